@@ -1,0 +1,41 @@
+import { parse, YAMLError } from 'yaml';
+import { z } from 'zod';
+import { InputError } from '../model/errors.js';
+import { type Config, configSchema, type RepoConfig } from './schema.js';
+
+export type { Config, IssuesConfig, RepoConfig } from './schema.js';
+
+function describeIssue(issue: z.core.$ZodIssue): string[] {
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => `${z.core.toDotPath([...issue.path, key])}: unknown key`);
+  }
+  return [`${z.core.toDotPath(issue.path) || 'the file'}: ${issue.message}`];
+}
+
+function parseYaml(text: string, source: string): unknown {
+  try {
+    return parse(text);
+  } catch (error) {
+    if (error instanceof YAMLError) throw new InputError(`${source} is not valid YAML: ${error.message}`);
+    throw error;
+  }
+}
+
+/** `source` names the file in errors. */
+export function parseConfig(text: string, source = 'flakehound.yaml'): Config {
+  const result = configSchema.safeParse(parseYaml(text, source) ?? {}, {
+    error: (issue) => (issue.input === undefined ? 'is required' : undefined),
+  });
+  if (result.success) return result.data;
+  throw new InputError([`${source} is not valid:`, ...result.error.issues.flatMap(describeIssue)].join('\n  '));
+}
+
+/** GitHub's names are case-insensitive. */
+export function findRepo(config: Config, name: string): RepoConfig | undefined {
+  return config.repos.find(({ repo }) => repo.toLowerCase() === name.toLowerCase());
+}
+
+/** The repository that holds a repo's issues. */
+export function trackerOf(repo: RepoConfig): string {
+  return repo.issues.repo ?? repo.repo;
+}

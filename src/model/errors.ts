@@ -1,0 +1,12 @@
+/** A fault in what a person gave us. Its message is complete, so it is shown without a stack trace. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+/** The message of the innermost cause: Drizzle and fetch wrap the one that explains anything. */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  if (error instanceof InputError) return error.message;
+  if (error instanceof AggregateError && error.errors.length > 0) return describeError(error.errors[0]);
+  return error.cause instanceof Error ? describeError(error.cause) : error.message;
+}

@@ -1,0 +1,35 @@
+import type { Judgement } from './judgement.js';
+import type { FailureDetails, FailureStatus } from './results.js';
+import type { RunRef } from './run.js';
+
+export type FlakeKind = 'test' | 'job';
+
+/** All that a fingerprint is computed from. */
+export type FailureInput = {
+  /** Null for a `job` failure. */
+  name: string | null;
+  suite: string | null;
+  message: string;
+  location: string | null;
+};
+
+export type StoredFailure = FailureInput & {
+  id: number;
+  status: FailureStatus;
+  /** Null for a `job` failure, and for most failures of a mass failure. */
+  details: FailureDetails | null;
+  run: RunRef;
+};
+
+/** A judged flake with what it takes to write about it. */
+export type FlakeReport = {
+  id: string;
+  /** `owner/name`. */
+  repo: string;
+  kind: FlakeKind;
+  judgement: Judgement;
+  /** The tests that it hit, most often hit first. Empty for a `job` flake. */
+  tests: { name: string; suite: string | null; failures: number }[];
+  /** Its latest failures, newest first: one a run, the most telling of that run, and a bounded number. Never empty. */
+  samples: StoredFailure[];
+};

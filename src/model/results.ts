@@ -1,0 +1,58 @@
+import type { TestRef } from './test.js';
+import type { Instant } from './time.js';
+
+/** `flaked`: passed on a retry in the same run. */
+export type FailureStatus = 'failed' | 'flaked';
+
+/** A Ginkgo `By` step. */
+export type Step = { text: string; at: Instant | null };
+
+/** What a run shows about a failure besides its message. Null or empty wherever it shows nothing. */
+export type FailureDetails = {
+  framework: 'ginkgo' | 'go' | 'other';
+  labels: string[];
+  /** The Ginkgo node that failed: `It`, `BeforeEach`, `BeforeSuite`… */
+  node: string | null;
+  /** `path:line` of the spec's `It`. */
+  declaredAt: string | null;
+  /** `path:line` of the assertion inside an `Eventually` or `Consistently`. */
+  innerLocation: string | null;
+  /** The last steps before the failure, oldest first. */
+  steps: Step[];
+  namespace: string | null;
+  attempts: number;
+  durationSeconds: number | null;
+  startedAt: Instant | null;
+  failedAt: Instant | null;
+  /** Names of the specs that ran at the same time. */
+  concurrent: string[];
+};
+
+export type TestFailure = TestRef &
+  FailureDetails & {
+    status: FailureStatus;
+    /** `path:line`, relative to the checkout where that can be told. */
+    location: string | null;
+    /** Bounded, well formed, free of NUL, and with secrets masked. */
+    message: string;
+  };
+
+export type JobErrorKind =
+  'cluster' | 'image-pull' | 'build' | 'panic' | 'race' | 'timeout' | 'pod' | 'merge-conflict' | 'aborted' | 'other';
+
+/** What ended a run with no test to blame. */
+export type JobError = { kind: JobErrorKind; message: string };
+
+export type Counts = { passed: number; failed: number; flaked: number; skipped: number };
+
+/** One result a test, from one file or from all the files of a run. */
+export type Extraction = {
+  failures: TestFailure[];
+  /** Only tests that the files name as passing. `counts.passed` may be higher, when a log gives only a total. */
+  passed: TestRef[];
+  /** Interrupted, or left unfinished by a crash: neither passed nor failed. */
+  cutOff: TestRef[];
+  counts: Counts;
+  jobError: JobError | null;
+  warnings: string[];
+};

@@ -1,0 +1,32 @@
+import type { Instant } from './time.js';
+
+/** Where a run's files are. */
+export type RunAddress = {
+  job: string;
+  /** A string, since build ids exceed 2^53. */
+  build: string;
+  /** The bucket's name as links spell it, also when we read a local copy. */
+  bucket: string;
+  /** The run's folder, with no slash at either end. Until ingested, it may be a `pr-logs/directory/…` link. */
+  path: string;
+};
+
+export type RunState = 'pending' | 'ingested' | 'abandoned';
+export type RunType = 'presubmit' | 'batch' | 'postsubmit' | 'periodic';
+/** `aborted` and `conflict` (a merge conflict) are evidence of nothing. */
+export type RunResult = 'success' | 'failure' | 'error' | 'aborted' | 'conflict';
+
+export type Pull = { number: number; sha: string };
+
+/** An ingested run, as evidence cites it. */
+export type RunRef = RunAddress & {
+  id: number;
+  type: RunType;
+  startedAt: Instant;
+  finishedAt: Instant;
+  branch: string | null;
+  /** The base commit. */
+  base: string | null;
+  /** Empty for merged code. */
+  pulls: Pull[];
+};

@@ -1,0 +1,16 @@
+import { readFile } from 'node:fs/promises';
+import { type Config, parseConfig } from '../config/config.js';
+import { describeError, InputError } from '../model/errors.js';
+
+export function configPath(flag: string | undefined): string {
+  return flag ?? (process.env.FLAKEHOUND_CONFIG || 'flakehound.yaml');
+}
+
+export async function loadConfig(flag: string | undefined): Promise<Config> {
+  const path = configPath(flag);
+  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw new InputError(`cannot read ${path}: ${describeError(error)}`);
+    throw new InputError(`there is no ${path}; write one with "flakehound init PROW_URL", or name one with --config`);
+  });
+  return parseConfig(text, path);
+}

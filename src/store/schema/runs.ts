@@ -1,0 +1,124 @@
+import { sql } from 'drizzle-orm';
+import { bigint, index, integer, jsonb, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { Counts, FailureDetails, FailureStatus } from '../../model/results.js';
+import type { Pull, RunResult, RunState, RunType } from '../../model/run.js';
+import { instant } from './columns.js';
+import { flakes } from './flakes.js';
+import { repos } from './repos.js';
+
+export const jobs = pgTable('jobs', {
+  name: text('name').primaryKey(),
+  repoId: integer('repo_id').references(() => repos.id),
+  /** When its folders were last listed to the end. */
+  polledAt: instant('polled_at'),
+});
+
+/** One row for each `TestIdentity`. Rows of one name whose scopes match (`isSameScope`) are one test. */
+export const tests = pgTable(
+  'tests',
+  {
+    id: integer('id').primaryKey().generatedAlwaysAsIdentity(),
+    repoId: integer('repo_id')
+      .notNull()
+      .references(() => repos.id),
+    name: text('name').notNull(),
+    scope: text('scope').notNull(),
+    /** As first seen. */
+    suite: text('suite'),
+  },
+  // A name can be too long for a btree entry.
+  (t) => [uniqueIndex('tests_identity').on(t.repoId, sql`md5(${t.name})`, sql`md5(${t.scope})`)],
+);
+
+/** A distinct set of executed tests. A test passed in a run if it is in the run's set and has no failure row. */
+export const testSets = pgTable(
+  'test_sets',
+  {
+    id: integer('id').primaryKey().generatedAlwaysAsIdentity(),
+    repoId: integer('repo_id')
+      .notNull()
+      .references(() => repos.id),
+    hash: text('hash').notNull(),
+    testIds: integer('test_ids').array().notNull(),
+  },
+  (t) => [uniqueIndex('test_sets_hash').on(t.repoId, t.hash), index('test_sets_members').using('gin', t.testIds)],
+);
+
+export const runs = pgTable(
+  'runs',
+  {
+    id: bigint('id', { mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+    job: text('job').notNull(),
+    build: text('build').notNull(),
+    bucket: text('bucket').notNull(),
+    path: text('path').notNull(),
+    state: text('state').$type<RunState>().notNull().default('pending'),
+    /** Why it is still pending, or was abandoned. */
+    reason: text('reason'),
+    attempts: integer('attempts').notNull().default(0),
+    discoveredAt: instant('discovered_at').notNull(),
+    /** When the sweep may queue it again. */
+    dueAt: instant('due_at'),
+    ingestedAt: instant('ingested_at'),
+    /** Until the run is ingested, this may be null, and `startedAt` is an estimate. */
+    repoId: integer('repo_id').references(() => repos.id),
+    startedAt: instant('started_at').notNull(),
+    finishedAt: instant('finished_at'),
+    type: text('type').$type<RunType>(),
+    result: text('result').$type<RunResult>(),
+    branch: text('branch'),
+    base: text('base'),
+    pulls: jsonb('pulls').$type<Pull[]>().notNull().default([]),
+    /** A presubmit's PR. Null for a batch. */
+    pr: integer('pr'),
+    /** `headsKey(pulls)`: equal for runs of the same PR heads, null for merged code. */
+    heads: text('heads'),
+    /** Prow's `rerun_command`, when it is not `/test <job>`. */
+    rerunCommand: text('rerun_command'),
+    /** Null: the files name no executed test, so passes are unknown. */
+    setId: integer('set_id').references(() => testSets.id),
+    counts: jsonb('counts').$type<Counts>(),
+    warnings: jsonb('warnings').$type<string[]>().notNull().default([]),
+  },
+  (t) => [
+    uniqueIndex('runs_identity').on(t.job, t.build),
+    index('runs_by_job').on(t.job, t.startedAt, t.id),
+    index('runs_by_repo').on(t.repoId, t.startedAt, t.id),
+    index('runs_by_time').on(t.startedAt, t.id),
+    index('runs_by_pr').on(t.repoId, t.pr).where(sql`${t.pr} is not null`),
+    index('runs_by_set').on(t.setId, t.startedAt),
+    index('runs_unfinished').on(t.state, t.dueAt).where(sql`${t.state} <> 'ingested'`),
+  ],
+);
+
+/** Every failed test keeps its row, since a missing one reads as a pass. Aborted runs and conflicts have none. */
+export const failures = pgTable(
+  'failures',
+  {
+    id: bigint('id', { mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+    runId: bigint('run_id', { mode: 'number' })
+      .notNull()
+      .references(() => runs.id, { onDelete: 'cascade' }),
+    repoId: integer('repo_id').notNull(),
+    /** Null for a `job` failure. */
+    testId: integer('test_id').references(() => tests.id),
+    /** Always a surviving flake. Null when a rule ignores the failure. */
+    flakeId: text('flake_id').references(() => flakes.id),
+    fingerprint: text('fingerprint').notNull(),
+    status: text('status').$type<FailureStatus>().notNull(),
+    /** The run's. */
+    startedAt: instant('started_at').notNull(),
+    suite: text('suite'),
+    location: text('location'),
+    message: text('message').notNull(),
+    details: jsonb('details').$type<FailureDetails>(),
+  },
+  (t) => [
+    index('failures_by_run').on(t.runId, t.testId),
+    index('failures_by_flake').on(t.flakeId, t.startedAt, t.id),
+    index('failures_by_test').on(t.testId, t.startedAt, t.id),
+    index('failures_by_repo').on(t.repoId, t.startedAt, t.id),
+    index('failures_by_time').on(t.startedAt, t.id),
+    index('failures_search').using('gin', t.message.op('gin_trgm_ops')),
+  ],
+);

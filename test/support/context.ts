@@ -1,0 +1,36 @@
+import { afterAll, beforeAll, beforeEach } from 'vitest';
+import { stringify } from 'yaml';
+import { parseConfig } from '../../src/config/config.js';
+import type { Context } from '../../src/tasks/context.js';
+import { createLogger } from '../../src/tasks/logger.js';
+import { createTestDatabase, emptyDatabase, type TestDatabase } from './database.js';
+
+export const REPO = 'example-org/widget';
+export const BUCKET = 'example-ci-logs';
+
+/** One database for the file, emptied before each test. Read its fields inside tests and hooks. */
+export function useDatabase() {
+  const database = {} as TestDatabase;
+  beforeAll(async () => void Object.assign(database, await createTestDatabase()));
+  beforeEach(() => emptyDatabase(database.db));
+  afterAll(() => database.close());
+  return database;
+}
+
+/** `repo` adds to the one repo's settings and `top` to the file's, both as they would stand in YAML. */
+export function configText(repo = {}, top = {}) {
+  return stringify({
+    prow: { url: 'https://prow.example.test', bucket: `gs://${BUCKET}` },
+    repos: [{ repo: REPO, jobs: ['pull-widget-*', 'periodic-widget-*', 'post-widget-*'], ...repo }],
+    ...top,
+  });
+}
+
+export const testConfig = (repo = {}, top = {}) => parseConfig(configText(repo, top));
+
+const emptyBucket = { async *list() {}, open: async () => null };
+
+export function testContext(parts: Pick<Context, 'db'> & Partial<Context>): Context {
+  const log = createLogger('error', () => {});
+  return { config: testConfig(), env: {}, bucket: emptyBucket, log, now: Date.now, ...parts };
+}

@@ -1,0 +1,90 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { PGlite } from '@electric-sql/pglite';
+import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
+import { PGLiteSocketServer } from '@electric-sql/pglite-socket';
+import { sql } from 'drizzle-orm';
+import { readMigrationFiles } from 'drizzle-orm/migrator';
+import { drizzle } from 'drizzle-orm/pglite';
+import { migrate } from 'drizzle-orm/pglite/migrator';
+import { MIGRATIONS, openPostgres } from '../../src/node/database.js';
+import { type Db, queryRows } from '../../src/store/db.js';
+
+/** With TEST_DATABASE_URL, tests get databases of their own on that server. Only there can races show. */
+export const onRealPostgres = Boolean(process.env.TEST_DATABASE_URL);
+
+export type TestDatabase = {
+  db: Db;
+  /** For another process. PGlite serves one connection at a time. */
+  url: () => Promise<string>;
+  close: () => Promise<void>;
+};
+
+/** Creating a PGlite cluster takes many times longer than loading one, so a migrated one is cached. */
+async function migratedCluster() {
+  const cache = fileURLToPath(new URL('../../node_modules/.cache/flakehound/', import.meta.url));
+  const key = createHash('sha256').update(JSON.stringify(readMigrationFiles(MIGRATIONS)));
+  const file = `${cache}${key.digest('hex')}.tar`;
+  if (!existsSync(file)) {
+    const client = await PGlite.create({ extensions: { pg_trgm } });
+    await migrate(drizzle(client), MIGRATIONS);
+    const dump = await client.dumpDataDir('none');
+    await client.close();
+    mkdirSync(cache, { recursive: true });
+    const draft = `${file}.${randomUUID()}`;
+    writeFileSync(draft, Buffer.from(await dump.arrayBuffer()));
+    renameSync(draft, file);
+  }
+  return new Blob([readFileSync(file)]);
+}
+
+async function createEmbedded(): Promise<TestDatabase> {
+  const client = await PGlite.create({ loadDataDir: await migratedCluster(), extensions: { pg_trgm } });
+  let server: PGLiteSocketServer | undefined;
+  return {
+    db: drizzle(client),
+    async url() {
+      if (!server) {
+        server = new PGLiteSocketServer({ db: client, host: '127.0.0.1', port: 0, maxConnections: 50 });
+        await server.start();
+      }
+      return `postgres://postgres@${server.getServerConn()}/postgres`;
+    },
+    async close() {
+      await server?.stop();
+      await client.close();
+    },
+  };
+}
+
+async function createOnServer(serverUrl: string): Promise<TestDatabase> {
+  const name = `flakehound_${randomUUID().replaceAll('-', '')}`;
+  const admin = await openPostgres(serverUrl);
+  await admin.db.execute(sql`create database ${sql.identifier(name)}`);
+  const url = Object.assign(new URL(serverUrl), { pathname: name }).href;
+  const database = await openPostgres(url);
+  await database.migrate();
+  return {
+    db: database.db,
+    url: async () => url,
+    async close() {
+      await database.close();
+      await admin.db.execute(sql`drop database ${sql.identifier(name)} with (force)`);
+      await admin.close();
+    },
+  };
+}
+
+export function createTestDatabase() {
+  return onRealPostgres ? createOnServer(process.env.TEST_DATABASE_URL as string) : createEmbedded();
+}
+
+export async function emptyDatabase(db: Db) {
+  const tables = await queryRows<{ name: string }>(
+    db,
+    sql`select tablename as name from pg_tables where schemaname = 'public'`,
+  );
+  const names = tables.map(({ name }) => sql.identifier(name));
+  await db.execute(sql`truncate ${sql.join(names, sql`, `)} restart identity cascade`);
+}
