@@ -1,0 +1,115 @@
+CREATE TABLE "flakes" (
+	"id" text PRIMARY KEY NOT NULL,
+	"repo_id" integer NOT NULL,
+	"kind" text NOT NULL,
+	"merged_into" text,
+	"rule_issue" integer,
+	"dirty" integer DEFAULT 1 NOT NULL,
+	"verdict" text,
+	"title" text DEFAULT '' NOT NULL,
+	"rank" double precision DEFAULT 0 NOT NULL,
+	"prs_blocked" integer DEFAULT 0 NOT NULL,
+	"first_seen" timestamp with time zone,
+	"last_seen" timestamp with time zone,
+	"judged_at" timestamp with time zone,
+	"judgement" jsonb
+);
+--> statement-breakpoint
+CREATE TABLE "repos" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "repos_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"name" text NOT NULL,
+	CONSTRAINT "repos_name_unique" UNIQUE("name")
+);
+--> statement-breakpoint
+CREATE TABLE "failures" (
+	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "failures_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"run_id" bigint NOT NULL,
+	"repo_id" integer NOT NULL,
+	"test_id" integer,
+	"flake_id" text,
+	"fingerprint" text NOT NULL,
+	"status" text NOT NULL,
+	"started_at" timestamp with time zone NOT NULL,
+	"suite" text,
+	"location" text,
+	"message" text NOT NULL,
+	"details" jsonb
+);
+--> statement-breakpoint
+CREATE TABLE "jobs" (
+	"name" text PRIMARY KEY NOT NULL,
+	"repo_id" integer,
+	"polled_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "runs" (
+	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "runs_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"job" text NOT NULL,
+	"build" text NOT NULL,
+	"bucket" text NOT NULL,
+	"path" text NOT NULL,
+	"state" text DEFAULT 'pending' NOT NULL,
+	"reason" text,
+	"attempts" integer DEFAULT 0 NOT NULL,
+	"discovered_at" timestamp with time zone NOT NULL,
+	"due_at" timestamp with time zone,
+	"ingested_at" timestamp with time zone,
+	"repo_id" integer,
+	"started_at" timestamp with time zone NOT NULL,
+	"finished_at" timestamp with time zone,
+	"type" text,
+	"result" text,
+	"branch" text,
+	"base" text,
+	"pulls" jsonb DEFAULT '[]'::jsonb NOT NULL,
+	"pr" integer,
+	"heads" text,
+	"rerun_command" text,
+	"set_id" integer,
+	"counts" jsonb,
+	"warnings" jsonb DEFAULT '[]'::jsonb NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "test_sets" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "test_sets_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"repo_id" integer NOT NULL,
+	"hash" text NOT NULL,
+	"test_ids" integer[] NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "tests" (
+	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "tests_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
+	"repo_id" integer NOT NULL,
+	"name" text NOT NULL,
+	"scope" text NOT NULL,
+	"suite" text
+);
+--> statement-breakpoint
+ALTER TABLE "flakes" ADD CONSTRAINT "flakes_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "failures" ADD CONSTRAINT "failures_run_id_runs_id_fk" FOREIGN KEY ("run_id") REFERENCES "public"."runs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "failures" ADD CONSTRAINT "failures_test_id_tests_id_fk" FOREIGN KEY ("test_id") REFERENCES "public"."tests"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "failures" ADD CONSTRAINT "failures_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "jobs" ADD CONSTRAINT "jobs_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runs" ADD CONSTRAINT "runs_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runs" ADD CONSTRAINT "runs_set_id_test_sets_id_fk" FOREIGN KEY ("set_id") REFERENCES "public"."test_sets"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "test_sets" ADD CONSTRAINT "test_sets_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tests" ADD CONSTRAINT "tests_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "flakes_by_rank" ON "flakes" USING btree ("repo_id","rank","id");--> statement-breakpoint
+CREATE INDEX "flakes_dirty" ON "flakes" USING btree ("repo_id") WHERE "flakes"."dirty" > 0;--> statement-breakpoint
+CREATE INDEX "flakes_merged" ON "flakes" USING btree ("merged_into") WHERE "flakes"."merged_into" is not null;--> statement-breakpoint
+CREATE INDEX "failures_by_run" ON "failures" USING btree ("run_id","test_id");--> statement-breakpoint
+CREATE INDEX "failures_by_flake" ON "failures" USING btree ("flake_id","started_at","id");--> statement-breakpoint
+CREATE INDEX "failures_by_test" ON "failures" USING btree ("test_id","started_at","id");--> statement-breakpoint
+CREATE INDEX "failures_by_repo" ON "failures" USING btree ("repo_id","started_at","id");--> statement-breakpoint
+CREATE INDEX "failures_by_time" ON "failures" USING btree ("started_at","id");--> statement-breakpoint
+CREATE INDEX "failures_search" ON "failures" USING gin ("message" gin_trgm_ops);--> statement-breakpoint
+CREATE UNIQUE INDEX "runs_identity" ON "runs" USING btree ("job","build");--> statement-breakpoint
+CREATE INDEX "runs_by_job" ON "runs" USING btree ("job","started_at","id");--> statement-breakpoint
+CREATE INDEX "runs_by_repo" ON "runs" USING btree ("repo_id","started_at","id");--> statement-breakpoint
+CREATE INDEX "runs_by_time" ON "runs" USING btree ("started_at","id");--> statement-breakpoint
+CREATE INDEX "runs_by_pr" ON "runs" USING btree ("repo_id","pr") WHERE "runs"."pr" is not null;--> statement-breakpoint
+CREATE INDEX "runs_by_set" ON "runs" USING btree ("set_id","started_at");--> statement-breakpoint
+CREATE INDEX "runs_unfinished" ON "runs" USING btree ("state","due_at") WHERE "runs"."state" <> 'ingested';--> statement-breakpoint
+CREATE UNIQUE INDEX "test_sets_hash" ON "test_sets" USING btree ("repo_id","hash");--> statement-breakpoint
+CREATE INDEX "test_sets_members" ON "test_sets" USING gin ("test_ids");--> statement-breakpoint
+CREATE UNIQUE INDEX "tests_identity" ON "tests" USING btree ("repo_id",md5("name"),md5("scope"));
