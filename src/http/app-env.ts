@@ -1,4 +1,15 @@
+import type { RunState } from '../model/run.js';
 import type { Context } from '../tasks/context.js';
+import type { Queue } from '../tasks/work.js';
+
+export type AcceptedRun = { id: number; job: string; build: string; state: RunState };
 
 /** Routes find the runtime's services in `c.env`. */
-export type AppEnv = { Bindings: { context: Context } };
+export type AppEnv = {
+  Bindings: {
+    context: Context;
+    queue: Queue;
+    /** Commits a pending run and wakes a consumer. Throws `InputError` for a URL that we cannot follow. */
+    accept: (url: string, options?: { again?: boolean }) => Promise<AcceptedRun>;
+  };
+};

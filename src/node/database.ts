@@ -1,47 +1,26 @@
-import { mkdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { lock } from 'proper-lockfile';
+import { resolve } from 'node:path';
 import type { Environment } from '../config/environment.js';
-import { InputError } from '../model/errors.js';
+import { describeError, InputError } from '../model/errors.js';
 import type { Db } from '../store/db.js';
-
-export const MIGRATIONS = { migrationsFolder: fileURLToPath(new URL('../../migrations', import.meta.url)) };
+import { pendingMigrations } from './migrations.js';
 
 export type Database = { db: Db; migrate: () => Promise<void>; close: () => Promise<void> };
 
 export async function openPostgres(url: string): Promise<Database> {
-  const [{ default: pg }, { drizzle }, { migrate }] = await Promise.all([
-    import('pg'),
-    import('drizzle-orm/node-postgres'),
-    import('drizzle-orm/node-postgres/migrator'),
-  ]);
-  const pool = new pg.Pool({ connectionString: url, max: 10, connectionTimeoutMillis: 30_000 });
-  // A lost connection also fails the query that needs it. Unheard, these events would end the process.
-  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
-  const db = drizzle(pool);
-  return { db, migrate: () => migrate(db, MIGRATIONS), close: () => pool.end() };
+  if (!/^postgres(ql)?:\/\//.test(url)) throw new InputError('DATABASE_URL must start with postgres://');
+  return (await import('./postgres.js')).connectPostgres(url);
 }
 
-async function openEmbedded(folder: string): Promise<Database> {
-  await mkdir(folder, { recursive: true });
-  const unlock = await lock(folder, { lockfilePath: join(folder, 'lock'), stale: 60_000 }).catch(() => {
-    throw new InputError(`${folder} is in use by another flakehound process`);
+/** The embedded database migrates itself. A server's may be behind. */
+export async function openDatabase(env: Environment): Promise<Database> {
+  if (env.DATABASE_URL) return openPostgres(env.DATABASE_URL);
+  return (await import('./embedded-database.js')).openEmbedded(resolve(env.FLAKEHOUND_DATA ?? '.flakehound'));
+}
+
+export async function requireMigrated(db: Db): Promise<void> {
+  const pending = await pendingMigrations(db).catch((error: unknown) => {
+    throw new InputError(`cannot use the database at DATABASE_URL: ${describeError(error)}`);
   });
-  const [{ PGlite }, { pg_trgm }, { drizzle }, { migrate }] = await Promise.all([
-    import('@electric-sql/pglite'),
-    import('@electric-sql/pglite/contrib/pg_trgm'),
-    import('drizzle-orm/pglite'),
-    import('drizzle-orm/pglite/migrator'),
-  ]);
-  const client = await PGlite.create(join(folder, 'postgres'), { extensions: { pg_trgm } });
-  const db = drizzle(client);
-  await migrate(db, MIGRATIONS);
-  return { db, migrate: () => migrate(db, MIGRATIONS), close: () => client.close().finally(unlock) };
-}
-
-export function openDatabase(env: Environment): Promise<Database> {
-  return env.DATABASE_URL
-    ? openPostgres(env.DATABASE_URL)
-    : openEmbedded(resolve(env.FLAKEHOUND_DATA ?? '.flakehound'));
+  if (pending > 0) throw new InputError(`the database lacks ${pending} of our migrations; run "flakehound migrate"`);
+  if (pending < 0) throw new InputError('a newer version of flakehound has migrated this database; upgrade this one');
 }

@@ -8,7 +8,8 @@ import { sql } from 'drizzle-orm';
 import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { drizzle } from 'drizzle-orm/pglite';
 import { migrate } from 'drizzle-orm/pglite/migrator';
-import { MIGRATIONS, openPostgres } from '../../src/node/database.js';
+import { openPostgres } from '../../src/node/database.js';
+import { MIGRATIONS } from '../../src/node/migrations.js';
 import { type Db, queryRows } from '../../src/store/db.js';
 
 /** With TEST_DATABASE_URL, tests get databases of their own on that server. Only there can races show. */

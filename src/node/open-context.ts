@@ -1,0 +1,22 @@
+import type { Config } from '../config/config.js';
+import type { Environment } from '../config/environment.js';
+import type { Logger } from '../model/log.js';
+import type { Context } from '../tasks/context.js';
+import { openDatabase, requireMigrated } from './database.js';
+import { openBucket } from './open-bucket.js';
+
+export async function openContext(
+  config: Config,
+  env: Environment,
+  log: Logger,
+): Promise<{ context: Context; close: () => Promise<void> }> {
+  const bucket = await openBucket(config, env);
+  const { db, close } = await openDatabase(env);
+  try {
+    await requireMigrated(db);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { context: { config, env, db, bucket, log, now: Date.now }, close };
+}
