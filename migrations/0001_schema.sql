@@ -1,3 +1,8 @@
+CREATE TABLE "chores" (
+	"name" text PRIMARY KEY NOT NULL,
+	"ran_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "flakes" (
 	"id" text PRIMARY KEY NOT NULL,
 	"repo_id" integer NOT NULL,
