@@ -1,3 +1,4 @@
+import type { Verdict } from './judgement.js';
 import type { Instant } from './time.js';
 
 /** A flake's issue, as pages, lists and comments show it. */
@@ -20,3 +21,141 @@ export type IssueLink = {
 };
 
 export type IssueText = { title: string; body: string };
+
+export type IssueAddress = { repo: string; number: number };
+
+/** An issue as GitHub shows it now. */
+export type RemoteIssue = IssueAddress & {
+  title: string;
+  body: string;
+  author: string | null;
+  state: 'open' | 'closed';
+  stateReason: string | null;
+  /** Listings leave it out. */
+  closedBy: string | null;
+  labels: string[];
+  locked: boolean;
+  assigned: boolean;
+  comments: number;
+  isPull: boolean;
+  updatedAt: Instant;
+  closedAt: Instant | null;
+};
+
+export type IssueComment = {
+  id: number;
+  author: string | null;
+  /** The author owns the repository, belongs to its organisation or collaborates on it. */
+  byCollaborator: boolean;
+  body: string;
+  createdAt: Instant;
+};
+
+/** The commit that closed an issue. `repo` is null where GitHub did not say. */
+export type ClosingCommit = { commit: string; pull: number | null; repo: string | null };
+
+/** Why an issue was closed. A duplicate's `of` is null when its target is not an issue of the same repository. */
+export type Closing =
+  | ({ kind: 'fixed' } & ClosingCommit)
+  | { kind: 'duplicate'; of: number | null }
+  | { kind: 'not-planned' | 'other' | 'unknown' };
+
+/** How a tested base stands to a fix. `unported`: on a release branch that has no backport of it. */
+export type Standing = 'contains' | 'predates' | 'unported';
+
+export type Fix = ClosingCommit & {
+  at: Instant;
+  /** By base commit. One that is missing is unknown. */
+  standings: Record<string, Standing>;
+};
+
+/** What we remember of an issue of the tracker. */
+export type MirroredIssue = {
+  number: number;
+  title: string;
+  /** Bounded, with secrets masked. */
+  body: string;
+  author: string | null;
+  /** The flake that we opened it for. */
+  openedFor: string | null;
+  state: 'open' | 'closed';
+  locked: boolean;
+  assigned: boolean;
+  comments: number;
+  /** How many of its comments belong to earlier closings, and so say nothing of the latest. */
+  spentComments: number;
+  updatedAt: Instant;
+  closedAt: Instant | null;
+  /** Null while it is open, and until it has been looked up. */
+  closing: Closing | null;
+  /** Kept after a reopening. */
+  fix: Fix | null;
+  /** Where it was transferred to. */
+  movedTo: IssueAddress | null;
+  /** `hidden`: GitHub denies that it exists, as after a transfer to a repository that we cannot read. */
+  gone: 'deleted' | 'hidden' | null;
+  readAt: Instant;
+};
+
+/** What we last wrote about a flake, in our issue's body or in our comment on a person's. */
+export type Written = IssueText & {
+  verdict: Verdict;
+  /** The runs whose failures it reflects. Only a run that is not among them is worth an edit. */
+  runs: number[];
+  /** Settled when the issue is opened, so that edits leave these lines as they are. */
+  context: { earlierIssues?: IssueAddress[]; supersedes?: number; labelCommands?: boolean };
+};
+
+/** A comment that is owed once the issue is in `state`. It is committed first, so that a crash cannot lose it. */
+export type OwedComment = {
+  kind: 'reopen' | 'close' | 'duplicate' | 'labels';
+  state: 'open' | 'closed';
+  key: string;
+  body: string;
+};
+
+/** The bond between a flake and an issue. */
+export type Tie = {
+  /** As it was when the tie was made. It may since have been merged into another flake. */
+  flakeId: string;
+  number: number;
+  origin: 'opened' | 'matched' | 'rule' | 'duplicate';
+  /** With origin `duplicate`: the issue that was closed in favour of this one. */
+  duplicate: number | null;
+  /** The flake that was merged into another because this issue is a duplicate. */
+  mergedFlake: string | null;
+  /** Why it no longer counts: a later issue took its place, or it was one too many. */
+  retired: 'superseded' | 'surplus' | null;
+  tiedAt: Instant;
+  written: Written | null;
+  /** Our comment on a person's issue. */
+  commentId: number | null;
+  owed: OwedComment | null;
+  /** The flake's last failure when we closed the issue. Whoever reopens it is not overruled before the next one. */
+  closedAfter: Instant | null;
+  cannotReopen: boolean;
+  recurredAt: Instant | null;
+  /** Release branches that we have said lack the fix. */
+  backportsAsked: string[];
+  needsBackport: string[];
+};
+
+/** Committed before an issue is created, and kept until the outcome is known. */
+export type Intent = {
+  at: Instant;
+  /** The issue, if it exists, has a higher number than this. */
+  afterNumber: number;
+  written: Written;
+};
+
+/** Where filing stands for one flake, apart from its ties. */
+export type Filing = {
+  flakeId: string;
+  intent: Intent | null;
+  /** Why it has no issue although it deserves one. */
+  note: string | null;
+  /** What the flake and people's issues were like when they last matched nothing. */
+  unmatched: string | null;
+  /** The last attempt failed. The next waits until `retryAt`, unless the flake or its issue leaves `situation`. */
+  setback: { error: string; attempts: number; retryAt: Instant; situation: string } | null;
+};
