@@ -20,6 +20,87 @@ CREATE TABLE "flakes" (
 	"judgement" jsonb
 );
 --> statement-breakpoint
+CREATE TABLE "filings" (
+	"flake_id" text NOT NULL,
+	"tracker" text NOT NULL,
+	"intent" jsonb,
+	"note" text,
+	"unmatched" text,
+	"setback" jsonb,
+	CONSTRAINT "filings_flake_id_tracker_pk" PRIMARY KEY("flake_id","tracker")
+);
+--> statement-breakpoint
+CREATE TABLE "flake_issues" (
+	"flake_id" text NOT NULL,
+	"tracker" text NOT NULL,
+	"number" integer NOT NULL,
+	"origin" text NOT NULL,
+	"duplicate" integer,
+	"merged_flake" text,
+	"retired" text,
+	"tied_at" timestamp with time zone NOT NULL,
+	"written" jsonb,
+	"comment_id" bigint,
+	"owed" jsonb,
+	"closed_after" timestamp with time zone,
+	"cannot_reopen" boolean DEFAULT false NOT NULL,
+	"recurred_at" timestamp with time zone,
+	"backports_asked" text[] DEFAULT '{}' NOT NULL,
+	"needs_backport" text[] DEFAULT '{}' NOT NULL,
+	CONSTRAINT "flake_issues_flake_id_tracker_number_pk" PRIMARY KEY("flake_id","tracker","number")
+);
+--> statement-breakpoint
+CREATE TABLE "pull_comments" (
+	"repo_id" integer NOT NULL,
+	"pr" integer NOT NULL,
+	"comment_id" bigint,
+	"digest" text,
+	"stamp" text,
+	"retry_at" timestamp with time zone,
+	CONSTRAINT "pull_comments_repo_id_pr_pk" PRIMARY KEY("repo_id","pr")
+);
+--> statement-breakpoint
+CREATE TABLE "tracker_issues" (
+	"tracker" text NOT NULL,
+	"number" integer NOT NULL,
+	"title" text NOT NULL,
+	"body" text NOT NULL,
+	"author" text,
+	"opened_for" text,
+	"state" text NOT NULL,
+	"locked" boolean NOT NULL,
+	"assigned" boolean NOT NULL,
+	"comments" integer NOT NULL,
+	"spent_comments" integer NOT NULL,
+	"updated_at" timestamp with time zone NOT NULL,
+	"closed_at" timestamp with time zone,
+	"closing" jsonb,
+	"fix" jsonb,
+	"moved_to" jsonb,
+	"gone" text,
+	"read_at" timestamp with time zone NOT NULL,
+	CONSTRAINT "tracker_issues_tracker_number_pk" PRIMARY KEY("tracker","number")
+);
+--> statement-breakpoint
+CREATE TABLE "trackers" (
+	"name" text PRIMARY KEY NOT NULL,
+	"lease_holder" text,
+	"lease_until" timestamp with time zone,
+	"hints" integer[] DEFAULT '{}' NOT NULL,
+	"complete" boolean DEFAULT false NOT NULL,
+	"listed_through" timestamp with time zone,
+	"resume" jsonb,
+	"highest_number" integer DEFAULT 0 NOT NULL,
+	"revision" integer DEFAULT 0 NOT NULL,
+	"last_write_at" timestamp with time zone,
+	"hour_started_at" timestamp with time zone,
+	"writes_this_hour" integer DEFAULT 0 NOT NULL,
+	"blocked_until" timestamp with time zone,
+	"failed_passes" integer DEFAULT 0 NOT NULL,
+	"synced_at" timestamp with time zone,
+	"error" text
+);
+--> statement-breakpoint
 CREATE TABLE "repos" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "repos_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
 	"name" text NOT NULL,
@@ -91,6 +172,9 @@ CREATE TABLE "tests" (
 );
 --> statement-breakpoint
 ALTER TABLE "flakes" ADD CONSTRAINT "flakes_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "filings" ADD CONSTRAINT "filings_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "flake_issues" ADD CONSTRAINT "flake_issues_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "pull_comments" ADD CONSTRAINT "pull_comments_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "failures" ADD CONSTRAINT "failures_run_id_runs_id_fk" FOREIGN KEY ("run_id") REFERENCES "public"."runs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "failures" ADD CONSTRAINT "failures_test_id_tests_id_fk" FOREIGN KEY ("test_id") REFERENCES "public"."tests"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "failures" ADD CONSTRAINT "failures_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
@@ -102,6 +186,8 @@ ALTER TABLE "tests" ADD CONSTRAINT "tests_repo_id_repos_id_fk" FOREIGN KEY ("rep
 CREATE INDEX "flakes_by_rank" ON "flakes" USING btree ("repo_id","rank","id");--> statement-breakpoint
 CREATE INDEX "flakes_dirty" ON "flakes" USING btree ("repo_id") WHERE "flakes"."dirty" > 0;--> statement-breakpoint
 CREATE INDEX "flakes_merged" ON "flakes" USING btree ("merged_into") WHERE "flakes"."merged_into" is not null;--> statement-breakpoint
+CREATE INDEX "flake_issues_by_issue" ON "flake_issues" USING btree ("tracker","number");--> statement-breakpoint
+CREATE INDEX "tracker_issues_ours" ON "tracker_issues" USING btree ("tracker","opened_for") WHERE "tracker_issues"."opened_for" is not null;--> statement-breakpoint
 CREATE INDEX "failures_by_run" ON "failures" USING btree ("run_id","test_id");--> statement-breakpoint
 CREATE INDEX "failures_by_flake" ON "failures" USING btree ("flake_id","started_at","id");--> statement-breakpoint
 CREATE INDEX "failures_by_test" ON "failures" USING btree ("test_id","started_at","id");--> statement-breakpoint
