@@ -1,0 +1,152 @@
+import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import type { FlakeKind } from '../../model/flake.js';
+import type { FailureDetails, FailureStatus } from '../../model/results.js';
+import type { RunRef } from '../../model/run.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { runRefColumns } from '../run-refs.js';
+import { flakes } from '../schema/flakes.js';
+import { repos } from '../schema/repos.js';
+import { failures, runs, tests } from '../schema/runs.js';
+import { keyParts } from './cursor.js';
+import { failureContains, idsOfFailuresContaining, isIndexable, UNINDEXED_SEARCH_DEPTH } from './failure-search.js';
+import { equals, type Filter, repoScope, when, within } from './filters.js';
+import { type FlakeRef, flakeRefColumns } from './flakes.js';
+import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+import { idsOfSameTest } from './same-test.js';
+
+export type FailureRow = {
+  id: number;
+  repo: string;
+  kind: FlakeKind;
+  status: FailureStatus;
+  /** Both null for a `job` failure. */
+  testId: number | null;
+  name: string | null;
+  suite: string | null;
+  location: string | null;
+  message: string;
+  details: FailureDetails | null;
+  /** Null when a rule ignores the failure. */
+  flake: FlakeRef | null;
+  run: RunRef;
+};
+
+/** `since` and `until` bound the run's start. `q`: in the test's name or the message. `verdict`: its flake's. */
+export type FailureFilter = Filter & {
+  until?: Instant | undefined;
+  status?: FailureStatus | undefined;
+  pr?: number | undefined;
+  flake?: string | undefined;
+  test?: number | undefined;
+  run?: number | undefined;
+};
+
+/** A failure carries its run's start. Sorting by the run's own lets a filter on runs use their index. */
+function newestFirst(table: typeof failures | typeof runs): FixedOrder<FailureRow> {
+  return {
+    name: 'failures',
+    direction: 'desc',
+    columns: [table.startedAt, failures.id],
+    key: z.tuple([keyParts.instant, keyParts.bigint]),
+    keyOf: ({ id, run }) => [run.startedAt, id],
+  };
+}
+
+async function selectFailures(db: Db, { where, orderBy, limit }: Slice): Promise<FailureRow[]> {
+  const { id, status, testId, suite, location, message, details } = failures;
+  const rows = await db
+    .select({
+      failure: { id, status, testId, suite, location, message, details },
+      repo: repos.name,
+      name: tests.name,
+      flake: flakeRefColumns,
+      run: runRefColumns,
+    })
+    .from(failures)
+    .innerJoin(runs, eq(runs.id, failures.runId))
+    .innerJoin(repos, eq(repos.id, failures.repoId))
+    .leftJoin(tests, eq(tests.id, failures.testId))
+    .leftJoin(flakes, eq(flakes.id, failures.flakeId))
+    .where(where)
+    .orderBy(...orderBy)
+    .limit(limit);
+  return rows.map(({ failure, ...rest }) => ({ ...failure, ...rest, kind: failure.testId === null ? 'job' : 'test' }));
+}
+
+/** The ids alone, as an array. The left joins cost nothing unless a condition uses them. */
+function idsIn(db: Db, { where, orderBy, limit }: Slice): SQL {
+  const chosen = db
+    .select({ id: failures.id })
+    .from(failures)
+    .leftJoin(runs, eq(runs.id, failures.runId))
+    .leftJoin(flakes, eq(flakes.id, failures.flakeId))
+    .where(where)
+    .orderBy(...orderBy)
+    .limit(limit);
+  return sql`array(${chosen})`;
+}
+
+const isAmong = (ids: SQL): SQL => sql`${failures.id} = any(${ids})`;
+
+/** Text that fills a page from this many pages' worth of rows is common, and needs no index. */
+const COMMON_TEXT_PAGES = 10;
+
+async function searchFailures(db: Db, text: string, slice: Slice): Promise<FailureRow[]> {
+  const depth = isIndexable(text) ? slice.limit * COMMON_TEXT_PAGES : UNINDEXED_SEARCH_DEPTH;
+  const latest = isAmong(idsIn(db, { ...slice, limit: depth }));
+  const rows = await selectFailures(db, { ...slice, where: and(latest, failureContains(text)) });
+  if (rows.length === slice.limit || !isIndexable(text)) return rows;
+  const matching = and(slice.where, isAmong(sql`array${idsOfFailuresContaining(text)}`));
+  return selectFailures(db, { ...slice, where: isAmong(idsIn(db, { ...slice, where: matching })) });
+}
+
+function ofFlake(id: string): SQL {
+  const survivor = sql`select coalesce(${flakes.mergedInto}, ${flakes.id}) from ${flakes} where ${equals(flakes.id, id)}`;
+  return sql`${failures.flakeId} = (${survivor})`;
+}
+
+export async function pageFailures(db: Db, query: FailureFilter & PageRequest): Promise<Page<FailureRow>> {
+  const inRepo = await repoScope(db, query.repo);
+  const table = query.job === undefined && query.pr === undefined ? failures : runs;
+  const filter = and(
+    inRepo(table.repoId),
+    within(table.startedAt, query.since, query.until),
+    equals(runs.job, query.job),
+    equals(runs.pr, query.pr),
+    equals(failures.runId, query.run),
+    equals(failures.status, query.status),
+    when(query.flake, ofFlake),
+    when(query.verdict, (verdicts) => inArray(flakes.verdict, verdicts)),
+    query.test === undefined ? undefined : inArray(failures.testId, await idsOfSameTest(db, query.test)),
+  );
+  return pageFixed(newestFirst(table), query, (paged) => {
+    const slice = { ...paged, where: and(filter, paged.where) };
+    if (query.q !== undefined) return searchFailures(db, query.q, slice);
+    return selectFailures(db, { ...slice, where: isAmong(idsIn(db, slice)) });
+  });
+}
+
+export async function findFailure(db: Db, id: number): Promise<FailureRow | null> {
+  const [row] = await selectFailures(db, { where: eq(failures.id, id), orderBy: [], limit: 1 });
+  return row ?? null;
+}
+
+/** In the order of the run's report. */
+export function failuresOfRun(db: Db, runId: number, limit: number): Promise<FailureRow[]> {
+  const slice = { where: eq(failures.runId, runId), orderBy: [sql`${failures.id}`], limit };
+  return selectFailures(db, { ...slice, where: isAmong(idsIn(db, slice)) });
+}
+
+/** Of a mass failure only the first few keep their details, so this is the first of the latest run. */
+export async function latestFailureOf(db: Db, flakeId: string): Promise<FailureRow | null> {
+  const latestRun = sql`(
+    select ${failures.runId} from ${failures} where ${failures.flakeId} = ${flakeId}
+    order by ${failures.startedAt} desc, ${failures.id} desc limit 1
+  )`;
+  const where = and(eq(failures.runId, latestRun), eq(failures.flakeId, flakeId));
+  const slice = { where, orderBy: [sql`${failures.details} is null`, sql`${failures.id}`], limit: 1 };
+  const [row] = await selectFailures(db, { ...slice, where: isAmong(idsIn(db, slice)) });
+  return row ?? null;
+}

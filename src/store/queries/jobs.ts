@@ -1,0 +1,130 @@
+import { and, desc, eq, exists, inArray, type SQL, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Verdict } from '../../model/judgement.js';
+import type { RunResult } from '../../model/run.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { repos } from '../schema/repos.js';
+import { failures, jobs, runs } from '../schema/runs.js';
+import { keyParts } from './cursor.js';
+import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+
+export type JobRow = { name: string; repo: string | null; polledAt: Instant | null };
+export type JobRun = {
+  id: number;
+  job: string;
+  result: RunResult | null;
+  startedAt: Instant;
+  finishedAt: Instant | null;
+};
+
+/** Aborted runs and merge conflicts count for nothing, and a pending run has no result. */
+export const counts = inArray(runs.result, ['success', 'failure', 'error']);
+
+/** How many of a job's latest runs its row in a list, and the `verdict` filter, go by. */
+export const LISTED_JOB_RUNS = 20;
+
+const BY_NAME: FixedOrder<JobRow> = {
+  name: 'jobs',
+  direction: 'asc',
+  columns: [jobs.name],
+  key: z.tuple([keyParts.text]),
+  keyOf: ({ name }) => [name],
+};
+
+function selectJobs(db: Db, { where, orderBy, limit }: Slice): Promise<JobRow[]> {
+  return db
+    .select({ name: jobs.name, repo: repos.name, polledAt: jobs.polledAt })
+    .from(jobs)
+    .leftJoin(repos, eq(repos.id, jobs.repoId))
+    .where(where)
+    .orderBy(...orderBy)
+    .limit(limit);
+}
+
+function ranSince(db: Db, since: Instant): SQL {
+  const sinceThen = and(eq(runs.job, jobs.name), within(runs.startedAt, since));
+  // The limit keeps this a look-up for each job, rather than a join with every run since then.
+  return sql`(${db.select({ found: sql`true` }).from(runs).where(sinceThen).limit(1)})`;
+}
+
+function latelyShowed(db: Db, verdicts: Verdict[]): SQL {
+  const latest = db
+    .select({ id: runs.id })
+    .from(runs)
+    .where(eq(runs.job, jobs.name))
+    .orderBy(desc(runs.startedAt))
+    .limit(LISTED_JOB_RUNS);
+  return exists(
+    db
+      .select({ id: failures.id })
+      .from(failures)
+      .innerJoin(flakes, eq(flakes.id, failures.flakeId))
+      .where(and(sql`${failures.runId} = any(array(${latest}))`, inArray(flakes.verdict, verdicts))),
+  );
+}
+
+/** `since`: it has run since. `q`: in its name. `verdict`: such a flake showed in its latest runs. */
+export async function pageJobs(db: Db, query: Filter & PageRequest): Promise<Page<JobRow>> {
+  const inRepo = await repoScope(db, query.repo);
+  const filter = and(
+    inRepo(jobs.repoId),
+    equals(jobs.name, query.job),
+    when(query.q, (text) => contains(jobs.name, text)),
+    when(query.since, (since) => ranSince(db, since)),
+    when(query.verdict, (verdicts) => latelyShowed(db, verdicts)),
+  );
+  return pageFixed(BY_NAME, query, (slice) => selectJobs(db, { ...slice, where: and(filter, slice.where) }));
+}
+
+export async function findJob(db: Db, name: string): Promise<JobRow | null> {
+  const [job] = await selectJobs(db, { where: equals(jobs.name, name), orderBy: [], limit: 1 });
+  return job ?? null;
+}
+
+/** Up to `limit` of each job's runs that count, newest first. */
+export async function latestRunsOfJobs(db: Db, names: string[], limit: number): Promise<JobRun[]> {
+  const { id, job, result, startedAt, finishedAt } = runs;
+  const latest = db
+    .select({ id, job, result, startedAt, finishedAt })
+    .from(runs)
+    .where(and(eq(runs.job, jobs.name), counts))
+    .orderBy(desc(runs.startedAt), desc(runs.id))
+    .limit(limit)
+    .as('latest');
+  const rows = await db
+    .select()
+    .from(jobs)
+    .crossJoinLateral(latest)
+    .where(inArray(jobs.name, names))
+    .orderBy(desc(latest.startedAt), desc(latest.id));
+  return rows.map((row) => row.latest);
+}
+
+/** `runs` counts those that it showed in; `minutesLost` is the length of those that it failed. */
+export type FlakeCost = { flakeId: string; runs: number; minutesLost: number };
+
+export function costliestFlakes(db: Db, runIds: number[], limit: number): Promise<FlakeCost[]> {
+  const hits = db
+    .select({
+      flakeId: sql<string>`${failures.flakeId}`.as('flake_id'),
+      runId: failures.runId,
+      failed: sql`bool_or(${failures.status} = 'failed')`.as('failed'),
+    })
+    .from(failures)
+    .where(sql`${failures.runId} = any(${sql.param(runIds)}::bigint[]) and ${failures.flakeId} is not null`)
+    .groupBy(failures.flakeId, failures.runId)
+    .as('hits');
+  const minutes = sql`extract(epoch from ${runs.finishedAt} - ${runs.startedAt}) / 60`;
+  const minutesLost = sql<number>`coalesce(sum(${minutes}) filter (where ${hits.failed}), 0)::int`;
+  const runCount = sql<number>`count(*)::int`;
+  return db
+    .select({ flakeId: hits.flakeId, runs: runCount, minutesLost })
+    .from(hits)
+    .innerJoin(runs, eq(runs.id, hits.runId))
+    .groupBy(sql`${hits.flakeId}`)
+    .orderBy(desc(minutesLost), desc(runCount), sql`${hits.flakeId}`)
+    .limit(limit);
+}

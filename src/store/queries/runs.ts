@@ -1,0 +1,126 @@
+import { and, eq, exists, inArray, max, or, type SQL, sql } from 'drizzle-orm';
+import type { Verdict } from '../../model/judgement.js';
+import type { Counts } from '../../model/results.js';
+import type { Pull, RunAddress, RunResult, RunState, RunType } from '../../model/run.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { repos } from '../schema/repos.js';
+import { failures, jobs, runs } from '../schema/runs.js';
+import { keyParts } from './cursor.js';
+import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
+
+/** A run in any state. Until it is ingested most fields are null, and `startedAt` is an estimate. */
+export type RunRow = RunAddress & {
+  id: number;
+  repo: string | null;
+  state: RunState;
+  /** Why it is still pending, or was abandoned. */
+  reason: string | null;
+  attempts: number;
+  type: RunType | null;
+  result: RunResult | null;
+  startedAt: Instant;
+  finishedAt: Instant | null;
+  ingestedAt: Instant | null;
+  branch: string | null;
+  base: string | null;
+  pulls: Pull[];
+  counts: Counts | null;
+  warnings: string[];
+};
+
+/** `since` and `until` bound the start. `q`: in the job's name, or the whole build id. `verdict`: a failure's flake's. */
+export type RunFilter = Filter & {
+  until?: Instant | undefined;
+  build?: string | undefined;
+  state?: RunState | undefined;
+  result?: RunResult | undefined;
+  branch?: string | undefined;
+  pr?: number | undefined;
+};
+
+function selectRuns(db: Db, { where, orderBy, limit }: Slice): Promise<RunRow[]> {
+  const { id, job, build, bucket, path, state, reason, attempts, type, result } = runs;
+  const { startedAt, finishedAt, ingestedAt, branch, base, pulls, counts, warnings } = runs;
+  return db
+    .select({
+      ...{ id, job, build, bucket, path, state, reason, attempts, type, result },
+      ...{ startedAt, finishedAt, ingestedAt, branch, base, pulls, counts, warnings },
+      repo: repos.name,
+    })
+    .from(runs)
+    .leftJoin(repos, eq(repos.id, runs.repoId))
+    .where(where)
+    .orderBy(...orderBy)
+    .limit(limit);
+}
+
+/** Ingesting replaces the estimated start, so a run can move. */
+function newestFirst(db: Db): MovingOrder<RunRow> {
+  return {
+    name: 'runs',
+    columns: [runs.startedAt, runs.id],
+    value: keyParts.instant,
+    id: keyParts.bigint,
+    valueOf: (run) => run.startedAt,
+    highestId: async () => (await db.select({ id: max(runs.id) }).from(runs))[0]?.id ?? 0,
+  };
+}
+
+/** For a query on `runs`. */
+export function showsFlake(db: Db, verdicts: Verdict[]): SQL {
+  return exists(
+    db
+      .select({ id: failures.id })
+      .from(failures)
+      .innerJoin(flakes, eq(flakes.id, failures.flakeId))
+      .where(and(eq(failures.runId, runs.id), inArray(flakes.verdict, verdicts))),
+  );
+}
+
+/** Builds are indexed only under their job, so this tries each job. */
+async function isBuild(db: Db, build: string): Promise<SQL> {
+  const ingested = and(sql`${runs.job} = any(array(select ${jobs.name} from ${jobs}))`, equals(runs.build, build));
+  const unfinished = and(sql`${runs.state} <> 'ingested'`, equals(runs.build, build));
+  const found = await db.select({ id: runs.id }).from(runs).where(or(ingested, unfinished));
+  const ids = found.map(({ id }) => id);
+  return inArray(runs.id, ids);
+}
+
+async function hasText(db: Db, text: string): Promise<SQL | undefined> {
+  const named = await db.select({ name: jobs.name }).from(jobs).where(contains(jobs.name, text));
+  return or(
+    sql`${runs.job} = any(${sql.param(named.map(({ name }) => name))}::text[])`,
+    /^\d+$/.test(text) ? await isBuild(db, text) : undefined,
+  );
+}
+
+export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<Page<RunRow>> {
+  const inRepo = await repoScope(db, query.repo);
+  const { job, build, q } = query;
+  const filter = and(
+    inRepo(runs.repoId),
+    within(runs.startedAt, query.since, query.until),
+    equals(runs.job, job),
+    equals(runs.state, query.state),
+    equals(runs.result, query.result),
+    equals(runs.branch, query.branch),
+    equals(runs.pr, query.pr),
+    when(query.verdict, (verdicts) => showsFlake(db, verdicts)),
+    build !== undefined && job === undefined ? await isBuild(db, build) : equals(runs.build, build),
+    q === undefined ? undefined : await hasText(db, q),
+  );
+  return pageMoving(newestFirst(db), query, (slice) => selectRuns(db, { ...slice, where: and(filter, slice.where) }));
+}
+
+/** A run's id, or its job and build. */
+export type RunKey = number | Pick<RunAddress, 'job' | 'build'>;
+
+export async function findRun(db: Db, key: RunKey): Promise<RunRow | null> {
+  const where =
+    typeof key === 'number' ? eq(runs.id, key) : and(equals(runs.job, key.job), equals(runs.build, key.build));
+  const [run] = await selectRuns(db, { where, orderBy: [], limit: 1 });
+  return run ?? null;
+}

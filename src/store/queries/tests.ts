@@ -1,0 +1,118 @@
+import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Verdict } from '../../model/judgement.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { repos } from '../schema/repos.js';
+import { failures, runs, testSets, tests } from '../schema/runs.js';
+import { keyParts } from './cursor.js';
+import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { type FlakeRef, flakeRefColumns } from './flakes.js';
+import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+
+export type TestRow = { id: number; repo: string; name: string; suite: string | null };
+
+/** How many of a job's latest runs say which tests it has. */
+const JOB_RUNS = 20;
+
+/** How many of a test's latest failures say which flakes it has. */
+const TEST_FAILURES = 50;
+
+const FIRST_SEEN_FIRST: FixedOrder<TestRow> = {
+  name: 'tests',
+  direction: 'asc',
+  columns: [tests.id],
+  key: z.tuple([keyParts.integer]),
+  keyOf: ({ id }) => [id],
+};
+
+function selectTests(db: Db, { where, orderBy, limit }: Slice): Promise<TestRow[]> {
+  return db
+    .select({ id: tests.id, repo: repos.name, name: tests.name, suite: tests.suite })
+    .from(tests)
+    .innerJoin(repos, eq(repos.id, tests.repoId))
+    .where(where)
+    .orderBy(...orderBy)
+    .limit(limit);
+}
+
+function ranOnJob(db: Db, job: string): SQL {
+  const latestSets = db
+    .select({ id: runs.setId })
+    .from(runs)
+    .where(and(equals(runs.job, job), sql`${runs.setId} is not null`))
+    .orderBy(desc(runs.startedAt))
+    .limit(JOB_RUNS);
+  const members = db
+    .select({ id: sql`unnest(${testSets.testIds})` })
+    .from(testSets)
+    .where(inArray(testSets.id, latestSets));
+  return sql`${tests.id} = any(array(${members}))`;
+}
+
+function hasFailure(db: Db, since: Instant | undefined, verdicts: Verdict[] | undefined): SQL | undefined {
+  if (since === undefined && verdicts === undefined) return undefined;
+  const failed = db
+    .select({ id: failures.testId })
+    .from(failures)
+    .leftJoin(flakes, eq(flakes.id, failures.flakeId))
+    .where(
+      and(
+        within(failures.startedAt, since),
+        when(verdicts, (wanted) => inArray(flakes.verdict, wanted)),
+      ),
+    );
+  return inArray(tests.id, failed);
+}
+
+/** `job`: it ran in that job's latest runs. `since`: it has failed since. `q`: in its name. `verdict`: a flake's. */
+export async function pageTests(db: Db, query: Filter & PageRequest): Promise<Page<TestRow>> {
+  const inRepo = await repoScope(db, query.repo);
+  const filter = and(
+    inRepo(tests.repoId),
+    when(query.q, (text) => contains(tests.name, text)),
+    when(query.job, (job) => ranOnJob(db, job)),
+    hasFailure(db, query.since, query.verdict),
+  );
+  return pageFixed(FIRST_SEEN_FIRST, query, (slice) => selectTests(db, { ...slice, where: and(filter, slice.where) }));
+}
+
+export async function findTest(db: Db, id: number): Promise<TestRow | null> {
+  const [test] = await selectTests(db, { where: eq(tests.id, id), orderBy: [], limit: 1 });
+  return test ?? null;
+}
+
+export type TestFlake = { testId: number; flake: FlakeRef | null; lastFailedAt: Instant };
+
+/** What the latest failures of these tests belong to, latest first. */
+export function flakesOfTests(db: Db, testIds: number[]): Promise<TestFlake[]> {
+  const latest = db
+    .select({ flakeId: failures.flakeId, startedAt: failures.startedAt })
+    .from(failures)
+    .where(eq(failures.testId, tests.id))
+    .orderBy(desc(failures.startedAt))
+    .limit(TEST_FAILURES)
+    .as('latest');
+  const lastFailedAt = sql`max(${latest.startedAt})`.mapWith(failures.startedAt);
+  return db
+    .select({ testId: tests.id, flake: flakeRefColumns, lastFailedAt })
+    .from(tests)
+    .crossJoinLateral(latest)
+    .leftJoin(flakes, eq(flakes.id, latest.flakeId))
+    .where(inArray(tests.id, testIds))
+    .groupBy(tests.id, flakes.id)
+    .orderBy(desc(lastFailedAt), flakes.id);
+}
+
+/** Which of these repos have a test by one of these names. */
+export async function reposWithTests(db: Db, names: string[]): Promise<string[]> {
+  const hashes = sql`array(select md5(unnest(${sql.param(names)}::text[])))`;
+  const known = db
+    .select({ found: sql`true` })
+    .from(tests)
+    .where(and(eq(tests.repoId, repos.id), sql`md5(${tests.name}) = any(${hashes})`))
+    .limit(1);
+  const rows = await db.select({ name: repos.name }).from(repos).where(sql`(${known})`).orderBy(repos.name);
+  return rows.map(({ name }) => name);
+}
