@@ -54,6 +54,9 @@ export type IssueComment = {
 /** The commit that closed an issue. `repo` is null where GitHub did not say. */
 export type ClosingCommit = { commit: string; pull: number | null; repo: string | null };
 
+/** An open or merged PR into a release branch. `text` is its title, branch name and description. */
+export type BranchPull = { text: string; mergedAs: string | null };
+
 /** Why an issue was closed. A duplicate's `of` is null when its target is not an issue of the same repository. */
 export type Closing =
   | ({ kind: 'fixed' } & ClosingCommit)

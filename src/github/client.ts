@@ -1,0 +1,105 @@
+import pRetry from 'p-retry';
+import { z } from 'zod';
+import type { Environment } from '../config/environment.js';
+import type { Instant } from '../model/time.js';
+import { type Credentials, credentialsFor } from './credentials.js';
+import { explainFailure, GitHubError } from './errors.js';
+import { createRequest, nextPageIn, type Request } from './transport.js';
+
+const MAX_PAGES = 30;
+
+export type Page<Data> = { data: Data; next: string | null };
+
+/** A path below the API's root, or a next page's address. `needs` names a permission: `issues=read`. */
+type Call<Data> = { path: string; needs: string; schema: z.ZodType<Data>; body?: object };
+
+/** GitHub's API, with the credentials for one repository. Every failure is a `GitHubError`. */
+export class GitHub {
+  /** How many requests it has sent. */
+  requests = 0;
+  readonly repo: string;
+  readonly #baseUrl: string;
+  readonly #request: Request;
+  readonly #credentials: Credentials;
+  readonly #now: () => Instant;
+  #login: string | undefined;
+
+  constructor(env: Environment, repo: string, now: () => Instant) {
+    this.repo = repo;
+    this.#baseUrl = (env.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, '');
+    this.#request = createRequest(this.#baseUrl);
+    this.#credentials = credentialsFor(env, repo, this.#request);
+    this.#now = now;
+  }
+
+  get app(): Credentials['app'] {
+    return this.#credentials.app;
+  }
+
+  /** The account that our issues and comments appear under. */
+  async login(): Promise<string> {
+    this.#login ??= await (this.app?.login() ?? this.#loginOfToken());
+    return this.#login;
+  }
+
+  async #loginOfToken(): Promise<string> {
+    try {
+      return (await this.get({ path: '/user', needs: 'metadata=read', schema: z.object({ login: z.string() }) })).login;
+    } catch (error) {
+      // The token of a GitHub Actions job is no user's.
+      if (error instanceof GitHubError && error.trouble === 'permission') return 'github-actions[bot]';
+      throw error;
+    }
+  }
+
+  async get<Data>(call: Call<Data>): Promise<Data> {
+    return (await this.page(call)).data;
+  }
+
+  page<Data>(call: Call<Data>): Promise<Page<Data>> {
+    return this.#read('GET', call);
+  }
+
+  /** Every page's items. A list too long to read is a failure, since part of one proves nothing. */
+  async all<Item>(call: Call<Item[]>): Promise<Item[]> {
+    const items: Item[] = [];
+    for (let path: string | null = call.path, pages = 0; path; pages++) {
+      if (pages === MAX_PAGES) throw new GitHubError('refused', `${call.path} has more than ${MAX_PAGES} pages`);
+      const page: Page<Item[]> = await this.page({ ...call, path });
+      items.push(...page.data);
+      path = page.next;
+    }
+    return items;
+  }
+
+  async graphql<Data>(call: Omit<Call<Data>, 'path'>): Promise<Data> {
+    // GitHub Enterprise Server keeps GraphQL beside REST's root, not below it.
+    const path = `${this.#baseUrl.replace(/\/api\/v3$/, '/api')}/graphql`;
+    return (await this.#read('POST', { ...call, path })).data;
+  }
+
+  /** Sent once only, since a write that seems to have failed may have happened. */
+  async write<Data>(method: 'POST' | 'PATCH', call: Call<Data>): Promise<Data> {
+    return (await this.#send(method, call)).data;
+  }
+
+  #read<Data>(method: 'GET' | 'POST', call: Call<Data>): Promise<Page<Data>> {
+    const shouldRetry = (error: Error): boolean =>
+      error instanceof GitHubError && error.trouble === 'unavailable' && error.waitMs === null;
+    return pRetry(() => this.#send(method, call), { retries: 1, minTimeout: 50, shouldRetry });
+  }
+
+  async #send<Data>(method: string, { path, needs, schema, body }: Call<Data>): Promise<Page<Data>> {
+    const name = `${method} ${new URL(path, this.#baseUrl).pathname}`;
+    const headers = { authorization: `Bearer ${await this.#credentials.token()}` };
+    this.requests++;
+    const response = await this.#request(`${method} ${path}`, { headers, data: body }).catch((cause: unknown) => {
+      const error = explainFailure(cause, name, needs, this.#now());
+      if (error.trouble === 'credentials' || error.trouble === 'permission') this.#credentials.forget();
+      throw error;
+    });
+    const parsed = schema.safeParse(response.data);
+    if (!parsed.success) throw new GitHubError('unavailable', `GitHub's answer to ${name} is cut or malformed`);
+    return { data: parsed.data, next: nextPageIn(response.headers.link, this.#baseUrl) };
+  }
+}

@@ -1,0 +1,66 @@
+import { describeError } from '../model/errors.js';
+import { SECOND } from '../model/time.js';
+
+/** Only after `unavailable` may a write have happened all the same. */
+export type Trouble = 'unavailable' | 'rate-limit' | 'credentials' | 'permission' | 'refused';
+
+type Details = { status?: number; waitMs?: number | null };
+
+export class GitHubError extends Error {
+  override name = 'GitHubError';
+  readonly trouble: Trouble;
+  readonly status: number | null;
+  /** How long GitHub asked us to stay away, if it said. */
+  readonly waitMs: number | null;
+
+  constructor(trouble: Trouble, message: string, { status, waitMs }: Details = {}) {
+    super(message);
+    this.trouble = trouble;
+    this.status = status ?? null;
+    this.waitMs = waitMs ?? null;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof GitHubError && statuses.some((status) => status === error.status);
+}
+
+/** For `catch`, where a 404 is an answer. */
+export function nullIfNotFound(error: unknown): null {
+  if (hasStatus(error, 404)) return null;
+  throw error;
+}
+
+type Headers = Record<string, string | undefined>;
+type Answer = { status: number; headers: Headers };
+
+function answerIn(error: unknown): Answer | undefined {
+  return error instanceof Error && 'response' in error ? (error.response as Answer | undefined) : undefined;
+}
+
+function askedWait(headers: Headers, now: number): number | null {
+  const reset = headers['x-ratelimit-remaining'] === '0' ? Number(headers['x-ratelimit-reset']) * SECOND - now : NaN;
+  const wait = [Number(headers['retry-after']) * SECOND, reset].find(Number.isFinite);
+  return wait === undefined ? null : Math.max(wait, 0);
+}
+
+/** `call` names the request. `needs` is the permission that it takes, for when GitHub does not name it. */
+export function explainFailure(error: unknown, call: string, needs: string, now: number): GitHubError {
+  if (error instanceof GitHubError) return error;
+  const said = describeError(error).slice(0, 300);
+  const answer = answerIn(error);
+  if (!answer) return new GitHubError('unavailable', `GitHub did not answer ${call}: ${said}`);
+
+  const { status, headers } = answer;
+  const waitMs = askedWait(headers, now);
+  if (status === 429 || (status === 403 && (waitMs !== null || /rate limit|abuse/i.test(said)))) {
+    return new GitHubError('rate-limit', `GitHub's rate limit stopped ${call}`, { status, waitMs });
+  }
+  if (status === 401) return new GitHubError('credentials', `GitHub refused the credentials: ${said}`, { status });
+  if (status === 403 && /not accessible/i.test(said)) {
+    const permission = headers['x-accepted-github-permissions'] ?? needs;
+    return new GitHubError('permission', `${call} needs the GitHub permission ${permission}`, { status });
+  }
+  const trouble = status >= 500 || status === 408 ? 'unavailable' : 'refused';
+  return new GitHubError(trouble, `GitHub answered ${status} to ${call}: ${said}`, { status, waitMs });
+}

@@ -1,0 +1,48 @@
+import { request } from '@octokit/request';
+import { SECOND } from '../model/time.js';
+import { GitHubError } from './errors.js';
+
+export type Request = typeof request;
+
+/** GitHub itself gives up after 10 s. A lease and an intent both outlast this. */
+export const REQUEST_TIMEOUT = 15 * SECOND;
+const MAX_REDIRECTS = 5;
+
+/** Left to itself, `fetch` repeats a redirected POST as a GET, and the lost write looks like a success. */
+async function fetchFollowingRedirects(url: string, init: RequestInit): Promise<Response> {
+  const signal = AbortSignal.timeout(REQUEST_TIMEOUT);
+  let target = new URL(url);
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const response = await fetch(target, { ...init, redirect: 'manual', signal });
+    const location = response.headers.get('location');
+    if (!location || ![301, 302, 307, 308].includes(response.status)) return response;
+    await response.body?.cancel();
+    const next = new URL(location, target);
+    if (next.origin !== target.origin) {
+      throw new GitHubError('refused', `a redirect to another host, ${next.host}, is not followed`);
+    }
+    target = next;
+  }
+  throw new GitHubError('refused', 'too many redirects');
+}
+
+export function createRequest(baseUrl: string): Request {
+  return request.defaults({
+    baseUrl,
+    // Later versions drop a PR's `merge_commit_sha`.
+    headers: {
+      'user-agent': 'flakehound',
+      accept: 'application/vnd.github+json',
+      'x-github-api-version': '2022-11-28',
+    },
+    request: { fetch: fetchFollowingRedirects },
+  });
+}
+
+/** The next page, kept on the API's own host so that the credentials go nowhere else. */
+export function nextPageIn(link: string | undefined, baseUrl: string): string | null {
+  const [, next] = /<([^<>]+)>;\s*rel="next"/.exec(link ?? '') ?? [];
+  if (!next) return null;
+  const { pathname, search } = new URL(next, baseUrl);
+  return `${new URL(baseUrl).origin}${pathname}${search}`;
+}
