@@ -1,6 +1,6 @@
-import { parse, YAMLError } from 'yaml';
+import { parse } from 'yaml';
 import { z } from 'zod';
-import { InputError } from '../model/errors.js';
+import { describeError, InputError } from '../model/errors.js';
 import { type Config, configSchema, type RepoConfig } from './schema.js';
 
 export type { Config, IssuesConfig, RepoConfig } from './schema.js';
@@ -16,8 +16,7 @@ function parseYaml(text: string, source: string): unknown {
   try {
     return parse(text);
   } catch (error) {
-    if (error instanceof YAMLError) throw new InputError(`${source} is not valid YAML: ${error.message}`);
-    throw error;
+    throw new InputError(`${source} is not valid YAML: ${describeError(error)}`);
   }
 }
 

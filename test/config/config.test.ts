@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { findRepo, parseConfig } from '../../src/config/config.js';
+import { isPublic, readEnvironment } from '../../src/config/environment.js';
+import { configText, REPO, testConfig } from '../support/context.js';
+
+test('the defaults write nothing to GitHub', () => {
+  expect(testConfig().repos[0].issues).toMatchObject({
+    mode: 'draft',
+    labels: ['kind/flake'],
+    broken_labels: ['kind/failing-test'],
+    min_failures: 2,
+    max_open: 20,
+    max_per_day: 5,
+    pr_comments: false,
+  });
+});
+
+test('the bundled configuration is valid, and a draft', () => {
+  const config = parseConfig(readFileSync(new URL('../../flakehound.yaml', import.meta.url), 'utf8'));
+  expect(config.repos.map((repo) => repo.issues.mode)).toEqual(['draft']);
+});
+
+test.each([
+  ['a BOM and CRLF', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+  ['a document marker', (text) => `---\n${text}`],
+  ['keys with nothing under them', (text) => `${text}    issues:\n    rules:\n`],
+  ['slashes after its URLs', (text) => text.replace('.test', '.test/').replace('-logs', '-logs/')],
+])('a file with %s means the same', (_, change) => {
+  expect(parseConfig(change(configText()))).toEqual(testConfig());
+});
+
+test.each([
+  ['prow: is required', ''],
+  ['repos[0].issues.mod: unknown key', configText({ issues: { mod: 'file' } })],
+  ['repos[0].issues.mode: ', configText({ issues: { mode: 'live' } })],
+  ['repos[0].issues.min_failures: ', configText({ issues: { min_failures: 0 } })],
+  ['repos[0].repo: must look like owner/name', configText({ repo: 'widget' })],
+  ['repos[0].rules[0].name: Invalid regular expression', configText({ rules: [{ name: '(', ignore: true }] })],
+  ['repos[0].rules[0]: needs one of name', configText({ rules: [{ ignore: true }] })],
+  ['repos[0].rules[0]: needs exactly one of', configText({ rules: [{ pr: 1, ignore: true, issue: 2 }] })],
+  ['repos: lists a repo twice', configText({}, { repos: [{ repo: 'a/b' }, { repo: 'A/b' }] })],
+  ['prow.bucket: must be gs://', configText({}, { prow: { url: 'https://p.test', bucket: 's3://logs' } })],
+  ['is not valid YAML', 'prow: [\n'],
+  ['is not valid YAML', 'repos:\n  - jobs: [*-e2e]\n'],
+])('an invalid file is refused with "%s"', (message, text) => {
+  expect(() => parseConfig(text)).toThrow(message);
+});
+
+test('repos are found whatever their case', () => {
+  expect(findRepo(testConfig(), REPO.toUpperCase())?.repo).toBe(REPO);
+});
+
+test('an empty secret is no secret', () => {
+  expect(readEnvironment({ FLAKEHOUND_TOKEN: ' ', GITHUB_TOKEN: 'abc\n', HOME: '/' })).toEqual({ GITHUB_TOKEN: 'abc' });
+});
+
+test('a bucket that needs credentials is private unless the configuration says otherwise', () => {
+  expect(isPublic(testConfig(), {})).toBe(true);
+  expect(isPublic(testConfig(), { GCS_CREDENTIALS: '{}' })).toBe(false);
+  expect(isPublic(testConfig({}, { public: true }), { GCS_CREDENTIALS: '{}' })).toBe(true);
+});
