@@ -17,7 +17,8 @@ CREATE TABLE "flakes" (
 	"first_seen" timestamp with time zone,
 	"last_seen" timestamp with time zone,
 	"judged_at" timestamp with time zone,
-	"judgement" jsonb
+	"judgement" jsonb,
+	"watched_jobs" text[]
 );
 --> statement-breakpoint
 CREATE TABLE "filings" (
@@ -72,6 +73,8 @@ CREATE TABLE "tracker_issues" (
 	"assigned" boolean NOT NULL,
 	"comments" integer NOT NULL,
 	"spent_comments" integer NOT NULL,
+	"spoken_at" timestamp with time zone,
+	"created_at" timestamp with time zone NOT NULL,
 	"updated_at" timestamp with time zone NOT NULL,
 	"closed_at" timestamp with time zone,
 	"closing" jsonb,
@@ -184,6 +187,13 @@ ALTER TABLE "runs" ADD CONSTRAINT "runs_set_id_test_sets_id_fk" FOREIGN KEY ("se
 ALTER TABLE "test_sets" ADD CONSTRAINT "test_sets_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tests" ADD CONSTRAINT "tests_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "flakes_by_rank" ON "flakes" USING btree ("repo_id","rank","id");--> statement-breakpoint
+CREATE INDEX "flakes_all_by_rank" ON "flakes" USING btree ("rank","id");--> statement-breakpoint
+CREATE INDEX "flakes_by_verdict" ON "flakes" USING btree ("verdict","rank","id");--> statement-breakpoint
+CREATE INDEX "flakes_by_last_seen" ON "flakes" USING btree ("last_seen","id");--> statement-breakpoint
+CREATE INDEX "flakes_by_first_seen" ON "flakes" USING btree ("first_seen","id");--> statement-breakpoint
+CREATE INDEX "flakes_by_prs_blocked" ON "flakes" USING btree ("prs_blocked","id");--> statement-breakpoint
+CREATE INDEX "flakes_search" ON "flakes" USING gin ("title" gin_trgm_ops);--> statement-breakpoint
+CREATE INDEX "flakes_watching" ON "flakes" USING gin ("watched_jobs") WITH (fastupdate=false) WHERE "flakes"."watched_jobs" is not null;--> statement-breakpoint
 CREATE INDEX "flakes_dirty" ON "flakes" USING btree ("repo_id") WHERE "flakes"."dirty" > 0;--> statement-breakpoint
 CREATE INDEX "flakes_merged" ON "flakes" USING btree ("merged_into") WHERE "flakes"."merged_into" is not null;--> statement-breakpoint
 CREATE INDEX "flake_issues_by_issue" ON "flake_issues" USING btree ("tracker","number");--> statement-breakpoint
