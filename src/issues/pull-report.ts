@@ -1,0 +1,152 @@
+import { headline } from '../group/headline.js';
+import type { IssueLink } from '../model/issue.js';
+import type { Judgement, Rate, Verdict } from '../model/judgement.js';
+import type { RunRef, RunResult } from '../model/run.js';
+
+/**
+ * - `flaky`: a known flake, or a breakage that has ended. A rerun should pass.
+ * - `broken`: it fails without this PR too, and will again.
+ * - `repeated`: a known flake, but it failed on this head more often in a row than its rate explains.
+ * - `new`: nothing shows that it fails without this PR.
+ * - `ignored`: a rule of the configuration ignores it.
+ */
+export const PULL_STANDINGS = ['new', 'repeated', 'broken', 'flaky', 'ignored'] as const;
+export type PullStanding = (typeof PULL_STANDINGS)[number];
+
+/** `retest`: only known flakes failed. `wait`: a breakage stands in the way. `investigate`: anything else. */
+export const PULL_ADVICE = ['investigate', 'wait', 'retest'] as const;
+export type PullAdvice = (typeof PULL_ADVICE)[number];
+
+/** The failures of one run that share a cause. */
+export type PullFailure = {
+  standing: PullStanding;
+  /** The first of its tests. Null when the job failed with no test to blame. */
+  test: string | null;
+  /** How many more tests of the run failed from this cause. */
+  otherTests: number;
+  location: string | null;
+  headline: string;
+  flake: { id: string; verdict: Verdict | null; rate: Rate | null; issue: IssueLink | null } | null;
+};
+
+export type PullJob = {
+  job: string;
+  run: RunRef;
+  advice: PullAdvice;
+  /** The Prow command that runs it again. */
+  command: string;
+  /** Those that need a person come first. Empty after a merge conflict. */
+  failures: PullFailure[];
+  conflict: boolean;
+};
+
+/** How a PR's latest head stands, by the latest finished run of each job. */
+export type PullReport = {
+  repo: string;
+  number: number;
+  head: string;
+  passed: string[];
+  failed: PullJob[];
+  /** The commands of the jobs that only known flakes failed. */
+  retest: string[];
+};
+
+export type PullRun = { run: RunRef; result: RunResult; rerunCommand: string | null };
+
+/** One run's failures of one flake. */
+export type PullCause = {
+  runId: number;
+  flakeId: string | null;
+  test: string | null;
+  tests: number;
+  location: string | null;
+  message: string;
+};
+
+export type PullEvidence = {
+  repo: string;
+  number: number;
+  head: string;
+  /** The head's presubmit runs, newest first. */
+  runs: PullRun[];
+  causes: PullCause[];
+  judgements: Map<string, Judgement>;
+  issues: Map<string, IssueLink>;
+};
+
+/** Two failures in a row happen to any flake that is frequent enough to matter. */
+const MIN_SUSPICIOUS_STREAK = 3;
+const TOO_UNLIKELY = 0.001;
+
+function isBrokenFor(run: RunRef, { verdict, breakage }: Judgement): boolean {
+  if (verdict !== 'broken' || !breakage) return false;
+  return breakage.jobs.includes(run.job) || (!breakage.unsupported && breakage.firstBad.branch === run.branch);
+}
+
+function standingOf(run: RunRef, judgement: Judgement | undefined, streak: number): PullStanding {
+  if (!judgement || judgement.verdict === 'suspect' || judgement.onlyInPull !== null) return 'new';
+  if (isBrokenFor(run, judgement)) return 'broken';
+  const { occurrences, verdict, rate } = judgement;
+  if (occurrences.some((each) => each.run.id === run.id && each.inBreakage)) return 'flaky';
+  if (verdict !== 'flaky' && !occurrences.some(({ proof }) => proof)) return 'new';
+  const rateElsewhere = Math.max(rate.failures - streak, 1) / Math.max(rate.executions - streak, 1);
+  return streak >= MIN_SUSPICIOUS_STREAK && rateElsewhere ** streak < TOO_UNLIKELY ? 'repeated' : 'flaky';
+}
+
+function adviceOn(failures: PullFailure[]): PullAdvice {
+  const standings = new Set(failures.map(({ standing }) => standing));
+  if (standings.size === 0 || [...standings].some((each) => each !== 'flaky' && each !== 'broken'))
+    return 'investigate';
+  return standings.has('broken') ? 'wait' : 'retest';
+}
+
+/** A job can write its own prowjob.json, and people paste these lines: only a plain rerun is passed on. */
+function commandOf({ run, rerunCommand }: PullRun): string {
+  return rerunCommand && /^\/(?:re)?test[\w ./-]{0,200}$/.test(rerunCommand) ? rerunCommand : `/test ${run.job}`;
+}
+
+function describeFailure(cause: PullCause, run: RunRef, evidence: PullEvidence): PullFailure {
+  const { flakeId, test, location } = cause;
+  const facts = { test, otherTests: cause.tests - 1, location, headline: headline(cause.message) };
+  if (flakeId === null) return { ...facts, standing: 'ignored', flake: null };
+  const hit = new Set(evidence.causes.filter((each) => each.flakeId === flakeId).map(({ runId }) => runId));
+  const attempts = evidence.runs.filter((each) => each.run.job === run.job && each.result !== 'aborted');
+  const streak = [...attempts.map((each) => hit.has(each.run.id)), false].indexOf(false);
+  const judgement = evidence.judgements.get(flakeId);
+  return {
+    ...facts,
+    standing: standingOf(run, judgement, streak),
+    flake: {
+      id: flakeId,
+      verdict: judgement?.verdict ?? null,
+      rate: judgement?.rate ?? null,
+      issue: evidence.issues.get(flakeId) ?? null,
+    },
+  };
+}
+
+function describeJob(latest: PullRun, evidence: PullEvidence): PullJob {
+  const { run, result } = latest;
+  const failures = evidence.causes
+    .filter(({ runId }) => runId === run.id)
+    .map((cause) => describeFailure(cause, run, evidence))
+    .sort((a, b) => PULL_STANDINGS.indexOf(a.standing) - PULL_STANDINGS.indexOf(b.standing));
+  const conflict = result === 'conflict';
+  return { job: run.job, run, advice: adviceOn(failures), command: commandOf(latest), failures, conflict };
+}
+
+export function buildPullReport(evidence: PullEvidence): PullReport {
+  const finished = evidence.runs.filter(({ result }) => result !== 'aborted');
+  const latest = [...new Map(finished.toReversed().map((each) => [each.run.job, each])).values()].sort((a, b) =>
+    a.run.job < b.run.job ? -1 : 1,
+  );
+  const failed = latest.filter(({ result }) => result !== 'success').map((each) => describeJob(each, evidence));
+  return {
+    repo: evidence.repo,
+    number: evidence.number,
+    head: evidence.head,
+    passed: latest.filter(({ result }) => result === 'success').map(({ run }) => run.job),
+    failed,
+    retest: [...new Set(failed.filter(({ advice }) => advice === 'retest').map(({ command }) => command))],
+  };
+}

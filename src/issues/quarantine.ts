@@ -1,0 +1,139 @@
+import type { IssueLink } from '../model/issue.js';
+import type { Judgement } from '../model/judgement.js';
+import { sourceUrl } from '../model/links.js';
+import type { FailureDetails } from '../model/results.js';
+import type { RunRef } from '../model/run.js';
+import { isSuiteNode } from '../model/test.js';
+import { skipPattern } from './spec-pattern.js';
+
+/** `unsupported`: it has never passed on the job. `broken`: it did, and now always fails. */
+export const QUARANTINE_REASONS = ['unsupported', 'broken', 'flaky'] as const;
+export type QuarantineReason = (typeof QUARANTINE_REASONS)[number];
+
+/** One spec on one job. */
+export type QuarantineItem = {
+  /** Unique in a list. */
+  id: string;
+  job: string;
+  name: string;
+  suite: string | null;
+  reason: QuarantineReason;
+  /** Whether the trouble is particular to this job or its platform. */
+  confined: boolean;
+  /** `path:line` of its `It`. */
+  declaredAt: string | null;
+  sourceUrl: string | null;
+  /** Of this spec on this job, over the last `QUARANTINE_DAYS`. */
+  failures: number;
+  executions: number;
+  lastFailure: RunRef;
+  flakeId: string;
+  issue: IssueLink | null;
+};
+
+export type Quarantine = {
+  repo: string;
+  job: string | null;
+  /** By job, then worst first. */
+  items: QuarantineItem[];
+  /** For Ginkgo's `--skip`. With no `job`, it leaves out confined items: they must keep running elsewhere. */
+  skip: string;
+};
+
+/** As long as a flake that no longer runs keeps its verdict. */
+export const QUARANTINE_DAYS = 30;
+/** A cause that fails more specs of one run is an outage, and skipping its victims would only hide it. */
+export const MAX_SPECS_AT_ONCE = 3;
+
+/** How one flake has failed one spec on one job. */
+export type SpecRecord = {
+  flakeId: string;
+  testId: number;
+  job: string;
+  name: string;
+  suite: string | null;
+  framework: FailureDetails['framework'] | null;
+  declaredAt: string | null;
+  failures: number;
+  /** The runs in which the flake failed it and at most `MAX_SPECS_AT_ONCE` specs in all. */
+  loneRuns: number[];
+  executions: number;
+  /** Whether its latest execution on the job is `lastFailure`. */
+  stillFailing: boolean;
+  lastFailure: RunRef;
+};
+
+export type QuarantineEvidence = {
+  repo: string;
+  job: string | null;
+  minFailures: number;
+  /** Of all jobs, since a spec's failures elsewhere count towards `minFailures`. */
+  records: SpecRecord[];
+  judgements: Map<string, Judgement>;
+  issues: Map<string, IssueLink>;
+};
+
+/** Most failures of a mass failure keep no details; a sentence for a name then tells a spec from a Go test. */
+function isSpec({ name, framework }: SpecRecord): boolean {
+  return !isSuiteNode(name) && (framework === 'ginkgo' || (framework !== 'go' && /\s/.test(name)));
+}
+
+function reasonFor(record: SpecRecord, judgement: Judgement, failsOften: boolean): QuarantineReason | null {
+  const { breakage, occurrences } = judgement;
+  if (judgement.verdict === 'broken' && breakage?.jobs.includes(record.job)) {
+    if (!record.stillFailing) return null;
+    if (breakage.unsupported) return 'unsupported';
+    const confinedHere = judgement.confinedTo?.jobs.includes(record.job);
+    return confinedHere || record.loneRuns.includes(record.lastFailure.id) ? 'broken' : null;
+  }
+  const proven = occurrences.some(({ run, proof }) => proof && record.loneRuns.includes(run.id));
+  return proven && failsOften ? 'flaky' : null;
+}
+
+const specOfFlake = ({ flakeId, testId }: SpecRecord): string => `${flakeId}:${testId}`;
+
+function worstFirst(a: QuarantineItem, b: QuarantineItem): number {
+  if (a.job !== b.job) return a.job < b.job ? -1 : 1;
+  const byReason = QUARANTINE_REASONS.indexOf(a.reason) - QUARANTINE_REASONS.indexOf(b.reason);
+  return byReason || b.failures - a.failures || (a.name < b.name ? -1 : 1);
+}
+
+function itemsOf({ repo, job, minFailures, records, judgements, issues }: QuarantineEvidence): QuarantineItem[] {
+  const loneFailures = new Map<string, number>();
+  for (const record of records) {
+    loneFailures.set(specOfFlake(record), (loneFailures.get(specOfFlake(record)) ?? 0) + record.loneRuns.length);
+  }
+  return records.flatMap((record) => {
+    const judgement = judgements.get(record.flakeId);
+    if (!judgement || judgement.onlyInPull !== null || !isSpec(record) || (job && record.job !== job)) return [];
+    const failsOften =
+      Math.min(loneFailures.get(specOfFlake(record)) ?? 0, judgement.independentFailures) >= minFailures;
+    const reason = reasonFor(record, judgement, failsOften);
+    if (!reason) return [];
+    const { name, suite, declaredAt, failures, executions, lastFailure, flakeId } = record;
+    return {
+      id: `${record.job}:${record.testId}`,
+      job: record.job,
+      name,
+      suite,
+      reason,
+      confined: reason !== 'flaky' || judgement.confinedTo !== null,
+      declaredAt,
+      sourceUrl: declaredAt && lastFailure.base && sourceUrl(repo, lastFailure.base, declaredAt),
+      failures,
+      executions,
+      lastFailure,
+      flakeId,
+      issue: issues.get(flakeId) ?? null,
+    };
+  });
+}
+
+export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
+  const { repo, job } = evidence;
+  // A spec with two flakes is listed once, for the worse.
+  const worst = new Map<string, QuarantineItem>();
+  for (const item of itemsOf(evidence).sort(worstFirst)) if (!worst.has(item.id)) worst.set(item.id, item);
+  const items = [...worst.values()];
+  return { repo, job, items, skip: skipPattern(items.filter(({ confined }) => job !== null || !confined)) };
+}

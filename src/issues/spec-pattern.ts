@@ -1,0 +1,55 @@
+import type { TestRef } from '../model/test.js';
+
+/** Ginkgo puts a space before every spec's text, so this matches none. An empty `--skip` beside another skips all. */
+export const NO_SPEC = '^$';
+
+const METACHARACTER = /[\\.+*?()|[\]{}^$]/g;
+/** What would be unsafe or invisible in an issue or a terminal: see text/inert.ts. */
+const SPELLED_OUT = /[@<`\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|(?<=[A-Z][A-Z\d])-(?=\d)|(?<=[Ff]lakehound):/gu;
+
+/** A regular expression, by Go's rules, that matches this very text. It is one line, and inert wherever we print it. */
+export function literalPattern(text: string): string {
+  return text.replace(METACHARACTER, '\\$&').replace(SPELLED_OUT, (char) => {
+    const hex = (char.codePointAt(0) ?? 0).toString(16).padStart(2, '0');
+    return hex.length === 2 ? `\\x${hex}` : `\\x{${hex}}`;
+  });
+}
+
+/** A word that holds a version matches any word, so that the pattern outlives an upgrade. */
+function suitePattern(suite: string): string {
+  return suite
+    .split(' ')
+    .map((word) => (/\d\.\d/.test(word) ? '\\S+' : literalPattern(word)))
+    .join(' ');
+}
+
+/**
+ * Ginkgo matches `--skip` anywhere in "SUITE CONTAINERS TEXT" (version 1: "SUITE [Top Level] CONTAINERS TEXT").
+ * Only the suite can anchor a name's start; without it, a spec whose name ends in this one would be skipped too.
+ */
+function startPattern(suite: string | null): string {
+  return suite === null ? '(?:^| )' : `^(?:${suitePattern(suite)} (?:\\[Top Level\\] )?)?`;
+}
+
+/** A value for Ginkgo's `--skip` that matches these specs and no others. */
+export function skipPattern(specs: readonly TestRef[]): string {
+  const namesByStart = new Map<string, Set<string>>();
+  for (const { name, suite } of specs) {
+    const start = startPattern(suite);
+    namesByStart.set(start, (namesByStart.get(start) ?? new Set<string>()).add(literalPattern(name)));
+  }
+  const alternatives = [...namesByStart].map(([start, names]) => `${start}(?:${[...names].sort().join('|')})$`);
+  return alternatives.sort().join('|') || NO_SPEC;
+}
+
+/** `go test -run` matches each level of a name by itself. */
+export function goRunPattern(name: string): string {
+  return name
+    .split('/')
+    .map((level) => `^${literalPattern(level)}$`)
+    .join('/');
+}
+
+export function shellQuote(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

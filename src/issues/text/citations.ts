@@ -1,0 +1,52 @@
+import { trackerOf } from '../../config/config.js';
+import { sourceUrl, spyglassUrl } from '../../model/links.js';
+import type { RunRef } from '../../model/run.js';
+import { code, link } from './inert.js';
+import type { TextOptions } from './options.js';
+import { listOf, words } from './phrases.js';
+
+/** A link through this host leaves no backlink on the PR or issue. */
+const QUIET_GITHUB = 'https://redirect.github.com';
+export const MAX_JOB_LENGTH = 100;
+export const MAX_BRANCH_LENGTH = 60;
+
+export const isCommit = (text: string | null): text is string => /^[0-9a-f]{7,64}$/.test(text ?? '');
+
+export function runLink(run: RunRef, { config }: TextOptions, label = code(run.job, MAX_JOB_LENGTH)): string {
+  return link(label, spyglassUrl(config.prow, run));
+}
+
+export function pullLink(number: number, repo: string): string {
+  return link(`PR ${number}`, `${QUIET_GITHUB}/${repo}/pull/${number}`);
+}
+
+export function quietIssueLink({ repo, number }: { repo: string; number: number }): string {
+  return link(`issue ${number}`, `${QUIET_GITHUB}/${repo}/issues/${number}`);
+}
+
+/** Leaves a backlink, which leads whoever finds the old issue to the new one. */
+export function issueReference({ repo, number }: { repo: string; number: number }, options: TextOptions): string {
+  return repo.toLowerCase() === trackerOf(options.repo).toLowerCase() ? `#${number}` : `${repo}#${number}`;
+}
+
+export function commitLink(commit: string, repo: string): string {
+  return link(code(commit.slice(0, 7)), isCommit(commit) ? `https://github.com/${repo}/commit/${commit}` : null);
+}
+
+/** What a run tested: "PR 7 on main", "A batch of PR 7 and PR 9 on main", or just the branch. */
+export function testedCode({ pulls, branch }: RunRef, { repo }: TextOptions): string {
+  const base = branch && code(branch, MAX_BRANCH_LENGTH);
+  if (pulls.length === 0) return base || 'Merged code';
+  const links = pulls.map(({ number }) => pullLink(number, repo.repo));
+  return words(pulls.length > 1 && 'A batch of', listOf(links, 3), base && `on ${base}`);
+}
+
+/** The line at the run's base: the merge with a PR's head existed only in the pod. */
+export function sourceLink(location: string, { base }: RunRef, { repo }: TextOptions): string {
+  const url = isCommit(base) ? sourceUrl(repo.repo, base, location) : null;
+  return url ? link(code(location.slice(location.lastIndexOf('/') + 1)), url) : code(location);
+}
+
+export function dashboardLink(label: string, path: string, { config }: TextOptions): string | null {
+  return config.dashboard_url ? `${link(label, config.dashboard_url + path)}.` : null;
+}

@@ -1,0 +1,126 @@
+import type { Breakage, Judgement, Occurrence } from '../../model/judgement.js';
+import type { RunRef } from '../../model/run.js';
+import { commitLink, isCommit, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
+import { code, link, table } from './inert.js';
+import type { TextOptions } from './options.js';
+import { clauses, count, duration, lines, listOf, minute, paragraphs, percent, whenBeside, words } from './phrases.js';
+import { isBlameless, type Story } from './story.js';
+
+const MAX_ROWS = 8;
+const MAX_BRANCHES = 6;
+
+const jobList = (jobs: string[]): string =>
+  listOf(
+    jobs.map((job) => code(job, MAX_JOB_LENGTH)),
+    3,
+  );
+
+function describeRate({ judgement, subject, breakage }: Story): string | null {
+  const { rate, byBranch, windowDays } = judgement;
+  if (rate.executions === 0) return null;
+  const unit = subject === 'job' || subject === 'shared' ? 'run' : 'execution';
+  const figures = `Failed **${rate.failures} of ${rate.executions}** ${unit}s in ${count(windowDays, 'day')}`;
+  // The failures of a breakage are not independent draws, so an interval would mislead.
+  const interval = !breakage && `(${percent(rate.rate)}%; 95% interval ${percent(rate.low)}–${percent(rate.high)}%)`;
+  const branches = byBranch
+    .toSorted((a, b) => b.failures - a.failures || b.executions - a.executions || (a.branch < b.branch ? -1 : 1))
+    .slice(0, MAX_BRANCHES)
+    .map(({ branch, failures, executions }) => `${code(branch, MAX_BRANCH_LENGTH)} ${failures}/${executions}`);
+  return `${words(figures, interval)}${branches.length > 1 ? `: ${branches.join(', ')}` : ''}.`;
+}
+
+function describeCost({ prsBlocked, minutesLost }: Judgement): string | null {
+  const cost = clauses(
+    prsBlocked > 0 && `${count(prsBlocked, 'PR')} blocked`,
+    minutesLost >= 1 && `${duration(minutesLost)} of CI`,
+  );
+  return cost && `Cost: ${cost}.`;
+}
+
+function describeConfinement({ confinedTo, byJob }: Judgement): string | null {
+  if (!confinedTo) return null;
+  const elsewhere = byJob.filter(({ job }) => !confinedTo.jobs.includes(job));
+  const total = (key: 'failures' | 'executions'): number => elsewhere.reduce((sum, job) => sum + job[key], 0);
+  const jobs = jobList(confinedTo.jobs);
+  return words(
+    confinedTo.label ? `**Only on** ${code(confinedTo.label, MAX_BRANCH_LENGTH)} (${jobs}).` : `**Only on** ${jobs}.`,
+    total('executions') > 0 && `On other jobs it failed ${total('failures')} of ${total('executions')}.`,
+  );
+}
+
+function describeRange(lastGood: RunRef, firstBad: RunRef, options: TextOptions): string {
+  const { repo } = options.repo;
+  const [good, bad] = [runLink(lastGood, options, 'last good run'), runLink(firstBad, options, 'first bad run')];
+  if (!isCommit(lastGood.base) || !isCommit(firstBad.base) || lastGood.branch !== firstBad.branch) {
+    return `Compare the ${good} with the ${bad}.`;
+  }
+  if (lastGood.base === firstBad.base) {
+    const base = commitLink(firstBad.base, repo);
+    return `The ${good} and the ${bad} had the same base, ${base}, so the cause may lie outside the repository.`;
+  }
+  const commits = link(
+    'the commits between them',
+    `https://github.com/${repo}/compare/${lastGood.base}...${firstBad.base}`,
+  );
+  const [from, to] = [commitLink(lastGood.base, repo), commitLink(firstBad.base, repo)];
+  return `The ${good} was on ${from} and the ${bad} on ${to}: start with ${commits}.`;
+}
+
+export function describeBreakage(breakage: Breakage, options: TextOptions): string {
+  const { length, since, jobs, lastGood, firstBad } = breakage;
+  const streak = `${count(length, 'failure')} in a row since ${minute(since)} UTC`;
+  if (breakage.unsupported) {
+    const where = jobs.length === 1 ? 'this job' : 'these jobs';
+    return `**Never passed on ${where}** in the runs on record: ${jobList(jobs)}, ${streak}. It looks unsupported there, not like a regression.`;
+  }
+  return lines(
+    `**Broken, not flaky**: ${streak}, on ${jobList(jobs)}. A retest will not help.`,
+    lastGood && describeRange(lastGood, firstBad, options),
+  );
+}
+
+function whyBlameless({ run, proof, inBreakage }: Occurrence, options: TextOptions): string {
+  const merged = run.pulls.length === 0;
+  switch (proof?.kind) {
+    case 'retry':
+      return 'Passed on a retry in the same run';
+    case 'retest': {
+      const passed = `${runLink(proof.pass, options, 'passed')} ${whenBeside(proof.pass.startedAt, run.startedAt)}`;
+      return proof.sameBase ? `The same commit ${passed}` : `The same PR head ${passed}, on another base`;
+    }
+    case 'merged':
+      return `Merged code; passed ${runLink(proof.before, options, 'before')} and ${runLink(proof.after, options, 'after')}`;
+    default:
+      if (inBreakage) return merged ? 'Merged code, in a streak of failures' : 'In a streak of failures';
+      return merged ? 'Merged code; not proven by passes around it' : 'Not proven: the PR may be at fault';
+  }
+}
+
+export function runTable(occurrences: Occurrence[], options: TextOptions): string {
+  // Inside a breakage, the last column would say the same in every row.
+  const explained = occurrences.some(({ inBreakage, proof }) => proof || !inBreakage);
+  const shown = [...occurrences.filter(isBlameless), ...occurrences.filter((each) => !isBlameless(each))]
+    .slice(0, MAX_ROWS)
+    .sort((a, b) => b.run.startedAt - a.run.startedAt);
+  const rows = shown.map((each) => [
+    minute(each.run.startedAt),
+    runLink(each.run, options),
+    testedCode(each.run, options),
+    ...(explained ? [whyBlameless(each, options)] : []),
+  ]);
+  const header = ['When (UTC)', 'Failed run', 'Code', ...(explained ? ['Why the change is not to blame'] : [])];
+  return rows.length > 0 ? table(header, rows) : '';
+}
+
+/** How often it fails, where, at what cost, and the runs that show it. */
+export function describeEvidence(story: Story, options: TextOptions): string {
+  const { judgement, breakage } = story;
+  return paragraphs(
+    lines(
+      breakage && describeBreakage(breakage, options),
+      words(describeRate(story), describeCost(judgement)),
+      describeConfinement(judgement),
+    ),
+    runTable(judgement.occurrences, options),
+  );
+}

@@ -1,0 +1,67 @@
+import { clean, cut, fence } from './inert.js';
+import type { TextOptions } from './options.js';
+import type { Story } from './story.js';
+
+/** A message of up to this many lines is quoted whole. */
+const SHORT_MESSAGE = 16;
+const MIN_DUMP_LINES = 6;
+const HEAD_LINES = 22;
+const TAIL_LINES = 8;
+const MAX_LINE_LENGTH = 400;
+
+const DUMP_LINES = [
+  /^(?:- )*(?:[a-z.][\w./-]*|[fkv]:\S+):(?: |$)/, // A YAML key, or one of `managedFields`.
+  /^- \S+$/,
+  /^(?:\w+|"[^"]*"): .*[,{[(]$/, // A field, as Gomega prints it.
+  /^(?:[{}[\]()]+,?|\{.*\},|".*",)$/,
+  /^<\*?[\w.[\]]+ \| 0x[0-9a-f]+>: ?\{?$/,
+];
+/** These look like a dump's lines, but are what a reader came for. */
+const TELLING_LINE =
+  /^(?:[-+][\t\u00a0]|[-+] [\t\u00a0 ]|(?:error|panic|fatal|make|expected|actual|got|want|message):)/;
+
+function isDumpLine(line: string): boolean {
+  const text = line.trim();
+  return !TELLING_LINE.test(text) && DUMP_LINES.some((pattern) => pattern.test(text));
+}
+
+/** Of a dump, keeps only a status's message, and only if the text around it does not already say so. */
+function condenseDump(dump: string[], prose: string): string[] {
+  if (dump.length < MIN_DUMP_LINES) return dump;
+  const said = dump.find((line) => /^\s*Message: ".+",$/.test(line))?.trim();
+  const isNews = said && !prose.includes(said.slice('Message: "'.length, -2).replaceAll('\\"', '"'));
+  const indent = /^\s*/.exec(dump[0] ?? '')?.[0];
+  return [`${indent}[object dump left out: ${dump.length} lines]`, ...(isNews ? [`${indent}${said}`] : [])];
+}
+
+function withoutDumps(lines: string[]): string[] {
+  const prose = lines.filter((line) => !isDumpLine(line)).join('\n');
+  const kept: string[] = [];
+  let dump: string[] = [];
+  for (const line of lines) {
+    if (isDumpLine(line) && kept.length > 0) dump.push(line);
+    else {
+      kept.push(...condenseDump(dump, prose), line);
+      dump = [];
+    }
+  }
+  return [...kept, ...condenseDump(dump, prose)];
+}
+
+/** What a person would paste: the message without its object dumps, and without the middle of a long one. */
+function excerptOf(message: string): string {
+  const lines = clean(message)
+    .trim()
+    .split('\n')
+    .map((line) => cut(line.trimEnd(), MAX_LINE_LENGTH));
+  const short = lines.length > SHORT_MESSAGE ? withoutDumps(lines) : lines;
+  const surplus = short.length - HEAD_LINES - TAIL_LINES;
+  if (surplus > 1) short.splice(HEAD_LINES, surplus, `[${surplus} lines left out]`);
+  return short.join('\n');
+}
+
+export function describeMessage({ sample }: Story, { quoteLogs }: TextOptions): string {
+  if (!quoteLogs) return 'The logs are private, so they are not quoted here.';
+  const excerpt = excerptOf(sample.message);
+  return excerpt ? fence('text', excerpt) : 'The run’s files hold no message for this failure.';
+}

@@ -1,0 +1,85 @@
+/**
+ * Whoever opens a PR writes its logs and names its specs. Such text reaches GitHub only through this file.
+ * Markdown, HTML and references are stopped by setting it as code. Prow's plugins read the raw body, fences and all,
+ * so what they look for is split by a zero-width space.
+ */
+import { maskSecrets } from '../../extract/clean-text.js';
+
+const SPLIT = '\u200b';
+
+/** Each matches the empty string at the point to split. */
+const SPLIT_ANYWHERE = [
+  /(?<=@)(?=\w)/, // A mention. `sigmention` repeats a team's from inside a fence.
+  /(?<=<)(?=!--)/, // An HTML comment: a marker, or a way to hide our own commands from `label`.
+  /(?<=[Ff]lakehound)(?=:)/,
+  /(?<=[A-Z][A-Z\d])(?=-\d)/, // A key such as ABC-123, which `jira` rewrites to a link.
+  /(?<=`)(?=`)/, // With no two backticks in a row, the text can close neither a span nor a fence.
+];
+/** A title cannot be set as code. */
+const SPLIT_IN_TITLES = [
+  /(?<=#)(?=\d)/,
+  /(?<=[Gg][Hh])(?=-\d)/,
+  /(?<=:)(?=\/\/)/,
+  /(?<=<)(?=[A-Za-z/])/,
+  /(?<=\])(?=\()/,
+];
+
+const anyOf = (patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'g');
+const ACTIVE_ANYWHERE = anyOf(SPLIT_ANYWHERE);
+const ACTIVE_IN_TITLES = anyOf([...SPLIT_ANYWHERE, ...SPLIT_IN_TITLES]);
+
+/** Controls go first, since one could hide a token from the mask. */
+export function clean(text: string): string {
+  const lines = text.toWellFormed().replace(/\r\n?|[\v\f\x85\u2028\u2029]/g, '\n');
+  return maskSecrets(lines.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, ''));
+}
+
+export function cut(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  return `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+const oneLine = (text: string): string => clean(text).replace(/\s+/g, ' ').trim();
+
+/** Whether the text can stand in a fence as it is. A command must, since a split would break it. */
+export function isInert(text: string): boolean {
+  return !text.includes('\n') && clean(text).replace(ACTIVE_ANYWHERE, SPLIT) === text;
+}
+
+/** Text for a title. A long one loses its middle, since both ends of a spec's name tell it from its siblings. */
+export function titleText(text: string, maxLength: number): string {
+  const line = oneLine(text).replace(ACTIVE_IN_TITLES, SPLIT);
+  if (line.length <= maxLength) return line;
+  const head = cut(line, Math.ceil(maxLength / 2));
+  return head + line.slice(head.length - maxLength).replace(/^[\udc00-\udfff]/, '');
+}
+
+export function code(text: string, maxLength = 200): string {
+  const line = cut(oneLine(text).replace(ACTIVE_ANYWHERE, SPLIT), maxLength) || '…';
+  return line.includes('`') ? `\`\` ${line} \`\`` : `\`${line}\``;
+}
+
+/** Prow's commands start at column 0, so every line is indented. */
+export function fence(language: string, text: string): string {
+  const lines = clean(text).replace(ACTIVE_ANYWHERE, SPLIT).split('\n');
+  return [`\`\`\`${language}`, ...lines.map((line) => ` ${line}`.trimEnd()), '```'].join('\n');
+}
+
+/** Markdown takes a fence's own indentation off its lines: Prow sees no command here, yet a reader copies one. */
+export function commandFence(commands: string[]): string {
+  return ['```text', ...commands, '```'].map((line) => ` ${line}`).join('\n');
+}
+
+const MAX_URL_LENGTH = 500;
+
+/** `label` is Markdown. The address holds names of jobs and files, and is dropped if they make it unsafe. */
+export function link(label: string, url: string | null): string {
+  return url && url.length <= MAX_URL_LENGTH && maskSecrets(url) === url ? `[${label}](${url})` : label;
+}
+
+/** Cells are Markdown. A bar ends a cell even inside code, and parsers disagree on how to escape it. */
+export function table(header: string[], rows: string[][]): string {
+  return [header, header.map(() => '---'), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '¦')).join(' | ')} |`)
+    .join('\n');
+}

@@ -1,0 +1,84 @@
+import { artifactsUrl, buildLogUrl } from '../../model/links.js';
+import { issueReference, MAX_JOB_LENGTH } from './citations.js';
+import { code, link } from './inert.js';
+import type { TextOptions } from './options.js';
+import { bullets, clauses, clock, listOf, words } from './phrases.js';
+import type { Story } from './story.js';
+import { MAX_NAME_LENGTH } from './subject.js';
+
+/** When more specs than this always run beside it, the suite's order put them there, and none stands out. */
+const MAX_COMPANIONS = 2;
+const MIN_COMPANION_SHARE = 0.75;
+const MAX_EARLIER_ISSUES = 10;
+
+/** The specs that ran at the same time in most failures: `together` of the `known` ones that show timing. */
+export function companionsOf(story: Story): { names: string[]; together: number; known: number } | null {
+  if (story.subject !== 'spec' || story.breakage) return null;
+  const timed = story.samples.filter(
+    ({ name, details }) =>
+      name === story.sample.name && details && (details.startedAt || details.concurrent.length > 0),
+  );
+  const times = new Map<string, number>();
+  for (const { details } of timed) {
+    for (const name of new Set(details?.concurrent)) times.set(name, (times.get(name) ?? 0) + 1);
+  }
+  const together = Math.max(0, ...times.values());
+  const names = [...times].flatMap(([name, seen]) => (seen === together ? name : [])).sort();
+  if (together < 2 || together < timed.length * MIN_COMPANION_SHARE || names.length > MAX_COMPANIONS) return null;
+  return { names, together, known: timed.length };
+}
+
+function describeCompanions(story: Story): string | null {
+  const companions = companionsOf(story);
+  if (!companions) return null;
+  const { names, together, known } = companions;
+  const all = known === 2 ? 'both' : `all ${known}`;
+  const quoted = names.map((name) => code(name, MAX_NAME_LENGTH));
+  const share = together === known ? all : `${together} of ${known}`;
+  return `Running at the same time in ${share} failures: ${listOf(quoted, MAX_COMPANIONS)}. A lead, not a proven cause.`;
+}
+
+function whereToLook({ sample }: Story, { config, quoteLogs }: TextOptions): string {
+  const { run } = sample;
+  const details = quoteLogs ? sample.details : null;
+  const files = `the ${link('artifacts', artifactsUrl(config.prow, run))} and the ${link('build log', buildLogUrl(run))}`;
+  const span =
+    details?.failedAt &&
+    `${details.startedAt ? `${clock(details.startedAt)}–` : 'up to '}${clock(details.failedAt)} UTC`;
+  const clues = clauses(details?.namespace && code(details.namespace), span);
+  return clues ? `Search ${files} for ${clues}.` : `Start from ${files} of ${code(run.job, MAX_JOB_LENGTH)}.`;
+}
+
+function describeRetries({ judgement }: Story): string | null {
+  const hidden = judgement.occurrences.filter(({ status }) => status === 'flaked').length;
+  if (hidden === 0) return null;
+  const share = hidden === judgement.occurrences.length ? 'these failures' : 'some of these failures';
+  return `A retry hid ${share}, so look for the failed attempt even where the run is green.`;
+}
+
+function adviseOnUnsupported({ breakage, subject }: Story): string | null {
+  if (!breakage?.unsupported || subject !== 'spec') return null;
+  return 'If it cannot work there, skip its own `It` on that platform alone. A label on its `Describe` would also skip the specs that pass.';
+}
+
+function describeEarlierIssues({ subject }: Story, options: TextOptions): string | null {
+  const { earlierIssues, supersedes } = options;
+  if (!earlierIssues || subject === 'job' || subject === 'shared') return null;
+  const references = earlierIssues.map((issue) => issueReference(issue, options));
+  const others = references.filter((reference) => reference !== `#${supersedes}`);
+  if (supersedes && others.length === 0) return null;
+  return `Earlier issues for this ${subject === 'spec' ? 'spec' : 'test'}: ${listOf(others, MAX_EARLIER_ISSUES) || 'none'}.`;
+}
+
+/** Where to start, and what else is known. */
+export function describeLeads(story: Story, options: TextOptions): string {
+  const { supersedes } = options;
+  return bullets([
+    supersedes !== undefined && words(`It came back after #${supersedes} was closed.`, 'This issue takes its place.'),
+    whereToLook(story, options),
+    describeCompanions(story),
+    describeRetries(story),
+    adviseOnUnsupported(story),
+    describeEarlierIssues(story, options),
+  ]);
+}

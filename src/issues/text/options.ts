@@ -1,0 +1,16 @@
+import type { Config, RepoConfig } from '../../config/config.js';
+
+export type TextOptions = {
+  config: Config;
+  repo: RepoConfig;
+  /** False for a private bucket: of what the logs hold, only the names of tests and suites are shown. */
+  quoteLogs: boolean;
+  /** Issues that name the same test. Absent when the tracker has not been searched. */
+  earlierIssues?: { repo: string; number: number }[] | undefined;
+  /** The closed issue whose place this one takes. */
+  supersedes?: number | undefined;
+  /** Adds the Prow commands that label the issue, for an account that may not set labels. */
+  labelCommands?: boolean | undefined;
+  /** Titles of other flakes' issues, from which this one's must differ. */
+  takenTitles?: ReadonlySet<string> | undefined;
+};

@@ -1,0 +1,49 @@
+import type { StoredFailure } from '../../model/flake.js';
+import { goRunPattern, literalPattern, shellQuote } from '../spec-pattern.js';
+import { fence, isInert } from './inert.js';
+import { companionsOf } from './leads.js';
+import type { TextOptions } from './options.js';
+import { lines, words } from './phrases.js';
+import type { Story } from './story.js';
+
+const MAX_COMMAND_LENGTH = 2000;
+const GO_REPEATS = 100;
+/** A relative path that a shell, and the tool behind it, take as nothing else. */
+const PLAIN_PATH = /^\w[\w.-]*(?:\/\w[\w.-]*)*$/;
+
+/** Only a `_test.go` file is sure to lie in a suite's folder: helpers and imported specs lie elsewhere. */
+function suiteFolder({ details, location }: StoredFailure, { quoteLogs }: TextOptions): string {
+  const folder = /^(.+)\/[^/]+_test\.go:\d+$/.exec(details?.declaredAt ?? location ?? '')?.[1];
+  return quoteLogs && folder && PLAIN_PATH.test(folder) ? `./${folder}` : './...';
+}
+
+/** The suite's description comes before the name, so only the end can be anchored. */
+const focusOn = (name: string): string => `--focus=${shellQuote(`${literalPattern(name)}$`)}`;
+
+function commandsFor(story: Story, options: TextOptions): string[] {
+  const { sample, breakage } = story;
+  const { name, suite, details } = sample;
+  if (name === null || story.subject === 'shared') return [];
+  if (story.subject === 'go-test') {
+    const repeats = breakage ? '-count=1' : `-count=${GO_REPEATS} -failfast`;
+    const race = /DATA RACE|race detected/.test(sample.message) && options.quoteLogs && '-race';
+    const where = suite && PLAIN_PATH.test(suite) && /^[^/]+\.[^/]+\//.test(suite) ? suite : './...';
+    return [words('go test', race, repeats, `-run=${shellQuote(goRunPattern(name))}`, where)];
+  }
+  const ginkgo = words('ginkgo', !breakage && '--until-it-fails');
+  const folder = suiteFolder(sample, options);
+  if (story.subject === 'suite-node') return folder === './...' ? [] : [words(ginkgo, folder)];
+  if (details?.framework !== 'ginkgo') return [];
+  const companions = companionsOf(story)?.names ?? [];
+  const together = words(ginkgo, `--procs=${companions.length + 1}`, ...[name, ...companions].map(focusOn), folder);
+  return [words(ginkgo, focusOn(name), folder), ...(companions.length > 0 ? [together] : [])];
+}
+
+/** A command is given whole and working, or not at all. */
+export function describeReproduction(story: Story, options: TextOptions): string | null {
+  const usable = (command: string | undefined): command is string =>
+    command !== undefined && command.length <= MAX_COMMAND_LENGTH && isInert(command);
+  const [alone, together] = commandsFor(story, options);
+  if (!usable(alone)) return null;
+  return fence('sh', lines(alone, usable(together) && `# Beside what ran at the same time:\n${together}`));
+}

@@ -1,0 +1,53 @@
+import type { FlakeReport, StoredFailure } from '../../model/flake.js';
+import type { Breakage, Occurrence } from '../../model/judgement.js';
+import { isSuiteNode } from '../../model/test.js';
+
+/** `shared`: one cause that fails many tests, none of which is to blame. */
+export type Subject = 'spec' | 'go-test' | 'test' | 'suite-node' | 'shared' | 'job';
+
+/** A report, with the choices that all parts of a text must agree on. */
+export type Story = FlakeReport & {
+  subject: Subject;
+  /** The failure that is quoted and linked. */
+  sample: StoredFailure;
+  /** Set while it goes on. */
+  breakage: Breakage | null;
+};
+
+/** Up to this many tests, the one that is hit most still names the flake. */
+const MAX_NAMED_TESTS = 2;
+
+/** Whether the evidence shows that the change under test did not cause it. */
+export const isBlameless = ({ proof, inBreakage }: Occurrence): boolean => proof !== null || inBreakage;
+
+/** The newest of the most telling: a PR's own mistake can fail a test in the same way. */
+function chooseSample({ samples, tests, judgement }: FlakeReport): StoredFailure {
+  const blameless = new Set(judgement.occurrences.filter(isBlameless).map(({ run }) => run.id));
+  const worth = ({ name, message, run, details }: StoredFailure): number =>
+    (tests.length <= MAX_NAMED_TESTS && name === tests[0]?.name ? 8 : 0) +
+    (message.trim() ? 4 : 0) +
+    (blameless.has(run.id) ? 2 : 0) +
+    (details ? 1 : 0);
+  return samples.reduce((best, sample) => (worth(sample) > worth(best) ? sample : best));
+}
+
+function subjectOf({ tests }: FlakeReport, { name, details }: StoredFailure): Subject {
+  if (name === null) return 'job';
+  if (tests.length > MAX_NAMED_TESTS) return 'shared';
+  if (isSuiteNode(name)) return 'suite-node';
+  if (details?.framework === 'ginkgo') return 'spec';
+  return details?.framework === 'go' ? 'go-test' : 'test';
+}
+
+export function storyOf(report: FlakeReport): Story {
+  const sample = chooseSample(report);
+  const { verdict, breakage } = report.judgement;
+  return { ...report, sample, subject: subjectOf(report, sample), breakage: verdict === 'broken' ? breakage : null };
+}
+
+/** The jobs on which it failed, most often first. */
+export function failingJobs({ judgement, sample }: Story): string[] {
+  const failing = judgement.byJob.filter(({ failures }) => failures > 0);
+  if (failing.length === 0) return [sample.run.job];
+  return failing.sort((a, b) => b.failures - a.failures || (a.job < b.job ? -1 : 1)).map(({ job }) => job);
+}

@@ -1,0 +1,51 @@
+import { headline } from '../../group/headline.js';
+import { suiteWithoutVersion } from '../../model/test.js';
+import { titleText } from './inert.js';
+import type { TextOptions } from './options.js';
+import { count, words } from './phrases.js';
+import { failingJobs, type Story } from './story.js';
+
+// With the longest prefix, these stay under GitHub's 256 characters.
+const MAX_PLATFORM = 40;
+const MAX_TOPIC = 200;
+const MAX_TOPIC_BESIDE_DETAIL = 135;
+const MAX_DETAIL = 60;
+const MAX_ERROR = 120;
+
+function prefixOf({ subject, breakage, judgement }: Story): string {
+  if (!breakage) return subject === 'job' ? 'Flaky job' : 'Flaky';
+  const failing = subject === 'job' ? 'Failing job' : 'Failing';
+  const platform = judgement.confinedTo?.label;
+  return platform ? `${failing} on ${titleText(platform, MAX_PLATFORM - failing.length)}` : failing;
+}
+
+function topicOf(story: Story, error: string): string {
+  const { name, suite } = story.sample;
+  const suiteName = suite && suiteWithoutVersion(suite);
+  if (name === null) return error || `${failingJobs(story)[0]}, with no test to blame`;
+  switch (story.subject) {
+    case 'shared':
+      return error ? `many tests fail with ${error}` : `${name} and ${count(story.tests.length - 1, 'other test')}`;
+    case 'suite-node':
+      return words(name, suiteName && `of ${suiteName}`);
+    case 'go-test':
+      return words(name, suiteName && `in ${suiteName.split('/').slice(-2).join('/')}`);
+    default:
+      return name;
+  }
+}
+
+/** The shortest title that no other flake has taken: two flakes of one test differ by their error or their line. */
+export function titleOf(story: Story, { quoteLogs, takenTitles }: TextOptions): string {
+  const { message, location } = story.sample;
+  const error = quoteLogs ? titleText(headline(message), MAX_ERROR) : '';
+  const topic = topicOf(story, error);
+  const plain = `${prefixOf(story)}: ${titleText(topic, MAX_TOPIC)}`;
+  const qualified = (detail: string): string =>
+    `${prefixOf(story)}: ${titleText(topic, MAX_TOPIC_BESIDE_DETAIL)} (${titleText(detail, MAX_DETAIL)})`;
+  // Every timeout reads alike, whereas its line does not.
+  const telling = !topic.includes(error) && !/^Timed out after/.test(error);
+  const details = [telling && error, quoteLogs && location?.split('/').at(-1)];
+  const candidates = [plain, ...details.flatMap((detail) => (detail ? qualified(detail) : []))];
+  return candidates.find((title) => !takenTitles?.has(title)) ?? qualified(story.id);
+}
