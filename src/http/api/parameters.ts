@@ -1,0 +1,162 @@
+import { z } from 'zod';
+import { VERDICTS } from '../../model/judgement.js';
+import type { Instant } from '../../model/time.js';
+import { FLAKE_SORTS } from '../../store/queries/flakes.js';
+import { refusal } from '../problem.js';
+import { FAILURE_STATUSES, FLAKE_KINDS, RUN_RESULTS, RUN_STATES } from './schemas/basics.js';
+
+const MAX_LIMIT = 200;
+const DEFAULT_LIMIT = 50;
+const MAX_TEXT_LENGTH = 1000;
+const MAX_INTEGER = 2 ** 31 - 1;
+const LATEST_TIME = Date.UTC(9999, 11, 31);
+
+function wholeNumber(maximum: number) {
+  const error = `must be a whole number from 1 to ${maximum}`;
+  return z
+    .string()
+    .regex(/^\d+$/, error)
+    .transform(Number)
+    .refine((value) => value >= 1 && value <= maximum, error)
+    .meta({ type: 'integer', minimum: 1, maximum });
+}
+
+function oneOf<const Values extends readonly string[]>(values: Values) {
+  return z.enum(values, `must be one of ${values.join(', ')}`);
+}
+
+const isoTime = z.union([z.iso.date(), z.iso.datetime({ offset: true, local: true })]);
+
+function readTime(text: string): Instant | null {
+  // An offset's plus arrives as a space unless the caller escaped it.
+  const iso = text.replace(/ (?=\d\d:\d\d$)/, '+');
+  if (!isoTime.safeParse(iso).success) return null;
+  const lacksZone = /T[\d:.]+$/.test(iso);
+  return Math.min(Math.max(Date.parse(lacksZone ? `${iso}Z` : iso), 0), LATEST_TIME);
+}
+
+const time = z
+  .string()
+  .transform(readTime)
+  .pipe(z.number('must be an ISO 8601 date or time, such as 2026-05-22 or 2026-05-22T10:13:00Z'))
+  .meta({ type: 'string', example: '2026-05-22T10:13:00Z' });
+
+const text = z.string().max(MAX_TEXT_LENGTH, `must be at most ${MAX_TEXT_LENGTH} characters long`);
+const repo = text.regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
+const job = text.regex(/^[^\s\0]+$/, "must be a job's name");
+const pr = wholeNumber(MAX_INTEGER);
+const rowId = (maximum: number) => wholeNumber(maximum).meta({ type: 'string' });
+
+const verdicts = z
+  .string()
+  .transform((list) => list.split(',').map((verdict) => verdict.trim()))
+  .pipe(z.array(oneOf(VERDICTS)))
+  .meta({ type: 'string', example: 'broken,flaky' });
+
+type Meanings = Record<'job' | 'since' | 'q' | 'verdict', string>;
+
+/** Every list takes these. `meanings` says what they select in this one. */
+function listOf(meanings: Meanings) {
+  return z.strictObject({
+    repo: repo.optional().describe('Only this repository, as `owner/name`.'),
+    job: job.optional().describe(meanings.job),
+    since: time.optional().describe(`${meanings.since} An ISO 8601 date or time, in UTC unless it has an offset.`),
+    q: text.optional().describe(`${meanings.q} Plain text, in any case.`),
+    verdict: verdicts.optional().describe(`${meanings.verdict} Any of ${VERDICTS.join(', ')}, separated by commas.`),
+    limit: wholeNumber(MAX_LIMIT).default(DEFAULT_LIMIT).describe('The most items in a page.'),
+    cursor: z.string().optional().describe('The `next` of the page before. Keep the other parameters as they were.'),
+  });
+}
+
+export const flakesQuery = listOf({
+  job: 'It has failed on this job.',
+  since: 'It was last seen at or after this time.',
+  q: "In its title, or in a failure's test name or message.",
+  verdict: 'Its verdict.',
+}).extend({
+  kind: oneOf(FLAKE_KINDS).optional().describe('`job` is a failure with no test to blame.'),
+  sort: oneOf(FLAKE_SORTS).default('rank').describe('Highest or latest first.'),
+});
+
+const ofRuns = {
+  until: time.optional().describe('The run started before this time.'),
+  pr: pr.optional().describe('The run is a presubmit of this PR.'),
+};
+
+export const failuresQuery = listOf({
+  job: "Its run's job.",
+  since: 'The run started at or after this time.',
+  q: "In the test's name or the message.",
+  verdict: "Its flake's verdict.",
+}).extend({
+  ...ofRuns,
+  status: oneOf(FAILURE_STATUSES).optional().describe('`flaked` passed on a retry in the same run.'),
+  flake: text.optional().describe("Its flake's id."),
+  test: rowId(MAX_INTEGER).optional().describe("Its test's id."),
+  run: rowId(Number.MAX_SAFE_INTEGER).optional().describe("Its run's id."),
+});
+
+export const runsQuery = listOf({
+  job: 'Its job.',
+  since: 'The run started at or after this time.',
+  q: "In the job's name, or the whole build id.",
+  verdict: 'It shows a flake with this verdict.',
+}).extend({
+  ...ofRuns,
+  build: text.optional().describe("Prow's build id."),
+  state: oneOf(RUN_STATES).optional().describe('How far we have got with reading it.'),
+  result: oneOf(RUN_RESULTS).optional().describe('How it ended. `conflict` is a merge conflict.'),
+  branch: text.optional().describe('The base branch.'),
+});
+
+export const testsQuery = listOf({
+  job: "It ran in this job's latest runs.",
+  since: 'It has failed at or after this time.',
+  q: 'In its name.',
+  verdict: 'It has a flake with this verdict.',
+});
+
+export const jobsQuery = listOf({
+  job: 'Its name.',
+  since: 'It has run at or after this time.',
+  q: 'In its name.',
+  verdict: 'A flake with this verdict showed in its latest runs.',
+});
+
+export const repoQuery = z.strictObject({ repo: repo.optional().describe('Only this repository, as `owner/name`.') });
+
+export const quarantineQuery = z.strictObject({
+  repo: repo.optional().describe('`owner/name`. May be left out when only one repository is configured.'),
+  job: job.optional().describe('The job to skip them on. Without it, those that flake on any job.'),
+});
+
+export const pullPath = z.object({ owner: text, repo: text, number: pr });
+
+/** Throws a refusal that names the first faulty parameter, and lists them all. */
+export function parseParameters<Schema extends z.ZodObject>(schema: Schema, values: unknown): z.output<Schema> {
+  const result = schema.safeParse(values, { error: ({ input }) => (input === undefined ? 'is required' : undefined) });
+  if (result.success) return result.data;
+  const known = Object.keys(schema.shape).join(', ') || 'none';
+  const errors = result.error.issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.map((parameter) => ({ parameter, detail: `is not a parameter of this route, which takes ${known}` }))
+      : [{ parameter: String(issue.path[0] ?? 'body'), detail: issue.message }],
+  );
+  const detail = errors.map((error) => `${error.parameter}: ${error.detail}`).join('; ');
+  throw refusal(400, detail, { parameter: errors[0]?.parameter, errors });
+}
+
+/** An empty value, as a form sends for a blank field, counts as absent. Only `verdict` may be repeated. */
+export function parseQuery<Schema extends z.ZodObject>(
+  schema: Schema,
+  query: Record<string, string | string[] | undefined>,
+): z.output<Schema> {
+  const entries = Object.entries(query).flatMap(([parameter, given = []]) => {
+    const values = [...new Set([given].flat().map((value) => value.trim()))].filter((value) => value !== '');
+    if (values.length > 1 && parameter !== 'verdict') {
+      throw refusal(400, `${parameter}: is given more than once`, { parameter });
+    }
+    return values.length > 0 ? [[parameter, values.join()]] : [];
+  });
+  return parseParameters(schema, Object.fromEntries(entries));
+}

@@ -1,0 +1,165 @@
+import type { z } from 'zod';
+import type { Proof } from '../../model/judgement.js';
+import { artifactsUrl, buildLogUrl, type ProwSite, sourceUrl, spyglassUrl } from '../../model/links.js';
+import type { RunRef } from '../../model/run.js';
+import type { FailureItem } from '../../tasks/views/failures.js';
+import type { FlakeDetail, FlakeItem } from '../../tasks/views/flakes.js';
+import type { JobDetail, JobItem } from '../../tasks/views/jobs.js';
+import type { TextMatch } from '../../tasks/views/match-text.js';
+import type { Overview, Section } from '../../tasks/views/overview.js';
+import type { RunDetail, RunItem } from '../../tasks/views/runs.js';
+import type { TestDetail, TestItem } from '../../tasks/views/tests.js';
+import type { links, runRef } from './schemas/basics.js';
+import type { textMatch } from './schemas/extraction.js';
+import type { failure } from './schemas/failures.js';
+import type { flake, flakeDetail, overview, proof } from './schemas/flakes.js';
+import type { job, jobDetail } from './schemas/jobs.js';
+import type { run, runDetail } from './schemas/runs.js';
+import type { test, testDetail } from './schemas/tests.js';
+
+// These add links to the views. Encoding by the schema then writes times and ids, and drops what is not published.
+
+/** `base` is this service's address, with no slash at the end. */
+export type Site = { base: string; prow: ProwSite };
+
+type Collection = 'flakes' | 'failures' | 'tests' | 'runs' | 'jobs';
+
+export function linksTo({ base }: Site, collection: Collection, id: string | number): z.output<typeof links> {
+  const path = `${collection}/${encodeURIComponent(id)}`;
+  return { self: `${base}/v1/${path}`, page: `${base}/${path}` };
+}
+
+function listLink({ base }: Site, collection: Collection, filter: string, value: string | number): string {
+  return `${base}/v1/${collection}?${filter}=${encodeURIComponent(value)}`;
+}
+
+export function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef> {
+  return { ...view, url: spyglassUrl(site.prow, view) };
+}
+
+export function presentFailure(site: Site, view: FailureItem): z.output<typeof failure> {
+  const { id, repo, run, flake, testId, location } = view;
+  const commit = run.pulls.length === 1 ? run.pulls[0]?.sha : run.base;
+  const ofRun = linksTo(site, 'runs', run.id);
+  return {
+    ...view,
+    job: run.job,
+    build: run.build,
+    run: presentRunRef(site, run),
+    links: {
+      self: linksTo(site, 'failures', id).self,
+      page: ofRun.page,
+      run: ofRun.self,
+      flake: flake && linksTo(site, 'flakes', flake.id).self,
+      test: testId === null ? null : linksTo(site, 'tests', testId).self,
+      source: commit && location ? sourceUrl(repo, commit, location) : null,
+    },
+  };
+}
+
+export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake> {
+  const failures = listLink(site, 'failures', 'flake', view.id);
+  return { ...view, links: { ...linksTo(site, 'flakes', view.id), failures } };
+}
+
+function presentProof(site: Site, view: Proof): z.output<typeof proof> {
+  if (view.kind === 'retry') return view;
+  if (view.kind === 'retest') return { ...view, pass: presentRunRef(site, view.pass) };
+  return { ...view, before: presentRunRef(site, view.before), after: presentRunRef(site, view.after) };
+}
+
+export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<typeof flakeDetail> {
+  const { judgement, latestFailure, issue } = view;
+  const { breakage, byBranch, byJob } = judgement;
+  return {
+    ...presentFlake(site, { ...judgement, ...view }),
+    byBranch,
+    byJob,
+    occurrences: judgement.occurrences.map((each) => ({
+      ...each,
+      run: presentRunRef(site, each.run),
+      proof: each.proof && presentProof(site, each.proof),
+    })),
+    breakage: breakage && {
+      ...breakage,
+      lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),
+      firstBad: presentRunRef(site, breakage.firstBad),
+    },
+    tests: view.tests,
+    latestFailure: latestFailure && presentFailure(site, { ...latestFailure, issue }),
+    grid: view.grid.map(({ job, cells }) => ({
+      job,
+      cells: cells.map(({ run, outcome }) => ({ runId: run.id, startedAt: run.startedAt, outcome })),
+    })),
+    draft: view.draft,
+    notFiled: view.notFiled,
+  };
+}
+
+export function presentOverview(site: Site, view: Overview): z.output<typeof overview> {
+  const section = ({ items, more }: Section) => ({ items: items.map((item) => presentFlake(site, item)), more });
+  return {
+    broken: section(view.broken),
+    new: section(view.new),
+    recurred: section(view.recurred),
+    needsBackport: section(view.needsBackport),
+    worst: section(view.worst),
+    quiet: section(view.quiet),
+    counts: view.counts,
+    lastIngestedAt: view.freshness.ingest.lastIngestedAt,
+  };
+}
+
+export function presentRun(site: Site, view: RunItem): z.output<typeof run> {
+  return {
+    ...view,
+    links: {
+      ...linksTo(site, 'runs', view.id),
+      failures: listLink(site, 'failures', 'run', view.id),
+      spyglass: spyglassUrl(site.prow, view),
+      log: buildLogUrl(view),
+      artifacts: artifactsUrl(site.prow, view),
+    },
+  };
+}
+
+export function presentRunDetail(site: Site, view: RunDetail): z.output<typeof runDetail> {
+  const failures = view.failures.map((each) => presentFailure(site, each));
+  return { ...presentRun(site, view), failures, moreFailures: view.moreFailures };
+}
+
+export function presentTest(site: Site, view: TestItem): z.output<typeof test> {
+  const failures = listLink(site, 'failures', 'test', view.id);
+  return { ...view, links: { ...linksTo(site, 'tests', view.id), failures } };
+}
+
+export function presentTestDetail(site: Site, view: TestDetail): z.output<typeof testDetail> {
+  return {
+    ...presentTest(site, view),
+    flakes: view.flakes.map((each) => presentFlake(site, each)),
+    history: view.history.map((each) => ({ ...each, run: presentRunRef(site, each.run) })),
+    byJob: view.byJob,
+  };
+}
+
+export function presentJob(site: Site, view: JobItem): z.output<typeof job> {
+  const { name } = view;
+  const lists = { runs: listLink(site, 'runs', 'job', name), flakes: listLink(site, 'flakes', 'job', name) };
+  return { ...view, id: name, links: { ...linksTo(site, 'jobs', name), ...lists } };
+}
+
+export function presentJobDetail(site: Site, view: JobDetail): z.output<typeof jobDetail> {
+  const costliest = view.costliest.map((each) => ({ ...each, flake: presentFlake(site, each.flake) }));
+  return { ...presentJob(site, view), byDay: view.byDay, costliest };
+}
+
+export function presentTextMatch(site: Site, view: TextMatch): z.output<typeof textMatch> {
+  const { jobError } = view;
+  return {
+    ...view,
+    failures: view.failures.map((each) => ({ ...each, flake: each.flake && presentFlake(site, each.flake) })),
+    jobError: jobError?.message ?? null,
+    jobErrorKind: jobError?.kind ?? null,
+    jobErrorFlake: jobError?.flake ? presentFlake(site, jobError.flake) : null,
+  };
+}

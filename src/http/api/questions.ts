@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { type Config, findRepo } from '../../config/config.js';
+import { matchText } from '../../tasks/views/match-text.js';
+import { overview as loadOverview } from '../../tasks/views/overview.js';
+import { refusal } from '../problem.js';
+import { type AddOperation, operation } from './operation.js';
+import { repoQuery } from './parameters.js';
+import { presentOverview, presentTextMatch } from './present.js';
+import { textMatch } from './schemas/extraction.js';
+import { overview } from './schemas/flakes.js';
+
+const MAX_TEXT_BYTES = 2 * 1024 * 1024;
+
+function configuredRepo(config: Config, name: string): string {
+  const found = findRepo(config, name);
+  if (!found) throw refusal(404, `repo: ${name} is not in the configuration`, { parameter: 'repo' });
+  return found.repo;
+}
+
+export const questions: AddOperation[] = [
+  operation({
+    id: 'getOverview',
+    tag: 'Questions',
+    summary: 'What is broken, new, back, in need of a backport, worst and gone quiet',
+    path: '/v1/overview',
+    query: repoQuery,
+    result: overview,
+    answer: async ({ context, site, query }) => presentOverview(site, await loadOverview(context, query.repo)),
+  }),
+  operation({
+    id: 'extract',
+    tag: 'Questions',
+    summary: 'The failures in pasted text, and the flakes that they match',
+    description: 'The body is the text itself, up to 2 MB, whatever its declared type. Stores nothing: it is a read.',
+    path: '/v1/extract',
+    query: repoQuery,
+    body: { mediaType: 'text/plain', schema: z.string(), maxBytes: MAX_TEXT_BYTES },
+    result: textMatch,
+    async answer({ context, site, query, c }) {
+      const repo = query.repo && configuredRepo(context.config, query.repo);
+      const text = await c.req.text();
+      if (text.trim() === '') throw refusal(400, 'body: is empty; send the text of a log', { parameter: 'body' });
+      return presentTextMatch(site, await matchText(context, text, repo));
+    },
+  }),
+];

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { VERDICTS } from '../../../model/judgement.js';
+
+// A schema's input is what travels, and its output is the model: a response is made by encoding.
+
+export const time = z.codec(z.string().meta({ format: 'date-time' }), z.number(), {
+  decode: Date.parse,
+  encode: (instant) => new Date(instant).toISOString(),
+});
+
+export const rowId = z.codec(z.string(), z.number(), { decode: Number, encode: String });
+
+export const link = z.string().meta({ format: 'uri' });
+
+export const FLAKE_KINDS = ['test', 'job'] as const;
+export const FAILURE_STATUSES = ['failed', 'flaked'] as const;
+export const RUN_STATES = ['pending', 'ingested', 'abandoned'] as const;
+export const RUN_RESULTS = ['success', 'failure', 'error', 'aborted', 'conflict'] as const;
+
+export const verdict = z.enum(VERDICTS);
+export const flakeKind = z.enum(FLAKE_KINDS).describe('`job`: a run failed with no test to blame.');
+export const failureStatus = z.enum(FAILURE_STATUSES).describe('`flaked`: passed on a retry in the same run.');
+export const runState = z.enum(RUN_STATES);
+export const runResult = z.enum(RUN_RESULTS).describe('`aborted` and `conflict` count for nothing.');
+export const runType = z.enum(['presubmit', 'batch', 'postsubmit', 'periodic']);
+
+export const links = z.object({ self: link.describe('In this API.'), page: link.describe('In the dashboard.') });
+
+export const tally = z.object({ failures: z.int(), executions: z.int() });
+export const dayTally = z.object({ day: z.string().meta({ format: 'date' }), ...tally.shape }).meta({ id: 'Day' });
+
+export const counts = z
+  .object({ passed: z.int(), failed: z.int(), flaked: z.int(), skipped: z.int() })
+  .meta({ id: 'Counts' });
+
+export const pulls = z.array(z.object({ number: z.int(), sha: z.string() })).describe('Empty for merged code.');
+
+export const runRef = z
+  .object({
+    id: rowId,
+    job: z.string(),
+    build: z.string(),
+    type: runType,
+    startedAt: time,
+    finishedAt: time,
+    branch: z.string().nullable(),
+    base: z.string().nullable().describe('The base commit.'),
+    pulls,
+    url: link.describe('In Spyglass.'),
+  })
+  .meta({ id: 'RunRef', description: 'A run, as evidence cites it.' });
+
+export const flakeRef = z
+  .object({ id: z.string(), title: z.string(), verdict: verdict.nullable().describe('Null until it is judged.') })
+  .meta({ id: 'FlakeRef', description: 'A flake, named beside something else.' });
+
+export const issue = z
+  .object({
+    repo: z.string(),
+    number: z.int(),
+    url: link,
+    state: z.enum(['open', 'closed']),
+    ours: z.boolean().describe("False for a person's issue that was adopted."),
+    closedAt: time.nullable(),
+    closedAs: z.enum(['fixed', 'duplicate', 'not-planned', 'other']).nullable(),
+    fix: z
+      .object({ commit: z.string(), pull: z.int().nullable(), at: time })
+      .nullable()
+      .describe('The commit that last closed it.'),
+    recurredAt: time.nullable().describe('When the flake came back after the issue was closed.'),
+    needsBackport: z.array(z.string()).describe('Release branches that still fail and lack the fix.'),
+  })
+  .meta({ id: 'Issue', description: "A flake's issue on GitHub." });
+
+export function pageOf<Item extends z.ZodType>(item: Item) {
+  return z.object({
+    items: z.array(item),
+    next: z.string().nullable().describe('Give it as `cursor` for the next page. Null on the last.'),
+  });
+}
+
+export const problemDocument = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string().describe('The cause.'),
+    parameter: z.string().optional().describe('The first parameter at fault.'),
+    errors: z.array(z.object({ parameter: z.string(), detail: z.string() })).optional(),
+  })
+  .meta({ id: 'Problem', description: 'An error, as in RFC 9457.' });

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { counts, failureStatus } from './basics.js';
+import { failureDetails } from './failures.js';
+import { flake } from './flakes.js';
+
+const matched = flake.nullable().describe('The known flake that it matches.');
+
+export const textMatch = z
+  .object({
+    failures: z.array(
+      z.object({
+        name: z.string(),
+        status: failureStatus,
+        suite: z.string().nullable(),
+        location: z.string().nullable().describe('`path:line`.'),
+        message: z.string(),
+        ...failureDetails.shape,
+        flake: matched,
+      }),
+    ),
+    counts,
+    jobError: z.string().nullable().describe('What ended a run with no test to blame.'),
+    jobErrorKind: z.string().nullable().describe('Such as `cluster`, `image-pull`, `build` or `timeout`.'),
+    jobErrorFlake: matched,
+    warnings: z.array(z.string()),
+  })
+  .meta({ id: 'TextMatch', description: 'The failures in pasted text, and the flakes that they match.' });

@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import {
+  dayTally,
+  failureStatus,
+  flakeKind,
+  issue,
+  link,
+  links,
+  rowId,
+  runRef,
+  tally,
+  time,
+  verdict,
+} from './basics.js';
+import { failure } from './failures.js';
+
+const rateFields = {
+  ...tally.shape,
+  rate: z.number(),
+  low: z.number().describe('With `high`, the 95% Wilson interval.'),
+  high: z.number(),
+};
+
+export const rate = z.object(rateFields).meta({ id: 'Rate' });
+
+const resolution = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('breakage-ended'), passesSince: z.int() }),
+  z.object({ kind: z.literal('passes'), passesSince: z.int(), passesNeeded: z.number() }),
+  z.object({ kind: z.literal('quiet'), days: z.number() }),
+]);
+
+const flakeFields = {
+  id: z.string().describe('Lasts. After a merge, the old id gives the survivor.'),
+  repo: z.string(),
+  kind: flakeKind,
+  title: z.string().describe("Its test's name; for a cause that many tests share, or a `job` flake, the error."),
+  error: z.string().nullable().describe('The line that best names its latest error.'),
+  verdict,
+  summary: z.string().describe('Why it has this verdict, in a sentence.'),
+  rank: z.number().describe('Higher is worse.'),
+  judgedAt: time,
+  firstSeen: time,
+  lastSeen: time,
+  lastExecuted: time.describe('When its test last ran, passing or not.'),
+  windowDays: z.number().describe('Rates, PRs blocked and time lost cover this many days before `judgedAt`.'),
+  rate,
+  byDay: z.array(dayTally).describe('Each UTC day of the window, oldest first.'),
+  prsBlocked: z.int(),
+  minutesLost: z.number(),
+  independentFailures: z.int().describe('What `min_failures` counts.'),
+  onlyInPull: z.int().nullable().describe('Set when its test has only ever run in this PR.'),
+  confinedTo: z
+    .object({ label: z.string().nullable(), jobs: z.array(z.string()) })
+    .nullable()
+    .describe('Set when it is significantly confined to some jobs.'),
+  resolution: resolution.nullable().describe('Why it counts as resolved.'),
+  issue: issue.nullable(),
+  links: links.extend({ failures: link }),
+};
+
+export const flake = z.object(flakeFields).meta({ id: 'Flake', description: 'Failures that share a cause.' });
+
+export const proof = z
+  .discriminatedUnion('kind', [
+    z.object({ kind: z.literal('retry') }),
+    z.object({ kind: z.literal('retest'), pass: runRef, sameBase: z.boolean() }),
+    z.object({ kind: z.literal('merged'), before: runRef, after: runRef }),
+  ])
+  .describe('Why the failure did not come from the change under test.');
+
+const occurrence = z
+  .object({
+    run: runRef,
+    status: failureStatus,
+    proof: proof.nullable(),
+    missing: z.string().nullable().describe('Without a proof: what is missing.'),
+    inBreakage: z.boolean(),
+  })
+  .meta({ id: 'Occurrence', description: 'A run in which a flake showed.' });
+
+const breakage = z
+  .object({
+    length: z.int().describe('Failures in a row.'),
+    since: time,
+    endedAt: time.nullable(),
+    jobs: z.array(z.string()),
+    lastGood: runRef.nullable(),
+    firstBad: runRef,
+    unsupported: z.boolean().describe('It never passed on these jobs, so it is no regression.'),
+  })
+  .meta({ id: 'Breakage', description: 'An unbroken streak of failures.' });
+
+const gridCell = z.object({
+  runId: rowId,
+  startedAt: time,
+  outcome: z.enum(['passed', 'failed', 'flaked', 'other']).describe('`other`: it failed from another cause.'),
+});
+
+export const flakeDetail = z
+  .object({
+    ...flakeFields,
+    byBranch: z.array(z.object({ branch: z.string(), ...rateFields })),
+    byJob: z.array(z.object({ job: z.string(), ...rateFields })),
+    occurrences: z.array(occurrence).describe('The evidence, newest first and bounded.'),
+    breakage: breakage.nullable().describe('The latest one, going on or ended.'),
+    tests: z
+      .array(z.object({ id: rowId, name: z.string(), suite: z.string().nullable(), failures: z.int() }))
+      .describe('The tests of its latest failures, most often hit first.'),
+    latestFailure: failure.nullable().describe('Null once all its failures have been pruned.'),
+    grid: z
+      .array(z.object({ job: z.string(), cells: z.array(gridCell) }))
+      .describe('Its latest passes and failures on its worst jobs, newest first.'),
+    draft: z
+      .object({ title: z.string(), body: z.string() })
+      .nullable()
+      .describe('While it has no issue: the one that would be filed.'),
+    notFiled: z.string().nullable().describe('While it has no issue: why not.'),
+  })
+  .meta({ id: 'FlakeDetail', description: 'A flake with its evidence.' });
+
+const section = z.object({ items: z.array(flake), more: z.boolean() }).meta({ id: 'Section' });
+
+export const overview = z
+  .object({
+    broken: section,
+    new: section,
+    recurred: section,
+    needsBackport: section,
+    worst: section,
+    quiet: section,
+    counts: z.object({ broken: z.int(), flaky: z.int(), suspect: z.int(), resolved: z.int() }),
+    lastIngestedAt: time.nullable(),
+  })
+  .meta({ id: 'Overview', description: "The dashboard's morning page." });
