@@ -19,9 +19,11 @@ export type Occurrence = {
   /** Without a proof: a sentence on what is missing. */
   missing: string | null;
   inBreakage: boolean;
+  /** The evidence points at its PR, so it counts toward nothing. */
+  blamedOnPull: boolean;
 };
 
-/** `low` and `high` bound the 95% Wilson interval. */
+/** `low` and `high` bound the 95% Wilson interval. A PR that ran a job very often is counted as fewer runs. */
 export type Rate = { failures: number; executions: number; rate: number; low: number; high: number };
 
 export type Breakage = {
@@ -63,7 +65,7 @@ export type Judgement = {
   occurrences: Occurrence[];
   /** Failed or flaked runs that share no PR and that nothing blames on their PR: what `min_failures` counts. */
   independentFailures: number;
-  /** Set when the test has only ever run in this one PR. */
+  /** Set when the test has only ever run in this one PR, or in it and a few that seem to be stacked on it. */
   onlyInPull: number | null;
   prsBlocked: number;
   minutesLost: number;

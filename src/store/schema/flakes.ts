@@ -31,9 +31,21 @@ export const flakes = pgTable(
     lastSeen: instant('last_seen'),
     judgedAt: instant('judged_at'),
     judgement: jsonb('judgement').$type<Judgement>(),
+    /** The jobs whose next run may change the verdict, even a green one. */
+    watchedJobs: text('watched_jobs').array(),
   },
   (t) => [
     index('flakes_by_rank').on(t.repoId, t.rank, t.id),
+    index('flakes_all_by_rank').on(t.rank, t.id),
+    index('flakes_by_verdict').on(t.verdict, t.rank, t.id),
+    index('flakes_by_last_seen').on(t.lastSeen, t.id),
+    index('flakes_by_first_seen').on(t.firstSeen, t.id),
+    index('flakes_by_prs_blocked').on(t.prsBlocked, t.id),
+    index('flakes_search').using('gin', t.title.op('gin_trgm_ops')),
+    index('flakes_watching')
+      .using('gin', t.watchedJobs)
+      .with({ fastupdate: false })
+      .where(sql`${t.watchedJobs} is not null`),
     index('flakes_dirty').on(t.repoId).where(sql`${t.dirty} > 0`),
     index('flakes_merged').on(t.mergedInto).where(sql`${t.mergedInto} is not null`),
   ],

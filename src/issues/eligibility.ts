@@ -1,0 +1,24 @@
+import type { IssuesConfig } from '../config/config.js';
+import type { Judgement } from '../model/judgement.js';
+import { DAY, type Instant } from '../model/time.js';
+
+/** A test that has not run for this long was probably removed, renamed or skipped. */
+const MAX_IDLE_DAYS = 5;
+
+/** Null when the flake deserves an issue. */
+export function whyNotFiled(
+  judgement: Judgement,
+  { min_failures }: Pick<IssuesConfig, 'min_failures'>,
+  now: Instant,
+): string | null {
+  const { verdict, summary, lastExecuted, onlyInPull, independentFailures } = judgement;
+  if (verdict === 'suspect' || verdict === 'resolved') return summary;
+  if (now - lastExecuted > MAX_IDLE_DAYS * DAY) {
+    return `It has not run for ${Math.floor((now - lastExecuted) / DAY)} days, so it may have been removed or skipped.`;
+  }
+  if (onlyInPull !== null) return `It has only run with the changes of PR ${onlyInPull}, not yet on merged code.`;
+  if (verdict === 'flaky' && independentFailures < min_failures) {
+    return `It is flaky, but has only ${independentFailures} of the ${min_failures} unrelated failures that min_failures asks for.`;
+  }
+  return null;
+}

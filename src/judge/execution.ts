@@ -1,0 +1,82 @@
+import type { RunRef } from '../model/run.js';
+import { DAY, type Instant } from '../model/time.js';
+
+/** What one run shows about one flake. A run that shows nothing, such as a failure of another cause, is left out. */
+export type Outcome =
+  | 'failed'
+  | 'flaked'
+  /** The files name the test as passing. For a `job` flake, the job succeeded. */
+  | 'passed'
+  /** The job succeeded, but its files do not name all that passed. */
+  | 'presumed'
+  /** For a `job` flake: the run failed, but only in its tests. */
+  | 'spared'
+  /** The job succeeded without running the test. */
+  | 'absent';
+
+export type Execution = {
+  run: RunRef;
+  outcome: Outcome;
+  /** Which of the flake's tests passed. For a failure, the one that failed first. Empty when there is none to name. */
+  tests: readonly number[];
+};
+
+/** Rates and costs cover this many days. */
+export const WINDOW_DAYS = 14;
+/** A flake that has not been seen for this long is resolved. */
+export const QUIET_DAYS = 30;
+
+/** Older runs are no evidence. It reaches back from the last failure too, so that the old rate outlives the window. */
+export function horizonOf(lastSeen: Instant, at: Instant): Instant {
+  return Math.min(at - QUIET_DAYS * DAY, lastSeen - WINDOW_DAYS * DAY);
+}
+
+/** The flake showed in the run, even if a retry then passed. */
+export const showed = ({ outcome }: Execution): boolean => outcome === 'failed' || outcome === 'flaked';
+export const failed = ({ outcome }: Execution): boolean => outcome === 'failed';
+export const onMergedCode = ({ run }: Execution): boolean => run.pulls.length === 0;
+
+/** Null for merged code and for a batch. */
+export function pullOf({ run }: Execution): number | null {
+  return run.type === 'batch' ? null : (run.pulls[0]?.number ?? null);
+}
+
+export function pullsOf(executions: readonly Execution[]): Set<number> {
+  return new Set(executions.flatMap((execution) => pullOf(execution) ?? []));
+}
+
+export function jobsOf(executions: readonly Execution[]): string[] {
+  return [...new Set(executions.map(({ run }) => run.job))].sort();
+}
+
+/** Equal for runs of one job on one branch and the same PR heads, or on merged code: those that can prove each other. */
+export function seriesOf({ run }: Execution): string {
+  return [run.job, run.branch, ...run.pulls.map(({ number, sha }) => `${number}:${sha}`).sort()].join(' ');
+}
+
+export function onSameBase(a: Execution, b: Execution): boolean {
+  return a.run.base !== null && a.run.base === b.run.base;
+}
+
+export const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
+/** Oldest first. Ties never fall to database ids, which depend on the order of arrival. */
+export function byTime({ run: a }: { run: RunRef }, { run: b }: { run: RunRef }): number {
+  return (
+    a.startedAt - b.startedAt ||
+    a.build.length - b.build.length ||
+    compareText(a.build, b.build) ||
+    compareText(a.job, b.job)
+  );
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

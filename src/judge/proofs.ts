@@ -1,0 +1,62 @@
+import type { Proof } from '../model/judgement.js';
+import type { Streak } from './breakages.js';
+import { byTime, type Execution, failed, onMergedCode, onSameBase } from './execution.js';
+
+/** A proof, or a sentence on why there is none. */
+export type Finding = { proof: Proof; missing: null } | { proof: null; missing: string };
+
+const proven = (proof: Proof): Finding => ({ proof, missing: null });
+const unproven = (missing: string): Finding => ({ proof: null, missing });
+
+/** Whether the very test that failed passed in `other`. A green run that names no passes is taken at its word. */
+export function clears(other: Execution, failure: Execution): boolean {
+  if (other.outcome === 'presumed') return true;
+  const passed = other.outcome === 'passed' || other.outcome === 'flaked';
+  return passed && failure.tests.every((test) => other.tests.includes(test));
+}
+
+function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): Finding {
+  const passes = series.filter((other) => clears(other, failure));
+  const later = passes.filter((pass) => byTime(pass, failure) > 0);
+  const sameCode = [...later, ...passes.toReversed()].find((pass) => onSameBase(pass, failure));
+  if (sameCode) return proven({ kind: 'retest', pass: sameCode.run, sameBase: true });
+
+  const [pass] = later;
+  if (!pass) {
+    if (passes.length > 0) return unproven('These commits passed only earlier, on another base.');
+    return unproven('These commits were not seen to pass on this job.');
+  }
+  if (onBrokenBase) return unproven('Its base was broken, so a pass on a later base proves nothing.');
+  if (series.some((other) => other !== failure && failed(other) && onSameBase(other, failure))) {
+    return unproven('It failed again on the same code, and passed only once the base had changed.');
+  }
+  return proven({ kind: 'retest', pass: pass.run, sameBase: false });
+}
+
+function proveOnMergedCode(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): Finding {
+  // Other code may not have had the test, so there a pass has to be named.
+  const isPass = (other: Execution): boolean =>
+    clears(other, failure) && (other.outcome !== 'presumed' || onSameBase(other, failure));
+  const index = series.indexOf(failure);
+  const before = series.slice(0, index).findLast(isPass);
+  const after = series.slice(index + 1).find(isPass);
+  if (!after) return unproven('It has not been seen to pass on this job since.');
+  const sameCode = onSameBase(after, failure);
+  if (onBrokenBase && !sameCode) return unproven('Its commit was broken, so a pass on a later one proves nothing.');
+  if (before) return proven({ kind: 'merged', before: before.run, after: after.run });
+  if (sameCode) return proven({ kind: 'retest', pass: after.run, sameBase: true });
+  return unproven('It was not seen to pass on this job before.');
+}
+
+/** `series` is the failure's own (see `seriesOf`), oldest first. */
+export function prover(breakages: readonly Streak[]): (failure: Execution, series: readonly Execution[]) => Finding {
+  const inBreakage = new Set(breakages.flatMap(({ failures }) => failures));
+  // A breakage can also have struck before its streak, which a pass of the fix or of an older base then interrupted.
+  const brokenBases = new Set([...inBreakage].flatMap(({ run }) => run.base ?? []));
+  return (failure, series) => {
+    if (failure.outcome === 'flaked') return proven({ kind: 'retry' });
+    if (inBreakage.has(failure)) return unproven('It is part of a breakage, where a later pass shows only the fix.');
+    const onBrokenBase = failure.run.base !== null && brokenBases.has(failure.run.base);
+    return (onMergedCode(failure) ? proveOnMergedCode : proveOnPull)(failure, series, onBrokenBase);
+  };
+}

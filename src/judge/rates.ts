@@ -1,0 +1,64 @@
+import type { Judgement, Rate } from '../model/judgement.js';
+import { DAY, type Instant } from '../model/time.js';
+import { compareText, type Execution, groupBy, pullOf, showed, WINDOW_DAYS } from './execution.js';
+
+const Z_95 = 1.96;
+/** On one job, a PR counts as at most this many runs and failures. Ordinary PRs stay below both, and count exactly. */
+const MAX_RUNS_A_PULL = 10;
+const MAX_FAILURES_A_PULL = 3;
+
+export function wilson(failures: number, executions: number): Rate {
+  if (executions === 0) return { failures, executions, rate: 0, low: 0, high: 1 };
+  const centre = failures + Z_95 ** 2 / 2;
+  const spread = Z_95 * Math.sqrt((failures * (executions - failures)) / executions + Z_95 ** 2 / 4);
+  const scale = executions + Z_95 ** 2;
+  return {
+    failures,
+    executions,
+    rate: failures / executions,
+    low: failures === 0 ? 0 : (centre - spread) / scale,
+    high: failures === executions ? 1 : (centre + spread) / scale,
+  };
+}
+
+/** A PR over either limit is scaled down to it, keeping its own share of failures. */
+export function rateOf(executions: readonly Execution[]): Rate {
+  const total = { failures: 0, executions: 0 };
+  for (const [pull, ofPull] of groupBy(executions, pullOf)) {
+    for (const runs of groupBy(ofPull, ({ run }) => run.job).values()) {
+      const failures = runs.filter(showed).length;
+      const weight = pull === null ? 1 : Math.min(1, MAX_RUNS_A_PULL / runs.length, MAX_FAILURES_A_PULL / failures);
+      total.failures += Math.max(Math.round(failures * weight), Math.sign(failures));
+      total.executions += Math.round(runs.length * weight);
+    }
+  }
+  return wilson(total.failures, total.executions);
+}
+
+function ratesBy(executions: readonly Execution[], nameOf: (execution: Execution) => string): [string, Rate][] {
+  return [...groupBy(executions, nameOf)]
+    .map(([name, group]): [string, Rate] => [name, rateOf(group)])
+    .sort(([a, first], [b, second]) => second.failures - first.failures || compareText(a, b));
+}
+
+export function ratesOf(executions: readonly Execution[]): Pick<Judgement, 'rate' | 'byBranch' | 'byJob'> {
+  return {
+    rate: rateOf(executions),
+    byBranch: ratesBy(executions, ({ run }) => run.branch ?? 'unknown').map(([branch, rate]) => ({ branch, ...rate })),
+    byJob: ratesBy(executions, ({ run }) => run.job).map(([job, rate]) => ({ job, ...rate })),
+  };
+}
+
+/** Plain counts, ending with the day of `at`. */
+export function countByDay(executions: readonly Execution[], at: Instant): Judgement['byDay'] {
+  const days = groupBy(executions, ({ run }) => Math.floor(run.startedAt / DAY));
+  return Array.from({ length: WINDOW_DAYS }, (_, index) => {
+    const day = Math.floor(at / DAY) - WINDOW_DAYS + 1 + index;
+    const runs = days.get(day) ?? [];
+    return {
+      day: new Date(day * DAY).toISOString().slice(0, 10),
+      failures: runs.filter(showed).length,
+      executions: runs.length,
+    };
+  });
+}

@@ -1,0 +1,78 @@
+import { and, count, desc, eq, inArray, lte, type SQL, sql } from 'drizzle-orm';
+import type { FlakeReport, StoredFailure } from '../model/flake.js';
+import type { Judgement } from '../model/judgement.js';
+import type { Instant } from '../model/time.js';
+import type { Db } from './db.js';
+import { runRefColumns } from './run-refs.js';
+import { flakes } from './schema/flakes.js';
+import { repos } from './schema/repos.js';
+import { failures, runs, tests } from './schema/runs.js';
+
+const MAX_SAMPLES = 10;
+const MAX_TESTS = 200;
+
+const ofRun = eq(runs.id, failures.runId);
+const ofTest = eq(tests.id, failures.testId);
+const knownBy = (flakeId: string, at: Instant): SQL | undefined =>
+  and(eq(failures.flakeId, flakeId), lte(failures.startedAt, at), lte(runs.finishedAt, at));
+
+/** Most often hit first. */
+export function loadTests(db: Db, flakeId: string, at: Instant): Promise<FlakeReport['tests']> {
+  return db
+    .select({ name: tests.name, suite: sql<string | null>`max(${failures.suite} collate "C")`, failures: count() })
+    .from(failures)
+    .innerJoin(runs, ofRun)
+    .innerJoin(tests, ofTest)
+    .where(knownBy(flakeId, at))
+    .groupBy(tests.name)
+    .orderBy(desc(count()), sql`${tests.name} collate "C"`)
+    .limit(MAX_TESTS);
+}
+
+/** The first failure of each of the latest runs, which is the one that the others followed from. */
+export function loadSamples(db: Db, flakeId: string, at: Instant, limit: number): Promise<StoredFailure[]> {
+  const firstOfEachRun = db
+    .selectDistinctOn([failures.startedAt, runs.build, runs.job], { id: failures.id })
+    .from(failures)
+    .innerJoin(runs, ofRun)
+    .where(knownBy(flakeId, at))
+    .orderBy(desc(failures.startedAt), desc(runs.build), desc(runs.job), failures.status, failures.id)
+    .limit(limit);
+  const { id, suite, message, location, status, details } = failures;
+  return db
+    .select({ id, name: tests.name, suite, message, location, status, details, run: runRefColumns })
+    .from(failures)
+    .innerJoin(runs, ofRun)
+    .leftJoin(tests, ofTest)
+    .where(inArray(failures.id, firstOfEachRun))
+    .orderBy(desc(failures.startedAt), desc(runs.build), desc(runs.job));
+}
+
+/** Null for a flake with no judgement or no failures left. Without `judgement`, the stored one is used. */
+export async function loadReport(db: Db, flakeId: string, judgement?: Judgement): Promise<FlakeReport | null> {
+  const [flake] = await db
+    .select({ id: flakes.id, repo: repos.name, kind: flakes.kind, judgement: flakes.judgement })
+    .from(flakes)
+    .innerJoin(repos, eq(repos.id, flakes.repoId))
+    .where(eq(flakes.id, flakeId));
+  const used = judgement ?? flake?.judgement;
+  if (!flake || !used) return null;
+  const samples = await loadSamples(db, flakeId, used.judgedAt, MAX_SAMPLES);
+  if (samples.length === 0) return null;
+  return { ...flake, judgement: used, tests: await loadTests(db, flakeId, used.judgedAt), samples };
+}
+
+/** Oldest first. */
+export function listFlakeFailures(
+  db: Db,
+  flakeId: string,
+  at: Instant,
+): Promise<{ job: string; build: string; test: string | null }[]> {
+  return db
+    .select({ job: runs.job, build: runs.build, test: tests.name })
+    .from(failures)
+    .innerJoin(runs, ofRun)
+    .leftJoin(tests, ofTest)
+    .where(knownBy(flakeId, at))
+    .orderBy(failures.startedAt, runs.job, runs.build, failures.id);
+}
