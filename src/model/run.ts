@@ -1,3 +1,5 @@
+import type { Counts, FailureDetails, FailureStatus } from './results.js';
+import type { TestRef } from './test.js';
 import type { Instant } from './time.js';
 
 /** Where a run's files are. */
@@ -29,4 +31,26 @@ export type RunRef = RunAddress & {
   base: string | null;
   /** Empty for merged code. */
   pulls: Pull[];
+};
+
+/** A test's failure in a run or, with no name, the run's own. */
+export type RunFailure = {
+  name: string | null;
+  suite: string | null;
+  status: FailureStatus;
+  location: string | null;
+  message: string;
+  details: FailureDetails | null;
+};
+
+/** All that is kept of a finished run. */
+export type RunRecord = Omit<RunRef, 'id'> & {
+  repo: string;
+  result: RunResult;
+  rerunCommand: string | null;
+  counts: Counts;
+  warnings: string[];
+  /** The tests that passed, failed or flaked. */
+  executed: TestRef[];
+  failures: RunFailure[];
 };

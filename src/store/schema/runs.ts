@@ -11,6 +11,8 @@ export const jobs = pgTable('jobs', {
   repoId: integer('repo_id').references(() => repos.id),
   /** When its folders were last listed to the end. */
   polledAt: instant('polled_at'),
+  /** The poller's cursor: the highest id that it has recorded. Events never move it. */
+  newestBuild: text('newest_build'),
 });
 
 /** One row for each `TestIdentity`. Rows of one name whose scopes match (`isSameScope`) are one test. */
@@ -26,8 +28,11 @@ export const tests = pgTable(
     /** As first seen. */
     suite: text('suite'),
   },
-  // A name can be too long for a btree entry.
-  (t) => [uniqueIndex('tests_identity').on(t.repoId, sql`md5(${t.name})`, sql`md5(${t.scope})`)],
+  (t) => [
+    // A name can be too long for a btree entry.
+    uniqueIndex('tests_identity').on(t.repoId, sql`md5(${t.name})`, sql`md5(${t.scope})`),
+    index('tests_search').using('gin', t.name.op('gin_trgm_ops')),
+  ],
 );
 
 /** A distinct set of executed tests. A test passed in a run if it is in the run's set and has no failure row. */
@@ -55,11 +60,21 @@ export const runs = pgTable(
     state: text('state').$type<RunState>().notNull().default('pending'),
     /** Why it is still pending, or was abandoned. */
     reason: text('reason'),
+    /** Failed attempts in a row. Waiting for an unfinished run is not one. */
     attempts: integer('attempts').notNull().default(0),
     discoveredAt: instant('discovered_at').notNull(),
-    /** When the sweep may queue it again. */
+    /** When it is to be read next. Set on every pending run, and on an ingested one that was asked for again. */
     dueAt: instant('due_at'),
+    /** The last word of it from outside. Waits and deadlines count from here. */
+    hintedAt: instant('hinted_at'),
+    /** When the sweep last queued it. */
+    claimedAt: instant('claimed_at'),
+    /** The start of the attempt under way, which also identifies that attempt. */
+    readingSince: instant('reading_since'),
+    /** The start of the attempt whose results are stored. */
     ingestedAt: instant('ingested_at'),
+    /** Of the stored results, so that reading the same again changes nothing. */
+    digest: text('digest'),
     /** Until the run is ingested, this may be null, and `startedAt` is an estimate. */
     repoId: integer('repo_id').references(() => repos.id),
     startedAt: instant('started_at').notNull(),
@@ -87,7 +102,9 @@ export const runs = pgTable(
     index('runs_by_time').on(t.startedAt, t.id),
     index('runs_by_pr').on(t.repoId, t.pr).where(sql`${t.pr} is not null`),
     index('runs_by_set').on(t.setId, t.startedAt),
-    index('runs_unfinished').on(t.state, t.dueAt).where(sql`${t.state} <> 'ingested'`),
+    index('runs_unfinished').on(t.state, t.startedAt).where(sql`${t.state} <> 'ingested'`),
+    index('runs_due').on(t.dueAt).where(sql`${t.dueAt} is not null`),
+    index('runs_by_ingest').on(t.ingestedAt),
   ],
 );
 

@@ -1,0 +1,47 @@
+import { Command } from 'commander';
+import { InputError } from '../model/errors.js';
+import { DAY, type Instant } from '../model/time.js';
+import { type BackfillSummary, backfill, DEFAULT_CONCURRENCY } from '../tasks/backfill.js';
+import type { Context } from '../tasks/context.js';
+import { parseTime, wholeNumber } from './arguments.js';
+import { counted, describeLeft, progressBar } from './backfill-report.js';
+import { inert } from './terminal.js';
+import { withContext } from './with-context.js';
+
+type Options = { since?: Instant; concurrency: number };
+
+function report({ ingested, jobs, dropped, left, unlisted }: BackfillSummary): void {
+  const pending = left.filter(({ state }) => state === 'pending').length;
+  const asides = [
+    dropped > 0 && `${dropped} dropped as another repo's`,
+    pending > 0 && `${pending} left pending`,
+    left.length > pending && `${left.length - pending} abandoned`,
+  ];
+  console.log(
+    `${[`Ingested ${counted(ingested, 'run')} of ${counted(jobs, 'job')}`, ...asides.filter(Boolean)].join('; ')}.`,
+  );
+  if (jobs === 0) console.error('warning: no job in the bucket matches the configuration\'s "jobs"');
+  for (const { job, reason } of unlisted) console.error(inert(`${job} could not be listed: ${reason}`));
+  for (const line of describeLeft(left)) console.error(line);
+}
+
+async function run(context: Context, options: Options): Promise<void> {
+  const { repos, retention_days } = context.config;
+  if (repos.every(({ jobs }) => jobs.length === 0)) {
+    throw new InputError('there is nothing to backfill: give a repo "jobs" in the configuration');
+  }
+  const since = options.since ?? context.now() - retention_days * DAY;
+  const bar = progressBar(process.stderr);
+  const summary = await backfill(context, { ...options, since, onProgress: bar.show }).finally(bar.clear);
+  report(summary);
+  if (summary.interrupted) throw new Error('interrupted; run the same command again to go on');
+  if (summary.unlisted.length > 0 || summary.left.some(({ failed }) => failed)) {
+    throw new Error('some runs could not be read; run the same command again to retry them');
+  }
+}
+
+export const command: Command = new Command('backfill')
+  .description("ingest the configured jobs' runs from the bucket; resumable, and writes nothing to GitHub")
+  .option('--since <time>', 'a date, a time or an age such as 14d (default: retention_days ago)', parseTime)
+  .option('--concurrency <runs>', 'how many runs to read at once', wholeNumber(1, 256), DEFAULT_CONCURRENCY)
+  .action((options: Options) => withContext(command, (context) => run(context, options)));

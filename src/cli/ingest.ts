@@ -1,0 +1,42 @@
+import { Command } from 'commander';
+import { InputError } from '../model/errors.js';
+import { ingestNow, judgeRepos } from '../tasks/backfill.js';
+import type { Context } from '../tasks/context.js';
+import { type AcceptedRun, acceptRun } from '../tasks/intake.js';
+import { counted } from './backfill-report.js';
+import { inert } from './terminal.js';
+import { withContext } from './with-context.js';
+
+/** A bad URL costs only itself. */
+async function run(context: Context, urls: string[]): Promise<void> {
+  const accepted = new Map<number, AcceptedRun>();
+  let missed = 0;
+  const miss = (why: string): void => {
+    missed++;
+    console.error(inert(why));
+  };
+  for (const url of urls) {
+    try {
+      const found = await acceptRun(context, url, { again: true });
+      accepted.set(found.id, found);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      miss(error.message);
+    }
+  }
+  await ingestNow(context, [...accepted.values()], {
+    onResult({ job, build }, result) {
+      if (result.outcome === 'ingested') console.log(`${job} ${build}: ingested for ${result.repo}`);
+      else if (result.outcome === 'skipped') console.log(`${job} ${build}: taken over by another process`);
+      else miss(`${job} ${build} was not ingested: ${result.reason}`);
+    },
+  });
+  await judgeRepos(context);
+  if (context.signal?.aborted) throw new Error('interrupted');
+  if (missed > 0) throw new Error(`${missed} of ${counted(urls.length, 'run')} could not be ingested`);
+}
+
+export const command: Command = new Command('ingest')
+  .description('ingest these runs now, replacing what is stored of them')
+  .argument('<url...>', 'any Prow or GCS URL of a run')
+  .action((urls: string[]) => withContext(command, (context) => run(context, urls)));

@@ -1,0 +1,31 @@
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
+import { fileURLToPath } from 'node:url';
+import type { Config } from '../config/config.js';
+import type { Environment } from '../config/environment.js';
+import { InputError } from '../model/errors.js';
+import type { Bucket } from '../prow/bucket.js';
+import { watchDownloads } from './download-sockets.js';
+import { localBucket } from './local-bucket.js';
+
+/** Any GCS bucket, on Node. The client is loaded only now, since that takes a while. */
+export async function openGcsBucket(name: string, env: Environment, stallMs?: number): Promise<Bucket> {
+  const { gcsBucket } = await import('../prow/gcs-bucket.js');
+  watchDownloads();
+  return gcsBucket(name, env, stallMs);
+}
+
+/** `file://copy` and `file://./copy` are not proper URLs, but can only mean a relative path. */
+function folderOf(url: string): string {
+  return url.startsWith('file:///') ? fileURLToPath(url) : resolve(percentDecode(url.slice('file://'.length)));
+}
+
+export async function openBucket(config: Config, env: Environment): Promise<Bucket> {
+  const { bucket } = config.prow;
+  if (bucket.startsWith('gs://')) return openGcsBucket(bucket.slice('gs://'.length), env);
+  const folder = folderOf(bucket);
+  const found = await stat(folder).catch(() => null);
+  if (!found?.isDirectory()) throw new InputError(`prow.bucket: there is no folder ${folder}`);
+  return localBucket(folder);
+}

@@ -1,0 +1,82 @@
+import { and, eq, isNotNull, lte, type SQL, sql } from 'drizzle-orm';
+import type { RunAddress } from '../model/run.js';
+import { type Instant, SECOND } from '../model/time.js';
+import { type Db, queryRows } from './db.js';
+import { at, givingUp, HOLD } from './pending.js';
+import { runs } from './schema/runs.js';
+
+/** One try at reading a run. It is the run's current attempt until it reports, or until a newer one begins. */
+export type Attempt = RunAddress & {
+  runId: number;
+  beganAt: Instant;
+  hintedAt: Instant;
+  /** Attempts before this one that failed, or never reported back. */
+  failedBefore: number;
+  isIngested: boolean;
+};
+
+/** Timers and queues may deliver a little early. */
+const EARLY = SECOND / 2;
+
+const isCurrent = ({ runId, beganAt }: Attempt): SQL => sql`id = ${runId} and reading_since = ${at(beganAt)}`;
+
+/** Null if nothing is owed or, unless `forced`, if the run is not due or is being read. */
+export async function beginAttempt(db: Db, runId: number, now: Instant, forced: boolean): Promise<Attempt | null> {
+  const wentSilent = lte(runs.readingSince, now - HOLD);
+  const isFree = and(lte(runs.dueAt, now + EARLY), sql`coalesce(${wentSilent}, true)`);
+  const [row] = await db
+    .update(runs)
+    .set({ readingSince: now, attempts: sql`${runs.attempts} + coalesce(${wentSilent}, false)::int` })
+    .where(and(eq(runs.id, runId), forced ? isNotNull(runs.dueAt) : isFree))
+    .returning({
+      job: runs.job,
+      build: runs.build,
+      bucket: runs.bucket,
+      path: runs.path,
+      hintedAt: runs.hintedAt,
+      failedBefore: runs.attempts,
+      isIngested: sql<boolean>`${runs.state} = 'ingested'`,
+    });
+  return row ? { ...row, runId, beganAt: now, hintedAt: row.hintedAt ?? now } : null;
+}
+
+export type Postponement = {
+  reason: string;
+  dueAt: Instant;
+  /** Zero for a wait, which ends a streak of failures. */
+  attempts: number;
+  /** The run's folder, once a link has been followed to it. */
+  folder?: RunAddress | undefined;
+};
+
+/** Returns when the run is due: sooner than asked, if a hint came meanwhile. Null if the attempt was overtaken. */
+export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponement): Promise<Instant | null> {
+  const hintedMeanwhile = sql`${runs.hintedAt} > ${at(attempt.hintedAt)}`;
+  const [row] = await db
+    .update(runs)
+    .set({
+      reason: attempt.isIngested ? null : next.reason,
+      attempts: next.attempts,
+      dueAt: sql`case when ${hintedMeanwhile} then ${runs.dueAt} else ${at(next.dueAt)} end`,
+      claimedAt: null,
+      readingSince: null,
+      ...(next.folder && { bucket: next.folder.bucket, path: next.folder.path }),
+    })
+    .where(isCurrent(attempt))
+    .returning({ dueAt: runs.dueAt });
+  return row?.dueAt ?? null;
+}
+
+/** False if the attempt was overtaken. */
+export async function abandonAttempt(db: Db, attempt: Attempt, reason: string): Promise<boolean> {
+  const rows = await queryRows(db, sql`update runs set ${givingUp(reason)} where ${isCurrent(attempt)} returning 1`);
+  return rows.length > 0;
+}
+
+/** Forgets a run but for its name. `scope` identifies the configuration that has no place for it. */
+export async function dropRun(db: Db, { runId, beganAt }: Attempt, scope: string): Promise<void> {
+  await db.execute(sql`
+    with dropped as (delete from runs where id = ${runId} and state <> 'ingested' returning job, build)
+    insert into dropped_runs (job, build, scope, dropped_at) select job, build, ${scope}, ${at(beganAt)} from dropped
+    on conflict (job, build) do update set scope = excluded.scope, dropped_at = excluded.dropped_at`);
+}

@@ -1,0 +1,141 @@
+import { and, eq, gte, lt, ne, type SQL, sql } from 'drizzle-orm';
+import type { RunAddress, RunState } from '../model/run.js';
+import { type Instant, MINUTE } from '../model/time.js';
+import { type Db, queryRows } from './db.js';
+import { jobs, runs } from './schema/runs.js';
+
+/** How long a queued message or an attempt under way keeps others off a run. */
+export const HOLD = 3 * MINUTE;
+
+export const at = (time: Instant): SQL => sql`${new Date(time).toISOString()}::timestamptz`;
+
+export type HintedRun = { id: number; state: RunState; queue: boolean };
+
+/** `startedAt` is an estimate. A `placed` hint names the run's folder, and not only its link. */
+type Hint = RunAddress & { startedAt: Instant; placed: boolean };
+
+/** Records a new run, or makes a pending one due now. Only `again` touches an ingested or abandoned one. */
+export async function recordHint(db: Db, hint: Hint, now: Instant, again: boolean): Promise<HintedRun> {
+  const { job, build, bucket, path, startedAt, placed } = hint;
+  const afresh = sql`, attempts = 0, reason = null, reading_since = null,
+    state = case when runs.state = 'ingested' then 'ingested' else 'pending' end`;
+  const move = sql`, path = case when runs.state = 'ingested' then runs.path else excluded.path end`;
+  const [woken] = await queryRows<{ id: string; state: RunState }>(
+    db,
+    sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
+      select ${job}, ${build}, ${bucket}, ${path}, ${at(startedAt)}, now, now, now from ${at(now)} as now
+      on conflict (job, build) do update
+      set due_at = excluded.due_at, hinted_at = excluded.hinted_at, claimed_at = null
+        ${placed ? move : undefined} ${again ? afresh : sql`where runs.state = 'pending'`}
+      returning id::text, state`,
+  );
+  if (woken) return { id: Number(woken.id), state: woken.state, queue: true };
+  const [settled] = await db
+    .select({ id: runs.id, state: runs.state })
+    .from(runs)
+    .where(and(eq(runs.job, job), eq(runs.build, build)));
+  return settled ? { ...settled, queue: false } : recordHint(db, hint, now, again);
+}
+
+/** The sweep: runs that are due and in nobody's hands, oldest first. Each is held for a while. */
+export async function claimDueRuns(db: Db, now: Instant, limit: number): Promise<number[]> {
+  const rows = await queryRows<{ id: string }>(
+    db,
+    sql`with claimed as (
+        update runs set claimed_at = ${at(now)}
+        where id = any(array(
+          select id from runs
+          where due_at <= ${at(now)} and coalesce(greatest(claimed_at, reading_since) <= ${at(now - HOLD)}, true)
+          order by due_at, started_at limit ${limit} for no key update skip locked))
+        returning id, started_at)
+      select id::text from claimed order by started_at, claimed.id`,
+  );
+  return rows.map(({ id }) => Number(id));
+}
+
+/**
+ * For a process that starts afresh: whatever is owed becomes due, and what its predecessor held is released.
+ * An attempt that was under way counts as failed, since that run may be what ended the process.
+ */
+export async function wakePendingRuns(db: Db, now: Instant): Promise<void> {
+  await db.execute(sql`
+    update runs set due_at = least(due_at, ${at(now)}), claimed_at = null, reading_since = null,
+      attempts = attempts + (reading_since is not null)::int
+    where id = any(array(select id from runs where due_at is not null for no key update skip locked))`);
+}
+
+/** An ingested run keeps its results: only the request to read it again is given up. */
+export function givingUp(reason: string): SQL {
+  return sql`due_at = null, claimed_at = null, reading_since = null,
+    state = case when state = 'ingested' then state else 'abandoned' end,
+    reason = case when state = 'ingested' then null else ${reason} end`;
+}
+
+export async function abandonRun(db: Db, runId: number, reason: string): Promise<void> {
+  await db.execute(sql`update runs set ${givingUp(reason)} where id = ${runId} and due_at is not null`);
+}
+
+/** Gives the abandoned runs among `ids` a new set of attempts. */
+export async function retryAbandoned(db: Db, ids: number[], now: Instant): Promise<void> {
+  await db
+    .update(runs)
+    .set({ state: 'pending', attempts: 0, reason: null, dueAt: now })
+    .where(and(eq(runs.state, 'abandoned'), sql`${runs.id} = any(${sql.param(ids)}::bigint[])`));
+}
+
+export type OwedRun = { id: number; job: string; build: string; state: RunState; reason: string | null };
+
+/** Runs that are not ingested and started since then. Oldest first. */
+export function listOwedRuns(db: Db, since: Instant): Promise<OwedRun[]> {
+  return db
+    .select({ id: runs.id, job: runs.job, build: runs.build, state: runs.state, reason: runs.reason })
+    .from(runs)
+    .where(and(ne(runs.state, 'ingested'), gte(runs.startedAt, since)))
+    .orderBy(runs.startedAt, runs.id);
+}
+
+/** Pending runs that no attempt has reported on yet, counted up to `limit`. */
+export async function countUnread(db: Db, startedBefore: Instant, limit: number): Promise<number> {
+  const unread = db
+    .select({ id: runs.id })
+    .from(runs)
+    .where(and(eq(runs.state, 'pending'), lt(runs.startedAt, startedBefore), sql`${runs.reason} is null`))
+    .limit(limit);
+  return (await unread).length;
+}
+
+export type IngestStatus = {
+  pending: number;
+  /** The pending runs that were still running, or still uploading, when last looked at. */
+  waiting: number;
+  abandoned: number;
+  /** Since when the longest-overdue run has been ours to read. A run that is merely unfinished is not overdue. */
+  oldestPendingAt: Instant | null;
+  lastIngestedAt: Instant | null;
+  /** The start of the newest ingested run. */
+  newestRunAt: Instant | null;
+  /** The last complete poll of the job that has gone longest without one. */
+  oldestPollAt: Instant | null;
+};
+
+/** Reads only the runs that are not ingested, and the ends of three indexes. */
+export async function ingestStatus(db: Db, now: Instant): Promise<IngestStatus> {
+  const time = (value: SQL): SQL<Instant | null> => sql`(extract(epoch from (${value})) * 1000)::float8`;
+  const count = (condition: SQL): SQL<number> => sql`(count(*) filter (where ${condition}))::int`;
+  const isWaiting = sql`state = 'pending' and attempts = 0 and reason is not null`;
+  const owedSince = sql`case when ${isWaiting} then due_at else coalesce(hinted_at, discovered_at) end`;
+  const [status] = await db
+    .select({
+      pending: count(sql`state = 'pending'`),
+      waiting: count(isWaiting),
+      abandoned: count(sql`state = 'abandoned'`),
+      oldestPendingAt: time(sql`min(${owedSince}) filter (where state = 'pending' and ${owedSince} <= ${at(now)})`),
+      lastIngestedAt: time(sql`select max(ingested_at) from runs`),
+      newestRunAt: time(sql`select max(started_at) from runs where state = 'ingested'`),
+      oldestPollAt: time(sql`select min(polled_at) from ${jobs}`),
+    })
+    .from(runs)
+    .where(sql`state <> 'ingested'`);
+  if (!status) throw new Error('an aggregate returned no row');
+  return status;
+}

@@ -1,0 +1,132 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import pMap from 'p-map';
+import pRetry from 'p-retry';
+import { describeError } from '../model/errors.js';
+import { type Instant, SECOND } from '../model/time.js';
+import { claimDueRuns, listOwedRuns, retryAbandoned } from '../store/pending.js';
+import type { Context } from './context.js';
+import { type IngestResult, ingestRun } from './ingest.js';
+import { judgeDirty } from './judge.js';
+import { discoverJobs, recordRunsSince } from './poll.js';
+import { regroupIfStale } from './regroup.js';
+
+export const DEFAULT_CONCURRENCY = 24;
+const JOBS_AT_ONCE = 8;
+const RUNS_A_CLAIM = 500;
+/** The pauses before each further pass over the runs that failed. */
+const PAUSES = [0.25, 1, 2, 5].map((seconds) => seconds * SECOND);
+
+export type Progress = { stage: 'listing' | 'ingesting' | 'judging'; done: number; total: number };
+
+/** A run that was not ingested. `failed`: reading it went wrong. Otherwise it has not finished, or never did. */
+export type LeftRun = { job: string; build: string; state: 'pending' | 'abandoned'; reason: string; failed: boolean };
+
+export type IngestSummary = { ingested: number; dropped: number; left: LeftRun[]; interrupted: boolean };
+export type BackfillSummary = IngestSummary & { jobs: number; unlisted: { job: string; reason: string }[] };
+
+type NamedRun = { id: number; job: string; build: string };
+type Options = {
+  concurrency?: number;
+  onProgress?: (progress: Progress) => void;
+  /** Called once for each run, with how its last attempt ended. */
+  onResult?: (run: NamedRun, result: IngestResult) => void;
+};
+
+/** Outlasts a restart of the database, or a short outage of the bucket. */
+function persist<Result>({ signal }: Context, work: () => Promise<Result>): Promise<Result> {
+  return pRetry(work, { retries: 5, minTimeout: SECOND / 2, shouldRetry: () => !signal?.aborted });
+}
+
+/** Stops starting work at shutdown or at the first error, and lets the work under way finish. */
+async function forEach<Item>(
+  context: Context,
+  items: Item[],
+  concurrency: number,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
+  const errors: unknown[] = [];
+  const guarded = async (item: Item): Promise<void> => {
+    // PGlite answers without yielding to the event loop, where signals arrive.
+    await setImmediate();
+    if (errors.length === 0 && !context.signal?.aborted) await work(item).catch((error) => errors.push(error));
+  };
+  await pMap(items, guarded, { concurrency });
+  if (errors.length > 0) throw errors[0];
+}
+
+/** Ingests these runs now, and tries again those that fail. What still fails stays pending, for the sweep. */
+export async function ingestNow(context: Context, runs: NamedRun[], options: Options = {}): Promise<IngestSummary> {
+  const { concurrency = DEFAULT_CONCURRENCY, onProgress, onResult } = options;
+  const counts = { ingested: 0, dropped: 0 };
+  const left: LeftRun[] = [];
+  let done = 0;
+  let remaining = runs;
+  for (const pause of [...PAUSES, null]) {
+    const failing: NamedRun[] = [];
+    await forEach(context, remaining, concurrency, async (run) => {
+      const result = await persist(context, () => ingestRun(context, run.id, { forced: true }));
+      if (result.outcome === 'later' && result.failed && pause !== null) return void failing.push(run);
+      if (result.outcome === 'ingested' || result.outcome === 'dropped') counts[result.outcome]++;
+      if (result.outcome === 'later' || result.outcome === 'abandoned') {
+        const state = result.outcome === 'later' ? 'pending' : 'abandoned';
+        left.push({ job: run.job, build: run.build, state, reason: result.reason, failed: result.failed });
+      }
+      onResult?.(run, result);
+      onProgress?.({ stage: 'ingesting', done: ++done, total: runs.length });
+    });
+    if (failing.length === 0 || pause === null || context.signal?.aborted) break;
+    remaining = failing;
+    await setTimeout(pause);
+  }
+  return { ...counts, left, interrupted: done < runs.length };
+}
+
+/** Brings the stored verdicts up to date. Writes nothing to GitHub. */
+export async function judgeRepos(context: Context, onProgress?: Options['onProgress']): Promise<void> {
+  const { repos } = context.config;
+  for (const [done, repo] of repos.entries()) {
+    if (context.signal?.aborted) return;
+    onProgress?.({ stage: 'judging', done, total: repos.length });
+    await persist(context, () => regroupIfStale(context, repo));
+    await persist(context, () => judgeDirty(context, repo.repo));
+  }
+}
+
+/** Ingests every configured job's runs since then, abandoned ones included. Run again, it does what is left. */
+export async function backfill(context: Context, options: Options & { since: Instant }): Promise<BackfillSummary> {
+  const { db } = context;
+  const { since, onProgress } = options;
+  const jobs = await discoverJobs(context, { fresh: true });
+  const unlisted: BackfillSummary['unlisted'] = [];
+  let done = 0;
+  await forEach(context, jobs, JOBS_AT_ONCE, async (job) => {
+    await persist(context, () => recordRunsSince(context, job, since)).catch((error: unknown) =>
+      unlisted.push({ job, reason: describeError(error) }),
+    );
+    onProgress?.({ stage: 'listing', done: ++done, total: jobs.length });
+  });
+
+  const owed = await persist(context, () => listOwedRuns(db, since));
+  const abandoned = owed.filter(({ state }) => state === 'abandoned').map(({ id }) => id);
+  if (abandoned.length > 0) await persist(context, () => retryAbandoned(db, abandoned, context.now()));
+  const summary = await ingestNow(context, owed, options);
+  await judgeRepos(context, onProgress);
+  return { ...summary, jobs: jobs.length, unlisted, interrupted: context.signal?.aborted ?? false };
+}
+
+/** One attempt at each run that is due now. Returns how many ended in each way. */
+export async function ingestDue(
+  context: Context,
+  options: Options = {},
+): Promise<Record<IngestResult['outcome'], number>> {
+  const counts = { ingested: 0, later: 0, abandoned: 0, dropped: 0, skipped: 0 };
+  const now = context.now();
+  while (!context.signal?.aborted) {
+    const due = await claimDueRuns(context.db, now, RUNS_A_CLAIM);
+    if (due.length === 0) break;
+    await forEach(context, due, options.concurrency ?? DEFAULT_CONCURRENCY, async (id) => {
+      counts[(await ingestRun(context, id)).outcome]++;
+    });
+  }
+  return counts;
+}
