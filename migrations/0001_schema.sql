@@ -104,6 +104,19 @@ CREATE TABLE "trackers" (
 	"error" text
 );
 --> statement-breakpoint
+CREATE TABLE "dropped_runs" (
+	"job" text NOT NULL,
+	"build" text NOT NULL,
+	"scope" text NOT NULL,
+	"dropped_at" timestamp with time zone NOT NULL,
+	CONSTRAINT "dropped_runs_job_build_pk" PRIMARY KEY("job","build")
+);
+--> statement-breakpoint
+CREATE TABLE "job_searches" (
+	"prefix" text PRIMARY KEY NOT NULL,
+	"searched_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "repos" (
 	"id" integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "repos_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 2147483647 START WITH 1 CACHE 1),
 	"name" text NOT NULL,
@@ -128,7 +141,8 @@ CREATE TABLE "failures" (
 CREATE TABLE "jobs" (
 	"name" text PRIMARY KEY NOT NULL,
 	"repo_id" integer,
-	"polled_at" timestamp with time zone
+	"polled_at" timestamp with time zone,
+	"newest_build" text
 );
 --> statement-breakpoint
 CREATE TABLE "runs" (
@@ -142,7 +156,11 @@ CREATE TABLE "runs" (
 	"attempts" integer DEFAULT 0 NOT NULL,
 	"discovered_at" timestamp with time zone NOT NULL,
 	"due_at" timestamp with time zone,
+	"hinted_at" timestamp with time zone,
+	"claimed_at" timestamp with time zone,
+	"reading_since" timestamp with time zone,
 	"ingested_at" timestamp with time zone,
+	"digest" text,
 	"repo_id" integer,
 	"started_at" timestamp with time zone NOT NULL,
 	"finished_at" timestamp with time zone,
@@ -210,7 +228,10 @@ CREATE INDEX "runs_by_repo" ON "runs" USING btree ("repo_id","started_at","id");
 CREATE INDEX "runs_by_time" ON "runs" USING btree ("started_at","id");--> statement-breakpoint
 CREATE INDEX "runs_by_pr" ON "runs" USING btree ("repo_id","pr") WHERE "runs"."pr" is not null;--> statement-breakpoint
 CREATE INDEX "runs_by_set" ON "runs" USING btree ("set_id","started_at");--> statement-breakpoint
-CREATE INDEX "runs_unfinished" ON "runs" USING btree ("state","due_at") WHERE "runs"."state" <> 'ingested';--> statement-breakpoint
+CREATE INDEX "runs_unfinished" ON "runs" USING btree ("state","started_at") WHERE "runs"."state" <> 'ingested';--> statement-breakpoint
+CREATE INDEX "runs_due" ON "runs" USING btree ("due_at") WHERE "runs"."due_at" is not null;--> statement-breakpoint
+CREATE INDEX "runs_by_ingest" ON "runs" USING btree ("ingested_at");--> statement-breakpoint
 CREATE UNIQUE INDEX "test_sets_hash" ON "test_sets" USING btree ("repo_id","hash");--> statement-breakpoint
 CREATE INDEX "test_sets_members" ON "test_sets" USING gin ("test_ids");--> statement-breakpoint
-CREATE UNIQUE INDEX "tests_identity" ON "tests" USING btree ("repo_id",md5("name"),md5("scope"));
+CREATE UNIQUE INDEX "tests_identity" ON "tests" USING btree ("repo_id",md5("name"),md5("scope"));--> statement-breakpoint
+CREATE INDEX "tests_search" ON "tests" USING gin ("name" gin_trgm_ops);
