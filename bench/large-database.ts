@@ -82,7 +82,7 @@ const history = (runs: number) => `
   from run_plan order by id;
 
   create temp table failure_plan on commit drop as
-  select *, left(md5(case shape when 'test' then test_id::text else shape || repo_id || '-' || run_id % 3 end), 12) as flake_id
+  select *, left(md5(case shape when 'test' then test_id || '-' || run_id % 3 else shape || repo_id || '-' || run_id % 3 end), 12) as flake_id
   from (
     select distinct r.id as run_id, repo_id, started_at, job, shape,
       case shape when 'mass' then first_test + k when 'test' then first_test + floor(suite_size * random() ^ 4)::int end as test_id
@@ -160,8 +160,8 @@ const issues = `
   insert into tracker_issues (tracker, number, title, body, opened_for, state, locked, assigned, comments, spent_comments, updated_at, read_at)
   select tracker, number, title, '', id, 'open', false, false, 0, 0, last_seen, last_seen from filed;
   insert into flake_issues (flake_id, tracker, number, origin, tied_at, recurred_at, needs_backport)
-  select id, tracker, number, 'opened', last_seen, case when number % 10 = 2 then last_seen end,
-    case when number % 20 = 3 then '{release-1.1}'::text[] else '{}' end
+  select id, tracker, number, 'opened', last_seen, case when left(md5(id), 2) < '08' then last_seen end,
+    case when left(md5(id), 2) > 'fb' then '{release-1.1}'::text[] else '{}' end
   from filed;`;
 
 /** `now` is where the two weeks end, an hour after the last run started. */

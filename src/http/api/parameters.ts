@@ -106,7 +106,6 @@ export const runsQuery = listOf({
   build: text.optional().describe("Prow's build id."),
   state: oneOf(RUN_STATES).optional().describe('How far we have got with reading it.'),
   result: oneOf(RUN_RESULTS).optional().describe('How it ended. `conflict` is a merge conflict.'),
-  branch: text.optional().describe('The base branch.'),
 });
 
 export const testsQuery = listOf({
@@ -127,10 +126,14 @@ export const repoQuery = z.strictObject({ repo: repo.optional().describe('Only t
 
 export const quarantineQuery = z.strictObject({
   repo: repo.optional().describe('`owner/name`. May be left out when only one repository is configured.'),
-  job: job.optional().describe('The job to skip them on. Without it, those that flake on any job.'),
+  job: job.optional().describe("The job to skip them on. Without it, each job's are listed."),
 });
 
-export const pullPath = z.object({ owner: text, repo: text, number: pr });
+export const pullPath = z.object({
+  owner: text.describe("The repository's owner."),
+  repo: text.describe("The repository's name."),
+  number: pr.describe("The PR's number."),
+});
 
 /** Throws a refusal that names the first faulty parameter, and lists them all. */
 export function parseParameters<Schema extends z.ZodObject>(schema: Schema, values: unknown): z.output<Schema> {

@@ -1,4 +1,6 @@
 import type { z } from 'zod';
+import type { PullReport } from '../../issues/pull-report.js';
+import type { Quarantine } from '../../issues/quarantine.js';
 import type { Proof } from '../../model/judgement.js';
 import { artifactsUrl, buildLogUrl, type ProwSite, sourceUrl, spyglassUrl } from '../../model/links.js';
 import type { RunRef } from '../../model/run.js';
@@ -9,6 +11,7 @@ import type { TextMatch } from '../../tasks/views/match-text.js';
 import type { Overview, Section } from '../../tasks/views/overview.js';
 import type { RunDetail, RunItem } from '../../tasks/views/runs.js';
 import type { TestDetail, TestItem } from '../../tasks/views/tests.js';
+import type { pullReport, quarantine } from './schemas/advice.js';
 import type { links, runRef } from './schemas/basics.js';
 import type { textMatch } from './schemas/extraction.js';
 import type { failure } from './schemas/failures.js';
@@ -33,7 +36,7 @@ function listLink({ base }: Site, collection: Collection, filter: string, value:
   return `${base}/v1/${collection}?${filter}=${encodeURIComponent(value)}`;
 }
 
-export function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef> {
+function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef> {
   return { ...view, url: spyglassUrl(site.prow, view) };
 }
 
@@ -162,4 +165,26 @@ export function presentTextMatch(site: Site, view: TextMatch): z.output<typeof t
     jobErrorKind: jobError?.kind ?? null,
     jobErrorFlake: jobError?.flake ? presentFlake(site, jobError.flake) : null,
   };
+}
+
+export function presentPullReport(site: Site, view: PullReport): z.output<typeof pullReport> {
+  const path = `pulls/${view.repo}/${view.number}`;
+  const failed = view.failed.map((each) => ({
+    ...each,
+    run: presentRunRef(site, each.run),
+    failures: each.failures.map(({ flake, ...cause }) => ({
+      ...cause,
+      flake: flake && { ...flake, links: linksTo(site, 'flakes', flake.id) },
+    })),
+  }));
+  return { ...view, failed, links: { self: `${site.base}/v1/${path}`, page: `${site.base}/${path}` } };
+}
+
+export function presentQuarantine(site: Site, view: Quarantine): z.output<typeof quarantine> {
+  const items = view.items.map((item) => ({
+    ...item,
+    lastFailure: presentRunRef(site, item.lastFailure),
+    links: { flake: linksTo(site, 'flakes', item.flakeId).self },
+  }));
+  return { ...view, items, next: null };
 }

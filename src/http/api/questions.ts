@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { type Config, findRepo } from '../../config/config.js';
+import { pullReport as loadPullReport } from '../../tasks/pull-report.js';
+import { quarantine as loadQuarantine } from '../../tasks/quarantine.js';
 import { matchText } from '../../tasks/views/match-text.js';
 import { overview as loadOverview } from '../../tasks/views/overview.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
-import { repoQuery } from './parameters.js';
-import { presentOverview, presentTextMatch } from './present.js';
+import { pullPath, quarantineQuery, repoQuery } from './parameters.js';
+import { presentOverview, presentPullReport, presentQuarantine, presentTextMatch } from './present.js';
+import { pullReport, quarantine } from './schemas/advice.js';
 import { textMatch } from './schemas/extraction.js';
 import { overview } from './schemas/flakes.js';
 
@@ -17,6 +20,11 @@ function configuredRepo(config: Config, name: string): string {
   return found.repo;
 }
 
+function onlyRepo({ repos: [first, ...others] }: Config): string {
+  if (first && others.length === 0) return first.repo;
+  throw refusal(400, 'repo: is required, since several repositories are configured', { parameter: 'repo' });
+}
+
 export const questions: AddOperation[] = [
   operation({
     id: 'getOverview',
@@ -26,6 +34,32 @@ export const questions: AddOperation[] = [
     query: repoQuery,
     result: overview,
     answer: async ({ context, site, query }) => presentOverview(site, await loadOverview(context, query.repo)),
+  }),
+  operation({
+    id: 'getPullReport',
+    tag: 'Questions',
+    summary: "Which of a PR's failures are known flakes and which are new, with the /test lines",
+    path: '/v1/pulls/{owner}/{repo}/{number}',
+    pathParameters: pullPath,
+    result: pullReport,
+    async answer({ context, site, path }) {
+      const repo = configuredRepo(context.config, `${path.owner}/${path.repo}`);
+      const report = await loadPullReport(context, repo, path.number);
+      if (!report) throw refusal(404, 'number: no run of this PR has been ingested', { parameter: 'number' });
+      return presentPullReport(site, report);
+    },
+  }),
+  operation({
+    id: 'getQuarantine',
+    tag: 'Questions',
+    summary: 'The specs worth skipping on a job',
+    path: '/v1/quarantine',
+    query: quarantineQuery,
+    result: quarantine,
+    async answer({ context, site, query }) {
+      const repo = configuredRepo(context.config, query.repo ?? onlyRepo(context.config));
+      return presentQuarantine(site, await loadQuarantine(context, repo, query.job));
+    },
   }),
   operation({
     id: 'extract',

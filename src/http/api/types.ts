@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { pullReport, quarantine } from './schemas/advice.js';
 import type { issue, problemDocument, runRef } from './schemas/basics.js';
 import type { textMatch } from './schemas/extraction.js';
 import type { failure } from './schemas/failures.js';
@@ -21,6 +22,8 @@ export type Job = z.input<typeof job>;
 export type JobDetail = z.input<typeof jobDetail>;
 export type Overview = z.input<typeof overview>;
 export type Problem = z.input<typeof problemDocument>;
+export type PullReport = z.input<typeof pullReport>;
+export type Quarantine = z.input<typeof quarantine>;
 export type Run = z.input<typeof run>;
 export type RunDetail = z.input<typeof runDetail>;
 export type RunRef = z.input<typeof runRef>;

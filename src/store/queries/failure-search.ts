@@ -1,7 +1,7 @@
 import { and, desc, eq, or, type SQL, sql } from 'drizzle-orm';
 import type { Db } from '../db.js';
 import { failures, tests } from '../schema/runs.js';
-import { contains } from './filters.js';
+import { contains, isAmong } from './filters.js';
 
 /** Text that the trigram index cannot find, such as `%` or `ok`, is looked for in this many of the latest failures. */
 export const UNINDEXED_SEARCH_DEPTH = 3000;
@@ -20,12 +20,12 @@ export function failureContains(text: string): SQL | undefined {
 
 /** The ids of all the failures whose message or test has the text, each half through its own index. */
 export function idsOfFailuresContaining(text: string): SQL {
-  return sql`(
+  return sql`
     select ${failures.id} from ${failures} where ${contains(failures.message, text)}
     union all
     select ${failures.id} from ${tests} join ${failures} on ${failures.testId} = ${tests.id}
     where ${contains(tests.name, text)}
-  )`;
+  `;
 }
 
 /** The flakes of failures that have the text. For common text these are only some, and `complete` is false. */
@@ -41,7 +41,7 @@ export async function flakesOfFailuresContaining(
     .where(scope)
     .orderBy(desc(failures.startedAt), desc(failures.id))
     .limit(UNINDEXED_SEARCH_DEPTH);
-  const searched = and(scope, isIndexable(text) ? undefined : sql`${failures.id} = any(array(${latest}))`);
+  const searched = and(scope, isIndexable(text) ? undefined : isAmong(failures.id, latest));
   const byMessage = db
     .select(flakeId)
     .from(failures)

@@ -11,7 +11,7 @@ import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
 import { failureContains, idsOfFailuresContaining, isIndexable, UNINDEXED_SEARCH_DEPTH } from './failure-search.js';
-import { equals, type Filter, repoScope, when, within } from './filters.js';
+import { equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { type FlakeRef, flakeRefColumns } from './flakes.js';
 import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 import { idsOfSameTest } from './same-test.js';
@@ -75,8 +75,8 @@ async function selectFailures(db: Db, { where, orderBy, limit }: Slice): Promise
   return rows.map(({ failure, ...rest }) => ({ ...failure, ...rest, kind: failure.testId === null ? 'job' : 'test' }));
 }
 
-/** The ids alone, as an array. The left joins cost nothing unless a condition uses them. */
-function idsIn(db: Db, { where, orderBy, limit }: Slice): SQL {
+/** Chooses by id, so that only a page's rows are joined and read. A left join that no condition uses costs nothing. */
+function isIn(db: Db, { where, orderBy, limit }: Slice): SQL {
   const chosen = db
     .select({ id: failures.id })
     .from(failures)
@@ -85,21 +85,19 @@ function idsIn(db: Db, { where, orderBy, limit }: Slice): SQL {
     .where(where)
     .orderBy(...orderBy)
     .limit(limit);
-  return sql`array(${chosen})`;
+  return isAmong(failures.id, chosen);
 }
-
-const isAmong = (ids: SQL): SQL => sql`${failures.id} = any(${ids})`;
 
 /** Text that fills a page from this many pages' worth of rows is common, and needs no index. */
 const COMMON_TEXT_PAGES = 10;
 
 async function searchFailures(db: Db, text: string, slice: Slice): Promise<FailureRow[]> {
   const depth = isIndexable(text) ? slice.limit * COMMON_TEXT_PAGES : UNINDEXED_SEARCH_DEPTH;
-  const latest = isAmong(idsIn(db, { ...slice, limit: depth }));
+  const latest = isIn(db, { ...slice, limit: depth });
   const rows = await selectFailures(db, { ...slice, where: and(latest, failureContains(text)) });
   if (rows.length === slice.limit || !isIndexable(text)) return rows;
-  const matching = and(slice.where, isAmong(sql`array${idsOfFailuresContaining(text)}`));
-  return selectFailures(db, { ...slice, where: isAmong(idsIn(db, { ...slice, where: matching })) });
+  const matching = and(slice.where, isAmong(failures.id, idsOfFailuresContaining(text)));
+  return selectFailures(db, { ...slice, where: isIn(db, { ...slice, where: matching }) });
 }
 
 function ofFlake(id: string): SQL {
@@ -124,7 +122,7 @@ export async function pageFailures(db: Db, query: FailureFilter & PageRequest): 
   return pageFixed(newestFirst(table), query, (paged) => {
     const slice = { ...paged, where: and(filter, paged.where) };
     if (query.q !== undefined) return searchFailures(db, query.q, slice);
-    return selectFailures(db, { ...slice, where: isAmong(idsIn(db, slice)) });
+    return selectFailures(db, { ...slice, where: isIn(db, slice) });
   });
 }
 
@@ -136,7 +134,7 @@ export async function findFailure(db: Db, id: number): Promise<FailureRow | null
 /** In the order of the run's report. */
 export function failuresOfRun(db: Db, runId: number, limit: number): Promise<FailureRow[]> {
   const slice = { where: eq(failures.runId, runId), orderBy: [sql`${failures.id}`], limit };
-  return selectFailures(db, { ...slice, where: isAmong(idsIn(db, slice)) });
+  return selectFailures(db, { ...slice, where: isIn(db, slice) });
 }
 
 /** Of a mass failure only the first few keep their details, so this is the first of the latest run. */
@@ -147,6 +145,6 @@ export async function latestFailureOf(db: Db, flakeId: string): Promise<FailureR
   )`;
   const where = and(eq(failures.runId, latestRun), eq(failures.flakeId, flakeId));
   const slice = { where, orderBy: [sql`${failures.details} is null`, sql`${failures.id}`], limit: 1 };
-  const [row] = await selectFailures(db, { ...slice, where: isAmong(idsIn(db, slice)) });
+  const [row] = await selectFailures(db, { ...slice, where: isIn(db, slice) });
   return row ?? null;
 }

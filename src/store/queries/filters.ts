@@ -1,4 +1,4 @@
-import { and, type Column, eq, gte, ilike, lt, type SQL, sql } from 'drizzle-orm';
+import { and, type Column, eq, gte, ilike, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import type { Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
@@ -30,6 +30,11 @@ export function equals(column: Column, value: string | number | undefined): SQL 
 /** Case-insensitive, with every character of `text` standing for itself. */
 export function contains(column: Column, text: string): SQL {
   return canMatch(text) ? ilike(column, `%${text.replace(/[\\%_]/g, '\\$&')}%`) : NOTHING;
+}
+
+/** Runs the subquery once, up front. Given `in`, the planner may instead walk a whole list and probe for each row. */
+export function isAmong(column: Column, subquery: SQLWrapper): SQL {
+  return sql`${column} = any(array(${subquery}))`;
 }
 
 export function within(column: Column, since: Instant | undefined, until?: Instant): SQL | undefined {

@@ -7,7 +7,7 @@ import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
 import { failureContains, flakesOfFailuresContaining } from './failure-search.js';
-import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
 
 const EVIDENCE = ['occurrences', 'byJob', 'byBranch', 'breakage'] as const;
@@ -72,7 +72,7 @@ export async function selectFlakes(db: Db, { where, orderBy, limit }: Slice): Pr
     })
     .from(flakes)
     .innerJoin(repos, eq(repos.id, flakes.repoId))
-    .where(sql`${flakes.id} = any(array(${chosen}))`)
+    .where(isAmong(flakes.id, chosen))
     .orderBy(...orderBy);
   return rows.map(({ flake, brief, ...rest }) => ({ ...brief, ...flake, ...rest }));
 }
@@ -91,11 +91,10 @@ async function hasText(db: Db, text: string, failureScope: SQL | undefined): Pro
 
 function failedOnJob(db: Db, job: string): SQL {
   const onJob = db
-    .select({ id: failures.flakeId })
-    .from(runs)
-    .innerJoin(failures, eq(failures.runId, runs.id))
-    .where(equals(runs.job, job));
-  return inArray(flakes.id, onJob);
+    .selectDistinct({ id: failures.flakeId })
+    .from(failures)
+    .where(isAmong(failures.runId, db.select({ id: runs.id }).from(runs).where(equals(runs.job, job))));
+  return isAmong(flakes.id, onJob);
 }
 
 export async function pageFlakes(db: Db, query: FlakeFilter & PageRequest): Promise<Page<FlakeRow>> {

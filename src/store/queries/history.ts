@@ -4,7 +4,8 @@ import type { RunRef } from '../../model/run.js';
 import type { Db } from '../db.js';
 import { runRefColumns } from '../run-refs.js';
 import { failures, jobs, runs, testSets } from '../schema/runs.js';
-import { counts } from './jobs.js';
+import { equals } from './filters.js';
+import { isEvidence } from './jobs.js';
 
 /** One run of a test. `flakeId` is null for a pass, and for a failure that a rule ignores. */
 export type Execution = { run: RunRef; outcome: FailureStatus | 'passed'; flakeId: string | null };
@@ -16,11 +17,13 @@ const holdsAny = (testIds: number[]): SQL => sql`${testSets.testIds} && ${sql.pa
 
 /** The latest executions of one test, whose rows are `testIds`, newest first. */
 export async function executionsOfTest(db: Db, testIds: number[], limit: number): Promise<Execution[]> {
+  // Read first: only with the ids can the planner tell whether the repo's latest runs will soon yield enough.
+  const sets = await db.select({ id: testSets.id, repoId: testSets.repoId }).from(testSets).where(holdsAny(testIds));
+  const setIds = sets.map(({ id }) => id);
   const inSets = db
     .select({ id: runs.id })
-    .from(testSets)
-    .innerJoin(runs, eq(runs.setId, testSets.id))
-    .where(and(holdsAny(testIds), counts))
+    .from(runs)
+    .where(and(equals(runs.repoId, sets[0]?.repoId), isAny(runs.setId, setIds), isEvidence))
     .orderBy(...NEWEST_FIRST)
     .limit(limit);
   // A failed suite node, such as [BeforeSuite], may be in no set.
@@ -63,7 +66,7 @@ export async function gridCells(
   const latest = db
     .select({ id: runs.id, setId: runs.setId })
     .from(runs)
-    .where(and(eq(runs.job, jobs.name), counts))
+    .where(and(eq(runs.job, jobs.name), isEvidence))
     .orderBy(...NEWEST_FIRST)
     .limit(depth)
     .as('latest');

@@ -8,7 +8,7 @@ import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, jobs, runs } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 
 export type JobRow = { name: string; repo: string | null; polledAt: Instant | null };
@@ -21,7 +21,7 @@ export type JobRun = {
 };
 
 /** Aborted runs and merge conflicts count for nothing, and a pending run has no result. */
-export const counts = inArray(runs.result, ['success', 'failure', 'error']);
+export const isEvidence = inArray(runs.result, ['success', 'failure', 'error']);
 
 /** How many of a job's latest runs its row in a list, and the `verdict` filter, go by. */
 export const LISTED_JOB_RUNS = 20;
@@ -62,7 +62,7 @@ function latelyShowed(db: Db, verdicts: Verdict[]): SQL {
       .select({ id: failures.id })
       .from(failures)
       .innerJoin(flakes, eq(flakes.id, failures.flakeId))
-      .where(and(sql`${failures.runId} = any(array(${latest}))`, inArray(flakes.verdict, verdicts))),
+      .where(and(isAmong(failures.runId, latest), inArray(flakes.verdict, verdicts))),
   );
 }
 
@@ -90,7 +90,7 @@ export async function latestRunsOfJobs(db: Db, names: string[], limit: number): 
   const latest = db
     .select({ id, job, result, startedAt, finishedAt })
     .from(runs)
-    .where(and(eq(runs.job, jobs.name), counts))
+    .where(and(eq(runs.job, jobs.name), isEvidence))
     .orderBy(desc(runs.startedAt), desc(runs.id))
     .limit(limit)
     .as('latest');

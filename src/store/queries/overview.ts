@@ -1,20 +1,27 @@
 import { and, type Column, desc, eq, gt, gte, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
+import { alias } from 'drizzle-orm/pg-core';
 import type { Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { flakeIssues } from '../schema/issues.js';
-import { repoScope } from './filters.js';
+import { isAmong, repoScope } from './filters.js';
 import { type FlakeRow, isListed, selectFlakes } from './flakes.js';
 
 export type SectionName = 'broken' | 'new' | 'recurred' | 'needsBackport' | 'worst' | 'quiet';
 
 /** An issue stays tied to the flake that it was found for, which may have been merged since. */
-function hasIssue(condition: SQL): SQL {
-  return sql`${flakes.id} = any(array(
-    select coalesce(tied.merged_into, tied.id) from ${flakeIssues} join ${flakes} tied on tied.id = ${flakeIssues.flakeId}
-    where ${and(isNull(flakeIssues.retired), condition)}
-  ))`;
+function hasIssue(db: Db, condition: SQL): SQL {
+  const merged = alias(flakes, 'merged');
+  const survivor = db
+    .select({ id: merged.mergedInto })
+    .from(merged)
+    .where(and(eq(merged.id, flakeIssues.flakeId), isNotNull(merged.mergedInto)));
+  const tied = db
+    .select({ id: sql`coalesce(${survivor}, ${flakeIssues.flakeId})` })
+    .from(flakeIssues)
+    .where(and(isNull(flakeIssues.retired), condition));
+  return isAmong(flakes.id, tied);
 }
 
 export async function flakesBySection(
@@ -31,8 +38,8 @@ export async function flakesBySection(
   const [broken, fresh, recurred, needsBackport, worst, quiet] = await Promise.all([
     top(['broken'], flakes.rank),
     top(['flaky'], flakes.firstSeen, gte(flakes.firstSeen, newSince)),
-    top(['broken', 'flaky'], flakes.rank, hasIssue(isNotNull(flakeIssues.recurredAt))),
-    top(['broken', 'flaky', 'suspect'], flakes.rank, hasIssue(sql`cardinality(${flakeIssues.needsBackport}) > 0`)),
+    top(['broken', 'flaky'], flakes.rank, hasIssue(db, isNotNull(flakeIssues.recurredAt))),
+    top(['broken', 'flaky', 'suspect'], flakes.rank, hasIssue(db, sql`cardinality(${flakeIssues.needsBackport}) > 0`)),
     top(['flaky'], flakes.prsBlocked, gt(flakes.prsBlocked, 0)),
     top(['resolved'], flakes.lastSeen),
   ]);

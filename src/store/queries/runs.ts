@@ -37,7 +37,6 @@ export type RunFilter = Filter & {
   build?: string | undefined;
   state?: RunState | undefined;
   result?: RunResult | undefined;
-  branch?: string | undefined;
   pr?: number | undefined;
 };
 
@@ -69,8 +68,7 @@ function newestFirst(db: Db): MovingOrder<RunRow> {
   };
 }
 
-/** For a query on `runs`. */
-export function showsFlake(db: Db, verdicts: Verdict[]): SQL {
+function showsFlake(db: Db, verdicts: Verdict[]): SQL {
   return exists(
     db
       .select({ id: failures.id })
@@ -106,7 +104,6 @@ export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<
     equals(runs.job, job),
     equals(runs.state, query.state),
     equals(runs.result, query.result),
-    equals(runs.branch, query.branch),
     equals(runs.pr, query.pr),
     when(query.verdict, (verdicts) => showsFlake(db, verdicts)),
     build !== undefined && job === undefined ? await isBuild(db, build) : equals(runs.build, build),

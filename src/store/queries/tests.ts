@@ -1,13 +1,12 @@
-import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
-import type { Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, testSets, tests } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { type FlakeRef, flakeRefColumns } from './flakes.js';
 import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 
@@ -18,6 +17,8 @@ const JOB_RUNS = 20;
 
 /** How many of a test's latest failures say which flakes it has. */
 const TEST_FAILURES = 50;
+
+const MANY_FLAKES = 500;
 
 const FIRST_SEEN_FIRST: FixedOrder<TestRow> = {
   name: 'tests',
@@ -41,29 +42,28 @@ function ranOnJob(db: Db, job: string): SQL {
   const latestSets = db
     .select({ id: runs.setId })
     .from(runs)
-    .where(and(equals(runs.job, job), sql`${runs.setId} is not null`))
+    .where(and(equals(runs.job, job), isNotNull(runs.setId)))
     .orderBy(desc(runs.startedAt))
     .limit(JOB_RUNS);
   const members = db
     .select({ id: sql`unnest(${testSets.testIds})` })
     .from(testSets)
     .where(inArray(testSets.id, latestSets));
-  return sql`${tests.id} = any(array(${members}))`;
+  return isAmong(tests.id, members);
 }
 
-function hasFailure(db: Db, since: Instant | undefined, verdicts: Verdict[] | undefined): SQL | undefined {
-  if (since === undefined && verdicts === undefined) return undefined;
-  const failed = db
-    .select({ id: failures.testId })
-    .from(failures)
-    .leftJoin(flakes, eq(flakes.id, failures.flakeId))
-    .where(
-      and(
-        within(failures.startedAt, since),
-        when(verdicts, (wanted) => inArray(flakes.verdict, wanted)),
-      ),
-    );
-  return inArray(tests.id, failed);
+function failedSince(db: Db, since: Instant): SQL {
+  return inArray(tests.id, db.select({ id: failures.testId }).from(failures).where(within(failures.startedAt, since)));
+}
+
+/** Few flakes are quicker to follow to their tests. With many, a walk down the tests soon fills a page. */
+async function hasFlake(db: Db, wanted: SQL | undefined): Promise<SQL> {
+  const some = await db.select({ id: flakes.id }).from(flakes).where(wanted).limit(MANY_FLAKES);
+  const ids = some.map(({ id }) => id);
+  const failed = db.select({ id: failures.testId }).from(failures);
+  return ids.length < MANY_FLAKES
+    ? isAmong(tests.id, failed.where(inArray(failures.flakeId, ids)))
+    : inArray(tests.id, failed.innerJoin(flakes, eq(flakes.id, failures.flakeId)).where(wanted));
 }
 
 /** `job`: it ran in that job's latest runs. `since`: it has failed since. `q`: in its name. `verdict`: a flake's. */
@@ -73,7 +73,8 @@ export async function pageTests(db: Db, query: Filter & PageRequest): Promise<Pa
     inRepo(tests.repoId),
     when(query.q, (text) => contains(tests.name, text)),
     when(query.job, (job) => ranOnJob(db, job)),
-    hasFailure(db, query.since, query.verdict),
+    when(query.since, (since) => failedSince(db, since)),
+    query.verdict && (await hasFlake(db, and(inRepo(flakes.repoId), inArray(flakes.verdict, query.verdict)))),
   );
   return pageFixed(FIRST_SEEN_FIRST, query, (slice) => selectTests(db, { ...slice, where: and(filter, slice.where) }));
 }

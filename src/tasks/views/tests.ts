@@ -3,7 +3,7 @@ import type { Filter } from '../../store/queries/filters.js';
 import type { FlakeRef } from '../../store/queries/flakes.js';
 import { type Execution, executionsOfTest } from '../../store/queries/history.js';
 import type { Page, PageRequest } from '../../store/queries/paging.js';
-import { idsOfSameTest, rowsOfTests } from '../../store/queries/same-test.js';
+import { idsOfSameTest, type Namesake, rowsOfTests } from '../../store/queries/same-test.js';
 import { findTest, flakesOfTests, pageTests, type TestFlake, type TestRow } from '../../store/queries/tests.js';
 import type { Context } from '../context.js';
 import { type FlakeItem, flakeItemsOf } from './flakes.js';
@@ -32,13 +32,25 @@ function toTestItem(test: TestRow, found: TestFlake[]): TestItem {
   return { ...test, lastFailedAt: found[0]?.lastFailedAt ?? null, flakes: [...flakes.values()] };
 }
 
+/** Of the rows that are one test, the one with the fullest suite or package stands for it. */
+function isFullest(id: number, rows: Namesake[]): boolean {
+  const own = rows.find((row) => row.id === id)?.scope ?? '';
+  return rows.every(({ scope }) => scope.length <= own.length);
+}
+
 export async function listTests({ db }: Context, query: Filter & PageRequest): Promise<Page<TestItem>> {
   const { items, next } = await pageTests(db, query);
   const ids = items.map(({ id }) => id);
   const rows = await rowsOfTests(db, ids);
-  const found = await flakesOfTests(db, [...new Set([...rows.values()].flat())]);
-  const foundFor = (id: number): TestFlake[] => found.filter(({ testId }) => rows.get(id)?.includes(testId));
-  return { items: items.map((test) => toTestItem(test, foundFor(test.id))), next };
+  const found = await flakesOfTests(db, [...new Set([...rows.values()].flat().map(({ id }) => id))]);
+  // These filters can select one row of a test and not its fullest, which then cannot stand for it.
+  const selectsRows = (query.job ?? query.since ?? query.verdict) !== undefined;
+  const listed = items.flatMap((test) => {
+    const same = rows.get(test.id) ?? [];
+    const own = found.filter(({ testId }) => same.some(({ id }) => id === testId));
+    return selectsRows || isFullest(test.id, same) ? [toTestItem(test, own)] : [];
+  });
+  return { items: listed, next };
 }
 
 export async function getTest(context: Context, id: string): Promise<TestDetail | null> {

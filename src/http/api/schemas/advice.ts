@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { PULL_ADVICE, PULL_STANDINGS } from '../../../issues/pull-report.js';
+import { QUARANTINE_REASONS } from '../../../issues/quarantine.js';
+import { issue, link, links, runRef, tally, verdict } from './basics.js';
+import { rate } from './flakes.js';
+
+const pullFailure = z.object({
+  standing: z
+    .enum(PULL_STANDINGS)
+    .describe(
+      '`new`: nothing shows that it fails without this PR. `repeated`: a known flake, but more often in a row than ' +
+        'its rate explains. `broken`: it fails without this PR too. `flaky`: a rerun should pass. `ignored`: by a rule.',
+    ),
+  test: z.string().nullable().describe('Null when the job failed with no test to blame.'),
+  otherTests: z.int().describe('How many more tests of the run failed from this cause.'),
+  location: z.string().nullable(),
+  headline: z.string(),
+  flake: z
+    .object({ id: z.string(), verdict: verdict.nullable(), rate: rate.nullable(), issue: issue.nullable(), links })
+    .nullable(),
+});
+
+export const pullReport = z
+  .object({
+    repo: z.string(),
+    number: z.int(),
+    head: z.string().describe('The latest commit that was tested.'),
+    passed: z.array(z.string()).describe('The jobs whose latest run passed.'),
+    failed: z.array(
+      z.object({
+        job: z.string(),
+        run: runRef,
+        advice: z.enum(PULL_ADVICE).describe('`retest`: only known flakes failed. `wait`: a breakage is in the way.'),
+        command: z.string().describe('The Prow command that runs it again.'),
+        conflict: z.boolean().describe('It ended in a merge conflict.'),
+        failures: z.array(pullFailure),
+      }),
+    ),
+    retest: z.array(z.string()).describe('The `/test` lines of the jobs that only known flakes failed.'),
+    links,
+  })
+  .meta({ id: 'PullReport', description: "How a PR's latest head stands, by the latest finished run of each job." });
+
+const quarantineItem = z.object({
+  id: z.string(),
+  job: z.string(),
+  name: z.string(),
+  suite: z.string().nullable(),
+  reason: z.enum(QUARANTINE_REASONS).describe('`unsupported`: it has never passed on the job.'),
+  confined: z.boolean().describe('The trouble is particular to this job or its platform.'),
+  declaredAt: z.string().nullable().describe('`path:line` of its `It`.'),
+  sourceUrl: link.nullable(),
+  ...tally.shape,
+  lastFailure: runRef,
+  flakeId: z.string(),
+  issue: issue.nullable(),
+  links: z.object({ flake: link }),
+});
+
+export const quarantine = z
+  .object({
+    repo: z.string(),
+    job: z.string().nullable(),
+    items: z.array(quarantineItem).describe('One for each spec and job.'),
+    next: z.null().describe('The list is always whole.'),
+    skip: z.string().describe("For Ginkgo's `--skip`. With no `job` it leaves out confined items."),
+  })
+  .meta({ id: 'Quarantine', description: 'The specs worth skipping.' });
