@@ -101,6 +101,7 @@ export const runs = pgTable(
     index('runs_by_repo').on(t.repoId, t.startedAt, t.id),
     index('runs_by_time').on(t.startedAt, t.id),
     index('runs_by_pr').on(t.repoId, t.pr).where(sql`${t.pr} is not null`),
+    index('runs_not_green').on(t.result, t.startedAt, t.id).where(sql`${t.result} <> 'success'`),
     index('runs_by_set').on(t.setId, t.startedAt),
     index('runs_unfinished').on(t.state, t.startedAt).where(sql`${t.state} <> 'ingested'`),
     index('runs_due').on(t.dueAt).where(sql`${t.dueAt} is not null`),
@@ -136,6 +137,7 @@ export const failures = pgTable(
     index('failures_by_test').on(t.testId, t.startedAt, t.id),
     index('failures_by_repo').on(t.repoId, t.startedAt, t.id),
     index('failures_by_time').on(t.startedAt, t.id),
+    index('failures_flaked').on(t.startedAt, t.id).where(sql`${t.status} = 'flaked'`),
     index('failures_search').using('gin', t.message.op('gin_trgm_ops')),
   ],
 );
