@@ -221,12 +221,14 @@ CREATE INDEX "failures_by_flake" ON "failures" USING btree ("flake_id","started_
 CREATE INDEX "failures_by_test" ON "failures" USING btree ("test_id","started_at","id");--> statement-breakpoint
 CREATE INDEX "failures_by_repo" ON "failures" USING btree ("repo_id","started_at","id");--> statement-breakpoint
 CREATE INDEX "failures_by_time" ON "failures" USING btree ("started_at","id");--> statement-breakpoint
+CREATE INDEX "failures_flaked" ON "failures" USING btree ("started_at","id") WHERE "failures"."status" = 'flaked';--> statement-breakpoint
 CREATE INDEX "failures_search" ON "failures" USING gin ("message" gin_trgm_ops);--> statement-breakpoint
 CREATE UNIQUE INDEX "runs_identity" ON "runs" USING btree ("job","build");--> statement-breakpoint
 CREATE INDEX "runs_by_job" ON "runs" USING btree ("job","started_at","id");--> statement-breakpoint
 CREATE INDEX "runs_by_repo" ON "runs" USING btree ("repo_id","started_at","id");--> statement-breakpoint
 CREATE INDEX "runs_by_time" ON "runs" USING btree ("started_at","id");--> statement-breakpoint
 CREATE INDEX "runs_by_pr" ON "runs" USING btree ("repo_id","pr") WHERE "runs"."pr" is not null;--> statement-breakpoint
+CREATE INDEX "runs_not_green" ON "runs" USING btree ("result","started_at","id") WHERE "runs"."result" <> 'success';--> statement-breakpoint
 CREATE INDEX "runs_by_set" ON "runs" USING btree ("set_id","started_at");--> statement-breakpoint
 CREATE INDEX "runs_unfinished" ON "runs" USING btree ("state","started_at") WHERE "runs"."state" <> 'ingested';--> statement-breakpoint
 CREATE INDEX "runs_due" ON "runs" USING btree ("due_at") WHERE "runs"."due_at" is not null;--> statement-breakpoint
