@@ -1,18 +1,24 @@
+import { GAP } from '../extract/clean-text.js';
 import type { TestRef } from '../model/test.js';
 
 /** Ginkgo puts a space before every spec's text, so this matches none. An empty `--skip` beside another skips all. */
-export const NO_SPEC = '^$';
+const NO_SPEC = '^$';
 
 const METACHARACTER = /[\\.+*?()|[\]{}^$]/g;
 /** What would be unsafe or invisible in an issue or a terminal: see text/inert.ts. */
 const SPELLED_OUT = /[@<`\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|(?<=[A-Z][A-Z\d])-(?=\d)|(?<=[Ff]lakehound):/gu;
 
 /** A regular expression, by Go's rules, that matches this very text. It is one line, and inert wherever we print it. */
-export function literalPattern(text: string): string {
+function literalPattern(text: string): string {
   return text.replace(METACHARACTER, '\\$&').replace(SPELLED_OUT, (char) => {
     const hex = (char.codePointAt(0) ?? 0).toString(16).padStart(2, '0');
     return hex.length === 2 ? `\\x${hex}` : `\\x{${hex}}`;
   });
+}
+
+/** A stored name may have lost a token or its middle. */
+function namePattern(name: string): string {
+  return literalPattern(name).replaceAll(literalPattern('[masked]'), '\\S+').replaceAll(literalPattern(GAP), '(?s:.*)');
 }
 
 /** A word that holds a version matches any word, so that the pattern outlives an upgrade. */
@@ -36,17 +42,22 @@ export function skipPattern(specs: readonly TestRef[]): string {
   const namesByStart = new Map<string, Set<string>>();
   for (const { name, suite } of specs) {
     const start = startPattern(suite);
-    namesByStart.set(start, (namesByStart.get(start) ?? new Set<string>()).add(literalPattern(name)));
+    namesByStart.set(start, (namesByStart.get(start) ?? new Set<string>()).add(namePattern(name)));
   }
   const alternatives = [...namesByStart].map(([start, names]) => `${start}(?:${[...names].sort().join('|')})$`);
   return alternatives.sort().join('|') || NO_SPEC;
+}
+
+/** A value for `--focus`. It leaves the start open, so that it works whatever a local suite calls itself. */
+export function focusPattern(name: string): string {
+  return `${namePattern(name)}$`;
 }
 
 /** `go test -run` matches each level of a name by itself. */
 export function goRunPattern(name: string): string {
   return name
     .split('/')
-    .map((level) => `^${literalPattern(level)}$`)
+    .map((level) => `^${namePattern(level)}$`)
     .join('/');
 }
 

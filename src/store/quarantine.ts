@@ -1,4 +1,4 @@
-import { inArray, sql } from 'drizzle-orm';
+import { eq, inArray, sql } from 'drizzle-orm';
 import { MAX_SPECS_AT_ONCE, type SpecRecord } from '../issues/quarantine.js';
 import type { Instant } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
@@ -7,7 +7,7 @@ import { runs } from './schema/runs.js';
 
 type Row = Omit<SpecRecord, 'lastFailure'> & { lastRunId: number };
 
-/** How the repo's broken and flaky flakes have failed each test on each job since then. Ids go as JSON: see `queryRows`. */
+/** How the repo's broken and flaky flakes have failed each test on each job since then. */
 export async function specRecords(db: Db, repoId: number, since: Instant): Promise<SpecRecord[]> {
   const start = sql`${new Date(since).toISOString()}::timestamptz`;
   const rows = await queryRows<Row>(
@@ -56,4 +56,8 @@ export async function specRecords(db: Db, repoId: number, since: Instant): Promi
     const lastFailure = byId.get(lastRunId);
     return lastFailure ? { ...record, lastFailure } : [];
   });
+}
+
+export async function hasRuns(db: Db, job: string): Promise<boolean> {
+  return (await db.select({ id: runs.id }).from(runs).where(eq(runs.job, job)).limit(1)).length > 0;
 }

@@ -52,9 +52,7 @@ function describeRecurrence(runs: RunRef[], fix: Fix | null, report: FlakeReport
   const ids = new Set(runs.map(({ id }) => id));
   const { occurrences, verdict, breakage } = report.judgement;
   const shown = runs.map(
-    (run) =>
-      occurrences.find((each) => each.run.id === run.id) ??
-      ({ run, status: 'failed', proof: null, missing: null, inBreakage: true } as const),
+    (run) => occurrences.find((each) => each.run.id === run.id) ?? { run, proof: null, inBreakage: true },
   );
   const samples = report.samples.filter(({ run }) => ids.has(run.id));
   const failed = `it failed again in ${count(runs.length, 'run')}`;

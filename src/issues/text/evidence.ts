@@ -1,10 +1,10 @@
-import type { Breakage, Judgement, Occurrence } from '../../model/judgement.js';
+import type { Breakage, Judgement } from '../../model/judgement.js';
 import type { RunRef } from '../../model/run.js';
 import { commitLink, isCommit, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
 import { clauses, count, duration, lines, listOf, minute, paragraphs, percent, whenBeside, words } from './phrases.js';
-import { isBlameless, type Story } from './story.js';
+import { type CitedRun, isBlameless, type Story } from './story.js';
 
 const MAX_ROWS = 8;
 const MAX_BRANCHES = 6;
@@ -79,7 +79,7 @@ export function describeBreakage(breakage: Breakage, options: TextOptions): stri
   );
 }
 
-function whyBlameless({ run, proof, inBreakage }: Occurrence, options: TextOptions): string {
+function whyBlameless({ run, proof, inBreakage }: CitedRun, options: TextOptions): string {
   const merged = run.pulls.length === 0;
   switch (proof?.kind) {
     case 'retry':
@@ -96,7 +96,7 @@ function whyBlameless({ run, proof, inBreakage }: Occurrence, options: TextOptio
   }
 }
 
-export function runTable(occurrences: Occurrence[], options: TextOptions): string {
+export function runTable(occurrences: CitedRun[], options: TextOptions): string {
   // Inside a breakage, the last column would say the same in every row.
   const explained = occurrences.some(({ inBreakage, proof }) => proof || !inBreakage);
   const shown = [...occurrences.filter(isBlameless), ...occurrences.filter((each) => !isBlameless(each))]
@@ -121,6 +121,9 @@ export function describeEvidence(story: Story, options: TextOptions): string {
       words(describeRate(story), describeCost(judgement)),
       describeConfinement(judgement),
     ),
-    runTable(judgement.occurrences, options),
+    runTable(
+      judgement.occurrences.filter(({ blamedOnPull }) => !blamedOnPull),
+      options,
+    ),
   );
 }

@@ -42,9 +42,8 @@ function whereToLook({ sample }: Story, { config, quoteLogs }: TextOptions): str
   const { run } = sample;
   const details = quoteLogs ? sample.details : null;
   const files = `the ${link('artifacts', artifactsUrl(config.prow, run))} and the ${link('build log', buildLogUrl(run))}`;
-  const span =
-    details?.failedAt &&
-    `${details.startedAt ? `${clock(details.startedAt)}–` : 'up to '}${clock(details.failedAt)} UTC`;
+  const from = details?.startedAt ? `${clock(details.startedAt)}–` : 'up to ';
+  const span = details?.failedAt ? `${from}${clock(details.failedAt)} UTC` : null;
   const clues = clauses(details?.namespace && code(details.namespace), span);
   return clues ? `Search ${files} for ${clues}.` : `Start from ${files} of ${code(run.job, MAX_JOB_LENGTH)}.`;
 }

@@ -25,12 +25,9 @@ const ADVICE: Record<PullJob['advice'], string> = {
 
 function describeFailure(failure: PullFailure, { quoteLogs }: TextOptions): string {
   const { standing, test, otherTests, headline, flake } = failure;
-  const known = standing !== 'new' && flake;
+  const rate = standing === 'new' ? null : flake?.rate;
   const facts = clauses(
-    known &&
-      known.rate &&
-      known.rate.failures > 0 &&
-      `failed ${known.rate.failures} of ${known.rate.executions} lately`,
+    rate && rate.failures > 0 && `failed ${rate.failures} of ${rate.executions} lately`,
     flake?.issue && quietIssueLink(flake.issue),
   );
   const error = quoteLogs && (standing === 'new' || test === null) && headline;

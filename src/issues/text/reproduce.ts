@@ -1,5 +1,5 @@
 import type { StoredFailure } from '../../model/flake.js';
-import { goRunPattern, literalPattern, shellQuote } from '../spec-pattern.js';
+import { focusPattern, goRunPattern, shellQuote } from '../spec-pattern.js';
 import { fence, isInert } from './inert.js';
 import { companionsOf } from './leads.js';
 import type { TextOptions } from './options.js';
@@ -17,8 +17,7 @@ function suiteFolder({ details, location }: StoredFailure, { quoteLogs }: TextOp
   return quoteLogs && folder && PLAIN_PATH.test(folder) ? `./${folder}` : './...';
 }
 
-/** The suite's description comes before the name, so only the end can be anchored. */
-const focusOn = (name: string): string => `--focus=${shellQuote(`${literalPattern(name)}$`)}`;
+const focusOn = (name: string): string => `--focus=${shellQuote(focusPattern(name))}`;
 
 function commandsFor(story: Story, options: TextOptions): string[] {
   const { sample, breakage } = story;

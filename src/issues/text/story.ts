@@ -14,11 +14,13 @@ export type Story = FlakeReport & {
   breakage: Breakage | null;
 };
 
+export type CitedRun = Pick<Occurrence, 'run' | 'proof' | 'inBreakage'>;
+
 /** Up to this many tests, the one that is hit most still names the flake. */
 const MAX_NAMED_TESTS = 2;
 
 /** Whether the evidence shows that the change under test did not cause it. */
-export const isBlameless = ({ proof, inBreakage }: Occurrence): boolean => proof !== null || inBreakage;
+export const isBlameless = ({ proof, inBreakage }: CitedRun): boolean => proof !== null || inBreakage;
 
 /** The newest of the most telling: a PR's own mistake can fail a test in the same way. */
 function chooseSample({ samples, tests, judgement }: FlakeReport): StoredFailure {

@@ -1,0 +1,113 @@
+import type { Config, RepoConfig } from '../config/config.js';
+import type { Environment } from '../config/environment.js';
+import { checkGitHub } from '../github/check.js';
+import { count } from '../issues/text/phrases.js';
+import type { Instant } from '../model/time.js';
+import type { Bucket } from '../prow/bucket.js';
+import type { Db } from '../store/db.js';
+import { trackerStatus } from '../store/issues.js';
+import { ingestStatus } from '../store/pending.js';
+import { checkBucket, checkJobs } from './doctor-bucket.js';
+import { attempt, type Finding, failed, note, ok } from './doctor-findings.js';
+import { checkSecrets } from './doctor-secrets.js';
+
+/** The parts of an installation. Each is opened by its own check, since any of them may be what is wrong. */
+export type Installation = {
+  env: Environment;
+  now: Instant;
+  loadConfig: () => Promise<Config>;
+  openBucket: (config: Config) => Promise<Bucket>;
+  openDatabase: () => Promise<{ db: Db; close: () => Promise<void> }>;
+  pendingMigrations: (db: Db) => Promise<number>;
+};
+
+export type Area = 'configuration' | 'bucket' | 'jobs' | 'database' | 'secrets' | 'github';
+export type Section = { area: Area; findings: Finding[] };
+
+const MEND_BUCKET = 'Check prow.bucket, the network, and GCS_CREDENTIALS and GCS_ENDPOINT if they are set.';
+const unchecked = (area: Area, needs: Area): Section => ({
+  area,
+  findings: [note(`not checked: it needs the ${needs}`)],
+});
+
+async function checkWork(db: Db, now: Instant): Promise<Finding[]> {
+  const { abandoned, lastIngestedAt } = await ingestStatus(db, now);
+  const findings: Finding[] = [];
+  if (lastIngestedAt === null) findings.push(note('no run has been ingested yet', 'Run "flakehound backfill".'));
+  if (abandoned > 0) {
+    const mend = 'GET /v1/runs?state=abandoned gives the reasons, and "flakehound ingest URL" tries one again.';
+    findings.push(note(`${count(abandoned, 'run')} could not be read`, mend));
+  }
+  for (const { repo, error } of await trackerStatus(db)) {
+    if (error) findings.push(note(`the last sync with ${repo} failed: ${error}`));
+  }
+  return findings;
+}
+
+async function checkDatabase({ env, now, openDatabase, pendingMigrations }: Installation): Promise<Finding[]> {
+  const { db, close } = await openDatabase();
+  try {
+    const pending = await pendingMigrations(db);
+    const answers = ok(env.DATABASE_URL ? 'the server at DATABASE_URL answers' : 'the embedded database opens');
+    if (pending > 0) return [answers, failed(`it lacks ${count(pending, 'migration')}`, 'Run "flakehound migrate".')];
+    if (pending < 0) return [answers, failed('a newer version of flakehound has migrated it', 'Upgrade this one.')];
+    return [answers, ok('its schema is up to date'), ...(await checkWork(db, now))];
+  } finally {
+    await close();
+  }
+}
+
+async function checkTracker(env: Environment, repo: RepoConfig): Promise<Finding[]> {
+  const checks = await checkGitHub(env, repo);
+  return checks.map((check) => ({ status: check.ok ? 'ok' : 'failed', what: check.what, mend: check.mend ?? null }));
+}
+
+async function forEachRepo(
+  config: Config,
+  check: (repo: RepoConfig) => Promise<Finding[]>,
+  mend: string,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const repo of config.repos) findings.push(...(await attempt(() => check(repo), mend)));
+  return findings;
+}
+
+async function* examineProw(config: Config, { openBucket, now }: Installation): AsyncGenerator<Section> {
+  const opening = openBucket(config);
+  const findings = await attempt(async () => checkBucket({ config, bucket: await opening, now }), MEND_BUCKET);
+  yield { area: 'bucket', findings };
+  if (findings.some(({ status }) => status === 'failed')) yield unchecked('jobs', 'bucket');
+  else {
+    const site = { config, bucket: await opening, now };
+    yield { area: 'jobs', findings: await forEachRepo(config, (repo) => checkJobs(site, repo), MEND_BUCKET) };
+  }
+}
+
+function describeConfig({ repos }: Config): Finding[] {
+  return repos.map(({ repo, issues }) =>
+    ok(`${repo}: ${issues.mode === 'file' ? `issues are filed in ${issues.repo ?? repo}` : 'issues are only drafted'}`),
+  );
+}
+
+/** Checks every part that can be checked, whatever the others show. It writes nothing to the bucket or GitHub. */
+export async function* examine(installation: Installation): AsyncGenerator<Section> {
+  const { env } = installation;
+  const loading = installation.loadConfig();
+  const mendConfig = 'docs/configuration.md describes every key.';
+  yield { area: 'configuration', findings: await attempt(() => loading.then(describeConfig), mendConfig) };
+  const config = await loading.catch(() => null);
+
+  if (config) yield* examineProw(config, installation);
+  else yield* [unchecked('bucket', 'configuration'), unchecked('jobs', 'configuration')];
+
+  const mendDatabase = env.DATABASE_URL
+    ? 'Check DATABASE_URL, and that the server runs and accepts connections from here.'
+    : 'Check that the folder of FLAKEHOUND_DATA (default .flakehound) is writable and not in use.';
+  yield { area: 'database', findings: await attempt(() => checkDatabase(installation), mendDatabase) };
+  yield { area: 'secrets', findings: checkSecrets(config, env) };
+
+  const mendGitHub = 'Check GITHUB_TOKEN, or GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY.';
+  if (config)
+    yield { area: 'github', findings: await forEachRepo(config, (repo) => checkTracker(env, repo), mendGitHub) };
+  else yield unchecked('github', 'configuration');
+}

@@ -1,0 +1,78 @@
+import { execFileSync } from 'node:child_process';
+import fc from 'fast-check';
+import { RE2JS } from 're2js';
+import { expect, test } from 'vitest';
+import { goRunPattern, shellQuote, skipPattern } from '../../src/issues/spec-pattern.js';
+
+/** As Ginkgo does it, with a port of Go's regexp engine. */
+const skips = (pattern: string, suite: string, text: string) =>
+  RE2JS.compile(pattern).matcher(`${suite} ${text}`).find();
+
+const SUITE = 'E2E Suite: kindest/node:v1.35.0';
+const pattern = skipPattern([{ suite: SUITE, name: 'Service [sig-net] rejects (external) IPs' }]);
+
+test.each([
+  { want: true, why: 'the spec itself', text: 'Service [sig-net] rejects (external) IPs' },
+  { want: true, why: 'the spec under Ginkgo 1', text: '[Top Level] Service [sig-net] rejects (external) IPs' },
+  { want: false, why: 'a sibling under the same Describe', text: 'Service [sig-net] allows listed IPs' },
+  { want: false, why: 'a name that goes on', text: 'Service [sig-net] rejects (external) IPs twice' },
+  {
+    want: false,
+    why: 'the same text in an outer container',
+    text: 'Headless Service [sig-net] rejects (external) IPs',
+  },
+  { want: false, why: 'what the name would match unescaped', text: 'Service s rejects external IPs' },
+])('skips $why: $want', ({ text, want }) => {
+  expect(skips(pattern, SUITE, text)).toBe(want);
+  expect(skips(pattern, 'E2E Suite: kindest/node:v1.36.1', text)).toBe(want);
+});
+
+test('with no suite known, a name still has to start at a word and end the text', () => {
+  const loose = skipPattern([{ suite: null, name: 'Pod starts' }]);
+  expect(['Pod starts', 'MyPod starts', 'Pod starts late'].map((text) => skips(loose, SUITE, text))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
+test('an empty list skips nothing, also beside another --skip', () => {
+  expect(skips(`${skipPattern([])}|Slow`, SUITE, 'Pod starts')).toBe(false);
+});
+
+test('a name that was stored masked or shortened matches the original', () => {
+  const stored = skipPattern([{ suite: SUITE, name: 'Auth takes [masked] and a lo[…]ame' }]);
+  expect(skips(stored, SUITE, 'Auth takes some-token and a long\nname')).toBe(true);
+});
+
+const piece = fc.constantFrom(...'ab .*+?()[]{}|^$\\/\n\t@<`\'"é😀\u200b', 'AB-1', '\\Q', '(?i)', 'flakehound:');
+const name = fc.array(piece, { minLength: 1, maxLength: 5 }).map((pieces) => pieces.join(''));
+
+test('the pattern matches the listed specs and no others', () => {
+  fc.assert(
+    fc.property(name, fc.array(name, { maxLength: 4 }), fc.array(name), (suite, listed, others) => {
+      const skip = skipPattern(listed.map((each) => ({ name: each, suite: `Suite ${suite}` })));
+      const relatives = listed.flatMap((each) => [
+        `a ${each}`,
+        `${each} a`,
+        `${each}\n`,
+        each.slice(0, -1).toWellFormed(),
+      ]);
+      for (const text of [...listed, ...others, ...relatives]) {
+        expect(skips(skip, `Suite ${suite}`, text)).toBe(listed.includes(text));
+      }
+      expect(skip).not.toMatch(/[\n\t@<`]/);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test('go test gets one anchored pattern a level', () => {
+  expect(goRunPattern('TestFit/cpu_(2.5)#01')).toBe('^TestFit$/^cpu_\\(2\\.5\\)#01$');
+});
+
+test('a shell reads a quoted text back as it was', () => {
+  const texts = fc.sample(fc.string({ unit: fc.constantFrom(...'a \'"\\$`!*;\n(#') }), { seed: 1, numRuns: 100 });
+  const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${texts.map(shellQuote).join(' ')}`], { encoding: 'utf8' });
+  expect(printed.split('\0').slice(0, -1)).toEqual(texts);
+});
