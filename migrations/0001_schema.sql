@@ -1,5 +1,6 @@
 CREATE TABLE "chores" (
 	"name" text PRIMARY KEY NOT NULL,
+	"first_ran_at" timestamp with time zone NOT NULL,
 	"ran_at" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
