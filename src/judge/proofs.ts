@@ -27,8 +27,10 @@ function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenB
     return unproven('These commits were not seen to pass on this job.');
   }
   if (onBrokenBase) return unproven('Its base was broken, so a pass on a later base proves nothing.');
-  if (series.some((other) => other !== failure && failed(other) && onSameBase(other, failure))) {
-    return unproven('It failed again on the same code, and passed only once the base had changed.');
+  // Commits that need something from main behave just so.
+  const index = series.indexOf(failure);
+  if ([series[index - 1], series[index + 1]].some((neighbour) => neighbour && failed(neighbour))) {
+    return unproven('These commits failed repeatedly, and passed only once the base had changed.');
   }
   return proven({ kind: 'retest', pass: pass.run, sameBase: false });
 }

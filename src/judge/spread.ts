@@ -1,6 +1,16 @@
 import type { Proof } from '../model/judgement.js';
 import { type Evidence, isOrdinary } from './evidence.js';
-import { byTime, type Execution, failed, groupBy, onMergedCode, pullOf, pullsOf, showed } from './execution.js';
+import {
+  byTime,
+  type Execution,
+  failed,
+  groupBy,
+  onMergedCode,
+  onSameBase,
+  pullOf,
+  pullsOf,
+  showed,
+} from './execution.js';
 
 /** A test that ran in more PRs than this is taken to be merged. */
 const MAX_STACK = 5;
@@ -58,7 +68,7 @@ export function unmergedPull({ executions, absences }: Evidence): number | null 
   if (lacking.filter(onMergedCode).length + pullsOf(lacking).size < MIN_LACKING) return null;
   const wasRemoved = ran.every((execution) => byTime(execution, firstLacking) < 0);
   // Once it merges, every new PR runs it. One new PR could still be the next of a stack.
-  const stack = pullsOf(ran.filter((execution) => byTime(execution, lastLacking) < 0));
+  const stack = pullsOf(ran.filter((each) => byTime(each, lastLacking) < 0 || onSameBase(each, lastLacking)));
   const hasMerged = carriers.size - stack.size >= (stack.size === 1 ? 1 : 2);
   return wasRemoved || hasMerged ? null : ([...carriers][0] ?? null);
 }

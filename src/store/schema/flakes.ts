@@ -38,6 +38,7 @@ export const flakes = pgTable(
     index('flakes_by_rank').on(t.repoId, t.rank, t.id),
     index('flakes_all_by_rank').on(t.rank, t.id),
     index('flakes_by_verdict').on(t.verdict, t.rank, t.id),
+    index('flakes_by_verdict_count').on(t.repoId, t.verdict).where(sql`${t.mergedInto} is null`),
     index('flakes_by_last_seen').on(t.lastSeen, t.id),
     index('flakes_by_first_seen').on(t.firstSeen, t.id),
     index('flakes_by_prs_blocked').on(t.prsBlocked, t.id),

@@ -1,0 +1,65 @@
+import type { Execution, Outcome } from '../../src/judge/execution.js';
+import { showed } from '../../src/judge/execution.js';
+import { judge } from '../../src/judge/judge.js';
+import { DAY, MINUTE } from '../../src/model/time.js';
+
+export const START = Date.UTC(2026, 4, 1);
+
+const OUTCOMES: Record<string, Outcome> = {
+  F: 'failed',
+  R: 'flaked',
+  P: 'passed',
+  G: 'presumed',
+  S: 'spared',
+  A: 'absent',
+};
+const WORD = /^([FRPGSA])([\d+]+)?([a-z])?(?:@(\w+))?(?::([\w-]+))?(?:\/([\w.-]+))?(?:\*(\d+))?$/;
+
+/**
+ * Runs, oldest first, ten minutes apart. A word is an outcome (Failed, Retried, Passed, Green with no names, Spared,
+ * Absent), then optionally a PR and a letter for its head (`1+2` is a batch), `@base`, `:job`, `/branch` and `*times`.
+ * Without a PR it is merged code, by default on a commit of its own. `+3d` lets days pass.
+ */
+export function story(text: string) {
+  const executions: Execution[] = [];
+  let now = START;
+  for (const word of text.trim().split(/\s+/)) {
+    if (word.startsWith('+')) {
+      now += Number.parseFloat(word) * DAY;
+      continue;
+    }
+    const [, letter, numbers, head = 'a', base, job = 'e2e', branch = 'main', times = '1'] = WORD.exec(word) ?? [];
+    if (!letter) throw new Error(`cannot read ${word}`);
+    const pulls = (numbers?.split('+') ?? []).map((number) => ({ number: Number(number), sha: `${number}${head}` }));
+    for (let turn = 0; turn < Number(times); turn++) {
+      const id = executions.length + 1;
+      executions.push({
+        outcome: OUTCOMES[letter],
+        tests: 'FRP'.includes(letter) ? [1] : [],
+        run: {
+          id,
+          job,
+          build: String(id),
+          bucket: 'logs',
+          path: `${job}/${id}`,
+          type: pulls.length > 1 ? 'batch' : pulls.length > 0 ? 'presubmit' : 'periodic',
+          startedAt: now,
+          finishedAt: now + 8 * MINUTE,
+          branch,
+          base: base ?? (pulls.length > 0 ? 'base' : `commit${id}`),
+          pulls,
+        },
+      });
+      now += 10 * MINUTE;
+    }
+  }
+  const seen = executions.filter(showed).map(({ run }) => run.startedAt);
+  return { executions, firstSeen: Math.min(...seen), lastSeen: Math.max(...seen), now };
+}
+
+export function ruling(text: string) {
+  const { now, ...history } = story(text);
+  return judge(history, now);
+}
+
+export const judged = (text: string) => ruling(text).judgement;

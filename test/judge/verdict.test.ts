@@ -1,0 +1,130 @@
+import { describe, expect, test } from 'vitest';
+import { judged } from './story.js';
+
+describe('proofs', () => {
+  test.each([
+    ['a retry in the same run', 'R1', { kind: 'retry' }],
+    ['a retest of the same code', 'F1 P1', { kind: 'retest', sameBase: true, pass: { build: '2' } }],
+    ['an earlier pass of the same code', 'P1 F1', { kind: 'retest', sameBase: true, pass: { build: '1' } }],
+    ['a later pass on a newer base', 'F1@a P1@b', { kind: 'retest', sameBase: false }],
+    ['the same code rather than a newer base', 'P1@a F1@a P1@b', { kind: 'retest', sameBase: true }],
+    ['a green retest that names no passes', 'F1 G1', { kind: 'retest' }],
+    ['a green retest, though other PRs lack the test', 'F1 A2 G1', { kind: 'retest' }],
+    ['a retest of a batch', 'F1+2 P2+1', { kind: 'retest' }],
+    ['merged code between passes', 'P P F P P', { kind: 'merged', before: { build: '2' }, after: { build: '4' } }],
+    ['green runs of the same merged commit', 'G@a F@a G@a', { kind: 'merged' }],
+    ['a rerun of the same merged commit', 'F@a P@a', { kind: 'retest', sameBase: true }],
+  ])('proven by %s', (_, text, proof) => {
+    expect(judged(text)).toMatchObject({ verdict: 'flaky', occurrences: [{ proof, missing: null }] });
+  });
+
+  test.each([
+    ['a pass after a new push', 'F1a P1b', 'not seen to pass'],
+    ['a pass of another PR', 'F1 P2', 'not seen to pass'],
+    ['a pass on another job', 'F1 P1:unit', 'not seen to pass'],
+    ['a pass on another branch', 'F1 P1/release', 'not seen to pass'],
+    ['a retest that skipped the test', 'F1 A1', 'not seen to pass'],
+    ['a retest that failed in its tests', 'F1 S1', 'not seen to pass'],
+    ['passes of a batch’s PRs alone', 'P1 P2 F1+2 P1 P2', 'not seen to pass'],
+    ['failing on many PRs', 'F1 P1b F2 P2b F3 P3b F4 P4b', 'not seen to pass'],
+    ['an earlier pass on an older base', 'P1@a F1@b', 'only earlier'],
+    ['commits that needed a newer base', 'F1@a F1@b P1@c', 'failed repeatedly'],
+    ['merged code with no pass since', 'P@a F@a', 'since'],
+    ['merged code with no pass before', 'F P', 'before'],
+    ['green runs of other merged commits', 'G F G', 'since'],
+    ['PRs that pass around merged code', 'P1 F P2', 'since'],
+  ])('not proven by %s', (_, text, missing) => {
+    const { verdict, occurrences } = judged(text);
+    expect(verdict).toBe('suspect');
+    for (const occurrence of occurrences) {
+      expect(occurrence).toMatchObject({ proof: null, missing: expect.stringContaining(missing) });
+    }
+  });
+});
+
+describe('breakages', () => {
+  test.each([
+    ['four failures of merged code', 'P F*4', 'broken'],
+    ['three are too few', 'P F*3', 'suspect'],
+    ['four failures across three PRs', 'P9 F1 F2 F3 F1', 'broken'],
+    ['two PRs are too few', 'P9 F1*3 F2*3', 'suspect'],
+    ['a batch counts as no PR', 'P9 F1 F2 F3+4 F3+4+5', 'suspect'],
+    ['one failure of merged code does not make one PR’s bug a breakage', 'P F1*5 F', 'suspect'],
+    ['the streak runs across jobs', 'F1:a F2:b F:c F3:a', 'broken'],
+    ['a job that it never affects does not interrupt it', 'F P:b F P:b F P:b F P:b', 'broken'],
+    ['nor does a job where it is only flaky', 'F1:b P1:b F P:b F P:b F P:b F P:b', 'broken'],
+    ['nor does another branch', 'F/old P F/old P F/old P F/old P', 'broken'],
+    ['branches do not add up', 'F F/old F F/old', 'suspect'],
+    ['a green run interrupts it', 'F F G F F', 'suspect'],
+    ['a run that got as far as its tests interrupts a job’s', 'F F S F F', 'suspect'],
+    ['a pass on an older base does not', 'P@a F@b F@c P@a F@d F@e', 'broken'],
+    ['a frequent flake explains a streak', 'P F P F P F P F P F*5', 'flaky'],
+    ['but not a long one', 'P F P F P F P F P F*10', 'broken'],
+    ['a rare flake does not', 'P*50 F P*50 F*4', 'broken'],
+    ['a common mistake explains several PRs in a row', `${'F1 P1b*9 F2 P2b*9 P3*9 P4*9'} F5 F6 F7 F7`, 'suspect'],
+    ['an earlier breakage explains nothing', 'P F*20 P P F*4', 'broken'],
+    ['the fix passes before it merges', 'P F1 F2 F3 F4 P9 P9', 'broken'],
+    ['skipping the test ends nothing', 'P F*4 A G A*50', 'broken'],
+    ['a pass of merged code ends it', 'P F*4 P', 'resolved'],
+    ['passes of two PRs end it', 'P F*4 P8 P9', 'resolved'],
+    ['a job that has not run since does not prolong it', 'P F F1:b F F F P1@new:b', 'resolved'],
+    ['retests after the fix prove nothing', 'P9@a F1@b F2@b F3@b F1@b P1@c P2@c P3@c', 'resolved'],
+    ['nor do they after the fix’s own pass', 'F1@b P9@b F2@b F3@b F4@b F5@b P9@b F6@b P1@c P6@c', 'resolved'],
+    ['a failure with no proof does not revive it', 'P F*4 P P F1', 'resolved'],
+    ['a proven one does', 'P F*4 P P F1 P1', 'flaky'],
+    ['a flake of its own outlasts it', 'F1 P1 P*30 F2 P2 P*30 F*5 P', 'flaky'],
+    ['so does a flake on another branch', 'F1/old P1/old P*30 F*5 P', 'flaky'],
+  ])('%s', (_, text, verdict) => {
+    expect(judged(text).verdict).toBe(verdict);
+  });
+
+  test('names the last good and the first bad base', () => {
+    expect(judged('P@a P1@b P@x/old F2@c F@d F@e F@f').breakage).toMatchObject({
+      length: 4,
+      lastGood: { base: 'b' },
+      firstBad: { base: 'c' },
+      endedAt: null,
+      unsupported: false,
+    });
+  });
+
+  test('a job where it never passed is unsupported', () => {
+    const { breakage, summary } = judged('P F:arm P F:arm P F:arm P F:arm');
+    expect(breakage).toMatchObject({ jobs: ['arm'], lastGood: null, unsupported: true });
+    expect(summary).toBe('It failed all 4 runs on 1 job, and has never passed there.');
+  });
+});
+
+describe('resolution', () => {
+  // 5 failures in 11 runs: the lower bound is 0.213, and 0.787^20 is the first power under 0.01.
+  const FLAKE = 'P F P F P F P F P P F';
+
+  test('takes the passes in which the old rate would have shown', () => {
+    expect(judged(`${FLAKE} P*19`).verdict).toBe('flaky');
+    expect(judged(`${FLAKE} P*20`).resolution).toEqual({ kind: 'passes', passesSince: 20, passesNeeded: 20 });
+  });
+
+  test.each([
+    ['the old rate outlives the window', `${FLAKE} P +20d P*19`, 'resolved'],
+    ['being skipped is not passing', `${FLAKE} P A*100`, 'flaky'],
+    ['nor is a green run that names no passes', `${FLAKE} P G*100`, 'flaky'],
+    ['one PR’s reruns are not enough', `${FLAKE} P P1*100`, 'flaky'],
+    ['nor are passes where it never failed', `${FLAKE} P P:unit*100`, 'flaky'],
+    ['nor are passes on a branch that has the fix, for one that lacks it', `P/old F/old P/old ${FLAKE} P*60`, 'flaky'],
+    ['a PR’s own bug does not revive it', `${FLAKE} P*20 F1*6`, 'resolved'],
+    ['an old proof does not vouch for a new failure', `${FLAKE} P*20 F1`, 'suspect'],
+    ['a new proof revives it', `${FLAKE} P*20 F1 P1`, 'flaky'],
+    ['passes of other PRs do not resolve a suspect', 'F1 F2 P*200', 'suspect'],
+    ['29 quiet days are too few', 'F1 P1 +29d', 'flaky'],
+  ])('%s', (_, text, verdict) => {
+    expect(judged(text).verdict).toBe(verdict);
+  });
+
+  test.each(['F1 P1', 'F1', 'F*5'])('%s goes quiet after 30 days, which claims no proof', (text) => {
+    expect(judged(`${text} +30d`)).toMatchObject({
+      verdict: 'resolved',
+      resolution: { kind: 'quiet', days: 30 },
+      summary: expect.stringContaining('does not prove'),
+    });
+  });
+});
