@@ -208,6 +208,7 @@ ALTER TABLE "tests" ADD CONSTRAINT "tests_repo_id_repos_id_fk" FOREIGN KEY ("rep
 CREATE INDEX "flakes_by_rank" ON "flakes" USING btree ("repo_id","rank","id");--> statement-breakpoint
 CREATE INDEX "flakes_all_by_rank" ON "flakes" USING btree ("rank","id");--> statement-breakpoint
 CREATE INDEX "flakes_by_verdict" ON "flakes" USING btree ("verdict","rank","id");--> statement-breakpoint
+CREATE INDEX "flakes_by_verdict_count" ON "flakes" USING btree ("repo_id","verdict") WHERE "flakes"."merged_into" is null;--> statement-breakpoint
 CREATE INDEX "flakes_by_last_seen" ON "flakes" USING btree ("last_seen","id");--> statement-breakpoint
 CREATE INDEX "flakes_by_first_seen" ON "flakes" USING btree ("first_seen","id");--> statement-breakpoint
 CREATE INDEX "flakes_by_prs_blocked" ON "flakes" USING btree ("prs_blocked","id");--> statement-breakpoint
