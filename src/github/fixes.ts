@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { BranchPull, ClosingCommit, IssueAddress } from '../model/issue.js';
+import type { BranchPull, Closer, ClosingCommit, IssueAddress } from '../model/issue.js';
 import type { Instant } from '../model/time.js';
 import type { GitHub, Page } from './client.js';
 import { GitHubError, hasStatus } from './errors.js';
@@ -24,9 +24,6 @@ const closerAnswer = z.object({
   data: z.object({ repository: z.object({ issue: closedIssue.nullish() }).nullish() }).nullish(),
   errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).optional(),
 });
-
-/** What only GitHub's record of the closing tells. */
-export type Closer = { commit: ClosingCommit | null; duplicateUrl: string | null };
 
 function closingCommit({ oid, url, number, mergeCommit }: z.output<typeof closer>): ClosingCommit | null {
   const commit = oid ?? mergeCommit?.oid;

@@ -28,6 +28,7 @@ const issueFields = z.object({
   assignees: z.array(z.unknown()).nullish(),
   comments: z.int().default(0),
   pull_request: z.unknown().optional(),
+  created_at: instant,
   updated_at: instant,
   closed_at: instant.nullish(),
 });
@@ -47,6 +48,7 @@ const issueIn = (repo: string): z.ZodType<RemoteIssue> =>
     assigned: Boolean(issue.assignees?.length),
     comments: issue.comments,
     isPull: Boolean(issue.pull_request),
+    createdAt: issue.created_at,
     updatedAt: issue.updated_at,
     closedAt: issue.state === 'closed' ? (issue.closed_at ?? issue.updated_at) : null,
   }));

@@ -17,8 +17,17 @@ const repository = z
 
 export type Repository = z.output<typeof repository>;
 
-export function readRepository(github: GitHub, repo: string): Promise<Repository | null> {
-  return github.get({ path: `/repos/${repo}`, needs: 'metadata=read', schema: repository }).catch(nullIfNotFound);
+/** A client lasts one pass, in which a repository's settings are read once. */
+const known = new WeakMap<GitHub, Map<string, Repository | null>>();
+
+export async function readRepository(github: GitHub, repo: string): Promise<Repository | null> {
+  const repositories = known.get(github) ?? new Map<string, Repository | null>();
+  known.set(github, repositories);
+  if (!repositories.has(repo)) {
+    const call = { path: `/repos/${repo}`, needs: 'metadata=read', schema: repository };
+    repositories.set(repo, await github.get(call).catch(nullIfNotFound));
+  }
+  return repositories.get(repo) ?? null;
 }
 
 /** GitHub silently drops the labels of an account without push access. An App's Issues permission covers them. */

@@ -38,6 +38,7 @@ export type RemoteIssue = IssueAddress & {
   assigned: boolean;
   comments: number;
   isPull: boolean;
+  createdAt: Instant;
   updatedAt: Instant;
   closedAt: Instant | null;
 };
@@ -57,6 +58,9 @@ export type ClosingCommit = { commit: string; pull: number | null; repo: string 
 /** An open or merged PR into a release branch. `text` is its title, branch name and description. */
 export type BranchPull = { text: string; mergedAs: string | null };
 
+/** What only GitHub's record of a closing tells. */
+export type Closer = { commit: ClosingCommit | null; duplicateUrl: string | null };
+
 /** Why an issue was closed. A duplicate's `of` is null when its target is not an issue of the same repository. */
 export type Closing =
   | ({ kind: 'fixed' } & ClosingCommit)
@@ -68,7 +72,7 @@ export type Standing = 'contains' | 'predates' | 'unported';
 
 export type Fix = ClosingCommit & {
   at: Instant;
-  /** By base commit. One that is missing is unknown. */
+  /** By `standingKey`. One that is missing is unknown. */
   standings: Record<string, Standing>;
 };
 
@@ -87,6 +91,9 @@ export type MirroredIssue = {
   comments: number;
   /** How many of its comments belong to earlier closings, and so say nothing of the latest. */
   spentComments: number;
+  /** When a person last commented: 0 for never, null until it has been looked up. */
+  spokenAt: Instant | null;
+  createdAt: Instant;
   updatedAt: Instant;
   closedAt: Instant | null;
   /** Null while it is open, and until it has been looked up. */
@@ -107,6 +114,8 @@ export type Written = IssueText & {
   runs: number[];
   /** Settled when the issue is opened, so that edits leave these lines as they are. */
   context: { earlierIssues?: IssueAddress[]; supersedes?: number; labelCommands?: boolean };
+  /** An edit whose outcome we did not learn: what was `sent`, and the `body` of ours that it was made from. */
+  editing?: { sent: string; body: string };
 };
 
 /** A comment that is owed once the issue is in `state`. It is committed first, so that a crash cannot lose it. */
@@ -127,8 +136,8 @@ export type Tie = {
   duplicate: number | null;
   /** The flake that was merged into another because this issue is a duplicate. */
   mergedFlake: string | null;
-  /** Why it no longer counts: a later issue took its place, or it was one too many. */
-  retired: 'superseded' | 'surplus' | null;
+  /** Why it no longer counts. `surplus`: we closed it because the flake had two. */
+  retired: 'surplus' | null;
   tiedAt: Instant;
   written: Written | null;
   /** Our comment on a person's issue. */

@@ -60,6 +60,8 @@ export const trackerIssues = pgTable(
     assigned: boolean('assigned').notNull(),
     comments: integer('comments').notNull(),
     spentComments: integer('spent_comments').notNull(),
+    spokenAt: instant('spoken_at'),
+    createdAt: instant('created_at').notNull(),
     updatedAt: instant('updated_at').notNull(),
     closedAt: instant('closed_at'),
     closing: jsonb('closing').$type<Closing>(),

@@ -1,0 +1,100 @@
+import type { BranchPull, Closer, Closing, ClosingCommit, IssueComment, RemoteIssue } from '../model/issue.js';
+
+/** Prow and the stale bots mostly run under ordinary accounts, so only the name gives them away. */
+export function isBot(login: string | null): boolean {
+  return /\[bot\]$|robot$|(?:^|-)(?:bot|prow|ci)(?:-|$)/i.test(login ?? '');
+}
+
+const REFERENCE =
+  /https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d{1,9})|(?<![\w.-])([\w.-]+\/[\w.-]+)?(?:#|GH-)(\d{1,9})\b/gi;
+const DUPLICATE = /\bdup(?:e|licat(?:es?|ed|ion))?\b/i;
+const DOUBT = /\b(?:not?|never|maybe|perhaps|possibl[ye]|might|could|if|whether)\b|n['’]t\b/i;
+/** What may stand between the word and its target: "duplicate of #1", "dup: #1", "duplicated by [#1]". */
+const LINKING_WORDS = /^(?:[\s:*_([<]|\b(?:of|with|by|to|issue|see)\b)*/i;
+const CLOSE_COMMAND = /^\/close\b.*$/gim;
+
+type Reference = { number: number; local: boolean };
+
+function referencesIn(text: string, repo: string): Reference[] {
+  return [...text.matchAll(REFERENCE)].map(([, urlRepo, urlNumber, namedRepo, number]) => ({
+    number: Number(urlNumber ?? number),
+    local: (urlRepo ?? namedRepo ?? repo).toLowerCase() === repo.toLowerCase(),
+  }));
+}
+
+/** Without what it quotes: a bot's reply repeats the command that it answers, and a log may say anything. */
+function ownWords({ body }: IssueComment): string {
+  return body
+    .slice(0, 4000)
+    .replace(/```[\s\S]*?(?:```|$)|`[^`\n]*`|<!--[\s\S]*?-->/g, '')
+    .replace(/^ *>.*$/gm, '');
+}
+
+/** Whoever asked Prow to close it, or else whoever closed it. */
+function closerOf(issue: RemoteIssue, comments: IssueComment[]): { login: string | null; command?: IssueComment } {
+  const command = comments.findLast((comment) => ownWords(comment).match(CLOSE_COMMAND));
+  const byCommand = command && (issue.closedBy === null || isBot(issue.closedBy));
+  return byCommand ? { login: command.author, command } : { login: issue.closedBy };
+}
+
+type Claim = 'denied' | { target: Reference | undefined };
+
+/** What a comment says of its issue being a duplicate, if anything. */
+function duplicateClaim(comment: IssueComment, repo: string): Claim | null {
+  const sentence = ownWords(comment)
+    .replace(CLOSE_COMMAND, (command) => command.slice('/close'.length))
+    .split(/(?<=[.!?])\s+|\n/)
+    .findLast((each) => DUPLICATE.test(each));
+  if (sentence === undefined) return null;
+  const [before = '', after = ''] = sentence.split(DUPLICATE);
+  if (DOUBT.test(before.split(/[,;]/).at(-1) ?? '')) return 'denied';
+  if (sentence.trimEnd().endsWith('?')) return null;
+
+  const rest = after.replace(LINKING_WORDS, '');
+  if (rest.search(REFERENCE) === 0) return { target: referencesIn(rest, repo)[0] };
+  // "A duplicate key, see #1" speaks of something else; "closing as a duplicate" does not.
+  return /^\w/.test(rest) ? null : { target: referencesIn(ownWords(comment), repo)[0] };
+}
+
+/** The target by the last word of the closer or a collaborator. A bare "duplicate" means the issue linked before. */
+function duplicateByWord(issue: RemoteIssue, comments: IssueComment[]): Reference | undefined {
+  const closer = closerOf(issue, comments).login;
+  for (const [index, comment] of [...comments.entries()].reverse()) {
+    const trusted = comment.byCollaborator || (comment.author !== null && comment.author === closer);
+    const claim = trusted ? duplicateClaim(comment, issue.repo) : null;
+    if (claim === 'denied') return undefined;
+    if (!claim) continue;
+    const earlier = comments.slice(0, index).flatMap((each) => referencesIn(ownWords(each), issue.repo));
+    return claim.target ?? earlier.at(-1);
+  }
+  return undefined;
+}
+
+/** Stale bots close as not planned too, which means neglected, not refused. */
+function isNeglected(issue: RemoteIssue, comments: IssueComment[]): boolean {
+  if (issue.labels.includes('lifecycle/rotten')) return true;
+  const { login, command } = closerOf(issue, comments);
+  return isBot(login) && (command !== undefined || issue.labels.some((label) => /stale/i.test(label)));
+}
+
+/** `comments` are other people's, since the issue was last reopened. `closer` is null if it could not be read. */
+export function classifyClosing(issue: RemoteIssue, comments: IssueComment[], closer: Closer | null): Closing {
+  const named = duplicateByWord(issue, comments);
+  const targetOf = (reference: Reference | undefined): number | null =>
+    reference?.local && reference.number !== issue.number ? reference.number : null;
+
+  if (issue.stateReason === 'duplicate') {
+    const target = referencesIn(closer?.duplicateUrl ?? '', issue.repo)[0] ?? named;
+    return target || closer ? { kind: 'duplicate', of: targetOf(target) } : { kind: 'unknown' };
+  }
+  if (closer?.commit && issue.stateReason !== 'not_planned') return { kind: 'fixed', ...closer.commit };
+  if (targetOf(named) !== null) return { kind: 'duplicate', of: targetOf(named) };
+  if (issue.stateReason === 'not_planned') return { kind: isNeglected(issue, comments) ? 'other' : 'not-planned' };
+  return { kind: closer ? 'other' : 'unknown' };
+}
+
+/** A cherry-pick has a commit of its own, so only its description leads back to the fix. */
+export function backportsOf(fix: ClosingCommit, pulls: BranchPull[]): BranchPull[] {
+  const pull = fix.pull === null ? null : new RegExp(`(?:#|/pull/|pick-(?:of-)?|backport-)${fix.pull}(?!\\d)`, 'i');
+  return pulls.filter(({ text }) => pull?.test(text) || text.includes(fix.commit.slice(0, 7)));
+}

@@ -1,0 +1,67 @@
+import { storable } from '../extract/clean-text.js';
+import type { IssueAddress, MirroredIssue, RemoteIssue } from '../model/issue.js';
+import { DAY, type Instant } from '../model/time.js';
+
+/** Room for a Spyglass paste with its object dump. */
+const BODY_LENGTH = 20_000;
+/** An issue closed long ago is only ever matched by the test that it names. */
+export const OLD_BODY_LENGTH = 600;
+/** For this long after it was closed, an issue can be reopened, and can still be found to cover a flake. */
+export const RECENTLY_CLOSED = 30 * DAY;
+
+export function addressOf(tracker: string, issue: MirroredIssue): IssueAddress {
+  return issue.movedTo ?? { repo: tracker, number: issue.number };
+}
+
+/** Stands for a number of which we know nothing else. */
+export function placeholder(number: number, gone: MirroredIssue['gone'], now: Instant): MirroredIssue {
+  return {
+    number,
+    title: '',
+    body: '',
+    author: null,
+    openedFor: null,
+    state: 'open',
+    locked: false,
+    assigned: false,
+    comments: 0,
+    spentComments: 0,
+    spokenAt: null,
+    createdAt: 0,
+    updatedAt: 0,
+    closedAt: null,
+    closing: null,
+    fix: null,
+    movedTo: null,
+    gone,
+    readAt: now,
+  };
+}
+
+/** Times have whole seconds, so two changes can share one. */
+export function hasChanged(known: MirroredIssue, remote: RemoteIssue): boolean {
+  const fields = ['updatedAt', 'state', 'closedAt', 'comments', 'locked', 'assigned'] as const;
+  return known.gone !== null || fields.some((field) => known[field] !== remote[field]);
+}
+
+/** What we knew, brought up to date. Whatever was concluded from an older version is dropped. */
+export function absorb(known: MirroredIssue, remote: RemoteIssue, now: Instant): MirroredIssue {
+  const { author, state, locked, assigned, comments, createdAt, updatedAt, closedAt } = remote;
+  const isOld = closedAt !== null && now - closedAt > RECENTLY_CLOSED;
+  const wasReopened = known.state === 'closed' && known.closedAt !== closedAt;
+  return {
+    ...known,
+    ...{ author, state, locked, assigned, comments, createdAt, updatedAt, closedAt },
+    ...(hasChanged(known, remote) && { closing: null, spokenAt: null }),
+    title: storable(remote.title, 1000),
+    body: isOld ? storable(remote.body.slice(0, OLD_BODY_LENGTH), OLD_BODY_LENGTH) : storable(remote.body, BODY_LENGTH),
+    spentComments: wasReopened ? known.comments : known.spentComments,
+    gone: null,
+    readAt: now,
+  };
+}
+
+export function affectsMatching(before: MirroredIssue | undefined, after: MirroredIssue): boolean {
+  const fields = ['title', 'body', 'state', 'gone'] as const;
+  return after.openedFor === null && fields.some((field) => before?.[field] !== after[field]);
+}

@@ -1,0 +1,48 @@
+import { and, eq, gte, isNotNull, isNull, ne, or, sql } from 'drizzle-orm';
+import type { Instant } from '../model/time.js';
+import type { Db } from './db.js';
+import { flakes } from './schema/flakes.js';
+import { flakeIssues, pullComments } from './schema/issues.js';
+import { failures, runs } from './schema/runs.js';
+
+export type PullCommentRow = typeof pullComments.$inferSelect;
+
+/**
+ * The PRs with runs since then whose comment may be out of date: they have failed or have a comment, and their runs, or
+ * the verdicts or issues of what they hit, have changed. `stamp` is the new one.
+ */
+export function listStalePulls(db: Db, repoId: number, since: Instant): Promise<PullCommentRow[]> {
+  const stamp = sql<string>`md5(concat(
+    count(distinct ${runs.id}), max(${runs.ingestedAt}),
+    string_agg(distinct concat(${flakes.id}, ${flakes.verdict}, ${flakeIssues.number}), ',')))`;
+  return db
+    .select({
+      repoId: sql<number>`${repoId}::int`,
+      pr: sql<number>`${runs.pr}`,
+      commentId: pullComments.commentId,
+      digest: pullComments.digest,
+      retryAt: pullComments.retryAt,
+      stamp,
+    })
+    .from(runs)
+    .leftJoin(failures, eq(failures.runId, runs.id))
+    .leftJoin(flakes, eq(flakes.id, failures.flakeId))
+    .leftJoin(flakeIssues, eq(flakeIssues.flakeId, flakes.id))
+    .leftJoin(pullComments, and(eq(pullComments.repoId, repoId), eq(pullComments.pr, runs.pr)))
+    .where(and(eq(runs.repoId, repoId), gte(runs.startedAt, since), isNotNull(runs.pr), isNotNull(runs.result)))
+    .groupBy(runs.pr, pullComments.repoId, pullComments.pr)
+    .having(
+      and(
+        or(sql`count(${failures.id}) > 0`, isNotNull(pullComments.pr)),
+        or(isNull(pullComments.stamp), ne(pullComments.stamp, stamp)),
+      ),
+    )
+    .orderBy(sql`max(${runs.finishedAt}) desc`);
+}
+
+export async function savePullComment(db: Db, row: PullCommentRow): Promise<void> {
+  await db
+    .insert(pullComments)
+    .values(row)
+    .onConflictDoUpdate({ target: [pullComments.repoId, pullComments.pr], set: row });
+}

@@ -1,0 +1,105 @@
+import type { GitHub } from '../../github/client.js';
+import { REQUEST_TIMEOUT } from '../../github/transport.js';
+import { HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
+import { type Lease, type TrackerRow, takeLease, updateAsHolder } from '../../store/lease.js';
+import type { Context } from '../context.js';
+import { PassOver } from './pass.js';
+
+/** Outlasts any one request, so that a write is over before another writer can start. */
+const LEASE_TIME = 2 * REQUEST_TIMEOUT;
+export const LEASE_RETRY = 2 * SECOND;
+
+/** One pass stays well within a Worker invocation. */
+const REQUESTS_A_PASS = 200;
+const TIME_A_PASS = MINUTE;
+
+/** GitHub allows 80 writes a minute and 500 an hour, and asks for a second between two. */
+const WRITE_GAP = SECOND;
+const WRITES_AN_HOUR = 300;
+/** Past this, figures go stale for a while, which leaves room for what matters more. */
+const ROUTINE_WRITES_AN_HOUR = 200;
+
+export type Wait = (milliseconds: number) => Promise<void>;
+
+/** The one writer of a tracker: holds its lease, bounds the pass, and paces the writes. */
+export class Writer {
+  writes = 0;
+  readonly row: TrackerRow;
+  /** The clients whose requests count towards the pass's share. */
+  readonly clients: GitHub[] = [];
+  readonly #context: Context;
+  readonly #lease: Lease;
+  readonly #wait: Wait;
+  readonly #startedAt: Instant;
+  #renewedAt: Instant;
+
+  private constructor(context: Context, lease: Lease, row: TrackerRow, wait: Wait) {
+    this.#context = context;
+    this.#lease = lease;
+    this.row = row;
+    this.#wait = wait;
+    this.#startedAt = context.now();
+    this.#renewedAt = this.#startedAt;
+  }
+
+  /** Null while another writer holds the lease. */
+  static async take(context: Context, tracker: string, wait: Wait): Promise<Writer | null> {
+    const lease = { tracker, holder: crypto.randomUUID() };
+    const row = await takeLease(context.db, lease, context.now(), context.now() + LEASE_TIME);
+    return row ? new Writer(context, lease, row, wait) : null;
+  }
+
+  async #renew(fields: Partial<TrackerRow>): Promise<void> {
+    const now = this.#context.now();
+    if (!(await updateAsHolder(this.#context.db, this.#lease, { ...fields, leaseUntil: now + LEASE_TIME }))) {
+      throw new PassOver('another writer took the lease', now + LEASE_RETRY);
+    }
+    Object.assign(this.row, fields);
+    this.#renewedAt = now;
+  }
+
+  async checkpoint(progress?: Partial<TrackerRow>): Promise<void> {
+    const now = this.#context.now();
+    if (progress || now - this.#renewedAt > LEASE_TIME / 3) await this.#renew(progress ?? {});
+    const requests = this.clients.reduce((sum, client) => sum + client.requests, 0);
+    if (requests >= REQUESTS_A_PASS || now - this.#startedAt > TIME_A_PASS || this.#context.signal?.aborted) {
+      throw new PassOver('the pass has done its share', now);
+    }
+  }
+
+  #hour(): { hourStartedAt: Instant; writesThisHour: number } {
+    const { hourStartedAt, writesThisHour } = this.row;
+    const now = this.#context.now();
+    const isCurrent = hourStartedAt !== null && now - hourStartedAt < HOUR;
+    return isCurrent ? { hourStartedAt, writesThisHour } : { hourStartedAt: now, writesThisHour: 0 };
+  }
+
+  #requireRoom(limit: number): void {
+    const { hourStartedAt, writesThisHour } = this.#hour();
+    if (writesThisHour >= limit) throw new PassOver("the hour's writes are used up", hourStartedAt + HOUR);
+  }
+
+  /** To be called before a write that only refreshes figures. */
+  requireRoomForRoutine(): void {
+    this.#requireRoom(ROUTINE_WRITES_AN_HOUR);
+  }
+
+  async write<Result>(send: () => Promise<Result>, prepare?: () => Promise<void>): Promise<Result> {
+    this.#requireRoom(WRITES_AN_HOUR);
+    const pause = Math.min(WRITE_GAP, (this.row.lastWriteAt ?? 0) + WRITE_GAP - this.#context.now());
+    if (pause > 0) await this.#wait(pause);
+    if (prepare) {
+      await this.#renew({});
+      await prepare();
+    }
+    const { hourStartedAt, writesThisHour } = this.#hour();
+    await this.#renew({ hourStartedAt, writesThisHour: writesThisHour + 1, lastWriteAt: this.#context.now() });
+    const result = await send();
+    this.writes++;
+    return result;
+  }
+
+  async release(outcome: Partial<TrackerRow>): Promise<void> {
+    await updateAsHolder(this.#context.db, this.#lease, { ...outcome, leaseHolder: null, leaseUntil: null });
+  }
+}

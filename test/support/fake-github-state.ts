@@ -1,0 +1,112 @@
+export type FakeComment = { id: number; author: string; body: string; createdAt: number };
+
+export type FakeIssue = {
+  number: number;
+  title: string;
+  body: string;
+  author: string;
+  labels: string[];
+  assignees: string[];
+  comments: FakeComment[];
+  state: 'open' | 'closed';
+  stateReason: string | null;
+  locked: boolean;
+  createdAt: number;
+  updatedAt: number;
+  closedAt: number | null;
+  closing: Closing | null;
+  /** Set on a PR. */
+  pull?: { base: string; mergedAs?: string };
+  deleted?: boolean;
+  movedTo?: { repo: string; number: number };
+};
+
+export type Closing = {
+  by?: string;
+  reason?: 'completed' | 'not_planned' | 'duplicate';
+  commit?: string;
+  pull?: number;
+  /** The repository of `commit`, if it is another. */
+  repo?: string;
+  duplicateOf?: number;
+};
+
+/** The repositories of a fake GitHub, and what people do in them. A repository exists once it is named. */
+export function createGitHubState(clock: () => number) {
+  const repos = new Map<string, FakeIssue[]>();
+  const parents = new Map<string, string | null>();
+  let lastCommentId = 5_000_000_000;
+  const now = () => Math.floor(clock() / 1000) * 1000;
+
+  /** With PRs, and with what was deleted or transferred. */
+  function numbered(repo: string) {
+    const all = repos.get(repo.toLowerCase()) ?? [];
+    repos.set(repo.toLowerCase(), all);
+    return all;
+  }
+
+  function issue(repo: string, number: number) {
+    const found = numbered(repo)[number - 1];
+    if (!found) throw new Error(`${repo}#${number} does not exist`);
+    return found;
+  }
+
+  function openIssue(repo: string, fields: Partial<FakeIssue>) {
+    const created: FakeIssue = {
+      ...{ title: 'Untitled', body: '', author: 'reporter', labels: [], assignees: [], comments: [], locked: false },
+      ...{ state: 'open', stateReason: null, createdAt: now(), updatedAt: now(), closedAt: null, closing: null },
+      ...fields,
+      number: numbered(repo).length + 1,
+    };
+    numbered(repo).push(created);
+    return created;
+  }
+
+  const editIssue = (repo: string, number: number, fields: Partial<FakeIssue>) =>
+    Object.assign(issue(repo, number), { updatedAt: now() }, fields);
+
+  return {
+    numbered,
+    issue,
+    openIssue,
+    editIssue,
+    /** Oldest first, without PRs. */
+    issues: (repo: string) => numbered(repo).filter((each) => !each.pull && !each.deleted && !each.movedTo),
+
+    comment(repo: string, number: number, body: string, author = 'maintainer') {
+      const comment = { id: ++lastCommentId, author, body, createdAt: now() };
+      editIssue(repo, number, {}).comments.push(comment);
+      return comment;
+    },
+    closeIssue: (repo: string, number: number, closing: Closing = {}) =>
+      editIssue(repo, number, {
+        state: 'closed',
+        stateReason: closing.reason ?? 'completed',
+        closedAt: now(),
+        closing: { by: 'maintainer', ...closing },
+      }),
+    reopenIssue: (repo: string, number: number) =>
+      editIssue(repo, number, { state: 'open', stateReason: 'reopened', closedAt: null }),
+    deleteIssue: (repo: string, number: number) => editIssue(repo, number, { deleted: true }),
+    transferIssue(repo: string, number: number, to: string) {
+      const moved = openIssue(to, structuredClone(issue(repo, number)));
+      issue(repo, number).movedTo = { repo: to, number: moved.number };
+      return moved;
+    },
+
+    /** Each commit is the parent of the next. The first may be known already, which makes a branch. */
+    addCommits(...line: string[]) {
+      for (const [index, sha] of line.entries()) if (!parents.has(sha)) parents.set(sha, line[index - 1] ?? null);
+    },
+    /** Null if either commit is unknown. */
+    compare(base: string, head: string) {
+      if (!parents.has(base) || !parents.has(head)) return null;
+      const descends = (sha: string | null | undefined, from: string): boolean =>
+        Boolean(sha) && (sha === from || descends(parents.get(sha as string), from));
+      if (base === head) return 'identical';
+      return descends(head, base) ? 'ahead' : descends(base, head) ? 'behind' : 'diverged';
+    },
+  };
+}
+
+export type GitHubState = ReturnType<typeof createGitHubState>;
