@@ -139,7 +139,7 @@ const judgements = `
         count(distinct pr) as prs, min(started_at) as first_seen, max(started_at) as last_seen, array_agg(started_at::date) as days,
         case when flake_id < '03' then 'broken' when flake_id < '2' then 'resolved'
           when count(*) > 1 or flake_id < '5' then 'flaky' else 'suspect' end as verdict,
-        jsonb_agg(jsonb_build_object('run', ref, 'status', 'failed', 'missing', null, 'inBreakage', false,
+        jsonb_agg(jsonb_build_object('run', ref, 'status', 'failed', 'missing', null, 'inBreakage', false, 'blamedOnPull', false,
           'proof', jsonb_build_object('kind', 'retest', 'sameBase', true, 'pass', ref)) order by age) filter (where age <= 20) as occurrences
       from hits group by flake_id
     ) counted

@@ -94,13 +94,18 @@ export async function latestRunsOfJobs(db: Db, names: string[], limit: number): 
     .orderBy(desc(runs.startedAt), desc(runs.id))
     .limit(limit)
     .as('latest');
-  const rows = await db
-    .select()
+  return db
+    .select({
+      id: latest.id,
+      job: latest.job,
+      result: latest.result,
+      startedAt: latest.startedAt,
+      finishedAt: latest.finishedAt,
+    })
     .from(jobs)
     .crossJoinLateral(latest)
     .where(inArray(jobs.name, names))
     .orderBy(desc(latest.startedAt), desc(latest.id));
-  return rows.map((row) => row.latest);
 }
 
 /** `runs` counts those that it showed in; `minutesLost` is the length of those that it failed. */

@@ -75,6 +75,7 @@ const occurrence = z
     proof: proof.nullable(),
     missing: z.string().nullable().describe('Without a proof: what is missing.'),
     inBreakage: z.boolean(),
+    blamedOnPull: z.boolean().describe('The evidence points at its PR, so it counts toward nothing.'),
   })
   .meta({ id: 'Occurrence', description: 'A run in which a flake showed.' });
 

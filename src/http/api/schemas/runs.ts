@@ -7,7 +7,7 @@ const identity = { id: rowId, job: z.string(), build: z.string(), state: runStat
 const runFields = {
   ...identity,
   reason: z.string().nullable().describe('Why it is still pending, or was abandoned.'),
-  attempts: z.int().describe('At reading it.'),
+  attempts: z.int().describe('Failed attempts in a row at reading it.'),
   repo: z.string().nullable(),
   type: runType.nullable(),
   result: runResult.nullable(),
