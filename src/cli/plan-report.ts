@@ -1,0 +1,142 @@
+import { count, duration, minute, percent } from '../issues/text/phrases.js';
+import type { Judgement, Occurrence, Rate, Verdict } from '../model/judgement.js';
+import { type ProwSite, spyglassUrl } from '../model/links.js';
+import type { RunRef } from '../model/run.js';
+import type { Instant } from '../model/time.js';
+import type { Plan, PlannedAction, PlannedFlake } from '../tasks/plan.js';
+import { columns, indent, inert, paint, type Style, terminalWidth, wrap } from './terminal.js';
+
+type Entry = PlannedAction | Plan['notFiled'][number];
+type Section = { heading: string; style: Style; entries: Entry[]; limit: number };
+
+/** Of the flakes that are left alone, each section lists this many unless all are asked for. */
+const SHORT_LIST = 8;
+
+const paragraph = (text: string, spaces: number): string => indent(wrap(text, terminalWidth() - spaces), spaces);
+const shortCommit = ({ base }: RunRef): string => base?.slice(0, 8) ?? 'an unknown commit';
+
+function describeRate({ failures, executions, rate, low, high }: Rate): string {
+  return `${failures} of ${executions} runs (${percent(rate)}%; ${percent(low)}–${percent(high)}%)`;
+}
+
+function figuresOf({ id, judgement }: PlannedFlake): string {
+  const { verdict, rate, prsBlocked, minutesLost, confinedTo, breakage, lastSeen } = judgement;
+  const range = verdict === 'broken' && breakage?.lastGood && breakage.lastGood.base !== breakage.firstBad.base;
+  const figures = [
+    verdict,
+    verdict === 'flaky' && rate.executions > 0 && describeRate(rate),
+    range && breakage.lastGood && `${shortCommit(breakage.lastGood)}..${shortCommit(breakage.firstBad)}`,
+    confinedTo && `only on ${confinedTo.label ?? confinedTo.jobs.join(', ')}`,
+    prsBlocked > 0 && `${count(prsBlocked, 'PR')} blocked`,
+    minutesLost > 0 && `${duration(minutesLost)} lost`,
+    `last seen ${minute(lastSeen)}`,
+    `id ${id}`,
+  ];
+  return figures.filter(Boolean).join(' · ');
+}
+
+function titleOf(entry: Entry): string {
+  if (!('action' in entry)) return entry.flake.title;
+  return entry.issue === null ? entry.title : `${entry.action} #${entry.issue}: ${entry.title}`;
+}
+
+function formatEntry(entry: Entry): string {
+  return [
+    paint('bold', paragraph(titleOf(entry).replace(/\s+/g, ' '), 2)),
+    paragraph(entry.reason, 4),
+    paint('dim', paragraph(figuresOf(entry.flake), 4)),
+  ].join('\n');
+}
+
+function formatSection({ heading, style, entries, limit }: Section): string {
+  const more = entries.length > limit ? [`  … and ${entries.length - limit} more, which --all lists.`] : [];
+  const title = paint(style, `${heading} (${entries.length})`);
+  return [title, ...entries.slice(0, limit).map(formatEntry), ...more].join('\n\n');
+}
+
+export function formatPlan({ repo, actions, notFiled }: Plan, { at, all }: { at: Instant; all: boolean }): string {
+  const heading = paint('bold', `${repo}, from the runs finished by ${minute(at)} UTC`);
+  if (actions.length + notFiled.length === 0) {
+    return `${heading}\nNo failures are known. "flakehound backfill" reads past runs.`;
+  }
+  const acting = (heading: string, style: Style, entries: Entry[]): Section => ({
+    heading,
+    style,
+    entries,
+    limit: Infinity,
+  });
+  const idle = (heading: string, ...verdicts: Verdict[]): Section => ({
+    heading,
+    style: 'cyan',
+    entries: notFiled.filter(({ flake }) => verdicts.includes(flake.verdict)),
+    limit: all ? Infinity : SHORT_LIST,
+  });
+  const opened = actions.filter(({ action }) => action === 'open');
+  const held = actions.filter(({ action }) => action === 'hold');
+  const changed = actions.filter(({ action }) => action !== 'open' && action !== 'hold');
+  const sections = [
+    acting('Would open', 'red', opened),
+    acting('Would hold back', 'yellow', held),
+    acting('Would change', 'green', changed),
+    idle('Left alone, though real', 'broken', 'flaky'),
+    idle('Left alone: not proven', 'suspect'),
+    idle('Left alone: resolved', 'resolved'),
+  ];
+  const totals = `${count(opened.length, 'issue')} to open, ${held.length} held back, ${changed.length} to change; ${count(notFiled.length, 'flake')} left alone.`;
+  const hint = paint('dim', '--issues prints the full text, and --flake ID the evidence.');
+  const body = sections.filter(({ entries }) => entries.length > 0).map(formatSection);
+  return [heading, ...body, `${totals}\n${hint}`].join('\n\n');
+}
+
+function formatIssue(action: PlannedAction): string {
+  return `${paint('dim', '─'.repeat(terminalWidth()))}\n${paint('bold', inert(titleOf(action)))}\n\n${inert(action.body)}`;
+}
+
+export function formatIssues(actions: readonly PlannedAction[]): string {
+  const texts = actions.filter(({ body }) => body !== '').map(formatIssue);
+  return texts.length > 0 ? texts.join('\n\n') : 'Nothing would be written.';
+}
+
+function describeProof({ proof, missing, blamedOnPull }: Occurrence): string {
+  switch (proof?.kind) {
+    case 'retry':
+      return 'Proven: it passed on a retry in this run.';
+    case 'retest':
+      return `Proven: it passed in run ${proof.pass.build}, on ${proof.sameBase ? 'the same code' : 'a later base'}.`;
+    case 'merged':
+      return `Proven: it passed before, in run ${proof.before.build}, and after, in run ${proof.after.build}.`;
+    default:
+      return `${blamedOnPull ? "Likely the PR's own fault" : 'Not proven'}: ${missing}`;
+  }
+}
+
+function formatOccurrence(occurrence: Occurrence, prow: ProwSite): string {
+  const { run } = occurrence;
+  const code = run.pulls.length > 0 ? `PR ${run.pulls.map(({ number }) => number).join(', ')}` : 'merged code';
+  return [
+    paragraph(`${minute(run.startedAt)}  ${run.job}, ${code} on ${run.branch ?? 'an unknown branch'}`, 2),
+    paragraph(describeProof(occurrence), 4),
+    paint('dim', paragraph(spyglassUrl(prow, run), 4)),
+  ].join('\n');
+}
+
+function formatRates({ byBranch, byJob, windowDays }: Judgement): string[] {
+  const rows = [
+    ...byBranch.map((rate) => [`branch ${rate.branch}`, describeRate(rate)]),
+    ...byJob.map((rate) => [rate.job, describeRate(rate)]),
+  ];
+  const heading = paint('cyan', `Failures in ${windowDays} days, with 95% intervals`);
+  return rows.length > 0 ? [`${heading}\n${indent(columns(rows), 2)}`] : [];
+}
+
+/** One flake with all its evidence, and what would be written about it. */
+export function explainFlake(entry: Entry, prow: ProwSite): string {
+  const { judgement } = entry.flake;
+  const runs = judgement.occurrences.map((occurrence) => formatOccurrence(occurrence, prow));
+  return [
+    formatEntry(entry),
+    ...formatRates(judgement),
+    [paint('cyan', 'Runs, newest first (UTC)'), ...runs].join('\n'),
+    ...('action' in entry && entry.body !== '' ? [formatIssue(entry)] : []),
+  ].join('\n\n');
+}

@@ -1,0 +1,64 @@
+import { Command, Option } from 'commander';
+import { findRepo, type RepoConfig } from '../config/config.js';
+import { InputError } from '../model/errors.js';
+import type { Instant } from '../model/time.js';
+import { listFlakeFailures } from '../store/reports.js';
+import type { Context } from '../tasks/context.js';
+import { type Plan, planRepo } from '../tasks/plan.js';
+import { parseTime } from './arguments.js';
+import { explainFlake, formatIssues, formatPlan } from './plan-report.js';
+import { inert } from './terminal.js';
+import { withContext } from './with-context.js';
+
+type Options = { json?: boolean; at?: Instant; repo?: string; all?: boolean; issues?: boolean; flake?: string };
+
+function chooseRepos({ config }: Context, name: string | undefined): RepoConfig[] {
+  if (name === undefined) return config.repos;
+  const repo = findRepo(config, name);
+  if (!repo) throw new InputError(`${name} is not among the configuration's repos`);
+  return [repo];
+}
+
+async function asJson({ db }: Context, plans: Plan[], at: Instant): Promise<string> {
+  const actions = [];
+  for (const plan of plans) {
+    for (const action of plan.actions) {
+      const failures = await listFlakeFailures(db, action.flake.id, at);
+      actions.push({ repo: plan.repo, ...action, flake: { ...action.flake, failures } });
+    }
+  }
+  const notFiled = plans.flatMap(({ repo, notFiled }) => notFiled.map((entry) => ({ repo, ...entry })));
+  const notes = [...new Set(plans.flatMap((plan) => plan.notes))];
+  return JSON.stringify({ at: new Date(at).toISOString(), notes, actions, notFiled }, null, 2);
+}
+
+function aboutFlake({ config }: Context, plans: Plan[], id: string): string {
+  const entry = plans
+    .flatMap(({ actions, notFiled }) => [...actions, ...notFiled])
+    .find(({ flake }) => flake.id === id);
+  if (!entry) throw new InputError(`the plan has no flake ${JSON.stringify(id)}; "plan --all" lists them`);
+  return explainFlake(entry, config.prow);
+}
+
+async function plan(context: Context, options: Options): Promise<string> {
+  const at = options.at ?? context.now();
+  const plans: Plan[] = [];
+  for (const repo of chooseRepos(context, options.repo)) plans.push(await planRepo(context, repo, at));
+  for (const note of new Set(plans.flatMap(({ notes }) => notes))) console.error(`note: ${inert(note)}`);
+  if (options.json) return asJson(context, plans, at);
+  if (options.flake !== undefined) return aboutFlake(context, plans, options.flake);
+  if (options.issues) return formatIssues(plans.flatMap(({ actions }) => actions));
+  return plans.map((each) => formatPlan(each, { at, all: options.all ?? false })).join('\n\n');
+}
+
+export const command = new Command('plan')
+  .description('show what would be done on GitHub and why; changes nothing')
+  .option('--at <time>', 'go by the runs finished by then, such as 2026-05-22T10:00Z or 3d (default: now)', parseTime)
+  .option('--repo <owner/name>', 'only this repo')
+  .option('--all', 'list every flake that is left alone, not only the worst')
+  .addOption(new Option('--issues', 'print the full text of each issue and comment').conflicts(['json', 'flake']))
+  .addOption(new Option('--flake <id>', "print one flake's evidence, and its issue's text").conflicts('json'))
+  .option('--json', 'print JSON')
+  .action((options: Options, self: Command) =>
+    withContext(self, async (context) => console.log(await plan(context, options))),
+  );
