@@ -1,0 +1,80 @@
+import type { Child, FC } from 'hono/jsx';
+import type { Occurrence, Rate } from '../../model/judgement.js';
+import { spyglassUrl } from '../../model/links.js';
+import { dateAndTime, number, percent } from './format.js';
+import { Badge } from './parts/basics.js';
+import { RunLink, TestedCode } from './parts/runs.js';
+import { Table } from './parts/table.js';
+import { runPath } from './paths.js';
+import { useService } from './render.js';
+
+function reasonOf({ proof, missing }: Occurrence): Child {
+  if (!proof) return missing;
+  if (proof.kind === 'retry') return 'It passed on a retry in the same run.';
+  if (proof.kind === 'retest') {
+    return (
+      <>
+        The same commit <a href={runPath(proof.pass.id)}>passed</a>
+        {proof.sameBase ? ' on the same base.' : ' later, on a newer base.'}
+      </>
+    );
+  }
+  return (
+    <>
+      Merged code, which passed <a href={runPath(proof.before.id)}>before</a> and{' '}
+      <a href={runPath(proof.after.id)}>after</a>.
+    </>
+  );
+}
+
+const ProofBadge: FC<{ occurrence: Occurrence }> = ({ occurrence: { proof, inBreakage, blamedOnPull } }) => {
+  if (proof) return <Badge tone="warn">proven</Badge>;
+  if (inBreakage) return <Badge tone="bad">breakage</Badge>;
+  return <Badge tone="plain">{blamedOnPull ? "the PR's own" : 'unproven'}</Badge>;
+};
+
+export const Evidence: FC<{ repo: string; occurrences: Occurrence[] }> = ({ repo, occurrences }) => {
+  const { prow } = useService().config;
+  return (
+    <Table
+      rows={occurrences}
+      columns={[
+        {
+          heading: 'Failed run',
+          kind: 'wide',
+          cell: ({ run }) => (
+            <>
+              <RunLink run={run} />
+              <p class="muted">
+                {dateAndTime(run.startedAt)}, <TestedCode repo={repo} run={run} />
+              </p>
+            </>
+          ),
+        },
+        { heading: 'Standing', cell: (occurrence) => <ProofBadge occurrence={occurrence} /> },
+        { heading: 'Why', cell: (occurrence) => <p>{reasonOf(occurrence)}</p> },
+        { heading: 'In Prow', kind: 'short', cell: ({ run }) => <a href={spyglassUrl(prow, run)}>Spyglass</a> },
+      ]}
+    />
+  );
+};
+
+export function interval({ low, high }: Rate): string {
+  return `${percent(low)} to ${percent(high)}`;
+}
+
+export const Rates: FC<{ of: string; rows: { name: Child; rate: Rate }[] }> = ({ of, rows }) => (
+  <Table
+    rows={rows}
+    columns={[
+      { heading: of, kind: 'wide', cell: ({ name }) => name },
+      {
+        heading: 'Failed',
+        kind: 'number',
+        cell: ({ rate }) => `${number(rate.failures)} of ${number(rate.executions)}`,
+      },
+      { heading: 'Rate', kind: 'number', cell: ({ rate }) => <b>{percent(rate.rate)}</b> },
+      { heading: '95% interval', kind: 'number', cell: ({ rate }) => <span class="muted">{interval(rate)}</span> },
+    ]}
+  />
+);

@@ -1,0 +1,159 @@
+import type { FC } from 'hono/jsx';
+import type { Judgement } from '../../model/judgement.js';
+import { MINUTE } from '../../model/time.js';
+import { type FlakeDetail, getFlake } from '../../tasks/views/flakes.js';
+import { lookUp } from './errors.js';
+import { FlakeAnswers } from './flake-answers.js';
+import { Evidence, interval, Rates } from './flake-evidence.js';
+import { count, dateAndTime, duration, number, percent } from './format.js';
+import { Ago, type Figure, Figures, JobLink, VerdictBadge } from './parts/basics.js';
+import { DayChart, type Mark } from './parts/charts.js';
+import { FailureBody } from './parts/failures.js';
+import { Heading, Layout, Section } from './parts/layout.js';
+import { RunGrid } from './parts/run-grid.js';
+import { ProwLinks, RunLink } from './parts/runs.js';
+import { Table } from './parts/table.js';
+import { flakePath, testPath, withQuery } from './paths.js';
+import { type PageContext, render } from './render.js';
+
+type Props = { flake: FlakeDetail };
+
+function figuresOf({ rate, prsBlocked, minutesLost, firstSeen, lastSeen, windowDays }: Judgement): Figure[] {
+  const window = `in ${count(windowDays, 'day')}`;
+  const failed = `${number(rate.failures)} of ${number(rate.executions)}`;
+  return [
+    {
+      label: 'Failure rate',
+      value: rate.executions > 0 ? percent(rate.rate) : '–',
+      note: rate.executions > 0 ? `${failed}, likely ${interval(rate)}` : `did not run ${window}`,
+    },
+    { label: 'PRs blocked', value: number(prsBlocked), note: window },
+    { label: 'CI time lost', value: minutesLost > 0 ? duration(minutesLost * MINUTE) : 'none', note: window },
+    { label: 'First seen', value: <Ago at={firstSeen} />, note: dateAndTime(firstSeen) },
+    { label: 'Last seen', value: <Ago at={lastSeen} />, note: dateAndTime(lastSeen) },
+  ];
+}
+
+function marksOf({ issue, judgement: { breakage } }: FlakeDetail): Mark[] {
+  const marks: Mark[] = [];
+  if (breakage && !breakage.unsupported) marks.push({ at: breakage.since, label: 'Broke', tone: 'bad' });
+  if (issue?.fix) {
+    const { at, pull } = issue.fix;
+    marks.push({ at, label: pull === null ? 'Fixed' : `Fixed by PR ${pull}`, tone: 'good' });
+  }
+  if (issue?.recurredAt) marks.push({ at: issue.recurredAt, label: 'Came back', tone: 'bad' });
+  return marks;
+}
+
+const LatestFailure: FC<Props> = ({ flake: { latestFailure: failure } }) =>
+  failure && (
+    <Section id="message" title="Latest failure">
+      <div class="card padded">
+        <p class="spread">
+          <span>
+            <RunLink run={failure.run} />, <Ago at={failure.run.startedAt} />
+          </span>
+          <ProwLinks run={failure.run} />
+        </p>
+        <FailureBody message={failure.message} location={failure.location} details={failure.details} origin={failure} />
+      </div>
+    </Section>
+  );
+
+const RateTables: FC<{ judgement: Judgement }> = ({ judgement: { byJob, byBranch } }) =>
+  byJob.length > 0 ? (
+    <div class="columns">
+      <Section id="jobs" title="Rate by job">
+        <Rates of="Job" rows={byJob.map((rate) => ({ name: <JobLink job={rate.job} />, rate }))} />
+      </Section>
+      <Section id="branches" title="Rate by branch">
+        <Rates of="Branch" rows={byBranch.map((rate) => ({ name: rate.branch, rate }))} />
+      </Section>
+    </div>
+  ) : null;
+
+const TestsHit: FC<Props> = ({ flake: { tests } }) =>
+  tests.length > 1 ? (
+    <Section id="tests" title="Tests that it hit" note="They failed from one cause, and count as one flake.">
+      <Table
+        rows={tests}
+        columns={[
+          { heading: 'Test', kind: 'wide', cell: ({ id, name }) => <a href={testPath(id)}>{name}</a> },
+          { heading: 'Failures', kind: 'number', cell: ({ failures }) => number(failures) },
+        ]}
+      />
+    </Section>
+  ) : null;
+
+const Subject: FC<Props> = ({ flake: { kind, tests } }) => {
+  const [test] = tests;
+  if (kind === 'job') return <span>Fails the whole job, with no test to blame</span>;
+  if (!test) return null;
+  if (tests.length > 1) return <a href="#tests">Hits {count(tests.length, 'test')}</a>;
+  return (
+    <>
+      {test.suite && <span>{test.suite}</span>}
+      <a href={testPath(test.id)}>This test's history</a>
+    </>
+  );
+};
+
+const Flake: FC<Props> = ({ flake }) => {
+  const { id, repo, title, judgement, grid, draft } = flake;
+  const eyebrow = (
+    <>
+      <VerdictBadge verdict={judgement.verdict} />
+      <span>{repo}</span>
+      <Subject flake={flake} />
+    </>
+  );
+  return (
+    <Layout title={title} area="/flakes" json={`/v1${flakePath(id)}`}>
+      <Heading eyebrow={eyebrow} title={title} />
+      <FlakeAnswers flake={flake} />
+      <Figures figures={figuresOf(judgement)} />
+      <div class="columns">
+        <Section id="days" title="Failures each day">
+          <div class="card padded">
+            <DayChart days={judgement.byDay} marks={marksOf(flake)} />
+          </div>
+        </Section>
+        {grid.length > 0 && (
+          <Section id="grid" title="Latest runs by job" note="Newest last.">
+            <RunGrid rows={grid} />
+          </Section>
+        )}
+      </div>
+      <LatestFailure flake={flake} />
+      {judgement.occurrences.length > 0 && (
+        <Section
+          id="evidence"
+          title="Evidence"
+          note="A failure is proven when something shows that the change under test did not cause it."
+          more={{ href: withQuery('/failures', { flake: id }), text: 'All its failures' }}
+        >
+          <Evidence repo={repo} occurrences={judgement.occurrences} />
+        </Section>
+      )}
+      <RateTables judgement={judgement} />
+      <TestsHit flake={flake} />
+      {draft && (
+        <Section id="draft" title="Draft of its issue" note="In Markdown, as it would be filed.">
+          <div class="card padded">
+            <h3>{draft.title}</h3>
+            <textarea readonly rows={14} aria-label="The draft's body">
+              {draft.body}
+            </textarea>
+          </div>
+        </Section>
+      )}
+    </Layout>
+  );
+};
+
+export async function flakePage(c: PageContext): Promise<Response> {
+  const flake = await lookUp(c, 'flake', 'id', (id) => getFlake(c.env.context, id));
+  // Not permanent: a merge can be undone.
+  if (flake.id !== c.req.param('id')) return c.redirect(flakePath(flake.id));
+  return render(c, <Flake flake={flake} />);
+}

@@ -1,0 +1,80 @@
+import type { FC } from 'hono/jsx';
+import { DAY, MINUTE } from '../../model/time.js';
+import type { FlakeItem } from '../../tasks/views/flakes.js';
+import { getJob, type JobDetail } from '../../tasks/views/jobs.js';
+import { listRuns, type RunItem } from '../../tasks/views/runs.js';
+import { dayOf } from '../../tasks/views/tally.js';
+import { lookUp } from './errors.js';
+import { count, date, duration, number, percent } from './format.js';
+import { Ago, Empty, type Figure, Figures } from './parts/basics.js';
+import { DayChart } from './parts/charts.js';
+import { FlakeList } from './parts/flake-list.js';
+import { Heading, Layout, Section } from './parts/layout.js';
+import { RunTable } from './parts/runs.js';
+import { jobPath, withQuery } from './paths.js';
+import { type PageContext, render } from './render.js';
+
+const RUNS_SHOWN = 15;
+const DAYS_SHOWN = 14;
+
+function figuresOf({ runs, passed, passRate, medianMinutes, since, lastRunAt }: JobDetail): Figure[] {
+  if (passRate === null || since === null || lastRunAt === null) return [{ label: 'Runs read', value: 'none' }];
+  return [
+    { label: 'Pass rate', value: percent(passRate), note: `of ${count(runs, 'run')} since ${date(since)}` },
+    { label: 'Failed runs', value: number(runs - passed) },
+    { label: 'Usually takes', value: medianMinutes === null ? '–' : duration(medianMinutes * MINUTE) },
+    { label: 'Last run', value: <Ago at={lastRunAt} /> },
+  ];
+}
+
+/** The days up to its last run, with those on which it did not run filled in. */
+function lastDays({ byDay, since, lastRunAt }: JobDetail): JobDetail['byDay'] {
+  if (since === null || lastRunAt === null) return [];
+  return Array.from({ length: DAYS_SHOWN }, (_, index) => dayOf(lastRunAt - (DAYS_SHOWN - 1 - index) * DAY))
+    .filter((day) => day >= dayOf(since))
+    .map((day) => byDay.find((tally) => tally.day === day) ?? { day, failures: 0, executions: 0 });
+}
+
+const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
+  const { name, repo, costliest } = job;
+  const days = lastDays(job);
+  const costOf = ({ id }: FlakeItem): string | undefined => {
+    const cost = costliest.find(({ flake }) => flake.id === id);
+    return (
+      cost &&
+      `${count(cost.runs, 'run')} here${cost.minutesLost ? `, ${duration(cost.minutesLost * MINUTE)} lost` : ''}`
+    );
+  };
+  return (
+    <Layout title={name} area="/jobs" json={`/v1${jobPath(name)}`}>
+      <Heading eyebrow={repo ? `Job · ${repo}` : 'Job'} title={name} />
+      <Figures figures={figuresOf(job)} />
+      <Section id="costs" title="What costs it most" note="The figures on the right cover all jobs.">
+        {costliest.length > 0 ? (
+          <FlakeList flakes={costliest.map(({ flake }) => flake)} noteOn={costOf} />
+        ) : (
+          <Empty>No flake showed in its latest runs.</Empty>
+        )}
+      </Section>
+      {days.length > 1 && (
+        <Section id="days" title="Failed runs each day">
+          <div class="card padded">
+            <DayChart days={days} />
+          </div>
+        </Section>
+      )}
+      {runs.length > 0 && (
+        <Section id="runs" title="Latest runs" more={{ href: withQuery('/runs', { job: name }), text: 'All its runs' }}>
+          <RunTable runs={runs} />
+        </Section>
+      )}
+    </Layout>
+  );
+};
+
+export async function jobPage(c: PageContext): Promise<Response> {
+  const { context } = c.env;
+  const job = await lookUp(c, 'job', 'name', (name) => getJob(context, name));
+  const runs = await listRuns(context, { job: job.name, limit: RUNS_SHOWN });
+  return render(c, <Job job={job} runs={runs.items} />);
+}

@@ -1,0 +1,89 @@
+import type { Child, FC, PropsWithChildren } from 'hono/jsx';
+import type { IssueLink } from '../../../model/issue.js';
+import type { Verdict } from '../../../model/judgement.js';
+import type { Instant } from '../../../model/time.js';
+import { ago, dateAndTime } from '../format.js';
+import { jobPath } from '../paths.js';
+import { useService } from '../render.js';
+
+export type Tone = 'bad' | 'warn' | 'good' | 'plain';
+
+export const VERDICT_TONES: Record<Verdict, Tone> = {
+  broken: 'bad',
+  flaky: 'warn',
+  suspect: 'plain',
+  resolved: 'good',
+};
+
+export const Badge: FC<PropsWithChildren<{ tone: Tone }>> = ({ tone, children }) => (
+  <span class={`badge ${tone}`}>{children}</span>
+);
+
+export const VerdictBadge: FC<{ verdict: Verdict | null }> = ({ verdict }) => (
+  <Badge tone={verdict ? VERDICT_TONES[verdict] : 'plain'}>{verdict ?? 'not judged yet'}</Badge>
+);
+
+export const Ago: FC<{ at: Instant }> = ({ at }) => (
+  <time datetime={new Date(at).toISOString()} title={dateAndTime(at)}>
+    {ago(at, useService().now())}
+  </time>
+);
+
+export const JobLink: FC<{ job: string }> = ({ job }) => <a href={jobPath(job)}>{job}</a>;
+
+const CLOSED_AS = { fixed: 'fixed', duplicate: 'duplicate', 'not-planned': 'not planned', other: 'closed' };
+
+export function issueState({ state, closedAs, recurredAt }: IssueLink): string {
+  if (state === 'closed') return CLOSED_AS[closedAs ?? 'other'];
+  return recurredAt === null ? 'open' : 'reopened';
+}
+
+export const IssueChip: FC<{ issue: IssueLink }> = ({ issue }) => (
+  <a class={`issue ${issue.state}`} href={issue.url}>
+    #{issue.number} <small>{issueState(issue)}</small>
+  </a>
+);
+
+/** The answer that a page was opened for, ahead of its evidence. */
+export const Answer: FC<PropsWithChildren<{ tone: Tone; title: Child }>> = ({ tone, title, children }) => (
+  <div class={`answer ${tone}`}>
+    <p>
+      <strong>{title}</strong>
+    </p>
+    {children}
+  </div>
+);
+
+export type Figure = { label: string; value: Child; note?: Child };
+
+export const Figures: FC<{ figures: Figure[] }> = ({ figures }) => (
+  <dl class="figures">
+    {figures.map(({ label, value, note }) => (
+      <div>
+        <dt>{label}</dt>
+        <dd class="value">{value}</dd>
+        {note && <dd>{note}</dd>}
+      </div>
+    ))}
+  </dl>
+);
+
+/** Leaves out the facts that are not known. */
+export const Facts: FC<{ facts: [label: string, value: Child][] }> = ({ facts }) => (
+  <dl class="facts">
+    {facts.map(([label, value]) =>
+      value ? (
+        <>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </>
+      ) : null,
+    )}
+  </dl>
+);
+
+export const Empty: FC<PropsWithChildren> = ({ children }) => <p class="empty">{children}</p>;
+
+export function joined(items: Child[], separator = ', '): Child[] {
+  return items.flatMap((item, index) => (index === 0 ? [item] : [separator, item]));
+}

@@ -1,0 +1,55 @@
+import type { FC } from 'hono/jsx';
+import type { JobItem } from '../../../tasks/views/jobs.js';
+import type { TestItem } from '../../../tasks/views/tests.js';
+import { percent } from '../format.js';
+import { flakePath, testPath } from '../paths.js';
+import { Ago, JobLink, VerdictBadge } from './basics.js';
+import { type Cell, RunStrip } from './run-grid.js';
+import { Table } from './table.js';
+
+export function cellsOfJob({ recent }: JobItem): Cell[] {
+  return recent.map((run) => ({ run, outcome: run.result === 'success' ? 'passed' : 'failed' }));
+}
+
+export const JobTable: FC<{ jobs: JobItem[] }> = ({ jobs }) => (
+  <Table
+    rows={jobs}
+    columns={[
+      { heading: 'Job', kind: 'wide', cell: ({ name }) => <JobLink job={name} /> },
+      { heading: 'Latest runs, newest last', cell: (job) => <RunStrip cells={cellsOfJob(job)} /> },
+      { heading: 'Passed', kind: 'number', cell: ({ passRate }) => (passRate === null ? '–' : percent(passRate)) },
+      {
+        heading: 'Takes',
+        kind: 'number',
+        cell: (job) => (job.medianMinutes === null ? '–' : `${job.medianMinutes} min`),
+      },
+      { heading: 'Last run', kind: 'number', cell: ({ lastRunAt }) => (lastRunAt ? <Ago at={lastRunAt} /> : 'never') },
+    ]}
+  />
+);
+
+const FlakesOfTest: FC<{ test: TestItem }> = ({ test }) => (
+  <span class="links">
+    {test.flakes.map(({ id, title, verdict }) => (
+      <a href={flakePath(id)} aria-label={`${verdict ?? 'not judged yet'}: ${title}`}>
+        <VerdictBadge verdict={verdict} />
+      </a>
+    ))}
+  </span>
+);
+
+export const TestTable: FC<{ tests: TestItem[] }> = ({ tests }) => (
+  <Table
+    rows={tests}
+    columns={[
+      { heading: 'Test', kind: 'wide', cell: ({ id, name }) => <a href={testPath(id)}>{name}</a> },
+      { heading: 'Suite', cell: ({ suite }) => <span class="muted">{suite}</span> },
+      { heading: 'Flakes', cell: (test) => <FlakesOfTest test={test} /> },
+      {
+        heading: 'Last failed',
+        kind: 'number',
+        cell: ({ lastFailedAt }) => (lastFailedAt ? <Ago at={lastFailedAt} /> : '–'),
+      },
+    ]}
+  />
+);

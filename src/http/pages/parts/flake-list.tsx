@@ -1,0 +1,71 @@
+import type { Child, FC } from 'hono/jsx';
+import type { FlakeItem } from '../../../tasks/views/flakes.js';
+import { count, number, percent } from '../format.js';
+import { flakePath } from '../paths.js';
+import { useService } from '../render.js';
+import { Ago, IssueChip, VerdictBadge } from './basics.js';
+import { Sparkline } from './charts.js';
+
+type RowProps = { flake: FlakeItem; note?: Child };
+
+function remarksOn({ confinedTo, kind, onlyInPull, repo }: FlakeItem, severalRepos: boolean): string[] {
+  return [
+    severalRepos && repo,
+    kind === 'job' && 'whole job',
+    confinedTo?.label && `only on ${confinedTo.label}`,
+    onlyInPull !== null && `only in PR ${onlyInPull}`,
+  ].filter((remark) => typeof remark === 'string');
+}
+
+const FlakeRow: FC<RowProps> = ({ flake, note }) => {
+  const { rate, prsBlocked, issue, error } = flake;
+  const remarks = remarksOn(flake, useService().config.repos.length > 1);
+  return (
+    <li>
+      <div class="what">
+        <p>
+          <a class="name" href={flakePath(flake.id)}>
+            {flake.title}
+          </a>
+          {remarks.map((remark) => (
+            <span class="tag">{remark}</span>
+          ))}
+        </p>
+        <p class="under">
+          <VerdictBadge verdict={flake.verdict} />
+          {note && <span class="note">{note}</span>}
+          {error !== flake.title && <code>{error}</code>}
+        </p>
+      </div>
+      <Sparkline days={flake.byDay} />
+      <p class="figure">
+        <b>{rate.executions > 0 ? percent(rate.rate) : '–'}</b>
+        <small>
+          {number(rate.failures)} of {number(rate.executions)}
+        </small>
+      </p>
+      <p class={prsBlocked > 0 ? 'figure' : 'figure nil'}>
+        <b>{count(prsBlocked, 'PR')}</b>
+        <small>blocked</small>
+      </p>
+      <p class="figure status">
+        {issue ? <IssueChip issue={issue} /> : <span class="nil">no issue</span>}
+        <small>
+          seen <Ago at={flake.lastSeen} />
+        </small>
+      </p>
+    </li>
+  );
+};
+
+/** `noteOn` says why a flake is in this list. */
+export const FlakeList: FC<{ flakes: FlakeItem[]; noteOn?: ((flake: FlakeItem) => Child) | undefined }> = ({
+  flakes,
+  noteOn,
+}) => (
+  <ul class="card flakes">
+    {flakes.map((flake) => (
+      <FlakeRow flake={flake} note={noteOn?.(flake)} />
+    ))}
+  </ul>
+);

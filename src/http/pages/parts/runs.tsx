@@ -1,0 +1,71 @@
+import type { FC } from 'hono/jsx';
+import { artifactsUrl, buildLogUrl, spyglassUrl } from '../../../model/links.js';
+import type { RunAddress, RunRef, RunResult } from '../../../model/run.js';
+import type { RunItem } from '../../../tasks/views/runs.js';
+import { duration, number } from '../format.js';
+import { pullPath, runPath } from '../paths.js';
+import { useService } from '../render.js';
+import { Ago, Badge, joined, type Tone } from './basics.js';
+import { Table } from './table.js';
+
+export const RESULTS: Record<RunResult, [name: string, tone: Tone]> = {
+  success: ['passed', 'good'],
+  failure: ['failed', 'bad'],
+  error: ['error', 'bad'],
+  aborted: ['aborted', 'plain'],
+  conflict: ['merge conflict', 'plain'],
+};
+
+export const ResultBadge: FC<{ run: Pick<RunItem, 'state' | 'result'> }> = ({ run: { state, result } }) => {
+  if (!result) return <Badge tone={state === 'abandoned' ? 'warn' : 'plain'}>{state}</Badge>;
+  const [name, tone] = RESULTS[result];
+  return <Badge tone={tone}>{name}</Badge>;
+};
+
+/** `PR 12 on main`, or just `main` for merged code. */
+export const TestedCode: FC<{ repo: string | null; run: Pick<RunRef, 'pulls' | 'branch'> }> = ({ repo, run }) => {
+  if (!repo || run.pulls.length === 0) return <>{run.branch}</>;
+  const links = run.pulls.map(({ number }) => <a href={pullPath(repo, number)}>PR {number}</a>);
+  return (
+    <>
+      {joined(links)}
+      {run.branch && ` on ${run.branch}`}
+    </>
+  );
+};
+
+export const RunLink: FC<{ run: Pick<RunRef, 'id' | 'job'> }> = ({ run }) => <a href={runPath(run.id)}>{run.job}</a>;
+
+export const ProwLinks: FC<{ run: RunAddress }> = ({ run }) => {
+  const { prow } = useService().config;
+  return (
+    <span class="links">
+      <a href={spyglassUrl(prow, run)}>Spyglass</a>
+      <a href={buildLogUrl(run)}>Build log</a>
+      <a href={artifactsUrl(prow, run)}>Artifacts</a>
+    </span>
+  );
+};
+
+export function testCounts({ counts }: Pick<RunItem, 'counts'>): string {
+  const kinds = ['failed', 'flaked', 'passed', 'skipped'] as const;
+  return kinds.flatMap((kind) => (counts?.[kind] ? `${number(counts[kind])} ${kind}` : [])).join(', ');
+}
+
+export const RunTable: FC<{ runs: RunItem[] }> = ({ runs }) => (
+  <Table
+    rows={runs}
+    columns={[
+      { heading: 'Run', kind: 'wide', cell: (run) => <RunLink run={run} /> },
+      { heading: 'Result', cell: (run) => <ResultBadge run={run} /> },
+      { heading: 'Code', cell: (run) => <TestedCode repo={run.repo} run={run} /> },
+      { heading: 'Tests', cell: (run) => (run.state === 'ingested' ? testCounts(run) : run.reason) },
+      { heading: 'Started', cell: (run) => <Ago at={run.startedAt} /> },
+      {
+        heading: 'Took',
+        kind: 'number',
+        cell: (run) => (run.finishedAt ? duration(run.finishedAt - run.startedAt) : '–'),
+      },
+    ]}
+  />
+);

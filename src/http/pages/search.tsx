@@ -1,0 +1,99 @@
+import { bodyLimit } from 'hono/body-limit';
+import type { Child } from 'hono/jsx';
+import { findRepo } from '../../config/config.js';
+import { headline } from '../../group/headline.js';
+import type { Context } from '../../tasks/context.js';
+import { getJob } from '../../tasks/views/jobs.js';
+import { matchText } from '../../tasks/views/match-text.js';
+import { getRun, listRuns } from '../../tasks/views/runs.js';
+import { type SearchResults, search } from '../../tasks/views/search.js';
+import { flakesQuery } from '../api/parameters.js';
+import { refusal } from '../problem.js';
+import { jobPath, pullPath, runPath, withQuery } from './paths.js';
+import { type PageContext, readQuery, render } from './render.js';
+import { type Intent, intentOf, stablePhrase } from './search-intent.js';
+import { Matches, PullChoice, Results, SearchHelp, UnknownRun } from './search-results.js';
+
+const searchQuery = flakesQuery.pick({ q: true, repo: true });
+
+const MAX_PASTE_MB = 2;
+const MEGABYTE = 1024 * 1024;
+/** Anything longer is a log: a one-line field turns its line ends into spaces. */
+const LONGEST_LINE = 300;
+const RUNS_OF_A_NUMBER = 200;
+
+const tooLarge = (): never => {
+  throw refusal(413, `q: a pasted log may be at most ${MAX_PASTE_MB} MB. Paste the part around the failure.`);
+};
+
+/** A form spells a byte with up to three characters. */
+export const pasteLimit = bodyLimit({ maxSize: 3 * MAX_PASTE_MB * MEGABYTE, onError: tooLarge });
+
+/** The pages that the text names. Several repos can each have a PR of one number. */
+async function pagesNamed(context: Context, intent: Intent, repo: string | undefined): Promise<string[]> {
+  switch (intent.kind) {
+    case 'pull': {
+      if (intent.repo) return [pullPath(findRepo(context.config, intent.repo)?.repo ?? intent.repo, intent.number)];
+      const { items } = await listRuns(context, {
+        repo,
+        pr: intent.number,
+        state: 'ingested',
+        limit: RUNS_OF_A_NUMBER,
+      });
+      return [...new Set(items.flatMap((run) => (run.repo ? pullPath(run.repo, intent.number) : [])))];
+    }
+    case 'run': {
+      const run = await getRun(context, intent);
+      return run ? [runPath(run.id)] : [];
+    }
+    case 'build':
+      return (await listRuns(context, { build: intent.build, limit: 1 })).items.map(({ id }) => runPath(id));
+    case 'job':
+      return (await getJob(context, intent.name)) ? [jobPath(intent.name)] : [];
+    case 'text':
+      return [];
+  }
+}
+
+const isEmpty = (results: SearchResults): boolean => Object.values(results).every(({ items }) => items.length === 0);
+
+async function searchText(context: Context, text: string, repo?: string): Promise<Child> {
+  const exact = await search(context, text, repo);
+  const phrase = isEmpty(exact) ? stablePhrase(text) : null;
+  const similar = phrase === null ? exact : await search(context, phrase, repo);
+  if (isEmpty(similar)) return <SearchHelp text={text} />;
+  return <Results text={text} phrase={phrase} repo={repo} results={similar} />;
+}
+
+export async function searchPage(c: PageContext): Promise<Response> {
+  const { context } = c.env;
+  const { q: text, repo } = readQuery(c, searchQuery);
+  if (text === undefined) return render(c, <SearchHelp text={undefined} />);
+  const intent = intentOf(text);
+  const [only, ...others] = await pagesNamed(context, intent, repo);
+  if (only && others.length > 0) return render(c, <PullChoice text={text} paths={[only, ...others]} />);
+  if (only) return c.redirect(only);
+  if (intent.kind === 'run') return render(c, <UnknownRun text={text} job={intent.job} build={intent.build} />, 404);
+  return render(c, await searchText(context, text, repo));
+}
+
+async function pastedText(c: PageContext): Promise<string> {
+  const { q = '' } = await c.req.parseBody().catch(() => {
+    throw refusal(400, 'q: the body is not a form.');
+  });
+  if (typeof q !== 'string') throw refusal(400, 'q: must be text, not a file.');
+  if (new TextEncoder().encode(q).length > MAX_PASTE_MB * MEGABYTE) tooLarge();
+  return q.trim();
+}
+
+/** One line goes on to an address that can be shared. A log is read here, and stored nowhere. */
+export async function postedSearchPage(c: PageContext): Promise<Response> {
+  const { context } = c.env;
+  const text = await pastedText(c);
+  const isLine = text.length <= LONGEST_LINE && !text.includes('\n');
+  const match = await matchText(context, text);
+  if (match.failures.length > 0 || (match.jobError && !isLine)) return render(c, <Matches match={match} />);
+  if (isLine || intentOf(text).kind !== 'text') return c.redirect(withQuery('/search', { q: text }), 303);
+  if (match.counts.passed > 0) return render(c, <Matches match={match} />);
+  return render(c, await searchText(context, headline(text)));
+}
