@@ -1,0 +1,69 @@
+import { createReadStream } from 'node:fs';
+import { Command } from 'commander';
+import { extractFile, type FileResults, mergeResults } from '../extract/index.js';
+import { InputError } from '../model/errors.js';
+import type { Extraction } from '../model/results.js';
+import { extractionReport } from './extract-report.js';
+import { inert } from './terminal.js';
+
+const URL_SCHEME = /^(?:https?|gs|s3):\/\//i;
+const READ_SIZE = 256 * 1024;
+
+const READ_ERRORS: Partial<Record<string, string>> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder; name the files in it',
+  EACCES: 'permission is denied',
+};
+
+export const command = new Command('extract')
+  .description("Show the failures in build logs, JUnit files, Ginkgo reports or pasted text, read as one run's files")
+  .argument('<file...>', 'files (gzipped or not), - for standard input, or the URL of one public Prow run')
+  .option('--json', 'print JSON')
+  .action(async (inputs: string[], options: { json?: boolean }) => {
+    const url = inputs.find((input) => URL_SCHEME.test(input));
+    if (url && inputs.length > 1) command.error('error: give one URL, or only files');
+    const extraction = url ? await extractRun(url) : await extractFiles(inputs);
+    for (const warning of extraction.warnings) console.error(`flakehound: ${inert(warning)}`);
+    console.log(options.json ? JSON.stringify(asJson(extraction), null, 2) : extractionReport(extraction));
+  });
+
+async function extractFiles(paths: string[]): Promise<Extraction> {
+  const files: FileResults[] = [];
+  for (const path of new Set(paths)) files.push(await readFile(path));
+  if (files.every(({ isRefused }) => isRefused)) process.exitCode = 1;
+  return mergeResults(files);
+}
+
+async function readFile(path: string): Promise<FileResults> {
+  if (path === '-') return extractFile('Standard input', process.stdin);
+  try {
+    return await extractFile(path, createReadStream(path, { highWaterMark: READ_SIZE }));
+  } catch (error) {
+    const reason = error instanceof Error && 'code' in error && READ_ERRORS[String(error.code)];
+    throw reason ? new InputError(`Cannot read ${inert(path)}: ${reason}.`) : error;
+  }
+}
+
+/** The storage SDK is slow to load, and files do not need it. */
+async function extractRun(url: string): Promise<Extraction> {
+  const [{ readEnvironment }, { openGcsBucket }, { readRunAt }, { parseRunUrl }] = await Promise.all([
+    import('../config/environment.js'),
+    import('../node/open-bucket.js'),
+    import('../prow/read-run.js'),
+    import('../prow/urls.js'),
+  ]);
+  const address = parseRunUrl(url);
+  const { extraction } = await readRunAt(await openGcsBucket(address.bucket, readEnvironment(process.env)), address);
+  return extraction;
+}
+
+function asJson({ failures, counts, jobError, cutOff, warnings }: Extraction): object {
+  return {
+    failures,
+    counts,
+    jobError: jobError?.message ?? null,
+    jobErrorKind: jobError?.kind ?? null,
+    cutOff,
+    warnings,
+  };
+}

@@ -1,0 +1,85 @@
+import { storable } from './clean-text.js';
+import { Findings } from './findings.js';
+import { foldAttempts } from './fold.js';
+import { withConcurrentSpecs } from './ginkgo/concurrency.js';
+import { GinkgoReportReader } from './ginkgo/report.js';
+import { JUnitReader } from './junit/reader.js';
+import { MAX_NAME, Refusal } from './limits.js';
+import { LogReader } from './log/reader.js';
+import type { FileResults, TextReader } from './outcome.js';
+
+/** How much of a file tells its format. */
+const OPENING = 2048;
+
+/** A title, a code fence or the rest of a cut-off line may come first. */
+const JUNIT = /^(?:[^\n]*\n){0,4}[ \t\r]*(?:<\?xml\b|<!DOCTYPE (?!html)|(?:<!--[^>]*>\s*)?<test(?:suites?|case)[\s>/])/;
+const GINKGO_REPORT = /^\s*\[\s*\{\s*"Suite[A-Z]/;
+
+/** Reads one file's text with the reader that its opening calls for. */
+export class FileReader {
+  private readonly findings = new Findings();
+  private format: FileResults['format'] = 'log';
+  private reader: TextReader | null = null;
+  private opening = '';
+  private refusal: string | null = null;
+
+  constructor(private readonly name: string) {}
+
+  /** Throws a `Refusal` when the file should be read no further. */
+  write(text: string): void {
+    if (this.reader) {
+      this.reader.write(text);
+      return;
+    }
+    this.opening += text;
+    if (this.opening.length >= OPENING) this.begin();
+  }
+
+  warn(warning: string): void {
+    this.findings.warnings.add(warning);
+  }
+
+  /** Takes a `Refusal` as this file's end, and throws anything else on. */
+  refuse(error: unknown): void {
+    if (!(error instanceof Refusal)) throw error;
+    this.refusal ??= error.message;
+  }
+
+  end(): FileResults {
+    try {
+      if (this.refusal === null) (this.reader ?? this.begin()).end();
+    } catch (error) {
+      this.refuse(error);
+    }
+    const name = storable(this.name, MAX_NAME);
+    const { outcomes, totals, diagnosis, hasTestOutput, warnings } = this.findings;
+    const problems = this.refusal === null ? [...warnings] : [`was refused: ${this.refusal}`];
+    return {
+      name,
+      format: this.format,
+      outcomes: foldAttempts(withConcurrentSpecs(outcomes)),
+      totals,
+      diagnosis,
+      hasTestOutput,
+      isRefused: this.refusal !== null,
+      warnings: problems.map((problem) => `${name} ${problem}.`),
+    };
+  }
+
+  private begin(): TextReader {
+    const text = this.opening.replace(/^\ufeff/, '');
+    const opening = this.opening.slice(this.opening.length - text.length, OPENING);
+    if (opening.split('\0').length > opening.length / 3 + 1)
+      throw new Refusal('it is not UTF-8 text; save it as UTF-8');
+    if (JUNIT.test(opening)) {
+      this.format = 'junit';
+      this.reader = new JUnitReader(this.findings, this.name);
+    } else if (GINKGO_REPORT.test(opening)) {
+      this.format = 'ginkgo-report';
+      this.reader = new GinkgoReportReader(this.findings);
+    } else this.reader = new LogReader(this.findings);
+    this.opening = '';
+    this.reader.write(text);
+    return this.reader;
+  }
+}

@@ -1,0 +1,124 @@
+import { type Line, lineOf } from '../log/lines.js';
+import type { Failure, Outcome, Status } from '../outcome.js';
+import { bareLocation, Header } from './header.js';
+import { hasNodeMarker, parseTitle, type SpecTitle } from './name.js';
+import { wasOnlyInterrupted } from './spec-failure.js';
+import { Timeline } from './timeline.js';
+import { parseV1Failure } from './v1-failure.js';
+import type { Verdict } from './verdict.js';
+
+/** What is known of a spec when its block ends. A paste may hold a failure whose title was cut off. */
+export type BlockResult = Omit<Outcome, 'suite' | 'framework' | 'name'> & { name: string | null };
+
+/**
+ * The console text between two rows of dashes: one spec. A verbose serial run opens it with a header and streams the
+ * timeline; then comes the verdict and, unless a streamed spec passed, a header again and the failure.
+ */
+export class Block {
+  readonly timeline = new Timeline();
+  verdict: Verdict | null = null;
+  private opening = new Header('opening');
+  private closing: Header | null = null;
+  private previous: Line | null = null;
+
+  read(line: Line): void {
+    if (this.closing?.isOpen) {
+      if (this.closing.accept(line)) return;
+      this.startMessage(this.closing);
+    } else if (!this.closing) {
+      if (this.opening.isOpen) this.opening.accept(line);
+      else if (this.opening.parts.length === 0) this.findPastedHeader(line);
+      this.previous = line;
+    }
+    this.timeline.read(line);
+  }
+
+  close(verdict: Verdict): void {
+    this.verdict = verdict;
+    this.closing = new Header('closing');
+    this.timeline.isInSection = false;
+  }
+
+  /** The spec that the opening header announced. */
+  announced(isV1: boolean): SpecTitle | null {
+    return this.titleOf(this.opening, isV1, false);
+  }
+
+  result(isV1: boolean): BlockResult | null {
+    const status = this.verdict?.status ?? (this.opening.isMarked && this.timeline.hasFailure ? 'failed' : null);
+    if (status === null) return this.timeline.hasFailure ? this.nameless() : null;
+    if (this.closing?.isOpen) this.startMessage(this.closing);
+    const header =
+      this.closing && (this.closing.parts.length > 0 || this.opening.parts.length === 0) ? this.closing : this.opening;
+    const isMarked = status !== 'passed' && status !== 'flaked';
+    const { node, ...title } = this.titleOf(header, isV1, isMarked) ?? { name: null, node: null };
+    if (status === 'passed' || status === 'skipped') return { ...title, status };
+    const failure = this.failure(status, node, header);
+    if (status === 'cut-off' && wasOnlyInterrupted(failure.message)) return { ...title, status };
+    return {
+      ...title,
+      status: status === 'flaked' ? status : 'failed',
+      failure,
+      retriedBy: isV1 ? 'later-pass' : undefined,
+    };
+  }
+
+  private nameless(): BlockResult {
+    return { name: null, status: 'failed', failure: this.timeline.failure('failed') };
+  }
+
+  private failure(status: Status, markedNode: string | null, header: Header): Failure {
+    const { verdict, timeline } = this;
+    const node = verdict?.node ?? markedNode;
+    const isUnclosed = status === 'failed' && !timeline.hasFailure && !timeline.isInMessage(Number.POSITIVE_INFINITY);
+    const text = isUnclosed ? timeline.unclosedMessage().trim() : '';
+    const failure = timeline.failure(
+      status === 'flaked' ? status : 'failed',
+      text ? parseV1Failure(text, node) : undefined,
+    );
+    return {
+      ...failure,
+      node: failure.node ?? node,
+      declaredAt: header.declaredAt ?? failure.declaredAt,
+      attempts: Math.max(failure.attempts, verdict?.attempts ?? 1),
+      durationSeconds: verdict?.seconds ?? null,
+    };
+  }
+
+  private titleOf(header: Header, isV1: boolean, isMarked: boolean): SpecTitle | null {
+    const texts = header.parts.length > 0 ? header.texts : this.unlocatedTitle(header);
+    if (texts.length === 0) return null;
+    return parseTitle(texts, { hasLabels: !isV1, isMarked, leafText: this.timeline.leafText });
+  }
+
+  /** People drop the line with the path, or the text ends before it. */
+  private unlocatedTitle(header: Header): string[] {
+    const text = header.pending[0]?.text;
+    return header === this.closing && text && hasNodeMarker(text) ? [text] : [];
+  }
+
+  private startMessage(header: Header): void {
+    header.isOpen = false;
+    if (this.verdict?.status === 'passed') return;
+    const lines = this.verdict?.isV1 ? [...takeV1Message(header), ...header.pending] : header.pending;
+    this.timeline.expectMessage();
+    if (header.parts.length > 0) for (const line of lines) this.timeline.read(line);
+  }
+
+  /** A paste may begin below the verdict, after some prose. */
+  private findPastedHeader(line: Line): void {
+    const title = this.previous;
+    if (!title || title.text.startsWith('[') || bareLocation(line.text) === null || !hasNodeMarker(title.text)) return;
+    this.opening = new Header('opening');
+    this.opening.accept(title);
+    this.opening.accept(line);
+  }
+}
+
+/** With no blank line left between them, a v1 message and its location read like further containers. */
+function takeV1Message(header: Header): Line[] {
+  if (header.endsAtBlankLine) return [];
+  const leaf = header.texts.findIndex((text) => / \[It\]$|^\[\w+Suite\]/.test(text));
+  const kept = leaf < 0 ? Math.max(header.parts.length - 1, 1) : leaf + 1;
+  return header.parts.splice(kept).flatMap(({ text, location }) => [lineOf(text), lineOf(location)]);
+}

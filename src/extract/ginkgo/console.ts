@@ -1,0 +1,196 @@
+import { isSuiteNode } from '../../model/test.js';
+import { cleanName, type Findings } from '../findings.js';
+import type { Line } from '../log/lines.js';
+import { type Failure, failureOf, type Outcome } from '../outcome.js';
+import { Block } from './block.js';
+import { type Recap, Summary } from './summary.js';
+import { flakedByTotals } from './v1-retries.js';
+import { parseVerdict, type Verdict } from './verdict.js';
+
+export type SuiteState = 'running' | 'passed' | 'failed' | 'gone';
+
+const DASHES = '-'.repeat(30);
+const MARK =
+  /^(?:-{30}$|Running Suite: |\[\d+\] |Will run \d|Summarizing \d|Ran \d|SUCCESS! |FAIL! |\d+ Passed \||Ginkgo ran \d|[•SP]*•|S+$|\{"msg":"PASSED )/;
+const BANNER = /^Running Suite: (.{0,500}?)( - (?:[A-Za-z]:)?[/\\].*)?$/;
+const SUCCINCT_BANNER = /^\[\d+\] (.{1,300}?)(?: \[[^\]]{1,300}\])? - \d+(?:\/\d+)? specs(?: - \d+ \w+)? ?(.*)/;
+const COUNTS =
+  /(?:^|-- )(\d+) Passed \| (\d+) Failed \|(?: (\d+) Flaked \|)?(?: \d+ Repeated \|)? (\d+) Pending \| (\d+) Skipped/;
+const KUBERNETES_PASS = /^\{"msg":"PASSED ((?:[^"\\]|\\.){1,2000})","(?:total|completed)"/;
+
+/** `firstOutcome` is where its results begin among the findings; `dots` counts the passes that it leaves unnamed. */
+type Suite = { name: string | null; isRunning: boolean; firstOutcome: number; dots: number; passes: number };
+
+/** Ginkgo's console output, versions 1 and 2, at any verbosity. */
+export class GinkgoConsole {
+  private suite: Suite;
+  private isV1 = false;
+  private block = new Block();
+  private readonly summary = new Summary((recap) => this.addRecap(recap));
+  /** The depth of Ginkgo's own lines. Dashes further in belong to a message or a progress report. */
+  private margin = Number.POSITIVE_INFINITY;
+  private ranLine = '';
+  /** A failure whose title was cut off, until the summary names it. */
+  private nameless: Failure | null = null;
+
+  constructor(
+    private readonly findings: Findings,
+    private readonly onSuite: (state: SuiteState) => void,
+  ) {
+    this.suite = this.newSuite(null, false);
+  }
+
+  read(line: Line): void {
+    const { text } = line;
+    const verdict = text.endsWith(']') ? parseVerdict(text) : null;
+    if ((verdict || MARK.test(text)) && !this.isQuoted(line)) {
+      if (verdict) this.readVerdict(verdict, line);
+      if (verdict || this.readMark(line)) return;
+    }
+    const mayBeRecap = this.summary.isInEntry || (text.startsWith('[') && !this.isQuoted(line));
+    if (!(mayBeRecap && this.summary.claim(text))) this.block.read(line);
+  }
+
+  /** The spec that a verbose run has announced and not yet closed. */
+  runningSpec(): string | null {
+    return this.block.verdict || !this.suite.isRunning ? null : (this.block.announced(this.isV1)?.name ?? null);
+  }
+
+  /** The spec that is running when the test binary's time is up has failed. */
+  failRunningSpec(message: string): void {
+    const title = this.runningSpec() === null ? null : this.block.announced(this.isV1);
+    if (!title) return;
+    this.add({ ...title, status: 'failed', failure: failureOf({ ...this.block.timeline.failure('failed'), message }) });
+    this.block = new Block();
+  }
+
+  /** Ends a suite that printed no totals. */
+  end(): void {
+    const { name, isRunning, firstOutcome, dots } = this.suite;
+    const running = this.runningSpec() === null ? null : this.block.announced(this.isV1);
+    if (running) this.add({ ...running, status: 'cut-off' });
+    this.endBlock();
+    this.summary.close();
+    if (!isRunning) return;
+    const passed = dots + this.suite.passes;
+    this.findings.addTotals({ id: `${name} ${firstOutcome} ${passed}`, framework: 'ginkgo', passed, skipped: 0 });
+    this.findings.warnings.add('has a Ginkgo suite that stops before its summary, so results may be missing');
+    this.suite = this.newSuite(null, false);
+    this.onSuite('gone');
+  }
+
+  private isQuoted({ indent }: Line): boolean {
+    const { timeline } = this.block;
+    return indent > this.margin && (timeline.isInSection || timeline.isInMessage(indent));
+  }
+
+  private readVerdict(verdict: Verdict, { indent }: Line): void {
+    this.summary.close();
+    if (this.block.verdict) this.endBlock();
+    this.margin = indent;
+    this.isV1 = verdict.isV1 || (this.isV1 && verdict.status === 'skipped');
+    this.block.close(verdict);
+  }
+
+  private readMark(line: Line): boolean {
+    const { text, indent } = line;
+    if (text === DASHES) {
+      if (indent > this.margin || this.block.timeline.isInMessage(indent)) return false;
+      this.summary.close();
+      this.endBlock();
+    } else if (/^[•SP]+(?:$|[^ ]| SUCCESS!)|^SUCCESS! \d/.test(text) && !/^(?:SUCCESS! -|Summ)/.test(text)) {
+      return this.readDots(text);
+    } else if (text.startsWith('Running Suite: ') || text.startsWith('[')) return this.readBanner(line);
+    else if (text.startsWith('{')) this.readKubernetesPass(text);
+    else if (text.startsWith('Will run ')) this.endBlock();
+    else if (text.startsWith('Ginkgo ran ')) this.end();
+    else if (/^(?:Summarizing \d+ Failures?:|Ran \d+ of \d+ Specs)/.test(text)) {
+      this.endBlock();
+      this.summary.close();
+      this.summary.isOpen = text.startsWith('Summarizing');
+      this.ranLine = text;
+    } else if (/^(?:SUCCESS|FAIL)! -/.test(text) || COUNTS.test(text)) this.readTotals(text);
+    else return false;
+    return true;
+  }
+
+  private readBanner({ text, indent }: Line): boolean {
+    const [, name, path] = BANNER.exec(text) ?? [];
+    const [, succinctName, dots = ''] = SUCCINCT_BANNER.exec(text) ?? [];
+    if (name === undefined && succinctName === undefined) return false;
+    this.end();
+    this.suite = this.newSuite(cleanName(name ?? succinctName ?? ''), true);
+    this.isV1 = name !== undefined && path === undefined;
+    this.margin = indent;
+    this.findings.hasTestOutput = true;
+    this.onSuite('running');
+    this.readDots(dots);
+    return true;
+  }
+
+  /** A quiet run prints `•` for a pass, and a verbose one of version 1 does so below the spec's name. */
+  private readDots(text: string): boolean {
+    const dots = (/^[•SP]*/.exec(text)?.[0] ?? '').split('•').length - 1;
+    const announced = dots > 0 && this.isV1 && !this.block.verdict ? this.block.announced(true) : null;
+    if (announced) this.add({ name: announced.name, status: 'passed' });
+    if (dots > 0 && this.block.verdict === null && !this.block.timeline.isInMessage(0)) this.block = new Block();
+    this.suite.dots += dots;
+    if (!this.suite.isRunning || !/SUCCESS! \d/.test(text)) return dots > 0 && !this.block.verdict;
+    this.endBlock();
+    this.endSuite(text, this.suite.dots + this.suite.passes, 0, 'passed');
+    return true;
+  }
+
+  /** Kubernetes' own reporter names each pass. */
+  private readKubernetesPass(text: string): void {
+    const [, name] = KUBERNETES_PASS.exec(text) ?? [];
+    if (name && !name.includes('\\u')) this.add({ name: name.replace(/\\(["\\])/g, '$1'), status: 'passed' });
+  }
+
+  private readTotals(text: string): void {
+    this.endBlock();
+    this.summary.close();
+    const [, passed = '0', failed = '0', flaked, pending = '0', skipped = '0'] = COUNTS.exec(text) ?? [];
+    const outcomes = this.findings.outcomes.slice(this.suite.firstOutcome);
+    if (outcomes.some(({ retriedBy }) => retriedBy === 'later-pass')) {
+      // With retries off, a pass of the same name is another spec.
+      if (flaked === undefined) for (const outcome of outcomes) outcome.retriedBy = undefined;
+      const names = flakedByTotals(outcomes, { failed: Number(failed), flaked: Number(flaked ?? 0) });
+      for (const name of names) this.add({ name, status: 'passed' });
+    }
+    const state = text.startsWith('SUCCESS!') ? 'passed' : 'failed';
+    const clean = Math.max(Number(passed) - Number(flaked ?? 0), 0);
+    this.endSuite(`${this.ranLine} ${text}`, clean, Number(pending) + Number(skipped), state);
+  }
+
+  private endSuite(id: string, passed: number, skipped: number, state: SuiteState): void {
+    this.findings.addTotals({ id, framework: 'ginkgo', passed, skipped });
+    this.suite = this.newSuite(null, false);
+    this.margin = Number.POSITIVE_INFINITY;
+    this.onSuite(state);
+  }
+
+  private endBlock(): void {
+    const result = this.block.result(this.isV1);
+    if (result?.status === 'passed' && !isSuiteNode(result.name ?? '')) this.suite.passes += 1;
+    this.block = new Block();
+    if (!result) return;
+    const { name, ...rest } = result;
+    if (name === null) this.nameless = rest.failure ?? this.nameless;
+    else if (!name.includes('] Autogenerated ReportAfterSuite') || rest.failure) this.add({ name, ...rest });
+  }
+
+  private addRecap(recap: Recap): void {
+    const { nameless } = this;
+    const isSamePlace = nameless?.location && nameless.location === recap.failure?.location;
+    this.add(isSamePlace ? { ...recap, failure: nameless } : recap);
+  }
+
+  private add(outcome: Omit<Outcome, 'suite' | 'framework'>): void {
+    this.findings.add({ ...outcome, suite: this.suite.name, framework: 'ginkgo' });
+  }
+
+  private newSuite(name: string | null, isRunning: boolean): Suite {
+    return { name, isRunning, firstOutcome: this.findings.outcomes.length, dots: 0, passes: 0 };
+  }
+}

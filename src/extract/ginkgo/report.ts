@@ -1,0 +1,69 @@
+import { JSONParser, TokenType } from '@streamparser/json';
+import type { Findings } from '../findings.js';
+import { suiteFailure } from '../job/diagnosis.js';
+import { field } from '../json-fields.js';
+import { MAX_SPEC_REPORT, Refusal } from '../limits.js';
+import type { TextReader } from '../outcome.js';
+import { outcomeOfSpec, type ReportedSuite } from './report-spec.js';
+import { ShortStrings } from './short-strings.js';
+
+const PATHS = ['SuiteDescription', 'SuiteSucceeded', 'SpecialSuiteFailureReasons', 'SuiteConfig', 'SpecReports.*'];
+const MAX_DEPTH = 50;
+
+/** Ginkgo's `--json-report`: an array of suites, read one spec at a time. */
+export class GinkgoReportReader implements TextReader {
+  private readonly strings = new ShortStrings();
+  private readonly parser = new JSONParser({ paths: PATHS.map((path) => `$.*.${path}`), keepStack: false });
+  private suite: ReportedSuite = { name: null, isParallel: false, isDryRun: false };
+  private unfinishedLength = 0;
+  private depth = 0;
+  private isBroken = false;
+
+  constructor(private readonly findings: Findings) {
+    findings.hasTestOutput = true;
+    this.parser.onValue = ({ key, value }) => this.read(key, value);
+    this.parser.onToken = ({ token }) => this.countDepth(token);
+    this.parser.onError = (error) => {
+      if (error instanceof Refusal) throw error;
+      this.isBroken = true;
+    };
+  }
+
+  write(text: string): void {
+    if (this.isBroken) return;
+    const json = this.strings.shorten(text);
+    this.unfinishedLength += json.length;
+    if (this.unfinishedLength > MAX_SPEC_REPORT) {
+      throw new Refusal(`the report of one spec is larger than ${MAX_SPEC_REPORT / 2 ** 20} MiB without its logs`);
+    }
+    this.parser.write(json);
+  }
+
+  end(): void {
+    if (this.depth > 0) this.findings.warnings.add('is JSON that is cut off or malformed, so results may be missing');
+  }
+
+  private countDepth(token: TokenType): void {
+    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.depth += 1;
+    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) this.depth -= 1;
+    if (this.depth > MAX_DEPTH) throw new Refusal(`its JSON is nested more than ${MAX_DEPTH} deep`);
+  }
+
+  private read(key: unknown, value: unknown): void {
+    this.unfinishedLength = 0;
+    if (key === 'SuiteDescription')
+      this.suite = { name: typeof value === 'string' ? value : null, isParallel: false, isDryRun: false };
+    else if (key === 'SuiteSucceeded') {
+      if (value === false) this.findings.diagnosis ??= suiteFailure('');
+    } else if (key === 'SpecialSuiteFailureReasons') {
+      const reasons = (Array.isArray(value) ? value : []).filter((reason) => typeof reason === 'string');
+      if (reasons.length > 0) this.findings.diagnosis = suiteFailure(reasons.join(', '));
+    } else if (key === 'SuiteConfig') {
+      this.suite.isParallel = field(value, 'ParallelTotal') !== 1;
+      this.suite.isDryRun = field(value, 'DryRun') === true;
+    } else {
+      const outcome = outcomeOfSpec(value, this.suite);
+      if (outcome) this.findings.add(outcome);
+    }
+  }
+}

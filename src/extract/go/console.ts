@@ -1,0 +1,161 @@
+import { Excerpt } from '../excerpt.js';
+import type { Findings } from '../findings.js';
+import type { SuiteState } from '../ginkgo/console.js';
+import type { Line } from '../log/lines.js';
+import type { Status } from '../outcome.js';
+import { type GoLine, parseGoLine } from './lines.js';
+import { GoPackage, type GoTest, rootOf } from './package.js';
+
+export const TIMEOUT_PANIC = 'panic: test timed out after ';
+
+const CRASH = /^(?:panic: test timed out after |WARNING: DATA RACE$)/;
+/** A verdict that follows output with no line end. */
+const TRAILING_VERDICT = /--- (?:PASS|FAIL|SKIP): \S{1,1000} \([\d.]+s\)$/;
+
+/** The output of `go test`, plain or verbose, and of gotestsum. */
+export class GoConsole {
+  private tests: GoPackage;
+  /** The test to which output now belongs, and its output since it last took over. */
+  private owner: GoTest | null = null;
+  private output: Excerpt | null = null;
+  /** A race reported before the verdict of a test that a quiet run has not named. */
+  private unnamed: GoTest | null = null;
+  /** The state of a Ginkgo suite whose Go test is yet to be named. */
+  private unclaimedSuite: SuiteState | null = null;
+  private isInsideSuite = false;
+  /** The depth of Go's own lines. A top-level verdict further in is output of a child process. */
+  private margin = Number.POSITIVE_INFINITY;
+
+  constructor(private readonly findings: Findings) {
+    this.tests = new GoPackage(findings);
+  }
+
+  read(line: Line): void {
+    const parsed = parseGoLine(line.text) ?? this.trailingVerdict(line);
+    if (parsed && this.isOwnLine(parsed, line)) {
+      this.apply(parsed, line);
+      return;
+    }
+    if (CRASH.test(line.text)) this.readCrash(line);
+    if (!this.owner) return;
+    this.output ??= new Excerpt();
+    this.output.append(`${line.raw}\n`);
+  }
+
+  /** Gives the output that follows to this test, as `=== RUN` and `=== CONT` do. */
+  switchTo(name: string): void {
+    if (this.owner && (this.owner === this.tests.timeout || (this.owner.name === name && !this.owner.status))) return;
+    this.handTo(name === '' ? null : (this.tests.running.get(name) ?? this.tests.start(name)));
+  }
+
+  /** Records a verdict. A failed test keeps the output that follows, which is where a quiet run has it. */
+  finish(name: string, status: Status, seconds: number | null): GoTest {
+    this.handTo(null);
+    if (this.unclaimedSuite && !name.includes('/')) this.tests.wrappers.set(name, this.unclaimedSuite);
+    this.unclaimedSuite = null;
+    const test = this.tests.finish(name, status, seconds);
+    if (status !== 'failed') return test;
+    if (this.unnamed?.output) this.tests.addOutput(test, this.unnamed.output.toString());
+    this.unnamed = null;
+    this.owner = test;
+    return test;
+  }
+
+  /** Records a verdict that is known before the test's output, which may repeat it. */
+  recap({ name, status, seconds, goPackage }: Omit<Extract<GoLine, { type: 'recap' }>, 'type'>): void {
+    Object.assign(this.finish(name, status, seconds), { goPackage, isRecap: true });
+  }
+
+  noteGinkgoSuite(state: SuiteState): void {
+    this.isInsideSuite = state === 'running';
+    const wrapper = this.owner && (!this.owner.status || this.owner.isRecap) ? this.owner : null;
+    if (wrapper?.name) this.tests.wrappers.set(rootOf(wrapper.name), state);
+    else this.unclaimedSuite = state === 'gone' ? null : state;
+    if (this.owner?.status && !wrapper) this.handTo(null);
+  }
+
+  end(goPackage: string | null = null): void {
+    this.handTo(null);
+    const { tests } = this;
+    this.tests = new GoPackage(this.findings);
+    this.unnamed = null;
+    this.unclaimedSuite = null;
+    this.isInsideSuite = false;
+    this.margin = Number.POSITIVE_INFINITY;
+    if (goPackage === null && tests.running.size > 0 && !tests.timeout) {
+      this.findings.warnings.add('stops while Go tests are running, so results may be missing');
+    }
+    tests.report(goPackage);
+  }
+
+  private trailingVerdict({ text, indent }: Line): GoLine | null {
+    if (indent > 0 || this.tests.running.size === 0 || !text.endsWith('s)')) return null;
+    const parsed = parseGoLine(TRAILING_VERDICT.exec(text.slice(-1100))?.[0] ?? '');
+    return parsed?.type === 'verdict' && this.tests.running.has(parsed.name) ? parsed : null;
+  }
+
+  private isOwnLine(parsed: GoLine, { indent }: Line): boolean {
+    // Specs may print the output of other Go tests, such as a conformance pod's.
+    if (this.isInsideSuite) return (parsed.type === 'package' || parsed.type === 'recap') && indent === 0;
+    if (indent <= this.margin) return true;
+    if (parsed.type !== 'verdict') return false;
+    // gotestsum's GitHub format indents the tests that printed nothing.
+    if (parsed.goPackage !== undefined || this.tests.running.has(parsed.name)) return true;
+    return parsed.name.includes('/') && rootOf(parsed.name) === rootOf(this.tests.finished.at(-1)?.name ?? '');
+  }
+
+  private apply(parsed: GoLine, { text, indent }: Line): void {
+    if (parsed.type === 'switch') {
+      this.margin = indent;
+      this.readSwitch(parsed.verb, parsed.name);
+    } else if (parsed.type === 'verdict') {
+      if (!parsed.name.includes('/')) this.margin = Math.min(this.margin, indent);
+      this.readVerdict(parsed);
+    } else if (parsed.type === 'recap') {
+      // Each stands alone, so that the specs or the timeout in one are not taken for another's.
+      this.end();
+      if (parsed.name !== '') this.recap(parsed);
+    } else if (parsed.type === 'package') {
+      this.findings.hasTestOutput = true;
+      this.end(parsed.goPackage);
+    } else {
+      if (parsed.type === 'totals') this.findings.addTotals({ ...parsed, id: text, framework: 'go' });
+      this.handTo(null);
+      this.unclaimedSuite = null;
+    }
+  }
+
+  private readSwitch(verb: string, name: string): void {
+    if (this.owner?.isRecap && this.owner.name === name) return;
+    if (this.owner === this.tests.timeout) this.handTo(null);
+    this.switchTo(name);
+    if (this.owner) this.owner.isPaused = verb === 'PAUSE';
+    if (verb === 'PAUSE') this.handTo(null);
+  }
+
+  private readVerdict({ name, status, seconds, goPackage }: Extract<GoLine, { type: 'verdict' }>): void {
+    const last = this.tests.finished.at(-1);
+    const repeatsLast = last?.name === name && last.status === status && !this.tests.running.has(name);
+    if (repeatsLast && goPackage !== undefined && last.goPackage === undefined) {
+      last.goPackage = goPackage;
+      this.handTo(null);
+    } else if (!(repeatsLast && last.isRecap)) this.finish(name, status, seconds).goPackage = goPackage;
+  }
+
+  private readCrash({ text }: Line): void {
+    if (text.startsWith(TIMEOUT_PANIC)) {
+      const hung = this.owner?.isRecap ? this.owner : null;
+      this.tests.timeout = { name: hung?.name ?? '', goPackage: hung?.goPackage };
+      this.handTo(this.tests.timeout);
+    } else if (!this.owner || (this.owner.status && !this.owner.isRecap)) {
+      this.unnamed ??= { name: '' };
+      this.handTo(this.unnamed);
+    }
+  }
+
+  private handTo(test: GoTest | null): void {
+    if (this.owner && this.output) this.tests.addOutput(this.owner, this.output.toString());
+    this.owner = test;
+    this.output = null;
+  }
+}

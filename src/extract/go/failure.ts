@@ -1,0 +1,119 @@
+import { namespaceIn } from '../ginkgo/clues.js';
+import { inPackage } from '../location.js';
+import { type Line, linesOf } from '../log/lines.js';
+import { type Failure, failureOf } from '../outcome.js';
+import { describePanic, describeRace, firstOwnFrame } from './stack.js';
+
+/** What one call of `t.Log` or `t.Error` printed. */
+type Entry = { location: string; lines: string[]; indent: number };
+type Account = { message: string; location: string | null };
+
+const ENTRY_START = /^(?:\S{1,300}: )?([^\s:]{1,300}\.go:\d+):(?: |$)/;
+const RACE_NOTICE = 'race detected during execution of test';
+const ERROR_WORDS =
+  /\b(?:fail\w*|fatal|err(?:ors?)?|(?:un)?expected|want\w*|got|not|never|no|cannot|unable|invalid|wrong|missing|mismatch\w*|differ\w*|diff|timed? ?out|exceeded|should|must)\b|n't\b/i;
+const PROGRESS =
+  /^(?:[A-Za-z]+ing\b|STEP\b|SUCCESS\b|[A-Za-z]+ed \S+$|[IW]\d{4} |\S{0,40}\s{0,2}(?:INFO|DEBUG)\b|$)|\b(?:ready|done|ok|successfully)\W{0,3}$|\bretry/i;
+const MAX_ENTRIES = 6;
+const FALLBACK_LINES = 30;
+
+/** Why a Go test failed, from all that it printed. */
+export function goFailure(output: string, goPackage: string | null): Failure {
+  const lines = linesOf(output);
+  const entries = entriesOf(lines);
+  const { message, location } =
+    panicIn(output, entries) ?? raceIn(output, entries) ?? errorIn(entries) ?? tailOf(lines);
+  return failureOf({
+    message,
+    location: location && inPackage(location, goPackage),
+    namespace: namespaceIn([message]),
+  });
+}
+
+/** Whether the test itself called `t.Error` or `t.Log`. */
+export function hasOwnEntries(output: string): boolean {
+  return entriesOf(linesOf(output)).some((entry) => !isRaceNotice(entry));
+}
+
+/** Go indents the further lines of an entry by four spaces, or by a tab before version 1.11. */
+function entriesOf(lines: Line[]): Entry[] {
+  const entries: Entry[] = [];
+  let open: Entry | null = null;
+  for (const { raw, text, indent } of lines) {
+    const [start, location] = ENTRY_START.exec(text) ?? [];
+    const isDeeper = open !== null && indent > open.indent;
+    if (start && location && !isDeeper) {
+      open = { location, lines: [text.slice(start.length)], indent };
+      entries.push(open);
+    } else if (open && (isDeeper || text === '' || open.indent === 0) && !raw.startsWith('panic: ')) {
+      open.lines.push(raw.slice(Math.min(indent, open.indent + 4)));
+    } else open = null;
+  }
+  return entries;
+}
+
+function isRaceNotice({ lines }: Entry): boolean {
+  return lines[0] === RACE_NOTICE;
+}
+
+/** A panic that the test's own goroutine raised is marked as recovered. Another's merely comes after its verdict. */
+function panicIn(output: string, entries: Entry[]): Account | null {
+  const start = output.search(/^(?:panic|fatal error): /m);
+  const report = output.slice(start);
+  if (start < 0 || !/^goroutine \d+ /m.test(report)) return null;
+  if (entries.some((entry) => rankOf(entry) > 1) && !report.includes(' [recovered')) return null;
+  return { message: describePanic(report), location: firstOwnFrame(report)?.location ?? null };
+}
+
+function raceIn(output: string, entries: Entry[]): Account | null {
+  if (!entries.some(isRaceNotice) || entries.some((entry) => rankOf(entry) === TESTIFY)) return null;
+  const start = output.indexOf('WARNING: DATA RACE');
+  if (start < 0) return { message: RACE_NOTICE, location: null };
+  const report = output.slice(start);
+  return { message: `${RACE_NOTICE}\n${describeRace(report)}`, location: firstOwnFrame(report)?.location ?? null };
+}
+
+const TESTIFY = 3;
+
+/** `t.Log` and `t.Error` print alike, so only the wording tells an error from a note of progress. */
+function rankOf({ lines }: Entry): number {
+  if (lines.slice(0, 3).some((line) => line.trimStart().startsWith('Error Trace:'))) return TESTIFY;
+  const opening = lines.join('\n').trim().slice(0, 500);
+  const isProgress = PROGRESS.test(opening.split('\n', 1)[0] ?? '');
+  if (ERROR_WORDS.test(opening)) return isProgress ? 1.5 : 2;
+  return isProgress ? 0 : 1;
+}
+
+function errorIn(entries: Entry[]): Account | null {
+  const ranks = entries.map(rankOf);
+  const best = ranks.reduce((a, b) => Math.max(a, b), 0);
+  const errors = entries.filter((_, index) => ranks[index] === best).slice(-MAX_ENTRIES);
+  // testify's later complaints follow from its first; elsewhere the last is the one that ended the test.
+  const main = best === TESTIFY ? errors[0] : errors.at(-1);
+  if (!main) return null;
+  const last = entries.findLast((_, index) => (ranks[index] ?? 0) > 0);
+  const told = new Set(best === TESTIFY || !last ? errors : [...errors, last]);
+  const message = [...told].map((entry) => (best === TESTIFY ? testifyText(entry) : entry.lines.join('\n').trim()));
+  const traced = /Error Trace:\s+(\S+)/.exec(main.lines.join('\n'))?.[1];
+  return { message: message.join('\n'), location: traced?.endsWith(`/${main.location}`) ? traced : main.location };
+}
+
+/** The labelled fields, without the trace and the test's name, which are kept apart. */
+function testifyText({ lines }: Entry): string {
+  const fields = lines.join('\n').split(/^[ \t\r]*(?=(?:Error Trace|Error|Test|Messages):)/m);
+  return fields
+    .filter((text) => /^(?:Error|Messages):/.test(text))
+    .map((text) =>
+      text
+        .replace(/^(\w+:)\s*/, '$1 ')
+        .replace(/^\t {1,20}\t/gm, '')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+/** An example's `got:` and `want:`, or what a test printed before it called `t.Fail`. */
+function tailOf(lines: Line[]): Account {
+  const tail = lines.filter(({ text }) => text !== '').slice(-FALLBACK_LINES);
+  return { message: tail.map(({ text }) => text).join('\n'), location: null };
+}

@@ -1,0 +1,114 @@
+import { clip, detach } from '../clean-text.js';
+import { Excerpt } from '../excerpt.js';
+import type { Findings } from '../findings.js';
+import type { SuiteState } from '../ginkgo/console.js';
+import { type Failure, failureOf, type Status } from '../outcome.js';
+import { goFailure, hasOwnEntries } from './failure.js';
+import { type Frame, framesOf } from './stack.js';
+
+const OUTPUT_AT_EACH_END = 32 * 1024;
+/** Go prints the verdicts of subtests last, so all their output waits. Past this much, little more is kept. */
+const OUTPUT_BUDGET = 8 * 1024 * 1024;
+const SPARSE_OUTPUT = 300;
+
+/** One execution of a test. With no `status`, it has not ended. */
+export type GoTest = {
+  name: string;
+  status?: Status;
+  seconds?: number | null;
+  /** Only gotestsum names the package with each test. */
+  goPackage?: string | null;
+  isRecap?: boolean;
+  isPaused?: boolean;
+  output?: Excerpt;
+};
+
+export const rootOf = (name: string): string => name.split('/', 1)[0] ?? name;
+
+/** The tests of one package, held until the line after them that names it. */
+export class GoPackage {
+  readonly running = new Map<string, GoTest>();
+  readonly finished: GoTest[] = [];
+  /** The tests that ran a Ginkgo suite, and how it ended. */
+  readonly wrappers = new Map<string, SuiteState>();
+  /** The dump that follows `panic: test timed out`. */
+  timeout: GoTest | null = null;
+  private keptOutput = 0;
+
+  constructor(private readonly findings: Findings) {}
+
+  start(name: string): GoTest {
+    this.findings.refuseBeyondLimit(this.running.size + this.finished.length);
+    const test = { name: detach(name) };
+    this.running.set(test.name, test);
+    return test;
+  }
+
+  finish(name: string, status: Status, seconds: number | null): GoTest {
+    const test = this.running.get(name) ?? this.start(name);
+    this.running.delete(name);
+    this.finished.push(Object.assign(test, { status, seconds }));
+    if (status !== 'failed') {
+      this.keptOutput -= test.output?.length ?? 0;
+      test.output = undefined;
+    }
+    return test;
+  }
+
+  addOutput(test: GoTest, text: string): void {
+    test.output ??= new Excerpt(OUTPUT_AT_EACH_END);
+    const before = test.output.length;
+    test.output.append(detach(this.keptOutput < OUTPUT_BUDGET ? text : clip(text, SPARSE_OUTPUT)));
+    this.keptOutput += test.output.length - before;
+  }
+
+  report(goPackage: string | null): void {
+    const dump = this.timeout?.output?.toString() ?? null;
+    const hung = dump === null ? [] : this.hungTests(dump);
+    for (const test of this.finished) {
+      const suite = test.goPackage ?? goPackage;
+      const failure = test.status === 'failed' ? goFailure(test.output?.toString() ?? '', suite) : undefined;
+      this.add(test, suite, failure && { ...failure, durationSeconds: test.seconds ?? null });
+    }
+    const hungPackage = this.timeout?.goPackage ?? goPackage;
+    const frames = framesOf(dump ?? '');
+    const message = /^panic: test timed out after \S+/.exec(dump?.trimStart() ?? '')?.[0] ?? '';
+    for (const name of hung) {
+      this.running.delete(name);
+      this.add({ name, status: 'failed' }, hungPackage, failureOf({ message, location: waitingAt(name, frames) }));
+    }
+    for (const test of this.running.values()) this.add(test, goPackage);
+  }
+
+  /** Go names them since version 1.20. Before that, a verbose log shows which had not ended. */
+  private hungTests(dump: string): string[] {
+    const [list = ''] = dump.split(/^goroutine /m, 1);
+    const named = [...list.matchAll(/(?<=\s)((?:Test|Fuzz|Example)\S{0,1000}) \([\dhms.]+\)/g)].flatMap(
+      (match) => match[1] ?? [],
+    );
+    if (named.length > 0) return named;
+    const unfinished = [...this.running.values()].filter(({ isPaused }) => !isPaused).map(({ name }) => name);
+    return unfinished.length === 0 && this.timeout?.name ? [this.timeout.name] : unfinished;
+  }
+
+  private add(test: GoTest, suite: string | null, failure?: Failure): void {
+    const { name, status = 'cut-off', isRecap } = test;
+    if (this.isMereWrapper(test)) return;
+    this.findings.add({ name, suite, framework: 'go', status, failure, isRecap, retriedBy: 'later-pass' });
+  }
+
+  /** A test that runs a suite counts only if it fails for a reason of its own after the specs have passed. */
+  private isMereWrapper({ name, status, output }: GoTest): boolean {
+    const suiteState = this.wrappers.get(rootOf(name));
+    if (suiteState === undefined) return false;
+    return !(suiteState === 'passed' && status === 'failed' && hasOwnEntries(output?.toString() ?? ''));
+  }
+}
+
+/** Where the test's own function was when the time ran out. */
+function waitingAt(name: string, frames: Frame[]): string | null {
+  const root = `.${rootOf(name)}`;
+  return (
+    frames.findLast((frame) => frame.function.endsWith(root) || frame.function.includes(`${root}.`))?.location ?? null
+  );
+}

@@ -1,0 +1,134 @@
+import { Findings } from '../findings.js';
+import { SUITE_NODE } from '../ginkgo/name.js';
+import { diagnoseOutput } from '../job/diagnoser.js';
+import { surerOf } from '../job/diagnosis.js';
+import { TestConsole } from '../log/console.js';
+import { linesOf, withoutColour } from '../log/lines.js';
+import { isOpenShiftOutput, openShiftFailure } from '../log/openshift.js';
+import type { Framework, Outcome } from '../outcome.js';
+import { exceptionFailure, isPythonOutput } from './exception.js';
+import { ginkgoOutcome, ginkgoV1Failure, isGinkgoV1Problem } from './ginkgo-case.js';
+import type { SystemErr } from './system-err.js';
+
+/** A `<failure>`, an `<error>`, or one of Surefire's `<flakyFailure>` and `<rerunFailure>`. */
+export type Problem = { tag: string; type: string; message: string; body: string };
+
+export type JUnitSuite = {
+  name: string;
+  holdsSteps: boolean;
+  framework?: Framework;
+  isDryRun?: boolean;
+  isParallel?: boolean;
+};
+
+export type JUnitCase = {
+  name: string;
+  className: string;
+  suite?: JUnitSuite;
+  status?: string;
+  seconds: number | null;
+  problems: Problem[];
+  isSkipped?: boolean;
+  /** The file ended inside it, so the lack of a failure proves nothing. */
+  isCutOff?: boolean;
+  systemErr?: ReturnType<SystemErr['end']>;
+};
+
+const GINKGO_NAME = new RegExp(`^\\[(?:It|${SUITE_NODE})\\](?: |$)`);
+const GO_NAME = /^(?:Test|Fuzz|Example)(?![a-z])\S*$/;
+/** What gotestsum and go-junit-report call a package that failed outside any test. */
+const GO_PACKAGE_CASE = /^(?:TestMain|Failure|\[(?:build|setup) failed\])$/;
+const NOT_RUN = /^(?:skipped|pending|disabled|notrun|ignored)$/i;
+
+export function isGinkgoCase({ name, suite, problems }: JUnitCase): boolean {
+  return (
+    suite?.framework === 'ginkgo' || GINKGO_NAME.test(name) || problems.some(({ body }) => body.startsWith('[FAILED] '))
+  );
+}
+
+/** Adds what one test case says, in the manner of the tool that wrote it. */
+export function addCase(findings: Findings, testCase: JUnitCase): void {
+  const problem = testCase.problems.find(({ tag }) => tag === 'failure' || tag === 'error');
+  if (isStep(testCase, problem)) {
+    if (problem)
+      findings.diagnosis = surerOf(
+        findings.diagnosis,
+        diagnoseOutput(`${problem.message}\n${problem.body}`, testCase.name),
+      );
+  } else if (isGinkgoCase(testCase)) {
+    const outcome = ginkgoOutcome(testCase, problem);
+    if (outcome) findings.add(outcome);
+  } else if (problem && isGoFailure(testCase, problem)) addGoFailure(findings, testCase, problem);
+  else findings.add(plainOutcome(testCase, problem));
+}
+
+/** kubetest and ci-operator report the steps of a job as if they were tests. */
+function isStep({ name, className, suite }: JUnitCase, problem?: Problem): boolean {
+  if (suite?.holdsSteps || className === 'e2e.go' || className === 'kubetest2') return true;
+  if (className === '' && /^(?:step graph|operator|job)$/.test(suite?.name ?? '')) return true;
+  return problem !== undefined && GO_PACKAGE_CASE.test(name) && !problem.body.includes(`--- FAIL: ${name} `);
+}
+
+function suiteOf({ className, suite }: JUnitCase): string | null {
+  // go-junit-report's class is only the last element of the package.
+  if (suite?.name.endsWith(`/${className}`)) return suite.name;
+  return className || suite?.name || null;
+}
+
+function isGoFailure({ name, suite }: JUnitCase, { message, body }: Problem): boolean {
+  if (suite?.framework === 'go' || body.trimStart().startsWith('=== RUN')) return true;
+  return GO_NAME.test(name) && (message === 'Failed' || body.includes('.go:'));
+}
+
+/** The body is the test's console output, which may be that of a whole Ginkgo suite. */
+function addGoFailure(findings: Findings, testCase: JUnitCase, { message, body }: Problem): void {
+  const inner = new Findings();
+  const console = new TestConsole(inner);
+  const [name, goPackage] = [testCase.name, suiteOf(testCase)];
+  // Some jobs put a version before each name, in the attribute only.
+  const printedName = /^\s*=== RUN +(\S+)/.exec(body)?.[1] ?? name;
+  const ownName = name.endsWith(printedName) ? printedName : name;
+  console.go.recap({ name: ownName, status: 'failed', seconds: testCase.seconds, goPackage });
+  for (const line of linesOf(body.trim() === '' && message !== 'Failed' ? message : body)) console.read(line);
+  console.end(goPackage);
+  // Other Go tests that the body mentions have cases of their own, unless a timeout caught them.
+  const own = inner.outcomes.filter((each) => each.framework !== 'go' || each.status === 'failed');
+  for (const outcome of own) {
+    if (outcome.framework !== 'go') findings.add(outcome);
+    else if (outcome.isRecap) findings.add({ ...outcome, name, isRecap: false, retriedBy: 'any-pass' });
+    else findings.add({ ...outcome, name: name.slice(0, -ownName.length) + outcome.name, isRecap: true });
+  }
+  if (own.every(({ status }) => status !== 'failed'))
+    findings.diagnosis = surerOf(findings.diagnosis, diagnoseOutput(body, name));
+}
+
+function plainOutcome(testCase: JUnitCase, problem?: Problem): Outcome {
+  const { name, status = '', suite, problems, seconds } = testCase;
+  const isGo = suite?.framework === 'go' || GO_NAME.test(name);
+  const test = { name, suite: suiteOf(testCase), framework: isGo ? 'go' : 'other' } as const;
+  const told = problem ?? problems[0];
+  if (!told) {
+    if (testCase.isSkipped || NOT_RUN.test(status)) return { ...test, status: 'skipped' };
+    if (/^(?:fail|error)/i.test(status)) return { ...test, status: 'failed' };
+    return { ...test, status: testCase.isCutOff ? 'cut-off' : 'passed' };
+  }
+  const body = withoutColour(told.body);
+  if (isGinkgoV1Problem(told)) {
+    const failure = { ...ginkgoV1Failure(body), durationSeconds: seconds };
+    const title = /^(?:Before|After)Suite$/.test(name) ? `[${name}]` : name;
+    return { ...test, name: title, framework: 'ginkgo', status: 'failed', failure, retriedBy: 'later-pass' };
+  }
+  const hasFlaked = !problem && told.tag.startsWith('flaky') && !testCase.isCutOff;
+  const retries = problems.filter(({ tag }) => /^(?:flaky|rerun)/.test(tag)).length;
+  const failure = isOpenShiftOutput(body)
+    ? openShiftFailure(body)
+    : exceptionFailure(withoutColour(told.message), body);
+  return {
+    ...test,
+    framework: 'other',
+    status: hasFlaked ? 'flaked' : 'failed',
+    failure: { ...failure, attempts: retries + 1, durationSeconds: seconds },
+    // pytest writes an attempt that will be rerun as a case with no verdict, before the one that has it.
+    retriedBy: isPythonOutput(body) ? 'later-pass' : 'any-pass',
+  };
+}

@@ -1,0 +1,129 @@
+import { decodeXML } from 'entities/decode';
+import { Excerpt } from '../excerpt.js';
+import type { Findings } from '../findings.js';
+import { suiteFailure } from '../job/diagnosis.js';
+import type { TextReader } from '../outcome.js';
+import { addCase, isGinkgoCase, type JUnitCase, type JUnitSuite, type Problem } from './case.js';
+import { SystemErr } from './system-err.js';
+import { type Attributes, ENCODED_AT_EACH_END, XmlStream } from './xml.js';
+
+const ATTRIBUTES = new Set(['name', 'classname', 'status', 'time', 'type', 'message', 'value']);
+const PROBLEM = /^(?:failure|error|(?:flaky|rerun)(?:Failure|Error))$/;
+const STEP_FILE = /(?:^|\/)junit_(?:runner|operator)\.xml(?:\.gz)?$/;
+const MAX_PROBLEMS = 10;
+const MAX_SUITE_DEPTH = 50;
+
+/** JUnit XML, one test case at a time. */
+export class JUnitReader implements TextReader {
+  private readonly xml = new XmlStream(this, ATTRIBUTES);
+  private readonly suites: JUnitSuite[] = [];
+  private openElements = 0;
+  private testCase: JUnitCase | null = null;
+  private problem: { problem: Problem; body: Excerpt; isInOutput: boolean } | null = null;
+  private systemErr: SystemErr | null = null;
+  private isMalformed = false;
+
+  constructor(
+    private readonly findings: Findings,
+    private readonly fileName: string,
+  ) {}
+
+  write(text: string): void {
+    this.xml.write(text);
+  }
+
+  end(): void {
+    this.xml.end();
+    this.endCase(false);
+    if (this.isMalformed || this.openElements !== 0) {
+      this.findings.warnings.add('is XML that is cut off or malformed, so results may be missing');
+    }
+  }
+
+  open(tag: string, attributes: Attributes): void {
+    this.openElements += 1;
+    const { name = '', classname = '', status, time = '', type = '', message = '', value = '' } = attributes;
+    if (tag === 'testcase') {
+      this.endCase(false);
+      const seconds = Number.parseFloat(time.replaceAll(',', ''));
+      const suite = this.suites.at(-1);
+      this.testCase = {
+        name,
+        className: classname,
+        suite,
+        status,
+        seconds: seconds >= 0 && seconds < 1e9 ? seconds : null,
+        problems: [],
+      };
+    } else if (tag === 'testsuite') {
+      this.endCase(false);
+      this.findings.hasTestOutput = true;
+      if (this.suites.push({ name, holdsSteps: STEP_FILE.test(this.fileName) }) > MAX_SUITE_DEPTH) this.suites.shift();
+    } else if (!this.testCase) {
+      if (tag === 'property') this.readProperty(name, value);
+    } else if (this.problem) this.problem.isInOutput = tag.startsWith('system-');
+    else if (PROBLEM.test(tag)) {
+      this.problem = {
+        problem: { tag, type, message, body: '' },
+        body: new Excerpt(ENCODED_AT_EACH_END),
+        isInOutput: false,
+      };
+    } else if (tag === 'skipped') this.testCase.isSkipped = true;
+    else if (tag === 'system-err' && isGinkgoCase(this.testCase) && !this.testCase.isSkipped) {
+      this.systemErr = new SystemErr(this.testCase.problems.length > 0);
+    }
+  }
+
+  text(encoded: string): void {
+    if (this.systemErr) this.systemErr.write(encoded);
+    else if (this.problem && !this.problem.isInOutput) this.problem.body.append(encoded);
+  }
+
+  close(tag: string): void {
+    this.openElements -= 1;
+    if (tag === 'testcase') this.endCase(true);
+    else if (tag === 'testsuite') {
+      this.endCase(false);
+      this.suites.pop();
+    } else if (tag === 'system-err' || tag === this.problem?.problem.tag) this.endChild(tag);
+  }
+
+  private readProperty(name: string, value: string): void {
+    const suite = this.suites.at(-1);
+    if (!suite) return;
+    if (name === 'go.version') suite.framework = 'go';
+    else if (name === 'DryRun') suite.isDryRun = value === 'true';
+    else if (name === 'ParallelTotal') suite.isParallel = value !== '1';
+    else if (name === 'SpecialSuiteFailureReason' && value !== '') this.findings.diagnosis = suiteFailure(value);
+    else if (name === 'SuiteSucceeded') {
+      suite.framework = 'ginkgo';
+      if (value === 'false') this.findings.diagnosis ??= suiteFailure('');
+    }
+  }
+
+  private endChild(tag?: string): void {
+    if (this.testCase && this.systemErr) this.testCase.systemErr = this.systemErr.end();
+    this.systemErr = null;
+    if (!this.testCase || !this.problem || tag === 'system-err') return;
+    const { problem, body } = this.problem;
+    const { problems } = this.testCase;
+    // The verdict is in `<failure>` or `<error>`, wherever that stands among the reruns.
+    if (
+      problems.length < MAX_PROBLEMS ||
+      (problems.length < 2 * MAX_PROBLEMS && /^(?:failure|error)$/.test(problem.tag))
+    ) {
+      problems.push({ ...problem, body: decodeXML(body.toString()) });
+    }
+    this.problem = null;
+  }
+
+  private endCase(isClosed: boolean): void {
+    if (!this.testCase) return;
+    this.isMalformed ||= !isClosed || this.problem !== null;
+    this.endChild();
+    const { testCase } = this;
+    this.testCase = null;
+    testCase.isCutOff = !isClosed;
+    addCase(this.findings, testCase);
+  }
+}

@@ -1,0 +1,103 @@
+import { decodeXML } from 'entities/decode';
+import { Tokenizer } from 'htmlparser2';
+import { GAP } from '../clean-text.js';
+import { Excerpt } from '../excerpt.js';
+import { KEPT_AT_EACH_END, Refusal } from '../limits.js';
+
+export type Attributes = Partial<Record<string, string>>;
+
+export type XmlHandler = {
+  open(tag: string, attributes: Attributes): void;
+  close(tag: string): void;
+  /** In pieces, with entities still encoded: most text is never needed, and decoding it would double the time. */
+  text(encoded: string): void;
+};
+
+/** Encoded text is several times as long as what it stands for. */
+export const ENCODED_AT_EACH_END = 4 * KEPT_AT_EACH_END;
+
+type Chunk = { start: number; text: string };
+
+/**
+ * htmlparser2's tokenizer with bounded memory. Its own parser would gather an attribute, comment or CDATA section
+ * whole, however large; this keeps their two ends.
+ */
+export class XmlStream {
+  private readonly tokenizer: Tokenizer;
+  /** The chunks that a token still being read may reach back into. */
+  private chunks: Chunk[] = [];
+  private length = 0;
+  private consumed = 0;
+  private tag = '';
+  private attributes: Attributes = {};
+  private attribute = { name: '', value: new Excerpt(0) };
+
+  constructor(handler: XmlHandler, wantedAttributes: ReadonlySet<string>) {
+    const skip = (_start: number, end: number): void => {
+      this.consumed = end;
+    };
+    this.tokenizer = new Tokenizer(
+      { xmlMode: true, decodeEntities: false },
+      {
+        ontext: (start, end) => handler.text(this.take(start, end)),
+        oncdata: (start, end, closing) => handler.text(this.take(start, end - closing).replaceAll('&', '&amp;')),
+        onopentagname: (start, end) => {
+          this.tag = this.take(start, end);
+          this.attributes = {};
+        },
+        onattribname: (start, end) => {
+          this.attribute = { name: this.take(start, end), value: new Excerpt(ENCODED_AT_EACH_END) };
+        },
+        onattribdata: (start, end) => this.attribute.value.append(this.take(start, end)),
+        onattribend: () => {
+          const { name, value } = this.attribute;
+          if (wantedAttributes.has(name)) this.attributes[name] = decodeXML(value.toString());
+        },
+        onopentagend: () => handler.open(this.tag, this.attributes),
+        onselfclosingtag: () => {
+          handler.open(this.tag, this.attributes);
+          handler.close(this.tag);
+        },
+        onclosetag: (start, end) => handler.close(this.take(start, end)),
+        ondeclaration: (start, end) => {
+          if (this.take(start, end).includes('ENTITY'))
+            throw new Refusal('it declares XML entities, which JUnit never needs');
+        },
+        oncomment: skip,
+        onprocessinginstruction: skip,
+        onattribentity: () => {},
+        ontextentity: () => {},
+        onend: () => {},
+      },
+    );
+  }
+
+  write(text: string): void {
+    this.chunks.push({ start: this.length, text });
+    this.length += text.length;
+    this.tokenizer.write(text);
+    const [headEnd, tailStart] = [this.consumed + 2 * ENCODED_AT_EACH_END, this.length - 2 * ENCODED_AT_EACH_END];
+    this.chunks = this.chunks.filter(({ start, text: { length } }) => {
+      const end = start + length;
+      return end > this.consumed && (start < headEnd || end > tailStart);
+    });
+  }
+
+  end(): void {
+    this.tokenizer.end();
+  }
+
+  private take(start: number, end: number): string {
+    this.consumed = end;
+    if (end - start <= 2 * ENCODED_AT_EACH_END) return this.slice(start, end);
+    return this.slice(start, start + ENCODED_AT_EACH_END) + GAP + this.slice(end - ENCODED_AT_EACH_END, end);
+  }
+
+  private slice(from: number, to: number): string {
+    let text = '';
+    for (const chunk of this.chunks) {
+      if (to > chunk.start) text += chunk.text.slice(Math.max(from - chunk.start, 0), to - chunk.start);
+    }
+    return text;
+  }
+}

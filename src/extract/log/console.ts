@@ -1,0 +1,26 @@
+import type { Findings } from '../findings.js';
+import { GinkgoConsole } from '../ginkgo/console.js';
+import { GoConsole, TIMEOUT_PANIC } from '../go/console.js';
+import type { Line } from './lines.js';
+
+/** The output of Go test binaries: Go's own lines, around those of any Ginkgo suite that a test runs. */
+export class TestConsole {
+  readonly go: GoConsole;
+  readonly ginkgo: GinkgoConsole;
+
+  constructor(findings: Findings) {
+    this.go = new GoConsole(findings);
+    this.ginkgo = new GinkgoConsole(findings, (state) => this.go.noteGinkgoSuite(state));
+  }
+
+  read(line: Line): void {
+    if (line.text.startsWith(TIMEOUT_PANIC)) this.ginkgo.failRunningSpec(line.text);
+    this.ginkgo.read(line);
+    this.go.read(line);
+  }
+
+  end(goPackage: string | null = null): void {
+    this.ginkgo.end();
+    this.go.end(goPackage);
+  }
+}

@@ -1,0 +1,92 @@
+import { MAX_LINE } from '../limits.js';
+import { isCollapsed, rebreak } from './rebreak.js';
+
+/** `text` is `raw` without the white space around it, and `indent` is how much of that comes first. */
+export type Line = { raw: string; text: string; indent: number };
+
+/** XML turns the escape character into U+FFFD, and editors show it as `␛`. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
+const COLOUR = /[\x1b\ufffd␛]\[[0-9;?]{0,24}[A-Za-z]/g;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
+const UNFINISHED = /(?:[\x1b\ufffd␛](?:\[[0-9;?]{0,24})?|\r{1,2})$/;
+
+const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?/.source;
+const TIME = `(?:(?:\\d{4}[-/]\\d\\d[-/]\\d\\d[T ]|[A-Z][a-z]{2} [ \\d]\\d )?${CLOCK}|\\+\\d{1,6}s)`;
+
+/** What CI systems, container runtimes and Markdown quotes put before each line. */
+const PREFIX = new RegExp(
+  `^(?:(?:[^\\t]{1,100}\\t[^\\t]{1,100}\\t\\ufeff?(?=\\d{4}-))?(?:${TIME}(?: std(?:out|err) [FP])?|\\[${TIME}\\]|>(?! Enter \\[))(?: |$)){1,3}`,
+);
+
+/** A paste that lost its line breaks is long, or is near the top of what was pasted. */
+const ALWAYS_CHECKED_LINES = 100;
+const ALWAYS_CHECKED_LENGTH = 2000;
+
+export function withoutColour(text: string): string {
+  return text.includes('\x1b') || text.includes('\ufffd') || text.includes('␛') ? text.replace(COLOUR, '') : text;
+}
+
+export function lineOf(raw: string): Line {
+  const unindented = raw.trimStart();
+  return { raw, text: unindented.trimEnd(), indent: raw.length - unindented.length };
+}
+
+/** The lines of a text that is already in memory, such as a JUnit element's. */
+export function linesOf(text: string): Line[] {
+  return withoutColour(text).split(/\r?\n/).map(lineOf);
+}
+
+/** Undoes what befalls a log on its way here (colour, line ends, prefixes, lost line breaks), so readers see one form. */
+export class LineSplitter {
+  /** The end of the last piece, if it may be the start of a colour code or of a CRLF. */
+  private held = '';
+  private unended = '';
+  private count = 0;
+
+  constructor(private readonly onLine: (line: Line) => void) {}
+
+  write(piece: string): void {
+    const text = this.held + piece;
+    this.held = UNFINISHED.exec(text.slice(-32))?.[0] ?? '';
+    this.split(text.slice(0, text.length - this.held.length));
+  }
+
+  end(): void {
+    this.split(this.held);
+    if (this.unended !== '') this.emit(this.unended);
+    this.held = '';
+    this.unended = '';
+  }
+
+  private split(coloured: string): void {
+    const text = withoutColour(coloured.includes('\r') ? coloured.replace(/\r{1,2}\n|\r/g, '\n') : coloured);
+    let start = 0;
+    for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
+      const line = start === 0 ? this.unended + text.slice(0, end) : text.slice(start, end);
+      this.emit(line.length > MAX_LINE ? this.spill(line) : line);
+      start = end + 1;
+    }
+    this.unended = this.spill(start === 0 ? this.unended + text : text.slice(start));
+  }
+
+  /** Emits an overlong line in parts, and returns the rest. */
+  private spill(line: string): string {
+    let rest = line;
+    while (rest.length > MAX_LINE) {
+      const part = rest.slice(0, MAX_LINE);
+      // In a collapsed log the cut falls before the last dashes, and so splits no marker.
+      const blockStart = part.lastIndexOf(' ------------------------------ ');
+      const cut = blockStart > MAX_LINE / 2 ? blockStart + 1 : MAX_LINE;
+      this.emit(part.slice(0, cut));
+      rest = rest.slice(cut);
+    }
+    return rest;
+  }
+
+  private emit(prefixed: string): void {
+    const raw = prefixed.charCodeAt(0) === 32 ? prefixed : prefixed.replace(PREFIX, '');
+    const mayBeCollapsed = ++this.count <= ALWAYS_CHECKED_LINES || raw.length > ALWAYS_CHECKED_LENGTH;
+    if (mayBeCollapsed && isCollapsed(raw)) for (const part of rebreak(raw)) this.onLine(lineOf(part));
+    else this.onLine(lineOf(raw));
+  }
+}

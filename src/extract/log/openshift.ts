@@ -1,0 +1,107 @@
+import { Excerpt } from '../excerpt.js';
+import { cleanName, type Findings } from '../findings.js';
+import { innerLocationOf, namespaceIn } from '../ginkgo/clues.js';
+import { Timeline } from '../ginkgo/timeline.js';
+import { secondsOf } from '../go/duration.js';
+import { type Failure, failureOf, type Status } from '../outcome.js';
+import { type Line, linesOf } from './lines.js';
+
+const MARK =
+  /^(?:started: |passed: |failed: |flaked: |skipped: |Flaky tests:$|(?:error: )?\d+ (?:\w+ )?(?:fail|pass), )/;
+const STARTED = /^started: \(?\d+\/\d+\/\d+\)? (".*")$/;
+const VERDICT = /^(passed|failed|flaked|skipped): \((\S+)\) (\d{4}-\S+) (".*")$/;
+const FAIL_LINE = /^fail \[([^\]\n]{1,500}:\d+)\]: /gm;
+const FALLBACK_LINES = 20;
+const STATUSES: Record<string, Status> = { passed: 'passed', failed: 'failed', flaked: 'flaked', skipped: 'skipped' };
+
+/**
+ * `openshift-tests` runs each spec in a process of its own, and prints that process's output before a verdict line.
+ * That output is a whole Ginkgo suite, which spells the name otherwise, so only the verdicts count.
+ */
+export class OpenShiftConsole {
+  private readonly running = new Set<string>();
+  private isActive = false;
+  private isListingFlakes = false;
+  private output = new Excerpt();
+
+  constructor(private readonly findings: Findings) {}
+
+  claim(line: Line): boolean {
+    if (MARK.test(line.text) && this.readMark(line.text)) return true;
+    if (this.isListingFlakes) this.readFlake(line.text);
+    this.isActive ||= line.text.startsWith('fail [');
+    if (this.isActive) this.output.append(`${line.raw}\n`);
+    return this.running.size > 0;
+  }
+
+  end(): void {
+    for (const name of this.running) this.findings.add({ name, suite: null, framework: 'other', status: 'cut-off' });
+    this.running.clear();
+  }
+
+  private readMark(text: string): boolean {
+    const [, started] = STARTED.exec(text) ?? [];
+    const [, word = '', duration = '', time, quoted] = VERDICT.exec(text) ?? [];
+    if (started) {
+      this.findings.refuseBeyondLimit(this.running.size);
+      this.running.add(unquote(started));
+    } else if (quoted) {
+      const [name, status = 'failed'] = [unquote(quoted), STATUSES[word]];
+      this.running.delete(name);
+      const timing = { durationSeconds: secondsOf(duration), failedAt: Date.parse(`${time}Z`) || null };
+      const failure = word.startsWith('f') ? { ...openShiftFailure(this.output.toString()), ...timing } : undefined;
+      this.dropNestedSuite(name);
+      this.findings.add({ name, suite: null, framework: 'other', status, failure, retriedBy: 'any-pass' });
+    } else {
+      this.isListingFlakes = text === 'Flaky tests:';
+      if (this.isActive && /^(?:error: )?\d/.test(text)) this.end();
+      return false;
+    }
+    this.isActive = true;
+    this.output = new Excerpt();
+    return true;
+  }
+
+  /** Older versions print no verdict for a retry, only this list. */
+  private readFlake(text: string): void {
+    if (text.startsWith('[')) this.findings.add({ name: text, suite: null, framework: 'other', status: 'passed' });
+    else if (text !== '') this.isListingFlakes = false;
+  }
+
+  /** In a paste that lacks the `started:` line, the Ginkgo reader has seen the spec too. */
+  private dropNestedSuite(name: string): void {
+    const { outcomes } = this.findings;
+    const isNested = (): boolean => {
+      const last = outcomes.at(-1);
+      return last?.framework === 'ginkgo' && name.startsWith(last.name);
+    };
+    while (isNested()) outcomes.pop();
+  }
+}
+
+/** Go's `%q`, as far as names use it. */
+function unquote(quoted: string): string {
+  return cleanName(quoted.slice(1, -1).replace(/\\(["\\nt])/g, (_, escaped) => (/[nt]/.test(escaped) ? ' ' : escaped)));
+}
+
+export function isOpenShiftOutput(output: string): boolean {
+  return output.search(FAIL_LINE) >= 0;
+}
+
+/** A test's output ends with `fail [path:line]: message`, in the log and in JUnit alike. */
+export function openShiftFailure(output: string): Failure {
+  const last = [...output.matchAll(FAIL_LINE)].at(-1);
+  if (!last) return failureOf({ message: output.trim().split('\n').slice(-FALLBACK_LINES).join('\n') });
+  const [message = ''] = output.slice(last.index + last[0].length).split(/^Ginkgo exit error \d/m);
+  const timeline = new Timeline();
+  for (const line of linesOf(output.slice(0, last.index))) timeline.read(line);
+  const { steps, node, namespace } = timeline.failure('failed');
+  return failureOf({
+    location: last[1],
+    message,
+    innerLocation: innerLocationOf(message),
+    steps,
+    node,
+    namespace: namespace ?? namespaceIn([message]),
+  });
+}

@@ -1,0 +1,99 @@
+import type { Counts, Extraction, JobError, TestFailure } from '../model/results.js';
+import { isSuiteNode, type TestRef } from '../model/test.js';
+import { foldSources } from './fold.js';
+import { type Diagnosis, type FileResults, failureOf, hasFailed, type Outcome, type Status } from './outcome.js';
+
+/** Structured files name a test most surely, and a log has the order of execution. */
+const SOURCE_ORDER = ['ginkgo-report', 'junit', 'log'];
+const MAX_WARNINGS = 20;
+
+/** One result a test from all the files of a run, whatever their order. */
+export function mergeResults(files: FileResults[]): Extraction {
+  const sources = inFixedOrder(files);
+  const outcomes = foldSources(sources.flatMap((file) => file.outcomes));
+  const failures = inOrderOfExecution(outcomes.filter(hasFailed).map(toTestFailure), sources);
+  const having = (wanted: Status): TestRef[] =>
+    outcomes.filter(({ status }) => status === wanted).map(({ name, suite }) => ({ name, suite }));
+  const isUnexplained =
+    sources.some(({ diagnosis }) => diagnosis?.provesFailure) && failures.every(({ status }) => status === 'flaked');
+  return {
+    failures,
+    passed: having('passed'),
+    cutOff: having('cut-off'),
+    counts: count(outcomes, sources),
+    jobError: isUnexplained ? explainFailedRun(sources) : null,
+    warnings: warningsOf(sources),
+  };
+}
+
+/** For a run that is known to have failed with no failed test: the best error that its files show, even a weak one. */
+export function explainFailedRun(files: FileResults[]): JobError | null {
+  const diagnoses = inFixedOrder(files).flatMap(({ diagnosis }) => diagnosis ?? []);
+  // A step that passed may well have logged errors.
+  const weight = ({ rank, provesFailure }: Diagnosis): number => rank + (provesFailure ? 1.5 : 0);
+  return diagnoses.sort((a, b) => weight(b) - weight(a))[0]?.error ?? null;
+}
+
+/** A nested step's log comes before the job's own, which only quotes it. */
+function inFixedOrder(files: FileResults[]): FileResults[] {
+  const depth = (file: FileResults): number => file.name.split('/').length;
+  return files.toSorted(
+    (a, b) =>
+      SOURCE_ORDER.indexOf(a.format) - SOURCE_ORDER.indexOf(b.format) ||
+      depth(b) - depth(a) ||
+      Number(a.name > b.name) - Number(a.name < b.name),
+  );
+}
+
+function toTestFailure({ name, suite, status, framework, labels = [], failure }: Outcome): TestFailure {
+  const { location, message, ...details } = failure ?? failureOf({});
+  const verdict = status === 'flaked' ? 'flaked' : 'failed';
+  return { name, status: verdict, suite, labels, location, message, framework, ...details };
+}
+
+/** By the logs; failing that by the clock; failing that by the reports. */
+function inOrderOfExecution(failures: TestFailure[], sources: FileResults[]): TestFailure[] {
+  const logged = sources.filter(({ format }) => format === 'log').flatMap((log) => log.outcomes.filter(hasFailed));
+  const places = new Map(logged.map(({ name }, place) => [name, place] as const).reverse());
+  const isTimed = failures.every(({ failedAt }) => failedAt !== null);
+  const byTime = isTimed ? failures.toSorted((a, b) => (a.failedAt ?? 0) - (b.failedAt ?? 0)) : failures;
+  if (isTimed && !failures.every(({ name }) => places.has(name))) return byTime;
+  const place = ({ name }: TestFailure): number => places.get(name) ?? logged.length;
+  return byTime.toSorted((a, b) => place(a) - place(b));
+}
+
+/** A quiet log names no pass but gives totals, so each runner counts as the greater of the two. */
+function count(outcomes: Outcome[], sources: FileResults[]): Counts {
+  const totals = [...new Map(sources.flatMap((file) => file.totals).map((each) => [each.id, each])).values()];
+  const atLeast = (status: 'passed' | 'skipped'): number => {
+    const named = outcomes.filter((outcome) => outcome.status === status && !isSuiteNode(outcome.name));
+    const byRunner = ['ginkgo', 'go'].map((runner) =>
+      Math.max(
+        named.filter(({ framework }) => framework === runner).length,
+        totals.reduce((sum, each) => sum + (each.framework === runner ? each[status] : 0), 0),
+      ),
+    );
+    return Math.max(
+      named.length,
+      byRunner.reduce((sum, each) => sum + each),
+    );
+  };
+  const exactly = (wanted: Status): number => outcomes.filter(({ status }) => status === wanted).length;
+  return {
+    passed: atLeast('passed'),
+    failed: exactly('failed'),
+    flaked: exactly('flaked'),
+    skipped: atLeast('skipped'),
+  };
+}
+
+function warningsOf(sources: FileResults[]): string[] {
+  const warnings = sources.flatMap((file) => file.warnings);
+  // Most logs of a multi-step job run no tests, so this is worth saying only when no file has any.
+  if (!sources.some((file) => file.hasTestOutput)) {
+    const silent = sources.filter((file) => file.warnings.length === 0);
+    warnings.push(...silent.slice(0, MAX_WARNINGS).map(({ name }) => `${name} holds no test output.`));
+  }
+  if (warnings.length <= MAX_WARNINGS) return warnings;
+  return [...warnings.slice(0, MAX_WARNINGS), `${warnings.length - MAX_WARNINGS} more warnings are left out.`];
+}

@@ -1,0 +1,77 @@
+import type { FailureDetails, JobError, TestFailure } from '../model/results.js';
+import type { TestRef } from '../model/test.js';
+import type { Instant } from '../model/time.js';
+
+export type Framework = FailureDetails['framework'];
+export type Status = 'passed' | 'failed' | 'flaked' | 'skipped' | 'cut-off';
+
+/** What one source shows of a failure. */
+export type Failure = Omit<TestFailure, keyof TestRef | 'status' | 'framework' | 'labels'>;
+
+/** Ginkgo prints labels like text in brackets, so a name can be a guess. A surer source then corrects it. */
+export const NameCertainty = { guessedByContainer: 0, guessed: 1, exact: 2 } as const;
+
+export type TestName = {
+  name: string;
+  labels?: string[];
+  /** Exact when absent. */
+  certainty?: (typeof NameCertainty)[keyof typeof NameCertainty];
+};
+
+/** One mention of a test's result. A file may hold several for one test: attempts, and a closing summary. */
+export type Outcome = TestName & {
+  suite: string | null;
+  framework: Framework;
+  status: Status;
+  failure?: Failure;
+  /** Which pass of the same name in the same file is a retry of this failure. None when absent. */
+  retriedBy?: 'later-pass' | 'any-pass';
+  /** A summary's entry: it is no further attempt. */
+  isRecap?: boolean;
+  /** When it ran, if other specs could run beside it. */
+  span?: { start: Instant; end: Instant };
+};
+
+/** A runner's own count. `id` is the same wherever a log repeats it. */
+export type Totals = { id: string; framework: Framework; passed: number; skipped: number };
+
+/** The best account that a file gives of why the run failed. A higher `rank` is a surer cause. */
+export type Diagnosis = { error: JobError; rank: number; provesFailure: boolean };
+
+export type FileResults = {
+  name: string;
+  format: 'log' | 'junit' | 'ginkgo-report';
+  /** One for each test, in the file's order. */
+  outcomes: Outcome[];
+  totals: Totals[];
+  diagnosis: Diagnosis | null;
+  /** Whether the file holds any runner's output at all. */
+  hasTestOutput: boolean;
+  isRefused: boolean;
+  warnings: string[];
+};
+
+/** Reads one file, given as text in pieces of any size. */
+export type TextReader = { write(text: string): void; end(): void };
+
+export function failureOf(known: Partial<Failure>): Failure {
+  return {
+    location: null,
+    message: '',
+    node: null,
+    declaredAt: null,
+    innerLocation: null,
+    steps: [],
+    namespace: null,
+    attempts: 1,
+    durationSeconds: null,
+    startedAt: null,
+    failedAt: null,
+    concurrent: [],
+    ...known,
+  };
+}
+
+export function hasFailed({ status }: Outcome): boolean {
+  return status === 'failed' || status === 'flaked';
+}
