@@ -1,0 +1,76 @@
+/** A Gomega failure, taken apart. Line breaks are not relied on, since pastes lose them. */
+export type GomegaParts = {
+  /** It came from an `Eventually` or `Consistently`. */
+  polled: boolean;
+  /** The file of the assertion inside the polled function. */
+  innerFile: string | null;
+  /** What the test's author wrote: the assertion's description, or all of a message that has no matcher. */
+  note: string;
+  /** The text of the error that an assertion did not expect. */
+  error: string | null;
+  comparison: Comparison | null;
+};
+
+/** `relation` and `expected` are null where a message was cut before them. */
+export type Comparison = { type: string; actual: string; relation: string | null; expected: string | null };
+
+const POLLED = /^(?:Timed out|Failed|Told to stop trying|Context was cancelled(?: \(.*?\))?) after [\d.]+s\.\s*/;
+const INNER =
+  /(?:The function passed to \w+ failed at|Assertion in callback at) (\S+?):\d+ (?:with|failed):\s*|The (?:function|matcher) passed to \w+ returned the following error:\s*(?!\s*<)|At one point, however, the function did return successfully\.\s*(?:Yet, \w+ failed because the matcher was not satisfied:\s*)?/;
+const ERROR =
+  /(?:Expected success, but got an error|Unexpected error|returned (?:the following|an unexpected) [\w/-]*\s?error[^:\n]{0,40}|^Error):\s+(?:<[^>\n]{1,200}>:[ \t]*)/m;
+const ERROR_LEAD = /The (?:function|matcher) passed to \w+ $/;
+const COMPARISON = /\bExpected\s+<([^>|\n]{1,200})(?:\|[^>\n]{0,200})?>:/;
+const RELATION = /\n(?:not )?to [^\n]*/;
+const RELATION_IN_ONE_LINE = /\s(?:not )?to (?:be|equal|have|contain|match|consist|satisfy|receive|panic)\b[^\n]*/;
+const VALUE = /<[^>|\s][^>\n]{0,200}>:/;
+/** Where an object, printed as YAML, JSON or a Go value, starts. */
+const DUMP = /(?:^|\s)(?:<[^>\n]{1,200}>:|(?:apiVersion|metadata):\s|\{\s+(?:"?\w+"?:\s))/;
+
+function beforeDump(text: string): string {
+  const dump = text.search(DUMP);
+  return (dump === -1 ? text : text.slice(0, dump)).trim();
+}
+
+/** Gomega prints an error's text before its fields; older versions print it after them. */
+function errorText(printed: string): string {
+  const value = printed.trimStart();
+  if (value.startsWith('{')) {
+    const after = /\n {0,4}\}\n\s*([^\n]+)/.exec(value)?.[1];
+    if (after && after !== 'occurred') return after;
+    return /\b(?:s|msg|Message): "((?:[^"\\\n]|\\.)+)/.exec(value)?.[1]?.replaceAll('\\"', '"') ?? '';
+  }
+  // An error of a basic type prints its value first.
+  return beforeDump(value.replace(/^\d+\s+/, '')).replace(/\soccurred$/, '');
+}
+
+function readComparison(type: string, rest: string): Comparison {
+  const relation = RELATION.exec(rest) ?? RELATION_IN_ONE_LINE.exec(rest);
+  if (!relation) return { type, actual: rest, relation: null, expected: null };
+  const actual = rest.slice(0, relation.index);
+  const tail = rest.slice(relation.index).trimStart();
+  const line = relation[0].trimStart();
+  const value = VALUE.exec(tail.slice(0, line.length + 220));
+  const expected = value ? tail.slice(value.index + value[0].length) : '';
+  return { type, actual, relation: line.slice(0, value?.index), expected };
+}
+
+export function readGomega(message: string): GomegaParts {
+  const polled = POLLED.exec(message);
+  const body = message.slice(polled?.[0].length ?? 0);
+  const inner = INNER.exec(body);
+  const outerNote = inner ? beforeDump(body.slice(0, inner.index)) : '';
+  const rest = inner ? body.slice(inner.index + inner[0].length) : body;
+  const noteBefore = (end: number): string =>
+    `${outerNote}\n${beforeDump(rest.slice(0, end).replace(ERROR_LEAD, ''))}`.trim();
+  const parts = { polled: polled !== null, innerFile: inner?.[1] ?? null, error: null, comparison: null };
+
+  const error = ERROR.exec(rest);
+  const comparison = COMPARISON.exec(rest);
+  if (error && error.index < (comparison?.index ?? Infinity)) {
+    return { ...parts, note: noteBefore(error.index), error: errorText(rest.slice(error.index + error[0].length)) };
+  }
+  if (!comparison) return { ...parts, note: noteBefore(rest.length).replace(/\s*\bExpected$/, '') };
+  const compared = readComparison((comparison[1] ?? '').trim(), rest.slice(comparison.index + comparison[0].length));
+  return { ...parts, note: noteBefore(comparison.index), comparison: compared };
+}

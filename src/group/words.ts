@@ -1,0 +1,56 @@
+/** No message needs more to be told from another, and the bound keeps a huge one cheap. */
+const MAX_CHARACTERS = 600;
+const MAX_WORDS = 24;
+
+const DATE =
+  /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d\d )?)?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+/g;
+const QUOTED_NAME = /\\?"[^"\s]{0,200}"|'[^'\s]{1,200}'|`[^`\s]{0,200}`/g;
+const TOKEN = /[\p{L}\p{N}](?:[\p{L}\p{N}_./@'-]|:(?=[\d/]))*/gu;
+const PLAIN_WORD = /^\p{L}+$/u;
+/** Kubernetes draws name suffixes from an alphabet with no vowel; hashes sometimes have no digit. */
+const RANDOM_WORD = /^(?!https)[bcdfghj-np-tv-xz]{5,}$|^[a-f]{7,}$/;
+const NUMBERED = new Set(['code', 'status', 'signal']);
+
+function stableForm(token: string, previous: string | undefined): string | null {
+  const bare = token.replace(/[.'-]$/, '');
+  if (PLAIN_WORD.test(bare)) return RANDOM_WORD.test(bare) ? null : bare;
+  if (/^\d{1,3}$/.test(bare)) return previous && NUMBERED.has(previous) ? bare : null;
+  if (/^[\p{L}_']+$/u.test(bare)) return bare;
+  // Of a compound name such as `job-sample-x7k2p` or `pods.metrics.k8s.io`, only the start is not generated.
+  const stem = /^(\p{L}+)[-._]/u.exec(bare)?.[1];
+  return stem && !bare.includes('/') && !RANDOM_WORD.test(stem) ? `${stem}*` : null;
+}
+
+/**
+ * The words of a text that stay the same from run to run, each once: no numbers, times, addresses, paths or
+ * generated names. What is left of a compound name ends in `*`.
+ */
+export function stableWords(text: string): string[] {
+  const words: string[] = [];
+  const tokens = text.slice(0, MAX_CHARACTERS).replace(DATE, ' ').toLowerCase().match(TOKEN) ?? [];
+  let previous: string | undefined;
+  for (const token of tokens) {
+    const word = stableForm(token, previous);
+    previous = token;
+    if (word !== null && !words.includes(word) && words.push(word) === MAX_WORDS) break;
+  }
+  return words;
+}
+
+/** The stable words of a sentence, which quotes the names of whatever objects the run happened to use. */
+export function proseWords(text: string): string[] {
+  return stableWords(text.slice(0, MAX_CHARACTERS).replace(QUOTED_NAME, ' '));
+}
+
+const SAME_OPENING = 4;
+const MIN_SHARED = 0.75;
+
+/** Whether two texts say the same: one is the other cut short, or they open alike and differ in few words. */
+export function saySame(a: readonly string[], b: readonly string[]): boolean {
+  const [short, long] = a.length <= b.length ? [a, b] : [b, a];
+  const difference = short.findIndex((word, index) => word !== long[index]);
+  if (difference === -1) return short.length === long.length || short.length >= SAME_OPENING;
+  if (difference < SAME_OPENING) return false;
+  const shared = short.filter((word) => long.includes(word)).length;
+  return short.length - difference > 1 || short.length > 6 ? shared >= MIN_SHARED * long.length : false;
+}
