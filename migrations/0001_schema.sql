@@ -4,6 +4,27 @@ CREATE TABLE "chores" (
 	"ran_at" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "fingerprints" (
+	"repo_id" integer NOT NULL,
+	"hash" text NOT NULL,
+	"test_key" text,
+	"cause_key" text,
+	"content" jsonb NOT NULL,
+	"flake_id" text NOT NULL,
+	CONSTRAINT "fingerprints_repo_id_hash_pk" PRIMARY KEY("repo_id","hash")
+);
+--> statement-breakpoint
+CREATE TABLE "groupings" (
+	"repo_id" integer PRIMARY KEY NOT NULL,
+	"method" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "merges" (
+	"flake_id" text PRIMARY KEY NOT NULL,
+	"into_id" text NOT NULL,
+	"reason" text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "flakes" (
 	"id" text PRIMARY KEY NOT NULL,
 	"repo_id" integer NOT NULL,
@@ -193,6 +214,11 @@ CREATE TABLE "tests" (
 	"suite" text
 );
 --> statement-breakpoint
+ALTER TABLE "fingerprints" ADD CONSTRAINT "fingerprints_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "fingerprints" ADD CONSTRAINT "fingerprints_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "groupings" ADD CONSTRAINT "groupings_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "merges" ADD CONSTRAINT "merges_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "merges" ADD CONSTRAINT "merges_into_id_flakes_id_fk" FOREIGN KEY ("into_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "flakes" ADD CONSTRAINT "flakes_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "filings" ADD CONSTRAINT "filings_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "flake_issues" ADD CONSTRAINT "flake_issues_flake_id_flakes_id_fk" FOREIGN KEY ("flake_id") REFERENCES "public"."flakes"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
@@ -205,6 +231,10 @@ ALTER TABLE "runs" ADD CONSTRAINT "runs_repo_id_repos_id_fk" FOREIGN KEY ("repo_
 ALTER TABLE "runs" ADD CONSTRAINT "runs_set_id_test_sets_id_fk" FOREIGN KEY ("set_id") REFERENCES "public"."test_sets"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "test_sets" ADD CONSTRAINT "test_sets_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tests" ADD CONSTRAINT "tests_repo_id_repos_id_fk" FOREIGN KEY ("repo_id") REFERENCES "public"."repos"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "fingerprints_by_test" ON "fingerprints" USING btree ("repo_id","test_key") WHERE "fingerprints"."test_key" is not null;--> statement-breakpoint
+CREATE INDEX "fingerprints_by_cause" ON "fingerprints" USING btree ("repo_id","cause_key") WHERE "fingerprints"."cause_key" is not null;--> statement-breakpoint
+CREATE INDEX "fingerprints_by_flake" ON "fingerprints" USING btree ("flake_id");--> statement-breakpoint
+CREATE INDEX "merges_by_target" ON "merges" USING btree ("into_id");--> statement-breakpoint
 CREATE INDEX "flakes_by_rank" ON "flakes" USING btree ("repo_id","rank","id");--> statement-breakpoint
 CREATE INDEX "flakes_all_by_rank" ON "flakes" USING btree ("rank","id");--> statement-breakpoint
 CREATE INDEX "flakes_by_verdict" ON "flakes" USING btree ("verdict","rank","id");--> statement-breakpoint
