@@ -9,7 +9,7 @@
 import { sql } from 'drizzle-orm';
 import { horizonOf } from '../src/judge/execution.js';
 import { type Db, queryRows } from '../src/store/db.js';
-import { loadExecutions } from '../src/store/executions.js';
+import { loadRunsOf } from '../src/store/executions.js';
 import { markForJudging } from '../src/store/verdicts.js';
 import type { Context } from '../src/tasks/context.js';
 import { judgeDirty } from '../src/tasks/judge.js';
@@ -35,8 +35,8 @@ async function judgeOne(context: Context, id: string) {
   const at = context.now();
   await context.db.execute(sql`update flakes set dirty = 1 where id = ${id}`);
   const time = await timed(() => judgeDirty(context, LARGEST_REPO));
-  const { length } = await loadExecutions(context.db, { id, repoId: REPO_ID }, { from: horizonOf(at, at), at });
-  return { time, length };
+  const { executions } = await loadRunsOf(context.db, { id, repoId: REPO_ID }, { from: horizonOf(at, at), at });
+  return { time, length: executions.length };
 }
 
 async function readWholeRepo(db: Db) {
@@ -69,9 +69,9 @@ async function measure(db: Db, runs: number): Promise<Record<string, string>> {
 
   return {
     'Flakes in the repo': String(flakes.length),
-    'Executions of a flake, median / p95': spread(sample.map(({ length }) => length)),
+    'Runs loaded for a flake, median / p95': spread(sample.map(({ length }) => length)),
     'Judge a flake, median / p95 (ms)': spread(sample.map(({ time }) => time)),
-    'Executions of the largest flake': String(largest.length),
+    'Runs loaded for the largest flake': String(largest.length),
     'Judge the largest flake (ms)': largest.time.toFixed(0),
     'Mark after a green run, median / p95 (ms)': spread(marking, 1),
     'Flakes marked by a green run, mean': (marks / green.length).toFixed(1),

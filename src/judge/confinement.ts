@@ -1,5 +1,6 @@
 import type { Judgement } from '../model/judgement.js';
-import { type Execution, groupBy, jobsOf, pullOf, showed } from './execution.js';
+import { byTime, type Execution, jobsOf, pullOf, showed, type Tally } from './execution.js';
+import { sum } from './rates.js';
 
 const SIGNIFICANCE = 0.01;
 const JOB_TYPES = new Set(['pull', 'post', 'periodic', 'ci', 'branch']);
@@ -12,14 +13,18 @@ function traitsOf(job: string): string[] {
 }
 
 /** The jobs that a flake keeps to, when chance would have spread it over the others that run its tests. */
-export function confinementOf(executions: readonly Execution[]): Judgement['confinedTo'] {
-  const failures = executions.filter(showed);
+export function confinementOf(executions: readonly Execution[], tallies: readonly Tally[]): Judgement['confinedTo'] {
+  const failures = executions.filter(showed).sort(byTime);
   const [first] = failures;
   if (!first) return null;
   const jobs = jobsOf(failures);
-  const runsByJob = [...groupBy(executions.slice(executions.indexOf(first)), ({ run }) => run.job)];
+  const since = first.run.startedAt;
+  const runsByJob = new Map<string, number>();
+  const add = (job: string, runs: number): unknown => runsByJob.set(job, (runsByJob.get(job) ?? 0) + runs);
+  for (const { run } of executions) if (run.startedAt >= since) add(run.job, 1);
+  for (const { job, passes, lastAt } of tallies) if (lastAt >= since) add(job, passes);
   const countRuns = (includes: (job: string) => boolean): number =>
-    runsByJob.reduce((sum, [job, runs]) => sum + (includes(job) ? runs.length : 0), 0);
+    sum([...runsByJob].map(([job, runs]) => (includes(job) ? runs : 0)));
   const shareOf = (includes: (job: string) => boolean): number => countRuns(includes) / countRuns(() => true);
   // A PR's reruns repeat only the job that failed, so they are one draw.
   const draws = new Set(failures.map((failure) => pullOf(failure) ?? failure)).size;

@@ -1,16 +1,14 @@
 import type { Occurrence, Proof } from '../model/judgement.js';
 import { failingEveryTime, mendedByPush } from './blame.js';
 import { findBreakages, type Streak } from './breakages.js';
-import { byTime, type Execution, groupBy, jobsOf, seriesOf, showed } from './execution.js';
+import { byTime, type Execution, groupBy, seriesOf, showed } from './execution.js';
 import { prover } from './proofs.js';
 
 /** One flake's runs, weighed. Every list is oldest first. */
 export type Evidence = {
-  /** Every run that executed its tests. */
+  /** The runs that executed its tests. */
   executions: Execution[];
-  /** Those on the jobs where it has shown. */
-  affected: Execution[];
-  /** Green runs of those jobs that lacked its tests. */
+  /** The green runs that lacked its tests. */
   absences: Execution[];
   breakages: Streak[];
   occurrences: Map<Execution, Occurrence>;
@@ -38,18 +36,16 @@ export function weigh(runs: readonly Execution[]): Evidence {
   const sorted = runs.toSorted(byTime);
   const executions = dropUnlikelyPasses(sorted);
   const failures = executions.filter(showed);
-  const jobs = new Set(jobsOf(failures));
-  const affected = executions.filter(({ run }) => jobs.has(run.job));
-  const absences = sorted.filter(({ outcome, run }) => outcome === 'absent' && jobs.has(run.job));
+  const absences = sorted.filter(({ outcome }) => outcome === 'absent');
 
-  const mended = mendedByPush(affected);
-  const breakages = findBreakages({ executions: affected, mended });
+  const mended = mendedByPush(executions);
+  const breakages = findBreakages({ executions, mended });
   const inBreakage = new Set(breakages.flatMap((breakage) => breakage.failures));
-  const series = groupBy(affected, seriesOf);
+  const series = groupBy(executions, seriesOf);
   const prove = prover(breakages);
   const findings = failures.map((failure) => ({ failure, ...prove(failure, series.get(seriesOf(failure)) ?? []) }));
 
-  const hopeless = failingEveryTime(affected.filter((execution) => !inBreakage.has(execution)));
+  const hopeless = failingEveryTime(executions.filter((execution) => !inBreakage.has(execution)));
   // A real flake also vanishes with a push, so that counts against a PR only while the flake itself is in doubt.
   const inDoubt = !findings.some(({ proof }) => isFirm(proof));
   const occurrences = findings.map(({ failure, ...finding }): [Execution, Occurrence] => [
@@ -62,7 +58,7 @@ export function weigh(runs: readonly Execution[]): Evidence {
       blamedOnPull: !inBreakage.has(failure) && (hopeless.has(failure) || (inDoubt && mended.has(failure))),
     },
   ]);
-  return { executions, affected, absences, breakages, occurrences: new Map(occurrences) };
+  return { executions, absences, breakages, occurrences: new Map(occurrences) };
 }
 
 /** Whether a run bears on the flake as a flake: it is no part of a breakage, and no PR's own failure. */

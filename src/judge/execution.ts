@@ -21,6 +21,29 @@ export type Execution = {
   tests: readonly number[];
 };
 
+/** The passes of one job on one branch and UTC day. */
+export type Tally = {
+  job: string;
+  branch: string | null;
+  passes: number;
+  /** What they count as in a rate, where no PR may dominate. */
+  weight: number;
+  lastAt: Instant;
+  onMergedCode: boolean;
+  somePulls: number[];
+};
+
+/** All that is known about one flake. */
+export type Runs = {
+  /** The runs of the jobs where it has shown, in any order. These decide the verdict. */
+  executions: readonly Execution[];
+  /**
+   * The other jobs, which only add to its figures: far more jobs may run a test than fail it. There are failures here
+   * only when it has shown in too many jobs to follow them all.
+   */
+  elsewhere: { failures: readonly Execution[]; passes: readonly Tally[] };
+};
+
 /** Rates and costs cover this many days. */
 export const WINDOW_DAYS = 14;
 /** A flake that has not been seen for this long is resolved. */

@@ -1,6 +1,7 @@
 import type { Judgement, Verdict } from '../model/judgement.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { type Execution, failed, groupBy, pullOf, pullsOf } from './execution.js';
+import { sum } from './rates.js';
 
 /** Each verdict has a band of 100 ranks to itself. */
 const BANDS: Record<Verdict, number> = { resolved: 0, suspect: 100, flaky: 200, broken: 300 };
@@ -10,7 +11,7 @@ const HALF_LIFE = 7 * DAY;
 
 export function costOf(failures: readonly Execution[]): Pick<Judgement, 'prsBlocked' | 'minutesLost'> {
   const red = failures.filter(failed);
-  const lost = red.reduce((sum, { run }) => sum + Math.max(0, run.finishedAt - run.startedAt), 0);
+  const lost = sum(red.map(({ run }) => Math.max(0, run.finishedAt - run.startedAt)));
   return { prsBlocked: pullsOf(red).size, minutesLost: Math.round(lost / MINUTE) };
 }
 
@@ -22,8 +23,7 @@ function harmOf(failure: Execution, at: Instant): number {
 
 /** A PR counts once, by its worst failure. */
 export function rankOf(verdict: Verdict, failures: readonly Execution[], at: Instant): number {
-  const harm = [...groupBy(failures, (failure) => pullOf(failure) ?? failure).values()]
-    .map((group) => group.reduce((worst, failure) => Math.max(worst, harmOf(failure, at)), 0))
-    .reduce((sum, each) => sum + each, 0);
+  const groups = [...groupBy(failures, (failure) => pullOf(failure) ?? failure).values()];
+  const harm = sum(groups.map((group) => Math.max(...group.map((failure) => harmOf(failure, at)))));
   return Math.round((BANDS[verdict] + (100 * harm) / (harm + MIDDLING_HARM)) * 1000) / 1000;
 }

@@ -2,7 +2,7 @@ import type { Judgement, Occurrence } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
 import { confinementOf } from './confinement.js';
 import { type Evidence, isOrdinary, weigh } from './evidence.js';
-import { byTime, type Execution, failed, groupBy, jobsOf, showed, WINDOW_DAYS } from './execution.js';
+import { byTime, type Execution, failed, groupBy, jobsOf, type Runs, showed, WINDOW_DAYS } from './execution.js';
 import { costOf, rankOf } from './impact.js';
 import { countByDay, ratesOf } from './rates.js';
 import { countIndependent, unmergedPull } from './spread.js';
@@ -15,13 +15,8 @@ const NEWEST_KEPT = 5;
 /** A flake this near to being resolved is judged after each run of its jobs, rather than daily. */
 const NEARLY_RESOLVED = 50;
 
-export type History = {
-  /** In any order. At least one is a failure. */
-  executions: readonly Execution[];
-  /** These may lie before the executions begin. */
-  firstSeen: Instant;
-  lastSeen: Instant;
-};
+/** At least one execution is a failure. `firstSeen` may lie before them all. */
+export type History = Runs & { firstSeen: Instant; lastSeen: Instant };
 
 export type Ruling = {
   judgement: Judgement;
@@ -48,43 +43,47 @@ function countedRuns(evidence: Evidence, { verdict, resolution }: Decision): Exe
 }
 
 function jobsToWatch(
-  { affected }: Evidence,
+  { executions }: Evidence,
   { verdict, passesLeft, resolution }: Decision,
   isUnmerged: boolean,
 ): string[] {
   if (resolution?.kind === 'quiet') return [];
   const nearlyResolved = passesLeft !== null && passesLeft <= NEARLY_RESOLVED;
-  if (verdict === 'broken' || nearlyResolved || (verdict === 'flaky' && isUnmerged)) return jobsOf(affected);
-  const lanes = groupBy(affected, ({ run }) => `${run.job} ${run.branch}`);
+  if (verdict === 'broken' || nearlyResolved || (verdict === 'flaky' && isUnmerged)) return jobsOf(executions);
+  const lanes = groupBy(executions, ({ run }) => `${run.job} ${run.branch}`);
   const lastShown = [...lanes.values()].flatMap((lane) => lane.findLast(({ outcome }) => outcome !== 'presumed') ?? []);
   return jobsOf(lastShown.filter(failed));
 }
 
 /** One flake's verdict at a moment, from the runs that had finished by then. */
-export function judge({ executions, firstSeen, lastSeen }: History, at: Instant): Ruling {
+export function judge({ executions, elsewhere, firstSeen, lastSeen }: History, at: Instant): Ruling {
   const evidence = weigh(executions);
   const decision = decide(evidence, lastSeen, at);
   const { verdict, breakage, resolution } = decision;
   const occurrences = [...evidence.occurrences.values()];
-  const counted = countedRuns(evidence, decision);
+  const { passes } = elsewhere;
+  const counted = [...countedRuns(evidence, decision), ...elsewhere.failures.toSorted(byTime)];
   const recent = counted.filter(({ run }) => run.startedAt > at - WINDOW_DAYS * DAY);
   const isReal = verdict !== 'suspect' && (breakage !== null || occurrences.some(({ proof }) => proof));
-  const onlyInPull = unmergedPull(evidence);
+  const onlyInPull = unmergedPull(evidence, passes);
   const judgement: Judgement = {
     verdict,
     summary: summarize(decision, occurrences),
     judgedAt: at,
     firstSeen,
     lastSeen,
-    lastExecuted: evidence.executions.at(-1)?.run.startedAt ?? lastSeen,
+    lastExecuted: Math.max(
+      evidence.executions.at(-1)?.run.startedAt ?? lastSeen,
+      ...passes.map(({ lastAt }) => lastAt),
+    ),
     windowDays: WINDOW_DAYS,
-    ...ratesOf(recent),
-    byDay: countByDay(evidence.executions, at),
+    ...ratesOf(recent, passes),
+    byDay: countByDay([...evidence.executions, ...elsewhere.failures], passes, at),
     occurrences: selectOccurrences(occurrences),
     independentFailures: countIndependent(evidence),
     onlyInPull,
     ...costOf(isReal ? recent : []),
-    confinedTo: isReal ? confinementOf(recent) : null,
+    confinedTo: isReal ? confinementOf(recent, passes) : null,
     breakage,
     resolution,
     rank: rankOf(verdict, counted.filter(showed), at),
@@ -99,12 +98,12 @@ export function carryForward(earlier: Judgement, at: Instant): Judgement | null 
   const resolution = earlier.resolution && earlier.resolution.kind !== 'quiet' ? earlier.resolution : quiet;
   return {
     ...earlier,
-    ...ratesOf([]),
+    ...ratesOf([], []),
     ...costOf([]),
     verdict: 'resolved',
     summary: whyResolved(resolution),
     judgedAt: at,
-    byDay: countByDay([], at),
+    byDay: countByDay([], [], at),
     confinedTo: null,
     resolution,
     rank: 0,

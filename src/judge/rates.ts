@@ -1,11 +1,14 @@
 import type { Judgement, Rate } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
-import { compareText, type Execution, groupBy, pullOf, showed, WINDOW_DAYS } from './execution.js';
+import { compareText, type Execution, groupBy, pullOf, showed, type Tally, WINDOW_DAYS } from './execution.js';
 
 const Z_95 = 1.96;
 /** On one job, a PR counts as at most this many runs and failures. Ordinary PRs stay below both, and count exactly. */
-const MAX_RUNS_A_PULL = 10;
+export const MAX_RUNS_A_PULL = 10;
 const MAX_FAILURES_A_PULL = 3;
+const MAX_LISTED = 100;
+
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 export function wilson(failures: number, executions: number): Rate {
   if (executions === 0) return { failures, executions, rate: 0, low: 0, high: 1 };
@@ -22,8 +25,8 @@ export function wilson(failures: number, executions: number): Rate {
 }
 
 /** A PR over either limit is scaled down to it, keeping its own share of failures. */
-export function rateOf(executions: readonly Execution[]): Rate {
-  const total = { failures: 0, executions: 0 };
+export function rateOf(executions: readonly Execution[], tallies: readonly Tally[] = []): Rate {
+  const total = { failures: 0, executions: Math.round(sum(tallies.map(({ weight }) => weight))) };
   for (const [pull, ofPull] of groupBy(executions, pullOf)) {
     for (const runs of groupBy(ofPull, ({ run }) => run.job).values()) {
       const failures = runs.filter(showed).length;
@@ -35,30 +38,47 @@ export function rateOf(executions: readonly Execution[]): Rate {
   return wilson(total.failures, total.executions);
 }
 
-function ratesBy(executions: readonly Execution[], nameOf: (execution: Execution) => string): [string, Rate][] {
-  return [...groupBy(executions, nameOf)]
-    .map(([name, group]): [string, Rate] => [name, rateOf(group)])
-    .sort(([a, first], [b, second]) => second.failures - first.failures || compareText(a, b));
+/** Most failures first. */
+function ratesBy(
+  executions: readonly Execution[],
+  tallies: readonly Tally[],
+  nameOf: (place: { job: string; branch: string | null }) => string,
+): [string, Rate][] {
+  const [runs, passes] = [groupBy(executions, ({ run }) => nameOf(run)), groupBy(tallies, nameOf)];
+  return [...new Set([...runs.keys(), ...passes.keys()])]
+    .map((name): [string, Rate] => [name, rateOf(runs.get(name) ?? [], passes.get(name))])
+    .sort(([a, first], [b, second]) => second.failures - first.failures || compareText(a, b))
+    .slice(0, MAX_LISTED);
 }
 
-export function ratesOf(executions: readonly Execution[]): Pick<Judgement, 'rate' | 'byBranch' | 'byJob'> {
+export function ratesOf(
+  executions: readonly Execution[],
+  tallies: readonly Tally[],
+): Pick<Judgement, 'rate' | 'byBranch' | 'byJob'> {
+  const byBranch = ratesBy(executions, tallies, ({ branch }) => branch ?? 'unknown');
   return {
-    rate: rateOf(executions),
-    byBranch: ratesBy(executions, ({ run }) => run.branch ?? 'unknown').map(([branch, rate]) => ({ branch, ...rate })),
-    byJob: ratesBy(executions, ({ run }) => run.job).map(([job, rate]) => ({ job, ...rate })),
+    rate: rateOf(executions, tallies),
+    byBranch: byBranch.map(([branch, rate]) => ({ branch, ...rate })),
+    byJob: ratesBy(executions, tallies, ({ job }) => job).map(([job, rate]) => ({ job, ...rate })),
   };
 }
 
 /** Plain counts, ending with the day of `at`. */
-export function countByDay(executions: readonly Execution[], at: Instant): Judgement['byDay'] {
-  const days = groupBy(executions, ({ run }) => Math.floor(run.startedAt / DAY));
+export function countByDay(
+  executions: readonly Execution[],
+  tallies: readonly Tally[],
+  at: Instant,
+): Judgement['byDay'] {
+  const dayOf = (time: Instant): number => Math.floor(time / DAY);
+  const runsByDay = groupBy(executions, ({ run }) => dayOf(run.startedAt));
+  const talliesByDay = groupBy(tallies, ({ lastAt }) => dayOf(lastAt));
   return Array.from({ length: WINDOW_DAYS }, (_, index) => {
-    const day = Math.floor(at / DAY) - WINDOW_DAYS + 1 + index;
-    const runs = days.get(day) ?? [];
+    const day = dayOf(at) - WINDOW_DAYS + 1 + index;
+    const runs = runsByDay.get(day) ?? [];
     return {
       day: new Date(day * DAY).toISOString().slice(0, 10),
       failures: runs.filter(showed).length,
-      executions: runs.length,
+      executions: runs.length + sum((talliesByDay.get(day) ?? []).map(({ passes }) => passes)),
     };
   });
 }

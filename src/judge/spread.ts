@@ -10,6 +10,7 @@ import {
   pullOf,
   pullsOf,
   showed,
+  type Tally,
 } from './execution.js';
 
 /** A test that ran in more PRs than this is taken to be merged. */
@@ -24,7 +25,7 @@ function repeatedOnSameCommit({ run }: Execution, proof: Proof | null | undefine
 /** Failures of merged code with no pass between them count once: they may be a bad commit that was soon reverted. */
 function countOnMergedCode(evidence: Evidence): number {
   let count = 0;
-  for (const branch of groupBy(evidence.affected, ({ run }) => run.branch).values()) {
+  for (const branch of groupBy(evidence.executions, ({ run }) => run.branch).values()) {
     let inStreak = false;
     for (const execution of branch) {
       if (!failed(execution)) inStreak = false;
@@ -52,16 +53,19 @@ export function countIndependent(evidence: Evidence): number {
 }
 
 /** The PR that brings the test, if it is not merged: no other ran it, or only a few while the rest went without. */
-export function unmergedPull({ executions, absences }: Evidence): number | null {
+export function unmergedPull({ executions, absences }: Evidence, elsewhere: readonly Tally[]): number | null {
   const ran = executions.filter(({ outcome }) => outcome !== 'presumed');
   const [first] = ran;
-  if (!first || ran.some(onMergedCode)) return null;
+  const carriers = pullsOf(ran);
+  const ranMoreWidely = elsewhere.some(
+    (tally) => tally.onMergedCode || tally.somePulls.some((pull) => !carriers.has(pull)),
+  );
+  if (!first || ranMoreWidely || ran.some(onMergedCode)) return null;
   const inAll = first.run.pulls.find(({ number }) =>
     ran.every(({ run }) => run.pulls.some((pull) => pull.number === number)),
   );
   if (inAll && (pullOf(first) !== null || first.run.pulls.length === 1)) return inAll.number;
 
-  const carriers = pullsOf(ran);
   const lacking = absences.filter(({ run }) => !run.pulls.some(({ number }) => carriers.has(number)));
   const [firstLacking, lastLacking] = [lacking[0], lacking.at(-1)];
   if (!firstLacking || !lastLacking || carriers.size > MAX_STACK) return null;

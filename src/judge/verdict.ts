@@ -21,11 +21,11 @@ export function quietSince(lastSeen: Instant, at: Instant): Resolution | null {
 }
 
 export function decide(evidence: Evidence, lastSeen: Instant, at: Instant): Decision {
-  const { affected, breakages, occurrences } = evidence;
+  const { executions, breakages, occurrences } = evidence;
   const isLive = (failure: { run: { startedAt: Instant } }): boolean => !quietSince(failure.run.startedAt, at);
   const ongoing = breakages.findLast(({ endedBy, failures }) => endedBy === null && failures.some(isLive));
   const streak = ongoing ?? breakages.at(-1);
-  const breakage = streak ? describeBreakage(streak, affected) : null;
+  const breakage = streak ? describeBreakage(streak, executions) : null;
   const as = (verdict: Verdict, resolution: Resolution | null = null): Decision => ({
     verdict,
     breakage,
@@ -44,12 +44,12 @@ export function decide(evidence: Evidence, lastSeen: Instant, at: Instant): Deci
   if (endedBy && !isOwnFlake && !(lastProven && byTime(lastProven, endedBy) >= 0)) {
     return as('resolved', {
       kind: 'breakage-ended',
-      passesSince: countPasses(affected.slice(affected.indexOf(endedBy))),
+      passesSince: countPasses(executions.slice(executions.indexOf(endedBy))),
     });
   }
   if (!lastProven) return quiet ? as('resolved', quiet) : as('suspect');
 
-  const ordinary = affected.filter((execution) => isOrdinary(evidence, execution));
+  const ordinary = executions.filter((execution) => isOrdinary(evidence, execution));
   const { passesLeft, ...passes } = progressOf(ordinary);
   if (passesLeft === 0) return as('resolved', { kind: 'passes', ...passes });
   if (quiet) return as('resolved', quiet);

@@ -1,19 +1,24 @@
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
-import { type Execution, WINDOW_DAYS } from '../judge/execution.js';
+import { compareText, type Runs, type Tally, WINDOW_DAYS } from '../judge/execution.js';
 import { type Observation, observe, type Subject } from '../judge/observe.js';
-import { isSameTest, isSuiteNode } from '../model/test.js';
+import { MAX_RUNS_A_PULL } from '../judge/rates.js';
+import type { FailureStatus } from '../model/results.js';
+import type { RunRef } from '../model/run.js';
+import { isSuiteNode } from '../model/test.js';
 import { DAY, type Instant } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
+import { integers, isEvidence, millis, type Period, runIds, texts, timestamp } from './executions-sql.js';
+import { loadAliases, loadFailedTests, loadSets } from './executions-tests.js';
 import { failures, runs } from './schema/runs.js';
 
 /** Of a flake that hits many tests, only the latest to fail first in a run are followed through the other runs. */
 const MAX_FOLLOWED_TESTS = 32;
+/** Of a flake that hits many jobs, those that failed last are followed run by run, up to about this many runs. */
+const MAX_FOLLOWED_RUNS = 10_000;
 
 type Flake = { id: string; repoId: number };
-type Period = { from: Instant; at: Instant };
-
-const timestamp = (time: Instant): SQL => sql`${new Date(time).toISOString()}::timestamptz`;
-const integers = (values: Iterable<number>): SQL => sql`${sql.param([...values])}::int[]`;
+type Lead = { runId: number; testId: number | null; status: FailureStatus; job: string };
+type RunRow = RunRef & Pick<Observation, 'succeeded' | 'hasFailedTests' | 'mayLackPasses'> & { setId: number | null };
 
 /** When the flake first and last showed, in the runs finished by `at`. */
 export async function loadSpan(
@@ -22,7 +27,7 @@ export async function loadSpan(
   at: Instant,
 ): Promise<{ firstSeen: Instant; lastSeen: Instant } | null> {
   const edge = (direction: SQL): SQL => sql`(
-    select (extract(epoch from f.started_at) * 1000)::float8 from failures f join runs r on r.id = f.run_id
+    select ${millis(sql`f.started_at`)} from failures f join runs r on r.id = f.run_id
     where f.flake_id = ${flakeId} and f.started_at <= ${timestamp(at)} and r.finished_at <= ${timestamp(at)}
     order by f.started_at ${direction} limit 1)`;
   const [row] = await queryRows<{ first: number | null; last: number | null }>(
@@ -33,109 +38,93 @@ export async function loadSpan(
 }
 
 /** The first failure of each run, in the order of its report, preferring one that no retry saved. Newest first. */
-async function loadLeads(db: Db, flakeId: string, { from, at }: Period) {
+async function loadLeads(db: Db, flakeId: string, { from, at }: Period): Promise<Lead[]> {
+  const { runId, testId, status, startedAt } = failures;
   const leads = await db
-    .selectDistinctOn([failures.runId], {
-      runId: failures.runId,
-      testId: failures.testId,
-      status: failures.status,
-      startedAt: failures.startedAt,
-      job: runs.job,
-      build: runs.build,
-    })
+    .selectDistinctOn([runId], { runId, testId, status, startedAt, job: runs.job, build: runs.build })
     .from(failures)
-    .innerJoin(runs, eq(runs.id, failures.runId))
-    .where(and(eq(failures.flakeId, flakeId), gte(failures.startedAt, from), lte(runs.finishedAt, at)))
-    .orderBy(failures.runId, failures.status, failures.id);
-  return leads.sort((a, b) => b.startedAt - a.startedAt || a.build.localeCompare(b.build));
+    .innerJoin(runs, eq(runs.id, runId))
+    .where(and(eq(failures.flakeId, flakeId), gte(startedAt, from), lte(runs.finishedAt, at)))
+    .orderBy(runId, status, failures.id);
+  return leads.sort((a, b) => b.startedAt - a.startedAt || compareText(a.build, b.build) || compareText(a.job, b.job));
 }
 
-/** Each followed test with the rows that are the same test: files spell its package in several ways. */
-async function loadAliases(db: Db, testIds: number[]): Promise<{ test: number; alias: number; name: string }[]> {
-  const rows = await queryRows<{ test: number; alias: number; name: string; scope: string; aliasScope: string }>(
+/** The first of the jobs, and as many of the next as fit. */
+async function jobsToFollow(db: Db, jobs: string[], from: Instant, maxRuns: number): Promise<string[]> {
+  if (jobs.length < 2) return jobs;
+  const rows = await queryRows<{ job: string }>(
     db,
-    sql`select t.id as test, a.id as alias, t.name, t.scope, a.scope as "aliasScope"
-        from tests t join tests a on a.repo_id = t.repo_id and md5(a.name) = md5(t.name)
-        where t.id = any(${integers(testIds)})`,
+    sql`select job from (
+          select job, place, sum(size) over (order by place) as total
+          from unnest(${texts(jobs)}) with ordinality as wanted(job, place), lateral (
+            select count(*) as size from runs r where r.job = wanted.job and r.started_at >= ${timestamp(from)}) counted
+        ) summed where place = 1 or total <= ${maxRuns}`,
   );
-  return rows.filter(({ name, scope, aliasScope }) => isSameTest({ name, scope }, { name, scope: aliasScope }));
+  return rows.map(({ job }) => job);
 }
 
-type Aliases = Awaited<ReturnType<typeof loadAliases>>;
-
-async function collect(db: Db, aliases: Aliases, holders: SQL): Promise<Map<number, number[]>> {
-  const rows = await queryRows<{ id: number; tests: number[] }>(
-    db,
-    sql`select holder.id::float8 as id, array_agg(distinct followed.test) as tests
-        from unnest(${integers(aliases.map(({ test }) => test))}, ${integers(aliases.map(({ alias }) => alias))})
-          as followed(test, alias)
-        cross join lateral (${holders} offset 0) holder
-        group by holder.id`,
-  );
-  return new Map(rows.map(({ id, tests }) => [id, tests]));
-}
-
-/** Which followed tests each set holds. The index answers that, so the sets themselves are never read. */
-const loadSets = (db: Db, aliases: Aliases): Promise<Map<number, number[]>> =>
-  collect(db, aliases, sql`select id from test_sets where test_ids @> array[followed.alias]`);
-
-/** Which followed tests failed in each run, from any cause. */
-const loadFailedTests = (db: Db, aliases: Aliases, from: Instant): Promise<Map<number, number[]>> =>
-  collect(
-    db,
-    aliases,
-    sql`select run_id as id from failures
-        where test_id = followed.alias and status = 'failed' and started_at >= ${timestamp(from)}`,
-  );
-
-type RunRow = Observation['run'] &
-  Pick<Observation, 'succeeded' | 'hasFailedTests'> & { setId: number | null; mayLackPasses: boolean };
-
-/** The runs of the affected jobs since `from`, and within the window those of other jobs that ran the tests. */
-function loadRuns(db: Db, repoId: number, jobs: string[], setIds: number[], { from, at }: Period): Promise<RunRow[]> {
-  const affected = sql`r.job = any(${sql.param(jobs)}::text[])`;
-  const ranTests = sql`r.set_id = any(${integers(setIds)})`;
-  const select = (where: SQL): SQL => sql`
-    select r.id::float8 as id, r.job, r.build, r.bucket, r.path, r.type, r.branch, r.base, r.pulls,
-      (extract(epoch from r.started_at) * 1000)::float8 as "startedAt",
-      (extract(epoch from r.finished_at) * 1000)::float8 as "finishedAt",
-      r.set_id as "setId", r.result = 'success' as succeeded,
-      coalesce((r.counts->>'failed')::int > 0, false) as "hasFailedTests",
-      case when r.result <> 'success' or ${ranTests} or ${setIds.length === 0} then false
-           when r.set_id is null then not coalesce((r.counts->>'passed')::int = 0 and (r.counts->>'skipped')::int > 0, false)
-           else (select cardinality(s.test_ids) from test_sets s where s.id = r.set_id)
-                < (r.counts->>'passed')::int + (r.counts->>'failed')::int + (r.counts->>'flaked')::int
-      end as "mayLackPasses"
-    from runs r
-    where r.repo_id = ${repoId} and r.result in ('success', 'failure', 'error') and r.finished_at <= ${timestamp(at)}
-      and r.started_at <= ${timestamp(at)} and ${where}`;
+function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
+  const counted = (name: string): SQL => sql`coalesce((r.counts->>${name})::int, 0)`;
   return queryRows<RunRow>(
     db,
-    sql`${select(sql`${affected} and r.started_at >= ${timestamp(from)}`)} union all
-        ${select(sql`${ranTests} and not ${affected} and r.started_at > ${timestamp(at - WINDOW_DAYS * DAY)}`)}`,
+    sql`select r.id::float8 as id, r.job, r.build, r.bucket, r.path, r.type, r.branch, r.base, r.pulls,
+          ${millis(sql`r.started_at`)} as "startedAt", ${millis(sql`r.finished_at`)} as "finishedAt",
+          r.set_id as "setId", r.result = 'success' as succeeded, ${counted('failed')} > 0 as "hasFailedTests",
+          coalesce((select cardinality(test_ids) from test_sets s where s.id = r.set_id and r.result = 'success'), 0) < ${counted('passed')} or (r.set_id is null and ${counted('skipped')} = 0) as "mayLackPasses"
+        from runs r where ${where}`,
   );
 }
 
-/** What each run of the period shows about one flake. */
-export async function loadExecutions(db: Db, flake: Flake, period: Period): Promise<Execution[]> {
+function tallyPasses(db: Db, where: SQL): Promise<Tally[]> {
+  return queryRows<Tally>(
+    db,
+    sql`select job, branch, count(*)::int as passes, ${millis(sql`max(started_at)`)} as "lastAt",
+          sum(case when pr is null or of_pull <= ${MAX_RUNS_A_PULL} then 1 else ${MAX_RUNS_A_PULL}::numeric / of_pull end)::float8 as weight,
+          bool_or(heads is null) as "onMergedCode", array_remove(array[min(pr), max(pr)], null) as "somePulls"
+        from (
+          select r.job collate "C", r.branch collate "C", r.pr, r.heads, r.started_at,
+            count(*) over (partition by r.pr, r.job collate "C") as of_pull
+          from runs r where ${where}
+        ) passing
+        group by job, branch, (started_at at time zone 'UTC')::date
+        order by job, branch, max(started_at)`,
+  );
+}
+
+/** What the runs of a period show about one flake. */
+export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns = MAX_FOLLOWED_RUNS): Promise<Runs> {
   const leads = await loadLeads(db, flake.id, period);
   const followed = [...new Set(leads.flatMap(({ testId }) => testId ?? []))].slice(0, MAX_FOLLOWED_TESTS);
   const aliases = await loadAliases(db, followed);
-  const sets = await loadSets(db, aliases);
-  const jobs = [...new Set(leads.map(({ job }) => job))];
-  const rows = await loadRuns(db, flake.repoId, jobs, [...sets.keys()], period);
-  // Read last, so that a run ingested meanwhile cannot look like a pass.
-  const failedTests = await loadFailedTests(db, aliases, period.from);
-
   const subject: Subject = {
     followed,
     suiteNodes: aliases.filter(({ name }) => isSuiteNode(name)).map(({ test }) => test),
     failedJobs: new Set(leads.filter(({ testId }) => testId === null).map(({ job }) => job)),
   };
+  const sets = await loadSets(db, aliases);
+  const jobs = new Set(await jobsToFollow(db, [...new Set(leads.map(({ job }) => job))], period.from, maxRuns));
+  const failedElsewhere = leads.filter(({ job }) => !jobs.has(job)).map(({ runId }) => runId);
+  const rows = await loadRuns(
+    db,
+    sql`${isEvidence(flake.repoId, period)} and (r.job = any(${texts(jobs)}) or r.id = any(${runIds(failedElsewhere)}))`,
+  );
+  // Read after the runs, so that one ingested meanwhile cannot look like a pass.
+  const failedTests = await loadFailedTests(db, aliases, period.from);
+  const passes = await tallyPasses(
+    db,
+    sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW_DAYS * DAY })}
+      and r.job <> all(${texts(jobs)}) and r.id <> all(${runIds([...failedElsewhere, ...failedTests.keys()])})
+      and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(subject.failedJobs)}) and r.result = 'success'))`,
+  );
+
   const leadOf = new Map(leads.map((lead) => [lead.runId, lead]));
-  return rows.flatMap(({ setId, succeeded, hasFailedTests, mayLackPasses, ...run }) => {
+  const executions = rows.flatMap(({ setId, succeeded, hasFailedTests, mayLackPasses, ...run }) => {
     const executed = (setId !== null && sets.get(setId)) || [];
     const shown = { lead: leadOf.get(run.id) ?? null, executed, failed: failedTests.get(run.id) ?? [] };
     return observe({ run, succeeded, hasFailedTests, mayLackPasses, ...shown }, subject) ?? [];
   });
+  return {
+    executions: executions.filter(({ run }) => jobs.has(run.job)),
+    elsewhere: { failures: executions.filter(({ run }) => !jobs.has(run.job)), passes },
+  };
 }

@@ -5,7 +5,7 @@ import type { FlakeKind } from '../model/flake.js';
 import type { Judgement } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
-import { loadExecutions, loadSpan } from '../store/executions.js';
+import { loadRunsOf, loadSpan } from '../store/executions.js';
 import { loadSamples, loadTests } from '../store/reports.js';
 import { findRepoId } from '../store/repos.js';
 import {
@@ -49,7 +49,7 @@ async function rule(
   }
   const firstSeen = Math.min(span.firstSeen, remembered?.firstSeen ?? span.firstSeen);
   const judgeFrom = async (from: Instant): Promise<Ruling> =>
-    judge({ executions: await loadExecutions(db, flake, { from, at }), firstSeen, lastSeen: span.lastSeen }, at);
+    judge({ ...(await loadRunsOf(db, flake, { from, at })), firstSeen, lastSeen: span.lastSeen }, at);
 
   const horizon = horizonOf(span.lastSeen, at);
   const ruling = await judgeFrom(horizon);

@@ -70,6 +70,7 @@ test.each([
   ['in a stack, while other PRs go without', 'A7 F1 P1 A8 F2 P2 A9', 1],
   ['in the next PR of a stack, on a base that lacks it', 'A7 F1 P1 A8 A9 F2 P2', 1],
   ['in another PR', 'F1 P1 P2', null],
+  ['in another PR, on another job', 'F1 P1 P2:unit', null],
   ['on merged code', 'A7 A8 F1 P1 A9 P', null],
   ['in a new PR after it merged', 'A7 A8 F1 P1 A9 F2@new P2@new', null],
   ['in two PRs before it was removed', 'F1 P1 F2 P2 A7 A8 A9', null],

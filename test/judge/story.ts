@@ -54,7 +54,25 @@ export function story(text: string) {
     }
   }
   const seen = executions.filter(showed).map(({ run }) => run.startedAt);
-  return { executions, firstSeen: Math.min(...seen), lastSeen: Math.max(...seen), now };
+  const affected = new Set(executions.filter(showed).map(({ run }) => run.job));
+  const passes = executions
+    .filter(({ run, outcome }) => !affected.has(run.job) && outcome === 'passed')
+    .map(({ run }) => ({
+      job: run.job,
+      branch: run.branch,
+      passes: 1,
+      weight: 1,
+      lastAt: run.startedAt,
+      onMergedCode: run.pulls.length === 0,
+      somePulls: run.pulls.map(({ number }) => number),
+    }));
+  return {
+    executions: executions.filter(({ run }) => affected.has(run.job)),
+    elsewhere: { failures: [], passes },
+    firstSeen: Math.min(...seen),
+    lastSeen: Math.max(...seen),
+    now,
+  };
 }
 
 export function ruling(text: string) {
