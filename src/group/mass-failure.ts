@@ -19,6 +19,7 @@ export type Casualty = { failure: RunFailure; symptom: Symptom; fingerprint: Fin
 const MANY_ALIKE = 5;
 /** Nor do this many fail at all. */
 const MANY = 10;
+const MANY_BYSTANDERS = 3;
 /** The test that was running when the cluster died fails just before the next one starts. */
 const HANDOVER = 5 * SECOND;
 
@@ -35,17 +36,17 @@ function mannerOf({ failure, symptom, fingerprint }: Casualty): string {
   return ['many:', table, ...causeWords(text), type, relation].filter(Boolean).join(' ');
 }
 
-/** Whether a test that failed in its own manner did so during the outage. With no times, the report's order tells. */
-function duringOutage(all: Casualty[], alike: Casualty[]): (casualty: Casualty, index: number) => boolean {
-  const [first, last] = [alike[0], alike.at(-1)].map((casualty) => all.indexOf(casualty as Casualty));
-  const starts = alike.flatMap(({ failure }) => failure.details?.startedAt ?? failure.details?.failedAt ?? []);
-  const ends = alike.flatMap(({ failure }) => failure.details?.failedAt ?? []);
-  const from = starts.reduce((a, b) => Math.min(a, b), Infinity) - HANDOVER;
-  const until = ends.reduce((a, b) => Math.max(a, b), -Infinity) + HANDOVER;
-  return ({ failure: { details } }, index) => {
-    if (!details?.failedAt || ends.length === 0) return index > (first ?? 0) && index < (last ?? 0);
-    return details.failedAt >= from && (details.startedAt ?? details.failedAt) <= until;
-  };
+/**
+ * The tests that failed in their own manner during an outage. One or two are left alone, since tests go on having
+ * their own flakes, except for the one that was waiting for something when the outage began.
+ */
+function bystanders(all: Casualty[], alike: ReadonlySet<Casualty>): Casualty[] {
+  const first = all.findIndex((casualty) => alike.has(casualty));
+  const during = all.slice(first).filter((casualty) => !alike.has(casualty));
+  const before = all[first - 1];
+  const gap = (all[first]?.failure.details?.startedAt ?? Infinity) - (before?.failure.details?.failedAt ?? -Infinity);
+  const wasWaiting = before && gap <= HANDOVER && before.symptom.polled && !all[first]?.symptom.polled;
+  return [...(wasWaiting ? [before] : []), ...(during.length >= MANY_BYSTANDERS ? during : [])];
 }
 
 function causesInSuite(suite: string, casualties: Casualty[]): [Casualty, string][] {
@@ -63,12 +64,8 @@ function causesInSuite(suite: string, casualties: Casualty[]): [Casualty, string
     const unexplained = casualties.filter(({ fingerprint }) => fingerprint.test !== null);
     return unexplained.map((casualty) => [casualty, `many in ${suite}`]);
   }
-  const crowded = new Set(crowds.flatMap(([, each]) => each));
-  const isDuring = duringOutage(casualties, alike);
-  const members = new Set(alike);
-  return casualties
-    .filter((casualty, index) => members.has(casualty) || crowded.has(casualty) || isDuring(casualty, index))
-    .map((casualty) => [casualty, manner]);
+  const felled = new Set([...alike, ...crowds.flatMap(([, each]) => each)]);
+  return [...felled, ...bystanders(casualties, felled)].map((casualty) => [casualty, manner]);
 }
 
 /**
