@@ -1,4 +1,5 @@
 import pRetry from 'p-retry';
+import { gunzipped } from '../extract/gunzip.js';
 
 export type BucketObject = {
   name: string;
@@ -22,13 +23,18 @@ export type ListOptions = {
 /** The one bucket that the configuration names: GCS, or a local copy. */
 export type Bucket = {
   list(options: ListOptions): AsyncIterable<ListPage>;
-  /** Null if there is no such object. A download that is cut or stalls throws. */
+  /** The bytes as stored, which may be gzip. Null if there is no such object. A download that is cut or stalls throws. */
   open(name: string): Promise<AsyncIterable<Uint8Array> | null>;
 };
 
 /** A fault of the network or of GCS that may well be gone in a moment. */
 export class TransientError extends Error {
   override name = 'TransientError';
+}
+
+/** GCS will give the same answer until a person mends the credentials or the configuration. */
+export class RefusedError extends Error {
+  override name = 'RefusedError';
 }
 
 /** Rides out a blip. A longer outage is left to the backoff between a run's attempts. */
@@ -51,12 +57,12 @@ export function readObject<Result>(
 
 const MAX_TEXT_BYTES = 4 * 1024 * 1024;
 
-/** For metadata. What lies past the limit is not read, so an oversized JSON file reads as malformed. */
+/** For metadata. What lies past the limit is not read, so an oversized or damaged JSON file reads as malformed. */
 export function readText(bucket: Bucket, name: string): Promise<string | null> {
   return readObject(bucket, name, async (bytes) => {
     const chunks: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of bytes) {
+    for await (const chunk of gunzipped(bytes, () => {})) {
       chunks.push(chunk);
       size += chunk.length;
       if (size > MAX_TEXT_BYTES) break;

@@ -1,17 +1,29 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { type Bucket as SdkBucket, Storage } from '@google-cloud/storage';
-import { PassThroughClient } from 'google-auth-library';
+import { type AuthClient, JWT, PassThroughClient } from 'google-auth-library';
 import { z } from 'zod';
 import type { Environment } from '../config/environment.js';
 import { describeError, InputError } from '../model/errors.js';
 import { SECOND } from '../model/time.js';
-import { type Bucket, type ListOptions, type ListPage, retryTransient, TransientError } from './bucket.js';
+import {
+  type Bucket,
+  type ListOptions,
+  type ListPage,
+  RefusedError,
+  retryTransient,
+  TransientError,
+} from './bucket.js';
 
 const STALL_MS = 15 * SECOND;
+const READ_ONLY = 'https://www.googleapis.com/auth/devstorage.read_only';
 const LIST_FIELDS = 'items(name,size,metadata),prefixes,nextPageToken';
 
-const serviceAccountKey = z.object({ client_email: z.string(), private_key: z.string() });
+const serviceAccountKey = z.object({
+  client_email: z.string(),
+  private_key: z.string(),
+  private_key_id: z.string().optional(),
+});
 const listing = z.object({
   items: z
     .array(
@@ -34,6 +46,14 @@ function parseCredentials(json: string): z.output<typeof serviceAccountKey> {
   }
 }
 
+/** The token is signed here, which spares each Worker invocation a visit to Google's token service. */
+function signIn(credentials: string): AuthClient {
+  const { client_email, private_key, private_key_id } = parseCredentials(credentials);
+  const client = new JWT({ email: client_email, key: private_key, keyId: private_key_id, scopes: READ_ONLY });
+  client.useJWTAccessWithScope = true;
+  return client;
+}
+
 function connect(name: string, env: Environment, timeout: number): SdkBucket {
   const storage = new Storage({
     apiEndpoint: env.GCS_ENDPOINT,
@@ -42,9 +62,7 @@ function connect(name: string, env: Environment, timeout: number): SdkBucket {
     // The client cannot resume a broken body, so whole reads are retried instead.
     retryOptions: { autoRetry: false },
     timeout,
-    ...(env.GCS_CREDENTIALS
-      ? { credentials: parseCredentials(env.GCS_CREDENTIALS) }
-      : { authClient: new PassThroughClient() }),
+    authClient: env.GCS_CREDENTIALS ? signIn(env.GCS_CREDENTIALS) : new PassThroughClient(),
   });
   // With `forever`, the client answers one broken download by destroying the connections of all the others.
   storage.interceptors.push({ request: (options) => ({ uri: '', ...options, forever: false }) });
@@ -59,9 +77,10 @@ function explain(error: unknown, what: string): Error {
   const status = statusOf(error);
   if (status === null) return new TransientError(`cannot read ${what}: ${describeError(error)}`);
   const message = `cannot read ${what}: GCS answered ${status}`;
-  if (status === 401 || status === 403) return new Error(`${message}; a private bucket needs valid GCS_CREDENTIALS`);
-  if (status === 404) return new Error(`${message}; there is no such bucket`);
-  return status === 408 || status === 429 || status >= 500 ? new TransientError(message) : new Error(message);
+  if (status === 401 || status === 403)
+    return new RefusedError(`${message}; a private bucket needs valid GCS_CREDENTIALS`);
+  if (status === 404) return new RefusedError(`${message}; there is no such bucket`);
+  return status === 408 || status === 429 || status >= 500 ? new TransientError(message) : new RefusedError(message);
 }
 
 /** The clock runs only while we wait for the server, so a slow reader is no stall. */
@@ -119,7 +138,7 @@ export function gcsBucket(name: string, env: Environment, stallMs = STALL_MS): B
     async open(object) {
       const what = `gs://${name}/${object}`;
       // TLS already guards the bytes, and a CRC in JavaScript would triple the time.
-      const stream = bucket.file(object).createReadStream({ validation: false });
+      const stream = bucket.file(object).createReadStream({ validation: false, decompress: false });
       // An error that comes between two reads is thrown by the next one.
       stream.on('error', () => {});
       try {

@@ -2,6 +2,7 @@ import { storable } from '../extract/clean-text.js';
 import type { Extraction } from '../model/results.js';
 import type { RunFailure, RunRecord, RunResult } from '../model/run.js';
 import type { Instant } from '../model/time.js';
+import { abridgeRepeats } from './abridge.js';
 import type { RunFacts } from './facts.js';
 import type { Owner } from './site.js';
 
@@ -49,6 +50,6 @@ export function recordOf(facts: RunFacts, owner: Owner, extraction: Extraction, 
     counts: evidence.counts,
     warnings: evidence.warnings.slice(0, MAX_WARNINGS).map((warning) => storable(warning, MAX_WARNING_LENGTH)),
     executed: [...evidence.passed, ...evidence.failures],
-    failures: failuresOf(evidence),
+    failures: abridgeRepeats(failuresOf(evidence), { job, pulls, rules: owner.repo.rules }),
   };
 }

@@ -45,12 +45,13 @@ export type Postponement = {
   dueAt: Instant;
   /** Zero for a wait, which ends a streak of failures. */
   attempts: number;
-  /** The run's folder, once a link has been followed to it. */
-  folder?: RunAddress | undefined;
+  /** What is known of the run by now, in place of a link and an estimate. */
+  known?: (RunAddress & { startedAt: Instant | null }) | undefined;
 };
 
 /** Returns when the run is due: sooner than asked, if a hint came meanwhile. Null if the attempt was overtaken. */
 export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponement): Promise<Instant | null> {
+  const { known } = next;
   const hintedMeanwhile = sql`${runs.hintedAt} > ${at(attempt.hintedAt)}`;
   const [row] = await db
     .update(runs)
@@ -60,7 +61,8 @@ export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponeme
       dueAt: sql`case when ${hintedMeanwhile} then ${runs.dueAt} else ${at(next.dueAt)} end`,
       claimedAt: null,
       readingSince: null,
-      ...(next.folder && { bucket: next.folder.bucket, path: next.folder.path }),
+      ...(known &&
+        !attempt.isIngested && { bucket: known.bucket, path: known.path, startedAt: known.startedAt ?? undefined }),
     })
     .where(isCurrent(attempt))
     .returning({ dueAt: runs.dueAt });

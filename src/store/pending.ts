@@ -1,4 +1,4 @@
-import { and, eq, gte, lt, ne, type SQL, sql } from 'drizzle-orm';
+import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { RunAddress, RunState } from '../model/run.js';
 import { type Instant, MINUTE } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
@@ -23,7 +23,7 @@ export async function recordHint(db: Db, hint: Hint, now: Instant, again: boolea
   const [woken] = await queryRows<{ id: string; state: RunState }>(
     db,
     sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
-      select ${job}, ${build}, ${bucket}, ${path}, ${at(startedAt)}, now, now, now from ${at(now)} as now
+      select ${job}, ${build}, ${bucket}, ${path}, ${at(startedAt)}, now, now, now from (select ${at(now)} as now) as clock
       on conflict (job, build) do update
       set due_at = excluded.due_at, hinted_at = excluded.hinted_at, claimed_at = null
         ${placed ? move : undefined} ${again ? afresh : sql`where runs.state = 'pending'`}
@@ -75,23 +75,19 @@ export async function abandonRun(db: Db, runId: number, reason: string): Promise
   await db.execute(sql`update runs set ${givingUp(reason)} where id = ${runId} and due_at is not null`);
 }
 
-/** Gives the abandoned runs among `ids` a new set of attempts. */
-export async function retryAbandoned(db: Db, ids: number[], now: Instant): Promise<void> {
+export type OwedRun = { id: number; job: string; build: string; startedAt: Instant };
+
+/** Those of a job's `builds` that are not ingested. The abandoned ones get a new set of attempts. */
+export async function reclaimRuns(db: Db, job: string, builds: string[], now: Instant): Promise<OwedRun[]> {
+  const among = and(eq(runs.job, job), sql`${runs.build} = any(${sql.param(builds)}::text[])`);
   await db
     .update(runs)
     .set({ state: 'pending', attempts: 0, reason: null, dueAt: now })
-    .where(and(eq(runs.state, 'abandoned'), sql`${runs.id} = any(${sql.param(ids)}::bigint[])`));
-}
-
-export type OwedRun = { id: number; job: string; build: string; state: RunState; reason: string | null };
-
-/** Runs that are not ingested and started since then. Oldest first. */
-export function listOwedRuns(db: Db, since: Instant): Promise<OwedRun[]> {
+    .where(and(among, eq(runs.state, 'abandoned')));
   return db
-    .select({ id: runs.id, job: runs.job, build: runs.build, state: runs.state, reason: runs.reason })
+    .select({ id: runs.id, job: runs.job, build: runs.build, startedAt: runs.startedAt })
     .from(runs)
-    .where(and(ne(runs.state, 'ingested'), gte(runs.startedAt, since)))
-    .orderBy(runs.startedAt, runs.id);
+    .where(and(among, eq(runs.state, 'pending')));
 }
 
 /** Pending runs that no attempt has reported on yet, counted up to `limit`. */

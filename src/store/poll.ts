@@ -72,7 +72,7 @@ export async function recordRuns(
       sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
         select ${job}, build, bucket, path, to_timestamp("startedAt" / 1000), now, now, now
         from json_to_recordset(${batch}::text::json) as found(build text, bucket text, path text, "startedAt" float8),
-          ${at(now)} as now
+          (select ${at(now)} as now) as clock
         where (select 1 from runs where job = ${job} and build = found.build) is null
           and (select scope from dropped_runs where job = ${job} and build = found.build) is distinct from ${scope}
         order by length(build), build

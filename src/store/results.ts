@@ -2,51 +2,58 @@ import { bytesToHex } from '@noble/hashes/utils';
 import { eq, type SQL, sql } from 'drizzle-orm';
 import type { PgColumn, PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Rule } from '../model/rule.js';
-import type { RunFailure, RunRecord } from '../model/run.js';
-import type { Db } from './db.js';
+import type { RunRecord } from '../model/run.js';
+import { type Db, queryRows } from './db.js';
+import { followMovedFailures } from './merges.js';
 import { at } from './pending.js';
 import type { Attempt } from './pending-attempts.js';
 import { placeFailures } from './placement.js';
 import { ensureRepo, withRepoLock } from './repos.js';
 import { headsKey } from './run-refs.js';
-import { failures, runs } from './schema/runs.js';
+import { runs } from './schema/runs.js';
 import { ensureTests, insertTestSet, testKey } from './test-sets.js';
 import { markForJudging } from './verdicts.js';
 
 const FAILURES_A_STATEMENT = 500;
-/** In a run whose tests fail en masse from one cause, only so many keep their steps and timings. */
-const DETAILED_A_FLAKE = 5;
 
 /** 128 bits. Native, since a set's names can come to a megabyte. */
 async function hashOf(text: string): Promise<string> {
   return bytesToHex(new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)), 0, 16));
 }
 
-type Target = { repoId: number; runId: number; rules: Rule[] };
+type Target = { repoId: number; runId: number; rules: Rule[]; testIds: Map<string, number> };
+type Placed = { test_id: number | null; flake_id: string | null };
 
-async function insertFailures(tx: Db, target: Target, run: RunRecord, testIds: Map<string, number>): Promise<void> {
-  const { repoId, runId, rules } = target;
+/** In the order of the report, which their ids then keep. */
+async function insertFailures(tx: Db, { repoId, runId, rules, testIds }: Target, run: RunRecord): Promise<Placed[]> {
   const placements = await placeFailures(tx, { repoId, job: run.job, pulls: run.pulls, rules }, run.failures);
-  const seen = new Map<string, number>();
-  const toRow = ({ name, suite, status, location, message, details }: RunFailure, index: number): object => {
-    const { flakeId = null, fingerprint = '' } = placements[index] ?? {};
-    const earlier = seen.get(flakeId ?? fingerprint) ?? 0;
-    seen.set(flakeId ?? fingerprint, earlier + 1);
-    return {
-      test_id: name === null ? null : testIds.get(testKey({ name, suite })),
-      flake_id: flakeId,
-      ...{ fingerprint, status, suite, location, message },
-      details: earlier < DETAILED_A_FLAKE ? details : null,
-    };
-  };
-  const rows = run.failures.map(toRow);
+  const rows = run.failures.map(({ name, ...failure }, index) => ({
+    ...failure,
+    test_id: name === null ? null : (testIds.get(testKey({ name, suite: failure.suite })) ?? null),
+    flake_id: placements[index]?.flakeId ?? null,
+    fingerprint: placements[index]?.fingerprint,
+  }));
+  const given = sql`test_id, flake_id, fingerprint, status, suite, location, message, details`;
   for (let from = 0; from < rows.length; from += FAILURES_A_STATEMENT) {
     const batch = JSON.stringify(rows.slice(from, from + FAILURES_A_STATEMENT));
     await tx.execute(sql`
-      insert into failures (run_id, repo_id, started_at, test_id, flake_id, fingerprint, status, suite, location, message, details)
-      select ${runId}, ${repoId}, ${at(run.startedAt)}, test_id, flake_id, fingerprint, status, suite, location, message, details
+      insert into failures (run_id, repo_id, started_at, ${given})
+      select ${runId}, ${repoId}, ${at(run.startedAt)}, ${given}
       from json_populate_recordset(null::failures, ${batch}::text::json)`);
   }
+  return rows;
+}
+
+/** The flakes that lose these failures are marked for judging first, while the rows still name them. */
+async function deleteFailures(tx: Db, runId: number): Promise<Placed[]> {
+  await markForJudging(tx, runId);
+  return queryRows<Placed>(tx, sql`delete from failures where run_id = ${runId} returning test_id, flake_id`);
+}
+
+/** For each test that failed both times the run was read, its flake then and now. */
+function movesBetween(before: Placed[], after: Placed[]): { from: string | null; to: string | null }[] {
+  const flakeOfTest = new Map(after.map(({ test_id, flake_id }) => [test_id, flake_id]));
+  return before.map(({ test_id, flake_id }) => ({ from: flake_id, to: flakeOfTest.get(test_id) ?? null }));
 }
 
 /** What stands in a run's row once `attempt` has succeeded. If a newer one was asked for, that is still owed. */
@@ -89,10 +96,7 @@ export async function storeRun(db: Db, attempt: Attempt, run: RunRecord, rules: 
       await tx.update(runs).set(settledBy(attempt)).where(eq(runs.id, runId));
       return true;
     }
-    if (stored.ingestedAt !== null) {
-      await markForJudging(tx, runId);
-      await tx.delete(failures).where(eq(failures.runId, runId));
-    }
+    const before = stored.ingestedAt === null ? [] : await deleteFailures(tx, runId);
 
     const failed = found.flatMap(({ name, suite }) => (name === null ? [] : [{ name, suite }]));
     const testIds = await ensureTests(tx, repoId, stored.knownSet === null ? executed : failed);
@@ -103,7 +107,8 @@ export async function storeRun(db: Db, attempt: Attempt, run: RunRecord, rules: 
       .update(runs)
       .set({ ...columns, ...settledBy(attempt), repoId, pr, heads: headsKey(run.pulls), setId, digest })
       .where(eq(runs.id, runId));
-    if (found.length > 0) await insertFailures(tx, { repoId, runId, rules }, run, testIds);
+    const after = await insertFailures(tx, { repoId, runId, rules, testIds }, run);
+    await followMovedFailures(tx, movesBetween(before, after));
     if (stored.jobRepo === null) {
       await tx.execute(sql`
         insert into jobs (name, repo_id) values (${job}, ${repoId})

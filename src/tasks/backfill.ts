@@ -3,11 +3,12 @@ import pMap from 'p-map';
 import pRetry from 'p-retry';
 import { describeError } from '../model/errors.js';
 import { type Instant, SECOND } from '../model/time.js';
-import { claimDueRuns, listOwedRuns, retryAbandoned } from '../store/pending.js';
+import { RefusedError } from '../prow/bucket.js';
+import { claimDueRuns, type OwedRun } from '../store/pending.js';
 import type { Context } from './context.js';
 import { type IngestResult, ingestRun } from './ingest.js';
 import { judgeDirty } from './judge.js';
-import { discoverJobs, recordRunsSince } from './poll.js';
+import { discoverJobs, owedRunsSince } from './poll.js';
 import { regroupIfStale } from './regroup.js';
 
 export const DEFAULT_CONCURRENCY = 24;
@@ -34,7 +35,8 @@ type Options = {
 
 /** Outlasts a restart of the database, or a short outage of the bucket. */
 function persist<Result>({ signal }: Context, work: () => Promise<Result>): Promise<Result> {
-  return pRetry(work, { retries: 5, minTimeout: SECOND / 2, shouldRetry: () => !signal?.aborted });
+  const shouldRetry = (error: Error): boolean => !signal?.aborted && !(error instanceof RefusedError);
+  return pRetry(work, { retries: 6, minTimeout: SECOND / 2, maxTimeout: 8 * SECOND, shouldRetry });
 }
 
 /** Stops starting work at shutdown or at the first error, and lets the work under way finish. */
@@ -94,21 +96,20 @@ export async function judgeRepos(context: Context, onProgress?: Options['onProgr
 
 /** Ingests every configured job's runs since then, abandoned ones included. Run again, it does what is left. */
 export async function backfill(context: Context, options: Options & { since: Instant }): Promise<BackfillSummary> {
-  const { db } = context;
   const { since, onProgress } = options;
-  const jobs = await discoverJobs(context, { fresh: true });
+  const jobs = await persist(context, () => discoverJobs(context, { complete: true }));
   const unlisted: BackfillSummary['unlisted'] = [];
-  let done = 0;
+  const found: OwedRun[][] = [];
   await forEach(context, jobs, JOBS_AT_ONCE, async (job) => {
-    await persist(context, () => recordRunsSince(context, job, since)).catch((error: unknown) =>
-      unlisted.push({ job, reason: describeError(error) }),
-    );
-    onProgress?.({ stage: 'listing', done: ++done, total: jobs.length });
+    try {
+      found.push(await persist(context, () => owedRunsSince(context, job, since)));
+    } catch (error) {
+      unlisted.push({ job, reason: describeError(error) });
+    }
+    onProgress?.({ stage: 'listing', done: found.length + unlisted.length, total: jobs.length });
   });
 
-  const owed = await persist(context, () => listOwedRuns(db, since));
-  const abandoned = owed.filter(({ state }) => state === 'abandoned').map(({ id }) => id);
-  if (abandoned.length > 0) await persist(context, () => retryAbandoned(db, abandoned, context.now()));
+  const owed = found.flat().sort((a, b) => a.startedAt - b.startedAt || a.id - b.id);
   const summary = await ingestNow(context, owed, options);
   await judgeRepos(context, onProgress);
   return { ...summary, jobs: jobs.length, unlisted, interrupted: context.signal?.aborted ?? false };

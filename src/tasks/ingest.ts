@@ -63,7 +63,7 @@ async function readAndStore(context: Context, attempt: Attempt, patient: boolean
   if (readiness.is === 'lost') return abandon(context, attempt, readiness.reason, false);
   if (readiness.is === 'awaited') {
     const { reason, delayMs } = readiness;
-    return postpone(context, attempt, { reason, dueAt: context.now() + delayMs, attempts: 0, folder: run?.facts });
+    return postpone(context, attempt, { reason, dueAt: context.now() + delayMs, attempts: 0, known: run?.facts });
   }
 
   const { facts } = readiness.run;

@@ -1,9 +1,11 @@
 import pMap from 'p-map';
 import picomatch from 'picomatch';
+import { describeError } from '../model/errors.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { isJobName, timeOfBuild } from '../prow/layout.js';
 import { type JobListing, type ListedRun, listJobs, listRunsNear, listRunsSince } from '../prow/listing.js';
 import { bucketNameFor, jobMatcher, scopeOf } from '../prow/site.js';
+import { type OwedRun, reclaimRuns } from '../store/pending.js';
 import {
   forgetPolls,
   listKnownJobs,
@@ -29,22 +31,28 @@ function searchPrefixes(globs: string[]): string[] {
   return prefixes.filter((prefix) => !prefixes.some((other) => other !== prefix && prefix.startsWith(other)));
 }
 
-/** The jobs that the configuration's globs match. `fresh` searches the bucket even if it was searched lately. */
-export async function discoverJobs(context: Context, { fresh = false } = {}): Promise<string[]> {
+/** The jobs that the configuration's globs match. A `complete` answer uses no earlier search, and skips none. */
+export async function discoverJobs(context: Context, { complete = false } = {}): Promise<string[]> {
   const { config, db, bucket } = context;
   const globs = config.repos.flatMap(({ jobs }) => jobs);
   const matchers = config.repos.map(({ jobs }) => jobMatcher(jobs));
   const isConfigured = (job: string): boolean => matchers.some((matches) => matches(job));
 
   const prefixes = searchPrefixes(globs);
-  const isCached = !fresh && prefixes.length > FEW_SEARCHES;
+  const isCached = !complete && prefixes.length > FEW_SEARCHES;
   const recent = isCached ? await prefixesSearchedSince(db, context.now() - SEARCH_INTERVAL) : new Set();
   const search = async (prefix: string): Promise<void> => {
     const found = await listJobs(bucket, config.prow.path_prefix, prefix);
     await recordSearch(db, prefix, found.filter(isConfigured), context.now());
   };
   const stale = prefixes.filter((prefix) => !recent.has(prefix));
-  await pMap(stale, search, { concurrency: SEARCHES_AT_ONCE, stopOnError: false });
+  const errors: unknown[] = [];
+  await pMap(stale, (prefix) => search(prefix).catch((error) => errors.push(error)), { concurrency: SEARCHES_AT_ONCE });
+  if (errors.length > 0) {
+    // One failed search is no reason to stop polling the jobs that are known.
+    if (complete || errors.length === prefixes.length) throw errors[0];
+    context.log.warn('job search failed', { error: describeError(errors[0]) });
+  }
 
   const known = await listKnownJobs(db);
   const retired = known.filter(({ name, polledAt }) => polledAt !== null && !isConfigured(name));
@@ -75,9 +83,12 @@ function record(context: Context, job: string, listed: ListedRun[], estimate: In
   return recordRuns(db, job, found, scopeOf(config), now);
 }
 
-/** Records all of a job's runs that started since then. Returns the ids of the new ones. */
-export async function recordRunsSince(context: Context, job: string, since: Instant): Promise<number[]> {
-  return record(context, job, await listRunsSince(listingOf(context, job), since), since);
+/** Records all of a job's runs that started since then. Returns those that are not ingested, as pending. */
+export async function owedRunsSince(context: Context, job: string, since: Instant): Promise<OwedRun[]> {
+  const listed = await listRunsSince(listingOf(context, job), since);
+  await record(context, job, listed, since);
+  const builds = listed.map(({ build }) => build);
+  return reclaimRuns(context.db, job, builds, context.now());
 }
 
 /**
