@@ -49,6 +49,8 @@ export type RunRecord = Omit<RunRef, 'id'> & {
   result: RunResult;
   rerunCommand: string | null;
   counts: Counts;
+  /** Passes that a log counts without naming them. */
+  unnamedPasses: number;
   warnings: string[];
   /** The tests that passed, failed or flaked. */
   executed: TestRef[];

@@ -1,11 +1,14 @@
 import { storable } from '../extract/clean-text.js';
 import type { Extraction } from '../model/results.js';
 import type { RunFailure, RunRecord, RunResult } from '../model/run.js';
+import { isSuiteNode } from '../model/test.js';
 import type { Instant } from '../model/time.js';
 import { abridgeRepeats } from './abridge.js';
 import type { RunFacts } from './facts.js';
 import type { Owner } from './site.js';
 
+/** A log may claim any number, and the column is an `integer`. */
+const MAX_COUNT = 2 ** 31 - 1;
 const MAX_WARNINGS = 10;
 const MAX_WARNING_LENGTH = 300;
 
@@ -40,6 +43,7 @@ export function recordOf(facts: RunFacts, owner: Owner, extraction: Extraction, 
   const conflicted = extraction.jobError?.kind === 'merge-conflict' && extraction.counts.passed === 0;
   const result = conflicted ? 'conflict' : (facts.result ?? 'error');
   const evidence = isVoid(result) ? NOTHING_EXTRACTED : extraction;
+  const namedPasses = evidence.passed.filter(({ name }) => !isSuiteNode(name)).length;
   const startedAt = facts.startedAt ?? facts.finishedAt ?? heardAt;
   return {
     ...{ job, build, bucket, path, type, pulls, rerunCommand, result, startedAt },
@@ -48,6 +52,7 @@ export function recordOf(facts: RunFacts, owner: Owner, extraction: Extraction, 
     branch: owner.branch,
     base: owner.base,
     counts: evidence.counts,
+    unnamedPasses: Math.min(Math.max(evidence.counts.passed - namedPasses, 0), MAX_COUNT),
     warnings: evidence.warnings.slice(0, MAX_WARNINGS).map((warning) => storable(warning, MAX_WARNING_LENGTH)),
     executed: [...evidence.passed, ...evidence.failures],
     failures: abridgeRepeats(failuresOf(evidence), { job, pulls, rules: owner.repo.rules }),

@@ -99,6 +99,10 @@ function ginkgoOutput({ suite = 'Widget Suite', passed = [], skipped = [], ...ru
     `Running Suite: ${suite} - ${CHECKOUT}/test/e2e`,
     `Will run ${ran} of ${cases.length} specs`,
     '•'.repeat(passed.length),
+    ...flaked.map(
+      (spec) =>
+        `${rule}\n↺ [FLAKEY TEST - TOOK 2 ATTEMPTS TO PASS] [1.500 seconds]\n${spec.name}\n${spec.location}\n${rule}`,
+    ),
     ...failed.map(
       (spec) =>
         `${rule}\n• [FAILED] [1.500 seconds]\n[It] ${spec.name}\n${spec.location}\n\n${verdict(spec).replace(/^(?=.)/gm, '  ')}${rule}`,
@@ -106,7 +110,7 @@ function ginkgoOutput({ suite = 'Widget Suite', passed = [], skipped = [], ...ru
     ...(failed.length > 0 ? [`\nSummarizing ${failed.length} Failure${failed.length > 1 ? 's' : ''}:`] : []),
     ...failed.map((spec) => `  [FAIL] [It] ${spec.name}\n  ${spec.location}`),
     `\nRan ${ran} of ${cases.length} Specs in 61.500 seconds`,
-    `${failed.length > 0 ? 'FAIL!' : 'SUCCESS!'} -- ${ran - failed.length} Passed | ${failed.length} Failed | 0 Pending | ${skipped.length} Skipped\n`,
+    `${failed.length > 0 ? 'FAIL!' : 'SUCCESS!'} -- ${ran - failed.length} Passed | ${failed.length} Failed | ${flaked.length > 0 ? `${flaked.length} Flaked | ` : ''}0 Pending | ${skipped.length} Skipped\n`,
   ];
   const junit = `<?xml version="1.0" encoding="UTF-8"?>
 <testsuites><testsuite name="${escapeXml(suite)}" package="${CHECKOUT}/test/e2e" tests="${cases.length}" failures="${failed.length}">

@@ -93,6 +93,8 @@ export const runs = pgTable(
     /** Null: the files name no executed test, so passes are unknown. */
     setId: integer('set_id').references(() => testSets.id),
     counts: jsonb('counts').$type<Counts>(),
+    /** Passes that a log counts without naming them, and that are therefore not in the set. */
+    unnamedPasses: integer('unnamed_passes').notNull().default(0),
     warnings: jsonb('warnings').$type<string[]>().notNull().default([]),
   },
   (t) => [
