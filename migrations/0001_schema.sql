@@ -196,6 +196,7 @@ CREATE TABLE "runs" (
 	"rerun_command" text,
 	"set_id" integer,
 	"counts" jsonb,
+	"unnamed_passes" integer DEFAULT 0 NOT NULL,
 	"warnings" jsonb DEFAULT '[]'::jsonb NOT NULL
 );
 --> statement-breakpoint
