@@ -11,14 +11,18 @@ const MAX_TEXT_LENGTH = 1000;
 const MAX_INTEGER = 2 ** 31 - 1;
 const LATEST_TIME = Date.UTC(9999, 11, 31);
 
-function wholeNumber(maximum: number) {
+/** Described as the string that it travels as, which suits an id. */
+function digits(maximum: number) {
   const error = `must be a whole number from 1 to ${maximum}`;
   return z
     .string()
     .regex(/^\d+$/, error)
     .transform(Number)
-    .refine((value) => value >= 1 && value <= maximum, error)
-    .meta({ type: 'integer', minimum: 1, maximum });
+    .refine((value) => value >= 1 && value <= maximum, error);
+}
+
+function wholeNumber(maximum: number) {
+  return digits(maximum).meta({ type: 'integer', minimum: 1, maximum });
 }
 
 function oneOf<const Values extends readonly string[]>(values: Values) {
@@ -45,7 +49,6 @@ const text = z.string().max(MAX_TEXT_LENGTH, `must be at most ${MAX_TEXT_LENGTH}
 const repo = text.regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
 const job = text.regex(/^[^\s\0]+$/, "must be a job's name");
 const pr = wholeNumber(MAX_INTEGER);
-const rowId = (maximum: number) => wholeNumber(maximum).meta({ type: 'string' });
 
 const verdicts = z
   .string()
@@ -63,7 +66,9 @@ function listOf(meanings: Meanings) {
     since: time.optional().describe(`${meanings.since} An ISO 8601 date or time, in UTC unless it has an offset.`),
     q: text.optional().describe(`${meanings.q} Plain text, in any case.`),
     verdict: verdicts.optional().describe(`${meanings.verdict} Any of ${VERDICTS.join(', ')}, separated by commas.`),
-    limit: wholeNumber(MAX_LIMIT).default(DEFAULT_LIMIT).describe('The most items in a page.'),
+    limit: wholeNumber(MAX_LIMIT)
+      .default(DEFAULT_LIMIT)
+      .meta({ default: DEFAULT_LIMIT, description: 'The most items in a page.' }),
     cursor: z.string().optional().describe('The `next` of the page before. Keep the other parameters as they were.'),
   });
 }
@@ -92,8 +97,8 @@ export const failuresQuery = listOf({
   ...ofRuns,
   status: oneOf(FAILURE_STATUSES).optional().describe('`flaked` passed on a retry in the same run.'),
   flake: text.optional().describe("Its flake's id."),
-  test: rowId(MAX_INTEGER).optional().describe("Its test's id."),
-  run: rowId(Number.MAX_SAFE_INTEGER).optional().describe("Its run's id."),
+  test: digits(MAX_INTEGER).optional().describe("Its test's id."),
+  run: digits(Number.MAX_SAFE_INTEGER).optional().describe("Its run's id."),
 });
 
 export const runsQuery = listOf({

@@ -1,5 +1,4 @@
-import { and, eq, exists, inArray, max, or, type SQL, sql } from 'drizzle-orm';
-import type { Verdict } from '../../model/judgement.js';
+import { and, eq, inArray, max, or, type SQL, sql } from 'drizzle-orm';
 import type { Counts } from '../../model/results.js';
 import type { Pull, RunAddress, RunResult, RunState, RunType } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
@@ -8,8 +7,9 @@ import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, jobs, runs } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, repoScope, within } from './filters.js';
 import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
+import { showsVerdict } from './verdict-filter.js';
 
 /** A run in any state. Until it is ingested most fields are null, and `startedAt` is an estimate. */
 export type RunRow = RunAddress & {
@@ -40,6 +40,8 @@ export type RunFilter = Filter & {
   pr?: number | undefined;
 };
 
+const FAILED_RUN = { id: runs.id, reference: failures.runId };
+
 function selectRuns(db: Db, { where, orderBy, limit }: Slice): Promise<RunRow[]> {
   const { id, job, build, bucket, path, state, reason, attempts, type, result } = runs;
   const { startedAt, finishedAt, ingestedAt, branch, base, pulls, counts, warnings } = runs;
@@ -66,16 +68,6 @@ function newestFirst(db: Db): MovingOrder<RunRow> {
     valueOf: (run) => run.startedAt,
     highestId: async () => (await db.select({ id: max(runs.id) }).from(runs))[0]?.id ?? 0,
   };
-}
-
-function showsFlake(db: Db, verdicts: Verdict[]): SQL {
-  return exists(
-    db
-      .select({ id: failures.id })
-      .from(failures)
-      .innerJoin(flakes, eq(flakes.id, failures.flakeId))
-      .where(and(eq(failures.runId, runs.id), inArray(flakes.verdict, verdicts))),
-  );
 }
 
 /** Builds are indexed only under their job, so this tries each job. */
@@ -105,7 +97,7 @@ export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<
     equals(runs.state, query.state),
     equals(runs.result, query.result),
     equals(runs.pr, query.pr),
-    when(query.verdict, (verdicts) => showsFlake(db, verdicts)),
+    query.verdict && (await showsVerdict(db, FAILED_RUN, query.verdict, inRepo(flakes.repoId))),
     build !== undefined && job === undefined ? await isBuild(db, build) : equals(runs.build, build),
     q === undefined ? undefined : await hasText(db, q),
   );

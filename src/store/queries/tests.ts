@@ -9,6 +9,7 @@ import { keyParts } from './cursor.js';
 import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { type FlakeRef, flakeRefColumns } from './flakes.js';
 import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+import { showsVerdict } from './verdict-filter.js';
 
 export type TestRow = { id: number; repo: string; name: string; suite: string | null };
 
@@ -18,7 +19,7 @@ const JOB_RUNS = 20;
 /** How many of a test's latest failures say which flakes it has. */
 const TEST_FAILURES = 50;
 
-const MANY_FLAKES = 500;
+const FAILED_TEST = { id: tests.id, reference: failures.testId };
 
 const FIRST_SEEN_FIRST: FixedOrder<TestRow> = {
   name: 'tests',
@@ -56,16 +57,6 @@ function failedSince(db: Db, since: Instant): SQL {
   return inArray(tests.id, db.select({ id: failures.testId }).from(failures).where(within(failures.startedAt, since)));
 }
 
-/** Few flakes are quicker to follow to their tests. With many, a walk down the tests soon fills a page. */
-async function hasFlake(db: Db, wanted: SQL | undefined): Promise<SQL> {
-  const some = await db.select({ id: flakes.id }).from(flakes).where(wanted).limit(MANY_FLAKES);
-  const ids = some.map(({ id }) => id);
-  const failed = db.select({ id: failures.testId }).from(failures);
-  return ids.length < MANY_FLAKES
-    ? isAmong(tests.id, failed.where(inArray(failures.flakeId, ids)))
-    : inArray(tests.id, failed.innerJoin(flakes, eq(flakes.id, failures.flakeId)).where(wanted));
-}
-
 /** `job`: it ran in that job's latest runs. `since`: it has failed since. `q`: in its name. `verdict`: a flake's. */
 export async function pageTests(db: Db, query: Filter & PageRequest): Promise<Page<TestRow>> {
   const inRepo = await repoScope(db, query.repo);
@@ -74,7 +65,7 @@ export async function pageTests(db: Db, query: Filter & PageRequest): Promise<Pa
     when(query.q, (text) => contains(tests.name, text)),
     when(query.job, (job) => ranOnJob(db, job)),
     when(query.since, (since) => failedSince(db, since)),
-    query.verdict && (await hasFlake(db, and(inRepo(flakes.repoId), inArray(flakes.verdict, query.verdict)))),
+    query.verdict && (await showsVerdict(db, FAILED_TEST, query.verdict, inRepo(flakes.repoId))),
   );
   return pageFixed(FIRST_SEEN_FIRST, query, (slice) => selectTests(db, { ...slice, where: and(filter, slice.where) }));
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { PULL_ADVICE, PULL_STANDINGS } from '../../../issues/pull-report.js';
 import { QUARANTINE_REASONS } from '../../../issues/quarantine.js';
-import { issue, link, links, runRef, tally, verdict } from './basics.js';
+import { issue, link, links, orNull, runRef, tally, verdict } from './basics.js';
 import { rate } from './flakes.js';
 
 const pullFailure = z.object({
@@ -16,7 +16,7 @@ const pullFailure = z.object({
   location: z.string().nullable(),
   headline: z.string(),
   flake: z
-    .object({ id: z.string(), verdict: verdict.nullable(), rate: rate.nullable(), issue: issue.nullable(), links })
+    .object({ id: z.string(), verdict: verdict.nullable(), rate: orNull(rate), issue: orNull(issue), links })
     .nullable(),
 });
 
@@ -53,7 +53,7 @@ const quarantineItem = z.object({
   ...tally.shape,
   lastFailure: runRef,
   flakeId: z.string(),
-  issue: issue.nullable(),
+  issue: orNull(issue),
   links: z.object({ flake: link }),
 });
 

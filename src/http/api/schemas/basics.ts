@@ -10,6 +10,11 @@ export const time = z.codec(z.string().meta({ format: 'date-time' }), z.number()
 
 export const rowId = z.codec(z.string(), z.number(), { decode: Number, encode: String });
 
+/** For a named schema. `.nullable()` would make the shared component itself nullable, or the reference refuse null. */
+export function orNull<Schema extends z.ZodType>(schema: Schema) {
+  return z.union([schema, z.null()]);
+}
+
 export const link = z.string().meta({ format: 'uri' });
 
 export const FLAKE_KINDS = ['test', 'job'] as const;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { counts, failureStatus } from './basics.js';
+import { counts, failureStatus, orNull } from './basics.js';
 import { failureDetails } from './failures.js';
 import { flake } from './flakes.js';
 
-const matched = flake.nullable().describe('The known flake that it matches.');
+const matched = orNull(flake).describe('The known flake that it matches.');
 
 export const textMatch = z
   .object({

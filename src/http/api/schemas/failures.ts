@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { failureStatus, flakeKind, flakeRef, issue, link, rowId, runRef, time } from './basics.js';
+import { failureStatus, flakeKind, flakeRef, issue, link, orNull, rowId, runRef, time } from './basics.js';
 
 export const failureDetails = z
   .object({
@@ -31,9 +31,9 @@ export const failure = z
     suite: z.string().nullable(),
     location: z.string().nullable().describe('`path:line`.'),
     message: z.string(),
-    details: failureDetails.nullable(),
-    flake: flakeRef.nullable().describe('Null when a rule ignores the failure.'),
-    issue: issue.nullable(),
+    details: orNull(failureDetails),
+    flake: orNull(flakeRef).describe('Null when a rule ignores the failure.'),
+    issue: orNull(issue),
     run: runRef,
     links: z.object({
       self: link,

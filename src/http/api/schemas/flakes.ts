@@ -6,6 +6,7 @@ import {
   issue,
   link,
   links,
+  orNull,
   rowId,
   runRef,
   tally,
@@ -54,7 +55,7 @@ const flakeFields = {
     .nullable()
     .describe('Set when it is significantly confined to some jobs.'),
   resolution: resolution.nullable().describe('Why it counts as resolved.'),
-  issue: issue.nullable(),
+  issue: orNull(issue),
   links: links.extend({ failures: link }),
 };
 
@@ -85,7 +86,7 @@ const breakage = z
     since: time,
     endedAt: time.nullable(),
     jobs: z.array(z.string()),
-    lastGood: runRef.nullable(),
+    lastGood: orNull(runRef),
     firstBad: runRef,
     unsupported: z.boolean().describe('It never passed on these jobs, so it is no regression.'),
   })
@@ -103,11 +104,11 @@ export const flakeDetail = z
     byBranch: z.array(z.object({ branch: z.string(), ...rateFields })),
     byJob: z.array(z.object({ job: z.string(), ...rateFields })),
     occurrences: z.array(occurrence).describe('The evidence, newest first and bounded.'),
-    breakage: breakage.nullable().describe('The latest one, going on or ended.'),
+    breakage: orNull(breakage).describe('The latest one, going on or ended.'),
     tests: z
       .array(z.object({ id: rowId, name: z.string(), suite: z.string().nullable(), failures: z.int() }))
       .describe('The tests of its latest failures, most often hit first.'),
-    latestFailure: failure.nullable().describe('Null once all its failures have been pruned.'),
+    latestFailure: orNull(failure).describe('Null once all its failures have been pruned.'),
     grid: z
       .array(z.object({ job: z.string(), cells: z.array(gridCell) }))
       .describe('Its latest passes and failures on its worst jobs, newest first.'),

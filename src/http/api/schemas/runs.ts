@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { counts, link, links, pulls, rowId, runResult, runState, runType, time } from './basics.js';
+import { counts, link, links, orNull, pulls, rowId, runResult, runState, runType, time } from './basics.js';
 import { failure } from './failures.js';
 
 const identity = { id: rowId, job: z.string(), build: z.string(), state: runState };
@@ -17,7 +17,7 @@ const runFields = {
   branch: z.string().nullable(),
   base: z.string().nullable().describe('The base commit.'),
   pulls,
-  counts: counts.nullable(),
+  counts: orNull(counts),
   warnings: z.array(z.string()).describe('What could not be read in its files.'),
   links: links.extend({ failures: link, spyglass: link, log: link, artifacts: link }),
 };
