@@ -10,7 +10,7 @@ const MAX_PAGES = 30;
 
 export type Page<Data> = { data: Data; next: string | null };
 
-/** A path below the API's root, or a next page's address. `needs` names a permission: `issues=read`. */
+/** `path` is below the API's root. `needs` names a permission: `issues=read`. */
 type Call<Data> = { path: string; needs: string; schema: z.ZodType<Data>; body?: object };
 
 /** GitHub's API, with the credentials for one repository. Every failure is a `GitHubError`. */

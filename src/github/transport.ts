@@ -39,10 +39,11 @@ export function createRequest(baseUrl: string): Request {
   });
 }
 
-/** The next page, kept on the API's own host so that the credentials go nowhere else. */
+/** The next page as a path below the API's root, so that the credentials can go nowhere else. */
 export function nextPageIn(link: string | undefined, baseUrl: string): string | null {
   const [, next] = /<([^<>]+)>;\s*rel="next"/.exec(link ?? '') ?? [];
   if (!next) return null;
   const { pathname, search } = new URL(next, baseUrl);
-  return `${new URL(baseUrl).origin}${pathname}${search}`;
+  const root = new URL(baseUrl).pathname.replace(/\/$/, '');
+  return `${pathname.startsWith(`${root}/`) ? pathname.slice(root.length) : pathname}${search}`;
 }

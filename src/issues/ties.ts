@@ -49,7 +49,8 @@ function correctionOf(each: Tied, { tied, ruleIssue, judgement }: Situation): Re
   if (tie.mergedFlake && isNoLongerDuplicate(each, (number) => tiedTo(number) !== undefined)) {
     return { kind: 'unmerge', tie, flakeId: tie.mergedFlake };
   }
-  if (tie.origin === 'rule' && tie.number !== ruleIssue) return { kind: 'untie', tie };
+  const isOverruled = tie.origin === 'rule' || (tie.origin === 'matched' && ruleIssue !== null);
+  if (isOverruled && tie.number !== ruleIssue) return { kind: 'untie', tie };
   if (tie.origin === 'duplicate') {
     const source = tiedTo(tie.duplicate);
     if (!source || isNoLongerDuplicate(source, (number) => number === tie.number)) return { kind: 'untie', tie };

@@ -12,6 +12,7 @@ import { ensureRepo } from '../store/repos.js';
 import type { Context } from './context.js';
 import { judgeDirty } from './judge.js';
 import { intentEndsAt, settleIntents } from './tracker/apply-open.js';
+import { noteIncompleteListing } from './tracker/filing.js';
 import { Ledger } from './tracker/ledger.js';
 import { listChanges } from './tracker/listing.js';
 import { reread } from './tracker/observe.js';
@@ -82,7 +83,11 @@ async function runPass(context: Context, repo: RepoConfig, writer: Writer): Prom
   writer.clients.push(github);
 
   const listedAt = row.resume?.startedAt ?? now();
-  await listChanges(pass);
+  try {
+    await listChanges(pass);
+  } finally {
+    if (!pass.ledger.listing.complete) await noteIncompleteListing(pass);
+  }
   await readHints(pass, row.hints);
   if (Math.floor((row.syncedAt ?? 0) / DAY) !== Math.floor(now() / DAY)) {
     await trimMirror(db, row.name, now() - RECENTLY_CLOSED, OLD_BODY_LENGTH);

@@ -23,7 +23,7 @@ export type RouteEnv = { Variables: { actor: string } };
 type Call = Context<RouteEnv>;
 
 export function refuse(status: number, message: string, headers = {}): never {
-  throw new HTTPException(500, { res: Response.json({ message }, { status, headers }) });
+  throw new HTTPException(status as 400, { res: Response.json({ message }, { status, headers }) });
 }
 
 const iso = (time: number | null) => (time === null ? null : new Date(time).toISOString().replace('.000', ''));

@@ -20,7 +20,7 @@ export const intentEndsAt = ({ intent }: OpenIntent): Instant => intent.at + INT
 /** Looks for the issues that earlier passes may have created, and returns the intents that are still in doubt. */
 export async function settleIntents(pass: OnlinePass, listedAt: Instant): Promise<OpenIntent[]> {
   const { db } = pass.context;
-  const { scope, dry } = pass.ledger;
+  const { scope } = pass.ledger;
   const intents = await loadIntents(db, scope);
   if (intents.length === 0) return [];
   await probeUnlisted(pass, Math.min(...intents.map(({ intent }) => intent.afterNumber)));
@@ -28,7 +28,7 @@ export async function settleIntents(pass: OnlinePass, listedAt: Instant): Promis
   const inDoubt: OpenIntent[] = [];
   for (const open of await loadIntents(db, scope)) {
     if (listedAt < intentEndsAt(open)) inDoubt.push(open);
-    else if (!dry) await saveFiling(db, scope.tracker, open.flakeId, { intent: null });
+    else await saveFiling(db, scope.tracker, open.flakeId, { intent: null });
   }
   return inDoubt;
 }
@@ -56,8 +56,6 @@ export async function applyOpening(pass: WritingPass, dossier: Dossier, opening:
   const labels = labelsFor(dossier.judgement.verdict, repo.issues);
   const remote = await create(pass, dossier, written, labels);
   const tie = await recordOpened(pass, remote, { flakeId: dossier.id, written });
-  dossier.ties.push(tie);
-  Object.assign(dossier.filing, { intent: null, note: null, setback: null });
   context.log.info('issue opened', { repo: ledger.scope.tracker, number: remote.number, flake: dossier.id });
 
   if (remote.labels.length > 0 || written.context.labelCommands || labelCommands(labels) === '') return;

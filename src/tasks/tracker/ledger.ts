@@ -28,7 +28,9 @@ const NEVER_LISTED: ListingState = {
   revision: 0,
 };
 
-const isSameTie = (a: Tie, b: Tie): boolean => a.flakeId === b.flakeId && a.number === b.number;
+const withoutTie = (ties: Tie[], { flakeId, number }: Tie): Tie[] =>
+  ties.filter((other) => other.flakeId !== flakeId || other.number !== number);
+const withTie = (ties: Tie[], tie: Tie): Tie[] => [...withoutTie(ties, tie), tie];
 
 /** Our records of a tracker, for one pass. A `dry` ledger keeps its changes in memory, which is how `plan` works. */
 export class Ledger {
@@ -38,7 +40,8 @@ export class Ledger {
   /** The issues loaded or changed so far. */
   readonly issues = new Map<number, MirroredIssue>();
   readonly #db: Db;
-  readonly #unsavedTies: Tie[] = [];
+  readonly #dossiers = new Map<string, Dossier>();
+  readonly #unsavedTies: { owner: string; tie: Tie }[] = [];
   #hasCandidates = false;
   #hasClosed = false;
 
@@ -86,39 +89,49 @@ export class Ledger {
   /** An issue that we opened, with its tie. Its intent ends in the same commit. */
   async putOpened(issue: MirroredIssue, tie: Tie): Promise<void> {
     const { tracker } = this.scope;
-    if (this.dry) this.#unsavedTies.push(tie);
-    else {
+    const filed = { intent: null, note: null, setback: null };
+    if (!this.dry) {
       await this.#db.transaction(async (tx) => {
         await saveIssues(tx, tracker, [issue], false);
         await saveTie(tx, tracker, tie);
-        await saveFiling(tx, tracker, tie.flakeId, { intent: null, note: null, setback: null });
+        await saveFiling(tx, tracker, tie.flakeId, filed);
       });
     }
     this.issues.set(issue.number, issue);
+
+    const owner = (await survivorOf(this.#db, tie.flakeId)) ?? tie.flakeId;
+    if (this.dry) this.#unsavedTies.push({ owner, tie });
+    const dossier = this.#dossiers.get(owner);
+    if (!dossier) return;
+    dossier.ties = withTie(dossier.ties, tie);
+    if (owner === tie.flakeId) Object.assign(dossier.filing, filed);
   }
 
   async dossiers<Flake extends TrackedFlake>(flakes: Flake[]): Promise<(Flake & Dossier)[]> {
     if (flakes.length === 0) return [];
     const ids = flakes.map(({ id }) => id);
-    const owned = await loadTies(this.#db, this.scope.tracker, ids);
-    for (const tie of this.#unsavedTies) owned.push({ tie, owner: (await survivorOf(this.#db, tie.flakeId)) ?? '' });
+    const owned = [...(await loadTies(this.#db, this.scope.tracker, ids)), ...this.#unsavedTies];
     const filings = new Map((await loadFilings(this.#db, this.scope.tracker, ids)).map((each) => [each.flakeId, each]));
     await this.load(owned.map(({ tie }) => tie.number));
-    return flakes.map((flake) => ({
+    const dossiers = flakes.map((flake): Flake & Dossier => ({
       ...flake,
-      ties: owned.filter(({ owner }) => owner === flake.id).map(({ tie }) => tie),
+      ties: [],
       filing: filings.get(flake.id) ?? { flakeId: flake.id, intent: null, note: null, unmatched: null, setback: null },
     }));
+    this.#dossiers.clear();
+    for (const dossier of dossiers) this.#dossiers.set(dossier.id, dossier);
+    for (const { owner, tie } of owned) this.#dossiers.get(owner)?.ties.push(tie);
+    return dossiers;
   }
 
   async putTie(dossier: Dossier, tie: Tie): Promise<void> {
     if (!this.dry) await saveTie(this.#db, this.scope.tracker, tie);
-    dossier.ties = [...dossier.ties.filter((other) => !isSameTie(other, tie)), tie];
+    dossier.ties = withTie(dossier.ties, tie);
   }
 
   async dropTie(dossier: Dossier, tie: Tie): Promise<void> {
     if (!this.dry) await deleteTie(this.#db, this.scope.tracker, tie);
-    dossier.ties = dossier.ties.filter((other) => !isSameTie(other, tie));
+    dossier.ties = withoutTie(dossier.ties, tie);
   }
 
   async putFiling(dossier: Dossier, fields: Partial<Omit<Filing, 'flakeId'>>): Promise<void> {

@@ -1,5 +1,7 @@
+import type { Page } from '../../github/client.js';
 import { GitHubError } from '../../github/errors.js';
 import { firstIssuePage, listIssues } from '../../github/issues.js';
+import type { RemoteIssue } from '../../model/issue.js';
 import { type Instant, MINUTE } from '../../model/time.js';
 import type { ListingState } from './ledger.js';
 import { observeListed, reread } from './observe.js';
@@ -42,6 +44,16 @@ export async function probeUnlisted(pass: OnlinePass, afterNumber = Infinity): P
   }
 }
 
+async function readPage(pass: OnlinePass, url: string): Promise<Page<RemoteIssue[]>> {
+  try {
+    return await listIssues(pass.github, url);
+  } catch (error) {
+    // A stored page's address can expire.
+    if (error instanceof GitHubError && error.trouble === 'refused') await advance(pass, { resume: null });
+    throw error;
+  }
+}
+
 /** Brings the mirror up to date: with every issue at first, then with those that changed. Goes on where it stopped. */
 export async function listChanges(pass: OnlinePass): Promise<void> {
   const { context, github } = pass;
@@ -52,11 +64,7 @@ export async function listChanges(pass: OnlinePass): Promise<void> {
   let newest: Instant | null = listing.resume?.newest ?? null;
 
   while (url) {
-    const { data, next } = await listIssues(github, url).catch(async (error: unknown) => {
-      // A page's address can expire, or belong to an API that is no longer ours.
-      if (error instanceof GitHubError && error.trouble === 'refused') await advance(pass, { resume: null });
-      throw error;
-    });
+    const { data, next }: Page<RemoteIssue[]> = await readPage(pass, url);
     await observeListed(pass, data);
     for (const { number, updatedAt } of data) {
       listing.highestNumber = Math.max(listing.highestNumber, number);

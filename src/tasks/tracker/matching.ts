@@ -1,6 +1,7 @@
 import { GitHubError } from '../../github/errors.js';
 import { findCoveringIssue, issuesNamingTest } from '../../issues/adoption.js';
 import { whyNotFiled } from '../../issues/eligibility.js';
+import { flakeMarker } from '../../issues/marker.js';
 import { addressOf } from '../../issues/mirror.js';
 import { newTie } from '../../issues/ties.js';
 import type { FlakeReport } from '../../model/flake.js';
@@ -9,6 +10,7 @@ import { DAY, type Instant } from '../../model/time.js';
 import { loadReport } from '../../store/reports.js';
 import type { Dossier } from './ledger.js';
 import { lookUpClosing } from './lookups.js';
+import { reread } from './observe.js';
 import { endsPass, isOnline, type Pass } from './pass.js';
 
 const EARLIER_ISSUES_LINKED = 5;
@@ -39,6 +41,15 @@ async function closedReport(pass: Pass, report: FlakeReport, issues: MirroredIss
   return kind === 'other' || kind === 'unknown' ? undefined : issue.number;
 }
 
+/** On a new database, an issue of ours can be listed before its flake is known, and pass for a person's. */
+async function reclaim(pass: Pass, dossier: Dossier, issues: MirroredIssue[]): Promise<boolean> {
+  const known = dossier.ties.length;
+  for (const { number, body } of issues) {
+    if (isOnline(pass) && body.includes(flakeMarker(dossier.id))) await reread(pass, number);
+  }
+  return dossier.ties.length > known;
+}
+
 /** Ties the flake to a person's issue that covers it, and returns whether there was one. */
 export async function matchPeoplesIssues(pass: Pass, dossier: Dossier, at: Instant): Promise<boolean> {
   const { context, ledger, repo } = pass;
@@ -52,6 +63,7 @@ export async function matchPeoplesIssues(pass: Pass, dossier: Dossier, at: Insta
   const issues = (await ledger.candidates(context.now())).filter(
     ({ number }) => !dossier.ties.some((tie) => tie.number === number),
   );
+  if (await reclaim(pass, dossier, issues)) return true;
   const report = issues.length > 0 ? await loadReport(context.db, dossier.id, judgement) : null;
   const open = issues.filter(({ state }) => state === 'open');
   const number =

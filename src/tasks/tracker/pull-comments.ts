@@ -46,12 +46,15 @@ export async function commentOnPulls(pass: WritingPass): Promise<Leftover[]> {
       await savePullComment(db, { ...(await commentOnPull(pass, row)), retryAt: null });
     } catch (cause) {
       if (endsPass(cause)) throw cause;
-      const leftover = { retryAt: now() + RETRY_DELAY, error: describeFailure(cause) };
-      log.warn('PR comment not written', { repo: pass.repo.repo, pr: row.pr, error: leftover.error });
-      await savePullComment(db, { ...row, stamp: null, retryAt: leftover.retryAt });
-      leftovers.push(leftover);
+      const error = describeFailure(cause);
+      log.warn('PR comment not written', { repo: pass.repo.repo, pr: row.pr, error });
+      const trouble = cause instanceof GitHubError ? cause.trouble : null;
+      // A refusal, as by a locked PR, will not change before the PR does.
+      const retryAt = trouble === 'refused' ? null : now() + RETRY_DELAY;
+      await savePullComment(db, { ...row, stamp: retryAt ? null : row.stamp, retryAt });
+      if (retryAt) leftovers.push({ retryAt, error });
       // Every other PR would be refused too.
-      if (cause instanceof GitHubError && cause.trouble === 'permission') break;
+      if (trouble === 'permission') break;
     }
   }
   return leftovers;

@@ -82,7 +82,7 @@ export class Round {
   async #act(dossier: Dossier, first: Decision, withRoutine: boolean): Promise<Decision | null> {
     const pass = this.#pass;
     let decision: Decision | null = first;
-    let fresh: { number: number; remote: RemoteIssue } | null = null;
+    const justRead = new Map<number, RemoteIssue>();
     for (let step = 0; step < MAX_STEPS; step++) {
       if (!decision || decision.action === 'none' || decision.action === 'open') return decision;
       if (pass.repo.issues.mode !== 'file' || this.isOutdated) return decision;
@@ -91,13 +91,14 @@ export class Round {
         pass.requireRoomForRoutine();
       }
       const { number } = decision.issue;
-      if (fresh?.number === number) {
-        await applyChange(pass, dossier, decision, fresh.remote);
+      const remote = justRead.get(number);
+      if (remote) {
+        await applyChange(pass, dossier, decision, remote);
         pass.context.log.info('issue changed', { repo: pass.github.repo, number, action: decision.action });
-        fresh = null;
+        justRead.clear();
       } else {
-        const remote = await reread(pass, number);
-        fresh = typeof remote === 'string' ? null : { number, remote };
+        const reading = await reread(pass, number);
+        if (typeof reading !== 'string') justRead.set(number, reading);
       }
       decision = await this.#decide(dossier);
     }

@@ -1,0 +1,611 @@
+import { describe, expect, test } from 'vitest';
+import { readFlakeMarker } from '../../../src/issues/marker.js';
+import { DAY, HOUR, MINUTE } from '../../../src/model/time.js';
+import { filingNotesOf, issueLinksOf, trackerStatus } from '../../../src/store/issues.js';
+import { mergeAsDuplicate } from '../../../src/store/merges.js';
+import { noteIssueEvent } from '../../../src/tasks/sync-issues.js';
+import { REPO, testConfig } from '../../support/context.js';
+import { commit } from '../../support/prow-runs.js';
+import { OTHER_SPEC, SPEC, THIRD_SPEC, useWorld } from './world.js';
+
+const world = useWorld();
+
+const flakeOf = (number: number) => readFlakeMarker(world.github.issue(REPO, number).body) as string;
+const linkOf = async (id: string) => (await issueLinksOf(world.context.db, [id])).get(id);
+const notes = async () => [...(await filingNotesOf(world.context.db, await world.flakeIds())).values()];
+const report = (fields = {}) => world.github.openIssue(REPO, { title: `[Flaky test] ${SPEC}`, ...fields });
+
+describe('opening', () => {
+  test('a flake is filed at its second unrelated failure, in one pass that needs no GraphQL', async () => {
+    await world.flake(SPEC, 1);
+    expect(await world.sync()).toEqual({ writes: 0, retryAt: null, error: null });
+    await world.flake(SPEC, 1);
+    expect(await world.sync()).toEqual({ writes: 1, retryAt: null, error: null });
+
+    expect(world.issues()).toMatchObject([{ title: expect.stringContaining(SPEC), labels: ['kind/flake'] }]);
+    expect(await linkOf(flakeOf(1))).toMatchObject({ number: 1, state: 'open', ours: true });
+    expect(world.github.requests.map(({ path }) => path)).not.toContain('/graphql');
+  });
+
+  test("a PR's own failure is never filed", async () => {
+    await world.runs({ passed: [SPEC] }, { pr: 1, failed: [SPEC] }, { pr: 2, failed: [SPEC] });
+    await world.sync();
+    expect(world.issues()).toEqual([]);
+  });
+
+  test('past max_per_day the lesser flake is held until the next day, but never a breakage', async () => {
+    world.configure({ max_per_day: 1 });
+    await world.flake(SPEC, 2);
+    await world.flake(OTHER_SPEC, 5);
+    await world.sync();
+    expect(world.issues().map(({ title }) => title)).toEqual([expect.stringContaining(OTHER_SPEC)]);
+    expect(await notes()).toEqual([expect.stringContaining('max_per_day')]);
+
+    await world.pass(THIRD_SPEC, 5);
+    await world.fail(THIRD_SPEC, 4);
+    await world.sync();
+    expect(world.issues().map(({ labels }) => labels)).toEqual([['kind/flake'], ['kind/failing-test']]);
+
+    world.advance(DAY + MINUTE);
+    await world.sync();
+    expect(world.issues()).toHaveLength(3);
+    expect(await notes()).toEqual([]);
+  });
+
+  test('past max_open a flake is held until an issue closes', async () => {
+    world.configure({ max_open: 1 });
+    await world.file();
+    await world.flake(OTHER_SPEC);
+    await world.sync();
+    expect(world.states()).toEqual(['open']);
+    world.github.closeIssue(REPO, 1);
+    await world.sync();
+    expect(world.states()).toEqual(['closed', 'open']);
+  });
+
+  test('two assertions of one spec get two issues with distinct titles', async () => {
+    await world.flake({ name: SPEC, message: 'Expected the widget to be admitted', location: 'test/a_test.go:10' });
+    await world.flake({ name: SPEC, message: 'Unexpected error: quota exceeded', location: 'test/a_test.go:90' });
+    await world.sync();
+    expect(new Set(world.issues().map(({ title }) => title)).size).toBe(2);
+  });
+
+  test('an account without push access asks Prow for the labels', async () => {
+    world.github.settings.push = false;
+    await world.file();
+    expect(world.issues()).toMatchObject([
+      { labels: [], body: expect.stringMatching(/^\/kind flake$/m), comments: [] },
+    ]);
+  });
+
+  test('labels that are dropped unexpectedly are asked for in a comment', async () => {
+    world.github.setFaults(({ isWrite }) => void (isWrite && Object.assign(world.github.settings, { push: false })));
+    await world.file();
+    expect(world.comments(1)).toEqual([expect.stringMatching(/^\/kind flake$/m)]);
+  });
+
+  test('earlier issues for the spec are linked, and do not stand in the way', async () => {
+    report();
+    world.github.closeIssue(REPO, 1);
+    world.advance(90 * DAY);
+    await world.file();
+    expect(world.issues()[1].body).toMatch(/Earlier issues.*(#|issues\/)1\b/);
+  });
+});
+
+describe('updating', () => {
+  test('a new failure updates the body in place, keeps what people added, and posts no comment', async () => {
+    await world.file();
+    world.github.editIssue(REPO, 1, { title: 'Ours now', body: `${world.issues()[0].body}\n\nI suspect the cache.` });
+    const [run] = await world.flake(SPEC, 1);
+    expect((await world.sync()).writes).toBe(1);
+    expect(world.issues()).toMatchObject([{ title: 'Ours now', comments: [] }]);
+    expect(world.issues()[0].body).toContain(run.build);
+    expect(world.issues()[0].body).toContain('I suspect the cache.');
+  });
+
+  test('green runs and passing time write nothing, and a quiet pass costs one request', async () => {
+    await world.file();
+    await world.pass(SPEC, 3);
+    expect((await world.sync()).writes).toBe(0);
+    world.advance(3 * DAY);
+    expect((await world.sync()).writes).toBe(0);
+    world.github.requests.length = 0;
+    await world.sync();
+    expect(world.github.requests).toHaveLength(1);
+  });
+
+  test('a flake that turns into a breakage gets one comment and the other labels', async () => {
+    await world.pass(SPEC, 20);
+    await world.file();
+    await world.pass(SPEC, 2);
+    world.github.editIssue(REPO, 1, { labels: ['kind/flake', 'area/queue'] });
+    await world.fail(SPEC, 5);
+    await world.sync();
+    await world.fail(SPEC, 1);
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ labels: ['area/queue', 'kind/failing-test'] }]);
+    expect(world.comments(1)).toEqual([expect.stringContaining('fails every time')]);
+  });
+});
+
+describe("people's issues", () => {
+  test('an open one is adopted with one comment, edited in place, and is never edited or closed', async () => {
+    const theirs = structuredClone(report({ body: 'Seen twice.' }));
+    await world.file();
+    const [run] = await world.flake(SPEC, 1);
+    await world.sync();
+    expect(world.comments(1)).toEqual([expect.stringContaining(run.build)]);
+
+    world.advance(31 * DAY);
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ title: theirs.title, body: theirs.body, state: 'open', labels: [] }]);
+    expect(world.comments(1)).toHaveLength(1);
+  });
+
+  test('one that appears while a flake is held is adopted', async () => {
+    world.configure({ max_open: 0 });
+    await world.file();
+    report();
+    await world.sync();
+    expect(world.comments(1)).toHaveLength(1);
+  });
+
+  test('a pasted marker makes no issue ours', async () => {
+    await world.flake();
+    const [id] = await world.flakeIds();
+    world.github.openIssue(REPO, { title: 'Unrelated', body: `<!-- flakehound:flake=${id} -->` });
+    await world.sync();
+    expect(await linkOf(id)).toMatchObject({ number: 2, ours: true });
+  });
+
+  test('one that was dealt with before our first start keeps us from filing the same failures', async () => {
+    await world.flake(SPEC, 1);
+    report();
+    await world.flake(SPEC, 1);
+    world.github.closeIssue(REPO, 1);
+    await world.sync();
+    expect(world.github.writes()).toEqual([]);
+  });
+
+  test('when the flake returns after theirs was closed, a new issue links it', async () => {
+    report();
+    await world.file();
+    world.github.closeIssue(REPO, 1);
+    await world.flake();
+    await world.sync();
+    expect(world.states()).toEqual(['closed', 'open']);
+    expect(world.issues()[1].body).toMatch(/(#|issues\/)1\b/);
+  });
+
+  test('a new report is adopted in place of reopening ours', async () => {
+    await world.file();
+    world.github.closeIssue(REPO, 1);
+    await world.flake();
+    report();
+    await world.sync();
+    expect(world.states()).toEqual(['closed', 'open']);
+    expect(world.comments(2)).toHaveLength(1);
+  });
+
+  test('draft mode links it and writes nothing', async () => {
+    world.configure({ mode: 'draft' });
+    report();
+    await world.flake(SPEC, 3);
+    await world.flake(OTHER_SPEC);
+    await world.sync();
+    expect([...(await issueLinksOf(world.context.db, await world.flakeIds())).values()]).toMatchObject([
+      { number: 1, ours: false },
+    ]);
+    expect(await notes()).toEqual([expect.stringContaining('draft')]);
+    expect(world.github.writes()).toEqual([]);
+  });
+});
+
+describe('rules', () => {
+  const giveTo = (issue: number) => world.configure({}, { rules: [{ name: 'Widget queue', issue }] });
+
+  test('a flake that a rule gives to an issue is reported there', async () => {
+    world.github.openIssue(REPO, { title: 'The queue is racy' });
+    giveTo(1);
+    await world.file();
+    expect(world.states()).toEqual(['open']);
+    expect(world.comments(1)).toEqual([expect.stringContaining(SPEC)]);
+  });
+
+  test('our own issue gives way to it', async () => {
+    await world.file();
+    world.github.openIssue(REPO, { title: 'The queue is racy' });
+    giveTo(2);
+    await world.sync();
+    expect(world.states()).toEqual(['closed', 'open']);
+    expect(world.comments(1)).toEqual([expect.stringContaining('Duplicate of #2')]);
+  });
+
+  test('a rule that names no issue files nothing, and the plan says why', async () => {
+    giveTo(77);
+    await world.file();
+    expect(world.github.writes()).toEqual([]);
+    expect((await world.plan()).notFiled).toMatchObject([{ reason: '#77 is not an issue that we can read.' }]);
+  });
+});
+
+describe('duplicates', () => {
+  async function fileTwo() {
+    await world.file();
+    await world.flake(OTHER_SPEC);
+    await world.sync();
+    world.advance(HOUR);
+  }
+
+  test.each([
+    ["GitHub's own mark", () => world.github.closeIssue(REPO, 2, { reason: 'duplicate', duplicateOf: 1 })],
+    [
+      "a collaborator's word and /close",
+      () => {
+        world.github.comment(REPO, 2, 'Duplicate of #1\n/close');
+        world.github.closeIssue(REPO, 2, { by: 'k8s-ci-robot' });
+      },
+    ],
+  ])('%s merges the flakes, and reopening undoes it', async (_, close) => {
+    await fileTwo();
+    close();
+    await world.sync();
+    expect(await world.flakeIds()).toEqual([flakeOf(1)]);
+    expect(await linkOf(flakeOf(2))).toMatchObject({ number: 1 });
+
+    const runs = await world.flake(OTHER_SPEC);
+    await world.sync();
+    expect(world.states()).toEqual(['open', 'closed']);
+    expect(world.issues()[0].body).toContain(runs[1].build);
+
+    world.github.reopenIssue(REPO, 2);
+    await world.sync();
+    expect(world.states()).toEqual(['open', 'open']);
+    expect((await world.flakeIds()).sort()).toEqual([flakeOf(1), flakeOf(2)].sort());
+    expect(world.issues()[1].body).toContain(runs[1].build);
+  });
+
+  test("a stranger's word merges nothing", async () => {
+    await fileTwo();
+    world.github.comment(REPO, 2, 'Duplicate of #1', 'passer-by');
+    world.github.closeIssue(REPO, 2);
+    await world.sync();
+    expect(await world.flakeIds()).toHaveLength(2);
+  });
+
+  test("the target's state governs, also when it is a person's issue", async () => {
+    await world.file();
+    world.github.openIssue(REPO, { title: 'The queue is racy' });
+    world.github.closeIssue(REPO, 1, { reason: 'duplicate', duplicateOf: 2 });
+    await world.sync();
+    expect(world.comments(2)).toHaveLength(1);
+
+    world.github.closeIssue(REPO, 2, { reason: 'not_planned' });
+    await world.flake();
+    expect((await world.sync()).writes).toBe(0);
+  });
+
+  test('two issues closed in favour of each other come back as one', async () => {
+    await fileTwo();
+    world.github.closeIssue(REPO, 1, { reason: 'duplicate', duplicateOf: 2 });
+    world.github.closeIssue(REPO, 2, { reason: 'duplicate', duplicateOf: 1 });
+    await world.flake();
+    expect(await world.sync()).toMatchObject({ retryAt: null, error: null });
+    expect(world.states().sort()).toEqual(['closed', 'open']);
+  });
+
+  test('when flakes merge, the newer issue is closed once, and may be reopened', async () => {
+    await fileTwo();
+    await mergeAsDuplicate(world.context.db, flakeOf(1), flakeOf(2));
+    await world.sync();
+    expect(world.states()).toEqual(['open', 'closed']);
+    expect(world.comments(2)).toEqual([expect.stringContaining('Duplicate of #1')]);
+    expect(await linkOf(flakeOf(2))).toMatchObject({ number: 1 });
+
+    world.github.reopenIssue(REPO, 2);
+    expect((await world.sync()).writes).toBe(0);
+  });
+});
+
+describe('closed without a commit', () => {
+  test('not planned by a person means silence, and the link stays', async () => {
+    await world.file();
+    world.github.closeIssue(REPO, 1, { reason: 'not_planned' });
+    await world.flake(SPEC, 3);
+    expect((await world.sync()).writes).toBe(0);
+    expect(await linkOf(flakeOf(1))).toMatchObject({ state: 'closed', closedAs: 'not-planned' });
+  });
+
+  test.each([
+    ['by hand', {}, []],
+    ['by the stale bot', { by: 'k8s-ci-robot', reason: 'not_planned' as const }, ['lifecycle/rotten']],
+  ])('closed %s, it reopens on two proven failures that started later', async (_, closing, labels) => {
+    await world.file();
+    world.github.editIssue(REPO, 1, { labels });
+    world.github.closeIssue(REPO, 1, closing);
+    await world.flake(SPEC, 1, { startedAt: world.now() - MINUTE });
+    await world.flake(SPEC, 1);
+    await world.runs({ pr: 1, failed: [SPEC] });
+    expect((await world.sync()).writes).toBe(0);
+
+    const [run] = await world.flake(SPEC, 1);
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ state: 'open', body: expect.stringContaining(run.build) }]);
+    expect(world.comments(1)).toEqual([expect.stringContaining(run.build)]);
+    expect(await linkOf(flakeOf(1))).toMatchObject({ state: 'open', recurredAt: world.now() });
+  });
+
+  test.each([
+    ['closed over 30 days ago', () => world.advance(31 * DAY)],
+    ['locked', () => world.github.editIssue(REPO, 1, { locked: true })],
+    ['closed by someone whom our account cannot overrule', () => Object.assign(world.github.settings, { push: false })],
+  ])('an issue that is %s gets a successor that links it', async (_, prevent) => {
+    await world.file();
+    world.github.closeIssue(REPO, 1);
+    prevent();
+    await world.flake();
+    await world.sync();
+    expect(world.states()).toEqual(['closed', 'open']);
+    expect(world.comments(1)).toEqual([]);
+    expect(world.issues()[1].body).toMatch(/(#|issues\/)1\b/);
+    expect(await linkOf(flakeOf(1))).toMatchObject({ number: 2, recurredAt: world.now() });
+  });
+
+  test('while GraphQL fails, why it was closed is unknown and nothing is reopened', async () => {
+    await world.file();
+    world.github.closeIssue(REPO, 1);
+    await world.flake();
+    world.github.setFaults(({ path }) => (path === '/graphql' ? { status: 502 } : undefined));
+    expect(await world.sync()).toMatchObject({ writes: 0, error: expect.stringContaining('502') });
+    world.github.setFaults();
+    await world.settle();
+    expect(world.states()).toEqual(['open']);
+  });
+});
+
+describe('closed by a commit', () => {
+  const release = { branch: 'release-1.0', job: 'pull-widget-e2e-release' };
+
+  async function fix(closing = {}) {
+    world.github.addCommits(...['fork', 'old', 'fix', 'new'].map(commit));
+    world.github.addCommits(...['fork', 'stable', 'cherry-pick', 'patched'].map(commit));
+    await world.flake(SPEC, 2, { base: 'old' });
+    await world.sync();
+    world.github.closeIssue(REPO, 1, { commit: commit('fix'), pull: 40, ...closing });
+  }
+
+  test('only a proven failure on a base that contains the fix reopens it', async () => {
+    await fix();
+    await world.flake(SPEC, 3, { base: 'old' });
+    await world.runs({ pr: 1, base: 'new', failed: [SPEC] });
+    expect(await world.sync()).toEqual({ writes: 0, retryAt: null, error: null });
+
+    await world.flake(SPEC, 1, { base: 'new' });
+    await world.sync();
+    expect(world.states()).toEqual(['open']);
+    expect(world.comments(1)).toEqual([expect.stringContaining('contains the fix')]);
+    expect(await linkOf(flakeOf(1))).toMatchObject({ fix: { commit: commit('fix'), pull: 40 } });
+  });
+
+  test('unknown ancestry waits', async () => {
+    await fix();
+    await world.flake(SPEC, 3, { base: 'newer' });
+    expect(await world.sync()).toMatchObject({ writes: 0, retryAt: expect.any(Number) });
+    world.github.addCommits(commit('new'), commit('newer'));
+    await world.settle();
+    expect(world.states()).toEqual(['open']);
+  });
+
+  test('a release branch without a backport is pointed out once', async () => {
+    await fix();
+    for (const _ of [1, 2]) {
+      await world.flake(SPEC, 1, { ...release, base: 'stable' });
+      await world.sync();
+    }
+    expect(world.states()).toEqual(['closed']);
+    expect(world.comments(1)).toEqual([expect.stringContaining('release-1.0')]);
+    expect(await linkOf(flakeOf(1))).toMatchObject({ needsBackport: ['release-1.0'] });
+  });
+
+  test('with a backport, a release branch is judged by whether its base contains that', async () => {
+    await fix();
+    const pull = { base: 'release-1.0', mergedAs: commit('cherry-pick') };
+    world.github.openIssue(REPO, { title: 'Automated cherry pick of #40: Fix the queue', state: 'closed', pull });
+    await world.flake(SPEC, 1, { ...release, base: 'stable' });
+    expect((await world.sync()).writes).toBe(0);
+    await world.flake(SPEC, 1, { ...release, base: 'patched' });
+    await world.sync();
+    expect(world.states()).toEqual(['open']);
+  });
+
+  test('a fix in another repository is judged by time', async () => {
+    await fix({ repo: 'example-org/test-infra', commit: commit('elsewhere') });
+    await world.flake();
+    await world.sync();
+    expect(world.states()).toEqual(['open']);
+  });
+
+  test('a server without GraphQL is asked for the closing commit by REST', async () => {
+    world.github.settings.graphql = false;
+    await fix({ pull: undefined });
+    await world.flake(SPEC, 2, { base: 'old' });
+    expect(await world.sync()).toEqual({ writes: 0, retryAt: null, error: null });
+  });
+});
+
+describe('resolved', () => {
+  async function fileAndMend() {
+    await world.pass(SPEC, 4);
+    await world.fail(SPEC, 4);
+    await world.sync();
+    await world.pass(SPEC, 4);
+  }
+
+  test('our issue is closed with the evidence, and reopened when the flake returns', async () => {
+    await fileAndMend();
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ state: 'closed', stateReason: 'completed' }]);
+    expect(world.comments(1)).toEqual([expect.stringContaining('passed 4 times')]);
+
+    world.github.setFaults(({ path }) => (path === '/graphql' ? { status: 502 } : undefined));
+    await world.flake();
+    await world.sync();
+    expect(world.states()).toEqual(['open']);
+  });
+
+  test('not while someone is assigned', async () => {
+    await fileAndMend();
+    world.github.editIssue(REPO, 1, { assignees: ['maintainer'] });
+    expect((await world.sync()).writes).toBe(0);
+  });
+
+  test("not until a week after a person's comment, whatever bots say", async () => {
+    await fileAndMend();
+    world.github.comment(REPO, 1, 'Looking into it.');
+    world.advance(6 * DAY);
+    world.github.comment(REPO, 1, 'This issue awaits triage.', 'k8s-ci-robot');
+    expect((await world.sync()).writes).toBe(0);
+    world.advance(2 * DAY);
+    await world.sync();
+    expect(world.states()).toEqual(['closed']);
+  });
+
+  test('not again once a person has reopened it', async () => {
+    await fileAndMend();
+    await world.sync();
+    world.github.reopenIssue(REPO, 1);
+    world.advance(10 * DAY);
+    expect((await world.sync()).writes).toBe(0);
+  });
+});
+
+describe('issues that leave', () => {
+  test('a transferred one is kept current where it now is', async () => {
+    await world.file();
+    const id = flakeOf(1);
+    world.github.openIssue('example-org/other', {});
+    const moved = world.github.transferIssue(REPO, 1, 'example-org/other');
+    const [run] = await world.flake(SPEC, 1);
+    await world.sync();
+    expect(moved.body).toContain(run.build);
+    expect(world.issues()).toEqual([]);
+    expect(await linkOf(id)).toMatchObject({ repo: 'example-org/other', number: 2 });
+  });
+
+  test('one transferred out of sight is not filed again', async () => {
+    await world.file();
+    world.github.transferIssue(REPO, 1, 'example-org/private');
+    world.github.settings.hiddenRepos.push('example-org/private');
+    await world.flake();
+    expect(await world.sync()).toEqual({ writes: 0, retryAt: null, error: null });
+  });
+
+  test('a deleted one, which a webhook makes known at once, is filed again only at the next failure', async () => {
+    await world.file();
+    const id = flakeOf(1);
+    world.github.deleteIssue(REPO, 1);
+    await noteIssueEvent(world.context, REPO.toUpperCase(), 1);
+    expect((await world.sync()).writes).toBe(0);
+    expect(await linkOf(id)).toBeUndefined();
+
+    await world.flake(SPEC, 1);
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ number: 2, state: 'open' }]);
+  });
+
+  test('an open one that is locked is left alone', async () => {
+    await world.file();
+    world.github.editIssue(REPO, 1, { locked: true });
+    await world.flake();
+    expect(await world.sync()).toEqual({ writes: 0, retryAt: null, error: null });
+  });
+
+  test('an issue is read again before it is changed', async () => {
+    await world.file();
+    world.github.settings.isListed = () => false;
+    world.github.closeIssue(REPO, 1, { reason: 'not_planned' });
+    await world.flake();
+    expect((await world.sync()).writes).toBe(0);
+  });
+});
+
+describe('issues.repo', () => {
+  test('two repos that share a tracker get an issue each for the same spec', async () => {
+    const issues = { mode: 'file', repo: 'example-org/flakes' };
+    world.context.config = testConfig({}, { repos: [REPO, 'example-org/gadget'].map((repo) => ({ repo, issues })) });
+    await world.flake();
+    await world.flake(SPEC, 2, { repo: 'example-org/gadget', job: 'pull-gadget-e2e' });
+    await world.judge();
+    for (const index of [0, 1, 0, 1]) await world.syncOnly(world.context, index);
+    expect(world.issues()).toEqual([]);
+    expect(world.github.issues('example-org/flakes')).toMatchObject([{ comments: [] }, { comments: [] }]);
+  });
+});
+
+describe('PR comments', () => {
+  async function hitPull(fields = {}) {
+    await world.pass(SPEC, 6);
+    await world.file();
+    const { number } = world.github.openIssue(REPO, { pull: { base: 'main' }, ...fields });
+    await world.runs({ pr: number, failed: [SPEC] }, { pr: number, job: 'pull-widget-unit', failed: [OTHER_SPEC] });
+    await world.sync();
+    return number;
+  }
+
+  test('one comment tells known flakes from new failures, and is edited in place', async () => {
+    world.configure({ pr_comments: true });
+    const pr = await hitPull();
+    expect(world.comments(pr)).toHaveLength(1);
+    for (const text of ['Known flake', '**New**', '/test pull-widget-e2e'])
+      expect(world.comments(pr)[0]).toContain(text);
+    expect((await world.sync()).writes).toBe(0);
+
+    await world.runs({ pr, head: 'mended', passed: [SPEC, OTHER_SPEC] });
+    await world.sync();
+    expect(world.comments(pr)).toEqual([expect.stringContaining('No job is failing')]);
+  });
+
+  test('there is none unless it is asked for', async () => {
+    expect(world.comments(await hitPull())).toEqual([]);
+  });
+
+  test('there is none on a closed PR', async () => {
+    world.configure({ pr_comments: true });
+    expect(world.comments(await hitPull({ state: 'closed' }))).toEqual([]);
+  });
+});
+
+describe('plan', () => {
+  test('it reads GitHub, changes nothing, and foretells what a sync does', async () => {
+    report();
+    await world.flake();
+    await world.flake(OTHER_SPEC);
+    const { actions, notes } = await world.plan();
+    expect(notes).toEqual([]);
+    expect(actions).toMatchObject([
+      { action: 'open', issue: null },
+      { action: 'adopt', issue: 1 },
+    ]);
+    expect(await trackerStatus(world.context.db)).toEqual([]);
+    expect(await issueLinksOf(world.context.db, await world.flakeIds())).toEqual(new Map());
+    expect(world.github.writes()).toEqual([]);
+
+    await world.sync();
+    expect(world.issues()[1]).toMatchObject({ title: actions[0].title, body: actions[0].body });
+    expect((await world.plan()).actions).toEqual([]);
+  });
+
+  test.each([
+    ['without credentials', () => Object.assign(world.context, { env: {} }), 'no GitHub credentials'],
+    ['when GitHub fails', () => world.github.setFaults(() => ({ status: 503 })), '503'],
+  ])('%s it goes by the issues already known, and says so', async (_, disconnect, note) => {
+    await world.file();
+    await world.flake(SPEC, 1);
+    disconnect();
+    expect(await world.plan()).toMatchObject({
+      notes: [expect.stringContaining(note)],
+      actions: [{ action: 'update', issue: 1 }],
+    });
+  });
+});

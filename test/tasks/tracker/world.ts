@@ -1,0 +1,98 @@
+import { afterEach, beforeEach } from 'vitest';
+import { HOUR, MINUTE } from '../../../src/model/time.js';
+import type { Context } from '../../../src/tasks/context.js';
+import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
+import { planRepo } from '../../../src/tasks/plan.js';
+import { regroupIfStale } from '../../../src/tasks/regroup.js';
+import { syncIssues } from '../../../src/tasks/sync-issues.js';
+import { REPO, testConfig, testContext, useDatabase } from '../../support/context.js';
+import { type FakeGitHub, startFakeGitHub } from '../../support/fake-github.js';
+import type { RunDescription, SpecFailure } from '../../support/prow-runs.js';
+import { seedRuns } from '../../support/seed.js';
+
+export const SPEC = 'Widget queue when it is full should admit the next widget in order';
+export const OTHER_SPEC = 'Gadget controller when a gadget is deleted should release its finalizer';
+export const THIRD_SPEC = 'Sprocket webhook when the spec is invalid should reject the update';
+
+/** A repo in file mode, its fake GitHub and a clock, all new for each test. */
+export function useWorld() {
+  const database = useDatabase();
+  let time = 0;
+  let pr = 0;
+
+  const world = {
+    github: {} as FakeGitHub,
+    context: {} as Context,
+    /** The pauses that the writer asked for. */
+    waits: [] as number[],
+    now: () => time,
+    advance(milliseconds: number) {
+      time += milliseconds;
+    },
+    configure(issues = {}, repo = {}) {
+      world.context.config = testConfig({ issues: { mode: 'file', ...issues }, ...repo });
+    },
+
+    /** Each run starts a minute after the last thing that happened, and has finished when this returns. */
+    async runs(...descriptions: RunDescription[]) {
+      const timed = descriptions.map((description) => {
+        time += 30 * MINUTE;
+        return { startedAt: time - 29 * MINUTE, ...description };
+      });
+      return seedRuns(world.context, timed);
+    },
+    /** Failures that a retry proves, each on a PR of its own. */
+    flake: (spec: SpecFailure = SPEC, times = 2, more: RunDescription = {}) =>
+      world.runs(...Array.from({ length: times }, () => ({ pr: ++pr, flaked: [spec], ...more }))),
+    pass: (spec: string, times: number) => world.runs(...Array.from({ length: times }, () => ({ passed: [spec] }))),
+    fail: (spec: string, times: number) => world.runs(...Array.from({ length: times }, () => ({ failed: [spec] }))),
+
+    async judge() {
+      for (const repo of world.context.config.repos) {
+        await regroupIfStale(world.context, repo);
+        await markStale(world.context, repo.repo);
+        await judgeDirty(world.context, repo.repo);
+      }
+    },
+    syncOnly: (context = world.context, index = 0) =>
+      syncIssues(context, context.config.repos[index], { wait: async (ms) => void world.waits.push(ms) }),
+    async sync() {
+      await world.judge();
+      return world.syncOnly();
+    },
+    /** Syncs until nothing is left to retry within the hour. */
+    async settle() {
+      for (let passes = 0; passes < 20; passes++) {
+        const { retryAt } = await world.sync();
+        if (retryAt === null || retryAt > time + HOUR) return;
+        time = Math.max(time, retryAt);
+      }
+      throw new Error('syncing does not come to rest');
+    },
+    plan: () => planRepo(world.context, world.context.config.repos[0]),
+    issues: () => world.github.issues(REPO),
+    states: () => world.issues().map(({ state }) => state),
+    comments: (number: number) => world.github.issue(REPO, number).comments.map(({ body }) => body),
+    async flakeIds() {
+      const { actions, notFiled } = await planRepo({ ...world.context, env: {} }, world.context.config.repos[0]);
+      return [...actions, ...notFiled].map(({ flake }) => flake.id);
+    },
+    /** Issue 1, open, for `SPEC`. */
+    async file() {
+      await world.flake();
+      await world.sync();
+      time += HOUR;
+    },
+    async reset() {
+      time = Date.UTC(2026, 4, 4, 1);
+      pr = 100;
+      world.waits = [];
+      world.github = await startFakeGitHub({ now: world.now });
+      world.context = testContext({ db: database.db, env: world.github.env, now: world.now });
+      world.configure();
+    },
+  };
+  beforeEach(world.reset);
+  afterEach(() => world.github.close());
+  return world;
+}
