@@ -7,6 +7,9 @@ import { compareBuilds, firstBuildAt, isJobName, jobRoots, parseRunPath, timeOfB
 /** `bucket` is null unless a link names it. */
 export type ListedRun = Pick<RunAddress, 'build' | 'path'> & { bucket: string | null };
 
+/** `cursor` is the id from which the next poll lists. Null while the job has no run to tell what its ids are like. */
+export type Listing = { runs: ListedRun[]; cursor: string | null };
+
 /** Where to look for one job's runs. */
 export type JobListing = { bucket: Bucket; pathPrefix: string; job: string };
 
@@ -77,20 +80,33 @@ async function startedSince({ bucket, job }: JobListing, runs: ListedRun[], sinc
   return runs.slice(low);
 }
 
-/** All of a job's runs, finished or not, that started since then. */
-export async function listRunsSince(where: JobListing, since: Instant): Promise<ListedRun[]> {
-  const floor = firstBuildAt(since);
-  const runs = await acrossFolders(where, (folder) => listSkippingTo(where, folder, floor));
-  const sequential = runs.filter(({ build }) => timeOfBuild(build) === null);
-  const timed = runs.filter(({ build }) => timeOfBuild(build) !== null && build >= floor);
-  return (await startedSince(where, sequential, since)).concat(timed);
+/** The cursor after seeing `newest`: a little behind it, but never behind `floor`. */
+function cursorAfter(newest: string, floor: string, now: Instant): string {
+  const time = timeOfBuild(newest);
+  // One id from the future must not hide the runs of today.
+  const behind =
+    time === null ? BigInt(newest) - OVERLAP.builds : BigInt(firstBuildAt(Math.min(time, now) - OVERLAP.time));
+  return behind > BigInt(floor) ? String(behind) : floor;
 }
 
-/** Block by block from `lowest`, until one past `newest` is empty. */
-async function listSequential(where: JobListing, folder: string, lowest: bigint, newest: bigint): Promise<ListedRun[]> {
+/** All of a job's runs, finished or not, that started since then. */
+export async function listRunsSince(where: JobListing, since: Instant, now: Instant): Promise<Listing> {
+  const floor = firstBuildAt(since);
+  const all = await acrossFolders(where, (folder) => listSkippingTo(where, folder, floor));
+  const sequential = all.filter(({ build }) => timeOfBuild(build) === null);
+  const timed = all.filter(({ build }) => timeOfBuild(build) !== null && build >= floor);
+  const runs = (await startedSince(where, sequential, since)).concat(timed);
+  const newest = all.at(-1)?.build;
+  if (newest === undefined) return { runs, cursor: null };
+  const lowest = timeOfBuild(newest) === null ? (runs[0]?.build ?? String(BigInt(newest) + 1n)) : floor;
+  return { runs, cursor: cursorAfter(newest, lowest, now) };
+}
+
+/** Block by block from `lowest`, until one past the overlap is empty. */
+async function listSequential(where: JobListing, folder: string, lowest: bigint): Promise<ListedRun[]> {
   if (lowest < BLOCK) return listAll(where, { prefix: folder });
   const runs: ListedRun[] = [];
-  for (let block = lowest / BLOCK, last = newest / BLOCK + 1n; block <= last; block++) {
+  for (let block = lowest / BLOCK, last = (lowest + OVERLAP.builds) / BLOCK + 1n; block <= last; block++) {
     const found = await listAll(where, { prefix: `${folder}${block}` });
     runs.push(...found);
     if (block === last && found.some(({ build }) => BigInt(build) / BLOCK === block)) last++;
@@ -98,15 +114,13 @@ async function listSequential(where: JobListing, folder: string, lowest: bigint,
   return runs;
 }
 
-/** A job's runs from a little before `newest` on. Costs a few requests, however long its history. */
-export async function listRunsNear(where: JobListing, newest: string, now: Instant): Promise<ListedRun[]> {
-  const time = timeOfBuild(newest);
-  // One id from the future must not hide the runs of today.
-  const floor = time === null ? BigInt(newest) - OVERLAP.builds : firstBuildAt(Math.min(time, now) - OVERLAP.time);
-  const runs = await acrossFolders(where, (folder) =>
-    typeof floor === 'string'
-      ? listAll(where, { prefix: folder, startOffset: folder + floor })
-      : listSequential(where, folder, floor, BigInt(newest)),
+/** A job's runs from `cursor` on. Costs a few requests, however long its history. */
+export async function listRunsFrom(where: JobListing, cursor: string, now: Instant): Promise<Listing> {
+  const found = await acrossFolders(where, (folder) =>
+    timeOfBuild(cursor) === null
+      ? listSequential(where, folder, BigInt(cursor))
+      : listAll(where, { prefix: folder, startOffset: folder + cursor }),
   );
-  return runs.filter(({ build }) => BigInt(build) >= BigInt(floor));
+  const runs = found.filter(({ build }) => compareBuilds(build, cursor) >= 0);
+  return { runs, cursor: cursorAfter(runs.at(-1)?.build ?? cursor, cursor, now) };
 }

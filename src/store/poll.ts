@@ -34,22 +34,22 @@ export async function forgetPolls(db: Db, names: string[]): Promise<void> {
   await db.execute(sql`update jobs set polled_at = null where name = any(${sql.param(names)}::text[])`);
 }
 
-export type PollCursor = { polledAt: Instant | null; newestBuild: string | null };
+export type PollState = { polledAt: Instant | null; pollCursor: string | null };
 
-export async function loadCursor(db: Db, job: string): Promise<PollCursor> {
+export async function loadPollState(db: Db, job: string): Promise<PollState> {
   const [row] = await db
-    .select({ polledAt: jobs.polledAt, newestBuild: jobs.newestBuild })
+    .select({ polledAt: jobs.polledAt, pollCursor: jobs.pollCursor })
     .from(jobs)
     .where(eq(jobs.name, job));
-  return row ?? { polledAt: null, newestBuild: null };
+  return row ?? { polledAt: null, pollCursor: null };
 }
 
 /** Any cursor is safe, also that of a slower poll, provided that the runs up to it are recorded. */
-export async function saveCursor(db: Db, job: string, cursor: PollCursor): Promise<void> {
+export async function savePollState(db: Db, job: string, state: PollState): Promise<void> {
   await db
     .insert(jobs)
-    .values({ name: job, ...cursor })
-    .onConflictDoUpdate({ target: jobs.name, set: cursor });
+    .values({ name: job, ...state })
+    .onConflictDoUpdate({ target: jobs.name, set: state });
 }
 
 /** `startedAt` is an estimate. */

@@ -3,17 +3,17 @@ import picomatch from 'picomatch';
 import { describeError } from '../model/errors.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { isJobName, timeOfBuild } from '../prow/layout.js';
-import { type JobListing, type ListedRun, listJobs, listRunsNear, listRunsSince } from '../prow/listing.js';
+import { type JobListing, type ListedRun, listJobs, listRunsFrom, listRunsSince } from '../prow/listing.js';
 import { bucketNameFor, jobMatcher, scopeOf } from '../prow/site.js';
 import { type OwedRun, reclaimRuns } from '../store/pending.js';
 import {
   forgetPolls,
   listKnownJobs,
-  loadCursor,
+  loadPollState,
   prefixesSearchedSince,
   recordRuns,
   recordSearch,
-  saveCursor,
+  savePollState,
 } from '../store/poll.js';
 import type { Context } from './context.js';
 
@@ -85,9 +85,9 @@ function record(context: Context, job: string, listed: ListedRun[], estimate: In
 
 /** Records all of a job's runs that started since then. Returns those that are not ingested, as pending. */
 export async function owedRunsSince(context: Context, job: string, since: Instant): Promise<OwedRun[]> {
-  const listed = await listRunsSince(listingOf(context, job), since);
-  await record(context, job, listed, since);
-  const builds = listed.map(({ build }) => build);
+  const { runs } = await listRunsSince(listingOf(context, job), since, context.now());
+  await record(context, job, runs, since);
+  const builds = runs.map(({ build }) => build);
   return reclaimRuns(context.db, job, builds, context.now());
 }
 
@@ -97,19 +97,15 @@ export async function owedRunsSince(context: Context, job: string, since: Instan
  */
 export async function pollJob(context: Context, job: string): Promise<number[]> {
   const now = context.now();
-  const { polledAt, newestBuild } = await loadCursor(context.db, job);
+  const { polledAt, pollCursor } = await loadPollState(context.db, job);
   const where = listingOf(context, job);
   const retained = now - context.config.retention_days * DAY;
   // After a long outage, reach back to the last poll.
   const since = Math.max(Math.min(now - LOOKBACK, (polledAt ?? now) - DAY), retained);
-  const isRoutine = newestBuild !== null && polledAt !== null && Math.floor(polledAt / DAY) === Math.floor(now / DAY);
+  const isRoutine = pollCursor !== null && polledAt !== null && Math.floor(polledAt / DAY) === Math.floor(now / DAY);
 
-  const listed = isRoutine ? await listRunsNear(where, newestBuild, now) : await listRunsSince(where, since);
-  const wanted = listed.filter(({ build }) => (timeOfBuild(build) ?? now) >= since);
-  const ids = await record(context, job, wanted, isRoutine ? now : since);
-  await saveCursor(context.db, job, {
-    polledAt: now,
-    newestBuild: listed.at(-1)?.build ?? (isRoutine ? newestBuild : null),
-  });
+  const { runs, cursor } = await (isRoutine ? listRunsFrom(where, pollCursor, now) : listRunsSince(where, since, now));
+  const ids = await record(context, job, runs, isRoutine ? now : since);
+  await savePollState(context.db, job, { polledAt: now, pollCursor: cursor });
   return ids;
 }

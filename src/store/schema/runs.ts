@@ -11,8 +11,8 @@ export const jobs = pgTable('jobs', {
   repoId: integer('repo_id').references(() => repos.id),
   /** When its folders were last listed to the end. */
   polledAt: instant('polled_at'),
-  /** The poller's cursor: the highest id that it has recorded. Events never move it. */
-  newestBuild: text('newest_build'),
+  /** The build id from which the next poll lists. Events never move it. */
+  pollCursor: text('poll_cursor'),
 });
 
 /** One row for each `TestIdentity`. Rows of one name whose scopes match (`isSameScope`) are one test. */
