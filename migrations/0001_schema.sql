@@ -164,7 +164,7 @@ CREATE TABLE "jobs" (
 	"name" text PRIMARY KEY NOT NULL,
 	"repo_id" integer,
 	"polled_at" timestamp with time zone,
-	"newest_build" text
+	"poll_cursor" text
 );
 --> statement-breakpoint
 CREATE TABLE "runs" (
