@@ -31,7 +31,10 @@ async function extractFiles(paths: string[]): Promise<Extraction> {
   const files: FileResults[] = [];
   for (const path of new Set(paths)) files.push(await readFile(path));
   if (files.every(({ isRefused }) => isRefused)) process.exitCode = 1;
-  return mergeResults(files);
+  const merged = mergeResults(files);
+  // A run may well have files with no tests, but a person who names one expects some.
+  const silent = files.filter((file) => !file.hasTestOutput).flatMap((file) => mergeResults([file]).warnings);
+  return { ...merged, warnings: [...new Set([...merged.warnings, ...silent])] };
 }
 
 async function readFile(path: string): Promise<FileResults> {

@@ -1,6 +1,7 @@
 import type { Counts, Extraction, JobError, TestFailure } from '../model/results.js';
 import { isSuiteNode, type TestRef } from '../model/test.js';
 import { foldSources } from './fold.js';
+import { Rank } from './job/diagnosis.js';
 import { type Diagnosis, type FileResults, failureOf, hasFailed, type Outcome, type Status } from './outcome.js';
 
 /** Structured files name a test most surely, and a log has the order of execution. */
@@ -28,9 +29,12 @@ export function mergeResults(files: FileResults[]): Extraction {
 
 /** For a run that is known to have failed with no failed test: the best error that its files show, even a weak one. */
 export function explainFailedRun(files: FileResults[]): JobError | null {
-  const diagnoses = inFixedOrder(files).flatMap(({ diagnosis }) => diagnosis ?? []);
-  // A step that passed may well have logged errors.
-  const weight = ({ rank, provesFailure }: Diagnosis): number => rank + (provesFailure ? 1.5 : 0);
+  // Among equals a log comes first: a step's JUnit only quotes its end.
+  const sources = inFixedOrder(files).sort((a, b) => Number(b.format === 'log') - Number(a.format === 'log'));
+  const diagnoses = sources.flatMap(({ diagnosis }) => diagnosis ?? []);
+  // A step that passed may well have logged errors, so those count only if no step that failed says why.
+  const weight = ({ rank, provesFailure }: Diagnosis): number =>
+    provesFailure && rank > Rank.exit ? Rank.mergeConflict + rank : rank;
   return diagnoses.sort((a, b) => weight(b) - weight(a))[0]?.error ?? null;
 }
 

@@ -46,7 +46,7 @@ export class Block {
 
   result(isV1: boolean): BlockResult | null {
     const status = this.verdict?.status ?? (this.opening.isMarked && this.timeline.hasFailure ? 'failed' : null);
-    if (status === null) return this.timeline.hasFailure ? this.nameless() : null;
+    if (status === null) return this.timeline.hasFailure && this.opening.parts.length === 0 ? this.nameless() : null;
     if (this.closing?.isOpen) this.startMessage(this.closing);
     const header =
       this.closing && (this.closing.parts.length > 0 || this.opening.parts.length === 0) ? this.closing : this.opening;
@@ -117,8 +117,9 @@ export class Block {
 
 /** With no blank line left between them, a v1 message and its location read like further containers. */
 function takeV1Message(header: Header): Line[] {
-  if (header.endsAtBlankLine) return [];
+  if (header.endsAtBlankLine && header.pending.length === 0) return [];
   const leaf = header.texts.findIndex((text) => / \[It\]$|^\[\w+Suite\]/.test(text));
+  if (leaf < 0 && header.pending.length > 0) return [];
   const kept = leaf < 0 ? Math.max(header.parts.length - 1, 1) : leaf + 1;
   return header.parts.splice(kept).flatMap(({ text, location }) => [lineOf(text), lineOf(location)]);
 }

@@ -1,8 +1,9 @@
 import { isSuiteNode } from '../../model/test.js';
 import { cleanName, type Findings } from '../findings.js';
 import type { Line } from '../log/lines.js';
-import { type Failure, failureOf, type Outcome } from '../outcome.js';
+import { type Failure, failureOf, type Outcome, type TestName } from '../outcome.js';
 import { Block } from './block.js';
+import { addNamelessFailure } from './nameless.js';
 import { type Recap, Summary } from './summary.js';
 import { flakedByTotals } from './v1-retries.js';
 import { parseVerdict, type Verdict } from './verdict.js';
@@ -11,12 +12,13 @@ export type SuiteState = 'running' | 'passed' | 'failed' | 'gone';
 
 const DASHES = '-'.repeat(30);
 const MARK =
-  /^(?:-{30}$|Running Suite: |\[\d+\] |Will run \d|Summarizing \d|Ran \d|SUCCESS! |FAIL! |\d+ Passed \||Ginkgo ran \d|[•SP]*•|S+$|\{"msg":"PASSED )/;
+  /^(?:-{30}$|Running Suite: |\[\d+\] |Will run \d|Summarizing \d|Ran \d|SUCCESS! |FAIL! |\d+ Passed \||Ginkgo ran \d|[SP]{0,9999}•|\{"msg":"PASSED )/;
+const DOTS = /^(?:[SP]{0,9999}•(?! (?!SUCCESS!))|SUCCESS! \d)/;
 const BANNER = /^Running Suite: (.{0,500}?)( - (?:[A-Za-z]:)?[/\\].*)?$/;
 const SUCCINCT_BANNER = /^\[\d+\] (.{1,300}?)(?: \[[^\]]{1,300}\])? - \d+(?:\/\d+)? specs(?: - \d+ \w+)? ?(.*)/;
 const COUNTS =
   /(?:^|-- )(\d+) Passed \| (\d+) Failed \|(?: (\d+) Flaked \|)?(?: \d+ Repeated \|)? (\d+) Pending \| (\d+) Skipped/;
-const KUBERNETES_PASS = /^\{"msg":"PASSED ((?:[^"\\]|\\.){1,2000})","(?:total|completed)"/;
+const KUBERNETES_PASS = /^\{"msg":"PASSED ((?:[^"\\]|\\.){1,2000})",(?:"total":-?\d+,)?"completed":/;
 
 /** `firstOutcome` is where its results begin among the findings; `dots` counts the passes that it leaves unnamed. */
 type Suite = { name: string | null; isRunning: boolean; firstOutcome: number; dots: number; passes: number };
@@ -51,14 +53,9 @@ export class GinkgoConsole {
     if (!(mayBeRecap && this.summary.claim(text))) this.block.read(line);
   }
 
-  /** The spec that a verbose run has announced and not yet closed. */
-  runningSpec(): string | null {
-    return this.block.verdict || !this.suite.isRunning ? null : (this.block.announced(this.isV1)?.name ?? null);
-  }
-
   /** The spec that is running when the test binary's time is up has failed. */
   failRunningSpec(message: string): void {
-    const title = this.runningSpec() === null ? null : this.block.announced(this.isV1);
+    const title = this.runningSpec();
     if (!title) return;
     this.add({ ...title, status: 'failed', failure: failureOf({ ...this.block.timeline.failure('failed'), message }) });
     this.block = new Block();
@@ -67,16 +64,24 @@ export class GinkgoConsole {
   /** Ends a suite that printed no totals. */
   end(): void {
     const { name, isRunning, firstOutcome, dots } = this.suite;
-    const running = this.runningSpec() === null ? null : this.block.announced(this.isV1);
+    const running = this.runningSpec();
     if (running) this.add({ ...running, status: 'cut-off' });
     this.endBlock();
     this.summary.close();
+    if (this.nameless) addNamelessFailure(this.findings, this.nameless);
+    this.nameless = null;
     if (!isRunning) return;
     const passed = dots + this.suite.passes;
     this.findings.addTotals({ id: `${name} ${firstOutcome} ${passed}`, framework: 'ginkgo', passed, skipped: 0 });
     this.findings.warnings.add('has a Ginkgo suite that stops before its summary, so results may be missing');
     this.suite = this.newSuite(null, false);
     this.onSuite('gone');
+  }
+
+  /** The spec that a verbose run has announced and not yet closed. */
+  private runningSpec(): TestName | null {
+    const title = this.block.verdict || !this.suite.isRunning ? null : this.block.announced(this.isV1);
+    return title && { name: title.name, labels: title.labels, certainty: title.certainty };
   }
 
   private isQuoted({ indent }: Line): boolean {
@@ -98,9 +103,8 @@ export class GinkgoConsole {
       if (indent > this.margin || this.block.timeline.isInMessage(indent)) return false;
       this.summary.close();
       this.endBlock();
-    } else if (/^[•SP]+(?:$|[^ ]| SUCCESS!)|^SUCCESS! \d/.test(text) && !/^(?:SUCCESS! -|Summ)/.test(text)) {
-      return this.readDots(text);
-    } else if (text.startsWith('Running Suite: ') || text.startsWith('[')) return this.readBanner(line);
+    } else if (DOTS.test(text)) return this.readDots(text);
+    else if (text.startsWith('Running Suite: ') || text.startsWith('[')) return this.readBanner(line);
     else if (text.startsWith('{')) this.readKubernetesPass(text);
     else if (text.startsWith('Will run ')) this.endBlock();
     else if (text.startsWith('Ginkgo ran ')) this.end();
@@ -184,6 +188,7 @@ export class GinkgoConsole {
     const { nameless } = this;
     const isSamePlace = nameless?.location && nameless.location === recap.failure?.location;
     this.add(isSamePlace ? { ...recap, failure: nameless } : recap);
+    if (isSamePlace) this.nameless = null;
   }
 
   private add(outcome: Omit<Outcome, 'suite' | 'framework'>): void {

@@ -34,7 +34,7 @@ export class Header {
     if (line.text === '' && this.parts.length + this.pending.length === 0) return true;
     const location = bareLocation(line.text);
     this.isOpen = location === null ? this.acceptText(line) : this.acceptLocation(location, line);
-    this.endsAtBlankLine = line.text === '' && this.pending.length === 0;
+    this.endsAtBlankLine = line.text === '';
     return this.isOpen;
   }
 

@@ -1,11 +1,12 @@
 import { NameCertainty, type Outcome, type TestName } from '../outcome.js';
 
 export const SUITE_NODE = /(?:(?:Synchronized|Report)?(?:Before|After)Suite|DeferCleanup \(Suite\))/.source;
-const SPEC_NODE =
-  /It|Measurement|(?:Just|Report)?(?:Before|After)Each|(?:Before|After)All|DeferCleanup(?: \((?:Each|All)\))?/;
-export const NODE = `(?:${SUITE_NODE}|${SPEC_NODE.source})`;
+export const SPEC_NODE =
+  /(?:It|Measurement|(?:Just|Report)?(?:Before|After)Each|(?:Before|After)All|DeferCleanup(?: \((?:Each|All)\))?)/
+    .source;
+export const NODE = `(?:${SUITE_NODE}|${SPEC_NODE})`;
 
-const NODE_MARKER = new RegExp(`(?<=^|\\s)(?:TOP-LEVEL )?\\[(${SPEC_NODE.source})\\](?=\\s|$)`, 'g');
+const NODE_MARKER = new RegExp(`(?<=^|\\s)(?:TOP-LEVEL )?\\[(${SPEC_NODE})\\](?=\\s|$)`, 'g');
 const STARTS_WITH_SUITE_NODE = new RegExp(`^\\[(${SUITE_NODE})\\]`);
 
 /** Kubernetes and OpenShift write these into a spec's text. */

@@ -2,7 +2,7 @@ import { GAP } from '../clean-text.js';
 import { Excerpt } from '../excerpt.js';
 
 /** Always matches, so it never backtracks: the inside of a string, up to its closing quote or the end of the text. */
-const STRING_CONTENT = /[^"\\]*(?:\\[^][^"\\]*)*/y;
+const STRING_CONTENT = /[^"\\]*(?:\\.[^"\\]*)*/sy;
 
 /** The values that hold a spec's logs, which are most of a report and are not used. */
 const CAPTURED_OUTPUT = /^Captured(?:GinkgoWriterOutput|StdOutErr)$/;

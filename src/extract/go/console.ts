@@ -3,8 +3,9 @@ import type { Findings } from '../findings.js';
 import type { SuiteState } from '../ginkgo/console.js';
 import type { Line } from '../log/lines.js';
 import type { Status } from '../outcome.js';
-import { type GoLine, parseGoLine } from './lines.js';
+import { type GoLine, type GoVerdict, parseGoLine } from './lines.js';
 import { GoPackage, type GoTest, rootOf } from './package.js';
+import { Reruns } from './reruns.js';
 
 export const TIMEOUT_PANIC = 'panic: test timed out after ';
 
@@ -23,6 +24,7 @@ export class GoConsole {
   /** The state of a Ginkgo suite whose Go test is yet to be named. */
   private unclaimedSuite: SuiteState | null = null;
   private isInsideSuite = false;
+  private readonly reruns = new Reruns();
   /** The depth of Go's own lines. A top-level verdict further in is output of a child process. */
   private margin = Number.POSITIVE_INFINITY;
 
@@ -62,8 +64,8 @@ export class GoConsole {
   }
 
   /** Records a verdict that is known before the test's output, which may repeat it. */
-  recap({ name, status, seconds, goPackage }: Omit<Extract<GoLine, { type: 'recap' }>, 'type'>): void {
-    Object.assign(this.finish(name, status, seconds), { goPackage, isRecap: true });
+  recap({ name, status, seconds, goPackage, isUnfinished }: GoVerdict): void {
+    Object.assign(this.finish(name, status, seconds), { goPackage, isUnfinished, isRecap: true });
   }
 
   noteGinkgoSuite(state: SuiteState): void {
@@ -114,7 +116,12 @@ export class GoConsole {
     } else if (parsed.type === 'recap') {
       // Each stands alone, so that the specs or the timeout in one are not taken for another's.
       this.end();
-      if (parsed.name !== '') this.recap(parsed);
+      if (parsed.name === '') return;
+      this.recap(parsed);
+      if (parsed.status === 'failed') this.reruns.noteFailure(parsed, parsed.rerun);
+    } else if (parsed.type === 'reruns') {
+      this.end();
+      for (const pass of this.reruns.takePasses(parsed.count)) this.findings.add(pass);
     } else if (parsed.type === 'package') {
       this.findings.hasTestOutput = true;
       this.end(parsed.goPackage);
@@ -133,7 +140,7 @@ export class GoConsole {
     if (verb === 'PAUSE') this.handTo(null);
   }
 
-  private readVerdict({ name, status, seconds, goPackage }: Extract<GoLine, { type: 'verdict' }>): void {
+  private readVerdict({ name, status, seconds, goPackage }: GoVerdict): void {
     const last = this.tests.finished.at(-1);
     const repeatsLast = last?.name === name && last.status === status && !this.tests.running.has(name);
     if (repeatsLast && goPackage !== undefined && last.goPackage === undefined) {

@@ -13,7 +13,10 @@ const RACE_NOTICE = 'race detected during execution of test';
 const ERROR_WORDS =
   /\b(?:fail\w*|fatal|err(?:ors?)?|(?:un)?expected|want\w*|got|not|never|no|cannot|unable|invalid|wrong|missing|mismatch\w*|differ\w*|diff|timed? ?out|exceeded|should|must)\b|n't\b/i;
 const PROGRESS =
-  /^(?:[A-Za-z]+ing\b|STEP\b|SUCCESS\b|[A-Za-z]+ed \S+$|[IW]\d{4} |\S{0,40}\s{0,2}(?:INFO|DEBUG)\b|$)|\b(?:ready|done|ok|successfully)\W{0,3}$|\bretry/i;
+  /^(?:[A-Za-z]+ing\b(?!.*: )|STEP\b|SUCCESS\b|[A-Za-z]+ed \S+$|[IW]\d{4} |\S{0,40}\s{0,2}(?:INFO|DEBUG)\b|$)|\b(?:ready|done|ok|successfully)\W{0,3}$|\bretry/i;
+/** How surely an entry is an error. */
+const Likelihood = { progress: 0, unknown: 1, retried: 2, error: 3, assertion: 4 } as const;
+
 const MAX_ENTRIES = 6;
 const FALLBACK_LINES = 30;
 
@@ -58,49 +61,49 @@ function isRaceNotice({ lines }: Entry): boolean {
 
 /** A panic that the test's own goroutine raised is marked as recovered. Another's merely comes after its verdict. */
 function panicIn(output: string, entries: Entry[]): Account | null {
-  const start = output.search(/^(?:panic|fatal error): /m);
+  const start = output.search(/^[ \t]{0,20}(?:panic|fatal error): /m);
   const report = output.slice(start);
-  if (start < 0 || !/^goroutine \d+ /m.test(report)) return null;
-  if (entries.some((entry) => rankOf(entry) > 1) && !report.includes(' [recovered')) return null;
+  if (start < 0 || !/^[ \t]{0,20}goroutine \d+ /m.test(report)) return null;
+  if (entries.some((entry) => likelihoodOf(entry) > Likelihood.unknown) && !report.includes(' [recovered')) return null;
   return { message: describePanic(report), location: firstOwnFrame(report)?.location ?? null };
 }
 
 function raceIn(output: string, entries: Entry[]): Account | null {
-  if (!entries.some(isRaceNotice) || entries.some((entry) => rankOf(entry) === TESTIFY)) return null;
+  if (!entries.some(isRaceNotice) || entries.some((entry) => likelihoodOf(entry) === Likelihood.assertion)) return null;
   const start = output.indexOf('WARNING: DATA RACE');
   if (start < 0) return { message: RACE_NOTICE, location: null };
   const report = output.slice(start);
   return { message: `${RACE_NOTICE}\n${describeRace(report)}`, location: firstOwnFrame(report)?.location ?? null };
 }
 
-const TESTIFY = 3;
-
 /** `t.Log` and `t.Error` print alike, so only the wording tells an error from a note of progress. */
-function rankOf({ lines }: Entry): number {
-  if (lines.slice(0, 3).some((line) => line.trimStart().startsWith('Error Trace:'))) return TESTIFY;
+function likelihoodOf({ lines }: Entry): number {
+  if (lines.slice(0, 3).some((line) => line.trimStart().startsWith('Error Trace:'))) return Likelihood.assertion;
   const opening = lines.join('\n').trim().slice(0, 500);
   const isProgress = PROGRESS.test(opening.split('\n', 1)[0] ?? '');
-  if (ERROR_WORDS.test(opening)) return isProgress ? 1.5 : 2;
-  return isProgress ? 0 : 1;
+  if (ERROR_WORDS.test(opening)) return isProgress ? Likelihood.retried : Likelihood.error;
+  return isProgress ? Likelihood.progress : Likelihood.unknown;
 }
 
 function errorIn(entries: Entry[]): Account | null {
-  const ranks = entries.map(rankOf);
+  const ranks = entries.map(likelihoodOf);
   const best = ranks.reduce((a, b) => Math.max(a, b), 0);
-  const errors = entries.filter((_, index) => ranks[index] === best).slice(-MAX_ENTRIES);
+  const isTestify = best === Likelihood.assertion;
+  const likeliest = entries.filter((_, index) => ranks[index] === best);
+  const errors = isTestify ? likeliest.slice(0, MAX_ENTRIES) : likeliest.slice(-MAX_ENTRIES);
   // testify's later complaints follow from its first; elsewhere the last is the one that ended the test.
-  const main = best === TESTIFY ? errors[0] : errors.at(-1);
+  const main = isTestify ? errors[0] : errors.at(-1);
   if (!main) return null;
-  const last = entries.findLast((_, index) => (ranks[index] ?? 0) > 0);
-  const told = new Set(best === TESTIFY || !last ? errors : [...errors, last]);
-  const message = [...told].map((entry) => (best === TESTIFY ? testifyText(entry) : entry.lines.join('\n').trim()));
+  const last = entries.findLast((_, index) => ranks[index] !== Likelihood.progress);
+  const told = new Set(isTestify || !last ? errors : [...errors, last]);
+  const message = [...told].map((entry) => (isTestify ? testifyText(entry) : entry.lines.join('\n').trim()));
   const traced = /Error Trace:\s+(\S+)/.exec(main.lines.join('\n'))?.[1];
   return { message: message.join('\n'), location: traced?.endsWith(`/${main.location}`) ? traced : main.location };
 }
 
 /** The labelled fields, without the trace and the test's name, which are kept apart. */
 function testifyText({ lines }: Entry): string {
-  const fields = lines.join('\n').split(/^[ \t\r]*(?=(?:Error Trace|Error|Test|Messages):)/m);
+  const fields = lines.join('\n').split(/^[ \t]{0,20}(?=(?:Error Trace|Error|Test|Messages):)/m);
   return fields
     .filter((text) => /^(?:Error|Messages):/.test(text))
     .map((text) =>

@@ -1,14 +1,21 @@
 import type { Status } from '../outcome.js';
 import { secondsOf } from './duration.js';
+import type { GoTest } from './package.js';
 
 /** A line that `go test` or gotestsum prints about a test or a package. */
 export type GoLine =
   | { type: 'switch'; verb: string; name: string }
-  | { type: 'verdict'; name: string; status: Status; seconds: number | null; goPackage?: string | null }
-  | { type: 'recap'; name: string; status: Status; seconds: number | null; goPackage: string | null }
+  | ({ type: 'verdict' } & GoVerdict)
+  | ({ type: 'recap'; rerun: number } & GoVerdict)
   | { type: 'package'; goPackage: string }
   | { type: 'totals'; passed: number; skipped: number }
+  | { type: 'reruns'; count: number }
   | { type: 'end' };
+
+export type GoVerdict = Pick<GoTest, 'name' | 'goPackage' | 'isUnfinished'> & {
+  status: Status;
+  seconds: number | null;
+};
 
 const MARK = /^(?:=== |--- |ok\s|FAIL|PASS|SKIP |DONE |::group::|exit status \d|[✓✖∅] {2})/;
 const SWITCH = /^=== (RUN|CONT|NAME|PAUSE)(?: {1,5}(\S+))?$/;
@@ -39,9 +46,17 @@ function parseGotestsumLine(text: string): GoLine | null {
   const verdict = GOTESTSUM_VERDICT.exec(text);
   const [, word, folder = '.', name = '', duration] = verdict ?? GOTESTSUM_RECAP.exec(text) ?? [];
   const goPackage = folder === '.' ? null : folder;
-  if (word) return { type: verdict ? 'verdict' : 'recap', name, goPackage, ...resultOf(word, duration) };
+  if (word) {
+    const result = { name, goPackage, ...resultOf(word, duration) };
+    const rerun = Number(/ \(re-run (\d+)\)/.exec(text)?.[1] ?? 0);
+    return verdict
+      ? { type: 'verdict', ...result }
+      : { type: 'recap', ...result, rerun, isUnfinished: duration === 'unknown' };
+  }
+  const [, runs] = /^DONE (\d+) runs, /.exec(text) ?? [];
+  if (runs) return { type: 'reruns', count: Number(runs) - 1 };
   const [, tests, skipped = 0, failed = 0] = GOTESTSUM_TOTALS.exec(text) ?? [];
-  if (!tests) return text.startsWith('DONE ') ? { type: 'end' } : null;
+  if (!tests) return null;
   return {
     type: 'totals',
     passed: Math.max(Number(tests) - Number(skipped) - Number(failed), 0),

@@ -20,6 +20,8 @@ export type GoTest = {
   goPackage?: string | null;
   isRecap?: boolean;
   isPaused?: boolean;
+  /** gotestsum counts as failed every test that a crash left unfinished. */
+  isUnfinished?: boolean;
   output?: Excerpt;
 };
 
@@ -68,7 +70,8 @@ export class GoPackage {
     for (const test of this.finished) {
       const suite = test.goPackage ?? goPackage;
       const failure = test.status === 'failed' ? goFailure(test.output?.toString() ?? '', suite) : undefined;
-      this.add(test, suite, failure && { ...failure, durationSeconds: test.seconds ?? null });
+      if (test.isUnfinished && failure?.message === '') this.add({ name: test.name }, suite);
+      else this.add(test, suite, failure && { ...failure, durationSeconds: test.seconds ?? null });
     }
     const hungPackage = this.timeout?.goPackage ?? goPackage;
     const frames = framesOf(dump ?? '');
@@ -77,12 +80,13 @@ export class GoPackage {
       this.running.delete(name);
       this.add({ name, status: 'failed' }, hungPackage, failureOf({ message, location: waitingAt(name, frames) }));
     }
-    for (const test of this.running.values()) this.add(test, goPackage);
+    // A benchmark that ends well gets no verdict.
+    for (const test of this.running.values()) if (!test.name.startsWith('Benchmark')) this.add(test, goPackage);
   }
 
   /** Go names them since version 1.20. Before that, a verbose log shows which had not ended. */
   private hungTests(dump: string): string[] {
-    const [list = ''] = dump.split(/^goroutine /m, 1);
+    const [list = ''] = dump.split(/goroutine \d/, 1);
     const named = [...list.matchAll(/(?<=\s)((?:Test|Fuzz|Example)\S{0,1000}) \([\dhms.]+\)/g)].flatMap(
       (match) => match[1] ?? [],
     );

@@ -5,7 +5,7 @@ export type Frame = { function: string; location: string };
 const FRAME_LOCATION = /^(\S{1,500}\.go:\d+)(?: \+0x[0-9a-f]+.{0,100})?$/;
 const LIBRARY_FILE =
   /(?:^|\/src\/)(?:runtime|testing|reflect|sync|internal\/(?:runtime|sync))\/[\w/]+\.go:|onsi\/(?:ginkgo|gomega)|stretchr\/testify|\/util\/runtime\/runtime\.go:/;
-const RACE_ACCESS = /^[ \t]*((?:Previous )?(?:atomic )?(?:read|write)) at 0x/gim;
+const RACE_ACCESS = /^[ \t]{0,20}((?:Previous )?(?:atomic )?(?:read|write)) at 0x/gim;
 
 /** Go's runtime and the test frameworks, where no failure has its cause. */
 export function isLibraryFile(location: string): boolean {
@@ -36,7 +36,7 @@ function describeFrame(frame: Frame | undefined): string {
 
 /** The value and the place of a panic, without the addresses and goroutine ids that differ on every run. */
 export function describePanic(report: string): string {
-  const [opening = ''] = report.split(/^[ \t]*(?:goroutine \d+ |\[signal |runtime stack:)/m, 1);
+  const [opening = ''] = report.split(/^[ \t]{0,20}(?:goroutine \d+ |\[signal |runtime stack:)/m, 1);
   const lines = opening.trim().split('\n');
   const value = [...new Set(lines.map((line) => line.trim().replace(/ \[recovered[\w, ]{0,20}\]/, '')))].join('\n');
   return `${value}\n${describeFrame(firstOwnFrame(report)).trim()}`.trim();

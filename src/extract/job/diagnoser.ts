@@ -1,32 +1,32 @@
 import { clip, detach } from '../clean-text.js';
-import { describePanic, describeRace } from '../go/stack.js';
 import { type Line, linesOf } from '../log/lines.js';
 import { type Diagnosis, hasFailed, type Outcome } from '../outcome.js';
+import { diagnoseReport, REPORT_START } from './crash-reports.js';
 import { diagnosisOf, Rank, surerOf } from './diagnosis.js';
 import { findErrorLine, steadyText } from './error-lines.js';
 
 const RECENT_LINES = 150;
 const REPORT_LINES = 80;
 const MAX_LINE = 2000;
+const TESTS_NAMED = 3;
 
 /** Lines that say that something ended badly, though not why. */
 const EXIT =
   /^(?:g?make(?:\[\d+\])?: \*\*\* (?!.{0,500}\(ignored\))|\+ EXIT_VALUE=[1-9]|Test Suite Failed|FAIL! |error: failed to execute wrapped|ERRO\[.{0,40}\] Some steps failed)/;
-const PACKAGE_FAILED = /^FAIL\s{1,10}\S+\s/;
+const PACKAGE_FAILED = /^FAIL\s{1,10}\S+\s{1,10}[\d[]/;
+const SUCCESS = /^\+ EXIT_VALUE=0/;
 /** Lines that show that the job got past whatever came before. */
 const PROGRESS = /^(?:Running Suite: |SUCCESS! |Test Suite Passed|Set kubectl context to |ok\s{1,10}\S+\s{1,10}[\d(])/;
 /** Lines that no process prints after it has crashed. */
 const ALIVE = /^(?:Ran \d+ of \d+ Specs|--- PASS|PASS$|• \[)/;
 const ENTRYPOINT = /^(?:\{"component":"entrypoint"|time="[^"]{1,40}" level=error msg="(?:Process did|Entrypoint))/;
-const REPORT_START =
-  /^(?:panic: |fatal error: |WARNING: DATA RACE$|Failed to compile \S+:|# [\w.-]+\/\S+(?: \[\S+\])?$)/;
 const CONFLICT = /^(?:CONFLICT \(|Automatic merge failed)/;
-const MARK = new RegExp(
-  [EXIT, PACKAGE_FAILED, PROGRESS, ALIVE, ENTRYPOINT, REPORT_START, CONFLICT, /^\+ EXIT_VALUE=0/]
-    .map(({ source }) => source.slice(1))
-    .join('|')
-    .replace(/.*/, '^(?:$&)'),
-);
+/** In the progress report with which Ginkgo answers the signal. */
+const CURRENT_STEP = /^At \[By Step\] /;
+const RETRY = /\bretr(?:y|ying)\b/i;
+
+const MARKS = [EXIT, PACKAGE_FAILED, SUCCESS, PROGRESS, ALIVE, ENTRYPOINT, CONFLICT, CURRENT_STEP, REPORT_START];
+const ANY_MARK = new RegExp(`^(?:${MARKS.map(({ source }) => source.slice(1)).join('|')})`);
 
 /** Finds what ended a job. It only remembers recent lines, and examines them when one says that something failed. */
 export class JobDiagnoser {
@@ -36,116 +36,114 @@ export class JobDiagnoser {
   /** A panic that may yet prove to be quoted from a pod's log. */
   private crash: Diagnosis | null = null;
   private cause: Diagnosis | null = null;
+  /** The error before the first line that told of a failure. */
   private exit: Diagnosis | null = null;
-  private timeout: { notice: string; lastLine: string } | null = null;
-  private hasExited = false;
-  private hasFailedPackage = false;
-  private hasSucceeded = false;
+  private timeout: { notice: string; lastOutput: string; step?: string } | null = null;
+  private ending: 'unknown' | 'package-failed' | 'failed' | 'succeeded' = 'unknown';
 
   read({ text }: Line): void {
     if (text === '') return;
     const line = text.length > MAX_LINE ? detach(clip(text, MAX_LINE)) : text;
-    if (MARK.test(line) && this.readMark(line)) return;
+    if (ANY_MARK.test(line)) {
+      if (!REPORT_START.test(line)) {
+        this.readMark(line);
+        return;
+      }
+      this.startReport();
+    }
     if (this.report && this.report.push(line) >= REPORT_LINES) this.endReport();
     if (this.recent.push(line) >= 2 * RECENT_LINES) this.recent = this.recent.slice(RECENT_LINES);
   }
 
-  diagnose(outcomes: Outcome[], runningSpec: string | null): Diagnosis | null {
+  /** `outcomes` are the log's test results. */
+  diagnose(outcomes: Outcome[]): Diagnosis | null {
     this.endReport();
-    if (this.hasSucceeded) return null;
-    const found = surerOf(surerOf(this.cause, this.crash), this.timeoutDiagnosis(runningSpec));
-    if (found) return found;
+    if (this.timeout)
+      return diagnosisOf('timeout', Rank.timeout, `${this.timeout.notice}\n${this.waitingFor(outcomes)}`);
+    if (this.ending === 'succeeded') return null;
     // gotestsum reports a package as failed even if its tests then pass on a rerun.
-    const provesFailure = this.hasExited || (this.hasFailedPackage && !outcomes.some(hasFailed));
-    const last = this.exit && this.exit.rank > Rank.exit ? this.exit : surerOf(this.exit, this.errorInRecentLines());
-    return last && { ...last, provesFailure: provesFailure || (!this.exit && last.provesFailure) };
+    const hasFailedRun = this.ending === 'failed' || (this.ending === 'package-failed' && !outcomes.some(hasFailed));
+    const beforeExit = this.exit && this.exit.rank > Rank.exit ? this.exit : null;
+    const found = surerOf(this.cause, this.crash) ?? beforeExit ?? surerOf(this.exit, this.errorInRecentLines());
+    return found && { ...found, provesFailure: found.provesFailure || hasFailedRun };
   }
 
-  private readMark(line: string): boolean {
-    if (REPORT_START.test(line)) {
-      // A panic within a panic is printed on the next line.
-      if (!(this.report?.length === 1 && /^(?:panic|Failed to compile)/.test(this.report[0] ?? ''))) {
-        this.endReport();
-        this.report = [];
-      }
-      return false;
-    }
+  private readMark(line: string): void {
     this.endReport();
     if (ALIVE.test(line)) this.crash = null;
     else if (ENTRYPOINT.test(line)) this.readEntrypoint(line);
-    else if (CONFLICT.test(line))
-      this.cause = surerOf(this.cause, diagnosisOf('merge-conflict', Rank.mergeConflict, line));
-    else {
-      this.cause = surerOf(this.cause, this.crash);
-      this.hasSucceeded = line.startsWith('+ EXIT_VALUE=0');
-      if (EXIT.test(line) || PACKAGE_FAILED.test(line)) this.readExit(line);
-      else if (line.startsWith('Running Suite') || line.startsWith('Set kubectl')) this.forgetSurvivedExit();
+    else if (CONFLICT.test(line)) this.noteCause(diagnosisOf('merge-conflict', Rank.mergeConflict, line));
+    else if (CURRENT_STEP.test(line)) {
+      if (this.timeout) this.timeout.step ??= line.replace(CURRENT_STEP, '').split(' (Step Runtime', 1)[0];
+    } else {
+      this.noteCause(this.crash);
+      if (SUCCESS.test(line)) this.ending = 'succeeded';
+      else if (PROGRESS.test(line)) this.readProgress(line);
+      else this.readExit(line);
       this.recent = [];
     }
-    return true;
   }
 
   /** The first exit is nearest to the cause: those after it pass it on, and clean-up has errors of its own. */
   private readExit(line: string): void {
-    if (EXIT.test(line)) this.hasExited = true;
-    else this.hasFailedPackage = true;
-    if (this.exit && this.exit.rank >= Rank.error && !this.recent.some((each) => /\bretr(?:y|ying)\b/i.test(each)))
-      return;
-    const bare = diagnosisOf('other', Rank.exit, steadyText(line.replace(/(?<!\s)\s+[\d.]+s$/, '')));
+    if (EXIT.test(line)) this.ending = 'failed';
+    else if (this.ending !== 'failed') this.ending = 'package-failed';
+    if (this.exit && this.exit.rank >= Rank.error && !this.hasRetried()) return;
     const found = this.errorInRecentLines();
-    this.exit = found && found.rank >= (this.exit?.rank ?? 0) ? found : (this.exit ?? bare);
+    if (found && found.rank >= (this.exit?.rank ?? Rank.exit)) this.exit = found;
+    this.exit ??= diagnosisOf('other', Rank.exit, steadyText(line.replace(/\s[\d.]{1,20}s$/, '')), false);
   }
 
-  /** A make that failed and was run again, with more luck. */
-  private forgetSurvivedExit(): void {
-    if (!this.recent.some((line) => /\bretr(?:y|ying)\b/i.test(line))) return;
+  private readProgress(line: string): void {
+    const isSurvived = line === 'Test Suite Passed' || this.cause?.rank === Rank.mergeConflict;
+    if (isSurvived && this.ending === 'unknown') this.cause = this.crash = null;
+    if (!this.hasRetried()) return;
     this.exit = null;
-    this.hasExited = false;
+    this.ending = 'unknown';
   }
 
   private readEntrypoint(line: string): void {
     const [notice] = /Process did not finish before \S{1,30} timeout/.exec(line) ?? [];
     const [interrupt] = /Entrypoint received interrupt: \w+/.exec(line) ?? [];
-    if (notice) this.timeout ??= { notice, lastLine: this.recent.findLast((each) => /^[^{+]/.test(each)) ?? '' };
-    else if (interrupt) this.cause = surerOf(this.cause, diagnosisOf('aborted', Rank.aborted, interrupt));
-    else if (line.includes('wrapped process failed')) {
-      this.hasSucceeded = false;
-      this.readExit(`error: failed to execute wrapped command: ${/exit status \d+/.exec(line)?.[0] ?? 'killed'}`);
-      this.recent = [];
-    }
+    const [, ending] = /wrapped process failed: ([\w :]{1,40})/.exec(line) ?? [];
+    if (notice) this.timeout ??= { notice, lastOutput: this.recent.findLast((each) => !each.startsWith('{')) ?? '' };
+    else if (interrupt) this.noteCause(diagnosisOf('aborted', Rank.aborted, interrupt));
+    else if (ending) this.readMark(`error: failed to execute wrapped command: ${ending}`);
   }
 
-  private timeoutDiagnosis(runningSpec: string | null): Diagnosis | null {
-    if (!this.timeout) return null;
-    const { notice, lastLine } = this.timeout;
-    const waiting = runningSpec ? `Still running: ${runningSpec}` : lastLine && `Last output: ${steadyText(lastLine)}`;
-    return diagnosisOf('timeout', Rank.timeout, `${notice}\n${waiting}`);
+  private waitingFor(outcomes: Outcome[]): string {
+    const cutOff = new Set(outcomes.filter(({ status }) => status === 'cut-off').map(({ name }) => name));
+    const lines = [...cutOff].slice(0, TESTS_NAMED).map((name) => `Still running: ${name}`);
+    if (this.timeout?.step) lines.push(`At the step: ${this.timeout.step}`);
+    if (lines.length === 0 && this.timeout?.lastOutput)
+      lines.push(`Last output: ${steadyText(this.timeout.lastOutput)}`);
+    return lines.join('\n');
+  }
+
+  private hasRetried(): boolean {
+    return this.exit !== null && this.recent.some((line) => RETRY.test(line));
   }
 
   private errorInRecentLines(): Diagnosis | null {
     return findErrorLine(this.recent.slice(-RECENT_LINES));
   }
 
+  private noteCause(diagnosis: Diagnosis | null): void {
+    this.cause = surerOf(this.cause, diagnosis);
+  }
+
+  private startReport(): void {
+    // A second panic, or the package that failed to compile, is named right below the first line.
+    if (this.report?.length === 1 && /^(?:panic|Failed to compile)/.test(this.report[0] ?? '')) return;
+    this.endReport();
+    this.report = [];
+  }
+
   private endReport(): void {
-    const [first = '', ...rest] = this.report ?? [];
-    const text = [first, ...rest].join('\n');
+    const found = this.report && diagnoseReport(this.report);
     this.report = null;
-    if (first.startsWith('WARNING')) {
-      if ((this.cause?.rank ?? 0) < Rank.race) this.cause = diagnosisOf('race', Rank.race, describeRace(text));
-    } else if (/^(?:panic|fatal)/.test(first)) {
-      if (this.crash || !rest.some((line) => /^goroutine \d+ /.test(line))) return;
-      const isTimeout = first.includes('test timed out after');
-      this.crash = diagnosisOf(isTimeout ? 'timeout' : 'panic', Rank.crash, isTimeout ? first : describePanic(text));
-    } else if (first !== '' && !this.cause) {
-      const errors = rest.filter((line) => /^\S{1,300}\.go:\d+(?::\d+)?: /.test(line)).slice(0, 3);
-      const isFailure = errors.length > 0 || first.startsWith('Failed');
-      if (isFailure)
-        this.cause = diagnosisOf(
-          'build',
-          Rank.build,
-          [first, ...(errors.length > 0 ? errors : rest.slice(0, 1))].join('\n'),
-        );
-    }
+    if (found?.rank === Rank.crash) this.crash ??= found;
+    else this.noteCause(found);
   }
 }
 
@@ -153,8 +151,7 @@ export class JobDiagnoser {
 export function diagnoseOutput(output: string, stepName: string): Diagnosis {
   const diagnoser = new JobDiagnoser();
   for (const line of linesOf(output)) diagnoser.read(line);
-  const found = diagnoser.diagnose([], null);
-  // The log has the same error with more around it.
-  if (found && found.rank > Rank.exit) return { ...found, rank: found.rank - 0.5, provesFailure: true };
-  return diagnosisOf('other', Rank.exit, `${stepName} failed`);
+  const found = diagnoser.diagnose([]);
+  if (!found || found.rank === Rank.exit) return diagnosisOf('other', Rank.exit, `${stepName} failed`);
+  return { ...found, provesFailure: true };
 }

@@ -1,5 +1,6 @@
 import { Findings } from '../findings.js';
 import { SUITE_NODE } from '../ginkgo/name.js';
+import { addNamelessFailure } from '../ginkgo/nameless.js';
 import { diagnoseOutput } from '../job/diagnoser.js';
 import { surerOf } from '../job/diagnosis.js';
 import { TestConsole } from '../log/console.js';
@@ -35,15 +36,14 @@ export type JUnitCase = {
 };
 
 const GINKGO_NAME = new RegExp(`^\\[(?:It|${SUITE_NODE})\\](?: |$)`);
+const GINKGO_BODY = /^\[(?:FAILED|PANICKED|TIMEDOUT)\] /;
 const GO_NAME = /^(?:Test|Fuzz|Example)(?![a-z])\S*$/;
 /** What gotestsum and go-junit-report call a package that failed outside any test. */
 const GO_PACKAGE_CASE = /^(?:TestMain|Failure|\[(?:build|setup) failed\])$/;
 const NOT_RUN = /^(?:skipped|pending|disabled|notrun|ignored)$/i;
 
 export function isGinkgoCase({ name, suite, problems }: JUnitCase): boolean {
-  return (
-    suite?.framework === 'ginkgo' || GINKGO_NAME.test(name) || problems.some(({ body }) => body.startsWith('[FAILED] '))
-  );
+  return suite?.framework === 'ginkgo' || GINKGO_NAME.test(name) || problems.some(({ body }) => GINKGO_BODY.test(body));
 }
 
 /** Adds what one test case says, in the manner of the tool that wrote it. */
@@ -57,7 +57,8 @@ export function addCase(findings: Findings, testCase: JUnitCase): void {
       );
   } else if (isGinkgoCase(testCase)) {
     const outcome = ginkgoOutcome(testCase, problem);
-    if (outcome) findings.add(outcome);
+    if (outcome?.name === '' && outcome.failure) addNamelessFailure(findings, outcome.failure);
+    else if (outcome) findings.add(outcome);
   } else if (problem && isGoFailure(testCase, problem)) addGoFailure(findings, testCase, problem);
   else findings.add(plainOutcome(testCase, problem));
 }
@@ -88,16 +89,21 @@ function addGoFailure(findings: Findings, testCase: JUnitCase, { message, body }
   // Some jobs put a version before each name, in the attribute only.
   const printedName = /^\s*=== RUN +(\S+)/.exec(body)?.[1] ?? name;
   const ownName = name.endsWith(printedName) ? printedName : name;
-  console.go.recap({ name: ownName, status: 'failed', seconds: testCase.seconds, goPackage });
+  const isUnfinished = body.includes('=== RUN') && !body.includes('--- FAIL');
+  console.go.recap({ name: ownName, status: 'failed', seconds: testCase.seconds, goPackage, isUnfinished });
   for (const line of linesOf(body.trim() === '' && message !== 'Failed' ? message : body)) console.read(line);
   console.end(goPackage);
   // Other Go tests that the body mentions have cases of their own, unless a timeout caught them.
-  const own = inner.outcomes.filter((each) => each.framework !== 'go' || each.status === 'failed');
+  const own = inner.outcomes.filter(
+    (each) =>
+      each.framework !== 'go' || each.status === 'failed' || (each.name === ownName && each.status === 'cut-off'),
+  );
   for (const outcome of own) {
     if (outcome.framework !== 'go') findings.add(outcome);
-    else if (outcome.isRecap) findings.add({ ...outcome, name, isRecap: false, retriedBy: 'any-pass' });
+    else if (outcome.name === ownName) findings.add({ ...outcome, name, isRecap: false, retriedBy: 'any-pass' });
     else findings.add({ ...outcome, name: name.slice(0, -ownName.length) + outcome.name, isRecap: true });
   }
+
   if (own.every(({ status }) => status !== 'failed'))
     findings.diagnosis = surerOf(findings.diagnosis, diagnoseOutput(body, name));
 }

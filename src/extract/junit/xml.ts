@@ -16,6 +16,9 @@ export type XmlHandler = {
 /** Encoded text is several times as long as what it stands for. */
 export const ENCODED_AT_EACH_END = 4 * KEPT_AT_EACH_END;
 
+/** Inside a long comment or CDATA section, `>` ends no tag, so the tokenizer is given at least this much at a time. */
+const SEGMENT = 1024;
+
 type Chunk = { start: number; text: string };
 
 /**
@@ -28,11 +31,16 @@ export class XmlStream {
   private chunks: Chunk[] = [];
   private length = 0;
   private consumed = 0;
+  /** Whether the last thing that the tokenizer was given ended an opening tag. */
+  private isInText = false;
   private tag = '';
   private attributes: Attributes = {};
   private attribute = { name: '', value: new Excerpt(0) };
 
-  constructor(handler: XmlHandler, wantedAttributes: ReadonlySet<string>) {
+  constructor(
+    private readonly handler: XmlHandler,
+    wantedAttributes: ReadonlySet<string>,
+  ) {
     const skip = (_start: number, end: number): void => {
       this.consumed = end;
     };
@@ -53,7 +61,10 @@ export class XmlStream {
           const { name, value } = this.attribute;
           if (wantedAttributes.has(name)) this.attributes[name] = decodeXML(value.toString());
         },
-        onopentagend: () => handler.open(this.tag, this.attributes),
+        onopentagend: (end) => {
+          handler.open(this.tag, this.attributes);
+          this.isInText = end === this.length - 1;
+        },
         onselfclosingtag: () => {
           handler.open(this.tag, this.attributes);
           handler.close(this.tag);
@@ -72,19 +83,38 @@ export class XmlStream {
     );
   }
 
+  /** Text between tags is nearly all of a file. It goes past the tokenizer, which would look at each character. */
   write(text: string): void {
+    let at = 0;
+    while (at < text.length) {
+      if (this.isInText) {
+        const end = indexOrEnd(text, '<', at);
+        this.handler.text(text.slice(at, end));
+        at = end;
+      }
+      const end = Math.min(
+        indexOrEnd(text, '>', at + (this.consumed < this.length - SEGMENT ? SEGMENT : 0)) + 1,
+        text.length,
+      );
+      if (end > at) this.tokenize(text.slice(at, end));
+      at = end;
+    }
+  }
+
+  end(): void {
+    this.tokenizer.end();
+  }
+
+  private tokenize(text: string): void {
     this.chunks.push({ start: this.length, text });
     this.length += text.length;
+    this.isInText = false;
     this.tokenizer.write(text);
     const [headEnd, tailStart] = [this.consumed + 2 * ENCODED_AT_EACH_END, this.length - 2 * ENCODED_AT_EACH_END];
     this.chunks = this.chunks.filter(({ start, text: { length } }) => {
       const end = start + length;
       return end > this.consumed && (start < headEnd || end > tailStart);
     });
-  }
-
-  end(): void {
-    this.tokenizer.end();
   }
 
   private take(start: number, end: number): string {
@@ -100,4 +130,9 @@ export class XmlStream {
     }
     return text;
   }
+}
+
+function indexOrEnd(text: string, character: string, from: number): number {
+  const index = text.indexOf(character, from);
+  return index < 0 ? text.length : index;
 }

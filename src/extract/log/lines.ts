@@ -85,8 +85,13 @@ export class LineSplitter {
 
   private emit(prefixed: string): void {
     const raw = prefixed.charCodeAt(0) === 32 ? prefixed : prefixed.replace(PREFIX, '');
-    const mayBeCollapsed = ++this.count <= ALWAYS_CHECKED_LINES || raw.length > ALWAYS_CHECKED_LENGTH;
-    if (mayBeCollapsed && isCollapsed(raw)) for (const part of rebreak(raw)) this.onLine(lineOf(part));
+    if (this.mayBeCollapsed(raw) && isCollapsed(raw)) for (const part of rebreak(raw)) this.onLine(lineOf(part));
     else this.onLine(lineOf(raw));
+  }
+
+  private mayBeCollapsed(raw: string): boolean {
+    if (raw === '' || (++this.count > ALWAYS_CHECKED_LINES && raw.length <= ALWAYS_CHECKED_LENGTH)) return false;
+    // Within a log, an indented line or one of JSON may quote another log, but is not itself a paste.
+    return this.count === 1 || !/^(?:\s\s|\{")/.test(raw);
   }
 }

@@ -7,7 +7,8 @@ import { type Failure, failureOf, type Status } from '../outcome.js';
 import { type Line, linesOf } from './lines.js';
 
 const MARK =
-  /^(?:started: |passed: |failed: |flaked: |skipped: |Flaky tests:$|(?:error: )?\d+ (?:\w+ )?(?:fail|pass), )/;
+  /^(?:started: |passed: |failed: |flaked: |skipped: |(?:Flaky|Failing) tests:$|(?:Blocking|Informing) test failures.*:$)/;
+const TALLY = /^(?:error: |Suite run returned error: )?(?:\d+ [a-z ]{4,20}, ){0,3}\d+ pass, .{0,30}\d+ skip \(/;
 const STARTED = /^started: \(?\d+\/\d+\/\d+\)? (".*")$/;
 const VERDICT = /^(passed|failed|flaked|skipped): \((\S+)\) (\d{4}-\S+) (".*")$/;
 const FAIL_LINE = /^fail \[([^\]\n]{1,500}:\d+)\]: /gm;
@@ -21,22 +22,26 @@ const STATUSES: Record<string, Status> = { passed: 'passed', failed: 'failed', f
 export class OpenShiftConsole {
   private readonly running = new Set<string>();
   private isActive = false;
-  private isListingFlakes = false;
+  /** What the closing list that is being read says of its tests. */
+  private listed: 'flaked' | 'failed' | null = null;
   private output = new Excerpt();
 
   constructor(private readonly findings: Findings) {}
 
-  claim(line: Line): boolean {
-    if (MARK.test(line.text) && this.readMark(line.text)) return true;
-    if (this.isListingFlakes) this.readFlake(line.text);
-    this.isActive ||= line.text.startsWith('fail [');
-    if (this.isActive) this.output.append(`${line.raw}\n`);
+  claim({ raw, text }: Line): boolean {
+    if (MARK.test(text) && this.readMark(text)) return true;
+    if (this.listed && text !== '') this.readListed(text, this.listed);
+    this.isActive ||= text.startsWith('fail [');
+    if (!this.isActive) return false;
+    this.output.append(`${raw}\n`);
+    if (TALLY.test(text)) this.end();
     return this.running.size > 0;
   }
 
   end(): void {
     for (const name of this.running) this.findings.add({ name, suite: null, framework: 'other', status: 'cut-off' });
     this.running.clear();
+    this.isActive = false;
   }
 
   private readMark(text: string): boolean {
@@ -53,8 +58,7 @@ export class OpenShiftConsole {
       this.dropNestedSuite(name);
       this.findings.add({ name, suite: null, framework: 'other', status, failure, retriedBy: 'any-pass' });
     } else {
-      this.isListingFlakes = text === 'Flaky tests:';
-      if (this.isActive && /^(?:error: )?\d/.test(text)) this.end();
+      if (text.endsWith(':')) this.listed = text.startsWith('Flaky') ? 'flaked' : 'failed';
       return false;
     }
     this.isActive = true;
@@ -62,10 +66,16 @@ export class OpenShiftConsole {
     return true;
   }
 
-  /** Older versions print no verdict for a retry, only this list. */
-  private readFlake(text: string): void {
-    if (text.startsWith('[')) this.findings.add({ name: text, suite: null, framework: 'other', status: 'passed' });
-    else if (text !== '') this.isListingFlakes = false;
+  /** The lists are all that a log's tail has, and older versions print no verdict for a retry. */
+  private readListed(text: string, listed: 'flaked' | 'failed'): void {
+    const name = text.replace(/^\* /, '');
+    if (!/^\[[\w.:-]{1,100}\]|\[Suite:/.test(name)) {
+      this.listed = null;
+      return;
+    }
+    const test = { name, suite: null, framework: 'other' } as const;
+    this.findings.add({ ...test, status: 'failed', isRecap: true, retriedBy: 'any-pass' });
+    if (listed === 'flaked') this.findings.add({ ...test, status: 'passed' });
   }
 
   /** In a paste that lacks the `started:` line, the Ginkgo reader has seen the spec too. */

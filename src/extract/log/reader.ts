@@ -29,12 +29,12 @@ export class LogReader implements TextReader {
 
   end(): void {
     this.lines.end();
-    const runningSpec = this.tests.ginkgo.runningSpec();
+
     this.goEvents.end();
     this.spyglass.end();
     this.tests.end();
     this.openShift.end();
-    this.findings.diagnosis = this.job.diagnose(this.findings.outcomes, runningSpec);
+    this.findings.diagnosis = this.job.diagnose(this.findings.outcomes);
   }
 
   private read(line: Line): void {

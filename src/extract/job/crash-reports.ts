@@ -1,0 +1,31 @@
+import { describePanic, describeRace } from '../go/stack.js';
+import type { Diagnosis } from '../outcome.js';
+import { diagnosisOf, Rank } from './diagnosis.js';
+
+/** The first line of what Go's runtime, race detector or compiler prints when it gives up. */
+export const REPORT_START =
+  /^(?:panic: |fatal error: |WARNING: DATA RACE$|Failed to compile \S+:|# [\w.-]+\/\S+(?: \[\S+\])?$)/;
+
+const COMPILER_ERROR = /^\S{1,300}\.go:\d+(?::\d+)?: /;
+const ERRORS_QUOTED = 3;
+
+/** Null if the lines after the first do not bear it out. */
+export function diagnoseReport(lines: string[]): Diagnosis | null {
+  const [first = '', ...rest] = lines;
+  if (first.startsWith('WARNING')) return diagnosisOf('race', Rank.race, describeRace(lines.join('\n')));
+  if (/^(?:panic|fatal)/.test(first)) {
+    if (!rest.some((line) => /^goroutine \d+ /.test(line))) return null;
+    if (first.includes('test timed out after')) return diagnosisOf('timeout', Rank.crash, first);
+    return diagnosisOf('panic', Rank.crash, describePanic(lines.join('\n')));
+  }
+  const errors = rest.filter((line) => COMPILER_ERROR.test(line)).slice(0, ERRORS_QUOTED);
+  const isGinkgo = first.startsWith('Failed to compile');
+  if (errors.length === 0 && !isGinkgo) return null;
+  // Under a package's name, the same form is also that of a mere warning.
+  return diagnosisOf(
+    'build',
+    Rank.build,
+    [first, ...(errors.length > 0 ? errors : rest.slice(0, 1))].join('\n'),
+    isGinkgo,
+  );
+}
