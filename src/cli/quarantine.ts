@@ -27,7 +27,7 @@ function onlyRepo({ repos }: Config): string {
 function describeItem(item: QuarantineItem, config: Config): string {
   const { name, reason, failures, executions, declaredAt, lastFailure, issue } = item;
   const facts = [
-    ['Why', `${REASONS[reason]}; failed ${failures} of ${executions}`],
+    ['Why', `${REASONS[reason]}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`],
     ['It', declaredAt ?? "not shown in the runs' files"],
     ['Last', `${minute(lastFailure.startedAt)} UTC, ${spyglassUrl(config.prow, lastFailure)}`],
     ['Issue', issue ? `${issue.url} (${issue.state})` : 'none'],

@@ -23,7 +23,7 @@ export type QuarantineItem = {
   /** `path:line` of its `It`. */
   declaredAt: string | null;
   sourceUrl: string | null;
-  /** Of this spec on this job, over the last `QUARANTINE_DAYS`. */
+  /** Of its flake on this job, in the verdict's window. Both fall to 0 once it has been skipped for that long. */
   failures: number;
   executions: number;
   lastFailure: RunRef;
@@ -54,21 +54,19 @@ export type SpecRecord = {
   suite: string | null;
   framework: FailureDetails['framework'] | null;
   declaredAt: string | null;
-  failures: number;
   /** The runs in which the flake failed it and at most `MAX_SPECS_AT_ONCE` specs in all. */
   loneRuns: number[];
-  executions: number;
-  /** Whether its latest execution on the job is `lastFailure`. */
+  lastRunId: number;
+  /** For a breakage: it has not passed on the job since that run. */
   stillFailing: boolean;
-  lastFailure: RunRef;
 };
 
 export type QuarantineEvidence = {
   repo: string;
   job: string | null;
   minFailures: number;
-  /** Of all jobs, since a spec's failures elsewhere count towards `minFailures`. */
   records: SpecRecord[];
+  runs: Map<number, RunRef>;
   judgements: Map<string, Judgement>;
   issues: Map<string, IssueLink>;
 };
@@ -78,19 +76,17 @@ function isSpec({ name, framework }: SpecRecord): boolean {
   return !isSuiteNode(name) && (framework === 'ginkgo' || (framework !== 'go' && /\s/.test(name)));
 }
 
-function reasonFor(record: SpecRecord, judgement: Judgement, failsOften: boolean): QuarantineReason | null {
+function reasonFor(record: SpecRecord, judgement: Judgement, minFailures: number): QuarantineReason | null {
   const { breakage, occurrences } = judgement;
   if (judgement.verdict === 'broken' && breakage?.jobs.includes(record.job)) {
     if (!record.stillFailing) return null;
     if (breakage.unsupported) return 'unsupported';
     const confinedHere = judgement.confinedTo?.jobs.includes(record.job);
-    return confinedHere || record.loneRuns.includes(record.lastFailure.id) ? 'broken' : null;
+    return confinedHere || record.loneRuns.includes(record.lastRunId) ? 'broken' : null;
   }
   const proven = occurrences.some(({ run, proof }) => proof && record.loneRuns.includes(run.id));
-  return proven && failsOften ? 'flaky' : null;
+  return proven && judgement.independentFailures >= minFailures ? 'flaky' : null;
 }
-
-const specOfFlake = ({ flakeId, testId }: SpecRecord): string => `${flakeId}:${testId}`;
 
 function worstFirst(a: QuarantineItem, b: QuarantineItem): number {
   if (a.job !== b.job) return a.job < b.job ? -1 : 1;
@@ -98,19 +94,14 @@ function worstFirst(a: QuarantineItem, b: QuarantineItem): number {
   return byReason || b.failures - a.failures || (a.name < b.name ? -1 : 1);
 }
 
-function itemsOf({ repo, job, minFailures, records, judgements, issues }: QuarantineEvidence): QuarantineItem[] {
-  const loneFailures = new Map<string, number>();
-  for (const record of records) {
-    loneFailures.set(specOfFlake(record), (loneFailures.get(specOfFlake(record)) ?? 0) + record.loneRuns.length);
-  }
-  return records.flatMap((record) => {
-    const judgement = judgements.get(record.flakeId);
-    if (!judgement || judgement.onlyInPull !== null || !isSpec(record) || (job && record.job !== job)) return [];
-    const failsOften =
-      Math.min(loneFailures.get(specOfFlake(record)) ?? 0, judgement.independentFailures) >= minFailures;
-    const reason = reasonFor(record, judgement, failsOften);
+function itemsOf({ repo, minFailures, records, runs, judgements, issues }: QuarantineEvidence): QuarantineItem[] {
+  return records.filter(isSpec).flatMap((record) => {
+    const { name, suite, declaredAt, flakeId } = record;
+    const [judgement, lastFailure] = [judgements.get(flakeId), runs.get(record.lastRunId)];
+    if (!judgement || !lastFailure || judgement.onlyInPull !== null) return [];
+    const reason = reasonFor(record, judgement, minFailures);
     if (!reason) return [];
-    const { name, suite, declaredAt, failures, executions, lastFailure, flakeId } = record;
+    const { failures = 0, executions = 0 } = judgement.byJob.find(({ job }) => job === record.job) ?? {};
     return {
       id: `${record.job}:${record.testId}`,
       job: record.job,

@@ -21,11 +21,14 @@ function namePattern(name: string): string {
   return literalPattern(name).replaceAll(literalPattern('[masked]'), '\\S+').replaceAll(literalPattern(GAP), '(?s:.*)');
 }
 
-/** A word that holds a version matches any word, so that the pattern outlives an upgrade. */
+/** Names are stored with single spaces, whereas a spec's text may have several, or a newline. */
+const anySpacing = (pattern: string): string => pattern.replaceAll(' ', '\\s+');
+
+/** A word that holds a version or a run's id matches any word, since the next run may have another. */
 function suitePattern(suite: string): string {
   return suite
     .split(' ')
-    .map((word) => (/\d\.\d/.test(word) ? '\\S+' : literalPattern(word)))
+    .map((word) => (/\d\.\d|(?:\d\D*){4}/.test(word) ? '\\S+' : literalPattern(word)))
     .join(' ');
 }
 
@@ -34,7 +37,7 @@ function suitePattern(suite: string): string {
  * Only the suite can anchor a name's start; without it, a spec whose name ends in this one would be skipped too.
  */
 function startPattern(suite: string | null): string {
-  return suite === null ? '(?:^| )' : `^(?:${suitePattern(suite)} (?:\\[Top Level\\] )?)?`;
+  return suite === null ? '(?:^|\\s)' : anySpacing(`^(?:${suitePattern(suite)} (?:\\[Top Level\\] )?)?`);
 }
 
 /** A value for Ginkgo's `--skip` that matches these specs and no others. */
@@ -42,15 +45,15 @@ export function skipPattern(specs: readonly TestRef[]): string {
   const namesByStart = new Map<string, Set<string>>();
   for (const { name, suite } of specs) {
     const start = startPattern(suite);
-    namesByStart.set(start, (namesByStart.get(start) ?? new Set<string>()).add(namePattern(name)));
+    namesByStart.set(start, (namesByStart.get(start) ?? new Set<string>()).add(anySpacing(namePattern(name))));
   }
-  const alternatives = [...namesByStart].map(([start, names]) => `${start}(?:${[...names].sort().join('|')})$`);
+  const alternatives = [...namesByStart].map(([start, names]) => `${start}(?:${[...names].sort().join('|')})\\s*$`);
   return alternatives.sort().join('|') || NO_SPEC;
 }
 
-/** A value for `--focus`. It leaves the start open, so that it works whatever a local suite calls itself. */
-export function focusPattern(name: string): string {
-  return `${namePattern(name)}$`;
+/** A value for `--focus`. People read it, so it stays plain where it can; a namesake that also runs does no harm. */
+export function focusPattern(name: string, { respaced = false } = {}): string {
+  return respaced ? `${anySpacing(namePattern(name))}\\s*$` : `${namePattern(name)}$`;
 }
 
 /** `go test -run` matches each level of a name by itself. */

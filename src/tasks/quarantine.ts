@@ -4,7 +4,7 @@ import { InputError } from '../model/errors.js';
 import { DAY } from '../model/time.js';
 import { issueLinksOf } from '../store/issues.js';
 import { judgementsOf } from '../store/pulls.js';
-import { specRecords } from '../store/quarantine.js';
+import { runsById, specRecords } from '../store/quarantine.js';
 import { findRepoId } from '../store/repos.js';
 import type { Context } from './context.js';
 
@@ -13,9 +13,17 @@ export async function quarantine({ db, config, now }: Context, repoName: string,
   const repo = findRepo(config, repoName);
   if (!repo) throw new InputError(`${JSON.stringify(repoName)} is not one of the configuration's repos`);
   const repoId = await findRepoId(db, repo.repo);
-  const records = repoId === null ? [] : await specRecords(db, repoId, now() - QUARANTINE_DAYS * DAY);
+  const scope = { job: job ?? null, minFailures: repo.issues.min_failures };
+  const since = now() - QUARANTINE_DAYS * DAY;
+  const records = repoId === null ? [] : await specRecords(db, { ...scope, repoId, since });
   const flakeIds = [...new Set(records.map(({ flakeId }) => flakeId))];
-  const [judgements, issues] = await Promise.all([judgementsOf(db, flakeIds), issueLinksOf(db, flakeIds)]);
-  const minFailures = repo.issues.min_failures;
-  return buildQuarantine({ repo: repo.repo, job: job ?? null, minFailures, records, judgements, issues });
+  const [runs, judgements, issues] = await Promise.all([
+    runsById(
+      db,
+      records.map(({ lastRunId }) => lastRunId),
+    ),
+    judgementsOf(db, flakeIds),
+    issueLinksOf(db, flakeIds),
+  ]);
+  return buildQuarantine({ ...scope, repo: repo.repo, records, runs, judgements, issues });
 }

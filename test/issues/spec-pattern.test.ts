@@ -14,6 +14,7 @@ const pattern = skipPattern([{ suite: SUITE, name: 'Service [sig-net] rejects (e
 test.each([
   { want: true, why: 'the spec itself', text: 'Service [sig-net] rejects (external) IPs' },
   { want: true, why: 'the spec under Ginkgo 1', text: '[Top Level] Service [sig-net] rejects (external) IPs' },
+  { want: true, why: 'the spec with other spacing', text: 'Service  [sig-net] rejects\n(external) IPs ' },
   { want: false, why: 'a sibling under the same Describe', text: 'Service [sig-net] allows listed IPs' },
   { want: false, why: 'a name that goes on', text: 'Service [sig-net] rejects (external) IPs twice' },
   {
@@ -25,6 +26,11 @@ test.each([
 ])('skips $why: $want', ({ text, want }) => {
   expect(skips(pattern, SUITE, text)).toBe(want);
   expect(skips(pattern, 'E2E Suite: kindest/node:v1.36.1', text)).toBe(want);
+});
+
+test('a suite that names its run is matched in the next', () => {
+  const skip = skipPattern([{ suite: 'E2E with prefix e2e-36842a6d', name: 'Pod starts' }]);
+  expect(skips(skip, 'E2E with prefix e2e-b8fa0c11', 'Pod starts')).toBe(true);
 });
 
 test('with no suite known, a name still has to start at a word and end the text', () => {
@@ -41,12 +47,13 @@ test('an empty list skips nothing, also beside another --skip', () => {
 });
 
 test('a name that was stored masked or shortened matches the original', () => {
-  const stored = skipPattern([{ suite: SUITE, name: 'Auth takes [masked] and a lo[…]ame' }]);
-  expect(skips(stored, SUITE, 'Auth takes some-token and a long\nname')).toBe(true);
+  const skip = skipPattern([{ suite: SUITE, name: 'Auth takes [masked] and a lo[…]ame' }]);
+  expect(skips(skip, SUITE, 'Auth takes some-token and a long\nname')).toBe(true);
 });
 
+const stored = (text: string) => text.replace(/\s+/g, ' ').trim();
 const piece = fc.constantFrom(...'ab .*+?()[]{}|^$\\/\n\t@<`\'"é😀\u200b', 'AB-1', '\\Q', '(?i)', 'flakehound:');
-const name = fc.array(piece, { minLength: 1, maxLength: 5 }).map((pieces) => pieces.join(''));
+const name = fc.array(piece, { minLength: 1, maxLength: 5 }).map((pieces) => stored(pieces.join('')) || 'a');
 
 test('the pattern matches the listed specs and no others', () => {
   fc.assert(
@@ -59,7 +66,7 @@ test('the pattern matches the listed specs and no others', () => {
         each.slice(0, -1).toWellFormed(),
       ]);
       for (const text of [...listed, ...others, ...relatives]) {
-        expect(skips(skip, `Suite ${suite}`, text)).toBe(listed.includes(text));
+        expect(skips(skip, `Suite ${suite}`, text)).toBe(listed.includes(stored(text)));
       }
       expect(skip).not.toMatch(/[\n\t@<`]/);
     }),

@@ -3,6 +3,7 @@
  * Markdown, HTML and references are stopped by setting it as code. Prow's plugins read the raw body, fences and all,
  * so what they look for is split by a zero-width space.
  */
+import { unescape as percentDecode } from 'node:querystring';
 import { maskSecrets } from '../../extract/clean-text.js';
 
 const SPLIT = '\u200b';
@@ -28,11 +29,16 @@ const anyOf = (patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source 
 const ACTIVE_ANYWHERE = anyOf(SPLIT_ANYWHERE);
 const ACTIVE_IN_TITLES = anyOf([...SPLIT_ANYWHERE, ...SPLIT_IN_TITLES]);
 
-/** Controls go first, since one could hide a token from the mask. */
-export function clean(text: string): string {
+function visible(text: string): string {
   const lines = text.toWellFormed().replace(/\r\n?|[\v\f\x85\u2028\u2029]/g, '\n');
-  return maskSecrets(lines.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, ''));
+  return lines.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, '');
 }
+
+/** Controls go first, since one could hide a token from the mask. */
+export const clean = (text: string): string => maskSecrets(visible(text));
+
+/** For a name in a pattern, which has to stay exact unless it holds a secret. */
+export const withoutSecrets = (text: string): string => (clean(text) === visible(text) ? text : clean(text));
 
 export function cut(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
@@ -74,7 +80,9 @@ const MAX_URL_LENGTH = 500;
 
 /** `label` is Markdown. The address holds names of jobs and files, and is dropped if they make it unsafe. */
 export function link(label: string, url: string | null): string {
-  return url && url.length <= MAX_URL_LENGTH && maskSecrets(url) === url ? `[${label}](${url})` : label;
+  if (!url || url.length > MAX_URL_LENGTH) return label;
+  const spelled = percentDecode(url);
+  return clean(spelled) === spelled ? `[${label}](${url})` : label;
 }
 
 /** Cells are Markdown. A bar ends a cell even inside code, and parsers disagree on how to escape it. */

@@ -1,8 +1,9 @@
 import { artifactsUrl, buildLogUrl } from '../../model/links.js';
-import { issueReference, MAX_JOB_LENGTH } from './citations.js';
+import type { FailureDetails } from '../../model/results.js';
+import { issueReference, runLink } from './citations.js';
 import { code, link } from './inert.js';
 import type { TextOptions } from './options.js';
-import { bullets, clauses, clock, listOf, words } from './phrases.js';
+import { bullets, clauses, clock, listOf, minute, words } from './phrases.js';
 import type { Story } from './story.js';
 import { MAX_NAME_LENGTH } from './subject.js';
 
@@ -38,14 +39,22 @@ function describeCompanions(story: Story): string | null {
   return `Running at the same time in ${share} failures: ${listOf(quoted, MAX_COMPANIONS)}. A lead, not a proven cause.`;
 }
 
-function whereToLook({ sample }: Story, { config, quoteLogs }: TextOptions): string {
+function timeSpan({ startedAt, failedAt }: FailureDetails): string | null {
+  if (failedAt === null) return null;
+  if (startedAt === null) return `up to ${clock(failedAt)} UTC`;
+  return `${clock(startedAt) === clock(failedAt) ? 'around ' : `${clock(startedAt)}–`}${clock(failedAt)} UTC`;
+}
+
+function whereToLook({ sample }: Story, options: TextOptions): string {
   const { run } = sample;
-  const details = quoteLogs ? sample.details : null;
-  const files = `the ${link('artifacts', artifactsUrl(config.prow, run))} and the ${link('build log', buildLogUrl(run))}`;
-  const from = details?.startedAt ? `${clock(details.startedAt)}–` : 'up to ';
-  const span = details?.failedAt ? `${from}${clock(details.failedAt)} UTC` : null;
-  const clues = clauses(details?.namespace && code(details.namespace), span);
-  return clues ? `Search ${files} for ${clues}.` : `Start from ${files} of ${code(run.job, MAX_JOB_LENGTH)}.`;
+  const details = options.quoteLogs ? sample.details : null;
+  const files = words(
+    `the ${link('artifacts', artifactsUrl(options.config.prow, run))} and the ${link('build log', buildLogUrl(run))}`,
+    `of ${runLink(run, options, `the run of ${minute(run.startedAt)}`)}`,
+  );
+  const span = details && timeSpan(details);
+  if (details?.namespace) return `Search ${files} for ${clauses(code(details.namespace), span)}.`;
+  return `Start from ${files}.${span ? ` The test ran ${span}.` : ''}`;
 }
 
 function describeRetries({ judgement }: Story): string | null {
@@ -73,7 +82,7 @@ function describeEarlierIssues({ subject }: Story, options: TextOptions): string
 export function describeLeads(story: Story, options: TextOptions): string {
   const { supersedes } = options;
   return bullets([
-    supersedes !== undefined && words(`It came back after #${supersedes} was closed.`, 'This issue takes its place.'),
+    supersedes !== undefined && `It came back after #${supersedes} was closed, so this issue takes its place.`,
     whereToLook(story, options),
     describeCompanions(story),
     describeRetries(story),

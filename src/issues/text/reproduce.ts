@@ -1,6 +1,6 @@
 import type { StoredFailure } from '../../model/flake.js';
 import { focusPattern, goRunPattern, shellQuote } from '../spec-pattern.js';
-import { fence, isInert } from './inert.js';
+import { fence, isInert, withoutSecrets } from './inert.js';
 import { companionsOf } from './leads.js';
 import type { TextOptions } from './options.js';
 import { lines, words } from './phrases.js';
@@ -17,7 +17,7 @@ function suiteFolder({ details, location }: StoredFailure, { quoteLogs }: TextOp
   return quoteLogs && folder && PLAIN_PATH.test(folder) ? `./${folder}` : './...';
 }
 
-const focusOn = (name: string): string => `--focus=${shellQuote(focusPattern(name))}`;
+const focusOn = (name: string): string => `--focus=${shellQuote(focusPattern(withoutSecrets(name)))}`;
 
 function commandsFor(story: Story, options: TextOptions): string[] {
   const { sample, breakage } = story;
@@ -27,7 +27,7 @@ function commandsFor(story: Story, options: TextOptions): string[] {
     const repeats = breakage ? '-count=1' : `-count=${GO_REPEATS} -failfast`;
     const race = /DATA RACE|race detected/.test(sample.message) && options.quoteLogs && '-race';
     const where = suite && PLAIN_PATH.test(suite) && /^[^/]+\.[^/]+\//.test(suite) ? suite : './...';
-    return [words('go test', race, repeats, `-run=${shellQuote(goRunPattern(name))}`, where)];
+    return [words('go test', race, repeats, `-run=${shellQuote(goRunPattern(withoutSecrets(name)))}`, where)];
   }
   const ginkgo = words('ginkgo', !breakage && '--until-it-fails');
   const folder = suiteFolder(sample, options);

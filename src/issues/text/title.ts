@@ -1,6 +1,6 @@
 import { headline } from '../../group/headline.js';
 import { suiteWithoutVersion } from '../../model/test.js';
-import { titleText } from './inert.js';
+import { clean, titleText } from './inert.js';
 import type { TextOptions } from './options.js';
 import { count, words } from './phrases.js';
 import { failingJobs, type Story } from './story.js';
@@ -10,13 +10,19 @@ const MAX_PLATFORM = 40;
 const MAX_TOPIC = 200;
 const MAX_TOPIC_BESIDE_DETAIL = 135;
 const MAX_DETAIL = 60;
-const MAX_ERROR = 120;
+const MAX_ERROR = 110;
 
 function prefixOf({ subject, breakage, judgement }: Story): string {
   if (!breakage) return subject === 'job' ? 'Flaky job' : 'Flaky';
   const failing = subject === 'job' ? 'Failing job' : 'Failing';
   const platform = judgement.confinedTo?.label;
   return platform ? `${failing} on ${titleText(platform, MAX_PLATFORM - failing.length)}` : failing;
+}
+
+/** An error opens with its subject, so a long one is cut at the end, between words. */
+function errorOf(message: string): string {
+  const error = clean(headline(message)).replace(/^error: /i, '');
+  return error.length <= MAX_ERROR ? error : `${error.slice(0, MAX_ERROR).replace(/[\s:,]+\S{0,40}$/, '')}…`;
 }
 
 function topicOf(story: Story, error: string): string {
@@ -38,7 +44,7 @@ function topicOf(story: Story, error: string): string {
 /** The shortest title that no other flake has taken: two flakes of one test differ by their error or their line. */
 export function titleOf(story: Story, { quoteLogs, takenTitles }: TextOptions): string {
   const { message, location } = story.sample;
-  const error = quoteLogs ? titleText(headline(message), MAX_ERROR) : '';
+  const error = quoteLogs ? errorOf(message) : '';
   const topic = topicOf(story, error);
   const plain = `${prefixOf(story)}: ${titleText(topic, MAX_TOPIC)}`;
   const qualified = (detail: string): string =>
