@@ -1,9 +1,81 @@
 import { isSameScope } from '../model/test.js';
-import type { Assertion } from './fingerprint.js';
-import { saySame } from './words.js';
+import type { Comparison } from './gomega.js';
+import type { Symptom } from './symptom.js';
+import { openingWords, saySame, stableWords } from './words.js';
 
-/** A description this long names the assertion by itself, whatever was compared under it. */
-const TELLING_NOTE = 3;
+/** What failed within a test. Null is unknown: the message was cut, or its format does not say. */
+export type Assertion = {
+  /** The suite or package, for a name that is not unique. */
+  scope: string | null;
+  /** Where an assertion with no description stands: `test`, `helper`, or the name of a file. */
+  site: string | null;
+  /** The description, or failing that the error. */
+  text: string[] | null;
+  /** The error under a description. */
+  error: string[] | null;
+  /** The description names the assertion by itself, whatever was compared under it. */
+  isDescribed: boolean;
+  type: string | null;
+  relation: string | null;
+  expected: string[] | null;
+};
+
+export const UNKNOWN_ASSERTION: Assertion = {
+  scope: null,
+  site: null,
+  text: null,
+  error: null,
+  isDescribed: false,
+  type: null,
+  relation: null,
+  expected: null,
+};
+
+const MIN_DESCRIPTION = 3;
+const OBSERVED = /\b(got|actual|found|but (?:is|was|has))\b[:=]? *(?:\[[^\]\n]{0,300}\]|"[^"\n]{0,300}"|[^\s,;]+)/gi;
+const OBSERVED_STATE = /\b(is|was|still|phase|state|status|reason):? +[A-Z][a-z]\w*/g;
+
+function siteOf({ innerFile, polled }: Symptom, location: string | null): string | null {
+  const path = innerFile ?? (polled ? null : location?.replace(/:\d+$/, ''));
+  if (!path) return null;
+  if (path.endsWith('_test.go')) return 'test';
+  return innerFile ? 'helper' : path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** A small whole number is a count that the author chose. Any other may be measured. */
+function expectedWords({ expected, relation }: Comparison): string[] | null {
+  if (expected === null) return null;
+  const count = /^\s*(?:\w+\()?(-?\d{1,2})\)?(?:\s|$)/.exec(expected)?.[1];
+  if (count) return [count];
+  // Strings that are too long are shown from the place where they differ.
+  return relation?.includes('|') ? [] : stableWords(expected);
+}
+
+function relationOf({ relation }: Comparison): string | null {
+  return relation ? [...stableWords(relation), ...(relation.match(/[<>=~]+|\b\d{1,2}$/g) ?? [])].join(' ') : null;
+}
+
+const withoutObserved = (text: string): string[] =>
+  openingWords(text.slice(0, 1000).replace(OBSERVED, '$1').replace(OBSERVED_STATE, '$1'));
+
+/** `hasCause`: its error may be shared with other tests, so the description alone must not join it to anything. */
+export function assertionOf(symptom: Symptom, scope: string, location: string | null, hasCause: boolean): Assertion {
+  const { comparison, crash } = symptom;
+  const note = withoutObserved(symptom.note);
+  const error = withoutObserved(crash?.text ?? symptom.error ?? '');
+  const isBare = note.length === 0;
+  if (isBare && error.length === 0 && !comparison) return { ...UNKNOWN_ASSERTION, scope: scope || null };
+  return {
+    scope: scope || null,
+    site: isBare && !crash && !hasCause ? siteOf(symptom, location) : null,
+    text: isBare ? error : note,
+    error: isBare ? [] : error,
+    isDescribed: note.length >= MIN_DESCRIPTION && !hasCause,
+    type: comparison?.type.replace(/\bv\d\w*\./g, '') || null,
+    relation: comparison && relationOf(comparison),
+    expected: comparison && expectedWords(comparison),
+  };
+}
 
 function agree<Value>(a: Value | null, b: Value | null, same: (a: Value, b: Value) => boolean = Object.is): boolean {
   return a === null || b === null || same(a, b);
@@ -11,8 +83,8 @@ function agree<Value>(a: Value | null, b: Value | null, same: (a: Value, b: Valu
 
 /** Whether two failures of one test may be at the same assertion. What either leaves unknown does not count. */
 export function isCompatible(a: Assertion, b: Assertion): boolean {
-  if (!agree(a.scope, b.scope, isSameScope) || !agree(a.note, b.note, saySame)) return false;
-  if (Math.min(a.note?.length ?? 0, b.note?.length ?? 0) >= TELLING_NOTE) return true;
+  if (!agree(a.scope, b.scope, isSameScope) || !agree(a.text, b.text, saySame)) return false;
+  if (a.isDescribed && b.isDescribed) return true;
   return (
     agree(a.error, b.error, saySame) &&
     agree(a.site, b.site) &&
@@ -22,10 +94,9 @@ export function isCompatible(a: Assertion, b: Assertion): boolean {
   );
 }
 
-/** One bit for each thing that is known. */
-export function knownParts(assertion: Assertion): number {
-  const { note, relation, type, expected, scope, site } = assertion;
-  return [site, scope, expected, type, relation, note].reduce<number>(
+/** One bit for each part that is known, so that an assertion which knows all that another does is the greater. */
+export function knownParts({ text, relation, type, expected, scope, site }: Assertion): number {
+  return [site, scope, expected, type, relation, text].reduce<number>(
     (bits, part, index) => (part === null ? bits : bits | (1 << index)),
     0,
   );

@@ -1,34 +1,29 @@
+import { describePanic, describeRace } from '../extract/go/stack.js';
+
 /** A panic or a data race. `functions` are where it happened; empty when the stack is missing. */
 export type Crash = { text: string; functions: string[] };
 
-const PANIC = /^(?:Test Panicked:?\s*|\s*(?:panic|fatal error): )/m;
-const FRAME = /(?:^|\s)((?:[\w.-]+\/)*[\w-]+\.(?:\(\*?[\w.[\]]+\)\.)?[\w.[\]-]+)\([^\n]{0,400}?\)\s+\S+\.go:\d+/g;
-/** Frames that every crash has, and that say nothing of its cause. */
-const PLUMBING =
-  /^(?:runtime|testing|reflect|sync|internal|time)[./]|onsi\/g(?:inkgo|omega)|stretchr\/testify|pkg\/util\/runtime\./;
-const RACE_ACCESS = /(?:[Rr]ead|[Ww]rite) at 0x[\da-f]+ by /;
+const RACE = /WARNING: DATA RACE|race detected during execution of test/;
+const PANIC = /^(?:Test Panicked:?\s*(?:In \[.*\s*)?(?:panic: )?|[ \t]*(?:panic|fatal error): )/m;
+const STACK = /^[ \t]*\S+\.go:\d+(?: \+0x|[ \t]*$)/m;
+const PLACE = /\bin (\S+) \(\S+\.go:\d+\)/g;
 
 /** Closures are numbered by their position, which moves as code is added. */
-function firstFunction(stack: string): string[] {
-  for (const [, name = ''] of stack.matchAll(FRAME)) {
-    if (!PLUMBING.test(name)) return [name.slice(name.lastIndexOf('/') + 1).replace(/\.(?:func|gowrap)\d[\w.]*$/, '')];
-  }
-  return [];
+function functionsIn(description: string): string[] {
+  return [...description.matchAll(PLACE)].map(([, name = '']) => name.replace(/\.(?:func|gowrap)\d.*/, ''));
 }
 
+/** Reads a full report, or what extraction keeps of one. */
 export function readCrash(message: string): Crash | null {
-  const race = message.indexOf('WARNING: DATA RACE');
-  if (race !== -1) {
-    const accesses = message.slice(race).split(RACE_ACCESS).slice(1, 3);
-    return { text: 'data race', functions: accesses.flatMap(firstFunction).sort() };
+  if (RACE.test(message)) {
+    const accesses = STACK.test(message) ? describeRace(message) : message;
+    return { text: 'data race', functions: functionsIn(accesses).sort() };
   }
-  if (message.includes('race detected during execution of test')) return { text: 'data race', functions: [] };
   const panic = PANIC.exec(message);
   if (!panic) return null;
-  const rest = message.slice(panic.index + panic[0].length).replace(/^In \[[^\n]*\s*/, '');
-  const value =
-    rest.replace(/^panic: /, '').split(/\n|\s\[(?:recovered|signal)|\sFull Stack Trace|\sgoroutine \d/, 1)[0] ?? '';
+  const report = message.slice(panic.index + panic[0].length);
+  const [value = ''] = report.split(/\n| \[(?:recovered|signal)| Full Stack Trace| goroutine \d| in \S+ \(/, 1);
   // After a timeout the stacks show whatever was running.
-  const functions = value.startsWith('test timed out') ? [] : firstFunction(rest);
-  return { text: `panic: ${value}`.trim(), functions };
+  const place = value.startsWith('test timed out') ? '' : STACK.test(report) ? describePanic(report) : report;
+  return { text: value ? `panic: ${value}` : 'panic', functions: functionsIn(place).slice(0, 1) };
 }

@@ -1,6 +1,6 @@
 /** A Gomega failure, taken apart. Line breaks are not relied on, since pastes lose them. */
 export type GomegaParts = {
-  /** It came from an `Eventually` or `Consistently`. */
+  /** An `Eventually` or `Consistently` gave up. */
   polled: boolean;
   /** The file of the assertion inside the polled function. */
   innerFile: string | null;
@@ -18,7 +18,7 @@ const POLLED = /^(?:Timed out|Failed|Told to stop trying|Context was cancelled(?
 const INNER =
   /(?:The function passed to \w+ failed at|Assertion in callback at) (\S+?):\d+ (?:with|failed):\s*|The (?:function|matcher) passed to \w+ returned the following error:\s*(?!\s*<)|At one point, however, the function did return successfully\.\s*(?:Yet, \w+ failed because the matcher was not satisfied:\s*)?/;
 const ERROR =
-  /(?:Expected success, but got an error|Unexpected error|returned (?:the following|an unexpected) [\w/-]*\s?error[^:\n]{0,40}|^Error):\s+(?:<[^>\n]{1,200}>:[ \t]*)/m;
+  /(?:Expected success, but got an error|(?:Une|E)xpected error|returned (?:the following|an unexpected) [\w/-]*\s?error[^:\n]{0,40}|^Error):\s+(?:<[^>\n]{1,200}>:[ \t]*)/m;
 const ERROR_LEAD = /The (?:function|matcher) passed to \w+ $/;
 const COMPARISON = /\bExpected\s+<([^>|\n]{1,200})(?:\|[^>\n]{0,200})?>:/;
 const RELATION = /\n(?:not )?to [^\n]*/;
@@ -37,11 +37,11 @@ function errorText(printed: string): string {
   const value = printed.trimStart();
   if (value.startsWith('{')) {
     const after = /\n {0,4}\}\n\s*([^\n]+)/.exec(value)?.[1];
-    if (after && after !== 'occurred') return after;
+    if (after && !/^(?:occurred|(?:not )?to )/.test(after)) return after;
     return /\b(?:s|msg|Message): "((?:[^"\\\n]|\\.)+)/.exec(value)?.[1]?.replaceAll('\\"', '"') ?? '';
   }
   // An error of a basic type prints its value first.
-  return beforeDump(value.replace(/^\d+\s+/, '')).replace(/\soccurred$/, '');
+  return beforeDump(value.replace(/^\d+\s+/, '')).replace(/\s(?:not to have )?occurred$/, '');
 }
 
 function readComparison(type: string, rest: string): Comparison {
@@ -57,13 +57,15 @@ function readComparison(type: string, rest: string): Comparison {
 
 export function readGomega(message: string): GomegaParts {
   const polled = POLLED.exec(message);
+  // A function that stops the polling has found something, and has not waited in vain.
+  const isPolled = polled !== null && !polled[0].startsWith('Told');
   const body = message.slice(polled?.[0].length ?? 0);
   const inner = INNER.exec(body);
   const outerNote = inner ? beforeDump(body.slice(0, inner.index)) : '';
   const rest = inner ? body.slice(inner.index + inner[0].length) : body;
   const noteBefore = (end: number): string =>
     `${outerNote}\n${beforeDump(rest.slice(0, end).replace(ERROR_LEAD, ''))}`.trim();
-  const parts = { polled: polled !== null, innerFile: inner?.[1] ?? null, error: null, comparison: null };
+  const parts = { polled: isPolled, innerFile: inner?.[1] ?? null, error: null, comparison: null };
 
   const error = ERROR.exec(rest);
   const comparison = COMPARISON.exec(rest);
@@ -72,5 +74,7 @@ export function readGomega(message: string): GomegaParts {
   }
   if (!comparison) return { ...parts, note: noteBefore(rest.length).replace(/\s*\bExpected$/, '') };
   const compared = readComparison((comparison[1] ?? '').trim(), rest.slice(comparison.index + comparison[0].length));
-  return { ...parts, note: noteBefore(comparison.index), comparison: compared };
+  const note = noteBefore(comparison.index);
+  const isError = /err/i.test(compared.type) && /^to (?:be nil|succeed)/.test(compared.relation ?? '');
+  return isError ? { ...parts, note, error: errorText(compared.actual) } : { ...parts, note, comparison: compared };
 }

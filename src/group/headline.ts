@@ -4,7 +4,8 @@ import { readSymptom, tidy } from './symptom.js';
 const MAX_LENGTH = 200;
 const MAX_VALUE = 40;
 
-const ERROR_LINE = /\b(?:error|fatal|failed|failure|cannot|unable|timed out|denied|undefined)\b|\.go:\d+:\d+: /i;
+const ERROR_LINE =
+  /\b(?:error|fatal|failed|failure|cannot|unable|timed out|timeout|denied|refused|undefined|conflict|not found|out of date)\b|\.go:\d+:\d+: /i;
 /** Lines that only pass on the news that something before them failed. */
 const RELAY = /^\s*(?:\+ |make(?:\[\d+\])?: |exit (?:status|code) \d+\s*$|FAIL\b|# )/;
 

@@ -4,7 +4,7 @@ import { proseWords } from './words.js';
 export const UNREACHABLE_API = 'api server unreachable';
 
 const UNREACHABLE =
-  /connection refused|connection reset by peer|no route to host|network is unreachable|i\/o timeout|TLS handshake timeout|client connection lost|server sent GOAWAY|broken pipe|(?:: |unexpected )EOF\b/i;
+  /connection refused|connection reset by peer|no route to host|network is unreachable|i\/o timeout|TLS handshake timeout|client connection lost|server sent GOAWAY|stream error: |broken pipe|(?:: |unexpected )EOF\b/i;
 const CERTIFICATE = /x509: |tls: (?:bad|failed to verify|unknown) certificate/;
 const WEBHOOK = /failed calling (?:admission )?webhook \\?"([^"\\]*)|conversion webhook for \S+ \S+ failed/;
 const REQUEST = /\bhttps?:\/\/([^/:\s"\\]+|\[[\da-f:]+\])(?::\d+)?(\/[^\s"?\\]*)?/;
@@ -32,6 +32,7 @@ const KNOWN_TROUBLES: [name: string, pattern: RegExp][] = [
   ['etcd full', /mvcc: database space exceeded/],
   ['api unavailable', /the server is currently unable to handle the request/],
   ['api overloaded', /the server (?:has received too many requests|was unable to return a response in the time)/],
+  ['default service account', /error looking up service account \S+\/default:/],
   ['nodes not ready', /\bnodes? (?:are|were) not ready|Not ready nodes:|\ball nodes should be ready/i],
 ];
 

@@ -3,7 +3,8 @@ import type { FailureDetails, FailureStatus } from '../model/results.js';
 import { suiteWithoutVersion } from '../model/test.js';
 import { SECOND } from '../model/time.js';
 import { bucketsOf } from './buckets.js';
-import { causeWords, type Fingerprint, sharedFingerprint } from './fingerprint.js';
+import { causeWords } from './causes.js';
+import { type Fingerprint, sharedFingerprint } from './fingerprint.js';
 import { isConnectionError, UNREACHABLE_API } from './infrastructure.js';
 import type { Symptom } from './symptom.js';
 

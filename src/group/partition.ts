@@ -1,6 +1,6 @@
-import { isCompatible, knownParts } from './assertions.js';
+import { type Assertion, isCompatible, knownParts } from './assertions.js';
 import { bucketsOf } from './buckets.js';
-import type { Assertion, Fingerprint } from './fingerprint.js';
+import type { Fingerprint } from './fingerprint.js';
 
 /** An error of no known kind is taken for one cause once this many tests have met it. */
 const WIDESPREAD = 3;
@@ -50,15 +50,17 @@ function joinAssertions(nodes: readonly Node[]): void {
       const fitting = candidates.filter((other) =>
         alike.some(({ assertion }) => isCompatible(assertion, other.assertion)),
       );
-      const roots = new Set(fitting.map(({ node }) => rootOf(node)));
+      // A test's own flake is likelier than an error that goes round.
+      const own = fitting.filter(({ node }) => node.fingerprint.cause === null);
+      const roots = new Set((own.length > 0 ? own : fitting).map(({ node }) => rootOf(node)));
       if (roots.size === 1) join([...roots, ...alike.map(({ node }) => node)]);
     }
     for (const entry of level) fuller.push(entry);
   }
 }
 
-function orderOf({ note, error, type, relation, expected }: Assertion): string {
-  return [note, error, type, relation, expected].join('|');
+function orderOf({ text, error, type, relation, expected }: Assertion): string {
+  return [text, error, type, relation, expected].join('|');
 }
 
 function joinCause(nodes: readonly Node[]): void {

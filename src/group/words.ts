@@ -5,6 +5,9 @@ const MAX_WORDS = 24;
 const DATE =
   /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d\d )?)?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+/g;
 const QUOTED_NAME = /\\?"[^"\s]{0,200}"|'[^'\s]{1,200}'|`[^`\s]{0,200}`/g;
+/** Values that a sentence quotes whole: a struct up to the end, a list, or the right side of `key=value`. */
+const PRINTED_VALUE = /(?<=.{8})\{[\s\S]*|\[(?![^\]]*: )[^\]]*\]|(?<=\w)=[^\s"]+/g;
+const API_RESOURCE = /^(\p{L}+s)\.(?:apps|batch|[a-z\d.-]+\.[a-z]{2,})$/u;
 const TOKEN = /[\p{L}\p{N}](?:[\p{L}\p{N}_./@'-]|:(?=[\d/]))*/gu;
 const PLAIN_WORD = /^\p{L}+$/u;
 /** Kubernetes draws name suffixes from an alphabet with no vowel; hashes sometimes have no digit. */
@@ -16,7 +19,9 @@ function stableForm(token: string, previous: string | undefined): string | null 
   if (PLAIN_WORD.test(bare)) return RANDOM_WORD.test(bare) ? null : bare;
   if (/^\d{1,3}$/.test(bare)) return previous && NUMBERED.has(previous) ? bare : null;
   if (/^[\p{L}_']+$/u.test(bare)) return bare;
-  // Of a compound name such as `job-sample-x7k2p` or `pods.metrics.k8s.io`, only the start is not generated.
+  const resource = API_RESOURCE.exec(bare)?.[1];
+  if (resource) return resource;
+  // Of a compound name such as `job-sample-x7k2p`, only the start is not generated.
   const stem = /^(\p{L}+)[-._]/u.exec(bare)?.[1];
   return stem && !bare.includes('/') && !RANDOM_WORD.test(stem) ? `${stem}*` : null;
 }
@@ -39,10 +44,25 @@ export function stableWords(text: string): string[] {
 
 /** The stable words of a sentence, which quotes the names of whatever objects the run happened to use. */
 export function proseWords(text: string): string[] {
-  return stableWords(text.slice(0, MAX_CHARACTERS).replace(QUOTED_NAME, ' '));
+  return stableWords(text.slice(0, MAX_CHARACTERS).replace(QUOTED_NAME, ' ').replace(PRINTED_VALUE, ' '));
+}
+
+const ENOUGH_WORDS = 4;
+
+/** The words of a text's first line, or of as many lines as it takes to say something. Logs and lists follow. */
+export function openingWords(text: string): string[] {
+  let words: string[] = [];
+  let opening = '';
+  for (const line of text.split('\n', 6)) {
+    opening += `${line}\n`;
+    words = proseWords(opening);
+    if (words.length >= ENOUGH_WORDS) break;
+  }
+  return words;
 }
 
 const SAME_OPENING = 4;
+const SHORT_SENTENCE = 6;
 const MIN_SHARED = 0.75;
 
 /** Whether two texts say the same: one is the other cut short, or they open alike and differ in few words. */
@@ -51,6 +71,7 @@ export function saySame(a: readonly string[], b: readonly string[]): boolean {
   const difference = short.findIndex((word, index) => word !== long[index]);
   if (difference === -1) return short.length === long.length || short.length >= SAME_OPENING;
   if (difference < SAME_OPENING) return false;
-  const shared = short.filter((word) => long.includes(word)).length;
-  return short.length - difference > 1 || short.length > 6 ? shared >= MIN_SHARED * long.length : false;
+  // A short sentence's last word is its point: "…are admitted", "…are pending".
+  if (difference === short.length - 1 && short.length <= SHORT_SENTENCE) return false;
+  return short.filter((word) => long.includes(word)).length >= MIN_SHARED * long.length;
 }

@@ -1,5 +1,6 @@
 import { isCompatible } from '../group/assertions.js';
-import { causeWords, type Fingerprint, jobFingerprint, testFingerprint } from '../group/fingerprint.js';
+import { causeWords } from '../group/causes.js';
+import { type Fingerprint, jobFingerprint, testFingerprint } from '../group/fingerprint.js';
 import { headline } from '../group/headline.js';
 import { readSymptom } from '../group/symptom.js';
 import { proseWords } from '../group/words.js';

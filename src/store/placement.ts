@@ -23,7 +23,7 @@ export function methodOf(rules: readonly Rule[]): string {
 
 /** A failure with no message says little about which part of a splitting flake should keep its id. */
 export function weightOf({ assertion }: Fingerprint): number {
-  return assertion?.note === null ? 0.001 : 1;
+  return assertion?.text === null ? 0.001 : 1;
 }
 
 /** Each failure's hash, and the distinct fingerprints by hash. */

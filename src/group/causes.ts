@@ -1,0 +1,75 @@
+import { isLibraryFile } from '../extract/go/stack.js';
+import type { FailureInput } from '../model/flake.js';
+import { isSuiteNode, suiteWithoutVersion } from '../model/test.js';
+import type { Crash } from './crash.js';
+import { tellingLine } from './headline.js';
+import { infrastructureCause } from './infrastructure.js';
+import type { Symptom } from './symptom.js';
+import { proseWords } from './words.js';
+
+/** An error that may have one cause in several tests. */
+export type PossibleCause = {
+  cause: string | null;
+  /** Tests that have this and the cause in common need no further evidence to be joined. */
+  kin: string | null;
+};
+
+/** What any test says when it waits in vain, races with a controller, or compares two values. */
+const COMMONPLACE =
+  /\b(?:timed? ?out (?:after|waiting|while)|timer expired|timeout occurred|rate limiter|object has been modified|never satisfied|gave up|expect(?:ed|s)?|want(?:ed|s)?|got)\b/i;
+/** Commonplace too, unless it is the end of a long chain of errors. */
+const COMMON_ENDING = /\b(?:deadline exceeded|context cancell?ed|not found|exit (?:status|code) 1|should|must)\b/i;
+const WAITING = /\b(?:not|never|still|yet|waiting|no)\b/i;
+const OUT_OF_TIME = /^A suite timeout occurred|^panic: test timed out/;
+const TEST_CODE = /_test\.go$|(?:^|\/)tests?\//;
+
+const MIN_WORDS = 3;
+const MAX_WORDS = 14;
+/** An error of this many words is not met twice by chance. */
+const UNMISTAKABLE_WORDS = 9;
+/** A spec's name opens with its containers. */
+const CONTAINER_WORDS = 4;
+
+/** The words of an error, without the names of the objects that it hit. */
+export function causeWords(text: string): string[] {
+  const words = proseWords(tellingLine(text)).filter((word) => !word.endsWith('*'));
+  return words.slice(0, MAX_WORDS);
+}
+
+/** A crash in the product is one bug, whichever test set it off. */
+export function crashCause({ text, functions }: Crash, location: string | null): string | null {
+  const file = location && !isLibraryFile(location) ? location.replace(/:\d+$/, '') : '';
+  // A closure with no name of its own is the body of some spec.
+  const named = functions.some((name) => !/\.(?:init|glob\.)$/.test(name)) ? functions.join(' ') : '';
+  const place = functions.length > 0 || TEST_CODE.test(file) ? named : file.split('/').slice(-2).join('/');
+  if (OUT_OF_TIME.test(text) || place === '') return infrastructureCause(text);
+  return infrastructureCause(text) ?? `${proseWords(text).join(' ')} in ${place}`;
+}
+
+/** The cause of a failure that would have hit any test, if it is one. */
+export function certainCause({ crash, error, note }: Symptom, { name, location }: FailureInput): string | null {
+  const cause = crash ? crashCause(crash, location) : infrastructureCause(`${error ?? ''}\n${note.slice(0, 1000)}`);
+  // In a Go test, etcd is more likely the thing under test than the cluster's store.
+  return cause?.startsWith('etcd') && !name?.includes(' ') && !isSuiteNode(name ?? '') ? null : cause;
+}
+
+/** `test` is the failure's name as fingerprints spell it. */
+export function possibleCause(symptom: Symptom, test: string, suite: string | null): PossibleCause {
+  const { crash, error, note, comparison, polled } = symptom;
+  const none = { cause: null, kin: null };
+  // A suite that is too slow runs out of time in a different test each time, and one that hangs in the same.
+  if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suiteWithoutVersion(suite ?? '')}`, kin: null };
+  // A description comes from a helper as often as not.
+  const line = tellingLine(error ?? (comparison || polled ? '' : note));
+  const words = causeWords(line);
+  if (words.length < MIN_WORDS) return none;
+
+  const cause = words.join(' ');
+  const isLong = words.length >= UNMISTAKABLE_WORDS;
+  const isCommonplace = COMMONPLACE.test(line);
+  const isCommon = isCommonplace || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
+  if (isSuiteNode(test)) return isLong || !isCommon ? { cause, kin: 'suite' } : none;
+  if (isCommon) return isLong && !isCommonplace ? { cause, kin: null } : none;
+  if (polled || !test.includes(' ')) return { cause, kin: null };
+  return { cause, kin: isLong ? 'any' : test.split(' ', CONTAINER_WORDS).join(' ') };
+}
