@@ -35,13 +35,18 @@ function runsTest({ suite }: Job, test: string): boolean {
   return suite.specs.some(({ text }) => text === test);
 }
 
+/** A retest is luckier than chance: three flakes in a row would read as the PR's own bug, and blur the stories. */
+function strikes(trouble: Trouble, run: Circumstances, key: string): boolean {
+  if (trouble.test !== null && !runsTest(run.job, trouble.test)) return false;
+  const chance = trouble.chance(run);
+  const isRetest = run.pull !== null && run.pull.attempt > 1;
+  return roll(key, trouble.test ?? '') < (isRetest ? chance ** 2 : chance);
+}
+
 function plan(run: Circumstances, base: string): PlannedRun {
   const { job, pull, hoursAgo } = run;
   const key = [job.name, ...(pull ? [pull.number, pull.push, pull.attempt] : [hoursAgo])].join('/');
-  const struck = TROUBLES.filter(
-    (trouble) =>
-      (trouble.test === null || runsTest(job, trouble.test)) && roll(key, trouble.test ?? '') < trouble.chance(run),
-  );
+  const struck = TROUBLES.filter((trouble) => strikes(trouble, run, key));
   const fatal = struck.find(({ test }) => test === null);
   const head = pull && hexOf('head', pull.number, pull.push);
   return { ...run, key, base, head, aborted: false, troubles: fatal ? [fatal] : struck };

@@ -18,7 +18,7 @@ export function fixOutcome(fixedAt: Instant, issue: IssueLink, judgement: Judgem
     if (verdict === 'resolved') {
       return { tone: 'plain', title: 'It came back, then went quiet', detail: `It last failed on ${date(lastSeen)}.` };
     }
-    const detail = `It came back on ${date(issue.recurredAt)}, on code that has the fix.`;
+    const detail = `It has failed on code that has the fix, and was last seen on ${date(lastSeen)}.`;
     return { tone: 'bad', title: 'The fix did not hold', detail };
   }
   if (issue.needsBackport.length > 0) {

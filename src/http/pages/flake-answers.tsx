@@ -16,7 +16,7 @@ type Props = { flake: FlakeDetail };
 
 const VERDICT_TITLES: Record<Verdict, string> = {
   broken: 'Broken: a retest will not help',
-  flaky: 'Flaky: not the fault of the change under test',
+  flaky: 'Flaky: the same code both passes and fails',
   suspect: 'Suspect: nothing proves a flake',
   resolved: 'Resolved: no longer failing',
 };
@@ -55,9 +55,17 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, judgemen
     return (
       <Answer
         tone="plain"
-        title={issue.closedAt === null ? 'It has an issue' : `Its issue was closed on ${date(issue.closedAt)}`}
+        title={
+          issue.closedAt === null
+            ? `Tracked in issue #${issue.number}`
+            : `Its issue was closed on ${date(issue.closedAt)}`
+        }
       >
-        <p>{issue.ours ? 'Flakehound filed it.' : 'A person filed it, so Flakehound opens no other.'}</p>
+        <p>
+          {issue.ours
+            ? 'Flakehound filed it, and keeps its figures current.'
+            : 'A person filed it, so Flakehound opens no other.'}
+        </p>
         <p class="links">{link}</p>
       </Answer>
     );

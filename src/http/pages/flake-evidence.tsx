@@ -30,7 +30,7 @@ function reasonOf({ proof, missing }: Occurrence): Child {
 const ProofBadge: FC<{ occurrence: Occurrence }> = ({ occurrence: { proof, inBreakage, blamedOnPull } }) => {
   if (proof) return <Badge tone="warn">proven</Badge>;
   if (inBreakage) return <Badge tone="bad">breakage</Badge>;
-  return <Badge tone="plain">{blamedOnPull ? "the PR's own" : 'unproven'}</Badge>;
+  return <Badge tone="plain">{blamedOnPull ? 'points at its PR' : 'unproven'}</Badge>;
 };
 
 export const Evidence: FC<{ repo: string; occurrences: Occurrence[] }> = ({ repo, occurrences }) => {

@@ -1,5 +1,6 @@
 import type { FC } from 'hono/jsx';
 import type { Judgement } from '../../model/judgement.js';
+import { suiteWithoutVersion } from '../../model/test.js';
 import { MINUTE } from '../../model/time.js';
 import { type FlakeDetail, getFlake } from '../../tasks/views/flakes.js';
 import { lookUp } from './errors.js';
@@ -41,7 +42,7 @@ function marksOf({ issue, judgement: { breakage } }: FlakeDetail): Mark[] {
     const { at, pull } = issue.fix;
     marks.push({ at, label: pull === null ? 'Fixed' : `Fixed by PR ${pull}`, tone: 'good' });
   }
-  if (issue?.recurredAt) marks.push({ at: issue.recurredAt, label: 'Came back', tone: 'bad' });
+  if (issue?.recurredAt) marks.push({ at: issue.recurredAt, label: 'Reopened', tone: 'bad' });
   return marks;
 }
 
@@ -92,7 +93,7 @@ const Subject: FC<Props> = ({ flake: { kind, tests } }) => {
   if (tests.length > 1) return <a href="#tests">Hits {count(tests.length, 'test')}</a>;
   return (
     <>
-      {test.suite && <span>{test.suite}</span>}
+      {test.suite && <span>{suiteWithoutVersion(test.suite)}</span>}
       <a href={testPath(test.id)}>This test's history</a>
     </>
   );
@@ -112,7 +113,7 @@ const Flake: FC<Props> = ({ flake }) => {
       <Heading eyebrow={eyebrow} title={title} />
       <FlakeAnswers flake={flake} />
       <Figures figures={figuresOf(judgement)} />
-      <div class="columns">
+      <div class="history">
         <Section id="days" title="Failures each day">
           <div class="card padded">
             <DayChart days={judgement.byDay} marks={marksOf(flake)} />

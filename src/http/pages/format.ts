@@ -1,5 +1,5 @@
 import { clock, percent as percentage } from '../../issues/text/phrases.js';
-import { DAY, HOUR, type Instant, MINUTE } from '../../model/time.js';
+import { DAY, HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
 
 export { clock, count, listOf } from '../../issues/text/phrases.js';
 
@@ -16,7 +16,7 @@ export function percent(share: number): string {
 }
 
 export function duration(milliseconds: number): string {
-  if (milliseconds < MINUTE) return `${Math.round(milliseconds / 1000)} s`;
+  if (milliseconds < MINUTE) return `${Number((milliseconds / SECOND).toPrecision(2))} s`;
   if (milliseconds < 1.5 * HOUR) return `${Math.round(milliseconds / MINUTE)} min`;
   if (milliseconds < 2 * DAY) return `${Math.round(milliseconds / HOUR)} h`;
   return `${number(Math.round(milliseconds / DAY))} days`;

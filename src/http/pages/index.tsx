@@ -30,7 +30,7 @@ export const pages = new Hono<AppEnv>()
   .get('/pulls/:owner/:repo/:number', requireRead, pullPage)
   .get('/search', requireRead, searchPage)
   .post('/search', requireRead, pasteLimit, postedSearchPage)
-  .get('/api', referencePage)
+  .get('/api', requireRead, referencePage)
   .get('*', async (c, next) => {
     const isBrowser = c.req.header('accept')?.includes('text/html') && !c.req.path.startsWith('/v1/');
     return isBrowser ? errorPage(c, 404, `There is no page at ${c.req.path}.`) : next();

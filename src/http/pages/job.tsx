@@ -57,9 +57,9 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
         )}
       </Section>
       {days.length > 1 && (
-        <Section id="days" title="Failed runs each day">
+        <Section id="days" title="Runs each day" note="The failed ones are red, and counted.">
           <div class="card padded">
-            <DayChart days={days} />
+            <DayChart days={days} withPasses />
           </div>
         </Section>
       )}

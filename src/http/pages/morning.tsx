@@ -60,15 +60,15 @@ const TOPICS: Topic[] = [
   {
     name: 'needsBackport',
     title: 'Needs a backport',
-    meaning: 'Fixed, but still fails on a release branch that lacks the fix.',
+    meaning: 'Fixed, except on a release branch.',
     tone: 'warn',
     all: { verdict: 'broken,flaky' },
     noteOn: ({ issue }) => issue && `Still fails on ${listOf(issue.needsBackport, 3)}`,
   },
   {
     name: 'worst',
-    title: 'Blocking the most PRs',
-    meaning: 'The flakes that cost contributors most.',
+    title: 'Blocking PRs',
+    meaning: 'Worst first.',
     tone: 'plain',
     all: { verdict: 'flaky', sort: 'prsBlocked' },
   },
@@ -116,7 +116,7 @@ const Morning: FC<{ found: Overview; repo: string | undefined }> = ({ found, rep
     );
   const listed = (query: Query): string => withQuery('/flakes', { repo, ...query });
   return (
-    <Layout title="Today" area="/">
+    <Layout title="Today" area="/" json={withQuery('/v1/overview', { repo })}>
       <Heading eyebrow={`${date(now())} · ${scope}`} title={summarize(counts)}>
         <FreshnessLine freshness={freshness} />
       </Heading>

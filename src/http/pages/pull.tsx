@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import { findRepo } from '../../config/config.js';
 import type { PullFailure, PullJob, PullReport, PullStanding } from '../../issues/pull-report.js';
 import { pullReport } from '../../tasks/pull-report.js';
 import { listRuns, type RunItem } from '../../tasks/views/runs.js';
@@ -140,7 +141,7 @@ export async function pullPage(c: PageContext): Promise<Response> {
   const { context } = c.env;
   const { owner, repo: name, number } = parseParameters(pullParameters, c.req.param());
   const repo = `${owner}/${name}`;
-  const report = await pullReport(context, repo, number);
+  const report = findRepo(context.config, repo) && (await pullReport(context, repo, number));
   if (!report) throw refusal(404, `No run has been read for the PR with the number ${number} in ${repo}.`);
   const runs = await listRuns(context, { repo: report.repo, pr: number, limit: RUNS_SHOWN });
   return render(c, <Pull report={report} runs={runs.items} />);

@@ -86,8 +86,17 @@ function parameterFields({ parameters = [] }: Operation): Field[] {
 
 function bodyFields(name: string, { description, content = {} }: Body): Field[] {
   const schema = Object.values(content)[0]?.schema ?? { type: 'empty' };
-  return [{ name, schema, description }, ...fieldsOf(schema, name)];
+  return [{ name, schema, description }, ...fieldsOf(schema).map((field) => ({ ...field, name: `.${field.name}` }))];
 }
+
+const isSuccess = ([status]: [string, Body]): boolean => status.startsWith('2');
+
+const OtherStatuses: FC<{ responses: [string, Body][] }> = ({ responses }) => (
+  <details>
+    <summary>Also answers {responses.map(([status]) => status).join(', ')}</summary>
+    <Fields of="Status" fields={responses.flatMap(([status, body]) => bodyFields(status, body))} />
+  </details>
+);
 
 const RouteSection: FC<{ route: Route }> = ({ route }) => (
   <Section id={route.id} title={route.name} note={<Prose text={route.summary} />}>
@@ -102,8 +111,11 @@ const RouteSection: FC<{ route: Route }> = ({ route }) => (
     />
     <Fields
       of="Response"
-      fields={Object.entries(route.responses ?? {}).flatMap(([status, body]) => bodyFields(status, body))}
+      fields={Object.entries(route.responses ?? {})
+        .filter(isSuccess)
+        .flatMap(([status, body]) => bodyFields(status, body))}
     />
+    <OtherStatuses responses={Object.entries(route.responses ?? {}).filter((response) => !isSuccess(response))} />
   </Section>
 );
 

@@ -1,14 +1,15 @@
 import type { FC } from 'hono/jsx';
+import { headline } from '../../group/headline.js';
 import { spyglassUrl } from '../../model/links.js';
 import type { FailureItem } from '../../tasks/views/failures.js';
 import { getRun, type RunDetail } from '../../tasks/views/runs.js';
 import { lookUp } from './errors.js';
-import { count, dateAndTime, duration, shortCommit } from './format.js';
-import { Answer, Empty, Facts, JobLink } from './parts/basics.js';
+import { count, dateAndTime, duration, number, shortCommit } from './format.js';
+import { Ago, Answer, Empty, type Figure, Figures } from './parts/basics.js';
 import { FailureBody, FlakeOfFailure, NO_TEST } from './parts/failures.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { ProwLinks, ResultBadge, TestedCode, testCounts } from './parts/runs.js';
-import { commitUrl, runPath, testPath, withQuery } from './paths.js';
+import { commitUrl, flakePath, jobPath, runPath, testPath, withQuery } from './paths.js';
 import { type PageContext, render, useService } from './render.js';
 
 type Props = { run: RunDetail };
@@ -36,17 +37,24 @@ const State: FC<Props> = ({ run }) => {
   );
 };
 
+/** It leads to the flake, or to the test when the failure has no flake to show. */
+const FailureTitle: FC<{ failure: FailureItem }> = ({ failure: { name, flake, testId } }) => {
+  const ofTest = testId === null ? null : testPath(testId);
+  const href = flake?.verdict ? flakePath(flake.id) : ofTest;
+  return href ? <a href={href}>{name ?? NO_TEST}</a> : <>{NO_TEST}</>;
+};
+
 const Failure: FC<{ failure: FailureItem; open: boolean }> = ({ failure, open }) => (
   <li>
     <div class="spread">
       <h3>
-        {failure.testId === null ? NO_TEST : <a href={testPath(failure.testId)}>{failure.name}</a>}
+        <FailureTitle failure={failure} />
         {failure.status === 'flaked' && <span class="tag">passed on a retry</span>}
       </h3>
       <FlakeOfFailure failure={failure} />
     </div>
     <details open={open}>
-      <summary>Message and details</summary>
+      <summary>{headline(failure.message) || 'Details'}</summary>
       <FailureBody message={failure.message} location={failure.location} details={failure.details} origin={failure} />
     </details>
   </li>
@@ -58,8 +66,20 @@ function noFailures({ result }: RunDetail): string {
   return result === 'success' ? 'Nothing failed, and no test needed a retry.' : 'Its files name no failure.';
 }
 
+function figuresOf(run: RunDetail): Figure[] {
+  const { repo, base, counts, startedAt, finishedAt } = run;
+  const onBase = repo && base && <a href={commitUrl(repo, base)}>base {shortCommit(base)}</a>;
+  const total = counts ? counts.passed + counts.failed + counts.flaked : 0;
+  return [
+    { label: 'Code', value: <TestedCode repo={repo} run={run} />, note: onBase },
+    { label: 'Tests run', value: number(total), note: testCounts(run) },
+    { label: 'Started', value: <Ago at={startedAt} />, note: dateAndTime(startedAt) },
+    { label: 'Took', value: finishedAt === null ? '–' : duration(finishedAt - startedAt) },
+  ];
+}
+
 const Run: FC<Props> = ({ run }) => {
-  const { id, job, build, repo, base, startedAt, finishedAt, failures, warnings } = run;
+  const { id, job, build, repo, failures, warnings } = run;
   const eyebrow = (
     <>
       <ResultBadge run={run} />
@@ -71,26 +91,14 @@ const Run: FC<Props> = ({ run }) => {
     <Layout title={`${job} ${build}`} area="/runs" json={`/v1${runPath(id)}`}>
       <Heading eyebrow={eyebrow} title={job}>
         <ProwLinks run={run} />
+        {repo && run.state === 'ingested' && <a href={jobPath(job)}>This job's history</a>}
       </Heading>
       <State run={run} />
       {run.state === 'ingested' && (
         <>
-          <div class="card padded">
-            <Facts
-              facts={[
-                ['Tested', (run.branch || run.pulls.length > 0) && <TestedCode repo={repo} run={run} />],
-                ['Base commit', repo && base && <a href={commitUrl(repo, base)}>{shortCommit(base)}</a>],
-                [
-                  'Started',
-                  `${dateAndTime(startedAt)}${finishedAt ? `, and took ${duration(finishedAt - startedAt)}` : ''}`,
-                ],
-                ['Tests', testCounts(run)],
-                ['Job', <JobLink job={job} />],
-              ]}
-            />
-          </div>
+          <Figures figures={figuresOf(run)} />
           {warnings.length > 0 && (
-            <Answer tone="warn" title="Its files were not read in full">
+            <Answer tone="warn" title="Warnings from reading its files">
               {warnings.map((warning) => (
                 <p>{warning}</p>
               ))}

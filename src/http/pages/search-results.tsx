@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import { headline } from '../../group/headline.js';
 import type { Page } from '../../store/queries/paging.js';
 import type { FlakeItem } from '../../tasks/views/flakes.js';
 import type { TextMatch } from '../../tasks/views/match-text.js';
@@ -95,11 +96,11 @@ export const UnknownRun: FC<{ text: string; job: string; build: string }> = ({ t
 /** A dead cluster fails thousands of specs, and nobody reads past the first few. */
 const MATCHES_SHOWN = 50;
 
-type Finding = Parameters<typeof FailureBody>[0] & { name: string; flake: FlakeItem | null };
+type Finding = Parameters<typeof FailureBody>[0] & { name: string | null; flake: FlakeItem | null };
 
 function findingsOf({ failures, jobError }: TextMatch): Finding[] {
   const findings: Finding[] = failures.map((failure) => ({ ...failure, details: failure }));
-  if (jobError) findings.push({ ...jobError, name: NO_TEST, location: null, details: null });
+  if (jobError) findings.push({ ...jobError, name: null, location: null, details: null });
   return findings;
 }
 
@@ -119,7 +120,12 @@ export const Matches: FC<{ match: TextMatch }> = ({ match }) => {
         {findings.length > MATCHES_SHOWN && <span>Showing the first {MATCHES_SHOWN}</span>}
       </Heading>
       {findings.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details }, index) => (
-        <Section id={`failure-${index + 1}`} title={name} note={!flake && <Badge tone="bad">new</Badge>}>
+        <Section
+          id={`failure-${index + 1}`}
+          title={name ?? NO_TEST}
+          note={!flake && <Badge tone="bad">new</Badge>}
+          more={!flake && { href: withQuery('/search', { q: name ?? headline(message) }), text: 'Search for it' }}
+        >
           {flake && <FlakeList flakes={[flake]} />}
           <div class="card padded">
             <FailureBody message={message} location={location} details={details} />

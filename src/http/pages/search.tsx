@@ -20,6 +20,7 @@ const MAX_PASTE_MB = 2;
 const MEGABYTE = 1024 * 1024;
 /** Anything longer is a log: a one-line field turns its line ends into spaces. */
 const LONGEST_LINE = 300;
+const LONGEST_URL = 1000;
 const RUNS_OF_A_NUMBER = 200;
 
 const tooLarge = (): never => {
@@ -90,10 +91,11 @@ async function pastedText(c: PageContext): Promise<string> {
 export async function postedSearchPage(c: PageContext): Promise<Response> {
   const { context } = c.env;
   const text = await pastedText(c);
-  const isLine = text.length <= LONGEST_LINE && !text.includes('\n');
+  const isLine = text.length <= (/\s/.test(text) ? LONGEST_LINE : LONGEST_URL) && !text.includes('\n');
   const match = await matchText(context, text);
-  if (match.failures.length > 0 || (match.jobError && !isLine)) return render(c, <Matches match={match} />);
-  if (isLine || intentOf(text).kind !== 'text') return c.redirect(withQuery('/search', { q: text }), 303);
-  if (match.counts.passed > 0) return render(c, <Matches match={match} />);
-  return render(c, await searchText(context, headline(text)));
+  const isKnown = match.failures.some(({ flake }) => flake);
+  if (isLine && !isKnown) return c.redirect(withQuery('/search', { q: text }), 303);
+  const isTestOutput = match.failures.length > 0 || match.jobError !== null || match.counts.passed > 0;
+  if (isTestOutput) return render(c, <Matches match={match} />);
+  return render(c, await searchText(context, headline(text) || text.slice(0, LONGEST_LINE)));
 }

@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import { suiteWithoutVersion } from '../../model/test.js';
 import { getTest, type TestDetail } from '../../tasks/views/tests.js';
 import { lookUp } from './errors.js';
 import { count, date, number, percent } from './format.js';
@@ -35,7 +36,7 @@ const Test: FC<{ test: TestDetail }> = ({ test }) => {
   };
   return (
     <Layout title={name} area="/tests" json={`/v1${testPath(id)}`}>
-      <Heading eyebrow={['Test', repo, suite].filter(Boolean).join(' · ')} title={name} />
+      <Heading eyebrow={['Test', repo, suite && suiteWithoutVersion(suite)].filter(Boolean).join(' · ')} title={name} />
       <Figures figures={figuresOf(test)} />
       <Section id="flakes" title="Its flakes" note="One for each cause." more={failures}>
         {flakes.length > 0 ? <FlakeList flakes={flakes} /> : <Empty>No flake is known for this test.</Empty>}

@@ -15,10 +15,9 @@ a:hover > .badge { outline: 1px solid; }
 
 .answer { padding: 0.75rem 1rem; border-left: 4px solid var(--tone); }
 .answer > * + * { margin-top: 0.25rem; }
-.answer > pre, .answer > .links, .answer > details { margin-top: 0.625rem; }
+.answer > pre, .answer > .links { margin-top: 0.625rem; }
 .answer strong { font-size: 0.9375rem; }
 .answers { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)); gap: 0.875rem; }
-.answers > :has(details[open]) { grid-column: 1 / -1; }
 
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: 0.875rem 1rem; padding: 0.875rem 1rem; }
 .figures dt, .figures dd { color: var(--muted); font-size: 0.75rem; }
@@ -47,6 +46,7 @@ a:hover > .badge { outline: 1px solid; }
 .what code { color: var(--muted); font-size: 0.75rem; }
 .under { display: flex; align-items: baseline; gap: 0.5rem; margin-top: 0.125rem; }
 .under code { flex: 1; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.under .tag { flex: none; margin: 0; }
 .note { font-size: 0.8125rem; }
 .figure { display: grid; line-height: 1.4; text-align: right; white-space: nowrap; }
 .figure > small, .nil { color: var(--muted); }
@@ -66,6 +66,7 @@ td p a { text-decoration-color: color-mix(in srgb, currentColor 35%, transparent
 .chart { display: block; overflow: visible; }
 .chart .failed { fill: var(--bad-bar); }
 .chart .passed { fill: var(--good-bar); }
+.chart .total { fill: var(--good-bar); opacity: 0.45; }
 .chart .idle { fill: var(--line); }
 .chart text { fill: var(--muted); font-size: 0.6875rem; }
 .chart .amount { fill: var(--text); font-weight: 600; paint-order: stroke; stroke: var(--card); stroke-width: 4px; }
@@ -74,15 +75,17 @@ td p a { text-decoration-color: color-mix(in srgb, currentColor 35%, transparent
 
 /* Outcomes differ in shape as well as in colour. */
 .strip { position: relative; display: flex; flex-wrap: wrap; gap: 2px; }
-.cell { display: inline-flex; align-items: center; width: 12px; height: 22px; }
+.cell { display: inline-flex; align-items: center; width: var(--cell, 12px); height: 22px; }
 .cell::before { content: ""; flex: 1; height: 100%; border-radius: 2px; forced-color-adjust: none; }
 .cell.passed::before { height: 8px; background: var(--good-bar); }
 .cell.failed::before { background: var(--bad-bar); }
 .cell.flaked::before { border: 2px solid var(--warn-bar); background: var(--warn-tint); }
 .cell.other::before { height: 14px; border: 1px solid var(--edge); }
 a.cell:hover::before { outline: 2px solid var(--text); }
-.grid { padding: 0.625rem 1rem; }
-.grid li { display: grid; grid-template-columns: minmax(0, 1fr) minmax(0, auto) 4rem; align-items: center; gap: 1rem; padding: 0.25rem 0; }
+.grid { padding: 0.75rem 1rem; }
+.history .grid { --cell: 7px; font-size: 0.8125rem; }
+.grid li { display: grid; grid-template-columns: minmax(12rem, 1fr) minmax(0, auto) 4.6em; align-items: center; gap: 0.75rem; padding: 0.25rem 0; }
+.grid li + li { border-top: 1px solid var(--sunk); }
 .grid li > a { text-decoration-color: transparent; }
 .tally { color: var(--muted); font-variant-numeric: tabular-nums; text-align: right; }
 .legend { display: flex; flex-wrap: wrap; justify-content: end; gap: 0.25rem 1rem; margin-top: 0.5rem; color: var(--muted); font-size: 0.75rem; }
@@ -90,13 +93,16 @@ a.cell:hover::before { outline: 2px solid var(--text); }
 .legend .cell { height: 16px; }
 
 .filters { display: flex; flex-wrap: wrap; align-items: end; gap: 0.625rem; }
-.filters label { display: grid; flex: 0 1 9.5rem; gap: 0.125rem; color: var(--muted); font-size: 0.75rem; }
-.filters .long { flex: 1 1 12rem; }
+.filters label { display: grid; flex: 0 1 8.5rem; gap: 0.125rem; color: var(--muted); font-size: 0.75rem; }
+.filters .long { flex: 1 1 9rem; }
 .filters input, .filters select { width: 100%; color: var(--text); font-size: 0.875rem; }
 .pager { display: flex; justify-content: end; gap: 0.5rem; }
 .paste { display: grid; justify-items: start; gap: 0.5rem; }
 .paste label { font-weight: 600; }
 .command { user-select: all; }
+h3 small { margin-left: 0.375rem; font-weight: 400; }
+.finding .badge { margin-right: 0.25rem; }
+.finding code { display: block; margin: 0.25rem 0; }
 .spread { display: flex; flex-wrap: wrap; align-items: baseline; justify-content: space-between; gap: 0.25rem 1rem; }
 .rows > li > .finding, details > .facts { margin-top: 0.75rem; }
 .reference section { margin-top: 2.5rem; }

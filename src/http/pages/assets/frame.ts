@@ -8,7 +8,7 @@ export const FRAME = `
   --warn: #855000; --warn-tint: #fdf1d8; --warn-bar: #cf8500;
   --good: #1b6b3a; --good-tint: #e4f4e9; --good-bar: #86c39b;
   --sans: -apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, "Noto Sans", "Liberation Sans", sans-serif;
-  --mono: ui-monospace, "SF Mono", Menlo, Consolas, "Liberation Mono", monospace;
+  --mono: ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace;
   --gutter: max(1rem, (100% - 72rem) / 2);
 }
 @media (prefers-color-scheme: dark) {
@@ -46,7 +46,7 @@ a {
 }
 a:hover { text-decoration-color: currentColor; }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px; }
-summary { width: fit-content; color: var(--link); cursor: pointer; }
+summary { width: fit-content; color: var(--muted); cursor: pointer; }
 details[open] > summary { margin-bottom: 0.5rem; }
 .muted { color: var(--muted); }
 .lead { max-width: 48rem; font-size: 1rem; }
@@ -67,7 +67,6 @@ button, .button {
   font-weight: 550; text-decoration: none; cursor: pointer;
 }
 button:hover, .button:hover { border-color: var(--edge); }
-.button.primary { border-color: var(--link); background: var(--link); color: var(--card); }
 
 .masthead {
   display: flex; flex-wrap: wrap; align-items: center; gap: 0 2rem; padding: 0 var(--gutter);
@@ -79,14 +78,14 @@ button:hover, .button:hover { border-color: var(--edge); }
 .masthead nav a { padding: 1rem 0 0.875rem; border-bottom: 2px solid transparent; color: var(--muted); font-weight: 500; }
 .masthead nav a:hover, .masthead nav [aria-current] { color: var(--text); }
 .masthead nav [aria-current] { border-color: var(--brand); }
-search { display: block; flex: 0 1 28rem; margin-left: auto; padding: 0.5rem 0; }
+search { display: block; flex: 1 1 16rem; max-width: 28rem; margin-left: auto; padding: 0.5rem 0; }
 search form { display: flex; gap: 0.375rem; }
 search input { flex: 1; }
 
 main { padding: 1.75rem var(--gutter) 0; }
 main:focus-visible { outline: none; }
 main > * + *, section > * + *, .padded > * + * { margin-top: 0.875rem; }
-main > section, main > .columns { margin-top: 1.75rem; }
+main > section, main > .columns, main > .history { margin-top: 1.75rem; }
 footer { padding: 2.5rem var(--gutter) 2rem; color: var(--muted); font-size: 0.75rem; }
 .eyebrow, .meta { display: flex; flex-wrap: wrap; align-items: center; gap: 0.25rem 1rem; color: var(--muted); }
 .eyebrow { gap: 0.25rem 0.625rem; margin-bottom: 0.375rem; }
@@ -95,5 +94,12 @@ section > header { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0
 section > header + * { margin-top: 0.5rem; }
 section > header > p { color: var(--muted); font-size: 0.8125rem; }
 section > header > a { margin-left: auto; font-size: 0.8125rem; }
-.columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 1.75rem 1.25rem; }
+.columns, .history { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1.75rem 0.875rem; }
+.history section { display: flex; flex-direction: column; }
+.history .card { display: grid; flex: 1; grid-template-columns: minmax(0, 1fr); align-content: space-between; }
+.history .padded { align-content: end; }
+@media (min-width: 70rem) {
+  .columns { grid-template-columns: minmax(0, 7fr) minmax(0, 5fr); }
+  .history:has(.grid) { grid-template-columns: minmax(0, 5fr) minmax(0, 7fr); }
+}
 `;

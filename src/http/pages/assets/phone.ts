@@ -4,7 +4,8 @@ export const PHONE = `
   main { padding-top: 1.25rem; }
   .masthead { gap: 0 1rem; justify-content: space-between; }
   .masthead nav a { padding: 0.625rem 0 0.5rem; }
-  search { flex-basis: 100%; }
+  search { flex-basis: 100%; max-width: none; }
+  .brand { padding-bottom: 0.5rem; }
   /* Below 16px, iOS zooms in on a field that gets the focus. */
   search input, textarea, .filters input, .filters select { font-size: 1rem; }
   .filters label { flex: 1 1 8rem; }
@@ -15,11 +16,15 @@ export const PHONE = `
 
   .flakes > li { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0.5rem 0.25rem; padding: 0.75rem; }
   .flakes .what { width: 100%; }
-  .under { flex-wrap: wrap; gap: 0.125rem 0.5rem; }
+  .under { flex-wrap: wrap; gap: 0.25rem 0.5rem; margin-top: 0.25rem; }
+  .under code { flex-basis: 100%; }
+  .figure { font-size: 0.8125rem; }
+  .figure > small { font-size: 0.6875rem; }
+  .status { min-width: 5.5rem; }
 
   .grid li { grid-template-columns: minmax(0, 1fr) auto; gap: 0.125rem 0.5rem; padding: 0.375rem 0; }
   .grid .strip { grid-area: 2 / 1 / 3 / 3; }
-  .cell { width: 8px; }
+  .strip { --cell: 7px; }
   .legend { justify-content: start; }
 
   table, tbody { display: block; }

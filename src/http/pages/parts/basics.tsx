@@ -2,8 +2,9 @@ import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import type { IssueLink } from '../../../model/issue.js';
 import type { Verdict } from '../../../model/judgement.js';
 import type { Instant } from '../../../model/time.js';
+import type { FlakeRef } from '../../../store/queries/flakes.js';
 import { ago, dateAndTime } from '../format.js';
-import { jobPath } from '../paths.js';
+import { flakePath, jobPath } from '../paths.js';
 import { useService } from '../render.js';
 
 export type Tone = 'bad' | 'warn' | 'good' | 'plain';
@@ -19,9 +20,19 @@ export const Badge: FC<PropsWithChildren<{ tone: Tone }>> = ({ tone, children })
   <span class={`badge ${tone}`}>{children}</span>
 );
 
-export const VerdictBadge: FC<{ verdict: Verdict | null }> = ({ verdict }) => (
-  <Badge tone={verdict ? VERDICT_TONES[verdict] : 'plain'}>{verdict ?? 'not judged yet'}</Badge>
+export const VerdictBadge: FC<{ verdict: Verdict }> = ({ verdict }) => (
+  <Badge tone={VERDICT_TONES[verdict]}>{verdict}</Badge>
 );
+
+/** A flake has no page until it is judged. */
+export const FlakeBadge: FC<{ flake: FlakeRef }> = ({ flake: { id, title, verdict } }) =>
+  verdict ? (
+    <a href={flakePath(id)} aria-label={`${verdict}: ${title}`}>
+      <VerdictBadge verdict={verdict} />
+    </a>
+  ) : (
+    <Badge tone="plain">not judged yet</Badge>
+  );
 
 export const Ago: FC<{ at: Instant }> = ({ at }) => (
   <time datetime={new Date(at).toISOString()} title={dateAndTime(at)}>

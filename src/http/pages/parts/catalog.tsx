@@ -1,13 +1,14 @@
 import type { FC } from 'hono/jsx';
+import { suiteWithoutVersion } from '../../../model/test.js';
 import type { JobItem } from '../../../tasks/views/jobs.js';
 import type { TestItem } from '../../../tasks/views/tests.js';
 import { percent } from '../format.js';
-import { flakePath, testPath } from '../paths.js';
-import { Ago, JobLink, VerdictBadge } from './basics.js';
+import { testPath } from '../paths.js';
+import { Ago, FlakeBadge, JobLink } from './basics.js';
 import { type Cell, RunStrip } from './run-grid.js';
 import { Table } from './table.js';
 
-export function cellsOfJob({ recent }: JobItem): Cell[] {
+function cellsOfJob({ recent }: JobItem): Cell[] {
   return recent.map((run) => ({ run, outcome: run.result === 'success' ? 'passed' : 'failed' }));
 }
 
@@ -30,10 +31,8 @@ export const JobTable: FC<{ jobs: JobItem[] }> = ({ jobs }) => (
 
 const FlakesOfTest: FC<{ test: TestItem }> = ({ test }) => (
   <span class="links">
-    {test.flakes.map(({ id, title, verdict }) => (
-      <a href={flakePath(id)} aria-label={`${verdict ?? 'not judged yet'}: ${title}`}>
-        <VerdictBadge verdict={verdict} />
-      </a>
+    {test.flakes.map((flake) => (
+      <FlakeBadge flake={flake} />
     ))}
   </span>
 );
@@ -43,7 +42,7 @@ export const TestTable: FC<{ tests: TestItem[] }> = ({ tests }) => (
     rows={tests}
     columns={[
       { heading: 'Test', kind: 'wide', cell: ({ id, name }) => <a href={testPath(id)}>{name}</a> },
-      { heading: 'Suite', cell: ({ suite }) => <span class="muted">{suite}</span> },
+      { heading: 'Suite', cell: ({ suite }) => <span class="muted">{suite && suiteWithoutVersion(suite)}</span> },
       { heading: 'Flakes', cell: (test) => <FlakesOfTest test={test} /> },
       {
         heading: 'Last failed',

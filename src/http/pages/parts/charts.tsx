@@ -46,13 +46,17 @@ export const Sparkline: FC<{ days: Days }> = ({ days }) => {
 
 export type Mark = { at: Instant; label: string; tone: 'good' | 'bad' };
 
+/** `withPasses` stacks passes on the failures. That suits a job; a flake's few failures would vanish under them. */
+type DayChartProps = { days: Days; marks?: Mark[]; withPasses?: boolean };
+
 const CHART = { markLine: 16, labelRoom: 22, bars: 84, stub: 3, axis: 36 };
 
 /** Widths are percentages and there is no viewBox, so that text keeps its size on a phone. */
-export const DayChart: FC<{ days: Days; marks?: Mark[] }> = ({ days, marks = [] }) => {
+export const DayChart: FC<DayChartProps> = ({ days, marks = [], withPasses = false }) => {
   const start = Date.parse(days[0]?.day ?? '');
   const shown = marks.filter(({ at }) => at >= start && at < start + days.length * DAY);
-  const scale = scaleOf(days);
+  const scale = withPasses ? Math.max(1, ...days.map(({ executions }) => executions)) : scaleOf(days);
+  const heightOf = (runs: number): number => CHART.stub + Math.ceil((runs / scale) * (CHART.bars - CHART.stub));
   const baseline = shown.length * CHART.markLine + CHART.labelRoom + CHART.bars;
   const across = (place: number): string => `${((place / days.length) * 100).toFixed(2)}%`;
   const label = [...days.map(describeDay), ...shown.map(({ label, at }) => `${label} on ${date(at)}`)].join('; ');
@@ -72,23 +76,26 @@ export const DayChart: FC<{ days: Days; marks?: Mark[] }> = ({ days, marks = [] 
         );
       })}
       {days.map((day, index) => {
-        const height = CHART.stub + Math.ceil((day.failures / scale) * (CHART.bars - CHART.stub));
+        const bar = (kind: string, runs: number) => (
+          <rect
+            class={kind}
+            x={across(index + 0.2)}
+            y={baseline - heightOf(runs)}
+            width={across(0.6)}
+            height={heightOf(runs)}
+            rx="2"
+          />
+        );
         const at = Date.parse(day.day);
         const dayOfMonth = new Date(at).getUTCDate();
         const middle = across(index + 0.5);
         return (
           <g text-anchor="middle">
             <title>{describeDay(day)}</title>
-            <rect
-              class={barClass(day)}
-              x={across(index + 0.2)}
-              y={baseline - height}
-              width={across(0.6)}
-              height={height}
-              rx="2"
-            />
+            {withPasses && day.executions > 0 && bar('total', day.executions)}
+            {bar(barClass(day), day.failures)}
             {day.failures > 0 && (
-              <text class="amount" x={middle} y={baseline - height - 5}>
+              <text class="amount" x={middle} y={baseline - heightOf(withPasses ? day.executions : day.failures) - 5}>
                 {day.failures}
               </text>
             )}

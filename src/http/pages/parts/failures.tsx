@@ -3,10 +3,10 @@ import { headline } from '../../../group/headline.js';
 import { sourceUrl } from '../../../model/links.js';
 import type { FailureDetails } from '../../../model/results.js';
 import type { RunRef } from '../../../model/run.js';
+import { SECOND } from '../../../model/time.js';
 import type { FailureItem } from '../../../tasks/views/failures.js';
 import { clock, duration } from '../format.js';
-import { flakePath } from '../paths.js';
-import { Ago, Badge, Facts, IssueChip, joined, VerdictBadge } from './basics.js';
+import { Ago, Badge, Facts, FlakeBadge, IssueChip, joined } from './basics.js';
 import { RunLink, TestedCode } from './runs.js';
 import { Table } from './table.js';
 
@@ -33,7 +33,7 @@ const Steps: FC<{ steps: FailureDetails['steps'] }> = ({ steps }) => (
 );
 
 function timeSpan({ startedAt, failedAt, durationSeconds }: FailureDetails): string | null {
-  const took = durationSeconds === null ? null : duration(durationSeconds * 1000);
+  const took = durationSeconds === null ? null : duration(durationSeconds * SECOND);
   if (startedAt === null || failedAt === null) return took;
   return `${clock(startedAt)} to ${clock(failedAt)}${took ? ` (${took})` : ''}`;
 }
@@ -71,9 +71,7 @@ export const FlakeOfFailure: FC<{ failure: FailureItem }> = ({ failure: { flake,
   if (!flake) return <Badge tone="plain">ignored by a rule</Badge>;
   return (
     <span class="links">
-      <a href={flakePath(flake.id)} aria-label={`${flake.verdict ?? 'not judged yet'}: ${flake.title}`}>
-        <VerdictBadge verdict={flake.verdict} />
-      </a>
+      <FlakeBadge flake={flake} />
       {issue && <IssueChip issue={issue} />}
     </span>
   );

@@ -11,7 +11,7 @@ type RowProps = { flake: FlakeItem; note?: Child };
 function remarksOn({ confinedTo, kind, onlyInPull, repo }: FlakeItem, severalRepos: boolean): string[] {
   return [
     severalRepos && repo,
-    kind === 'job' && 'whole job',
+    kind === 'job' && 'fails the whole job',
     confinedTo?.label && `only on ${confinedTo.label}`,
     onlyInPull !== null && `only in PR ${onlyInPull}`,
   ].filter((remark) => typeof remark === 'string');
@@ -27,12 +27,12 @@ const FlakeRow: FC<RowProps> = ({ flake, note }) => {
           <a class="name" href={flakePath(flake.id)}>
             {flake.title}
           </a>
-          {remarks.map((remark) => (
-            <span class="tag">{remark}</span>
-          ))}
         </p>
         <p class="under">
           <VerdictBadge verdict={flake.verdict} />
+          {remarks.map((remark) => (
+            <span class="tag">{remark}</span>
+          ))}
           {note && <span class="note">{note}</span>}
           {error !== flake.title && <code>{error}</code>}
         </p>

@@ -30,7 +30,7 @@ const SearchBox: FC<{ text: string | undefined }> = ({ text }) => (
         name="q"
         value={text}
         aria-label="Search for a test, an error, a PR, a Prow URL or a pasted log"
-        placeholder="Test, error, PR, Prow URL or pasted log"
+        placeholder="Test, error, PR, URL or log"
         autocomplete="off"
         spellcheck={false}
       />

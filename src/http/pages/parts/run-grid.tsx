@@ -33,15 +33,17 @@ export const RunGrid: FC<{ rows: { job: string; cells: Cell[] }[] }> = ({ rows }
   return (
     <div class="card grid">
       <ul>
-        {rows.map(({ job, cells }) => (
-          <li>
-            <JobLink job={job} />
-            <RunStrip cells={cells} />
-            <span class="tally" aria-hidden="true">
-              {failuresIn(cells)} of {cells.length}
-            </span>
-          </li>
-        ))}
+        {rows
+          .toSorted((a, b) => failuresIn(b.cells) - failuresIn(a.cells))
+          .map(({ job, cells }) => (
+            <li>
+              <JobLink job={job} />
+              <RunStrip cells={cells} />
+              <span class="tally" aria-hidden="true">
+                {failuresIn(cells)} of {cells.length}
+              </span>
+            </li>
+          ))}
       </ul>
       <p class="legend" aria-hidden="true">
         {Object.entries(OUTCOMES)

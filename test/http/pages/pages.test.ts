@@ -1,0 +1,318 @@
+import { describe, expect, test, vi } from 'vitest';
+import { DAY, HOUR } from '../../../src/model/time.js';
+import { abandonRun } from '../../../src/store/pending.js';
+import type { Context } from '../../../src/tasks/context.js';
+import { acceptRun } from '../../../src/tasks/intake.js';
+import { judgeDirty } from '../../../src/tasks/judge.js';
+import { testApp } from '../../support/app.js';
+import { REPO, testConfig, testContext, useDatabase } from '../../support/context.js';
+import { prowRun, type RunDescription, type SpecFailure } from '../../support/prow-runs.js';
+import { seedRuns } from '../../support/seed.js';
+import { posting, readPage } from './reading.js';
+
+const database = useDatabase();
+
+const SPEC = 'Widget should spin up';
+const FAILURE = { name: SPEC, message: 'pod e2e-x7k2p/spinner-9fzq4 never reached the steady state\nExpected true' };
+
+/** The specs fail on a PR and then pass on the same commit, which proves them flaky. */
+function flakyOn(pr: number, failed: Exclude<SpecFailure, string>[], more: RunDescription = {}): RunDescription[] {
+  return [
+    { pr, failed, passed: ['Widget should stay calm'], ...more },
+    { pr, passed: ['Widget should stay calm', ...failed.map(({ name }) => name)], ...more },
+  ];
+}
+
+async function site(descriptions: RunDescription[] = [], parts: Partial<Context> = {}) {
+  const context = testContext({ db: database.db, ...parts });
+  const runs = await seedRuns(context, descriptions);
+  for (const { repo } of context.config.repos) await judgeDirty(context, repo);
+  const { request } = testApp(context);
+  return { context, runs, request, open: (path: string, init?: RequestInit) => readPage(request(path, init)) };
+}
+
+/** Every page that links lead to from the morning page. */
+async function crawl(open: Awaited<ReturnType<typeof site>>['open']) {
+  const pages = new Map<string, Awaited<ReturnType<typeof readPage>>>();
+  const paths = new Set(['/']);
+  for (const path of paths) {
+    const page = await open(path);
+    pages.set(path, page);
+    for (const { href } of page.links) if (href.startsWith('/')) paths.add(href);
+  }
+  return pages;
+}
+
+describe('text from logs', () => {
+  const name = `Widget <script>alert(1)</script> "><img src=x onerror=alert(1)> & 'co'`;
+  const message = '</pre></textarea></title><script>alert(2)</script>\n<a href="javascript:alert(3)" style="x">x</a>';
+  const hostile = { name, message, location: 'test/"><b>/x_test.go:7' };
+
+  test('stays text on every page, and every link leads somewhere', async () => {
+    const more = { suite: '<marquee>Suite</marquee>', branch: '<blink>' };
+    const { open } = await site([
+      ...flakyOn(1, [hostile], more),
+      ...flakyOn(2, [hostile], more),
+      { pr: 3, failed: [hostile] },
+    ]);
+    const pages = await crawl(open);
+    pages.set('search', await open(`/search?${new URLSearchParams({ q: name })}`));
+    pages.set('filter', await open(`/flakes?${new URLSearchParams({ q: name })}`));
+    pages.set(
+      'paste',
+      await open(
+        '/search',
+        posting(String(prowRun({ failed: [hostile] }).objects.find(([path]) => path.endsWith('build-log.txt'))?.[1])),
+      ),
+    );
+
+    for (const [path, { status, headers, elements, links }] of pages) {
+      expect(status, path).toBe(200);
+      if (!headers.get('content-type')?.startsWith('text/html')) continue;
+      expect(headers.get('content-security-policy'), path).toMatch(/^default-src 'none'; style-src 'self';/);
+      expect(
+        elements.filter((each) => /^(script|style|marquee|blink)$/.test(each.name)),
+        path,
+      ).toEqual([]);
+      const attributes = elements.flatMap((each) => Object.entries(each.attributes));
+      expect(
+        attributes.filter(
+          ([key, value]) => /^(on|style$)/.test(key) || (key === 'src' && !value.startsWith('/assets/')),
+        ),
+        path,
+      ).toEqual([]);
+      expect(
+        links.filter(({ href }) => !/^(\/\w|\/$|#|https:\/\/)/.test(href)),
+        path,
+      ).toEqual([]);
+    }
+    const naming = [...pages].filter(([path, { text }]) => !path.startsWith('/v1') && text.includes(name));
+    const kinds = new Set(naming.map(([path]) => path.split(/[/?]/)[1] ?? path));
+    expect([...kinds].sort()).toEqual([
+      '',
+      'failures',
+      'filter',
+      'flakes',
+      'jobs',
+      'paste',
+      'pulls',
+      'runs',
+      'search',
+      'tests',
+    ]);
+    const flake = pages.get(pages.get('/')?.hrefOf(name) ?? '');
+    expect(flake?.elements.find((each) => each.name === 'pre')?.text).toBe(message);
+  });
+});
+
+describe('bad input', () => {
+  test.each([
+    ['/flakes?verdict=odd', 400, 'verdict: must be one of'],
+    ['/flakes?sort=best', 400, 'sort:'],
+    ['/flakes?cursor=nonsense', 400, 'cursor'],
+    ['/runs?since=yesterday', 400, 'since:'],
+    ['/runs?pr=99999999999', 400, 'pr:'],
+    ['/jobs?limit=0', 400, 'limit:'],
+    ['/failures?run=x', 400, 'run:'],
+    ['/?repo=%00', 400, 'repo:'],
+    ['/search?q=a&q=b', 400, 'q:'],
+    ['/flakes/%00', 404, 'No flake has the id'],
+    ['/tests/99999999999', 404, 'No test has the id'],
+    ['/runs/1e3', 404, 'No run has the id'],
+    ['/jobs/%00%ff', 404, 'No job has the name'],
+    ['/pulls/a/b/c', 400, 'number:'],
+    ['/pulls/a%00/b/1', 404, 'the number 1'],
+    ['/nowhere', 404, 'There is no page at /nowhere'],
+  ])('%s names its cause', async (path, status, cause) => {
+    const page = await (await site()).open(path, { headers: { accept: 'text/html' } });
+    expect([page.status, page.headers.get('content-type')]).toEqual([status, 'text/html; charset=UTF-8']);
+    expect(page.text).toContain(cause);
+  });
+
+  test('a program that asks for an unknown address gets a problem document', async () => {
+    const response = await (await site()).request('/nowhere');
+    expect([response.status, response.headers.get('content-type')]).toEqual([404, 'application/problem+json']);
+  });
+
+  test('blank fields, and parameters that other programs add to links, are ignored', async () => {
+    const { open } = await site(flakyOn(1, [FAILURE]));
+    expect((await open('/flakes?q=&verdict=&since=&utm_source=chat')).text).toContain(SPEC);
+  });
+
+  test('a paste that is too large, or no form, is refused', async () => {
+    const { open } = await site();
+    for (const megabytes of [2.1, 7]) {
+      const page = await open('/search', posting('x'.repeat(megabytes * 2 ** 20)));
+      expect([page.status, page.text]).toEqual([413, expect.stringContaining('at most 2 MB')]);
+    }
+    const torn = { method: 'POST', headers: { 'content-type': 'multipart/form-data; boundary=x' }, body: 'torn' };
+    expect((await open('/search', torn)).status).toBe(400);
+  });
+
+  test('a fault of ours is logged, and not shown', async () => {
+    const log = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
+    const now = () => {
+      throw new Error('secret detail');
+    };
+    const page = await readPage(testApp(testContext({ db: database.db, log, now })).request('/'));
+    expect(page.status).toBe(500);
+    expect(page.html).not.toContain('secret detail');
+    expect(log.error).toHaveBeenCalledWith('request failed', expect.objectContaining({ error: 'secret detail' }));
+  });
+});
+
+describe('search', () => {
+  test('takes a PR or a run straight to its page', async () => {
+    const { request, runs } = await site(flakyOn(7, [FAILURE]));
+    const destination = async (q: string) => {
+      const posted = await request('/search', posting(q));
+      return (await request(posted.headers.get('location') ?? '')).headers.get('location');
+    };
+    expect(await destination(' #7 ')).toBe(`/pulls/${REPO}/7`);
+    expect(await destination(`https://github.com/${REPO.toUpperCase()}/pull/7/files`)).toBe(`/pulls/${REPO}/7`);
+    expect(await destination(runs[1].url)).toBe(`/runs/${runs[1].id}`);
+    expect(await destination(runs[0].build)).toBe(`/runs/${runs[0].id}`);
+    expect(await destination('https://prow.example.test/job-history/gs/b/pr-logs/directory/pull-widget-e2e')).toBe(
+      '/jobs/pull-widget-e2e',
+    );
+  });
+
+  test('asks which repository, when several have a PR of that number', async () => {
+    const config = testConfig({}, { repos: [{ repo: REPO }, { repo: 'example-org/gadget' }] });
+    const { open } = await site([{ pr: 7 }, { pr: 7, repo: 'example-org/gadget', job: 'pull-gadget-e2e' }], { config });
+    expect((await open('/search?q=7')).hrefOf('example-org/gadget#7')).toBe('/pulls/example-org/gadget/7');
+  });
+
+  test('says so when a run has not been read', async () => {
+    const page = await (await site()).open(`/search?q=${encodeURIComponent(prowRun({}).url)}`);
+    expect([page.status, page.text]).toEqual([404, expect.stringContaining('has not been read')]);
+  });
+
+  test('finds an error whose generated names differ, and takes wildcards as text', async () => {
+    const { open } = await site(flakyOn(1, [FAILURE]));
+    const found = (q: string) => open(`/search?${new URLSearchParams({ q })}`);
+    const similar = await found('pod e2e-bb2c4/spinner-77xxz never reached the steady state');
+    expect([similar.heading, similar.text]).toEqual([
+      '“never reached the steady state”',
+      expect.stringContaining(SPEC),
+    ]);
+    for (const q of ['%', 'W_dget', "'", 'a\0b', '404']) expect((await found(q)).heading, q).toBe('Not seen before');
+  });
+
+  test('tells the known failures of a pasted log from the new, with its line ends or without', async () => {
+    const { open } = await site(flakyOn(1, [FAILURE]));
+    const { objects } = prowRun({ failed: [FAILURE, { name: 'Gear should mesh', message: 'a tooth is missing' }] });
+    const log = String(objects.find(([path]) => path.endsWith('build-log.txt'))?.[1]);
+    for (const lineEnd of ['\r\n', ' ']) {
+      const page = await open('/search', posting(log.replaceAll('\n', lineEnd)));
+      expect(page.heading).toBe('2 failures: 1 seen before, 1 new');
+      expect(page.hrefOf(SPEC)).toMatch(/^\/flakes\/\w+$/);
+    }
+  });
+
+  test('searches for the error in several lines that are no log', async () => {
+    const { open } = await site(flakyOn(1, [FAILURE]));
+    expect((await open('/search', posting(FAILURE.message))).text).toContain(SPEC);
+  });
+});
+
+describe('the morning page', () => {
+  test('of an empty installation explains what to do next', async () => {
+    const page = await (await site([], { config: testConfig({ jobs: [] }) })).open('/');
+    expect(page.heading).toBe('No runs yet');
+    for (const advice of ['flakehound doctor', 'flakehound backfill', '/webhooks/github', 'No jobs are configured']) {
+      expect(page.text).toContain(advice);
+    }
+  });
+
+  test('warns when its data is stale', async () => {
+    const { open, context } = await site([{ passed: [SPEC] }]);
+    expect((await open('/')).text).not.toContain('out of date');
+    await acceptRun(context, prowRun({}).url);
+    context.now = () => Date.now() + 4 * DAY + HOUR;
+    expect((await open('/')).text).toMatch(/out of date.*A run has waited 4 days.*No run has arrived for 5 days/);
+  });
+});
+
+test('an abandoned run shows its reason and how to try again', async () => {
+  const { open, context } = await site();
+  const { url } = prowRun({});
+  const { id } = await acceptRun(context, url);
+  expect((await open(`/runs/${id}`)).text).toContain('Not read yet');
+  await abandonRun(context.db, id, 'the bucket answered 503');
+  expect((await open(`/runs/${id}`)).text).toMatch(new RegExp(`the bucket answered 503.*flakehound ingest ${url}`));
+});
+
+test('paging keeps the filters and shows each row once', async () => {
+  const { open, runs } = await site([1, 2, 3, 4, 5].flatMap((pr) => flakyOn(pr, [FAILURE])));
+  const seen: string[] = [];
+  for (let path: string | undefined = '/runs?result=failure&limit=2'; path; ) {
+    const { links } = await open(path);
+    seen.push(...links.map(({ href }) => href).filter((href) => href.startsWith('/runs/')));
+    path = links.find(({ text }) => text === 'Next page')?.href;
+  }
+  expect(seen).toEqual(
+    runs
+      .filter((_, index) => index % 2 === 0)
+      .map(({ id }) => `/runs/${id}`)
+      .reverse(),
+  );
+});
+
+test('private data needs the read token on every page', async () => {
+  const { request } = await site([], {
+    config: testConfig({}, { public: false }),
+    env: { FLAKEHOUND_READ_TOKEN: 'sesame' },
+  });
+  const lists = ['/', '/flakes', '/failures', '/tests', '/jobs', '/runs', '/search', '/api'];
+  for (const path of [...lists, '/flakes/a', '/tests/1', '/jobs/a', '/runs/1', `/pulls/${REPO}/1`]) {
+    expect((await request(path)).status, path).toBe(401);
+  }
+  expect((await request('/search', posting('x'))).status).toBe(401);
+  const allowed = await request('/', { headers: { authorization: `Basic ${btoa(':sesame')}` } });
+  expect([allowed.status, allowed.headers.get('cache-control')]).toEqual([200, 'private, no-cache']);
+});
+
+test("no page's count of queries grows with its rows", async () => {
+  const specs = (words: string[]) =>
+    words.map((word) => ({ name: `Widget should ${word}`, message: `it did not ${word}` }));
+  const { open, context } = await site([
+    ...flakyOn(1, [FAILURE]),
+    ...flakyOn(2, [FAILURE]),
+    { pr: 9, failed: [FAILURE] },
+  ]);
+  const flake = (await open('/')).hrefOf(SPEC);
+  const paths = ['/', '/flakes', '/failures', '/tests', '/jobs', '/runs', '/search?q=widget', '/jobs/pull-widget-e2e'];
+  paths.push(flake, (await open(flake)).hrefOf("This test's history"), `/pulls/${REPO}/9`);
+  const queries = vi.spyOn(context.db._.session, 'prepareQuery');
+  async function countQueries() {
+    const counts: Record<string, number> = {};
+    for (const path of paths) {
+      queries.mockClear();
+      expect((await open(path)).status).toBe(200);
+      counts[path] = queries.mock.calls.length;
+    }
+    return counts;
+  }
+  const few = await countQueries();
+  const more = ['hum', 'whirr', 'click'].flatMap((word, index) => [
+    ...flakyOn(3 + index, [FAILURE, ...specs([word])]),
+    { pr: 9, job: `pull-widget-${word}`, failed: specs([word]) },
+  ]);
+  await seedRuns(context, more);
+  await judgeDirty(context, REPO);
+  for (const [path, many] of Object.entries(await countQueries())) expect(many, path).toBeLessThanOrEqual(few[path]);
+  expect(Math.min(...Object.values(few))).toBeGreaterThan(0);
+  queries.mockRestore();
+});
+
+test('the reference has every route of the OpenAPI document, and no dead anchor', async () => {
+  const { open, request } = await site();
+  const page = await open('/api');
+  const { paths } = await (await request('/openapi.json')).json();
+  for (const [path, methods] of Object.entries<object>(paths)) {
+    for (const method of Object.keys(methods)) expect(page.text).toContain(`${method.toUpperCase()} ${path}`);
+  }
+  const ids = page.elements.map(({ attributes }) => `#${attributes.id}`);
+  expect(page.links.filter(({ href }) => href.startsWith('#') && !ids.includes(href))).toEqual([]);
+});
