@@ -15,7 +15,7 @@ export function shutdownSignal(): AbortSignal {
 /** Runs a command's work with the configuration, database and bucket open. A `service` logs JSON, and more. */
 export async function withContext(
   command: Command,
-  work: (context: Context) => Promise<void>,
+  work: (context: Required<Context>) => Promise<void>,
   { service = false } = {},
 ): Promise<void> {
   const config = await loadConfig(command.optsWithGlobals<{ config?: string }>().config);

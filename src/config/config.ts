@@ -14,7 +14,8 @@ function describeIssue(issue: z.core.$ZodIssue): string[] {
 
 function parseYaml(text: string, source: string): unknown {
   try {
-    return parse(text);
+    // YAML pasted from a web page has no-break spaces. A key with nothing after it means its default.
+    return parse(text.replaceAll('\u00a0', ' '), (_key, value) => value ?? undefined);
   } catch (error) {
     throw new InputError(`${source} is not valid YAML: ${describeError(error)}`);
   }

@@ -7,14 +7,6 @@ const webAddress = z
   .transform((url) => url.replace(/\/+$/, ''));
 const count = z.int().min(0);
 
-/** YAML reads a key with nothing under it as null, which people mean as "the defaults". */
-const orDefaults = <Schema extends z.ZodType>(schema: Schema) => z.preprocess((value) => value ?? {}, schema);
-const list = <Item extends z.ZodType>(item: Item, fallback: z.output<Item>[] = []) =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? fallback);
-
 const pattern = z
   .string()
   .min(1)
@@ -57,20 +49,20 @@ const headings = z.strictObject({
 const issues = z.strictObject({
   mode: z.enum(['draft', 'file']).default('draft'),
   repo: repoName.optional(),
-  labels: list(z.string().min(1), ['kind/flake']),
-  broken_labels: list(z.string().min(1), ['kind/failing-test']),
+  labels: z.array(z.string().min(1)).default(['kind/flake']),
+  broken_labels: z.array(z.string().min(1)).default(['kind/failing-test']),
   min_failures: z.int().min(1).default(2),
   max_open: count.default(20),
   max_per_day: count.default(5),
-  headings: orDefaults(headings),
+  headings: headings.prefault({}),
   pr_comments: z.boolean().default(false),
 });
 
 const repo = z.strictObject({
   repo: repoName,
-  jobs: list(z.string().regex(/^[^/\s]+$/, 'must be a job name or glob, with no slash or space')),
-  issues: orDefaults(issues),
-  rules: list(rule),
+  jobs: z.array(z.string().regex(/^[^/\s]+$/, 'must be a job name or glob, with no slash or space')).default([]),
+  issues: issues.prefault({}),
+  rules: z.array(rule).default([]),
 });
 
 const prow = z.strictObject({
@@ -79,7 +71,7 @@ const prow = z.strictObject({
     .string()
     .regex(/^(gs:\/\/[a-z0-9][\w.-]*\/?|file:\/\/.+)$/, 'must be gs://BUCKET or file:///a/local/copy')
     .transform((url) => url.replace(/\/$/, '')),
-  bucket_aliases: list(z.string().regex(/^[a-z0-9][\w.-]*$/, 'must be a bare bucket name')),
+  bucket_aliases: z.array(z.string().regex(/^[a-z0-9][\w.-]*$/, 'must be a bare bucket name')).default([]),
   path_prefix: z
     .string()
     .default('')
@@ -95,7 +87,8 @@ export const configSchema = z.strictObject({
     .refine((all) => new Set(all.map((each) => each.repo.toLowerCase())).size === all.length, 'lists a repo twice'),
   dashboard_url: webAddress.optional(),
   public: z.boolean().optional(),
-  retention_days: z.int().min(14).default(90),
+  // A verdict looks back 30 days, and 14 more from the last failure for the old rate.
+  retention_days: z.int().min(45).default(90),
 });
 
 export type Config = z.output<typeof configSchema>;

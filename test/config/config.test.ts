@@ -25,6 +25,8 @@ test.each([
   ['a BOM and CRLF', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
   ['a document marker', (text) => `---\n${text}`],
   ['keys with nothing under them', (text) => `${text}    issues:\n    rules:\n`],
+  ['an empty value', (text) => `${text}    issues:\n      mode:\n`],
+  ['no-break spaces', (text) => text.replaceAll(' ', '\u00a0')],
   ['slashes after its URLs', (text) => text.replace('.test', '.test/').replace('-logs', '-logs/')],
 ])('a file with %s means the same', (_, change) => {
   expect(parseConfig(change(configText()))).toEqual(testConfig());

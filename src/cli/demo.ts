@@ -1,0 +1,47 @@
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { type Demo, startDemo, writeSample } from '../demo/run-demo.js';
+import { InputError } from '../model/errors.js';
+import { asSentence, createLogger } from '../tasks/logger.js';
+import { wholeNumber } from './arguments.js';
+import { formatIssues, formatPlan } from './plan-report.js';
+import { paint } from './terminal.js';
+import { shutdownSignal } from './with-context.js';
+
+type Options = { port: number; exit?: boolean; writeTo?: string };
+
+async function exportSample(folder: string): Promise<void> {
+  const taken = ['bucket', 'flakehound.yaml'].map((name) => join(folder, name)).find(existsSync);
+  if (taken) throw new InputError(`${taken} exists already; name a new folder`);
+  const { configFile, runs } = await writeSample(folder);
+  console.log(`Wrote ${runs.length} sample runs. Try: flakehound backfill --config ${configFile}`);
+}
+
+function show({ plan }: Demo): void {
+  console.log(formatPlan(plan, { at: Date.now(), all: false }));
+  const worstFlake = plan.actions.filter(({ flake }) => flake.verdict === 'flaky').slice(0, 1);
+  console.log(`\n${paint('bold', 'One of those issues in full')}\n\n${formatIssues(worstFlake)}`);
+}
+
+async function runDemo({ port, exit }: Options): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), 'flakehound-demo-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  // Nothing here is worth a clean shutdown.
+  shutdownSignal().addEventListener('abort', () => process.exit());
+  const sample = await writeSample(folder);
+  console.error(`Reading ${sample.runs.length} sample runs: presubmits by signed webhooks, periodics by polling…`);
+  const log = createLogger('warn', (entry) => console.error(asSentence(entry)));
+  const demo = await startDemo(sample, folder, port, log);
+  show(demo);
+  if (exit) await demo.close();
+  else console.log(`\nDashboard: ${paint('cyan', demo.url)}\nNothing was sent to GitHub. Press Ctrl-C to stop.`);
+}
+
+export const command = new Command('demo')
+  .description('run the service on two weeks of sample runs, and show the issues that it would file')
+  .option('--port <number>', 'for the dashboard; 0 picks a free one', wholeNumber(0, 65_535), 0)
+  .option('--exit', 'print the issues and exit, instead of serving the dashboard')
+  .option('--write-to <folder>', 'only write the sample bucket and its configuration, to try other commands on')
+  .action((options: Options) => (options.writeTo ? exportSample(options.writeTo) : runDemo(options)));

@@ -1,0 +1,42 @@
+import { Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { describeError, InputError } from '../model/errors.js';
+import type { Context } from '../tasks/context.js';
+import { acceptRun } from '../tasks/intake.js';
+import { ingestWork, type Queue } from '../tasks/work.js';
+import { api } from './api/index.js';
+import type { AppEnv } from './app-env.js';
+import { health } from './health.js';
+import { pages } from './pages/index.js';
+import { problem } from './problem.js';
+import { githubWebhook } from './webhooks/github.js';
+import { pubsubWebhook } from './webhooks/pubsub.js';
+
+const app = new Hono<AppEnv>()
+  .route('/', githubWebhook)
+  .route('/', pubsubWebhook)
+  .route('/', health)
+  .route('/', api)
+  .route('/', pages)
+  .notFound((c) => problem(404, `There is no route ${c.req.method} ${c.req.path}.`))
+  .onError((error, c) => {
+    if (error instanceof HTTPException) return error.res ? error.getResponse() : problem(error.status, error.message);
+    if (error instanceof InputError) return problem(400, error.message);
+    c.env.context.log.error('request failed', { method: c.req.method, path: c.req.path, error: describeError(error) });
+    return problem(500, "The request failed on our side. The service's log has the cause.");
+  });
+
+/** The whole HTTP interface, for either runtime. */
+export async function answer(request: Request, context: Context, queue: Queue): Promise<Response> {
+  const accept: AppEnv['Bindings']['accept'] = async (url, options) => {
+    const run = await acceptRun(context, url, options);
+    // The run is committed, so the sweep finds it even if this message is never sent.
+    if (run.queue) {
+      await queue.send([ingestWork(run.id)]).catch((error: unknown) => {
+        context.log.warn('could not queue a run', { run: run.id, error: describeError(error) });
+      });
+    }
+    return run;
+  };
+  return app.fetch(request, { context, queue, accept });
+}

@@ -1,0 +1,82 @@
+import { verify } from '@octokit/webhooks-methods';
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { findRepo, trackerOf } from '../../config/config.js';
+import { InputError } from '../../model/errors.js';
+import { runUrlOfStatus } from '../../prow/events.js';
+import { noteIssueEvent } from '../../tasks/sync-issues.js';
+import { settleWork } from '../../tasks/work.js';
+import type { AppEnv } from '../app-env.js';
+import { problem, refusal } from '../problem.js';
+import { acceptedRun, ignored } from './answers.js';
+import { limitBody, parseJson } from './body.js';
+
+type Services = AppEnv['Bindings'];
+
+const fromRepo = z.object({ repository: z.object({ full_name: z.string() }) });
+const issueEvent = fromRepo.extend({ issue: z.object({ number: z.int32(), pull_request: z.unknown().optional() }) });
+
+async function verifySignature(secret: string | undefined, body: string, signature: string | undefined): Promise<void> {
+  if (!secret) throw refusal(401, 'This route is off until GITHUB_WEBHOOK_SECRET is set.');
+  if (!signature) throw refusal(401, 'There is no X-Hub-Signature-256 header. Give the webhook a secret.');
+  if (!body) throw new InputError('The body is empty.');
+  if (!/^sha256=[0-9a-f]{64}$/.test(signature) || !(await verify(secret, body, signature))) {
+    throw refusal(401, 'The signature does not match GITHUB_WEBHOOK_SECRET.');
+  }
+}
+
+function payloadOf(body: string, contentType = ''): unknown {
+  if (!contentType.toLowerCase().startsWith('application/x-www-form-urlencoded')) return parseJson(body);
+  const payload = new URLSearchParams(body).get('payload');
+  if (payload === null) throw new InputError('The body is form-encoded, but has no "payload" field.');
+  return parseJson(payload);
+}
+
+async function onStatus({ context, accept }: Services, payload: unknown): Promise<Response> {
+  const hint = runUrlOfStatus(payload);
+  if ('ignored' in hint) return ignored(hint.ignored);
+  // An organisation's hook reports all its repos; this saves reading their runs only to drop them.
+  const repo = fromRepo.safeParse(payload).data?.repository.full_name;
+  if (repo && !findRepo(context.config, repo)) return ignored(`The repo ${repo} is not configured.`);
+  try {
+    return acceptedRun(await accept(hint.url));
+  } catch (error) {
+    throw error instanceof InputError ? refusal(422, error.message) : error;
+  }
+}
+
+async function onIssue({ context, queue }: Services, payload: unknown): Promise<Response> {
+  const event = issueEvent.safeParse(payload).data;
+  if (!event) throw new InputError('The event lacks repository.full_name or issue.number.');
+  if (event.issue.pull_request) return ignored('The event is about a pull request.');
+  const tracker = event.repository.full_name;
+  const repos = context.config.repos.filter((repo) => trackerOf(repo).toLowerCase() === tracker.toLowerCase());
+  if (repos.length === 0) return ignored(`No configured repo keeps its issues in ${tracker}.`);
+  await noteIssueEvent(context, tracker, event.issue.number);
+  await queue.send(repos.map(({ repo }) => settleWork(repo)));
+  return Response.json({ repo: tracker, issue: event.issue.number }, { status: 202 });
+}
+
+export const githubWebhook = new Hono<AppEnv>().post(
+  '/webhooks/github',
+  limitBody((reason) => problem(413, reason)),
+  async (c) => {
+    const body = await c.req.text();
+    await verifySignature(c.env.context.env.GITHUB_WEBHOOK_SECRET, body, c.req.header('x-hub-signature-256'));
+    const payload = payloadOf(body, c.req.header('content-type'));
+    const event = c.req.header('x-github-event');
+    switch (event) {
+      case 'status':
+        return onStatus(c.env, payload);
+      case 'issues':
+      case 'issue_comment':
+        return onIssue(c.env, payload);
+      case 'ping':
+        return c.json({ pong: true });
+      case undefined:
+        throw new InputError('There is no X-GitHub-Event header.');
+      default:
+        return ignored(`Flakehound has no use for ${event} events.`);
+    }
+  },
+);

@@ -1,0 +1,24 @@
+import type { RepoConfig } from '../config/config.js';
+import { HOUR, type Instant, SECOND } from '../model/time.js';
+import { countUnread } from '../store/pending.js';
+import type { Context } from './context.js';
+import { judgeDirty } from './judge.js';
+import { regroupIfStale } from './regroup.js';
+import { syncIssues } from './sync-issues.js';
+
+/** Keeps one pass well within a Worker's CPU time. */
+const FLAKES_A_PASS = 100;
+/** Older than any run that is merely finishing: an unread one means that we are catching up. */
+const BACKLOG_AGE = 6 * HOUR;
+/** A backlog this small is gone in moments, so it is worth waiting for. */
+const SHORT_BACKLOG = 20;
+
+/** Brings a repo's verdicts, and then its issues, up to date with its ingested runs. Returns when to go on, if ever. */
+export async function settle(context: Context, repo: RepoConfig): Promise<Instant | null> {
+  // Half a history gives wrong verdicts: a breakage that ended last week looks current.
+  const backlog = await countUnread(context.db, context.now() - BACKLOG_AGE, SHORT_BACKLOG + 1);
+  if (backlog > 0) return backlog > SHORT_BACKLOG ? null : context.now() + SECOND;
+  await regroupIfStale(context, repo);
+  if ((await judgeDirty(context, repo.repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
+  return (await syncIssues(context, repo)).retryAt;
+}

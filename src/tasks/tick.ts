@@ -1,0 +1,25 @@
+import { HOUR } from '../model/time.js';
+import { claimChore } from '../store/chores.js';
+import { claimDueRuns } from '../store/pending.js';
+import type { Context } from './context.js';
+import { markStale } from './judge.js';
+import { ingestWork, type Queue, settleWork } from './work.js';
+
+const RUNS_A_SWEEP = 2000;
+
+/** Notes that the schedule is alive. Once an hour it marks old verdicts for judging, and returns true: time to prune. */
+export async function keepTime(context: Context): Promise<boolean> {
+  const { db, config, now } = context;
+  await claimChore(db, 'tick', now(), 0);
+  if (!(await claimChore(db, 'upkeep', now(), HOUR))) return false;
+  for (const { repo } of config.repos) await markStale(context, repo);
+  return true;
+}
+
+/** One beat of the schedule. It only hands out work, so that a cron invocation stays short. */
+export async function tick(context: Context, queue: Queue): Promise<void> {
+  if (await keepTime(context)) await queue.send([{ kind: 'prune' }]);
+  const due = await claimDueRuns(context.db, context.now(), RUNS_A_SWEEP);
+  const settling = context.config.repos.map(({ repo }) => settleWork(repo));
+  await queue.send([{ kind: 'discover' }, ...due.map(ingestWork), ...settling]);
+}

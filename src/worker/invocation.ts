@@ -1,0 +1,45 @@
+import { neonConfig, Pool, type PoolClient } from '@neondatabase/serverless';
+import { drizzle } from 'drizzle-orm/neon-serverless';
+import bundledConfig from '../../flakehound.yaml';
+import { type Config, parseConfig } from '../config/config.js';
+import { readEnvironment } from '../config/environment.js';
+import { InputError } from '../model/errors.js';
+import { gcsBucket } from '../prow/gcs-bucket.js';
+import type { Context } from '../tasks/context.js';
+import { asJsonLine, createLogger } from '../tasks/logger.js';
+import type { Queue } from '../tasks/work.js';
+import { cloudflareQueue, type QueueBinding } from './cloudflare-queue.js';
+
+/** Besides the variables that both runtimes read. */
+export type Bindings = { QUEUE: QueueBinding; FLAKEHOUND_CONFIG_YAML?: string; NEON_WS_PROXY?: string };
+
+/** Variables are fixed for an isolate's life. */
+let config: Config | undefined;
+
+function openPool(url: string | undefined, proxy: string | undefined): Pool {
+  if (!url) throw new InputError('DATABASE_URL is not set; run "wrangler secret put DATABASE_URL"');
+  if (proxy) Object.assign(neonConfig, { wsProxy: () => proxy, useSecureWebSocket: false, pipelineConnect: false });
+  // One connection is enough for one event, and Workers allow only six of any kind at a time.
+  const pool = new Pool({ connectionString: url, max: 1 });
+  // A lost connection also fails the query that needs it.
+  return pool.on('error', () => {}).on('connect', (client: PoolClient) => client.on('error', () => {}));
+}
+
+/** Runs one event's work. A connection cannot outlive the event that opened it. */
+export async function invoke<Result>(
+  bindings: Bindings,
+  work: (context: Context, queue: Queue) => Promise<Result>,
+): Promise<Result> {
+  config ??= parseConfig(bindings.FLAKEHOUND_CONFIG_YAML || bundledConfig);
+  const bucketName = /^gs:\/\/(.+)/.exec(config.prow.bucket)?.[1];
+  if (!bucketName) throw new InputError('prow.bucket must be gs://BUCKET: a Worker cannot read a local copy');
+  const env = readEnvironment(bindings);
+  const log = createLogger(env.LOG_LEVEL, (entry) => console[entry.level](asJsonLine(entry)));
+  const bucket = gcsBucket(bucketName, env);
+  const pool = openPool(env.DATABASE_URL, bindings.NEON_WS_PROXY);
+  try {
+    return await work({ config, env, db: drizzle(pool), bucket, log, now: Date.now }, cloudflareQueue(bindings.QUEUE));
+  } finally {
+    await pool.end();
+  }
+}
