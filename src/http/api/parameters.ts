@@ -124,7 +124,7 @@ export const jobsQuery = listOf({
   job: 'Its name.',
   since: 'It has run at or after this time.',
   q: 'In its name.',
-  verdict: 'A flake with this verdict showed in its latest runs.',
+  verdict: 'A flake with this verdict has failed on it.',
 });
 
 export const repoQuery = z.strictObject({ repo: repo.optional().describe('Only this repository, as `owner/name`.') });

@@ -3,7 +3,7 @@ import type { Db } from '../db.js';
 import { failures, tests } from '../schema/runs.js';
 import { contains, isAmong } from './filters.js';
 
-/** Text that the trigram index cannot find, such as `%` or `ok`, is looked for in this many of the latest failures. */
+/** How many of the latest failures are read without the trigram index, which cannot find text such as `%` or `ok`. */
 export const UNINDEXED_SEARCH_DEPTH = 3000;
 
 /** More matches than this, and reading them all is slower than meeting enough of them on the way down a list. */

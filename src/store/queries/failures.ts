@@ -88,13 +88,21 @@ function isIn(db: Db, { where, orderBy, limit }: Slice): SQL {
   return isAmong(failures.id, chosen);
 }
 
-/** Text that fills a page from this many pages' worth of rows is common, and needs no index. */
-const COMMON_TEXT_PAGES = 10;
-
+/** Common text soon fills a page from the latest failures. Text that does not is rare, and then the index is quick. */
 async function searchFailures(db: Db, text: string, slice: Slice): Promise<FailureRow[]> {
-  const depth = isIndexable(text) ? slice.limit * COMMON_TEXT_PAGES : UNINDEXED_SEARCH_DEPTH;
-  const latest = isIn(db, { ...slice, limit: depth });
-  const rows = await selectFailures(db, { ...slice, where: and(latest, failureContains(text)) });
+  const latest = db
+    .select({ id: failures.id, found: sql`${failureContains(text)}`.as('found') })
+    .from(failures)
+    .leftJoin(runs, eq(runs.id, failures.runId))
+    .leftJoin(flakes, eq(flakes.id, failures.flakeId))
+    .leftJoin(tests, eq(tests.id, failures.testId))
+    .where(slice.where)
+    .orderBy(...slice.orderBy)
+    .limit(UNINDEXED_SEARCH_DEPTH)
+    .as('latest');
+  // Takes them in the subquery's order, and so stops reading messages once it has enough.
+  const firstFound = db.select({ id: latest.id }).from(latest).where(sql`${latest.found}`).limit(slice.limit);
+  const rows = await selectFailures(db, { ...slice, where: isAmong(failures.id, firstFound) });
   if (rows.length === slice.limit || !isIndexable(text)) return rows;
   const matching = and(slice.where, isAmong(failures.id, idsOfFailuresContaining(text)));
   return selectFailures(db, { ...slice, where: isIn(db, { ...slice, where: matching }) });

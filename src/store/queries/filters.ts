@@ -1,4 +1,4 @@
-import { and, type Column, eq, gte, ilike, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
+import { and, type Column, eq, gte, ilike, like, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import type { Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
@@ -29,7 +29,10 @@ export function equals(column: Column, value: string | number | undefined): SQL 
 
 /** Case-insensitive, with every character of `text` standing for itself. */
 export function contains(column: Column, text: string): SQL {
-  return canMatch(text) ? ilike(column, `%${text.replace(/[\\%_]/g, '\\$&')}%`) : NOTHING;
+  if (!canMatch(text)) return NOTHING;
+  // `ilike` is several times slower, since it lowers each row first.
+  const matches = text.toLowerCase() === text.toUpperCase() ? like : ilike;
+  return matches(column, `%${text.replace(/[\\%_]/g, '\\$&')}%`);
 }
 
 /** Runs the subquery once, up front. Given `in`, the planner may instead walk a whole list and probe for each row. */
@@ -44,8 +47,10 @@ export function within(column: Column, since: Instant | undefined, until?: Insta
   );
 }
 
+export type RepoScope = (repoId: Column) => SQL | undefined;
+
 /** Looks the repo up first: only with its id can the planner tell a large repo from a small one. */
-export async function repoScope(db: Db, repo: string | undefined): Promise<(repoId: Column) => SQL | undefined> {
+export async function repoScope(db: Db, repo: string | undefined): Promise<RepoScope> {
   if (repo === undefined) return () => undefined;
   const id = canMatch(repo) ? await findRepoId(db, repo) : null;
   return (column) => (id === null ? NOTHING : eq(column, id));

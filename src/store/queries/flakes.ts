@@ -7,7 +7,7 @@ import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
 import { failureContains, flakesOfFailuresContaining } from './failure-search.js';
-import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
 import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
 
 const EVIDENCE = ['occurrences', 'byJob', 'byBranch', 'breakage'] as const;
@@ -77,8 +77,19 @@ export async function selectFlakes(db: Db, { where, orderBy, limit }: Slice): Pr
   return rows.map(({ flake, brief, ...rest }) => ({ ...brief, ...flake, ...rest }));
 }
 
-async function hasText(db: Db, text: string, failureScope: SQL | undefined): Promise<SQL | undefined> {
-  const { ids, complete } = await flakesOfFailuresContaining(db, text, failureScope);
+/** When text is too common to read every match, this many of the worst flakes have their latest failure read. */
+const FLAKES_SAMPLED = 2000;
+
+async function hasText(db: Db, text: string, inRepo: RepoScope): Promise<SQL | undefined> {
+  const { ids, complete } = await flakesOfFailuresContaining(db, text, inRepo(failures.repoId));
+  const known = or(inArray(flakes.id, ids), contains(flakes.title, text));
+  if (complete) return known;
+  const worst = db
+    .select({ id: flakes.id })
+    .from(flakes)
+    .where(inRepo(flakes.repoId))
+    .orderBy(desc(flakes.rank), desc(flakes.id))
+    .limit(FLAKES_SAMPLED);
   const inLatestFailure = db
     .select({ found: sql`${failureContains(text)}` })
     .from(failures)
@@ -86,7 +97,7 @@ async function hasText(db: Db, text: string, failureScope: SQL | undefined): Pro
     .where(eq(failures.flakeId, flakes.id))
     .orderBy(desc(failures.startedAt), desc(failures.id))
     .limit(1);
-  return or(inArray(flakes.id, ids), contains(flakes.title, text), complete ? undefined : sql`${inLatestFailure}`);
+  return or(known, and(inArray(flakes.id, worst), inLatestFailure));
 }
 
 function failedOnJob(db: Db, job: string): SQL {
@@ -105,7 +116,7 @@ export async function pageFlakes(db: Db, query: FlakeFilter & PageRequest): Prom
     within(flakes.lastSeen, query.since),
     when(query.verdict, (verdicts) => inArray(flakes.verdict, verdicts)),
     when(query.job, (job) => failedOnJob(db, job)),
-    query.q === undefined ? undefined : await hasText(db, query.q, inRepo(failures.repoId)),
+    query.q === undefined ? undefined : await hasText(db, query.q, inRepo),
   );
   return pageMoving(orderBy(query.sort ?? 'rank'), query, (slice) =>
     selectFlakes(db, { ...slice, where: and(filter, slice.where) }),

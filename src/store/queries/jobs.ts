@@ -1,4 +1,4 @@
-import { and, desc, eq, exists, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Verdict } from '../../model/judgement.js';
 import type { RunResult } from '../../model/run.js';
@@ -8,8 +8,9 @@ import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, jobs, runs } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
 import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+import { showsVerdict } from './verdict-filter.js';
 
 export type JobRow = { name: string; repo: string | null; polledAt: Instant | null };
 export type JobRun = {
@@ -22,9 +23,6 @@ export type JobRun = {
 
 /** Aborted runs and merge conflicts count for nothing, and a pending run has no result. */
 export const isEvidence = inArray(runs.result, ['success', 'failure', 'error']);
-
-/** How many of a job's latest runs its row in a list, and the `verdict` filter, go by. */
-export const LISTED_JOB_RUNS = 20;
 
 const BY_NAME: FixedOrder<JobRow> = {
   name: 'jobs',
@@ -47,26 +45,15 @@ function selectJobs(db: Db, { where, orderBy, limit }: Slice): Promise<JobRow[]>
 function ranSince(db: Db, since: Instant): SQL {
   const sinceThen = and(eq(runs.job, jobs.name), within(runs.startedAt, since));
   // The limit keeps this a look-up for each job, rather than a join with every run since then.
-  return sql`(${db.select({ found: sql`true` }).from(runs).where(sinceThen).limit(1)})`;
+  return sql`${db.select({ found: sql`true` }).from(runs).where(sinceThen).limit(1)}`;
 }
 
-function latelyShowed(db: Db, verdicts: Verdict[]): SQL {
-  const latest = db
-    .select({ id: runs.id })
-    .from(runs)
-    .where(eq(runs.job, jobs.name))
-    .orderBy(desc(runs.startedAt))
-    .limit(LISTED_JOB_RUNS);
-  return exists(
-    db
-      .select({ id: failures.id })
-      .from(failures)
-      .innerJoin(flakes, eq(flakes.id, failures.flakeId))
-      .where(and(isAmong(failures.runId, latest), inArray(flakes.verdict, verdicts))),
-  );
+async function showedVerdict(db: Db, verdicts: Verdict[], flakeScope: SQL | undefined): Promise<SQL> {
+  const showing = await showsVerdict(db, 'runs', verdicts, flakeScope);
+  return inArray(jobs.name, db.select({ job: runs.job }).from(runs).where(showing));
 }
 
-/** `since`: it has run since. `q`: in its name. `verdict`: such a flake showed in its latest runs. */
+/** `since`: it has run since. `q`: in its name. `verdict`: such a flake has failed on it. */
 export async function pageJobs(db: Db, query: Filter & PageRequest): Promise<Page<JobRow>> {
   const inRepo = await repoScope(db, query.repo);
   const filter = and(
@@ -74,7 +61,7 @@ export async function pageJobs(db: Db, query: Filter & PageRequest): Promise<Pag
     equals(jobs.name, query.job),
     when(query.q, (text) => contains(jobs.name, text)),
     when(query.since, (since) => ranSince(db, since)),
-    when(query.verdict, (verdicts) => latelyShowed(db, verdicts)),
+    query.verdict && (await showedVerdict(db, query.verdict, inRepo(flakes.repoId))),
   );
   return pageFixed(BY_NAME, query, (slice) => selectJobs(db, { ...slice, where: and(filter, slice.where) }));
 }
@@ -84,16 +71,23 @@ export async function findJob(db: Db, name: string): Promise<JobRow | null> {
   return job ?? null;
 }
 
-/** Up to `limit` of each job's runs that count, newest first. */
-export async function latestRunsOfJobs(db: Db, names: string[], limit: number): Promise<JobRun[]> {
-  const { id, job, result, startedAt, finishedAt } = runs;
-  const latest = db
-    .select({ id, job, result, startedAt, finishedAt })
+function selectLatestRuns(db: Db, job: string | typeof jobs.name, limit: number) {
+  return db
+    .select({ id: runs.id, job: runs.job, result: runs.result, startedAt: runs.startedAt, finishedAt: runs.finishedAt })
     .from(runs)
-    .where(and(eq(runs.job, jobs.name), isEvidence))
+    .where(and(eq(runs.job, job), isEvidence))
     .orderBy(desc(runs.startedAt), desc(runs.id))
-    .limit(limit)
-    .as('latest');
+    .limit(limit);
+}
+
+/** Newest first. */
+export function latestRunsOfJob(db: Db, name: string, limit: number): Promise<JobRun[]> {
+  return selectLatestRuns(db, name, limit);
+}
+
+/** Newest first. The planner takes each job for an average one, so `limit` should be small. */
+export function latestRunsOfJobs(db: Db, names: string[], limit: number): Promise<JobRun[]> {
+  const latest = selectLatestRuns(db, jobs.name, limit).as('latest');
   return db
     .select({
       id: latest.id,

@@ -5,7 +5,7 @@ import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
-import { failures, jobs, runs } from '../schema/runs.js';
+import { jobs, runs } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
 import { contains, equals, type Filter, repoScope, within } from './filters.js';
 import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
@@ -39,8 +39,6 @@ export type RunFilter = Filter & {
   result?: RunResult | undefined;
   pr?: number | undefined;
 };
-
-const FAILED_RUN = { id: runs.id, reference: failures.runId };
 
 function selectRuns(db: Db, { where, orderBy, limit }: Slice): Promise<RunRow[]> {
   const { id, job, build, bucket, path, state, reason, attempts, type, result } = runs;
@@ -97,7 +95,7 @@ export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<
     equals(runs.state, query.state),
     equals(runs.result, query.result),
     equals(runs.pr, query.pr),
-    query.verdict && (await showsVerdict(db, FAILED_RUN, query.verdict, inRepo(flakes.repoId))),
+    query.verdict && (await showsVerdict(db, 'runs', query.verdict, inRepo(flakes.repoId))),
     build !== undefined && job === undefined ? await isBuild(db, build) : equals(runs.build, build),
     q === undefined ? undefined : await hasText(db, q),
   );

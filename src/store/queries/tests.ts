@@ -19,8 +19,6 @@ const JOB_RUNS = 20;
 /** How many of a test's latest failures say which flakes it has. */
 const TEST_FAILURES = 50;
 
-const FAILED_TEST = { id: tests.id, reference: failures.testId };
-
 const FIRST_SEEN_FIRST: FixedOrder<TestRow> = {
   name: 'tests',
   direction: 'asc',
@@ -65,7 +63,7 @@ export async function pageTests(db: Db, query: Filter & PageRequest): Promise<Pa
     when(query.q, (text) => contains(tests.name, text)),
     when(query.job, (job) => ranOnJob(db, job)),
     when(query.since, (since) => failedSince(db, since)),
-    query.verdict && (await showsVerdict(db, FAILED_TEST, query.verdict, inRepo(flakes.repoId))),
+    query.verdict && (await showsVerdict(db, 'tests', query.verdict, inRepo(flakes.repoId))),
   );
   return pageFixed(FIRST_SEEN_FIRST, query, (slice) => selectTests(db, { ...slice, where: and(filter, slice.where) }));
 }

@@ -1,22 +1,25 @@
-import { and, type Column, desc, eq, inArray, type SQL } from 'drizzle-orm';
+import { and, desc, eq, inArray, type SQL } from 'drizzle-orm';
 import type { Verdict } from '../../model/judgement.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
-import { failures } from '../schema/runs.js';
+import { failures, runs, tests } from '../schema/runs.js';
 import { isAmong } from './filters.js';
 
 const MANY_FLAKES = 500;
 
+const COLUMNS = { runs: [runs.id, failures.runId], tests: [tests.id, failures.testId] } as const;
+
 /**
- * Selects the runs or tests that have a failure of a flake with one of these verdicts: `id` is their id, and `reference`
- * the failure's column for it. Few flakes are quicker to follow. With many, a walk down the list soon fills a page.
+ * Selects the runs or tests that have a failure of a flake with one of these verdicts. Few flakes are quicker to
+ * follow to their failures. With many, a walk down the list soon fills a page.
  */
 export async function showsVerdict(
   db: Db,
-  { id, reference }: { id: Column; reference: typeof failures.runId | typeof failures.testId },
+  table: keyof typeof COLUMNS,
   verdicts: Verdict[],
   flakeScope: SQL | undefined,
 ): Promise<SQL> {
+  const [id, reference] = COLUMNS[table];
   const wanted = and(flakeScope, inArray(flakes.verdict, verdicts));
   const some = await db
     .select({ id: flakes.id })

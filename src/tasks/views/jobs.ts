@@ -5,7 +5,7 @@ import {
   findJob,
   type JobRow,
   type JobRun,
-  LISTED_JOB_RUNS,
+  latestRunsOfJob,
   latestRunsOfJobs,
   pageJobs,
 } from '../../store/queries/jobs.js';
@@ -34,6 +34,7 @@ export type JobDetail = JobItem & {
   costliest: { flake: FlakeItem; runs: number; minutesLost: number }[];
 };
 
+const LISTED_JOB_RUNS = 20;
 const DETAILED_RUNS = 300;
 const COSTLIEST_SHOWN = 10;
 
@@ -71,7 +72,7 @@ export async function getJob(context: Context, name: string): Promise<JobDetail 
   const { db } = context;
   const job = await findJob(db, name);
   if (!job) return null;
-  const runs = await latestRunsOfJobs(db, [name], DETAILED_RUNS);
+  const runs = await latestRunsOfJob(db, name, DETAILED_RUNS);
   const runIds = runs.map(({ id }) => id);
   const costs = await costliestFlakes(db, runIds, COSTLIEST_SHOWN);
   const flakeIds = costs.map(({ flakeId }) => flakeId);

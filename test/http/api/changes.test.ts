@@ -1,4 +1,4 @@
-import { eq } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../src/model/time.js';
 import { mergeAsDuplicate } from '../../../src/store/merges.js';
@@ -83,28 +83,24 @@ describe('a merged flake', () => {
     await ingest();
     const address = { tracker: REPO, number: 12 };
     const counts = { comments: 0, spentComments: 0, locked: false, assigned: false };
-    await database.db
-      .insert(trackerIssues)
-      .values({
-        ...address,
-        ...counts,
-        title: '',
-        body: '',
-        state: 'open',
-        createdAt: start,
-        updatedAt: start,
-        readAt: start,
-      });
-    await database.db
-      .insert(flakeIssues)
-      .values({
-        ...address,
-        flakeId: old,
-        origin: 'matched',
-        tiedAt: start,
-        recurredAt: start,
-        needsBackport: ['release-1'],
-      });
+    await database.db.insert(trackerIssues).values({
+      ...address,
+      ...counts,
+      title: '',
+      body: '',
+      state: 'open',
+      createdAt: start,
+      updatedAt: start,
+      readAt: start,
+    });
+    await database.db.insert(flakeIssues).values({
+      ...address,
+      flakeId: old,
+      origin: 'matched',
+      tiedAt: start,
+      recurredAt: start,
+      needsBackport: ['release-1'],
+    });
 
     const issue = { url: `https://github.com/${REPO}/issues/12`, recurredAt: new Date(start).toISOString() };
     expect(await api.get(`/v1/flakes/${survivor}`)).toMatchObject({ issue, draft: null, notFiled: null });
@@ -114,20 +110,19 @@ describe('a merged flake', () => {
   });
 });
 
-describe('search in a long history', () => {
-  test('finds a rare message behind many pages of others, and every flake of a common one', async () => {
-    const { api, ingest } = setUp();
-    const many = Array.from({ length: 40 }, (_, index) => ({
-      name: `Spec ${index} works`,
-      message: 'connection refused',
-    }));
-    await ingest({ pr: 1, failed: [spec('levitate')] }, { pr: 2, failed: many });
-    expect(await api.all('/v1/failures?q=did not levitate&limit=1')).toMatchObject([
-      { name: 'Widgets should levitate' },
-    ]);
-    expect(await api.all('/v1/failures?q=should levitate&limit=1')).toHaveLength(1);
-    expect(await api.all('/v1/failures?q=refused&limit=7')).toHaveLength(40);
-  });
+test('search finds a failure under thousands of others, and every flake of a very common message', async () => {
+  const { api, ingest } = setUp();
+  const [, common] = await ingest({ pr: 1, failed: [spec('levitate')] }, { pr: 2, failed: [spec('spin')] });
+  await database.db.execute(sql`
+    insert into failures (run_id, repo_id, test_id, flake_id, fingerprint, status, started_at, message)
+    select run_id, repo_id, test_id, flake_id, fingerprint, status, started_at, message
+    from failures, generate_series(1, 3100) where run_id = ${common.id}`);
+  await ingest({ pr: 3, failed: [spec('glow')] });
+
+  const old = [{ name: 'Widgets should levitate' }];
+  expect(await api.all('/v1/failures?q=did not levitate')).toMatchObject(old);
+  expect(await api.all('/v1/failures?q=should levitate')).toMatchObject(old);
+  expect(await api.all('/v1/flakes?q=the widget did not')).toHaveLength(3);
 });
 
 test('a flake that is not judged yet is not shown, but its failure is', async () => {
@@ -151,6 +146,13 @@ test('a Go test that runs name by a longer and a shorter package is one test', a
   const listed = await api.all('/v1/tests');
   const histories = await Promise.all(listed.map(async ({ links }) => (await api.get(links.self)).history));
   expect(histories.map((history) => history.map(({ outcome }) => outcome))).toEqual([['passed', 'failed'], ['passed']]);
+});
+
+test.each([1e30, 1.5, Number.POSITIVE_INFINITY])('a run whose log claims %d passes is still listed', async (passed) => {
+  const { api, ingest } = setUp();
+  await ingest({ passed: ['a spec'] });
+  await database.db.update(runs).set({ counts: { passed, failed: 2, flaked: 0, skipped: 0 } });
+  expect(await api.all('/v1/runs')).toMatchObject([{ counts: { passed: 0, failed: 2 } }]);
 });
 
 test('an empty installation answers with empty lists', async () => {

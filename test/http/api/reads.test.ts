@@ -275,7 +275,7 @@ describe('questions', () => {
     const { items, skip } = await story.api.get(`/v1/quarantine?repo=${REPO}&job=${E2E}`);
     expect(items).toMatchObject([{ name: FLAKY, flakeId: story.ids.flaky }]);
     expect(`Widget Suite ${FLAKY}`).toMatch(new RegExp(skip));
-    expect((await story.api.get('/v1/quarantine?repo=&job=')).items).toHaveLength(2);
+    expect(await story.api.get('/v1/quarantine?repo=&job=')).toMatchObject({ repo: REPO, job: null, skip });
   });
 
   const logOf = (run) => prowRun(run).objects.find(([name]) => name.endsWith('build-log.txt'))?.[1];

@@ -10,6 +10,12 @@ export const time = z.codec(z.string().meta({ format: 'date-time' }), z.number()
 
 export const rowId = z.codec(z.string(), z.number(), { decode: Number, encode: String });
 
+/** A log can claim any number, and one absurd claim must not fail a whole list. */
+export const reportedCount = z.codec(z.int(), z.custom<number>(), {
+  decode: Number,
+  encode: (count) => (Number.isSafeInteger(count) ? count : 0),
+});
+
 /** For a named schema. `.nullable()` would make the shared component itself nullable, or the reference refuse null. */
 export function orNull<Schema extends z.ZodType>(schema: Schema) {
   return z.union([schema, z.null()]);
@@ -35,7 +41,7 @@ export const tally = z.object({ failures: z.int(), executions: z.int() });
 export const dayTally = z.object({ day: z.string().meta({ format: 'date' }), ...tally.shape }).meta({ id: 'Day' });
 
 export const counts = z
-  .object({ passed: z.int(), failed: z.int(), flaked: z.int(), skipped: z.int() })
+  .object({ passed: reportedCount, failed: reportedCount, flaked: reportedCount, skipped: reportedCount })
   .meta({ id: 'Counts' });
 
 export const pulls = z.array(z.object({ number: z.int(), sha: z.string() })).describe('Empty for merged code.');

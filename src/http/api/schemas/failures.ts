@@ -1,5 +1,16 @@
 import { z } from 'zod';
-import { failureStatus, flakeKind, flakeRef, issue, link, orNull, rowId, runRef, time } from './basics.js';
+import {
+  failureStatus,
+  flakeKind,
+  flakeRef,
+  issue,
+  link,
+  orNull,
+  reportedCount,
+  rowId,
+  runRef,
+  time,
+} from './basics.js';
 
 export const failureDetails = z
   .object({
@@ -10,7 +21,7 @@ export const failureDetails = z
     innerLocation: z.string().nullable().describe('`path:line` of the assertion inside an `Eventually`.'),
     steps: z.array(z.object({ text: z.string(), at: time.nullable() })).describe('The last steps, oldest first.'),
     namespace: z.string().nullable(),
-    attempts: z.int(),
+    attempts: reportedCount,
     durationSeconds: z.number().nullable(),
     startedAt: time.nullable(),
     failedAt: time.nullable(),
