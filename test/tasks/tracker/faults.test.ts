@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { readCommentMarker, readFlakeMarker } from '../../../src/issues/marker.js';
 import { HOUR, MINUTE, SECOND } from '../../../src/model/time.js';
 import type { Db } from '../../../src/store/db.js';
-import { filingNotesOf, issueLinksOf, trackerStatus } from '../../../src/store/issues.js';
+import { issueLinksOf, trackerStatus } from '../../../src/store/issues.js';
 import * as schema from '../../../src/store/schema/issues.js';
 import { REPO } from '../../support/context.js';
 import { emptyDatabase, onRealPostgres } from '../../support/database.js';
@@ -213,9 +213,7 @@ describe('the listing', () => {
     fillTracker(210);
     await world.flake(OTHER_SPEC);
     expect(await world.sync()).toEqual({ writes: 0, retryAt: world.now(), error: null });
-    expect([...(await filingNotesOf(world.context.db, await world.flakeIds())).values()]).toEqual([
-      expect.stringContaining('listed'),
-    ]);
+    expect(await world.notes()).toEqual([expect.stringContaining('listed')]);
     world.github.requests.length = 0;
     expect((await world.sync()).writes).toBe(1);
     expect(world.github.requests.length).toBeLessThan(20);
@@ -255,7 +253,8 @@ describe('the listing', () => {
     world.advance(31 * 24 * HOUR);
     await world.sync();
     const [issue, ...others] = await world.context.db.select().from(schema.trackerIssues);
-    expect([issue.body.length, issue.body.includes('ghp_'), others]).toEqual([600, false, []]);
+    expect(issue.body).toMatch(/^token \[masked\]\nlog line.{400,590}$/s);
+    expect(others).toEqual([]);
   });
 });
 

@@ -1,5 +1,7 @@
 import { afterEach, beforeEach } from 'vitest';
+import { readFlakeMarker } from '../../../src/issues/marker.js';
 import { HOUR, MINUTE } from '../../../src/model/time.js';
+import { filingNotesOf, issueLinksOf } from '../../../src/store/issues.js';
 import type { Context } from '../../../src/tasks/context.js';
 import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
 import { planRepo } from '../../../src/tasks/plan.js';
@@ -13,6 +15,12 @@ import { seedRuns } from '../../support/seed.js';
 export const SPEC = 'Widget queue when it is full should admit the next widget in order';
 export const OTHER_SPEC = 'Gadget controller when a gadget is deleted should release its finalizer';
 export const THIRD_SPEC = 'Sprocket webhook when the spec is invalid should reject the update';
+
+/** Each spec has a job of its own. One that a job ran only on a few PRs would look unmerged. */
+function jobOf(spec: SpecFailure) {
+  const name = typeof spec === 'string' ? spec : spec.name;
+  return `pull-widget-${name === SPEC ? 'e2e' : name.split(' ')[0].toLowerCase()}`;
+}
 
 /** A repo in file mode, its fake GitHub and a clock, all new for each test. */
 export function useWorld() {
@@ -43,7 +51,7 @@ export function useWorld() {
     },
     /** Failures that a retry proves, each on a PR of its own. */
     flake: (spec: SpecFailure = SPEC, times = 2, more: RunDescription = {}) =>
-      world.runs(...Array.from({ length: times }, () => ({ pr: ++pr, flaked: [spec], ...more }))),
+      world.runs(...Array.from({ length: times }, () => ({ pr: ++pr, job: jobOf(spec), flaked: [spec], ...more }))),
     pass: (spec: string, times: number) => world.runs(...Array.from({ length: times }, () => ({ passed: [spec] }))),
     fail: (spec: string, times: number) => world.runs(...Array.from({ length: times }, () => ({ failed: [spec] }))),
 
@@ -77,6 +85,11 @@ export function useWorld() {
       const { actions, notFiled } = await planRepo({ ...world.context, env: {} }, world.context.config.repos[0]);
       return [...actions, ...notFiled].map(({ flake }) => flake.id);
     },
+    flakeOf: (number: number) => readFlakeMarker(world.github.issue(REPO, number).body) as string,
+    linkOf: async (id: string) => (await issueLinksOf(database.db, [id])).get(id),
+    notes: async () => [...(await filingNotesOf(database.db, await world.flakeIds())).values()],
+    /** A person reports `SPEC`. */
+    report: (fields = {}) => world.github.openIssue(REPO, { title: `[Flaky test] ${SPEC}`, ...fields }),
     /** Issue 1, open, for `SPEC`. */
     async file() {
       await world.flake();
