@@ -1,4 +1,4 @@
-const MASK = '[masked]';
+export const MASK = '[masked]';
 
 /** Stands where the middle of a text was left out. It holds no count, so equal errors stay equal. */
 export const GAP = '[…]';

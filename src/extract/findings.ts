@@ -26,6 +26,7 @@ export class Findings {
     const clean = { ...outcome, name, suite: this.cleanSuite(outcome.suite) };
     if (outcome.labels) clean.labels = outcome.labels.slice(0, MAX_LABELS).map(cleanName);
     if (outcome.failure) clean.failure = cleanFailure(outcome.failure, ++this.failures <= MAX_DETAILED_FAILURES);
+    if (clean.failure && /\s\s|[^\S ]|^\s|\s$/.test(outcome.name)) clean.failure.respaced = true;
     this.outcomes.push(clean);
   }
 

@@ -110,6 +110,7 @@ function combine(outcomes: Outcome[]): Failure {
       startedAt: known.startedAt ?? other.startedAt,
       failedAt: known.failedAt ?? other.failedAt,
       concurrent: known.concurrent.length > 0 ? known.concurrent : other.concurrent,
+      ...((known.respaced || other.respaced) && { respaced: true }),
     }),
     failureOf(main ?? {}),
   );

@@ -5,8 +5,8 @@ const MIB = 1024 * KIB;
 export const MAX_FILE_BYTES = 1024 * MIB;
 
 /** Logs shrink up to about a hundredfold; a bomb comes near deflate's ceiling of 1,032. */
-export const MAX_GZIP_RATIO = 500;
-export const GZIP_RATIO_APPLIES_FROM = 128 * MIB;
+export const MAX_GZIP_RATIO = 800;
+export const GZIP_RATIO_APPLIES_FROM = 16 * MIB;
 
 export const MAX_RESULTS = 200_000;
 /** Later failures of a file keep a short message and no steps. */

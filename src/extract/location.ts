@@ -7,7 +7,6 @@ const IMPORT_ROOT = new RegExp(`^${REPOSITORY}`);
 
 /** What precedes a checkout's own files: a GOPATH, Prow's `org/repo` clone, or GitHub Actions' work folder. */
 const CHECKOUT_ROOTS = [
-  /^.*\/pkg\/mod\//,
   new RegExp(`^.*/src/${REPOSITORY}`),
   /^\/home\/prow\/go\/src\/[^/]+\/[^/]+\//,
   /^.*\/_?work\/([^/]+)\/\1\//,
@@ -17,6 +16,7 @@ const CHECKOUT_ROOTS = [
 /** `path:line` without the checkout's folder. A file of the module cache keeps its module and version. */
 export function relativeLocation(location: string): string {
   const path = location.slice(-MAX_PATH).replaceAll('\\', '/');
+  if (/@v\d/.test(path)) return path.replace(/^.*\/pkg\/mod\//, '');
   const root = CHECKOUT_ROOTS.find((pattern) => pattern.test(path));
   return root ? path.replace(root, '') : path.replace(/^\.\//, '');
 }

@@ -26,6 +26,8 @@ export type FailureDetails = {
   failedAt: Instant | null;
   /** Names of the specs that ran at the same time. */
   concurrent: string[];
+  /** Set when the spec's text has white space that its name lacks, such as a line break or two spaces in a row. */
+  respaced?: true;
 };
 
 export type TestFailure = TestRef &

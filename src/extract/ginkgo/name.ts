@@ -38,11 +38,15 @@ export function parseTitle(texts: string[], { hasLabels, isMarked, leafText }: T
   const marker = markers.find((each) => each[1] === 'It') ?? markers[0];
   const isGuess = parts.some(({ certainty }) => certainty !== undefined);
   return {
-    name: marker ? title.slice(0, marker.index) + title.slice(marker.index + marker[0].length) : title,
+    name: marker ? withoutWord(title, marker.index, marker[0].length) : title,
     labels: [...new Set(parts.flatMap(({ labels }) => labels ?? []))],
     ...(isGuess && { certainty: parts.length > 1 ? NameCertainty.guessedByContainer : NameCertainty.guessed }),
     node: suiteNode ?? marker?.[1] ?? null,
   };
+}
+
+function withoutWord(text: string, index: number, length: number): string {
+  return index === 0 ? text.slice(length + 1) : text.slice(0, index - 1) + text.slice(index + length);
 }
 
 export function hasNodeMarker(text: string): boolean {

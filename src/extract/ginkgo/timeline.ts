@@ -8,8 +8,10 @@ import { NODE } from './name.js';
 import { type RecordedFailure, STEPS_KEPT, specFailure } from './spec-failure.js';
 
 const STATE = /\[(?:FAILED|PANICKED|TIMEDOUT|INTERRUPTED|ABORTED|SKIPPED)\]/.source;
+/** With `-progress`, versions before 2.5 announce each node, though not the moment of a failure. */
+const TEARDOWN = /\[(?:Just)?AfterEach\] /.source;
 const MARK = new RegExp(
-  `^(?:STEP: |${STATE}|In \\[|::|> Enter \\[|< Exit \\[|<< |(?:Ginkgo: )?Attempt #|(?:Begin |Timeline|Captured |Report Entries).{0,40}>>$)`,
+  `^(?:STEP: |${STATE}|In \\[|${TEARDOWN}|::|> Enter \\[|< Exit \\[|<< |(?:Ginkgo: )?Attempt #|(?:Begin |Timeline|Captured |Report Entries).{0,40}>>$)`,
 );
 const MESSAGE_START = new RegExp(`^${STATE} ?`);
 const BRIEF_FAILURE = new RegExp(`^${STATE} in \\[(${NODE})\\] (?:-|at) (.{1,500}?:\\d+)(?: @|$)`);
@@ -19,7 +21,7 @@ const ENTER = /^> Enter \[([^\]]{1,40})\] (.{0,1000}?)(?: - (\S{1,500}:\d+))? @ 
 const STEP_TAIL = /(?: - \S{1,500}:\d+)? (?:@ )?\d\d\/\d\d\/\d\d [\d:.]{8,12}$/;
 const AFTER_PANIC = /^(?:There were additional|This is the Progress)/;
 
-type Attempt = { steps: string[]; failure: RecordedFailure | null; isBrief: boolean };
+type Attempt = { steps: string[]; stepsBeforeTeardown?: string[]; failure: RecordedFailure | null; isBrief: boolean };
 type OpenMessage = { text: Excerpt; indent: number | null; isAnnounced: boolean };
 
 const newAttempt = (): Attempt => ({ steps: [], failure: null, isBrief: false });
@@ -79,14 +81,14 @@ export class Timeline {
   failure(status: 'failed' | 'flaked', recorded?: RecordedFailure): Failure {
     this.endPanic();
     const attempt = status === 'flaked' ? (this.firstFailedAttempt ?? newAttempt()) : this.attempt;
-    const steps = attempt.steps.map(parseStep);
     const known = recorded ?? attempt.failure ?? NO_FAILURE;
+    const steps = ((!known.node?.endsWith('AfterEach') && attempt.stepsBeforeTeardown) || attempt.steps).map(parseStep);
     // A paste or a log can end within the message.
     const isCut = status === 'failed' && !recorded && !this.hasFailure && this.message?.isAnnounced;
     const failure = specFailure(isCut ? { ...known, message: this.unclosedMessage() } : known, steps);
     return failureOf({
       ...failure,
-      namespace: failure.namespace ?? namespaceIn(this.stepsAfterFailure),
+      namespace: failure.namespace ?? namespaceIn([...attempt.steps, ...this.stepsAfterFailure]),
       declaredAt: this.declaredAt,
       attempts: this.attempts,
       startedAt: this.startedAt(),
@@ -103,6 +105,7 @@ export class Timeline {
     // A message may quote steps, such as those of a progress report.
     if (this.message?.isAnnounced && !/^(?:<< |< Exit |::endgroup)/.test(text)) return false;
     if (text.startsWith('STEP: ')) this.readStep(text);
+    else if (/^\[\w*AfterEach\] /.test(text)) this.attempt.stepsBeforeTeardown ??= [...this.attempt.steps];
     else if (text.startsWith('> Enter [')) this.readEntry(text);
     else if (/^(?:Ginkgo: )?Attempt #\d+ (?:Failed|Passed)/.test(text)) this.startAttempt(text.includes('Failed'));
     else if (text.endsWith('>>') || text.startsWith('::group::')) this.enterSection();

@@ -56,7 +56,7 @@ function entriesOf(lines: Line[]): Entry[] {
 }
 
 function isRaceNotice({ lines }: Entry): boolean {
-  return lines[0] === RACE_NOTICE;
+  return lines[0]?.startsWith(RACE_NOTICE) ?? false;
 }
 
 /** A panic that the test's own goroutine raised is marked as recovered. Another's merely comes after its verdict. */

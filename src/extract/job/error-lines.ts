@@ -76,5 +76,5 @@ function contextOf({ index }: Candidate, lines: string[]): string[] {
   const below = lines.slice(index + 1, index + 1 + CONTEXT_REACH);
   if (lines[index]?.endsWith(':')) return below.slice(0, CONTEXT_LINES).filter((line) => !ECHO.test(line));
   if (!below.slice(0, 2).some((line) => line.startsWith('Command Output:'))) return [];
-  return below.filter((line) => /^error\b/i.test(line)).slice(0, CONTEXT_LINES);
+  return below.filter((line) => /^error\b/.test(line)).slice(0, CONTEXT_LINES);
 }

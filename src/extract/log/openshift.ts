@@ -58,8 +58,9 @@ export class OpenShiftConsole {
       this.dropNestedSuite(name);
       this.findings.add({ name, suite: null, framework: 'other', status, failure, retriedBy: 'any-pass' });
     } else {
-      if (text.endsWith(':')) this.listed = text.startsWith('Flaky') ? 'flaked' : 'failed';
-      return false;
+      if (!text.endsWith(':')) return false;
+      this.listed = text.startsWith('Flaky') ? 'flaked' : 'failed';
+      return true;
     }
     this.isActive = true;
     this.output = new Excerpt();

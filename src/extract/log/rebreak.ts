@@ -13,7 +13,7 @@ const QUOTED_NAME = /"(?:[^"\\]|\\.){1,1000}"/.source;
 
 /** Text that runners print as a line of its own. */
 const WHOLE_LINES = anyOf([
-  /-{30}|={15,200}|```\w{0,20}|[•S]{0,5000}•[•S]{0,5000}(?= -{30}| Summarizing| Ran | JUnit)/,
+  /-{30}|={15,200}|```\w{0,20}|[•S]+(?= -{30}| Summarizing| Ran | JUnit)/,
   `(?:[•↺S]!?|\\[${NODE}\\]) (?:\\[[A-Z][A-Z \\d-]{3,50}\\] |PASSED |DURING REPETITION #\\d+ ){0,3}${SECONDS}`,
   `(?:•[!.]{0,3} )?(?:Failure|Panic|Timeout|S \\[SKIPPING\\])(?: in S\\w{3,4} \\w{5,8} \\(\\w{1,20}\\))? ${SECONDS}`,
   /• \[SLOW TEST:[\d.]+ seconds\]|P \[PENDING\]|S \[SKIPPED\]/,
@@ -31,7 +31,7 @@ const WHOLE_LINES = anyOf([
   /=== (?:RUN|CONT|NAME|PAUSE) {1,3}\S{1,1000}|=== (?:Failed|Skipped|Errors)/,
   `(?<!: |--- |=== )(?:--- |=== )?(?:FAIL|PASS|SKIP):? (?:\\S{1,1000} ){1,2}(?:\\(re-run \\d+\\) )?${GO_DURATION}`,
   /(?:ok|FAIL)\s{1,8}[\w./-]{1,300}\s{1,8}(?:[\d.]+s|\(cached\)|\[\w{5} failed\])/,
-  /(?<=\) |\] |Skipped )(?:PASS|FAIL)|(?:PASS|FAIL)(?= FAIL\s| ok\s| exit status|$)|DONE [\w ,]{1,80} in [\d.]+s/,
+  /(?<=\) |\] |Skipped )(?:PASS|FAIL)|(?:PASS|FAIL)(?= FAIL\s| ok\s| exit status| Ginkgo ran |$)|DONE [\w ,]{1,80} in [\d.]+s/,
   `(?:started|passed|failed|flaked|skipped): (?:\\S{1,30} ){1,2}${QUOTED_NAME}`,
 ]);
 

@@ -1,0 +1,163 @@
+import { describe, expect, test } from 'vitest';
+import { extractText } from '../../src/extract/index.js';
+import { extractRun, lines, names, sample } from './samples.js';
+
+const PACKAGE = 'example.com/shop/pkg/cart';
+const statuses = ({ failures }) => failures.map(({ name, status }) => `${name} ${status}`);
+
+describe('go test', () => {
+  test("a test's suite is its package, and its file is placed in the checkout", () => {
+    expect(extractText(sample('go-plain/build-log.txt')).failures[1]).toMatchObject({
+      name: 'TestPodSetCount/evicted_by_timeout',
+      suite: 'sigs.k8s.io/quotaflow/pkg/scheduler',
+      framework: 'go',
+      location: 'pkg/scheduler/job_test.go:114',
+      message: 'e2e-6qvq5/pod-gv8vz kept its scheduling gate',
+    });
+  });
+
+  test('a helper file is not placed, since it may be in another package', () => {
+    const log = lines('--- FAIL: TestA (0.00s)', '    util.go:3: no', `FAIL\t${PACKAGE}\t0.1s`);
+    expect(extractText(log).failures[0].location).toBe('util.go:3');
+  });
+
+  test('a pass in another package is no retry', () => {
+    const log = lines(
+      '--- FAIL: TestA (0.00s)',
+      `FAIL\t${PACKAGE}\t0.1s`,
+      '--- PASS: TestA (0.00s)',
+      'ok  \texample.com/shop/api\t0.1s',
+      '--- PASS: TestA (0.00s)',
+    );
+    expect(statuses(extractText(log))).toEqual(['TestA failed']);
+  });
+
+  test('a verdict may follow output with no line end', () => {
+    expect(statuses(extractText(lines('=== RUN   TestA', 'dots...--- FAIL: TestA (0.00s)')))).toEqual(['TestA failed']);
+  });
+
+  test('a crash in another goroutine cuts the running test off and is the job error', () => {
+    const log = lines(
+      '=== RUN   TestA',
+      'panic: boom',
+      '',
+      'goroutine 7 [running]:',
+      `${PACKAGE}.watch(0x1)`,
+      `\t/go/src/${PACKAGE}/watch.go:9 +0x1d`,
+      `FAIL\t${PACKAGE}\t0.1s`,
+    );
+    expect(extractText(log)).toMatchObject({
+      failures: [],
+      cutOff: [{ name: 'TestA', suite: PACKAGE }],
+      jobError: { kind: 'panic', message: 'panic: boom\nin cart.watch (pkg/cart/watch.go:9)' },
+    });
+  });
+
+  test('a race is told by its two accesses', () => {
+    const access = (kind, line) => [
+      `${kind} at 0x00c000 by goroutine 8:`,
+      `  ${PACKAGE}.(*Cart).Add()`,
+      `      /go/src/${PACKAGE}/cart.go:${line} +0x39`,
+      '',
+    ];
+    const log = lines(
+      'WARNING: DATA RACE',
+      ...access('Write', 5),
+      ...access('Previous read', 6),
+      '--- FAIL: TestA (0.00s)',
+      '    testing.go:1312: race detected during execution of test',
+    );
+    expect(extractText(log).failures).toMatchObject([
+      {
+        location: 'pkg/cart/cart.go:5',
+        message: lines(
+          'race detected during execution of test',
+          'WARNING: DATA RACE',
+          'Write in cart.(*Cart).Add (pkg/cart/cart.go:5)',
+          'Previous read in cart.(*Cart).Add (pkg/cart/cart.go:6)',
+        ).trim(),
+      },
+    ]);
+  });
+
+  test('before Go 1.20, the tests at a timeout are those that had not ended or paused', () => {
+    const log = lines(
+      '=== RUN   TestWaits',
+      '=== PAUSE TestWaits',
+      '=== RUN   TestHangs',
+      'panic: test timed out after 2s',
+      '',
+      'goroutine 1 [running]:',
+    );
+    const result = extractText(log);
+    expect([statuses(result), names(result.cutOff)]).toEqual([['TestHangs failed'], ['TestWaits']]);
+  });
+
+  test('a plain test that fails after a passing Ginkgo suite is not its wrapper', () => {
+    const suite = sample('g2-flake-only-quiet/build-log.txt').split('PASS\n')[0].replace(/↺.*/, '');
+    expect(statuses(extractText(suite + lines('--- FAIL: TestOther (0.00s)', '    a_test.go:1: no')))).toEqual([
+      'TestOther failed',
+    ]);
+  });
+});
+
+describe('go test -json', () => {
+  const event = (Package, Action, Test?, Output?) =>
+    JSON.stringify({ Time: '2026-05-22T10:00:00Z', Action, Package, Test, Output });
+
+  test('interleaved packages are kept apart', () => {
+    const log = lines(
+      event('a/x', 'output', 'TestA', '=== RUN   TestA\n'),
+      event('a/y', 'output', 'TestA', '=== RUN   TestA\n'),
+      event('a/x', 'output', 'TestA', '    x_test.go:4: got 1, '),
+      event('a/y', 'pass', 'TestA'),
+      event('a/x', 'output', 'TestA', 'want 2\n'),
+      event('a/x', 'output', 'TestA', '--- FAIL: TestA (0.00s)\n'),
+      event('a/x', 'fail', 'TestA'),
+      event('a/x', 'fail'),
+      event('a/y', 'pass'),
+    );
+    expect(extractText(log)).toMatchObject({
+      failures: [{ name: 'TestA', suite: 'a/x', status: 'failed', location: 'x_test.go:4', message: 'got 1, want 2' }],
+      passed: [{ name: 'TestA', suite: 'a/y' }],
+    });
+  });
+
+  test('a Ginkgo suite within events gives its specs', () => {
+    const text = sample('g2-default-it/build-log.txt');
+    const events = text.split(/(?<=\n)/).map((line) => event(PACKAGE, 'output', 'TestE2E', line));
+    const log = lines(...events, event(PACKAGE, 'fail', 'TestE2E'), event(PACKAGE, 'fail'));
+    expect(extractText(log).failures).toEqual(extractText(text).failures);
+  });
+});
+
+describe('gotestsum', () => {
+  test('a test that is not listed for the last rerun has passed', () => {
+    const failed = (name) => [`=== FAIL: pkg/cart ${name} (0.00s)`, '    a_test.go:1: no', ''];
+    const log = lines(
+      '=== Failed',
+      ...failed('TestA'),
+      ...failed('TestB'),
+      ...failed('TestB (re-run 1)'),
+      'DONE 2 runs, 9 tests, 3 failures in 1.0s',
+    );
+    expect(statuses(extractText(log))).toEqual(['TestA flaked', 'TestB failed']);
+  });
+
+  test('a test that a crash left unfinished is cut off', () => {
+    const log = lines('=== Failed', '=== FAIL: pkg/cart TestPaused (unknown)', '', 'DONE 1 tests, 1 failure in 1.0s');
+    expect(extractText(log)).toMatchObject({ failures: [], cutOff: [{ name: 'TestPaused' }] });
+  });
+
+  test("the log's short package name merges with JUnit's full one", async () => {
+    const { failures } = await extractRun({
+      log: sample('gotestsum-rerun/build-log.txt'),
+      junit: sample('gotestsum-rerun/junit.xml'),
+    });
+    expect(failures.map(({ suite, attempts }) => [suite.replace(/^sigs\.k8s\.io\/\w+/, 'MODULE'), attempts])).toEqual([
+      ['MODULE/pkg/cache', 3],
+      ['MODULE/pkg/scheduler', 2],
+      ['MODULE/pkg/scheduler', 2],
+    ]);
+  });
+});

@@ -1,0 +1,149 @@
+import { expect, test } from 'vitest';
+import { explainFailedRun, extractText } from '../../src/extract/index.js';
+import { DASHES, extractRun, lines, readFiles, sample } from './samples.js';
+
+const MAKE = 'make: *** [Makefile:9: e2e] Error 1';
+const entrypoint = (msg) => JSON.stringify({ component: 'entrypoint', level: 'error', msg });
+const TIMEOUT = 'Process did not finish before 2h0m0s timeout';
+const work = ['step one', 'step two', 'step three', 'step four'];
+
+test.each([
+  {
+    name: "a cluster's failure, with the error of the command behind it and none from the clean-up",
+    log: [
+      'ERROR: failed to create cluster: command "kubeadm init" failed',
+      'Command Output: [init] starting',
+      'I0522 10:00:00.1 waiting',
+      'error execution phase wait-control-plane: timed out',
+      'ERROR: unknown cluster "kind"',
+      MAKE,
+      'error: no such container',
+      '+ EXIT_VALUE=2',
+    ],
+    kind: 'cluster',
+    message:
+      'ERROR: failed to create cluster: command "kubeadm init" failed\nerror execution phase wait-control-plane: timed out',
+  },
+  {
+    name: 'an image pull, without its time or its signed URL',
+    log: [
+      'E0522 10:00:00.123456    17 pull.go:9] failed to pull image: Get "https://cdn.example/blob?Expires=1&sig=2": EOF',
+      MAKE,
+    ],
+    kind: 'image-pull',
+    message: 'failed to pull image: Get "https://cdn.example/blob": EOF',
+  },
+  {
+    name: 'not an error that a retry survived',
+    log: ['ERROR: failed to pull image "a"', 'Retrying in 1s', ...work, 'Error: chart is invalid', MAKE],
+    kind: 'other',
+    message: 'Error: chart is invalid',
+  },
+  {
+    name: 'not an error from before the cluster came up',
+    log: [
+      'ERROR: failed to create cluster: busy',
+      'Set kubectl context to "kind-kind"',
+      'error: timed out waiting for the condition on deployments/shop',
+      MAKE,
+    ],
+    kind: 'other',
+    message: 'error: timed out waiting for the condition on deployments/shop',
+  },
+  {
+    name: 'a build error',
+    log: [
+      '# example.com/shop/cart',
+      'cart/cart.go:3:2: undefined: total',
+      'FAIL\texample.com/shop/cart [build failed]',
+    ],
+    kind: 'build',
+    message: '# example.com/shop/cart\ncart/cart.go:3:2: undefined: total',
+  },
+  {
+    name: 'a timeout, with the last output',
+    log: [
+      'Waiting for deployment "shop"',
+      entrypoint(TIMEOUT),
+      entrypoint('Process did not exit before 15s grace period'),
+    ],
+    kind: 'timeout',
+    message: `${TIMEOUT}\nLast output: Waiting for deployment "shop"`,
+  },
+  {
+    name: 'a timeout, with the spec and the step that it was waiting for',
+    log: [
+      'Running Suite: Shop - /a',
+      DASHES,
+      'Cart pays',
+      '/a/cart_test.go:3',
+      '  STEP: paying',
+      entrypoint(TIMEOUT),
+      '    At [By Step] paying (Step Runtime: 1h)',
+    ],
+    kind: 'timeout',
+    message: `${TIMEOUT}\nStill running: Cart pays\nAt the step: paying`,
+  },
+  {
+    name: 'a pod error',
+    log: ['ERRO[2026-05-22T10:00:00Z] Some steps failed:', '  * could not run steps: pod pending for more than 1h0m0s'],
+    kind: 'pod',
+    message: 'could not run steps: pod pending for more than 1h0m0s',
+  },
+  {
+    name: 'a merge conflict',
+    log: [
+      '# FAILED',
+      'CONFLICT (content): Merge conflict in go.mod',
+      'Automatic merge failed; fix conflicts and then commit the result.',
+    ],
+    kind: 'merge-conflict',
+    message: 'CONFLICT (content): Merge conflict in go.mod',
+  },
+  {
+    name: 'an abort, not the errors that follow from it',
+    log: [entrypoint('Entrypoint received interrupt: terminated'), 'ERROR: failed to create cluster: canceled', MAKE],
+    kind: 'aborted',
+    message: 'Entrypoint received interrupt: terminated',
+  },
+  { name: "make's line when there is nothing better", log: [...work, MAKE], kind: 'other', message: MAKE },
+])('$name', ({ log, kind, message }) => {
+  expect(extractText(lines(...log)).jobError).toEqual({ kind, message });
+});
+
+test('a race fails a run whose JUnit is clean', async () => {
+  const { jobError, counts } = await extractRun({
+    log: sample('g2-data-race/build-log.txt'),
+    junit: sample('g2-data-race/junit.xml'),
+  });
+  expect(counts).toMatchObject({ passed: 3, failed: 0 });
+  expect(jobError.kind).toBe('race');
+  expect(jobError.message).not.toMatch(/0x|goroutine/);
+});
+
+test.each([
+  ['a test is to blame', sample('g2-goroutine-crash/build-log.txt')],
+  ['a passing spec prints scary words', sample('g2-pass-scary-words/build-log.txt')],
+  ['a passing spec quotes a crash', lines('panic: boom', 'goroutine 1 [running]:', '• [0.100 seconds]')],
+  ['the job ends well', lines('ERROR: failed to pull image', MAKE, '+ EXIT_VALUE=0')],
+  ['make ignores the error', lines('error: x', `${MAKE} (ignored)`)],
+])('there is none when %s', (_, log) => {
+  expect(extractText(log).jobError).toBeNull();
+});
+
+test('a run known to have failed gets even a weak error', async () => {
+  const log = lines('checking', 'shop.yaml: permission denied', 'bye');
+  expect(extractText(log).jobError).toBeNull();
+  expect(explainFailedRun(await readFiles({ log }))).toEqual({
+    kind: 'other',
+    message: 'shop.yaml: permission denied',
+  });
+});
+
+test('the step that failed explains the run, not one that logged a worse error and passed', async () => {
+  const { jobError } = await extractRun({
+    'artifacts/e2e/a/build-log.txt': lines('Warning: x', 'error: failed to pull image, using the cache'),
+    'artifacts/e2e/b/build-log.txt': lines('error: chart is invalid', MAKE),
+  });
+  expect(jobError.message).toBe('error: chart is invalid');
+});
