@@ -61,8 +61,16 @@ export function presentFailure(site: Site, view: FailureItem): z.output<typeof f
 }
 
 export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake> {
-  const failures = listLink(site, 'failures', 'flake', view.id);
-  return { ...view, links: { ...linksTo(site, 'flakes', view.id), failures } };
+  const { id, breakage } = view;
+  return {
+    ...view,
+    breakage: breakage && {
+      ...breakage,
+      lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),
+      firstBad: presentRunRef(site, breakage.firstBad),
+    },
+    links: { ...linksTo(site, 'flakes', id), failures: listLink(site, 'failures', 'flake', id) },
+  };
 }
 
 function presentProof(site: Site, view: Proof): z.output<typeof proof> {
@@ -73,7 +81,7 @@ function presentProof(site: Site, view: Proof): z.output<typeof proof> {
 
 export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<typeof flakeDetail> {
   const { judgement, latestFailure, issue } = view;
-  const { breakage, byBranch, byJob } = judgement;
+  const { byBranch, byJob } = judgement;
   return {
     ...presentFlake(site, { ...judgement, ...view }),
     byBranch,
@@ -83,11 +91,6 @@ export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<type
       run: presentRunRef(site, each.run),
       proof: each.proof && presentProof(site, each.proof),
     })),
-    breakage: breakage && {
-      ...breakage,
-      lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),
-      firstBad: presentRunRef(site, breakage.firstBad),
-    },
     tests: view.tests,
     latestFailure: latestFailure && presentFailure(site, { ...latestFailure, issue }),
     grid: view.grid.map(({ job, cells }) => ({

@@ -10,7 +10,7 @@ import { failureContains, flakesOfFailuresContaining } from './failure-search.js
 import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
 import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
 
-const EVIDENCE = ['occurrences', 'byJob', 'byBranch', 'breakage'] as const;
+const EVIDENCE = ['occurrences', 'byJob', 'byBranch'] as const;
 
 /** A judgement less its bulky evidence. */
 type Brief = Omit<Judgement, (typeof EVIDENCE)[number]>;

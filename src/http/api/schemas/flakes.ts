@@ -30,6 +30,18 @@ const resolution = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('quiet'), days: z.number() }),
 ]);
 
+const breakage = z
+  .object({
+    length: z.int().describe('Failures in a row.'),
+    since: time,
+    endedAt: time.nullable(),
+    jobs: z.array(z.string()),
+    lastGood: orNull(runRef),
+    firstBad: runRef,
+    unsupported: z.boolean().describe('It never passed on these jobs, so it is no regression.'),
+  })
+  .meta({ id: 'Breakage', description: 'An unbroken streak of failures.' });
+
 const flakeFields = {
   id: z.string().describe('Lasts. After a merge, the old id gives the survivor.'),
   repo: z.string(),
@@ -54,6 +66,7 @@ const flakeFields = {
     .object({ label: z.string().nullable(), jobs: z.array(z.string()) })
     .nullable()
     .describe('Set when it is significantly confined to some jobs.'),
+  breakage: orNull(breakage).describe('The latest one, going on or ended.'),
   resolution: resolution.nullable().describe('Why it counts as resolved.'),
   issue: orNull(issue),
   links: links.extend({ failures: link }),
@@ -80,18 +93,6 @@ const occurrence = z
   })
   .meta({ id: 'Occurrence', description: 'A run in which a flake showed.' });
 
-const breakage = z
-  .object({
-    length: z.int().describe('Failures in a row.'),
-    since: time,
-    endedAt: time.nullable(),
-    jobs: z.array(z.string()),
-    lastGood: orNull(runRef),
-    firstBad: runRef,
-    unsupported: z.boolean().describe('It never passed on these jobs, so it is no regression.'),
-  })
-  .meta({ id: 'Breakage', description: 'An unbroken streak of failures.' });
-
 const gridCell = z.object({
   runId: rowId,
   startedAt: time,
@@ -104,7 +105,6 @@ export const flakeDetail = z
     byBranch: z.array(z.object({ branch: z.string(), ...rateFields })),
     byJob: z.array(z.object({ job: z.string(), ...rateFields })),
     occurrences: z.array(occurrence).describe('The evidence, newest first and bounded.'),
-    breakage: orNull(breakage).describe('The latest one, going on or ended.'),
     tests: z
       .array(z.object({ id: rowId, name: z.string(), suite: z.string().nullable(), failures: z.int() }))
       .describe('The tests of its latest failures, most often hit first.'),
