@@ -14,7 +14,7 @@ type Options = { repo?: string; job?: string; json?: boolean; pattern?: boolean 
 
 const REASONS: Record<QuarantineItem['reason'], string> = {
   unsupported: 'never passed on this job',
-  broken: 'now fails every time',
+  broken: 'broken on this platform alone',
   flaky: 'flaky',
 };
 

@@ -87,8 +87,11 @@ function standingOf(run: RunRef, judgement: Judgement | undefined, streak: numbe
   if (!judgement || judgement.verdict === 'suspect' || judgement.onlyInPull !== null) return 'new';
   if (isBrokenFor(run, judgement)) return 'broken';
   const { occurrences, verdict, rate } = judgement;
-  if (occurrences.some((each) => each.run.id === run.id && each.inBreakage)) return 'flaky';
+  const here = occurrences.find((each) => each.run.id === run.id);
+  if (here?.inBreakage) return 'flaky';
   if (verdict !== 'flaky' && !occurrences.some(({ proof }) => proof)) return 'new';
+  if (here?.blamedOnPull) return 'repeated';
+  // A flake keeps only some of its occurrences, and the latest run may not have been judged yet.
   const rateElsewhere = Math.max(rate.failures - streak, 1) / Math.max(rate.executions - streak, 1);
   return streak >= MIN_SUSPICIOUS_STREAK && rateElsewhere ** streak < TOO_UNLIKELY ? 'repeated' : 'flaky';
 }

@@ -6,7 +6,7 @@ import type { RunRef } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
 import { skipPattern } from './spec-pattern.js';
 
-/** `unsupported`: it has never passed on the job. `broken`: it did, and now always fails. */
+/** `unsupported`: it has never passed on the job. `broken`: it did, and now always fails, on that platform alone. */
 export const QUARANTINE_REASONS = ['unsupported', 'broken', 'flaky'] as const;
 export type QuarantineReason = (typeof QUARANTINE_REASONS)[number];
 
@@ -81,8 +81,8 @@ function reasonFor(record: SpecRecord, judgement: Judgement, minFailures: number
   if (judgement.verdict === 'broken' && breakage?.jobs.includes(record.job)) {
     if (!record.stillFailing) return null;
     if (breakage.unsupported) return 'unsupported';
-    const confinedHere = judgement.confinedTo?.jobs.includes(record.job);
-    return confinedHere || record.loneRuns.includes(record.lastRunId) ? 'broken' : null;
+    // A regression on every platform wants a fix. Skipping its spec would let more of it merge.
+    return judgement.confinedTo?.jobs.includes(record.job) ? 'broken' : null;
   }
   const proven = occurrences.some(({ run, proof }) => proof && record.loneRuns.includes(run.id));
   return proven && judgement.independentFailures >= minFailures ? 'flaky' : null;

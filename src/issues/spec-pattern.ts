@@ -1,4 +1,4 @@
-import { GAP } from '../extract/clean-text.js';
+import { GAP, MASK } from '../extract/clean-text.js';
 import type { TestRef } from '../model/test.js';
 
 /** Ginkgo puts a space before every spec's text, so this matches none. An empty `--skip` beside another skips all. */
@@ -18,7 +18,7 @@ function literalPattern(text: string): string {
 
 /** A stored name may have lost a token or its middle. */
 function namePattern(name: string): string {
-  return literalPattern(name).replaceAll(literalPattern('[masked]'), '\\S+').replaceAll(literalPattern(GAP), '(?s:.*)');
+  return literalPattern(name).replaceAll(literalPattern(MASK), '\\S+').replaceAll(literalPattern(GAP), '(?s:.*)');
 }
 
 /** Names are stored with single spaces, whereas a spec's text may have several, or a newline. */

@@ -56,6 +56,7 @@ const twice = (failed) => [[], failed, [], [], failed, []].map((each) => on(KIND
 test.each([
   { name: 'a spec that flaked only once', runs: [on(KIND), on(KIND, [FLAKY]), on(KIND)] },
   { name: 'a spec that PRs broke', runs: [on(KIND), ...[1, 2].map((pr) => on('pull-widget-e2e', [FLAKY], { pr }))] },
+  { name: 'a regression', runs: [on(KIND), on(KIND), ...Array(5).fill(on(KIND, [EVIL]))] },
   { name: 'the victims of a dead cluster', runs: twice(outage) },
   {
     name: 'a breakage that has ended',
@@ -66,6 +67,13 @@ test.each([
   const { items, skip } = await quarantine(context(), REPO, KIND);
   expect(items).toEqual([]);
   expect(skipped(skip)).toEqual([]);
+});
+
+test('a spec that broke on one platform is listed there', async () => {
+  await seed([0, 0, 1, 1, 1, 1, 1, 1].flatMap((fails) => [on(OPENSHIFT, fails ? [EVIL] : []), on(KIND), on(KIND)]));
+  expect((await quarantine(context(), REPO)).items).toMatchObject([
+    { job: OPENSHIFT, reason: 'broken', confined: true },
+  ]);
 });
 
 test('a spec stays listed once it is skipped', async () => {

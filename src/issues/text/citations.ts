@@ -33,12 +33,12 @@ export function commitLink(commit: string, repo: string): string {
   return link(code(commit.slice(0, 7)), isCommit(commit) ? `https://github.com/${repo}/commit/${commit}` : null);
 }
 
-/** What a run tested: "PR 7 on main", "A batch of PR 7 and PR 9 on main", or just the branch. */
-export function testedCode({ pulls, branch }: RunRef, { repo }: TextOptions): string {
-  const base = branch && code(branch, MAX_BRANCH_LENGTH);
-  if (pulls.length === 0) return base || 'Merged code';
+/** What a run tested: "PR 7 on main", "A batch of PR 7 and PR 9 on main", or "main at 1a2b3c4". */
+export function testedCode({ pulls, branch, base }: RunRef, { repo }: TextOptions): string {
+  const target = branch && code(branch, MAX_BRANCH_LENGTH);
+  if (pulls.length === 0) return words(target || 'Merged code', base && `at ${commitLink(base, repo.repo)}`);
   const links = pulls.map(({ number }) => pullLink(number, repo.repo));
-  return words(pulls.length > 1 && 'A batch of', listOf(links, 3), base && `on ${base}`);
+  return words(pulls.length > 1 && 'A batch of', listOf(links, 3), target && `on ${target}`);
 }
 
 /** The line at the run's base: the merge with a PR's head existed only in the pod. */

@@ -51,9 +51,9 @@ function citeFix({ commit, pull, repo }: Fix, options: TextOptions): string {
 function describeRecurrence(runs: RunRef[], fix: Fix | null, report: FlakeReport, options: TextOptions): string {
   const ids = new Set(runs.map(({ id }) => id));
   const { occurrences, verdict, breakage } = report.judgement;
-  const shown = runs.map(
-    (run) => occurrences.find((each) => each.run.id === run.id) ?? { run, proof: null, inBreakage: true },
-  );
+  const shown = runs
+    .toSorted((a, b) => b.startedAt - a.startedAt)
+    .map((run) => occurrences.find((each) => each.run.id === run.id) ?? { run, proof: null, inBreakage: true });
   const samples = report.samples.filter(({ run }) => ids.has(run.id));
   const failed = `it failed again in ${count(runs.length, 'run')}`;
   return paragraphs(

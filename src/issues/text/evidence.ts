@@ -6,7 +6,9 @@ import type { TextOptions } from './options.js';
 import { clauses, count, duration, lines, listOf, minute, paragraphs, percent, whenBeside, words } from './phrases.js';
 import { type CitedRun, isBlameless, type Story } from './story.js';
 
-const MAX_ROWS = 8;
+const MAX_ROWS = 6;
+/** Unproven failures fill a table only up to this many rows. */
+const MIN_ROWS = 3;
 const MAX_BRANCHES = 6;
 
 const jobList = (jobs: string[]): string =>
@@ -15,18 +17,22 @@ const jobList = (jobs: string[]): string =>
     3,
   );
 
-function describeRate({ judgement, subject, breakage }: Story): string | null {
-  const { rate, byBranch, windowDays } = judgement;
+function describeRate({ judgement, subject }: Story): string | null {
+  const { rate, byBranch, byDay, windowDays } = judgement;
   if (rate.executions === 0) return null;
   const unit = subject === 'job' || subject === 'shared' ? 'run' : 'execution';
   const figures = `Failed **${rate.failures} of ${rate.executions}** ${unit}s in ${count(windowDays, 'day')}`;
-  // The failures of a breakage are not independent draws, so an interval would mislead.
-  const interval = !breakage && `(${percent(rate.rate)}%; 95% interval ${percent(rate.low)}–${percent(rate.high)}%)`;
+  const interval = `(${percent(rate.rate)}%; 95% interval ${percent(rate.low)}–${percent(rate.high)}%)`;
+  const uncounted = byDay.reduce((sum, { failures }) => sum + failures, 0) - rate.failures;
   const branches = byBranch
     .toSorted((a, b) => b.failures - a.failures || b.executions - a.executions || (a.branch < b.branch ? -1 : 1))
     .slice(0, MAX_BRANCHES)
     .map(({ branch, failures, executions }) => `${code(branch, MAX_BRANCH_LENGTH)} ${failures}/${executions}`);
-  return `${words(figures, interval)}${branches.length > 1 ? `: ${branches.join(', ')}` : ''}.`;
+  return words(
+    `${figures} ${interval}${branches.length > 1 ? `: ${branches.join(', ')}` : ''}.`,
+    uncounted > 0 &&
+      `That leaves out ${count(uncounted, 'failure')} from a breakage, a PR’s own fault or its many reruns.`,
+  );
 }
 
 function describeCost({ prsBlocked, minutesLost }: Judgement): string | null {
@@ -43,7 +49,8 @@ function describeConfinement({ confinedTo, byJob }: Judgement): string | null {
   const total = (key: 'failures' | 'executions'): number => elsewhere.reduce((sum, job) => sum + job[key], 0);
   const jobs = jobList(confinedTo.jobs);
   return words(
-    confinedTo.label ? `**Only on** ${code(confinedTo.label, MAX_BRANCH_LENGTH)} (${jobs}).` : `**Only on** ${jobs}.`,
+    total('failures') === 0 ? '**Only on**' : '**Mostly on**',
+    confinedTo.label ? `${code(confinedTo.label, MAX_BRANCH_LENGTH)} (${jobs}).` : `${jobs}.`,
     total('executions') > 0 && `On other jobs it failed ${total('failures')} of ${total('executions')}.`,
   );
 }
@@ -96,12 +103,20 @@ function whyBlameless({ run, proof, inBreakage }: CitedRun, options: TextOptions
   }
 }
 
+/** The newest run, then the best evidence. In a breakage, that is a run of merged code. */
+function chooseRows(occurrences: CitedRun[]): CitedRun[] {
+  const blameless = occurrences.filter(isBlameless);
+  const onMergedCode = blameless.filter(({ run, inBreakage }) => inBreakage && run.pulls.length === 0);
+  const best = new Set([...occurrences.slice(0, 1), ...onMergedCode, ...blameless]);
+  const rows = [...new Set([...best, ...occurrences])].slice(0, Math.min(MAX_ROWS, Math.max(MIN_ROWS, best.size)));
+  return rows.sort((a, b) => b.run.startedAt - a.run.startedAt);
+}
+
+/** `occurrences` come newest first. */
 export function runTable(occurrences: CitedRun[], options: TextOptions): string {
+  const shown = chooseRows(occurrences);
   // Inside a breakage, the last column would say the same in every row.
-  const explained = occurrences.some(({ inBreakage, proof }) => proof || !inBreakage);
-  const shown = [...occurrences.filter(isBlameless), ...occurrences.filter((each) => !isBlameless(each))]
-    .slice(0, MAX_ROWS)
-    .sort((a, b) => b.run.startedAt - a.run.startedAt);
+  const explained = shown.some(({ inBreakage, proof }) => proof || !inBreakage);
   const rows = shown.map((each) => [
     minute(each.run.startedAt),
     runLink(each.run, options),
@@ -118,7 +133,7 @@ export function describeEvidence(story: Story, options: TextOptions): string {
   return paragraphs(
     lines(
       breakage && describeBreakage(breakage, options),
-      words(describeRate(story), describeCost(judgement)),
+      words(!breakage && describeRate(story), describeCost(judgement)),
       describeConfinement(judgement),
     ),
     runTable(

@@ -23,6 +23,9 @@ const DUMP_LINES = [
 /** These look like a dump's lines, but are what a reader came for. */
 const TELLING_LINE = /^(?:[-+][\t\u00a0]|[-+] [\t\u00a0 ]|(?:error|panic|fatal|make|expected|actual|got|want):)/;
 
+/** Gomega prints an error as its type, its text, and its fields, which only repeat the text. */
+const PRINTED_ERROR = /(?<=error:\n)( +)<.*>:\n((?:\1[^{\n].*\n)+)\1\{\n(?:\1 .*\n)*\1\}(?:\n|$)/g;
+
 function isDumpLine(line: string): boolean {
   const text = line.trim();
   return text === GAP || (!TELLING_LINE.test(text) && DUMP_LINES.some((pattern) => pattern.test(text)));
@@ -62,7 +65,7 @@ function withoutDumps(lines: string[]): string[] {
 
 /** What a person would paste: the message without its object dumps, and without the middle of a long one. */
 function excerptOf(message: string): string {
-  const lines = clean(message).trim().split('\n');
+  const lines = clean(message).replace(PRINTED_ERROR, '$2').trim().split('\n');
   const short = lines.length > SHORT_MESSAGE ? withoutDumps(lines) : lines;
   const surplus = short.length - HEAD_LINES - TAIL_LINES;
   if (surplus > 1) short.splice(HEAD_LINES, surplus, `[${surplus} lines left out]`);

@@ -32,7 +32,7 @@ function describeFailure(failure: PullFailure, { quoteLogs }: TextOptions): stri
   );
   const error = quoteLogs && (standing === 'new' || test === null) && headline;
   return words(
-    `${STANDINGS[standing]}:`,
+    `${standing === 'flaky' && flake?.verdict === 'resolved' ? 'Known, and resolved since' : STANDINGS[standing]}:`,
     test === null ? 'the run itself' : code(test, 300),
     otherTests > 0 && `and ${count(otherTests, 'other test')}`,
     error && `with ${code(error)}`,

@@ -17,7 +17,9 @@ function suiteFolder({ details, location }: StoredFailure, { quoteLogs }: TextOp
   return quoteLogs && folder && PLAIN_PATH.test(folder) ? `./${folder}` : './...';
 }
 
-const focusOn = (name: string): string => `--focus=${shellQuote(focusPattern(withoutSecrets(name)))}`;
+function focusOn(name: string, respaced = false): string {
+  return `--focus=${shellQuote(focusPattern(withoutSecrets(name), { respaced }))}`;
+}
 
 function commandsFor(story: Story, options: TextOptions): string[] {
   const { sample, breakage } = story;
@@ -33,9 +35,16 @@ function commandsFor(story: Story, options: TextOptions): string[] {
   const folder = suiteFolder(sample, options);
   if (story.subject === 'suite-node') return folder === './...' ? [] : [words(ginkgo, folder)];
   if (details?.framework !== 'ginkgo') return [];
+  const focus = focusOn(name, details.respaced);
   const companions = companionsOf(story)?.names ?? [];
-  const together = words(ginkgo, `--procs=${companions.length + 1}`, ...[name, ...companions].map(focusOn), folder);
-  return [words(ginkgo, focusOn(name), folder), ...(companions.length > 0 ? [together] : [])];
+  const together = words(
+    ginkgo,
+    `--procs=${companions.length + 1}`,
+    focus,
+    ...companions.map((other) => focusOn(other)),
+    folder,
+  );
+  return [words(ginkgo, focus, folder), ...(companions.length > 0 ? [together] : [])];
 }
 
 /** A command is given whole and working, or not at all. */

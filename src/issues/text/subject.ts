@@ -7,7 +7,9 @@ import { bullets, clauses, count, lines, listOf, paragraphs, words } from './phr
 import { failingJobs, type Story } from './story.js';
 
 export const MAX_NAME_LENGTH = 500;
-const MAX_LISTED_TESTS = 8;
+const MAX_LISTED_TESTS = 5;
+/** A report names only so many tests, so a high count may fall short. */
+const MANY_TESTS = 100;
 const MAX_LABELS = 8;
 
 /** `go test` prints bare file names. A test's file lies in its package, whose path names the repository. */
@@ -67,7 +69,7 @@ function describeSharedCause(story: Story, options: TextOptions): string {
   const place = placeOf(story, options);
   return paragraphs(
     lines(
-      `${count(tests.length, 'test')} fail in the same way, so look for one cause that they share:`,
+      `${tests.length < MANY_TESTS ? tests.length : `At least ${tests.length}`} tests fail in the same way, so look for one cause that they share:`,
       bullets([...listed, tests.length > listed.length && `and ${tests.length - listed.length} more`]),
     ),
     place && `For example, ${code(story.sample.name ?? '', MAX_NAME_LENGTH)} fails ${place}.`,

@@ -1,8 +1,8 @@
-import { headline } from '../../group/headline.js';
 import { suiteWithoutVersion } from '../../model/test.js';
-import { clean, titleText } from './inert.js';
+import { titleText } from './inert.js';
 import type { TextOptions } from './options.js';
 import { count, words } from './phrases.js';
+import { shortError } from './short-error.js';
 import { failingJobs, type Story } from './story.js';
 
 // With the longest prefix, these stay under GitHub's 256 characters.
@@ -10,19 +10,12 @@ const MAX_PLATFORM = 40;
 const MAX_TOPIC = 200;
 const MAX_TOPIC_BESIDE_DETAIL = 135;
 const MAX_DETAIL = 60;
-const MAX_ERROR = 110;
 
 function prefixOf({ subject, breakage, judgement }: Story): string {
   if (!breakage) return subject === 'job' ? 'Flaky job' : 'Flaky';
   const failing = subject === 'job' ? 'Failing job' : 'Failing';
   const platform = judgement.confinedTo?.label;
   return platform ? `${failing} on ${titleText(platform, MAX_PLATFORM - failing.length)}` : failing;
-}
-
-/** An error opens with its subject, so a long one is cut at the end, between words. */
-function errorOf(message: string): string {
-  const error = clean(headline(message)).replace(/^error: /i, '');
-  return error.length <= MAX_ERROR ? error : `${error.slice(0, MAX_ERROR).replace(/[\s:,]+\S{0,40}$/, '')}…`;
 }
 
 function topicOf(story: Story, error: string): string {
@@ -44,14 +37,12 @@ function topicOf(story: Story, error: string): string {
 /** The shortest title that no other flake has taken: two flakes of one test differ by their error or their line. */
 export function titleOf(story: Story, { quoteLogs, takenTitles }: TextOptions): string {
   const { message, location } = story.sample;
-  const error = quoteLogs ? errorOf(message) : '';
+  const error = quoteLogs ? shortError(message) : '';
   const topic = topicOf(story, error);
   const plain = `${prefixOf(story)}: ${titleText(topic, MAX_TOPIC)}`;
   const qualified = (detail: string): string =>
     `${prefixOf(story)}: ${titleText(topic, MAX_TOPIC_BESIDE_DETAIL)} (${titleText(detail, MAX_DETAIL)})`;
-  // Every timeout reads alike, whereas its line does not.
-  const telling = !topic.includes(error) && !/^Timed out after/.test(error);
-  const details = [telling && error, quoteLogs && location?.split('/').at(-1)];
+  const details = [!topic.includes(error) && error, quoteLogs && location?.split('/').at(-1)];
   const candidates = [plain, ...details.flatMap((detail) => (detail ? qualified(detail) : []))];
   return candidates.find((title) => !takenTitles?.has(title)) ?? qualified(story.id);
 }

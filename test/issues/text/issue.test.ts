@@ -90,6 +90,13 @@ describe('a flaky spec', () => {
     expect(body.includes(`--procs=2 --focus='${SPEC}$' --focus='x$'`)).toBe(want !== null);
   });
 
+  test('shows the newest run and then the proven ones, and owns up to failures that the rate leaves out', () => {
+    const occurrences = [9, 8, 7, 6, 5, 4].map((id) => occurrence(run(id), id > 6 ? { proof: null } : {}));
+    const { body } = issueOf(undefined, { occurrences, byDay: [{ day: '2026-05-22', failures: 6, executions: 9 }] });
+    expect(body.match(/PR 10\d/g)).toEqual(['PR 109', 'PR 106', 'PR 105', 'PR 104']);
+    expect(body).toContain('That leaves out 4 failures');
+  });
+
   test('links earlier issues and the one whose place it takes', () => {
     const earlierIssues = [3, 5].map((number) => ({ repo: 'Example-Org/widget', number }));
     const { body } = issueOf(
@@ -118,6 +125,23 @@ describe('titles', () => {
     { want: `Failing on openshift: ${SPEC}`, judged: { ...broken({ unsupported: true }), confinedTo } },
   ])('$want', ({ samples, judged, want }) => {
     expect(issueOf(samples, judged).title).toBe(want);
+  });
+
+  test.each([
+    {
+      message: 'Get "https://127.0.0.1:56408/apis": dial tcp 127.0.0.1:56408: connect: connection refused',
+      want: 'dial tcp: connect: connection refused',
+    },
+    {
+      message: `Internal error occurred: failed calling webhook "m.kb.io": ${'failed to call it: '.repeat(12)}x509: unknown authority`,
+      want: 'failed calling webhook "m.kb.io": failed to call it: failed to call it: failed to call it: unknown authority',
+    },
+    {
+      message: `ERROR: failed to create cluster: command "${'docker '.repeat(20)}" failed with error: exit status 1`,
+      want: 'failed to create cluster',
+    },
+  ])('an error keeps its start and its cause: $want', ({ message, want }) => {
+    expect(issueOf([{ ...job[0], message }]).title).toBe(`Flaky job: ${want}`);
   });
 
   test('flakes of one spec differ by error, then by line, then by id', () => {
@@ -177,6 +201,10 @@ describe('the command to reproduce', () => {
       changes: { details: details({ declaredAt: 'test/$(reboot)/a_test.go:1' }) },
       want: `ginkgo --until-it-fails --focus='${SPEC}$' ./...`,
     },
+    {
+      changes: { name: 'Pod starts', details: details({ respaced: true }) },
+      want: String.raw`ginkgo --until-it-fails --focus='Pod\s+starts\s*$' ./test/e2e`,
+    },
     { changes: { name: '[BeforeSuite]' }, want: 'ginkgo --until-it-fails ./test/e2e' },
     {
       changes: { ...go, name: 'TestFit/a.b', details: details({ framework: 'go' }) },
@@ -220,6 +248,15 @@ describe('the excerpt', () => {
       'Timed out.',
       '  [object dump left out: 40 lines]',
       'Expected success',
+    ]);
+  });
+
+  test('gives an error by its text alone', () => {
+    const printed = ['    <*errors.errorString | 0xc0>:', '    no quota', '    {', '        s: "no quota",', '    }'];
+    expect(excerptOf('Unexpected error:', ...printed, 'occurred')).toEqual([
+      'Unexpected error:',
+      '    no quota',
+      'occurred',
     ]);
   });
 
