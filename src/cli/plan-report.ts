@@ -1,7 +1,6 @@
 import { count, duration, minute, percent } from '../issues/text/phrases.js';
-import type { Judgement, Occurrence, Rate, Verdict } from '../model/judgement.js';
+import type { Breakage, Judgement, Occurrence, Rate, Verdict } from '../model/judgement.js';
 import { type ProwSite, spyglassUrl } from '../model/links.js';
-import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import type { Plan, PlannedAction, PlannedFlake } from '../tasks/plan.js';
 import { columns, indent, inert, paint, type Style, terminalWidth, wrap } from './terminal.js';
@@ -13,26 +12,28 @@ type Section = { heading: string; style: Style; entries: Entry[]; limit: number 
 const SHORT_LIST = 8;
 
 const paragraph = (text: string, spaces: number): string => indent(wrap(text, terminalWidth() - spaces), spaces);
-const shortCommit = ({ base }: RunRef): string => base?.slice(0, 8) ?? 'an unknown commit';
 
 function describeRate({ failures, executions, rate, low, high }: Rate): string {
   return `${failures} of ${executions} runs (${percent(rate)}%; ${percent(low)}–${percent(high)}%)`;
 }
 
+function describeRange({ lastGood, firstBad }: Breakage): string | null {
+  if (!lastGood?.base || !firstBad.base || lastGood.base === firstBad.base) return null;
+  return `commits ${lastGood.base.slice(0, 8)}..${firstBad.base.slice(0, 8)}`;
+}
+
 function figuresOf({ id, judgement }: PlannedFlake): string {
   const { verdict, rate, prsBlocked, minutesLost, confinedTo, breakage, lastSeen } = judgement;
-  const range = verdict === 'broken' && breakage?.lastGood && breakage.lastGood.base !== breakage.firstBad.base;
+  const range = verdict === 'broken' && breakage && describeRange(breakage);
   const figures = [
     verdict,
     verdict === 'flaky' && rate.executions > 0 && describeRate(rate),
-    range && breakage.lastGood && `${shortCommit(breakage.lastGood)}..${shortCommit(breakage.firstBad)}`,
+    range,
     confinedTo && `only on ${confinedTo.label ?? confinedTo.jobs.join(', ')}`,
     prsBlocked > 0 && `${count(prsBlocked, 'PR')} blocked`,
     minutesLost > 0 && `${duration(minutesLost)} lost`,
-    `last seen ${minute(lastSeen)}`,
-    `id ${id}`,
   ];
-  return figures.filter(Boolean).join(' · ');
+  return `${figures.filter(Boolean).join(' · ')}\nlast seen ${minute(lastSeen)} · id ${id}`;
 }
 
 function titleOf(entry: Entry): string {

@@ -1,9 +1,20 @@
 import type { Breakage } from '../model/judgement.js';
-import { byTime, type Execution, failed, groupBy, jobsOf, onMergedCode, pullOf, pullsOf, showed } from './execution.js';
+import {
+  byTime,
+  countWitnesses,
+  type Execution,
+  failed,
+  groupBy,
+  jobsOf,
+  onMergedCode,
+  pullOf,
+  pullsOf,
+  showed,
+} from './execution.js';
 import { rateOf } from './rates.js';
 
 const MIN_LENGTH = 4;
-/** Distinct PRs and runs of merged code. Fewer may share one author's mistake. */
+/** Fewer may share one author's mistake. */
 const MIN_WITNESSES = 3;
 /** Anything less likely than this did not happen by chance. */
 export const CHANCE = 0.001;
@@ -28,7 +39,7 @@ function isExplained(streak: Failures, { executions, mended }: Past, inBreakage:
 }
 
 function isWidespread(streak: Failures): boolean {
-  return streak.length >= MIN_LENGTH && streak.filter(onMergedCode).length + pullsOf(streak).size >= MIN_WITNESSES;
+  return streak.length >= MIN_LENGTH && countWitnesses(streak) >= MIN_WITNESSES;
 }
 
 /** Tells a pass on a base that is older than a failure's, going by when each base was first tested. */
@@ -83,13 +94,12 @@ function* breakagesIn(lane: readonly Execution[], isBreakage: (streak: Failures)
 /** Whether other changes went on passing in other jobs during one job's streak. */
 function isConfined({ failures }: Streak, branch: readonly Execution[]): boolean {
   const during = branch.slice(branch.indexOf(failures[0]), branch.indexOf(failures.at(-1) ?? failures[0]));
-  const passes = during.filter((execution) => !showed(execution));
-  return passes.filter(onMergedCode).length + pullsOf(passes).size > 1;
+  return countWitnesses(during.filter((execution) => !showed(execution))) > 1;
 }
 
 /**
  * Looks at each branch by itself: across the jobs, then job by job, since passes elsewhere hide a job that always fails.
- * `past.executions` are those of the jobs that the flake affects, oldest first. So is the result, by last failure.
+ * The executions are oldest first. So is the result, by last failure.
  */
 export function findBreakages(past: Past): Streak[] {
   const breakages: Streak[] = [];

@@ -68,6 +68,11 @@ export function pullsOf(executions: readonly Execution[]): Set<number> {
   return new Set(executions.flatMap((execution) => pullOf(execution) ?? []));
 }
 
+/** Distinct PRs and runs of merged code: how many unrelated changes say the same thing. */
+export function countWitnesses(executions: readonly Execution[]): number {
+  return pullsOf(executions).size + executions.filter(onMergedCode).length;
+}
+
 export function jobsOf(executions: readonly Execution[]): string[] {
   return [...new Set(executions.map(({ run }) => run.job))].sort();
 }

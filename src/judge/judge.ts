@@ -16,7 +16,7 @@ const NEWEST_KEPT = 5;
 const NEARLY_RESOLVED = 50;
 
 /** At least one execution is a failure. `firstSeen` may lie before them all. */
-export type History = Runs & { firstSeen: Instant; lastSeen: Instant };
+type History = Runs & { firstSeen: Instant; lastSeen: Instant };
 
 export type Ruling = {
   judgement: Judgement;

@@ -3,13 +3,13 @@ import type { Streak } from './breakages.js';
 import { byTime, type Execution, failed, onMergedCode, onSameBase } from './execution.js';
 
 /** A proof, or a sentence on why there is none. */
-export type Finding = { proof: Proof; missing: null } | { proof: null; missing: string };
+type Finding = { proof: Proof; missing: null } | { proof: null; missing: string };
 
 const proven = (proof: Proof): Finding => ({ proof, missing: null });
 const unproven = (missing: string): Finding => ({ proof: null, missing });
 
 /** Whether the very test that failed passed in `other`. A green run that names no passes is taken at its word. */
-export function clears(other: Execution, failure: Execution): boolean {
+function clears(other: Execution, failure: Execution): boolean {
   if (other.outcome === 'presumed') return true;
   const passed = other.outcome === 'passed' || other.outcome === 'flaked';
   return passed && failure.tests.every((test) => other.tests.includes(test));

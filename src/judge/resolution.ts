@@ -5,7 +5,7 @@ import { rateOf } from './rates.js';
 /** The chance that a flake which is still there stays hidden for as many passes as we ask for. */
 const CHANCE_OF_HIDING = 0.01;
 
-export type Progress = { passesSince: number; passesNeeded: number; passesLeft: number };
+type Progress = { passesSince: number; passesNeeded: number; passesLeft: number };
 
 /** Only named passes count here: a green run may have skipped the test. */
 export function countPasses(executions: readonly Execution[]): number {

@@ -2,12 +2,12 @@ import type { Proof } from '../model/judgement.js';
 import { type Evidence, isOrdinary } from './evidence.js';
 import {
   byTime,
+  countWitnesses,
   type Execution,
   failed,
   groupBy,
   onMergedCode,
   onSameBase,
-  pullOf,
   pullsOf,
   showed,
   type Tally,
@@ -52,27 +52,28 @@ export function countIndependent(evidence: Evidence): number {
   return count + countOnMergedCode(evidence);
 }
 
-/** The PR that brings the test, if it is not merged: no other ran it, or only a few while the rest went without. */
-export function unmergedPull({ executions, absences }: Evidence, elsewhere: readonly Tally[]): number | null {
-  const ran = executions.filter(({ outcome }) => outcome !== 'presumed');
-  const [first] = ran;
+/** Whether a few PRs run a test that the job's other runs go without, as a stack does before it merges. */
+function isStack(ran: readonly Execution[], absences: readonly Execution[]): boolean {
   const carriers = pullsOf(ran);
-  const ranMoreWidely = elsewhere.some(
-    (tally) => tally.onMergedCode || tally.somePulls.some((pull) => !carriers.has(pull)),
-  );
-  if (!first || ranMoreWidely || ran.some(onMergedCode)) return null;
-  const inAll = first.run.pulls.find(({ number }) =>
-    ran.every(({ run }) => run.pulls.some((pull) => pull.number === number)),
-  );
-  if (inAll && (pullOf(first) !== null || first.run.pulls.length === 1)) return inAll.number;
-
   const lacking = absences.filter(({ run }) => !run.pulls.some(({ number }) => carriers.has(number)));
   const [firstLacking, lastLacking] = [lacking[0], lacking.at(-1)];
-  if (!firstLacking || !lastLacking || carriers.size > MAX_STACK) return null;
-  if (lacking.filter(onMergedCode).length + pullsOf(lacking).size < MIN_LACKING) return null;
+  if (!firstLacking || !lastLacking || carriers.size > MAX_STACK || countWitnesses(lacking) < MIN_LACKING) return false;
   const wasRemoved = ran.every((execution) => byTime(execution, firstLacking) < 0);
   // Once it merges, every new PR runs it. One new PR could still be the next of a stack.
   const stack = pullsOf(ran.filter((each) => byTime(each, lastLacking) < 0 || onSameBase(each, lastLacking)));
   const hasMerged = carriers.size - stack.size >= (stack.size === 1 ? 1 : 2);
-  return wasRemoved || hasMerged ? null : ([...carriers][0] ?? null);
+  return !wasRemoved && !hasMerged;
+}
+
+/** The PR that brings the test, if it is not merged. */
+export function unmergedPull({ executions, absences }: Evidence, elsewhere: readonly Tally[]): number | null {
+  const ran = executions.filter(({ outcome }) => outcome !== 'presumed');
+  const carriers = pullsOf(ran);
+  const [first] = carriers;
+  const ranMoreWidely = elsewhere.some(
+    (tally) => tally.onMergedCode || tally.somePulls.some((pull) => !carriers.has(pull)),
+  );
+  if (first === undefined || ranMoreWidely || ran.some(onMergedCode)) return null;
+  const onlyWithFirst = ran.every(({ run }) => run.pulls.some(({ number }) => number === first));
+  return onlyWithFirst || isStack(ran, absences) ? first : null;
 }

@@ -1,17 +1,17 @@
 import type { Breakage, Occurrence, Proof, Resolution } from '../model/judgement.js';
 import type { Decision } from './verdict.js';
 
-export const count = (amount: number, noun: string): string =>
+const count = (amount: number, noun: string): string =>
   `${amount} ${noun}${amount === 1 ? '' : noun.endsWith('s') ? 'es' : 's'}`;
 
 const PROOFS: Record<Proof['kind'], string> = {
   retry: 'passed on a retry in the same run',
   retest: 'passed on a retest of the same commits',
-  merged: 'failed on merged code between passes',
+  merged: 'came on merged code, between passes',
 };
 
 function whyBroken({ length, since, jobs, unsupported }: Breakage): string {
-  const where = `on ${count(jobs.length, 'job')}`;
+  const where = jobs.length === 1 ? 'on one job' : `on ${jobs.length} jobs`;
   if (unsupported) return `It failed all ${length} runs ${where}, and has never passed there.`;
   const time = new Date(since).toISOString().slice(0, 16).replace('T', ' ');
   return `It failed ${length} runs in a row ${where} since ${time} UTC, whatever the change under test.`;
@@ -22,7 +22,7 @@ export function whyResolved(resolution: Resolution): string {
     case 'breakage-ended':
       return `It was broken, and that has ended, with ${count(resolution.passesSince, 'pass')} and no proven failure since.`;
     case 'passes':
-      return `It has had ${count(resolution.passesSince, 'pass')} since it last failed; at its old rate, ${resolution.passesNeeded} would have shown it with 99% probability.`;
+      return `It has had ${count(resolution.passesSince, 'pass')} since it last failed. At its old rate it would have shown within ${resolution.passesNeeded}, with 99% probability.`;
     case 'quiet':
       return `It has not been seen for ${resolution.days} days, which does not prove a fix.`;
   }
@@ -33,17 +33,16 @@ function whyFlaky(occurrences: readonly Occurrence[]): string {
   const parts = Object.entries(PROOFS)
     .map(([kind, phrase]) => ({ phrase, times: kinds.filter((each) => each === kind).length }))
     .filter(({ times }) => times > 0)
-    .map(({ phrase, times }) => `${times} ${phrase}`);
-  const share = kinds.length === occurrences.length ? '' : `${kinds.length} of `;
-  return `The change under test is not to blame in ${share}${count(occurrences.length, 'run')}: ${parts.join(', ')}.`;
+    .map(({ phrase, times }) => `${count(times, 'failure')} ${phrase}`);
+  return `The change under test is not to blame: ${parts.join(', and ')}.`;
 }
 
 function whySuspect(occurrences: readonly Occurrence[]): string {
   if (occurrences.some(({ proof }) => proof)) return 'It had been resolved, and no failure since then is proven.';
   const failed = `It failed in ${count(occurrences.length, 'run')}`;
-  if (occurrences.every(({ blamedOnPull }) => blamedOnPull)) {
-    return `${failed}, on commits that never passed: most likely their own fault.`;
-  }
+  const blamed = occurrences.filter(({ blamedOnPull }) => blamedOnPull).length;
+  if (blamed === occurrences.length) return `${failed}, on commits that never passed: most likely their own fault.`;
+  if (blamed > 0) return `${failed}, with no proof; in ${blamed} of them the PR was most likely at fault.`;
   return `${failed}, but nothing shows yet that the change under test is not to blame.`;
 }
 

@@ -2,10 +2,10 @@ import type { Breakage, Resolution, Verdict } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
 import { describeBreakage } from './breakages.js';
 import { type Evidence, isFirm, isOrdinary } from './evidence.js';
-import { byTime, QUIET_DAYS } from './execution.js';
+import { byTime, type Execution, QUIET_DAYS } from './execution.js';
 import { countPasses, progressOf, wasResolvedAfter } from './resolution.js';
 
-/** This many firm proofs show a flake that is its own fault, and that the end of a later breakage does not cure. */
+/** This many firm proofs show a flake in its own right, which the end of a later breakage does not cure. */
 const PROOFS_THAT_OUTLAST_A_BREAKAGE = 2;
 
 export type Decision = {
@@ -22,7 +22,7 @@ export function quietSince(lastSeen: Instant, at: Instant): Resolution | null {
 
 export function decide(evidence: Evidence, lastSeen: Instant, at: Instant): Decision {
   const { executions, breakages, occurrences } = evidence;
-  const isLive = (failure: { run: { startedAt: Instant } }): boolean => !quietSince(failure.run.startedAt, at);
+  const isLive = (failure: Execution): boolean => !quietSince(failure.run.startedAt, at);
   const ongoing = breakages.findLast(({ endedBy, failures }) => endedBy === null && failures.some(isLive));
   const streak = ongoing ?? breakages.at(-1);
   const breakage = streak ? describeBreakage(streak, executions) : null;

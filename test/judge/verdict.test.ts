@@ -91,7 +91,7 @@ describe('breakages', () => {
   test('a job where it never passed is unsupported', () => {
     const { breakage, summary } = judged('P F:arm P F:arm P F:arm P F:arm');
     expect(breakage).toMatchObject({ jobs: ['arm'], lastGood: null, unsupported: true });
-    expect(summary).toBe('It failed all 4 runs on 1 job, and has never passed there.');
+    expect(summary).toBe('It failed all 4 runs on one job, and has never passed there.');
   });
 });
 

@@ -1,7 +1,9 @@
 import { eq, lt, sql } from 'drizzle-orm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { judge } from '../../src/judge/judge.js';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
+import { loadRunsOf } from '../../src/store/executions.js';
 import { listFlakeFailures, loadReport } from '../../src/store/reports.js';
 import { flakes } from '../../src/store/schema/flakes.js';
 import { runs } from '../../src/store/schema/runs.js';
@@ -130,6 +132,27 @@ test('a rate covers the jobs and branches where the spec never failed', async ()
     { branch: 'main', failures: 1, executions: 2 },
     { branch: 'release-1', failures: 0, executions: 1 },
   ]);
+});
+
+test('one PR’s passes on another job cannot dominate a rate either', async () => {
+  await seed([fails({ pr: 1 }), passes({ pr: 1 }), ...Array(13).fill(passes({ pr: 2, job: 'pull-widget-arm' }))]);
+  const [{ judgement }] = await fresh();
+  expect(judgement).toMatchObject({ rate: { executions: 12 }, onlyInPull: null, lastExecuted: START + 14 * HOUR });
+  expect(judgement.byDay.reduce((sum, { executions }) => sum + executions, 0)).toBe(15);
+});
+
+test('of a flake on too many jobs, those that failed last are followed and the rest only counted', async () => {
+  const jobs = ['pull-widget-a', 'pull-widget-b', 'pull-widget-c'];
+  await seed(jobs.flatMap((job, index) => [fails({ job, pr: index + 1 }), passes({ job, pr: index + 1 })]));
+  const [flake] = await stored();
+  const seen = { firstSeen: START, lastSeen: START + 4 * HOUR };
+  const loaded = await loadRunsOf(database.db, flake, { from: START, at: NOW }, 4);
+  expect(new Set(loaded.executions.map(({ run }) => run.job))).toEqual(new Set(jobs.slice(1)));
+  expect(judge({ ...loaded, ...seen }, NOW).judgement).toMatchObject({
+    verdict: 'flaky',
+    rate: { failures: 3, executions: 6 },
+    prsBlocked: 3,
+  });
 });
 
 test('a past moment knows only the runs that had finished', async () => {
