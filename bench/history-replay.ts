@@ -66,13 +66,15 @@ async function replay(seed: number, folder: string) {
     const start = Date.parse(truth.start);
     await backfill(context, { since: start });
 
+    const final = await actionsAt(context, end);
     const opened = new Map<string, string>();
     for (let at = end; at > start + HOUR; at -= Number(flags.hours) * HOUR) {
-      for (const { kind, cause, detail } of matchPlan(await actionsAt(context, at), strict).findings as Finding[]) {
+      const actions = at === end ? final : await actionsAt(context, at);
+      for (const { kind, cause, detail } of matchPlan(actions, strict).findings as Finding[]) {
         if (kind === 'false') opened.set(cause, `${Math.round((at - start) / HOUR)} hours in, ${detail}`);
       }
     }
-    const { findings, precision, recall } = matchPlan(await actionsAt(context, end), truth);
+    const { findings, precision, recall } = matchPlan(final, truth);
     for (const { kind, cause, detail } of findings as Finding[])
       console.error(`seed ${seed}: ${kind} ${cause}: ${detail}`);
     for (const [cause, detail] of opened) console.error(`seed ${seed}: opened ${cause}: ${detail}`);
