@@ -113,7 +113,8 @@ function describeProof({ proof, missing, blamedOnPull }: Occurrence): string {
 
 function formatOccurrence(occurrence: Occurrence, prow: ProwSite): string {
   const { run } = occurrence;
-  const code = run.pulls.length > 0 ? `PR ${run.pulls.map(({ number }) => number).join(', ')}` : 'merged code';
+  const pulls = run.pulls.map(({ number }) => number).join(', ');
+  const code = pulls === '' ? 'merged code' : `${run.type === 'batch' ? 'a batch of' : 'PR'} ${pulls}`;
   return [
     paragraph(`${minute(run.startedAt)}  ${run.job}, ${code} on ${run.branch ?? 'an unknown branch'}`, 2),
     paragraph(describeProof(occurrence), 4),
