@@ -14,6 +14,7 @@ import { type Db, queryRows } from '../src/store/db.js';
 import type { Context } from '../src/tasks/context.js';
 import { createLogger } from '../src/tasks/logger.js';
 import { memoryBucket } from '../test/support/memory-bucket.js';
+import { prowRun } from '../test/support/prow-runs.js';
 import { BUSIEST_JOB, fillLargeDatabase, LARGEST_REPO, largeConfig } from './large-database.js';
 
 const { values: options } = parseArgs({
@@ -61,6 +62,7 @@ const REQUESTS = [
   '/v1/overview',
   '/v1/pulls/{repo}/{pr}',
   '/v1/quarantine?repo={repo}&job={job}',
+  '/v1/extract',
   '/',
   '/?repo={repo}',
   '/flakes',
@@ -82,8 +84,13 @@ const REQUESTS = [
   '/search?q=%25',
 ].filter((request) => new RegExp(options.only).test(request));
 
+const PASTED_LOG = prowRun({
+  failed: ['Queue controller when a workload changes should evict it in case 1'],
+}).objects.find(([name]) => name.endsWith('build-log.txt'))?.[1];
+
 async function request(context: Context, path: string) {
-  const response = await answer(new Request(`http://localhost${path}`), context, { send: async () => {} });
+  const init = path === '/v1/extract' ? { method: 'POST', body: PASTED_LOG } : {};
+  const response = await answer(new Request(`http://localhost${path}`, init), context, { send: async () => {} });
   const body = await response.text();
   if (response.status !== 200) throw new Error(`${path} answered ${response.status}: ${body.slice(0, 300)}`);
   return body;
