@@ -25,16 +25,21 @@ export function flatten(text: string): string {
     .trim();
 }
 
+export function flatName(name: string): string {
+  return isSuiteNode(name) ? name.replace('Synchronized', '') : flatten(name).replaceAll('\n', ' ');
+}
+
 /** An issue's words, prepared for finding names in. */
-export type NamingText = { text: string; fragment: string; namesATest: boolean };
+export type NamingText = { text: string; unwrapped: string; fragment: string; namesATest: boolean };
 
 export function namingText(title: string, body: string): NamingText {
   const fragment = flatten(title).replace(TITLE_PREFIX, '').replace(SUITE_PREFIX, '').replace(TITLE_SUFFIX, '');
-  return { text: flatten(`${title}\n${body}`), fragment, namesATest: NAMES_A_TEST.test(title) };
+  const text = flatten(`${title}\n${body}`);
+  return { text, unwrapped: text.replaceAll('\n', ' '), fragment, namesATest: NAMES_A_TEST.test(title) };
 }
 
-function containsName(text: string, name: string): boolean {
-  for (let at = text.indexOf(name); at !== -1; at = text.indexOf(name, at + 1)) {
+function containsName({ text, unwrapped }: NamingText, name: string): boolean {
+  for (let at = unwrapped.indexOf(name); at !== -1; at = unwrapped.indexOf(name, at + 1)) {
     const after = text.slice(at + name.length, at + name.length + 20);
     const isWhole = name.includes(' ') ? AFTER_NAME.test(after) : !/^[\w/#-]/.test(after);
     if (isWhole && !/[\w-]/.test(text.charAt(at - 1))) return true;
@@ -57,16 +62,12 @@ function titleNames({ text, fragment }: NamingText, name: string): boolean {
 
 /** Prepares a search for one test. A suite node's name is the same in every suite, so nothing names it. */
 export function nameFinder(testName: string): (issue: NamingText) => boolean {
-  const name = flatten(testName).replaceAll('\n', ' ');
+  const name = flatName(testName);
   if (isSuiteNode(testName) || name === '') return () => false;
-  return (issue) => containsName(issue.text, name) || titleNames(issue, name);
+  return (issue) => containsName(issue, name) || titleNames(issue, name);
 }
 
-/** Whether a name in pasted output is this test's. A paste may have lost the first containers. */
-export function isSameName(pasted: string, testName: string): boolean {
-  if (isSuiteNode(pasted) || isSuiteNode(testName)) {
-    return pasted.replace('Synchronized', '') === testName.replace('Synchronized', '');
-  }
-  const [a, b] = [flatten(pasted), flatten(testName)];
-  return a === b || (a.length >= MIN_FRAGMENT && b.endsWith(` ${a}`));
+/** Whether a name in pasted output is this test's, both flat. A paste may have lost the first containers. */
+export function isSameName(pasted: string, name: string): boolean {
+  return pasted === name || (pasted.length >= MIN_FRAGMENT && name.endsWith(` ${pasted}`));
 }

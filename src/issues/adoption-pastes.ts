@@ -10,6 +10,7 @@ const SOUNDS_FAILED = /\b(?:expected|unexpected|error|fail\w*|timed out|timeout|
 /** Output that people pasted with no fence around it. */
 const OUTPUT_START =
   /\[(?:FAILED|PANICKED|TIMEDOUT)\]|--- FAIL:|Timed out after \d|\bExpected\s+(?:<|success)|Unexpected error:|^panic: |^\s*\w+_test\.go:\d+: |Error Trace:|WARNING: DATA RACE/m;
+const COMMAND = /^[ \t]*(?:\$ |(?:\S*\/)?(?:ginkgo|make|go test|stress|kubectl) ).*/gm;
 const NODE = /\bIn \[([\w ()]+)\] at: (\S+:\d+)/;
 
 function blocksOf(body: string): string[] {
@@ -18,7 +19,7 @@ function blocksOf(body: string): string[] {
   const prose = text.replace(FENCE, '\n');
   const start = prose.search(OUTPUT_START);
   const unfenced = start === -1 ? [] : [prose.slice(start).split(/\n\s*(?:\*\*|#+ )/, 1)[0] ?? ''];
-  return [...fenced, ...unfenced].filter((block) => SOUNDS_FAILED.test(block) || /\d/.test(block));
+  return [...fenced, ...unfenced];
 }
 
 /** Spyglass wraps a message in braces, and older versions show it twice. */
@@ -39,6 +40,6 @@ export function pastesOf(body: string): Paste[] {
       const named = failures.filter(({ name, message }) => name !== '' && message !== '').slice(0, MAX_PASTES);
       if (named.length > 0)
         return named.map(({ name, suite, message, location }) => ({ name, suite, message, location }));
-      return failures.length === 0 && SOUNDS_FAILED.test(block) ? [bareMessage(block)] : [];
+      return failures.length === 0 && SOUNDS_FAILED.test(block.replace(COMMAND, '')) ? [bareMessage(block)] : [];
     });
 }

@@ -3,11 +3,10 @@ import { causeWords } from '../group/causes.js';
 import { type Fingerprint, jobFingerprint, testFingerprint } from '../group/fingerprint.js';
 import { headline } from '../group/headline.js';
 import { readSymptom } from '../group/symptom.js';
-import { proseWords } from '../group/words.js';
 import type { FailureInput } from '../model/flake.js';
 import { isSuiteNode, suiteWithoutVersion } from '../model/test.js';
-import { flatten, isSameName, type NamingText, nameFinder, namingText } from './adoption-names.js';
-import { type Paste, pastesOf } from './adoption-pastes.js';
+import { flatName, flatten, isSameName, type NamingText, nameFinder } from './adoption-names.js';
+import { type Reading, readingOf, type Shown } from './adoption-reading.js';
 
 export type CandidateIssue = { number: number; title: string; body: string; state: 'open' | 'closed' };
 
@@ -16,53 +15,14 @@ type FlakeEvidence = { failures: readonly FailureInput[]; runs: readonly { job: 
 /** How surely an issue is about a flake. */
 const Match = { none: 0, name: 1, link: 2, error: 3, assertion: 4 } as const;
 
-/** GitHub's own limit. */
-const MAX_BODY = 65_536;
-const MAX_REMEMBERED = 20_000;
 /** A shorter error says too little to be recognised without its test. */
 const MIN_ERROR_WORDS = 5;
 const NEARBY_LINES = 10;
 
-const REPORTS_FAILURE =
-  /flak|\bfail|\bbroken\b|tim(?:ed|es|ing)[ -]out|timeout|panic|\brace\b|unstable|intermittent|\/view\/g/i;
-const RUN_LINK = /\/([\w.-]+)\/(\d+)\b|\bjob=([\w.-]+)&(?:amp;)?id=(\d+)/g;
-const DUPLICATE = /\bdup(?:licate|e)? of\b/i;
-
-type Shown = { paste: Paste; fingerprint: Fingerprint };
-
-/** What an issue says, worked out once and only as far as some flake needs it. */
-type Reading = { title: string; body: string; naming: NamingText; runs: string[]; shown?: Shown[] };
-
-/** By issue number. Reading thousands of issues again for each flake would take most of a pass. */
-const readings = new Map<number, Reading>();
-
-function readingOf({ number, title, body }: CandidateIssue): Reading {
-  const known = readings.get(number);
-  if (known?.title === title && known.body === body) return known;
-  const text = body.slice(0, MAX_BODY);
-  const runs = [...text.matchAll(RUN_LINK)].map((link) => `${link[1] ?? link[3]}/${link[2] ?? link[4]}`);
-  const reading = { title, body, naming: namingText(title, text), runs };
-  if (readings.size >= MAX_REMEMBERED) readings.clear();
-  readings.set(number, reading);
-  return reading;
-}
-
-function fingerprintOf(failure: FailureInput, name = failure.name): Fingerprint {
-  if (name === null) return jobFingerprint(failure.message, null);
-  return testFingerprint({ ...failure, name }, readSymptom(failure.message, failure.location));
-}
-
-function shownIn(reading: Reading): Shown[] {
-  reading.shown ??= pastesOf(reading.body.slice(0, MAX_BODY)).map((paste) => ({
-    paste,
-    fingerprint: fingerprintOf(paste, paste.name ?? 'some spec'),
-  }));
-  return reading.shown;
-}
-
 /** One failure, prepared to be looked for. */
 type Sought = {
   failure: FailureInput;
+  name: string | null;
   fingerprint: Fingerprint;
   words: string[];
   /** Its flake has hit no other test. */
@@ -71,32 +31,26 @@ type Sought = {
 };
 
 function soughtOf(failure: FailureInput, isOnlyTest: boolean): Sought {
-  const isNamed = failure.name === null ? () => false : nameFinder(failure.name);
-  return {
-    failure,
-    fingerprint: fingerprintOf(failure),
-    words: causeWords(headline(failure.message)),
-    isOnlyTest,
-    isNamed,
-  };
+  const { name, message, location } = failure;
+  const common = { failure, words: causeWords(headline(message)), isOnlyTest };
+  if (name === null) return { ...common, name, fingerprint: jobFingerprint(message, null), isNamed: () => false };
+  const fingerprint = testFingerprint({ ...failure, name }, readSymptom(message, location));
+  return { ...common, name: flatName(name), fingerprint, isNamed: nameFinder(name) };
 }
 
 /** People also paste a single line of an error, or bury it in a log. */
-function quotesError({ paste }: Shown, { words }: Sought): boolean {
-  const quotes = (line: string): boolean => {
-    const quoted = proseWords(line);
-    return words.every((word) => quoted.includes(word));
-  };
-  return words.length >= MIN_ERROR_WORDS && paste.message.split('\n', 2000).some(quotes);
+function quotesError({ lines }: Shown, { words }: Sought): boolean {
+  return words.length >= MIN_ERROR_WORDS && lines().some((line) => words.every((word) => line.includes(word)));
 }
 
+/** Whether it shows an error that is the same flake under any test. */
 function showsSameError(shown: Shown, sought: Sought): boolean {
-  const { kind, cause, test } = sought.fingerprint;
-  if (kind === 'job') return test === null ? cause === shown.fingerprint.cause : quotesError(shown, sought);
-  if (cause === null || cause !== shown.fingerprint.cause) return false;
-  const { kin } = sought.fingerprint;
-  const isAkin = kin !== null && kin === shown.fingerprint.kin;
-  return test === null || isAkin || (shown.paste.name === null && cause.split(' ').length >= MIN_ERROR_WORDS);
+  const { kind, test, cause, kin } = sought.fingerprint;
+  if (test === null) return cause === shown.fingerprint.cause;
+  if (kind === 'job') return quotesError(shown, sought);
+  if (cause === null) return false;
+  if (shown.name === null) return quotesError(shown, sought);
+  return cause === shown.fingerprint.cause && (!sought.isOnlyTest || (kin !== null && kin === shown.fingerprint.kin));
 }
 
 function showsSameAssertion(shown: Shown, sought: Sought): boolean {
@@ -108,7 +62,7 @@ function showsSameAssertion(shown: Shown, sought: Sought): boolean {
 }
 
 function isNearby(a: string | null, b: string | null): boolean {
-  const [here, there] = [a, b].map((location) => /([^/]+_test\.go):(\d+)$/.exec(location ?? ''));
+  const [here, there] = [a, b].map((location) => /([^/]{1,200}_test\.go):(\d+)$/.exec(location ?? ''));
   return Boolean(here && there && here[1] === there[1] && Math.abs(Number(here[2]) - Number(there[2])) <= NEARBY_LINES);
 }
 
@@ -118,24 +72,27 @@ function namesSuiteNode({ title, naming }: Reading, { name, suite }: FailureInpu
 }
 
 function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
-  const { failure, fingerprint } = sought;
-  const isNamed = sought.isNamed(reading.naming) || namesSuiteNode(reading, failure);
-  const shown = shownIn(reading);
-  const isOurs = ({ paste }: Shown): boolean => {
-    if (paste.name !== null) return failure.name !== null && isSameName(paste.name, failure.name);
-    return isNamed || isLinked || (!reading.naming.namesATest && isNearby(paste.location, failure.location));
-  };
-  const ours = shown.filter(isOurs);
+  const { failure, name, fingerprint } = sought;
+  const { naming } = reading;
+  const shown = reading.pastes();
+  // Our name may be the end of another test's, which the output then spells out.
+  const isPartOfAnother = shown.some((each) => each.name?.endsWith(` ${name}`));
+  const isNamed = (sought.isNamed(naming) && !isPartOfAnother) || namesSuiteNode(reading, failure);
+  const ours = shown.filter((each) => {
+    if (each.name !== null) return name !== null && isSameName(each.name, name);
+    return isNamed || isLinked || (!naming.namesATest && isNearby(each.location, failure.location));
+  });
   if (ours.some((each) => showsSameAssertion(each, sought))) return Match.assertion;
-  if (shown.some((each) => showsSameError(each, sought))) return Match.error;
+  // Issues about an error often have it for their title, and paste nothing.
+  const quoted = shown.length === 0 && reading.reportsFailure ? [reading.titleAsError()] : shown;
+  if (quoted.some((each) => showsSameError(each, sought))) return Match.error;
   // The same test with other output is another flake.
   if (ours.length > 0) return Match.none;
   // A run can have several failures, and the issue may be about another of them.
-  if (isLinked && (isNamed || (shown.length === 0 && !reading.naming.namesATest))) return Match.link;
-  // An outage that hit a test is not what a report of that test is about.
-  if (!isNamed || (fingerprint.test === null && !sought.isOnlyTest)) return Match.none;
-  const isJustTheName = failure.name !== null && isSameName(reading.naming.fragment, failure.name);
-  return isJustTheName || REPORTS_FAILURE.test(`${reading.title}\n${reading.body}`) ? Match.name : Match.none;
+  if (isLinked && (isNamed || (shown.length === 0 && !naming.namesATest))) return Match.link;
+  // An error that goes round is not what the report of one test is about.
+  if (!isNamed || (fingerprint.cause !== null && !sought.isOnlyTest)) return Match.none;
+  return reading.reportsFailure || isSameName(naming.fragment, name ?? '') ? Match.name : Match.none;
 }
 
 /**
@@ -146,14 +103,13 @@ function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
 export function findCoveringIssue(flake: FlakeEvidence, issues: readonly CandidateIssue[]): number | null {
   const isOnlyTest = new Set(flake.failures.map(({ name }) => name)).size === 1;
   const all = flake.failures.map((failure) => soughtOf(failure, isOnlyTest));
-  const sought = new Map(all.map((each) => [JSON.stringify([each.failure.name, each.fingerprint]), each]));
+  const sought = [...new Map(all.map((each) => [JSON.stringify([each.name, each.fingerprint]), each])).values()];
   const runs = new Set(flake.runs.map(({ job, build }) => `${job}/${build}`));
   const matches = issues.flatMap((issue) => {
     const reading = readingOf(issue);
     const isLinked = reading.runs.some((run) => runs.has(run));
-    const match = Math.max(Match.none, ...[...sought.values()].map((each) => matchOf(reading, each, isLinked)));
-    if (match === Match.none) return [];
-    return { ...issue, match, isDuplicate: DUPLICATE.test(`${issue.title}\n${issue.body}`) };
+    const match = sought.reduce((best, each) => Math.max(best, matchOf(reading, each, isLinked)), 0);
+    return match === Match.none ? [] : { ...issue, match, isDuplicate: reading.isDuplicate };
   });
   matches.sort(
     (a, b) =>

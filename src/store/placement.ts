@@ -14,7 +14,7 @@ export type Placement = { flakeId: string | null; fingerprint: string };
 /** Stands for the fingerprint of a failure that a rule ignores. */
 export const IGNORED = 'ignored';
 
-type Stored = { hash: string; content: Fingerprint; home: string; survivor: string };
+type Stored = ReturnType<typeof keyDigests> & { hash: string; content: Fingerprint; home: string; survivor: string };
 
 /** Changes whenever the same failures could be grouped differently. */
 export function methodOf(rules: readonly Rule[]): string {
@@ -48,21 +48,29 @@ async function findSurvivors(db: Db, repoId: number, hashes: Iterable<string>): 
   return new Map(rows.map(({ hash, survivor }) => [hash, survivor]));
 }
 
-/** The stored fingerprints that share a key with these, those that share one with them, and so on. */
-function loadNeighbours(db: Db, repoId: number, given: Fingerprint[]): Promise<Stored[]> {
-  const keys = given.flatMap((fingerprint) => Object.values(keyDigests(fingerprint))).filter((key) => key !== null);
-  const under = sql`lateral (
-    select * from fingerprints where repo_id = ${repoId} and test_key = keys.key
-    union all select * from fingerprints where repo_id = ${repoId} and cause_key = keys.key) found`;
-  return queryRows<Stored>(
-    db,
-    sql`with recursive keys(key) as (
-          ${listOf(keys)}
-          union select unnest(array[found.test_key, found.cause_key]) from keys, ${under})
-        select distinct on (hash) hash, content, flake_id as home,
-          (select coalesce(merged_into, id) from flakes where id = found.flake_id) as survivor
-        from keys, ${under}`,
-  );
+/**
+ * The stored fingerprints that share a key with these, those that share one with them, and so on. One round is the
+ * rule. A recursive query would do it in one always, but Postgres misjudges its cost and spends a second compiling it.
+ */
+async function loadNeighbours(db: Db, repoId: number, given: Fingerprint[]): Promise<Stored[]> {
+  const found = new Map<string, Stored>();
+  const asked = new Set<string>();
+  const unasked = (keys: (string | null)[]): string[] =>
+    [...new Set(keys)].flatMap((key) => (key === null || asked.has(key) ? [] : key));
+  let keys = unasked(given.flatMap((fingerprint) => Object.values(keyDigests(fingerprint))));
+  while (keys.length > 0) {
+    const rows = await queryRows<Stored>(
+      db,
+      sql`select hash, test_key, cause_key, content, flake_id as home, coalesce(flakes.merged_into, flakes.id) as survivor
+          from fingerprints join flakes on flakes.id = fingerprints.flake_id
+          where fingerprints.repo_id = ${repoId}
+            and (test_key = any(array${listOf(keys)}) or cause_key = any(array${listOf(keys)}))`,
+    );
+    for (const key of keys) asked.add(key);
+    for (const row of rows) found.set(row.hash, row);
+    keys = unasked(rows.flatMap((row) => [row.test_key, row.cause_key]));
+  }
+  return [...found.values()];
 }
 
 /** Notes how the run is being placed, and gives the repo's name. */
@@ -79,7 +87,7 @@ async function noteMethod(tx: Db, repoId: number, rules: readonly Rule[]): Promi
 
 /**
  * Finds the flake of each failure of one run, creating and merging flakes as needed. Call it inside `withRepoLock`,
- * before the failures' rows are inserted. It takes two queries if every fingerprint is known, and at most eleven.
+ * before the failures' rows are inserted. It takes two queries if every fingerprint is known, and else about seven.
  */
 export async function placeFailures(
   tx: Db,
