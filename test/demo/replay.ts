@@ -56,8 +56,6 @@ export async function replayDemoWithIssues(db: Db, end: number) {
   const [repo] = context.config.repos;
   Object.assign(context.env, github.env);
   repo.issues.mode = 'file';
-  // Issues and PRs share their numbers, so the first issue is numbered like the first PR.
-  while (github.numbered(REPO).length < 1385) github.openIssue(REPO, { deleted: true });
   github.addCommits('0'.repeat(40), ...basesOf('main'));
   github.addCommits('0'.repeat(40), ...basesOf('release-0.8'));
 

@@ -1,7 +1,7 @@
 import type { Child, FC } from 'hono/jsx';
 import type { Occurrence, Rate } from '../../model/judgement.js';
 import { spyglassUrl } from '../../model/links.js';
-import { dateAndTime, number, percent } from './format.js';
+import { count, dateAndTime, number, percent } from './format.js';
 import { Badge } from './parts/basics.js';
 import { RunLink, TestedCode } from './parts/runs.js';
 import { Table } from './parts/table.js';
@@ -33,7 +33,9 @@ const ProofBadge: FC<{ occurrence: Occurrence }> = ({ occurrence: { proof, inBre
   return <Badge tone="plain">{blamedOnPull ? 'points at its PR' : 'unproven'}</Badge>;
 };
 
-export const Evidence: FC<{ repo: string; occurrences: Occurrence[] }> = ({ repo, occurrences }) => {
+type EvidenceProps = { repo: string; occurrences: Occurrence[] };
+
+const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences }) => {
   const { prow } = useService().config;
   return (
     <Table
@@ -58,6 +60,20 @@ export const Evidence: FC<{ repo: string; occurrences: Occurrence[] }> = ({ repo
     />
   );
 };
+
+const EVIDENCE_OPEN = 8;
+
+export const Evidence: FC<EvidenceProps> = ({ repo, occurrences }) => (
+  <>
+    <EvidenceTable repo={repo} occurrences={occurrences.slice(0, EVIDENCE_OPEN)} />
+    {occurrences.length > EVIDENCE_OPEN && (
+      <details>
+        <summary>{count(occurrences.length - EVIDENCE_OPEN, 'earlier failure')}</summary>
+        <EvidenceTable repo={repo} occurrences={occurrences.slice(EVIDENCE_OPEN)} />
+      </details>
+    )}
+  </>
+);
 
 export function interval({ low, high }: Rate): string {
   return `${percent(low)} to ${percent(high)}`;

@@ -73,11 +73,18 @@ const RateTables: FC<{ judgement: Judgement }> = ({ judgement: { byJob, byBranch
     </div>
   ) : null;
 
-const TestsHit: FC<Props> = ({ flake: { tests } }) =>
+const TESTS_SHOWN = 10;
+
+const TestsHit: FC<Props> = ({ flake: { id, tests } }) =>
   tests.length > 1 ? (
-    <Section id="tests" title="Tests that it hit" note="They failed from one cause, and count as one flake.">
+    <Section
+      id="tests"
+      title="Tests that it hit"
+      note="They failed from one cause, and count as one flake."
+      more={tests.length > TESTS_SHOWN && { href: withQuery('/failures', { flake: id }), text: 'See more' }}
+    >
       <Table
-        rows={tests}
+        rows={tests.slice(0, TESTS_SHOWN)}
         columns={[
           { heading: 'Test', kind: 'wide', cell: ({ id, name }) => <a href={testPath(id)}>{name}</a> },
           { heading: 'Failures', kind: 'number', cell: ({ failures }) => number(failures) },
@@ -90,7 +97,8 @@ const Subject: FC<Props> = ({ flake: { kind, tests } }) => {
   const [test] = tests;
   if (kind === 'job') return <span>Fails the whole job, with no test to blame</span>;
   if (!test) return null;
-  if (tests.length > 1) return <a href="#tests">Hits {count(tests.length, 'test')}</a>;
+  if (tests.length > 1)
+    return <a href="#tests">Hits {tests.length > TESTS_SHOWN ? 'many tests' : count(tests.length, 'test')}</a>;
   return (
     <>
       {test.suite && <span>{suiteWithoutVersion(test.suite)}</span>}

@@ -49,7 +49,7 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
     <Layout title={name} area="/jobs" json={`/v1${jobPath(name)}`}>
       <Heading eyebrow={repo ? `Job · ${repo}` : 'Job'} title={name} />
       <Figures figures={figuresOf(job)} />
-      <Section id="costs" title="What costs it most" note="The figures on the right cover all jobs.">
+      <Section id="costs" title="What costs it most" note="Charts and rates cover all jobs.">
         {costliest.length > 0 ? (
           <FlakeList flakes={costliest.map(({ flake }) => flake)} noteOn={costOf} />
         ) : (
@@ -57,7 +57,7 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
         )}
       </Section>
       {days.length > 1 && (
-        <Section id="days" title="Runs each day" note="The failed ones are red, and counted.">
+        <Section id="days" title="Runs each day" note="Failed below, passed above.">
           <div class="card padded">
             <DayChart days={days} withPasses />
           </div>

@@ -1,8 +1,11 @@
 import type { Child, FC } from 'hono/jsx';
+import { findRepo } from '../../config/config.js';
+import type { Verdict } from '../../model/judgement.js';
 import type { SectionName, VerdictCounts } from '../../store/queries/overview.js';
 import type { FlakeItem } from '../../tasks/views/flakes.js';
 import { NEW_FOR_DAYS, type Overview, overview } from '../../tasks/views/overview.js';
 import { repoQuery } from '../api/parameters.js';
+import { refusal } from '../problem.js';
 import { count, date, listOf, number } from './format.js';
 import { FreshnessLine, Staleness } from './freshness.js';
 import { Ago, Empty, type Tone } from './parts/basics.js';
@@ -20,6 +23,8 @@ type Topic = {
   tone: Tone;
   /** The filter of the list that continues it. */
   all: Query;
+  /** Set when it holds every flake of one verdict, whose number is known. */
+  total?: Verdict;
   noteOn?: (flake: FlakeItem) => Child;
 };
 
@@ -36,6 +41,7 @@ const TOPICS: Topic[] = [
     meaning: 'Fails every time. A retest will not help.',
     tone: 'bad',
     all: { verdict: 'broken' },
+    total: 'broken',
   },
   {
     name: 'new',
@@ -78,6 +84,7 @@ const TOPICS: Topic[] = [
     meaning: 'No longer failing.',
     tone: 'good',
     all: { verdict: 'resolved', sort: 'lastSeen' },
+    total: 'resolved',
     noteOn: quietNote,
   },
 ];
@@ -90,12 +97,12 @@ function summarize({ broken, flaky }: VerdictCounts): string {
 const Tiles: FC<{ found: Overview }> = ({ found }) => (
   <nav aria-label="On this page">
     <ul class="tiles">
-      {TOPICS.map(({ name, title, tone }) => {
+      {TOPICS.map(({ name, title, tone, total }) => {
         const { items, more } = found[name];
         return (
           <li>
             <a class={items.length > 0 ? tone : 'plain'} href={items.length > 0 ? `#${name}` : undefined}>
-              <b>{`${items.length}${more ? '+' : ''}`}</b> {title}
+              <b>{total ? number(found.counts[total]) : `${items.length}${more ? '+' : ''}`}</b> {title}
             </a>
           </li>
         );
@@ -108,12 +115,8 @@ const Morning: FC<{ found: Overview; repo: string | undefined }> = ({ found, rep
   const { config, now } = useService();
   const { counts, freshness } = found;
   const topics = TOPICS.filter(({ name }) => found[name].items.length > 0);
-  const scope =
-    repo ??
-    listOf(
-      config.repos.map((each) => each.repo),
-      2,
-    );
+  const names = config.repos.map((each) => each.repo);
+  const scope = repo ?? (names.length > 2 ? count(names.length, 'repository', 'repositories') : names.join(' and '));
   const listed = (query: Query): string => withQuery('/flakes', { repo, ...query });
   return (
     <Layout title="Today" area="/" json={withQuery('/v1/overview', { repo })}>
@@ -146,6 +149,7 @@ const Morning: FC<{ found: Overview; repo: string | undefined }> = ({ found, rep
 
 export async function morningPage(c: PageContext): Promise<Response> {
   const { repo } = readQuery(c, repoQuery);
+  if (repo && !findRepo(c.env.context.config, repo)) throw refusal(404, `repo: ${repo} is not configured.`);
   const found = await overview(c.env.context, repo);
   const isEmpty = found.freshness.ingest.lastIngestedAt === null && Object.values(found.counts).every((n) => n === 0);
   if (isEmpty) return render(c, <Welcome freshness={found.freshness} origin={new URL(c.req.url).origin} />);

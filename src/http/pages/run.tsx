@@ -14,8 +14,21 @@ import { type PageContext, render, useService } from './render.js';
 
 type Props = { run: RunDetail };
 
-/** A dead cluster fails every spec with the same words. */
-const FAILURES_OPEN = 3;
+const CAUSES_OPEN = 3;
+
+type Cause = { first: FailureItem; others: FailureItem[] };
+
+/** A dead cluster fails every spec, and should not bury the one failure that has a cause of its own. */
+function byCause(failures: FailureItem[]): Cause[] {
+  const causes = new Map<string | number, Cause>();
+  for (const failure of failures) {
+    const key = failure.flake?.id ?? failure.id;
+    const cause = causes.get(key);
+    if (cause) cause.others.push(failure);
+    else causes.set(key, { first: failure, others: [] });
+  }
+  return [...causes.values()];
+}
 
 const State: FC<Props> = ({ run }) => {
   if (run.state === 'ingested') return null;
@@ -39,12 +52,12 @@ const State: FC<Props> = ({ run }) => {
 
 /** It leads to the flake, or to the test when the failure has no flake to show. */
 const FailureTitle: FC<{ failure: FailureItem }> = ({ failure: { name, flake, testId } }) => {
-  const ofTest = testId === null ? null : testPath(testId);
+  const ofTest = testId === null ? undefined : testPath(testId);
   const href = flake?.verdict ? flakePath(flake.id) : ofTest;
-  return href ? <a href={href}>{name ?? NO_TEST}</a> : <>{NO_TEST}</>;
+  return <a href={href}>{name ?? NO_TEST}</a>;
 };
 
-const Failure: FC<{ failure: FailureItem; open: boolean }> = ({ failure, open }) => (
+const Failure: FC<{ cause: Cause; open: boolean }> = ({ cause: { first: failure, others }, open }) => (
   <li>
     <div class="spread">
       <h3>
@@ -57,6 +70,16 @@ const Failure: FC<{ failure: FailureItem; open: boolean }> = ({ failure, open })
       <summary>{headline(failure.message) || 'Details'}</summary>
       <FailureBody message={failure.message} location={failure.location} details={failure.details} origin={failure} />
     </details>
+    {others.length > 0 && (
+      <details>
+        <summary>{count(others.length, 'more test')} failed from the same cause</summary>
+        <ul>
+          {others.map(({ testId, name }) => (
+            <li>{testId === null ? NO_TEST : <a href={testPath(testId)}>{name}</a>}</li>
+          ))}
+        </ul>
+      </details>
+    )}
   </li>
 );
 
@@ -83,7 +106,10 @@ const Run: FC<Props> = ({ run }) => {
   const eyebrow = (
     <>
       <ResultBadge run={run} />
-      <span>{[`${run.type ?? ''} run ${build}`, repo].filter(Boolean).join(' · ')}</span>
+      <span>{repo}</span>
+      <span>
+        {run.type} run {build}
+      </span>
     </>
   );
   const all = run.moreFailures && { href: withQuery('/failures', { run: id }), text: 'All its failures' };
@@ -104,11 +130,11 @@ const Run: FC<Props> = ({ run }) => {
               ))}
             </Answer>
           )}
-          <Section id="failures" title="Failures" more={all}>
+          <Section id="failures" title="Failures" note={all && `The first ${failures.length}.`} more={all}>
             {failures.length > 0 ? (
               <ul class="card rows">
-                {failures.map((failure, index) => (
-                  <Failure failure={failure} open={index < FAILURES_OPEN} />
+                {byCause(failures).map((cause, index) => (
+                  <Failure cause={cause} open={index < CAUSES_OPEN} />
                 ))}
               </ul>
             ) : (

@@ -123,7 +123,7 @@ export const Matches: FC<{ match: TextMatch }> = ({ match }) => {
         <Section
           id={`failure-${index + 1}`}
           title={name ?? NO_TEST}
-          note={!flake && <Badge tone="bad">new</Badge>}
+          note={flake ? 'It matches this one:' : <Badge tone="bad">new</Badge>}
           more={!flake && { href: withQuery('/search', { q: name ?? headline(message) }), text: 'Search for it' }}
         >
           {flake && <FlakeList flakes={[flake]} />}

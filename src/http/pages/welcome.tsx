@@ -42,7 +42,7 @@ export const Welcome: FC<{ freshness: Freshness; origin: string }> = ({ freshnes
           <h2>2. Let it read the history</h2>
           <p>
             The service polls the configured jobs by itself, so reload in a few minutes. To load their runs now, with a
-            progress bar, run this. With the embedded database, stop the service first.
+            progress bar, run:
           </p>
           <pre>flakehound backfill</pre>
         </li>
@@ -62,6 +62,9 @@ export const Welcome: FC<{ freshness: Freshness; origin: string }> = ({ freshnes
           <pre>flakehound plan</pre>
         </li>
       </ol>
+      <p class="muted">
+        The embedded database serves one process at a time, so stop the service before these commands.
+      </p>
     </Layout>
   );
 };

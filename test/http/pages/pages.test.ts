@@ -1,5 +1,7 @@
+import { basename } from 'node:path/posix';
 import { describe, expect, test, vi } from 'vitest';
 import { DAY, HOUR } from '../../../src/model/time.js';
+import { mergeAsDuplicate } from '../../../src/store/merges.js';
 import { abandonRun } from '../../../src/store/pending.js';
 import type { Context } from '../../../src/tasks/context.js';
 import { acceptRun } from '../../../src/tasks/intake.js';
@@ -116,6 +118,7 @@ describe('bad input', () => {
     ['/failures?run=x', 400, 'run:'],
     ['/?repo=%00', 400, 'repo:'],
     ['/search?q=a&q=b', 400, 'q:'],
+    ['/?repo=example-org/other', 404, 'repo: example-org/other is not configured'],
     ['/flakes/%00', 404, 'No flake has the id'],
     ['/tests/99999999999', 404, 'No test has the id'],
     ['/runs/1e3', 404, 'No run has the id'],
@@ -241,6 +244,25 @@ test('an abandoned run shows its reason and how to try again', async () => {
   expect((await open(`/runs/${id}`)).text).toContain('Not read yet');
   await abandonRun(context.db, id, 'the bucket answered 503');
   expect((await open(`/runs/${id}`)).text).toMatch(new RegExp(`the bucket answered 503.*flakehound ingest ${url}`));
+});
+
+test("a run shows a dead cluster's failures as one cause", async () => {
+  const message = 'Get "https://127.0.0.1:6443/api/v1/pods": dial tcp 127.0.0.1:6443: connect: connection refused';
+  const failed = [...'abcdefghijkl'].map((letter) => ({ name: `Widget ${letter} should start`, message }));
+  const { open, runs } = await site([{ failed }]);
+  const page = await open(`/runs/${runs[0].id}`);
+  expect(page.text).toContain('11 more tests failed from the same cause');
+  expect((await open(page.hrefOf('Widget a should start'))).text).toContain('Tests that it hit');
+});
+
+test("a merged flake's address leads to the survivor", async () => {
+  const other = { name: 'Gear should mesh', message: 'a tooth is missing' };
+  const { open, request, context } = await site(flakyOn(1, [FAILURE, other]));
+  const list = await open('/flakes');
+  const [duplicate, target] = [list.hrefOf(other.name), list.hrefOf(SPEC)];
+  await mergeAsDuplicate(context.db, basename(duplicate), basename(target));
+  const response = await request(duplicate);
+  expect([response.status, response.headers.get('location')]).toEqual([302, target]);
 });
 
 test('paging keeps the filters and shows each row once', async () => {

@@ -3,7 +3,7 @@ export const COMPONENTS = `
 .padded { padding: 1rem; }
 .empty { padding: 1.25rem 1rem; color: var(--muted); }
 .links { display: inline-flex; flex-wrap: wrap; align-items: center; gap: 0.25rem 0.875rem; }
-.links a:has(.badge) { text-decoration: none; }
+a:has(.badge), td a:has(.badge) { text-decoration: none; }
 .badge, .tag { display: inline-block; padding: 0 0.4375rem; border-radius: 4px; font-size: 0.75rem; font-weight: 550; }
 .badge { flex: none; background: var(--tint); color: var(--tone); white-space: nowrap; }
 a:hover > .badge { outline: 1px solid; }
@@ -35,7 +35,7 @@ a:hover > .badge { outline: 1px solid; }
 .steps li:last-child span { font-weight: 600; }
 
 .flakes > li {
-  display: grid; grid-template-columns: minmax(0, 1fr) 6.125rem 5rem 4rem 7.25rem; align-items: center; gap: 1rem;
+  display: grid; grid-template-columns: minmax(0, 1fr) 6.125rem 5.5rem 4rem 7.25rem; align-items: center; gap: 1rem;
   padding: 0.5625rem 1rem;
 }
 .flakes > li + li, .rows > li + li { border-top: 1px solid var(--line); }
@@ -43,7 +43,7 @@ a:hover > .badge { outline: 1px solid; }
 .rows > li > * + * { margin-top: 0.25rem; }
 .name { color: inherit; font-weight: 550; text-decoration: none; }
 .name:hover { color: var(--link); text-decoration: underline; }
-.what code { color: var(--muted); font-size: 0.75rem; }
+.what code { display: block; color: var(--muted); font-size: 0.75rem; }
 .under { display: flex; align-items: baseline; gap: 0.5rem; margin-top: 0.125rem; }
 .under code { flex: 1; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .under .tag { flex: none; margin: 0; }
@@ -69,7 +69,8 @@ td p a { text-decoration-color: color-mix(in srgb, currentColor 35%, transparent
 .chart .total { fill: var(--good-bar); opacity: 0.45; }
 .chart .idle { fill: var(--line); }
 .chart text { fill: var(--muted); font-size: 0.6875rem; }
-.chart .amount { fill: var(--text); font-weight: 600; paint-order: stroke; stroke: var(--card); stroke-width: 4px; }
+.chart .amount { fill: var(--text); font-weight: 600; }
+.mark ~ g .amount { paint-order: stroke; stroke: var(--card); stroke-width: 4px; }
 .mark line { stroke: var(--tone); stroke-width: 1.5; stroke-dasharray: 3 3; }
 .chart .mark text { fill: var(--tone); font-size: 0.75rem; font-weight: 600; }
 
@@ -94,17 +95,18 @@ a.cell:hover::before { outline: 2px solid var(--text); }
 
 .filters { display: flex; flex-wrap: wrap; align-items: end; gap: 0.625rem; }
 .filters label { display: grid; flex: 0 1 8.5rem; gap: 0.125rem; color: var(--muted); font-size: 0.75rem; }
+.filters .repo { flex-basis: 15rem; }
 .filters .long { flex: 1 1 9rem; }
-.filters input, .filters select { width: 100%; color: var(--text); font-size: 0.875rem; }
+.filters input, .filters select { width: 100%; height: 2.125rem; color: var(--text); font-size: 0.875rem; }
 .pager { display: flex; justify-content: end; gap: 0.5rem; }
 .paste { display: grid; justify-items: start; gap: 0.5rem; }
 .paste label { font-weight: 600; }
 .command { user-select: all; }
 h3 small { margin-left: 0.375rem; font-weight: 400; }
 .finding .badge { margin-right: 0.25rem; }
-.finding code { display: block; margin: 0.25rem 0; }
+.finding code { margin: 0.25rem 0; }
 .spread { display: flex; flex-wrap: wrap; align-items: baseline; justify-content: space-between; gap: 0.25rem 1rem; }
-.rows > li > .finding, details > .facts { margin-top: 0.75rem; }
+.rows > li > :is(.finding, pre, details + details), details > .facts { margin-top: 0.75rem; }
 .reference section { margin-top: 2.5rem; }
 .reference h2 { font-family: var(--mono); }
 .reference table { table-layout: fixed; }

@@ -97,7 +97,7 @@ section > header > a { margin-left: auto; font-size: 0.8125rem; }
 .columns, .history { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1.75rem 0.875rem; }
 .history section { display: flex; flex-direction: column; }
 .history .card { display: grid; flex: 1; grid-template-columns: minmax(0, 1fr); align-content: space-between; }
-.history .padded { align-content: end; }
+.history .padded { align-content: center; }
 @media (min-width: 70rem) {
   .columns { grid-template-columns: minmax(0, 7fr) minmax(0, 5fr); }
   .history:has(.grid) { grid-template-columns: minmax(0, 5fr) minmax(0, 7fr); }

@@ -3,6 +3,7 @@ export const PHONE = `
   h1 { font-size: 1.25rem; }
   main { padding-top: 1.25rem; }
   .masthead { gap: 0 1rem; justify-content: space-between; }
+  .masthead nav { gap: 1rem; }
   .masthead nav a { padding: 0.625rem 0 0.5rem; }
   search { flex-basis: 100%; max-width: none; }
   .brand { padding-bottom: 0.5rem; }
@@ -17,7 +18,9 @@ export const PHONE = `
   .flakes > li { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0.5rem 0.25rem; padding: 0.75rem; }
   .flakes .what { width: 100%; }
   .under { flex-wrap: wrap; gap: 0.25rem 0.5rem; margin-top: 0.25rem; }
-  .under code { flex-basis: 100%; }
+  .under code { flex-basis: 14rem; }
+  .figures .value { font-size: 1.0625rem; }
+  pre { padding: 0.625rem; font-size: 0.75rem; }
   .figure { font-size: 0.8125rem; }
   .figure > small { font-size: 0.6875rem; }
   .status { min-width: 5.5rem; }

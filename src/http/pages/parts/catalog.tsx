@@ -4,7 +4,7 @@ import type { JobItem } from '../../../tasks/views/jobs.js';
 import type { TestItem } from '../../../tasks/views/tests.js';
 import { percent } from '../format.js';
 import { testPath } from '../paths.js';
-import { Ago, FlakeBadge, JobLink } from './basics.js';
+import { Ago, FlakeBadge, JobLink, joined } from './basics.js';
 import { type Cell, RunStrip } from './run-grid.js';
 import { Table } from './table.js';
 
@@ -29,25 +29,24 @@ export const JobTable: FC<{ jobs: JobItem[] }> = ({ jobs }) => (
   />
 );
 
-const FlakesOfTest: FC<{ test: TestItem }> = ({ test }) => (
-  <span class="links">
-    {test.flakes.map((flake) => (
-      <FlakeBadge flake={flake} />
-    ))}
-  </span>
-);
-
 export const TestTable: FC<{ tests: TestItem[] }> = ({ tests }) => (
   <Table
     rows={tests}
     columns={[
       { heading: 'Test', kind: 'wide', cell: ({ id, name }) => <a href={testPath(id)}>{name}</a> },
       { heading: 'Suite', cell: ({ suite }) => <span class="muted">{suite && suiteWithoutVersion(suite)}</span> },
-      { heading: 'Flakes', cell: (test) => <FlakesOfTest test={test} /> },
+      {
+        heading: 'Flakes',
+        cell: ({ flakes }) =>
+          joined(
+            flakes.map((flake) => <FlakeBadge flake={flake} />),
+            ' ',
+          ),
+      },
       {
         heading: 'Last failed',
         kind: 'number',
-        cell: ({ lastFailedAt }) => (lastFailedAt ? <Ago at={lastFailedAt} /> : '–'),
+        cell: ({ lastFailedAt }) => lastFailedAt !== null && <Ago at={lastFailedAt} />,
       },
     ]}
   />

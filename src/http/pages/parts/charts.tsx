@@ -95,7 +95,7 @@ export const DayChart: FC<DayChartProps> = ({ days, marks = [], withPasses = fal
             {withPasses && day.executions > 0 && bar('total', day.executions)}
             {bar(barClass(day), day.failures)}
             {day.failures > 0 && (
-              <text class="amount" x={middle} y={baseline - heightOf(withPasses ? day.executions : day.failures) - 5}>
+              <text class="amount" x={middle} y={baseline - heightOf(day.failures) - 5}>
                 {day.failures}
               </text>
             )}

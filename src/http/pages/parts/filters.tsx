@@ -20,7 +20,7 @@ export const TextField: FC<FieldProps & { example?: string }> = ({ name, label, 
 export const Choice: FC<FieldProps & { options: Record<string, string> }> = ({ name, label, options }) => {
   const given = useGiven(name);
   return (
-    <label>
+    <label class={name === 'repo' ? 'repo' : undefined}>
       {label}
       <select name={name}>
         {Object.entries(Object.hasOwn(options, given) ? options : { ...options, [given]: given }).map(

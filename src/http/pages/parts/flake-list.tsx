@@ -1,6 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import type { FlakeItem } from '../../../tasks/views/flakes.js';
-import { count, number, percent } from '../format.js';
+import { count, date, number, percent } from '../format.js';
 import { flakePath } from '../paths.js';
 import { useService } from '../render.js';
 import { Ago, IssueChip, VerdictBadge } from './basics.js';
@@ -17,8 +17,24 @@ function remarksOn({ confinedTo, kind, onlyInPull, repo }: FlakeItem, severalRep
   ].filter((remark) => typeof remark === 'string');
 }
 
+/** A rate over two weeks would hide that a breakage fails every time now. */
+const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate } }) =>
+  verdict === 'broken' && breakage ? (
+    <p class="figure">
+      <b>{number(breakage.length)} in a row</b>
+      <small>since {date(breakage.since)}</small>
+    </p>
+  ) : (
+    <p class="figure">
+      <b>{rate.executions > 0 ? percent(rate.rate) : '–'}</b>
+      <small>
+        {number(rate.failures)} of {number(rate.executions)}
+      </small>
+    </p>
+  );
+
 const FlakeRow: FC<RowProps> = ({ flake, note }) => {
-  const { rate, prsBlocked, issue, error } = flake;
+  const { prsBlocked, issue, error } = flake;
   const remarks = remarksOn(flake, useService().config.repos.length > 1);
   return (
     <li>
@@ -38,12 +54,7 @@ const FlakeRow: FC<RowProps> = ({ flake, note }) => {
         </p>
       </div>
       <Sparkline days={flake.byDay} />
-      <p class="figure">
-        <b>{rate.executions > 0 ? percent(rate.rate) : '–'}</b>
-        <small>
-          {number(rate.failures)} of {number(rate.executions)}
-        </small>
-      </p>
+      <HowOften flake={flake} />
       <p class={prsBlocked > 0 ? 'figure' : 'figure nil'}>
         <b>{count(prsBlocked, 'PR')}</b>
         <small>blocked</small>

@@ -1,5 +1,9 @@
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
+import { useRequestContext } from 'hono/jsx-renderer';
+import { findRepo } from '../../../config/config.js';
 import { ICON_PATH, STYLESHEET_PATH } from '../assets/index.js';
+import { withQuery } from '../paths.js';
+import { useService } from '../render.js';
 
 const AREAS = [
   ['/', 'Today'],
@@ -19,6 +23,20 @@ type LayoutProps = {
   searched?: string | undefined;
   /** The API's route for the same data. */
   json?: string;
+};
+
+/** A chosen repository stays chosen from one list to the next. */
+const Navigation: FC<{ area: Area | undefined }> = ({ area }) => {
+  const repo = findRepo(useService().config, useRequestContext().req.query('repo') ?? '')?.repo;
+  return (
+    <nav aria-label="Main">
+      {AREAS.map(([path, name]) => (
+        <a href={withQuery(path, { repo })} aria-current={path === area ? 'true' : undefined}>
+          {name}
+        </a>
+      ))}
+    </nav>
+  );
 };
 
 /** It posts, since a pasted log does not fit in a URL. */
@@ -57,13 +75,7 @@ export const Layout: FC<PropsWithChildren<LayoutProps>> = ({ title, area, search
           <img src={ICON_PATH} alt="" width="22" height="22" />
           Flakehound
         </a>
-        <nav aria-label="Main">
-          {AREAS.map(([path, name]) => (
-            <a href={path} aria-current={path === area ? 'true' : undefined}>
-              {name}
-            </a>
-          ))}
-        </nav>
+        <Navigation area={area} />
         <SearchBox text={searched} />
       </header>
       <main id="content" tabindex={-1}>
