@@ -4,7 +4,7 @@ import { parseConfig } from '../../src/config/config.js';
 import { readEnvironment } from '../../src/config/environment.js';
 
 const page = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8');
-const documented = [...page.matchAll(/^\| `([\w.]+)` \|/gm)].map(([, name]) => name);
+const documented = [...page.matchAll(/^\| `([\w.]+)` +\|/gm)].map(([, name]) => name);
 const example = /```yaml\n(.*?)```/s.exec(page)[1];
 
 const keysOf = (value, path = []) =>

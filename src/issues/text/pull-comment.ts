@@ -25,9 +25,9 @@ const ADVICE: Record<PullJob['advice'], string> = {
 
 function describeFailure(failure: PullFailure, { quoteLogs }: TextOptions): string {
   const { standing, test, otherTests, headline, flake } = failure;
-  const rate = standing === 'new' ? null : flake?.rate;
+  const rate = standing === 'flaky' || standing === 'repeated' ? flake?.rate : null;
   const facts = clauses(
-    rate && rate.failures > 0 && `failed ${rate.failures} of ${rate.executions} lately`,
+    rate && rate.failures > 0 && `seen in ${rate.failures} of ${rate.executions} recent runs`,
     flake?.issue && quietIssueLink(flake.issue),
   );
   const error = quoteLogs && (standing === 'new' || test === null) && headline;
