@@ -125,7 +125,8 @@ function withoutGoParents(outcomes: Outcome[]): Outcome[] {
   const heirs = new Map<Outcome, Outcome>();
   for (const child of failing) {
     for (let end = child.name.indexOf('/'); end > 0; end = child.name.indexOf('/', end + 1)) {
-      const parent = byKey.get(key(child.name.slice(0, end), child.suite));
+      const name = child.name.slice(0, end);
+      const parent = byKey.get(key(name, child.suite)) ?? byKey.get(key(name, null));
       if (!parent || (child.status === 'cut-off' && parent.status !== 'cut-off')) continue;
       parents.add(parent);
       if (child.failure?.message === '') heirs.set(child, { ...child, failure: combine([child, parent]) });

@@ -25,5 +25,5 @@ export function relativeLocation(location: string): string {
 export function inPackage(location: string, goPackage: string | null): string {
   if (goPackage === null || !/^[^/]+_test\.go:\d+$/.test(location)) return location;
   const isRootOrFolder = IMPORT_ROOT.test(goPackage) || /^(?:pkg|cmd|internal|tests?|apis?)(?:\/|$)/.test(goPackage);
-  return isRootOrFolder ? `${goPackage}/${location}` : location;
+  return isRootOrFolder ? relativeLocation(`${goPackage}/${location}`) : location;
 }

@@ -2,6 +2,7 @@ import type { Counts, Extraction, JobError, TestFailure } from '../model/results
 import { isSuiteNode, type TestRef } from '../model/test.js';
 import { foldSources } from './fold.js';
 import { Rank } from './job/diagnosis.js';
+import { inPackage } from './location.js';
 import { type Diagnosis, type FileResults, failureOf, hasFailed, type Outcome, type Status } from './outcome.js';
 
 /** Structured files name a test most surely, and a log has the order of execution. */
@@ -52,7 +53,16 @@ function inFixedOrder(files: FileResults[]): FileResults[] {
 function toTestFailure({ name, suite, status, framework, labels = [], failure }: Outcome): TestFailure {
   const { location, message, ...details } = failure ?? failureOf({});
   const verdict = status === 'flaked' ? 'flaked' : 'failed';
-  return { name, status: verdict, suite, labels, location, message, framework, ...details };
+  return {
+    name,
+    status: verdict,
+    suite,
+    labels,
+    location: location && inPackage(location, framework === 'go' ? suite : null),
+    message,
+    framework,
+    ...details,
+  };
 }
 
 /** By the logs; failing that by the clock; failing that by the reports. */

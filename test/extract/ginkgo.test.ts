@@ -164,6 +164,17 @@ describe('results', () => {
     expect(extractText(lines(...suite('A'), ...suite('B'))).failures.map(({ suite }) => suite)).toEqual(['A', 'B']);
   });
 
+  test.each(['[FAILED] ', ''])('a message that opens with "%s" may quote Ginkgo', (opening) => {
+    const quoted = ['STEP: inner', '• [FAILED] [0.1 seconds]', 'Other [It] spec', '/a/other.go:1', DASHES, 'the end'];
+    const log = lines(...failedBlock('Cart [It] pays', ['it said', ...quoted].join('\n  '))).replace(
+      '[FAILED] it',
+      `${opening}it`,
+    );
+    expect(extractText(log).failures).toMatchObject([
+      { name: 'Cart pays', message: ['it said', ...quoted].join('\n') },
+    ]);
+  });
+
   test('a dry run passes nothing', () => {
     const junit = sample('g2-flake-only-quiet/junit.xml').replace('"DryRun" value="false"', '"DryRun" value="true"');
     expect(extractText(junit)).toMatchObject({ passed: [], failures: [] });

@@ -149,6 +149,12 @@ describe('gotestsum', () => {
     expect(extractText(log)).toMatchObject({ failures: [], cutOff: [{ name: 'TestPaused' }] });
   });
 
+  test('a timeout listed under a parent fails only the subtest that was running', () => {
+    const dump = ['panic: test timed out after 2s', '\trunning tests:', '\t\tTestA (2s)', '\t\tTestA/two (2s)', ''];
+    const log = lines('=== FAIL: pkg/cart TestA (unknown)', '--- PASS: TestA/one (0.00s)', ...dump);
+    expect(extractText(log).failures).toMatchObject([{ name: 'TestA/two', suite: 'pkg/cart', message: dump[0] }]);
+  });
+
   test("the log's short package name merges with JUnit's full one", async () => {
     const { failures } = await extractRun({
       log: sample('gotestsum-rerun/build-log.txt'),

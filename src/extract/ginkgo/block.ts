@@ -39,6 +39,13 @@ export class Block {
     this.timeline.isInSection = false;
   }
 
+  /** Whether a line further in than Ginkgo's own is something that the spec printed, whatever it looks like. */
+  quotes(indent: number): boolean {
+    // The title, not the verdict, sets the depth: the first line of a paste often loses its indentation.
+    const isInFailure = this.verdict?.status === 'failed' && indent > (this.closing?.indent ?? indent);
+    return isInFailure || this.timeline.isInSection || this.timeline.isInMessage(indent);
+  }
+
   /** The spec that the opening header announced. */
   announced(isV1: boolean): SpecTitle | null {
     return this.titleOf(this.opening, isV1, false);
@@ -118,7 +125,7 @@ export class Block {
 /** With no blank line left between them, a v1 message and its location read like further containers. */
 function takeV1Message(header: Header): Line[] {
   if (header.endsAtBlankLine && header.pending.length === 0) return [];
-  const leaf = header.texts.findIndex((text) => / \[It\]$|^\[\w+Suite\]/.test(text));
+  const leaf = header.texts.findIndex((text) => /\[It\]|^\[\w+Suite\]|Each\] \S/.test(text));
   if (leaf < 0 && header.pending.length > 0) return [];
   const kept = leaf < 0 ? Math.max(header.parts.length - 1, 1) : leaf + 1;
   return header.parts.splice(kept).flatMap(({ text, location }) => [lineOf(text), lineOf(location)]);

@@ -85,8 +85,7 @@ export class GinkgoConsole {
   }
 
   private isQuoted({ indent }: Line): boolean {
-    const { timeline } = this.block;
-    return indent > this.margin && (timeline.isInSection || timeline.isInMessage(indent));
+    return indent > this.margin && this.block.quotes(indent);
   }
 
   private readVerdict(verdict: Verdict, { indent }: Line): void {

@@ -6,7 +6,7 @@ const LOCATION = new RegExp(
 );
 
 /** What a spec prints as it starts, which a location may follow too. */
-const RUNNING = /^(?:STEP: |> Enter \[|\[[A-Z]{6,11}\] |\{"|[•S]+$)|>>$|^::group::|\(Spec Runtime: /;
+const RUNNING = /^(?:STEP: |> Enter \[|\[[A-Z]{6,11}\] |\{"|[•S]+$|Full Stack Trace$)|>>$|^::group::|\(Spec Runtime: /;
 const V1_PROGRESS = /^\[(?:It|(?:Just)?(?:Before|After)Each)\] /;
 
 const MAX_TEXT_LINES = 6;
@@ -25,6 +25,8 @@ export class Header {
   pending: Line[] = [];
   isOpen = true;
   endsAtBlankLine = false;
+  /** The depth of its first line. */
+  indent: number | null = null;
 
   /** An opening header comes before the spec runs, so its own output follows with nothing in between. */
   constructor(private readonly position: 'opening' | 'closing') {}
@@ -32,6 +34,7 @@ export class Header {
   /** Takes the line, or closes. */
   accept(line: Line): boolean {
     if (line.text === '' && this.parts.length + this.pending.length === 0) return true;
+    this.indent ??= line.indent;
     const location = bareLocation(line.text);
     this.isOpen = location === null ? this.acceptText(line) : this.acceptLocation(location, line);
     this.endsAtBlankLine = line.text === '';

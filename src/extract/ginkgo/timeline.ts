@@ -101,11 +101,14 @@ export class Timeline {
 
   private readMark(line: Line): boolean {
     const { text } = line;
-    if (this.readFailure(line)) return true;
+    if (!text.startsWith('STEP: ') && this.readFailure(line)) return true;
     // A message may quote steps, such as those of a progress report.
     if (this.message?.isAnnounced && !/^(?:<< |< Exit |::endgroup)/.test(text)) return false;
-    if (text.startsWith('STEP: ')) this.readStep(text);
-    else if (/^\[\w*AfterEach\] /.test(text)) this.attempt.stepsBeforeTeardown ??= [...this.attempt.steps];
+    if (text.startsWith('STEP: ')) {
+      this.readStep(text);
+      return this.message === null;
+    }
+    if (/^\[\w*AfterEach\] /.test(text)) this.attempt.stepsBeforeTeardown ??= [...this.attempt.steps];
     else if (text.startsWith('> Enter [')) this.readEntry(text);
     else if (/^(?:Ginkgo: )?Attempt #\d+ (?:Failed|Passed)/.test(text)) this.startAttempt(text.includes('Failed'));
     else if (text.endsWith('>>') || text.startsWith('::group::')) this.enterSection();
@@ -120,7 +123,6 @@ export class Timeline {
   }
 
   private readFailure({ text, indent }: Line): boolean {
-    if (text.startsWith('STEP')) return false;
     const [, briefNode, briefLocation] = BRIEF_FAILURE.exec(text) ?? [];
     if (briefLocation) {
       this.message = null;

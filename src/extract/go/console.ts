@@ -64,8 +64,9 @@ export class GoConsole {
   }
 
   /** Records a verdict that is known before the test's output, which may repeat it. */
-  recap({ name, status, seconds, goPackage, isUnfinished }: GoVerdict): void {
-    Object.assign(this.finish(name, status, seconds), { goPackage, isUnfinished, isRecap: true });
+  recap({ name, status, seconds, goPackage = null, isUnfinished }: GoVerdict): void {
+    this.tests.recap = { name, goPackage };
+    if (name !== '') Object.assign(this.finish(name, status, seconds), { goPackage, isUnfinished, isRecap: true });
   }
 
   noteGinkgoSuite(state: SuiteState): void {
@@ -84,7 +85,7 @@ export class GoConsole {
     this.unclaimedSuite = null;
     this.isInsideSuite = false;
     this.margin = Number.POSITIVE_INFINITY;
-    if (goPackage === null && tests.running.size > 0 && !tests.timeout) {
+    if (goPackage === null && tests.running.size > 0 && !tests.timeout && !tests.recap) {
       this.findings.warnings.add('stops while Go tests are running, so results may be missing');
     }
     tests.report(goPackage);
@@ -116,9 +117,8 @@ export class GoConsole {
     } else if (parsed.type === 'recap') {
       // Each stands alone, so that the specs or the timeout in one are not taken for another's.
       this.end();
-      if (parsed.name === '') return;
       this.recap(parsed);
-      if (parsed.status === 'failed') this.reruns.noteFailure(parsed, parsed.rerun);
+      if (parsed.status === 'failed' && parsed.name !== '') this.reruns.noteFailure(parsed, parsed.rerun);
     } else if (parsed.type === 'reruns') {
       this.end();
       for (const pass of this.reruns.takePasses(parsed.count)) this.findings.add(pass);
@@ -126,7 +126,11 @@ export class GoConsole {
       this.findings.hasTestOutput = true;
       this.end(parsed.goPackage);
     } else {
-      if (parsed.type === 'totals') this.findings.addTotals({ ...parsed, id: text, framework: 'go' });
+      if (parsed.type === 'totals') {
+        this.findings.addTotals({ id: text, framework: 'go', passed: parsed.passed, skipped: parsed.skipped });
+        // Whatever follows is another command's output.
+        this.end();
+      }
       this.handTo(null);
       this.unclaimedSuite = null;
     }
@@ -151,8 +155,7 @@ export class GoConsole {
 
   private readCrash({ text }: Line): void {
     if (text.startsWith(TIMEOUT_PANIC)) {
-      const hung = this.owner?.isRecap ? this.owner : null;
-      this.tests.timeout = { name: hung?.name ?? '', goPackage: hung?.goPackage };
+      this.tests.timeout = { name: '' };
       this.handTo(this.tests.timeout);
     } else if (!this.owner || (this.owner.status && !this.owner.isRecap)) {
       this.unnamed ??= { name: '' };

@@ -1,6 +1,6 @@
 import { namespaceIn } from '../ginkgo/clues.js';
-import { inPackage } from '../location.js';
-import { type Line, linesOf } from '../log/lines.js';
+
+import { type Line, linesOf, withoutPrefix } from '../log/lines.js';
 import { type Failure, failureOf } from '../outcome.js';
 import { describePanic, describeRace, firstOwnFrame } from './stack.js';
 
@@ -21,14 +21,14 @@ const MAX_ENTRIES = 6;
 const FALLBACK_LINES = 30;
 
 /** Why a Go test failed, from all that it printed. */
-export function goFailure(output: string, goPackage: string | null): Failure {
+export function goFailure(output: string): Failure {
   const lines = linesOf(output);
   const entries = entriesOf(lines);
   const { message, location } =
     panicIn(output, entries) ?? raceIn(output, entries) ?? errorIn(entries) ?? tailOf(lines);
   return failureOf({
     message,
-    location: location && inPackage(location, goPackage),
+    location,
     namespace: namespaceIn([message]),
   });
 }
@@ -118,5 +118,5 @@ function testifyText({ lines }: Entry): string {
 /** An example's `got:` and `want:`, or what a test printed before it called `t.Fail`. */
 function tailOf(lines: Line[]): Account {
   const tail = lines.filter(({ text }) => text !== '').slice(-FALLBACK_LINES);
-  return { message: tail.map(({ text }) => text).join('\n'), location: null };
+  return { message: tail.map(({ text }) => withoutPrefix(text)).join('\n'), location: null };
 }

@@ -35,6 +35,8 @@ export class GoPackage {
   readonly wrappers = new Map<string, SuiteState>();
   /** The dump that follows `panic: test timed out`. */
   timeout: GoTest | null = null;
+  /** Set for one entry of gotestsum's closing list, which names the package first and repeats what was shown. */
+  recap: { name: string; goPackage: string | null } | null = null;
   private keptOutput = 0;
 
   constructor(private readonly findings: Findings) {}
@@ -64,21 +66,22 @@ export class GoPackage {
     this.keptOutput += test.output.length - before;
   }
 
-  report(goPackage: string | null): void {
+  report(namedAfter: string | null): void {
+    const goPackage = this.recap?.goPackage ?? namedAfter;
     const dump = this.timeout?.output?.toString() ?? null;
     const hung = dump === null ? [] : this.hungTests(dump);
     for (const test of this.finished) {
       const suite = test.goPackage ?? goPackage;
-      const failure = test.status === 'failed' ? goFailure(test.output?.toString() ?? '', suite) : undefined;
+      const failure = test.status === 'failed' ? goFailure(test.output?.toString() ?? '') : undefined;
       if (test.isUnfinished && failure?.message === '') this.add({ name: test.name }, suite);
       else this.add(test, suite, failure && { ...failure, durationSeconds: test.seconds ?? null });
     }
-    const hungPackage = this.timeout?.goPackage ?? goPackage;
+
     const frames = framesOf(dump ?? '');
     const message = /^panic: test timed out after \S+/.exec(dump?.trimStart() ?? '')?.[0] ?? '';
     for (const name of hung) {
       this.running.delete(name);
-      this.add({ name, status: 'failed' }, hungPackage, failureOf({ message, location: waitingAt(name, frames) }));
+      this.add({ name, status: 'failed' }, goPackage, failureOf({ message, location: waitingAt(name, frames) }));
     }
     // A benchmark that ends well gets no verdict.
     for (const test of this.running.values()) if (!test.name.startsWith('Benchmark')) this.add(test, goPackage);
@@ -92,11 +95,12 @@ export class GoPackage {
     );
     if (named.length > 0) return named;
     const unfinished = [...this.running.values()].filter(({ isPaused }) => !isPaused).map(({ name }) => name);
-    return unfinished.length === 0 && this.timeout?.name ? [this.timeout.name] : unfinished;
+    return unfinished.length === 0 && this.recap?.name ? [this.recap.name] : unfinished;
   }
 
   private add(test: GoTest, suite: string | null, failure?: Failure): void {
-    const { name, status = 'cut-off', isRecap } = test;
+    const { name, status = 'cut-off' } = test;
+    const isRecap = this.recap !== null;
     if (this.isMereWrapper(test)) return;
     this.findings.add({ name, suite, framework: 'go', status, failure, isRecap, retriedBy: 'later-pass' });
   }

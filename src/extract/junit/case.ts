@@ -101,7 +101,7 @@ function addGoFailure(findings: Findings, testCase: JUnitCase, { message, body }
   for (const outcome of own) {
     if (outcome.framework !== 'go') findings.add(outcome);
     else if (outcome.name === ownName) findings.add({ ...outcome, name, isRecap: false, retriedBy: 'any-pass' });
-    else findings.add({ ...outcome, name: name.slice(0, -ownName.length) + outcome.name, isRecap: true });
+    else findings.add({ ...outcome, name: name.slice(0, -ownName.length) + outcome.name });
   }
 
   if (own.every(({ status }) => status !== 'failed'))

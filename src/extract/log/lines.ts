@@ -26,6 +26,10 @@ export function withoutColour(text: string): string {
   return text.includes('\x1b') || text.includes('\ufffd') || text.includes('␛') ? text.replace(COLOUR, '') : text;
 }
 
+export function withoutPrefix(line: string): string {
+  return line.startsWith(' ') ? line : line.replace(PREFIX, '');
+}
+
 export function lineOf(raw: string): Line {
   const unindented = raw.trimStart();
   return { raw, text: unindented.trimEnd(), indent: raw.length - unindented.length };
@@ -84,7 +88,7 @@ export class LineSplitter {
   }
 
   private emit(prefixed: string): void {
-    const raw = prefixed.charCodeAt(0) === 32 ? prefixed : prefixed.replace(PREFIX, '');
+    const raw = withoutPrefix(prefixed);
     if (this.mayBeCollapsed(raw) && isCollapsed(raw)) for (const part of rebreak(raw)) this.onLine(lineOf(part));
     else this.onLine(lineOf(raw));
   }
