@@ -16,17 +16,19 @@ export type PossibleCause = {
 
 /** What any test says when it waits in vain, races with a controller, or compares two values. */
 const COMMONPLACE =
-  /\b(?:timed? ?out (?:after|waiting|while)|timer expired|timeout occurred|rate limiter|object has been modified|never satisfied|gave up|expect(?:ed|s)?|want(?:ed|s)?|got)\b/i;
+  /\b(?:timed? ?out (?:after|while)|wait(?:ing)? for|timer expired|timeout occurred|rate limiter|object has been modified|never satisfied|gave up|expect(?:ed|s)?|want(?:ed|s)?|got)\b/i;
 /** Commonplace too, unless it is the end of a long chain of errors. */
 const COMMON_ENDING = /\b(?:deadline exceeded|context cancell?ed|not found|exit (?:status|code) 1|should|must)\b/i;
+const STOCK_TIMEOUT = 'timed out waiting for the condition';
 const WAITING = /\b(?:not|never|still|yet|waiting|no)\b/i;
 const OUT_OF_TIME = /^A suite timeout occurred|^panic: test timed out/;
 const TEST_CODE = /_test\.go$|(?:^|\/)tests?\//;
 
 const MIN_WORDS = 3;
+const ROOT_WORDS = 4;
 const MAX_WORDS = 14;
 /** An error of this many words is not met twice by chance. */
-const UNMISTAKABLE_WORDS = 9;
+const LONG_WORDS = 9;
 /** A spec's name opens with its containers. */
 const CONTAINER_WORDS = 4;
 
@@ -34,6 +36,16 @@ const CONTAINER_WORDS = 4;
 export function causeWords(text: string): string[] {
   const words = proseWords(tellingLine(text)).filter((word) => !word.endsWith('*'));
   return words.slice(0, MAX_WORDS);
+}
+
+/** Each caller wraps a Go error in words of its own, so the end of the chain is what tests have in common. */
+function rootError(line: string): string[] {
+  const links = line.split(': ', 20);
+  let words: string[] = [];
+  for (let from = links.length - 1; from >= 0 && words.length < ROOT_WORDS; from--) {
+    words = causeWords(links.slice(from).join(': '));
+  }
+  return words;
 }
 
 /** A crash in the product is one bug, whichever test set it off. */
@@ -61,15 +73,18 @@ export function possibleCause(symptom: Symptom, test: string, suite: string | nu
   if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suiteWithoutVersion(suite ?? '')}`, kin: null };
   // A description comes from a helper as often as not.
   const line = tellingLine(error ?? (comparison || polled ? '' : note));
-  const words = causeWords(line);
+  const told = line.replace(STOCK_TIMEOUT, '');
+  const words = causeWords(told);
   if (words.length < MIN_WORDS) return none;
 
-  const cause = words.join(' ');
-  const isLong = words.length >= UNMISTAKABLE_WORDS;
-  const isCommonplace = COMMONPLACE.test(line);
-  const isCommon = isCommonplace || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
-  if (isSuiteNode(test)) return isLong || !isCommon ? { cause, kin: 'suite' } : none;
-  if (isCommon) return isLong && !isCommonplace ? { cause, kin: null } : none;
+  const whole = words.join(' ');
+  const isLong = words.length >= LONG_WORDS;
+  const isCommonplace = COMMONPLACE.test(told);
+  const isCommon = isCommonplace || told !== line || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
+  if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, kin: 'suite' } : none;
+  if (isCommonplace || (isCommon && !isLong)) return none;
+  if (isCommon) return { cause: whole, kin: !polled && words.length === MAX_WORDS ? whole : null };
+  const cause = rootError(line).join(' ');
   if (polled || !test.includes(' ')) return { cause, kin: null };
-  return { cause, kin: isLong ? 'any' : test.split(' ', CONTAINER_WORDS).join(' ') };
+  return { cause, kin: isLong ? whole : test.split(' ', CONTAINER_WORDS).join(' ') };
 }

@@ -5,8 +5,8 @@ const MAX_WORDS = 24;
 const DATE =
   /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d\d )?)?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d+/g;
 const QUOTED_NAME = /\\?"[^"\s]{0,200}"|'[^'\s]{1,200}'|`[^`\s]{0,200}`/g;
-/** Values that a sentence quotes whole: a struct up to the end, a list, or the right side of `key=value`. */
-const PRINTED_VALUE = /(?<=.{8})\{[\s\S]*|\[(?![^\]]*: )[^\]]*\]|(?<=\w)=[^\s"]+/g;
+/** Values that a sentence quotes whole: a struct up to the end, a list, or `key=value`. */
+const PRINTED_VALUE = /(?<!^\s*)\{[\s\S]*|\[(?![^\]]*: )[^\]]*\]|\b\w+=[^\s"]*/g;
 const API_RESOURCE = /^(\p{L}+s)\.(?:apps|batch|[a-z\d.-]+\.[a-z]{2,})$/u;
 const TOKEN = /[\p{L}\p{N}](?:[\p{L}\p{N}_./@'-]|:(?=[\d/]))*/gu;
 const PLAIN_WORD = /^\p{L}+$/u;
@@ -65,11 +65,18 @@ const SAME_OPENING = 4;
 const SHORT_SENTENCE = 6;
 const MIN_SHARED = 0.75;
 
-/** Whether two texts say the same: one is the other cut short, or they open alike and differ in few words. */
+/** As in "tenant east has no quota". A verb, as in "failed to open", is no name. */
+function differsInOneName(a: readonly string[], b: readonly string[], at: number): boolean {
+  if (a.length !== b.length || a.length <= SAME_OPENING || at === 0 || at === a.length - 1) return false;
+  return a[at - 1] !== 'to' && a.every((word, index) => index === at || word === b[index]);
+}
+
+/** Whether two texts say the same: one is the other cut short, or they differ in a name, or open alike and differ little. */
 export function saySame(a: readonly string[], b: readonly string[]): boolean {
   const [short, long] = a.length <= b.length ? [a, b] : [b, a];
   const difference = short.findIndex((word, index) => word !== long[index]);
   if (difference === -1) return short.length === long.length || short.length >= SAME_OPENING;
+  if (differsInOneName(short, long, difference)) return true;
   if (difference < SAME_OPENING) return false;
   // A short sentence's last word is its point: "…are admitted", "…are pending".
   if (difference === short.length - 1 && short.length <= SHORT_SENTENCE) return false;

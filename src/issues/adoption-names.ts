@@ -11,6 +11,8 @@ const SUITE_PREFIX = /^.{0,80}? suite\b(?:: \S*\d\S*)?:? /;
 /** What people and tools write after a name. Any other word makes it the start of a longer name. */
 const AFTER_NAME =
   /^(?:$|\n|[.,:;](?:\s|$)|[)|\]]| ?(?:[(|@–—-]|expand_|https?:|\d+[ms]|\/\S+\.go|(?:is|was|has|keeps|flak\w+|fail\w*|times|timed|sometimes|often|occasionally|test|spec|panic\w*|again)\b))/;
+const BEHAVIOUR = /\bshould .{25}/;
+const FILLER = /^(?:when|should|with|without|the|and|for|that|its|are)$/;
 const NAMES_A_TEST = /\bshould\b|\bTest[A-Z_]\w+/;
 
 /** Text as names are compared: people drop tags, change case, and add quotes and Markdown. */
@@ -51,7 +53,8 @@ function containsName({ text, unwrapped }: NamingText, name: string): boolean {
 function titleNames({ text, fragment }: NamingText, name: string): boolean {
   const at = fragment.length >= MIN_FRAGMENT ? name.indexOf(fragment) : -1;
   const reachesEnd = at + fragment.length === name.length;
-  if (at === -1 || (!reachesEnd && fragment.length < 0.6 * name.length)) return false;
+  const isMostOfIt = fragment.length >= 0.6 * name.length || BEHAVIOUR.test(fragment);
+  if (at === -1 || !(reachesEnd || isMostOfIt)) return false;
   const spelledOut = text
     .split('\n')
     .slice(1)
@@ -65,6 +68,14 @@ export function nameFinder(testName: string): (issue: NamingText) => boolean {
   const name = flatName(testName);
   if (isSuiteNode(testName) || name === '') return () => false;
   return (issue) => containsName(issue, name) || titleNames(issue, name);
+}
+
+/** Whether an issue describes a spec in its own words: its subject is in the title, and most of its words are there. */
+export function paraphrases({ unwrapped, fragment, namesATest }: NamingText, name: string): boolean {
+  const words = [...new Set(name.split(' '))].filter((word) => word.length > 2 && !FILLER.test(word));
+  if (namesATest || words.length < 3 || !fragment.split(' ').includes(words[0] ?? '')) return false;
+  const text = ` ${unwrapped}`;
+  return words.filter((word) => text.includes(` ${word.slice(0, 5)}`)).length >= 0.75 * words.length;
 }
 
 /** Whether a name in pasted output is this test's, both flat. A paste may have lost the first containers. */

@@ -5,18 +5,24 @@ import { headline } from '../group/headline.js';
 import { readSymptom } from '../group/symptom.js';
 import type { FailureInput } from '../model/flake.js';
 import { isSuiteNode, suiteWithoutVersion } from '../model/test.js';
-import { flatName, flatten, isSameName, type NamingText, nameFinder } from './adoption-names.js';
+import { flatName, flatten, isSameName, type NamingText, nameFinder, paraphrases } from './adoption-names.js';
 import { type Reading, readingOf, type Shown } from './adoption-reading.js';
 
 export type CandidateIssue = { number: number; title: string; body: string; state: 'open' | 'closed' };
 
-type FlakeEvidence = { failures: readonly FailureInput[]; runs: readonly { job: string; build: string }[] };
+type FlakeEvidence = {
+  failures: readonly FailureInput[];
+  runs: readonly { job: string; build: string }[];
+  /** All the tests that it hit, if `failures` is only a sample. */
+  tests?: readonly { name: string }[];
+};
 
 /** How surely an issue is about a flake. */
-const Match = { none: 0, name: 1, link: 2, error: 3, assertion: 4 } as const;
+const Match = { none: 0, retold: 1, name: 2, link: 3, error: 4, assertion: 5 } as const;
 
 /** A shorter error says too little to be recognised without its test. */
 const MIN_ERROR_WORDS = 5;
+const MIN_RETOLD_WORDS = 4;
 const NEARBY_LINES = 10;
 
 /** One failure, prepared to be looked for. */
@@ -24,6 +30,8 @@ type Sought = {
   failure: FailureInput;
   name: string | null;
   fingerprint: Fingerprint;
+  /** The start of its headline, flat, and the headline's stable words. */
+  said: string;
   words: string[];
   /** Its flake has hit no other test. */
   isOnlyTest: boolean;
@@ -32,7 +40,8 @@ type Sought = {
 
 function soughtOf(failure: FailureInput, isOnlyTest: boolean): Sought {
   const { name, message, location } = failure;
-  const common = { failure, words: causeWords(headline(message)), isOnlyTest };
+  const line = headline(message);
+  const common = { failure, said: flatten(line).split(': ', 1)[0] ?? '', words: causeWords(line), isOnlyTest };
   if (name === null) return { ...common, name, fingerprint: jobFingerprint(message, null), isNamed: () => false };
   const fingerprint = testFingerprint({ ...failure, name }, readSymptom(message, location));
   return { ...common, name: flatName(name), fingerprint, isNamed: nameFinder(name) };
@@ -72,7 +81,7 @@ function namesSuiteNode({ title, naming }: Reading, { name, suite }: FailureInpu
 }
 
 function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
-  const { failure, name, fingerprint } = sought;
+  const { failure, name } = sought;
   const { naming } = reading;
   const shown = reading.pastes();
   // Our name may be the end of another test's, which the output then spells out.
@@ -82,7 +91,8 @@ function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
     if (each.name !== null) return name !== null && isSameName(each.name, name);
     return isNamed || isLinked || (!naming.namesATest && isNearby(each.location, failure.location));
   });
-  if (ours.some((each) => showsSameAssertion(each, sought))) return Match.assertion;
+  // An outage, or an error that goes round, is not what the report of one test is about.
+  if ((sought.isOnlyTest || isLinked) && ours.some((each) => showsSameAssertion(each, sought))) return Match.assertion;
   // Issues about an error often have it for their title, and paste nothing.
   const quoted = shown.length === 0 && reading.reportsFailure ? [reading.titleAsError()] : shown;
   if (quoted.some((each) => showsSameError(each, sought))) return Match.error;
@@ -90,9 +100,10 @@ function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
   if (ours.length > 0) return Match.none;
   // A run can have several failures, and the issue may be about another of them.
   if (isLinked && (isNamed || (shown.length === 0 && !naming.namesATest))) return Match.link;
-  // An error that goes round is not what the report of one test is about.
-  if (!isNamed || (fingerprint.cause !== null && !sought.isOnlyTest)) return Match.none;
-  return reading.reportsFailure || isSameName(naming.fragment, name ?? '') ? Match.name : Match.none;
+  if (name === null || !sought.isOnlyTest) return Match.none;
+  if (isNamed) return reading.reportsFailure || isSameName(naming.fragment, name) ? Match.name : Match.none;
+  const isRetold = shown.length === 0 && sought.words.length >= MIN_RETOLD_WORDS && naming.text.includes(sought.said);
+  return isRetold && paraphrases(naming, name) ? Match.retold : Match.none;
 }
 
 /**
@@ -101,7 +112,8 @@ function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
  * duplicate, then the surest, then the oldest.
  */
 export function findCoveringIssue(flake: FlakeEvidence, issues: readonly CandidateIssue[]): number | null {
-  const isOnlyTest = new Set(flake.failures.map(({ name }) => name)).size === 1;
+  const isOnlyTest =
+    new Set([...flake.failures, ...(flake.tests ?? [])].map(({ name }) => name && flatName(name))).size === 1;
   const all = flake.failures.map((failure) => soughtOf(failure, isOnlyTest));
   const sought = [...new Map(all.map((each) => [JSON.stringify([each.name, each.fingerprint]), each])).values()];
   const runs = new Set(flake.runs.map(({ job, build }) => `${job}/${build}`));

@@ -64,6 +64,7 @@ describe('within one test', () => {
       '3 errors:\nitem a-4 was billed twice\nitem a-7 was billed twice\nitem a-9 was billed twice',
     ],
     ['what a Go test got', 'cart_test.go:9: got Pending, want Done', 'cart_test.go:14: got Running, want Done'],
+    ['a plain name in a sentence', 'tenant east has no quota left', 'tenant west has no quota left'],
     ['a state in a sentence', 'order is Pending', 'order is Cancelled'],
     ['a printed struct', 'bad order: {State:Open Items:[a b]}', 'bad order: {State:Held Reason:fraud check}'],
     [
@@ -141,6 +142,9 @@ describe('across tests', () => {
     timedOut(`Some orders of the default shop have not been shipped in good time\n${count(0, 1)}`),
     timedOut(notSuccess('order shop-x/o-1 not paid or shipped')),
     notSuccess('timed out waiting for the condition'),
+    notSuccess(
+      'error waiting for pod p to be running and ready in its own namespace: timed out waiting for the condition',
+    ),
     notSuccess('client rate limiter Wait returned an error: context deadline exceeded'),
     notSuccess(
       'Operation cannot be fulfilled on orders.shop.example.test "o": the object has been modified; please apply your changes to the latest version and try again',
@@ -195,11 +199,6 @@ describe('across tests', () => {
       webhookError('m', 'connection refused', 'other-hooks'),
     ],
     ['panics in two functions', panic('(*Cart).Total'), panic('(*Cart).Add')],
-    [
-      'refusals at a bare address',
-      notSuccess('dial tcp 10.0.0.4:80: connection refused'),
-      'dial tcp 10.0.0.4:80: connection refused',
-    ],
     ['two races', race('Add', 'Total'), race('Add', 'Clear')],
   ])('%s are two', (_what, a, b) => {
     expect(shape([failure(CART, a), failure(CART, b)])).toBe('ab');
@@ -211,6 +210,17 @@ describe('across tests', () => {
     expect(shape([CART, SEARCH].map(jammed))).toBe('ab');
     expect(shape([CART, SEARCH, LOGIN].map(jammed))).toBe('aaa');
     expect(shape(['TestTill/a', 'TestTill/b', 'TestTill/c'].map(jammed))).toBe('abc');
+  });
+
+  test("a refusal at a bare address may be each test's own server", () => {
+    const refused = (name: string) => failure(name, notSuccess('dial tcp 10.0.0.4:80: connect: connection refused'));
+    expect(shape([CART, SEARCH].map(refused))).toBe('ab');
+  });
+
+  test('an error is recognised under the words that each caller wraps it in', () => {
+    const steps = ['adding an item', 'failed to run the query', 'could not log in: refreshing'];
+    const wrapped = (name: string, index: number) => failure(name, notSuccess(`${steps[index]}: the ledger is sealed`));
+    expect(shape([CART, SEARCH, LOGIN].map(wrapped))).toBe('aaa');
   });
 
   test("a test's own flake stays apart from an error that once hit it at the same place", () => {

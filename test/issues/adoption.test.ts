@@ -96,6 +96,19 @@ test('a distinctive error is covered by an issue that has it for its title', () 
   ).toBe(false);
 });
 
+test('an outage is not covered by the report of one test that it hit', () => {
+  const outage = { failures: [failure(CART, count(0, 2))], runs: [], tests: [{ name: CART }, { name: OTHER }] };
+  expect(findCoveringIssue(outage, [issue(CART, spyglass(CART, count(1, 2)))])).toBeNull();
+});
+
+test('a spec that is described in other words is covered only if its message is quoted too', () => {
+  const flake = failure(CART, timedOut('The sum never settled'));
+  const body = 'With two items held, the spec that totals them and their tax fails';
+  expect(covers(flake, 'Cart e2e is unstable', `${body} with "The sum never settled".`)).toBe(true);
+  expect(covers(flake, 'Cart e2e is unstable', body)).toBe(false);
+  expect(covers(flake, 'Wishlist e2e is unstable', `${body} with "The sum never settled".`)).toBe(false);
+});
+
 test('a Go test is told from its parent and siblings, and by its output', () => {
   const flake = failure('TestStore/empty_key', testify('Not equal: \nexpected: 3\nactual  : 2'));
   const output = (error: string) =>
