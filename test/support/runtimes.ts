@@ -52,8 +52,18 @@ export async function startOnNode(config: string, env: Record<string, string>): 
   };
 }
 
+/** No metrics, no update check, no download of `cf.json`, and no line for each request. */
+const OFFLINE_WRANGLER = {
+  CLOUDFLARE_CF_FETCH_ENABLED: 'false',
+  WRANGLER_SEND_METRICS: 'false',
+  WRANGLER_SEND_ERROR_REPORTS: 'false',
+  WRANGLER_HIDE_BANNER: 'true',
+  WRANGLER_LOG: 'warn',
+};
+
 /** The Worker in workerd, as wrangler.toml declares it, with Neon's own driver. */
 export async function startInWorkerd(config: string, env: Record<string, string>): Promise<Runtime> {
+  Object.assign(process.env, OFFLINE_WRANGLER);
   const { unstable_startWorker } = await import('wrangler');
   const database = await createTestDatabase();
   const proxy = await startNeonProxy(await database.url());
