@@ -28,6 +28,17 @@ const LABELLED = [
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f]/g;
 
+/** XML turns the escape character into U+FFFD, and editors show it as `␛`. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
+const COLOUR = /[\x1b\ufffd␛]\[[0-9;?]{0,24}[A-Za-z]/g;
+
+/** Without colour codes or no-break spaces, which web pages put into pastes and go-cmp puts into diffs at random. */
+export function plainText(text: string): string {
+  const mayBeColoured = text.includes('\x1b') || text.includes('\ufffd') || text.includes('␛');
+  const plain = mayBeColoured ? text.replace(COLOUR, '') : text;
+  return plain.includes('\u00a0') ? plain.replaceAll('\u00a0', ' ') : plain;
+}
+
 /** For names, where `token=abc12345` is more likely a table entry than a leak. */
 export function maskTokens(text: string): string {
   return text.replace(TOKENS, MASK);

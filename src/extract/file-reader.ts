@@ -13,7 +13,7 @@ const OPENING = 2048;
 
 /** A title, a code fence or the rest of a cut-off line may come first. */
 const JUNIT = /^(?:[^\n]*\n){0,4}[ \t\r]*(?:<\?xml\b|<!DOCTYPE (?!html)|(?:<!--[^>]*>\s*)?<test(?:suites?|case)[\s>/])/;
-const GINKGO_REPORT = /^\s*\[\s*\{\s*"Suite[A-Z]/;
+const GINKGO_REPORT = /^((?:[^\n]*\n){0,4}?)\s*\[\s*\{\s*"(?:Suite[A-Z]\w+|SpecReports|PreRunStats|EndTime)":/;
 
 /** Reads one file's text with the reader that its opening calls for. */
 export class FileReader {
@@ -71,15 +71,16 @@ export class FileReader {
     const opening = this.opening.slice(this.opening.length - text.length, OPENING);
     if (opening.split('\0').length > opening.length / 3 + 1)
       throw new Refusal('it is not UTF-8 text; save it as UTF-8');
+    const [, beforeReport] = GINKGO_REPORT.exec(opening) ?? [];
     if (JUNIT.test(opening)) {
       this.format = 'junit';
       this.reader = new JUnitReader(this.findings, this.name);
-    } else if (GINKGO_REPORT.test(opening)) {
+    } else if (beforeReport !== undefined) {
       this.format = 'ginkgo-report';
       this.reader = new GinkgoReportReader(this.findings);
     } else this.reader = new LogReader(this.findings);
     this.opening = '';
-    this.reader.write(text);
+    this.reader.write(text.slice(beforeReport?.length));
     return this.reader;
   }
 }

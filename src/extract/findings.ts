@@ -1,4 +1,5 @@
-import { clip, detach, maskTokens, storable, withoutControls } from './clean-text.js';
+import { clip, detach, maskTokens, plainText, storable, withoutControls } from './clean-text.js';
+import { surerOf } from './job/diagnosis.js';
 import { MAX_DETAILED_FAILURES, MAX_MESSAGE, MAX_NAME, MAX_RESULTS, Refusal } from './limits.js';
 import { relativeLocation } from './location.js';
 import { cleanMessage } from './message.js';
@@ -36,6 +37,10 @@ export class Findings {
     this.totals.push({ ...totals, id: cleanName(totals.id) });
   }
 
+  addDiagnosis(diagnosis: Diagnosis): void {
+    this.diagnosis = surerOf(this.diagnosis, diagnosis);
+  }
+
   /** For a reader that holds results back, such as Go's until their package is named. */
   refuseBeyondLimit(held: number): void {
     if (this.outcomes.length + this.totals.length + held <= MAX_RESULTS) return;
@@ -51,7 +56,7 @@ export class Findings {
 
 /** White space is collapsed because pastes and wrapped names lose theirs. */
 export function cleanName(name: string): string {
-  return detach(clip(maskTokens(withoutControls(name.replace(/\s{2,}|[^\S ]/g, ' ')).trim()), MAX_NAME));
+  return detach(clip(maskTokens(withoutControls(plainText(name).replace(/\s{2,}|[^\S ]/g, ' ')).trim()), MAX_NAME));
 }
 
 function cleanLocation(location: string | null): string | null {

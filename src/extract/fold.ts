@@ -58,17 +58,17 @@ function fromAttempts({ suite, mentions }: Test): Outcome {
   if (!first) return withoutFailure(mentions, suite);
   const attempts = failures.filter(({ isRecap }) => !isRecap);
   const passes = mentions.slice(first.retriedBy === 'any-pass' ? 0 : mentions.indexOf(first));
-  const wasRetried = first.retriedBy !== undefined && passes.some(({ status }) => status === 'passed');
-  const status = wasRetried || attempts.every((each) => each.status === 'flaked') ? 'flaked' : 'failed';
-  const settled = attempts.length === 0 && !wasRetried ? first.status : status;
+  const isRetry = ({ status, section }: Outcome): boolean => status === 'passed' && section === first.section;
+  const wasRetried = first.retriedBy !== undefined && passes.some(isRetry);
+  const hasFlaked = wasRetried || (attempts.length > 0 && attempts.every(({ status }) => status === 'flaked'));
   // As in Ginkgo's reports, a flake is told by its first attempt and a failure by its last.
-  const ordered = settled === 'flaked' ? attempts : attempts.toReversed();
+  const ordered = hasFlaked ? attempts : attempts.toReversed();
   const failure = combine([...ordered, ...failures.filter(({ isRecap }) => isRecap)]);
   if (first.retriedBy) {
     const tries = Math.max(attempts.length, failures.length - attempts.length) + Number(wasRetried);
     failure.attempts = Math.max(failure.attempts, tries);
   }
-  return { ...first, suite, status: settled, failure };
+  return { ...first, suite, status: hasFlaked ? 'flaked' : 'failed', failure };
 }
 
 function fromSources({ suite, mentions }: Test): Outcome {

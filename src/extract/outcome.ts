@@ -26,6 +26,8 @@ export type Outcome = TestName & {
   failure?: Failure;
   /** Which pass of the same name in the same file is a retry of this failure. None when absent. */
   retriedBy?: 'later-pass' | 'any-pass';
+  /** The JUnit `<testsuite>` that it is in. A namesake in another is the same test in another file or browser. */
+  section?: string;
   /** A summary's entry: it is no further attempt. */
   isRecap?: boolean;
   /** When it ran, if other specs could run beside it. */

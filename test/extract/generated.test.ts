@@ -25,6 +25,7 @@ describe.each(cases)('$name', ({ name, inputs, failures }) => {
     ['on one line', (log) => log.replace(/\s+/g, ' ')],
     ['without its indentation', (log) => log.replace(/^[ \t]+/gm, '')],
     ['indented as a Markdown block', (log) => log.replace(/^/gm, '    ')],
+    ['from a web page', (log) => log.replaceAll(' ', '\u00a0').replace(/\r?\n/g, '  \n')],
     ['without blank lines', (log) => log.replace(/\n+/g, '\n')],
     ['in an issue', (log) => `It failed again:\n\n\`\`\`shell\n${log}\n\`\`\`\n/kind flake\n`],
   ];

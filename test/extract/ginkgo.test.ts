@@ -248,6 +248,11 @@ describe('pastes', () => {
     expect(extractText(paste)).toMatchObject({ failures: [failure], warnings: [] });
   });
 
+  test("a summary's entry on one line", () => {
+    const { failures } = extractText(`[FAIL] Cart [It] pays [slow] ${ROOT}/test/cart_test.go:12`);
+    expect(failures).toMatchObject([{ name: 'Cart pays', labels: ['slow'], location: 'test/cart_test.go:12' }]);
+  });
+
   test('a log that ends within the message', () => {
     const { failures } = extractText(lines(...failedBlock('Cart [It] pays', 'half of it').slice(0, 6)));
     expect(failures).toMatchObject([{ name: 'Cart pays', message: 'half of it' }]);
@@ -263,6 +268,14 @@ describe('pastes', () => {
       expect(names(extractText(paste.replace('[It]', '[BeforeSuite]')).failures)).toEqual(['[BeforeSuite]']);
     },
   );
+
+  test('a report in a code fence, with its keys sorted', () => {
+    const report = sample('g2-multi-suite/report.json');
+    const sorted = JSON.parse(report).map((suite) =>
+      Object.fromEntries(Object.entries(suite).sort(([a], [b]) => a.localeCompare(b))),
+    );
+    expect(extractText(lines('The report:', '```json', JSON.stringify(sorted), '```'))).toEqual(extractText(report));
+  });
 
   test('prose and source code about specs hold no results', () => {
     const text = lines(

@@ -50,6 +50,16 @@ describe('other tools', () => {
     ]);
   });
 
+  test('a pass of the same name in another <testsuite> is no retry', () => {
+    const cases = [
+      '<testcase name="pays" classname="Cart"><failure>no</failure></testcase>',
+      '<testcase name="pays" classname="Cart"/>',
+    ];
+    const junit = `<testsuites><testsuite name="firefox">${cases[0]}</testsuite><testsuite name="webkit">${cases[1]}</testsuite></testsuites>`;
+    expect(extractText(junit).failures).toMatchObject([{ status: 'failed' }]);
+    expect(extractText(junit.replace('webkit', 'firefox')).failures).toMatchObject([{ status: 'flaked' }]);
+  });
+
   test("Jest's location is the first frame outside node_modules", () => {
     const body = lines(
       'Error: no',

@@ -1,7 +1,7 @@
 import type { Step } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
+import { plainText } from '../clean-text.js';
 import { field, listField, numberField, textField } from '../json-fields.js';
-import { withoutColour } from '../log/lines.js';
 import type { Failure, Outcome, Status } from '../outcome.js';
 import { specFailure, wasOnlyInterrupted } from './spec-failure.js';
 
@@ -17,18 +17,18 @@ export function statusOfState(state: string, attempts: number, message: string):
   return ['failed', 'panicked', 'timedout', 'aborted'].includes(state) ? 'failed' : null;
 }
 
-/** One of a JSON report's `SpecReports`. */
+/** One of a JSON report's `SpecReports`. Null if its state is unknown. */
 export function outcomeOfSpec(spec: unknown, suite: ReportedSuite): Outcome | null {
   const node = textField(spec, 'LeafNodeType');
   // `MustPassRepeatedly` makes attempts too, all of which passed.
   const attempts = (numberField(spec, 'MaxMustPassRepeatedly') ?? 0) > 1 ? 1 : (numberField(spec, 'NumAttempts') ?? 1);
   const status = statusOfState(textField(spec, 'State'), attempts, textField(field(spec, 'Failure'), 'Message'));
-  if (status === null || node === '') return null;
+  if (status === null) return null;
   const texts = [...listField(spec, 'ContainerHierarchyTexts'), textField(spec, 'LeafNodeText')].filter(isText);
   const labels = [...listField(spec, 'ContainerHierarchyLabels').flat(), ...listField(spec, 'LeafNodeLabels')];
   const [start, end] = [timeOf(spec, 'StartTime'), timeOf(spec, 'EndTime')];
   const outcome: Outcome = {
-    name: (node === 'It' ? texts : [`[${node}]`, ...texts]).join(' '),
+    name: (node === 'It' || node === '' ? texts : [`[${node}]`, ...texts]).join(' '),
     labels: [...new Set(labels.filter(isText))],
     suite: suite.name,
     framework: 'ginkgo',
@@ -51,7 +51,7 @@ function failureOfSpec(spec: unknown, status: Status): Failure {
   const failure = field(status === 'flaked' ? listField(spec, 'AdditionalFailures')[0] : spec, 'Failure');
   const location = field(failure, 'Location');
   const recorded = {
-    message: withoutColour(textField(failure, 'Message')),
+    message: plainText(textField(failure, 'Message')),
     location: locationOf(location),
     node: textField(failure, 'FailureNodeType') || null,
     at: timeOf(field(failure, 'TimelineLocation'), 'Time'),

@@ -1,5 +1,5 @@
 import { JSONParser, TokenType } from '@streamparser/json';
-import type { Findings } from '../findings.js';
+import { cleanName, type Findings } from '../findings.js';
 import { suiteFailure } from '../job/diagnosis.js';
 import { field } from '../json-fields.js';
 import { MAX_SPEC_REPORT, Refusal } from '../limits.js';
@@ -8,13 +8,17 @@ import { outcomeOfSpec, type ReportedSuite } from './report-spec.js';
 import { ShortStrings } from './short-strings.js';
 
 const PATHS = ['SuiteDescription', 'SuiteSucceeded', 'SpecialSuiteFailureReasons', 'SuiteConfig', 'SpecReports.*'];
+const SUITE_DEPTH = 2;
 const MAX_DEPTH = 50;
+
+const unnamedSuite = (): ReportedSuite => ({ name: null, isParallel: false, isDryRun: false });
 
 /** Ginkgo's `--json-report`: an array of suites, read one spec at a time. */
 export class GinkgoReportReader implements TextReader {
   private readonly strings = new ShortStrings();
   private readonly parser = new JSONParser({ paths: PATHS.map((path) => `$.*.${path}`), keepStack: false });
-  private suite: ReportedSuite = { name: null, isParallel: false, isDryRun: false };
+  private suite = unnamedSuite();
+  private firstOutcome = 0;
   private unfinishedLength = 0;
   private depth = 0;
   private isBroken = false;
@@ -47,23 +51,33 @@ export class GinkgoReportReader implements TextReader {
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.depth += 1;
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) this.depth -= 1;
     if (this.depth > MAX_DEPTH) throw new Refusal(`its JSON is nested more than ${MAX_DEPTH} deep`);
+    if (token !== TokenType.LEFT_BRACE || this.depth !== SUITE_DEPTH) return;
+    this.suite = unnamedSuite();
+    this.firstOutcome = this.findings.outcomes.length;
+  }
+
+  /** A tool that sorts keys puts the name after the specs. */
+  private nameSuite(name: string): void {
+    this.suite.name = cleanName(name) || null;
+    for (const outcome of this.findings.outcomes.slice(this.firstOutcome)) outcome.suite = this.suite.name;
+    this.firstOutcome = this.findings.outcomes.length;
   }
 
   private read(key: unknown, value: unknown): void {
     this.unfinishedLength = 0;
-    if (key === 'SuiteDescription')
-      this.suite = { name: typeof value === 'string' ? value : null, isParallel: false, isDryRun: false };
+    if (key === 'SuiteDescription') this.nameSuite(typeof value === 'string' ? value : '');
     else if (key === 'SuiteSucceeded') {
-      if (value === false) this.findings.diagnosis ??= suiteFailure('');
+      if (value === false) this.findings.addDiagnosis(suiteFailure(''));
     } else if (key === 'SpecialSuiteFailureReasons') {
       const reasons = (Array.isArray(value) ? value : []).filter((reason) => typeof reason === 'string');
-      if (reasons.length > 0) this.findings.diagnosis = suiteFailure(reasons.join(', '));
+      if (reasons.length > 0) this.findings.addDiagnosis(suiteFailure(reasons.join(', ')));
     } else if (key === 'SuiteConfig') {
       this.suite.isParallel = field(value, 'ParallelTotal') !== 1;
       this.suite.isDryRun = field(value, 'DryRun') === true;
     } else {
       const outcome = outcomeOfSpec(value, this.suite);
       if (outcome) this.findings.add(outcome);
+      else this.findings.warnings.add("has specs whose state is none of Ginkgo's, which are left out");
     }
   }
 }

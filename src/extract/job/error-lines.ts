@@ -37,7 +37,7 @@ const KNOWN_CAUSES: [JobErrorKind, RegExp][] = [
 
 /** The times that loggers put first, which would make each run's message differ. */
 const LOG_PREFIX =
-  /^(?:[IWEF]\d{4} [\d:.]{8,15} {1,8}\d+ [\w.-]{1,100}:\d+\] |(?:ERRO|FATA|INFO|WARN)\[[^\]]{1,40}\] |time="[^"]{1,40}" |#\d+ (?:\d+\.\d+ )?|\* )/;
+  /^(?:[IWEF]\d{4} [\d:.]{8,15} {1,8}\d+ [\w.-]{1,100}:\d+\] |(?:ERRO|FATA|INFO|WARN)\[[^\]]{1,40}\] |time="[^"]{1,40}" |#\d+ |\* )/;
 
 type Candidate = { index: number; kind: JobErrorKind; rank: number };
 
@@ -61,7 +61,7 @@ export function findErrorLine(lines: string[]): Diagnosis | null {
 }
 
 function candidateOf(line: string, index: number): Candidate | null {
-  const text = line.replace(/^#\d+ (?:\d+\.\d+ )?/, '');
+  const text = line.replace(/^#\d+ /, '');
   if (COMPILER_ERROR.test(text)) return { index, kind: 'build', rank: Rank.error };
   const isError = ERROR_START.test(text);
   if ((!isError && !ERROR_MENTION.test(text)) || ECHO.test(text.replace(LOG_PREFIX, '')) || RETRY.test(text))

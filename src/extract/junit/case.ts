@@ -1,14 +1,13 @@
-import { Findings } from '../findings.js';
+import { plainText } from '../clean-text.js';
+import type { Findings } from '../findings.js';
 import { SUITE_NODE } from '../ginkgo/name.js';
 import { addNamelessFailure } from '../ginkgo/nameless.js';
 import { diagnoseOutput } from '../job/diagnoser.js';
-import { surerOf } from '../job/diagnosis.js';
-import { TestConsole } from '../log/console.js';
-import { linesOf, withoutColour } from '../log/lines.js';
 import { isOpenShiftOutput, openShiftFailure } from '../log/openshift.js';
-import type { Framework, Outcome } from '../outcome.js';
+import { type Framework, hasFailed, type Outcome } from '../outcome.js';
 import { exceptionFailure, isPythonOutput } from './exception.js';
 import { ginkgoOutcome, ginkgoV1Failure, isGinkgoV1Problem } from './ginkgo-case.js';
+import { goOutcomes, isGoCase, isGoFailure } from './go-case.js';
 import type { SystemErr } from './system-err.js';
 
 /** A `<failure>`, an `<error>`, or one of Surefire's `<flakyFailure>` and `<rerunFailure>`. */
@@ -37,7 +36,7 @@ export type JUnitCase = {
 
 const GINKGO_NAME = new RegExp(`^\\[(?:It|${SUITE_NODE})\\](?: |$)`);
 const GINKGO_BODY = /^\[(?:FAILED|PANICKED|TIMEDOUT)\] /;
-const GO_NAME = /^(?:Test|Fuzz|Example)(?![a-z])\S*$/;
+
 /** What gotestsum and go-junit-report call a package that failed outside any test. */
 const GO_PACKAGE_CASE = /^(?:TestMain|Failure|\[(?:build|setup) failed\])$/;
 const NOT_RUN = /^(?:skipped|pending|disabled|notrun|ignored)$/i;
@@ -48,24 +47,25 @@ export function isGinkgoCase({ name, suite, problems }: JUnitCase): boolean {
 
 /** Adds what one test case says, in the manner of the tool that wrote it. */
 export function addCase(findings: Findings, testCase: JUnitCase): void {
-  const problem = testCase.problems.find(({ tag }) => tag === 'failure' || tag === 'error');
+  const { name, suite, problems } = testCase;
+  const problem = problems.find(({ tag }) => tag === 'failure' || tag === 'error');
+  const add = (outcome: Outcome): void => findings.add({ ...outcome, section: suite?.name });
   if (isStep(testCase, problem)) {
-    if (problem)
-      findings.diagnosis = surerOf(
-        findings.diagnosis,
-        diagnoseOutput(`${problem.message}\n${problem.body}`, testCase.name),
-      );
+    if (problem) findings.addDiagnosis(diagnoseOutput(`${problem.message}\n${problem.body}`, name));
   } else if (isGinkgoCase(testCase)) {
     const outcome = ginkgoOutcome(testCase, problem);
     if (outcome?.name === '' && outcome.failure) addNamelessFailure(findings, outcome.failure);
-    else if (outcome) findings.add(outcome);
-  } else if (problem && isGoFailure(testCase, problem)) addGoFailure(findings, testCase, problem);
-  else findings.add(plainOutcome(testCase, problem));
+    else if (outcome) add(outcome);
+  } else if (problem && isGoFailure(testCase, problem)) {
+    const outcomes = goOutcomes(testCase, problem, suiteOf(testCase));
+    outcomes.forEach(add);
+    if (!outcomes.some(hasFailed)) findings.addDiagnosis(diagnoseOutput(problem.body, name));
+  } else add(plainOutcome(testCase, problem));
 }
 
 /** kubetest and ci-operator report the steps of a job as if they were tests. */
 function isStep({ name, className, suite }: JUnitCase, problem?: Problem): boolean {
-  if (suite?.holdsSteps || className === 'e2e.go' || className === 'kubetest2') return true;
+  if (suite?.holdsSteps || /^(?:e2e\.go|kubetest2?)$/.test(className)) return true;
   if (className === '' && /^(?:step graph|operator|job)$/.test(suite?.name ?? '')) return true;
   return problem !== undefined && GO_PACKAGE_CASE.test(name) && !problem.body.includes(`--- FAIL: ${name} `);
 }
@@ -76,49 +76,17 @@ function suiteOf({ className, suite }: JUnitCase): string | null {
   return className || suite?.name || null;
 }
 
-function isGoFailure({ name, suite }: JUnitCase, { message, body }: Problem): boolean {
-  if (suite?.framework === 'go' || body.trimStart().startsWith('=== RUN')) return true;
-  return GO_NAME.test(name) && (message === 'Failed' || body.includes('.go:'));
-}
-
-/** The body is the test's console output, which may be that of a whole Ginkgo suite. */
-function addGoFailure(findings: Findings, testCase: JUnitCase, { message, body }: Problem): void {
-  const inner = new Findings();
-  const console = new TestConsole(inner);
-  const [name, goPackage] = [testCase.name, suiteOf(testCase)];
-  // Some jobs put a version before each name, in the attribute only.
-  const printedName = /^\s*=== RUN +(\S+)/.exec(body)?.[1] ?? name;
-  const ownName = name.endsWith(printedName) ? printedName : name;
-  const isUnfinished = body.includes('=== RUN') && !body.includes('--- FAIL');
-  console.go.recap({ name: ownName, status: 'failed', seconds: testCase.seconds, goPackage, isUnfinished });
-  for (const line of linesOf(body.trim() === '' && message !== 'Failed' ? message : body)) console.read(line);
-  console.end(goPackage);
-  // Other Go tests that the body mentions have cases of their own, unless a timeout caught them.
-  const own = inner.outcomes.filter(
-    (each) =>
-      each.framework !== 'go' || each.status === 'failed' || (each.name === ownName && each.status === 'cut-off'),
-  );
-  for (const outcome of own) {
-    if (outcome.framework !== 'go') findings.add(outcome);
-    else if (outcome.name === ownName) findings.add({ ...outcome, name, isRecap: false, retriedBy: 'any-pass' });
-    else findings.add({ ...outcome, name: name.slice(0, -ownName.length) + outcome.name });
-  }
-
-  if (own.every(({ status }) => status !== 'failed'))
-    findings.diagnosis = surerOf(findings.diagnosis, diagnoseOutput(body, name));
-}
-
 function plainOutcome(testCase: JUnitCase, problem?: Problem): Outcome {
-  const { name, status = '', suite, problems, seconds } = testCase;
-  const isGo = suite?.framework === 'go' || GO_NAME.test(name);
-  const test = { name, suite: suiteOf(testCase), framework: isGo ? 'go' : 'other' } as const;
+  const { name, status = '', problems, seconds } = testCase;
+
+  const test = { name, suite: suiteOf(testCase), framework: isGoCase(testCase) ? 'go' : 'other' } as const;
   const told = problem ?? problems[0];
   if (!told) {
     if (testCase.isSkipped || NOT_RUN.test(status)) return { ...test, status: 'skipped' };
     if (/^(?:fail|error)/i.test(status)) return { ...test, status: 'failed' };
     return { ...test, status: testCase.isCutOff ? 'cut-off' : 'passed' };
   }
-  const body = withoutColour(told.body);
+  const body = plainText(told.body);
   if (isGinkgoV1Problem(told)) {
     const failure = { ...ginkgoV1Failure(body), durationSeconds: seconds };
     const title = /^(?:Before|After)Suite$/.test(name) ? `[${name}]` : name;
@@ -126,9 +94,7 @@ function plainOutcome(testCase: JUnitCase, problem?: Problem): Outcome {
   }
   const hasFlaked = !problem && told.tag.startsWith('flaky') && !testCase.isCutOff;
   const retries = problems.filter(({ tag }) => /^(?:flaky|rerun)/.test(tag)).length;
-  const failure = isOpenShiftOutput(body)
-    ? openShiftFailure(body)
-    : exceptionFailure(withoutColour(told.message), body);
+  const failure = isOpenShiftOutput(body) ? openShiftFailure(body) : exceptionFailure(plainText(told.message), body);
   return {
     ...test,
     framework: 'other',

@@ -1,10 +1,11 @@
+import { plainText } from '../clean-text.js';
 import { bareLocation } from '../ginkgo/header.js';
 import { parseTitle } from '../ginkgo/name.js';
 import { statusOfState } from '../ginkgo/report-spec.js';
 import { specFailure } from '../ginkgo/spec-failure.js';
 import { Timeline } from '../ginkgo/timeline.js';
 import { parseV1Failure } from '../ginkgo/v1-failure.js';
-import { linesOf, withoutColour } from '../log/lines.js';
+import { linesOf } from '../log/lines.js';
 import type { Failure, Outcome } from '../outcome.js';
 import type { JUnitCase, Problem } from './case.js';
 
@@ -49,7 +50,7 @@ function failureIn({ type, message, body }: Problem): Failure {
     if (failure.message !== '') return failure;
   }
   // Before version 2.5 the message is only in the attribute, and the body is the location and the stack.
-  const text = withoutColour(message || (location === null ? body : ''));
+  const text = plainText(message || (location === null ? body : ''));
   const [said, panic] = type === 'panicked' ? ['Test Panicked', text] : [text, ''];
   return specFailure({ message: said, panic, location, node: null, at: null, stack: body }, []);
 }
@@ -62,5 +63,6 @@ export function isGinkgoV1Problem({ type, message, body }: Problem): boolean {
 /** The body opens with the place where the failing node is declared. */
 export function ginkgoV1Failure(body: string): Failure {
   const [declaredAt = '', ...rest] = body.trim().split(/\r?\n/);
-  return { ...specFailure(parseV1Failure(rest.join('\n'), null), []), declaredAt: declaredAt.trim() };
+  const failure = specFailure(parseV1Failure(rest.join('\n'), null), []);
+  return { ...failure, location: failure.location ?? declaredAt.trim(), declaredAt: declaredAt.trim() };
 }

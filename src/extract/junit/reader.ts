@@ -1,4 +1,5 @@
 import { decodeXML } from 'entities/decode';
+import { detach } from '../clean-text.js';
 import { Excerpt } from '../excerpt.js';
 import type { Findings } from '../findings.js';
 import { suiteFailure } from '../job/diagnosis.js';
@@ -58,7 +59,8 @@ export class JUnitReader implements TextReader {
     } else if (tag === 'testsuite') {
       this.endCase(false);
       this.findings.hasTestOutput = true;
-      if (this.suites.push({ name, holdsSteps: STEP_FILE.test(this.fileName) }) > MAX_SUITE_DEPTH) this.suites.shift();
+      if (this.suites.push({ name: detach(name), holdsSteps: STEP_FILE.test(this.fileName) }) > MAX_SUITE_DEPTH)
+        this.suites.shift();
     } else if (!this.testCase) {
       if (tag === 'property') this.readProperty(name, value);
     } else if (this.problem) this.problem.isInOutput = tag.startsWith('system-');
@@ -94,10 +96,10 @@ export class JUnitReader implements TextReader {
     if (name === 'go.version') suite.framework = 'go';
     else if (name === 'DryRun') suite.isDryRun = value === 'true';
     else if (name === 'ParallelTotal') suite.isParallel = value !== '1';
-    else if (name === 'SpecialSuiteFailureReason' && value !== '') this.findings.diagnosis = suiteFailure(value);
+    else if (name === 'SpecialSuiteFailureReason' && value !== '') this.findings.addDiagnosis(suiteFailure(value));
     else if (name === 'SuiteSucceeded') {
       suite.framework = 'ginkgo';
-      if (value === 'false') this.findings.diagnosis ??= suiteFailure('');
+      if (value === 'false') this.findings.addDiagnosis(suiteFailure(''));
     }
   }
 

@@ -1,30 +1,35 @@
+import { plainText } from '../clean-text.js';
 import { MAX_LINE } from '../limits.js';
 import { isCollapsed, rebreak } from './rebreak.js';
 
-/** `text` is `raw` without the white space around it, and `indent` is how much of that comes first. */
+/** `text` is `raw` without its indentation, which is `indent` characters long. */
 export type Line = { raw: string; text: string; indent: number };
 
-/** XML turns the escape character into U+FFFD, and editors show it as `␛`. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
-const COLOUR = /[\x1b\ufffd␛]\[[0-9;?]{0,24}[A-Za-z]/g;
+/** The start of a colour code, or of a CRLF, at the end of a piece. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
 const UNFINISHED = /(?:[\x1b\ufffd␛](?:\[[0-9;?]{0,24})?|\r{1,2})$/;
 
 const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?/.source;
 const TIME = `(?:(?:\\d{4}[-/]\\d\\d[-/]\\d\\d[T ]|[A-Z][a-z]{2} [ \\d]\\d )?${CLOCK}|\\+\\d{1,6}s)`;
 
-/** What CI systems, container runtimes and Markdown quotes put before each line. */
-const PREFIX = new RegExp(
-  `^(?:(?:[^\\t]{1,100}\\t[^\\t]{1,100}\\t\\ufeff?(?=\\d{4}-))?(?:${TIME}(?: std(?:out|err) [FP])?|\\[${TIME}\\]|>(?! Enter \\[))(?: |$)){1,3}`,
-);
+const PREFIXES = [
+  `${TIME}(?: std(?:out|err) [FP])?`,
+  `\\[${TIME}\\]`,
+  `${CLOCK}:`,
+  // Kubernetes' bootstrap script, BuildKit, and a Markdown quote.
+  `[IWE]\\d{4} ${CLOCK}\\]`,
+  '#\\d{1,4} \\d{1,6}\\.\\d{1,3}',
+  '>(?! Enter \\[)',
+];
+/** `gh run view --log` names the job and the step before the time. */
+const JOB_AND_STEP = /[^\t]{1,100}\t[^\t]{1,100}\t\ufeff?(?=\d{4}-)/.source;
+
+/** What CI systems and container runtimes put before each line. */
+const PREFIX = new RegExp(`^(?:${JOB_AND_STEP})?(?:(?:${PREFIXES.join('|')})(?: |$)){1,3}(?:##\\[error\\])?`);
 
 /** A paste that lost its line breaks is long, or is near the top of what was pasted. */
 const ALWAYS_CHECKED_LINES = 100;
 const ALWAYS_CHECKED_LENGTH = 2000;
-
-export function withoutColour(text: string): string {
-  return text.includes('\x1b') || text.includes('\ufffd') || text.includes('␛') ? text.replace(COLOUR, '') : text;
-}
 
 export function withoutPrefix(line: string): string {
   return line.startsWith(' ') ? line : line.replace(PREFIX, '');
@@ -32,17 +37,17 @@ export function withoutPrefix(line: string): string {
 
 export function lineOf(raw: string): Line {
   const unindented = raw.trimStart();
-  return { raw, text: unindented.trimEnd(), indent: raw.length - unindented.length };
+  const text = unindented.trimEnd();
+  return { raw: text.length < unindented.length ? raw.trimEnd() : raw, text, indent: raw.length - unindented.length };
 }
 
 /** The lines of a text that is already in memory, such as a JUnit element's. */
 export function linesOf(text: string): Line[] {
-  return withoutColour(text).split(/\r?\n/).map(lineOf);
+  return plainText(text).split(/\r?\n/).map(lineOf);
 }
 
 /** Undoes what befalls a log on its way here (colour, line ends, prefixes, lost line breaks), so readers see one form. */
 export class LineSplitter {
-  /** The end of the last piece, if it may be the start of a colour code or of a CRLF. */
   private held = '';
   private unended = '';
   private count = 0;
@@ -63,7 +68,7 @@ export class LineSplitter {
   }
 
   private split(coloured: string): void {
-    const text = withoutColour(coloured.includes('\r') ? coloured.replace(/\r{1,2}\n|\r/g, '\n') : coloured);
+    const text = plainText(coloured.includes('\r') ? coloured.replace(/\r{1,2}\n|\r/g, '\n') : coloured);
     let start = 0;
     for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
       const line = start === 0 ? this.unended + text.slice(0, end) : text.slice(start, end);
