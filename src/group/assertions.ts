@@ -55,8 +55,9 @@ function relationOf({ relation }: Comparison): string | null {
   return relation ? [...stableWords(relation), ...(relation.match(/[<>=~]+|\b\d{1,2}$/g) ?? [])].join(' ') : null;
 }
 
-const withoutObserved = (text: string): string[] =>
-  openingWords(text.slice(0, 1000).replace(OBSERVED, '$1').replace(OBSERVED_STATE, '$1'));
+function withoutObserved(text: string): string[] {
+  return text === '' ? [] : openingWords(text.slice(0, 1000).replace(OBSERVED, '$1').replace(OBSERVED_STATE, '$1'));
+}
 
 /** `hasCause`: its error may be shared with other tests, so the description alone must not join it to anything. */
 export function assertionOf(symptom: Symptom, scope: string, location: string | null, hasCause: boolean): Assertion {

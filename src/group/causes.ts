@@ -72,17 +72,20 @@ export function possibleCause(symptom: Symptom, test: string, suite: string | nu
   // A suite that is too slow runs out of time in a different test each time, and one that hangs in the same.
   if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suiteWithoutVersion(suite ?? '')}`, kin: null };
   // A description comes from a helper as often as not.
-  const line = tellingLine(error ?? (comparison || polled ? '' : note));
+  const text = error ?? (comparison || polled ? '' : note);
+  if (text === '') return none;
+  const line = tellingLine(text);
   const told = line.replace(STOCK_TIMEOUT, '');
+  const isCommonplace = COMMONPLACE.test(told);
+  if (isCommonplace && !isSuiteNode(test)) return none;
   const words = causeWords(told);
   if (words.length < MIN_WORDS) return none;
 
   const whole = words.join(' ');
   const isLong = words.length >= LONG_WORDS;
-  const isCommonplace = COMMONPLACE.test(told);
   const isCommon = isCommonplace || told !== line || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
   if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, kin: 'suite' } : none;
-  if (isCommonplace || (isCommon && !isLong)) return none;
+  if (isCommon && !isLong) return none;
   if (isCommon) return { cause: whole, kin: !polled && words.length === MAX_WORDS ? whole : null };
   const cause = rootError(line).join(' ');
   if (polled || !test.includes(' ')) return { cause, kin: null };

@@ -19,7 +19,7 @@ export function readCrash(message: string): Crash | null {
     const accesses = STACK.test(message) ? describeRace(message) : message;
     return { text: 'data race', functions: functionsIn(accesses).sort() };
   }
-  const panic = PANIC.exec(message);
+  const panic = /anic|fatal error/.test(message) ? PANIC.exec(message) : null;
   if (!panic) return null;
   const report = message.slice(panic.index + panic[0].length);
   const [value = ''] = report.split(/\n| \[(?:recovered|signal)| Full Stack Trace| goroutine \d| in \S+ \(/, 1);

@@ -38,8 +38,14 @@ export function sharedFingerprint(kind: FlakeKind, cause: string): Fingerprint {
 function testKey(fullName: string): string {
   const name = fullName.slice(0, MAX_NAME).toWellFormed();
   if (isSuiteNode(name)) return name.replace('Synchronized', '').replace(/\].*/s, ']');
-  const untagged = name.includes(' ') ? name.replace(TAG, ' ').replace(/\s+/g, ' ').trim() : name;
-  return (untagged || name).toLowerCase().replace(GENERATED, '#');
+  const untagged = name.includes(' ')
+    ? name
+        .replace(TAG, ' ')
+        .replace(/\s{2,}|[\t\n]/g, ' ')
+        .trim()
+    : name;
+  const key = (untagged || name).toLowerCase();
+  return /\d{4}|0x|-/.test(key) ? key.replace(GENERATED, '#') : key;
 }
 
 export function testFingerprint(failure: FailureInput & { name: string }, symptom: Symptom): Fingerprint {

@@ -31,6 +31,7 @@ export function failingEntry(output: string, location: string | null): string {
 
 /** Reads testify's labelled fields, with or without the trace before them. */
 export function readTestify(text: string): Testify | null {
+  if (!text.includes('Error:')) return null;
   const start = /Error Trace:[\s\S]*?\sError:\s+/.exec(text) ?? TESTIFY_START.exec(text);
   if (!start) return null;
   const fields = text.slice(start.index + start[0].length);

@@ -19,7 +19,7 @@ const INNER =
   /(?:The function passed to \w+ failed at|Assertion in callback at) (\S+?):\d+ (?:with|failed):\s*|The (?:function|matcher) passed to \w+ returned the following error:\s*(?!\s*<)|At one point, however, the function did return successfully\.\s*(?:Yet, \w+ failed because the matcher was not satisfied:\s*)?/;
 const ERROR =
   /(?:Expected success, but got an error|(?:Une|E)xpected error|returned (?:the following|an unexpected) [\w/-]*\s?error[^:\n]{0,40}|^Error):\s+(?:<[^>\n]{1,200}>:[ \t]*)/m;
-const ERROR_LEAD = /The (?:function|matcher) passed to \w+ $/;
+const LEAD_IN = /The (?:function|matcher) passed to \w+ $|\bExpected$/;
 const COMPARISON = /\bExpected\s+<([^>|\n]{1,200})(?:\|[^>\n]{0,200})?>:/;
 const RELATION = /\n(?:not )?to [^\n]*/;
 const RELATION_IN_ONE_LINE = /\s(?:not )?to (?:be|equal|have|contain|match|consist|satisfy|receive|panic)\b[^\n]*/;
@@ -55,6 +55,19 @@ function readComparison(type: string, rest: string): Comparison {
   return { type, actual, relation: line.slice(0, value?.index), expected };
 }
 
+/** Where the matcher's own text starts, and the error or the comparison that it reports. */
+function readMatcher(text: string): [start: number, error: string | null, comparison: Comparison | null] {
+  const error = ERROR.exec(text);
+  const opening = COMPARISON.exec(text);
+  if (error && error.index < (opening?.index ?? Infinity)) {
+    return [error.index, errorText(text.slice(error.index + error[0].length)), null];
+  }
+  if (!opening) return [text.length, null, null];
+  const comparison = readComparison((opening[1] ?? '').trim(), text.slice(opening.index + opening[0].length));
+  const isError = /err/i.test(comparison.type) && /^to (?:be nil|succeed)/.test(comparison.relation ?? '');
+  return isError ? [opening.index, errorText(comparison.actual), null] : [opening.index, null, comparison];
+}
+
 export function readGomega(message: string): GomegaParts {
   const polled = POLLED.exec(message);
   // A function that stops the polling has found something, and has not waited in vain.
@@ -63,18 +76,7 @@ export function readGomega(message: string): GomegaParts {
   const inner = INNER.exec(body);
   const outerNote = inner ? beforeDump(body.slice(0, inner.index)) : '';
   const rest = inner ? body.slice(inner.index + inner[0].length) : body;
-  const noteBefore = (end: number): string =>
-    `${outerNote}\n${beforeDump(rest.slice(0, end).replace(ERROR_LEAD, ''))}`.trim();
-  const parts = { polled: isPolled, innerFile: inner?.[1] ?? null, error: null, comparison: null };
-
-  const error = ERROR.exec(rest);
-  const comparison = COMPARISON.exec(rest);
-  if (error && error.index < (comparison?.index ?? Infinity)) {
-    return { ...parts, note: noteBefore(error.index), error: errorText(rest.slice(error.index + error[0].length)) };
-  }
-  if (!comparison) return { ...parts, note: noteBefore(rest.length).replace(/\s*\bExpected$/, '') };
-  const compared = readComparison((comparison[1] ?? '').trim(), rest.slice(comparison.index + comparison[0].length));
-  const note = noteBefore(comparison.index);
-  const isError = /err/i.test(compared.type) && /^to (?:be nil|succeed)/.test(compared.relation ?? '');
-  return isError ? { ...parts, note, error: errorText(compared.actual) } : { ...parts, note, comparison: compared };
+  const [end, error, comparison] = readMatcher(rest);
+  const note = `${outerNote}\n${beforeDump(rest.slice(0, end).replace(LEAD_IN, ''))}`.trim();
+  return { polled: isPolled, innerFile: inner?.[1] ?? null, note, error, comparison };
 }

@@ -19,6 +19,7 @@ function oneLine(text: string, limit: number): string {
 
 /** The first line that reports an error, with the next one if it only leads up to that. */
 export function tellingLine(text: string): string {
+  if (!text.includes('\n')) return text.trim();
   const lines = text.split('\n', 200).filter((line) => line.trim() !== '');
   const own = lines.filter((line) => !RELAY.test(line));
   const candidates = own.length > 0 ? own : lines;

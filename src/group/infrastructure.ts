@@ -73,7 +73,8 @@ function restartCause(text: string): string | null {
 
 /** Names the trouble that an error reports, if it is one that has nothing to do with the test that met it. */
 export function infrastructureCause(error: string): string | null {
-  const text = error.slice(0, 2000);
+  const text = error.slice(0, 2000).trim();
+  if (text === '') return null;
   const webhook = WEBHOOK.exec(text);
   if (webhook) return webhookCause(text, webhook[1] ?? '');
   const known = KNOWN_TROUBLES.find(([, pattern]) => pattern.test(text));

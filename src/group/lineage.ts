@@ -1,4 +1,4 @@
-/** A flake's claim to go on as one of the new groups. */
+/** A flake's claim to go on as one of the new groups. With no weight, it only takes a group that no other wants. */
 export type Claim = { group: number; flakeId: string; weight: number };
 
 /** Which flake each merged flake was merged into. That one may be merged in its turn. */
@@ -7,7 +7,7 @@ export type Merges = ReadonlyMap<string, string>;
 export type Succession = {
   /** By group. A group that no flake goes on as is missing. */
   heirs: Map<number, string>;
-  /** Flakes that go on as no group, each with the flake that took most of it. */
+  /** Flakes that go on as no group, each with the group that took most of it. */
   absorbed: Map<string, number>;
 };
 
@@ -29,14 +29,13 @@ export function settleClaims(claims: readonly Claim[], merges: Merges): Successi
   const placed = new Set<string>();
   const claimed = new Set(claims.filter(({ weight }) => weight > 0).map(({ group, flakeId }) => `${group} ${flakeId}`));
   // A duplicate yields to its original, or the two would end up merged into each other.
-  const yields = ({ group, flakeId }: Claim): number =>
-    Number(
-      lineageOf(flakeId, merges)
-        .slice(1)
-        .some((original) => claimed.has(`${group} ${original}`)) && claimed.has(`${group} ${flakeId}`),
-    );
+  const rank = ({ group, flakeId, weight }: Claim): number => {
+    if (weight === 0) return 2;
+    const [, ...originals] = lineageOf(flakeId, merges);
+    return Number(originals.some((id) => claimed.has(`${group} ${id}`)));
+  };
   const ranked = claims.toSorted(
-    (a, b) => yields(a) - yields(b) || b.weight - a.weight || a.flakeId.localeCompare(b.flakeId) || a.group - b.group,
+    (a, b) => rank(a) - rank(b) || b.weight - a.weight || a.flakeId.localeCompare(b.flakeId) || a.group - b.group,
   );
   for (const { group, flakeId } of ranked) {
     if (heirs.has(group) || placed.has(flakeId)) continue;

@@ -59,10 +59,11 @@ export function readSymptom(message: string, location: string | null): Symptom {
   const nothing = { polled: false, innerFile: null, note: '', error: null, comparison: null, crash: null };
   const crash = readCrash(whole);
   if (crash) return { ...nothing, crash };
-  const text = whole.includes('.go:') ? failingEntry(whole, location) : whole;
+  const text = /\.go:\d+:/.test(whole) ? failingEntry(whole, location) : whole;
   const testify = testifySymptom(text);
   if (testify) return { ...nothing, ...testify };
   const gomega = readGomega(text);
-  if (gomega.error !== null || gomega.comparison) return { ...gomega, note: withoutDiff(gomega.note), crash };
-  return { ...gomega, note: withoutDiff(gomega.note), comparison: diffComparison(text), crash };
+  const { polled, innerFile, note, error } = gomega;
+  const comparison = gomega.comparison ?? (error === null ? diffComparison(text) : null);
+  return { polled, innerFile, note: withoutDiff(note), error, comparison, crash };
 }

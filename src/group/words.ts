@@ -15,7 +15,7 @@ const RANDOM_WORD = /^(?!https)[bcdfghj-np-tv-xz]{5,}$|^[a-f]{7,}$/;
 const NUMBERED = new Set(['code', 'status', 'signal']);
 
 function stableForm(token: string, previous: string | undefined): string | null {
-  const bare = token.replace(/[.'-]$/, '');
+  const bare = ".'-".includes(token.slice(-1)) ? token.slice(0, -1) : token;
   if (PLAIN_WORD.test(bare)) return RANDOM_WORD.test(bare) ? null : bare;
   if (/^\d{1,3}$/.test(bare)) return previous && NUMBERED.has(previous) ? bare : null;
   if (/^[\p{L}_']+$/u.test(bare)) return bare;

@@ -1,5 +1,5 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
-import { lineageOf, type Merges, survivorIn } from '../group/lineage.js';
+import { type Merges, survivorIn } from '../group/lineage.js';
 import { type Db, queryRows } from './db.js';
 import { merges } from './schema/fingerprints.js';
 import { flakes } from './schema/flakes.js';
@@ -57,28 +57,13 @@ export async function applyMerges(
 
 async function merge(tx: Db, flakeId: string, intoId: string, reason: 'duplicate' | 'grouping'): Promise<void> {
   const previous = await loadMerges(tx, [flakeId, intoId]);
-  // What grouping merged goes along; two issues closed as duplicates of each other stay one flake.
-  const moved = await ownerOf(tx, flakeId, previous);
-  if (lineageOf(intoId, previous).includes(moved)) return;
-  await tx
-    .insert(merges)
-    .values({ flakeId: moved, intoId, reason })
-    .onConflictDoUpdate({ target: merges.flakeId, set: { intoId, reason } });
+  const moved = survivorIn(flakeId, previous);
+  if (moved === survivorIn(intoId, previous)) return;
+  await tx.insert(merges).values({ flakeId: moved, intoId, reason });
   await applyMerges(tx, [moved, intoId], previous, new Map(previous).set(moved, intoId));
 }
 
-/** The flake that stands for this one as far as grouping merged it, not people. */
-async function ownerOf(db: Db, flakeId: string, known: Merges): Promise<string> {
-  const lineage = lineageOf(flakeId, known);
-  if (lineage.length === 1) return flakeId;
-  const duplicates = await db
-    .select({ id: merges.flakeId })
-    .from(merges)
-    .where(and(eq(merges.reason, 'duplicate'), sql`${merges.flakeId} in ${listOf(lineage)}`));
-  return lineage.find((id) => duplicates.some((duplicate) => duplicate.id === id)) ?? survivorIn(flakeId, known);
-}
-
-/** Inside `withRepoLock`. Does nothing if the target already leads to the duplicate. */
+/** Inside `withRepoLock`. Does nothing if the two are one flake already. */
 export function mergeAsDuplicate(tx: Db, duplicateId: string, targetId: string): Promise<void> {
   return merge(tx, duplicateId, targetId, 'duplicate');
 }
@@ -86,11 +71,14 @@ export function mergeAsDuplicate(tx: Db, duplicateId: string, targetId: string):
 /** Inside `withRepoLock`. The flake gets its failures back, also those that came while it was merged. */
 export async function undoDuplicate(tx: Db, duplicateId: string): Promise<void> {
   const previous = await loadMerges(tx, [duplicateId]);
-  const owner = await ownerOf(tx, duplicateId, previous);
+  const undone = await tx
+    .delete(merges)
+    .where(and(eq(merges.flakeId, duplicateId), eq(merges.reason, 'duplicate')))
+    .returning();
+  if (undone.length === 0) return;
   const current = new Map(previous);
-  if (!current.delete(owner)) return;
-  await tx.delete(merges).where(eq(merges.flakeId, owner));
-  await applyMerges(tx, [owner], previous, current);
+  current.delete(duplicateId);
+  await applyMerges(tx, [duplicateId], previous, current);
 }
 
 /**

@@ -18,6 +18,8 @@ type Group = { flakeId: string; hashes: string[] };
 
 /** Outweighs any number of failures: the flake that people know goes on. */
 const HAS_ISSUE = 1e9;
+/** Outweighs that too, or a maintainer's word that it is a duplicate would be lost. */
+const IS_MERGED = 2 * HAS_ISSUE;
 
 export function keyDigests(fingerprint: Fingerprint): { test_key: string | null; cause_key: string | null } {
   const { test, cause } = keysOf(fingerprint);
@@ -116,7 +118,7 @@ export async function storeGroups(
       .filter((id) => known.get(id)?.in_use === false && !holders.has(id))
       .map((flakeId) => ({ group, flakeId, weight: 0 })),
   );
-  const bonus = (id: string): number => (known.get(id)?.has_issue || previous.has(id) ? HAS_ISSUE : 0);
+  const bonus = (id: string): number => (previous.has(id) ? IS_MERGED : known.get(id)?.has_issue ? HAS_ISSUE : 0);
   const claims = held.map((claim) => ({ ...claim, weight: claim.weight + bonus(claim.flakeId) }));
   const { heirs, absorbed } = settleClaims([...claims, ...dormant], previous);
   const groups = parts.map((hashes, group): Group => {
