@@ -22,13 +22,14 @@ export function localBucket(root: string): Bucket {
     const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1);
     const entries: Dirent[] = (await readdir(pathOf(folder), { withFileTypes: true }).catch(nullIfAbsent)) ?? [];
     for (const entry of entries) {
-      const name = folder + entry.name + (entry.isDirectory() ? '/' : '');
-      if (!name.startsWith(prefix) || (name < startOffset && !startOffset.startsWith(name))) continue;
-      if (!entry.isDirectory()) {
-        const file = await stat(pathOf(name)).catch(nullIfAbsent);
-        if (file?.isFile() && name >= startOffset) page.objects.push({ name, size: file.size });
-      } else if (delimiter) page.prefixes.push(name);
-      else await collect({ prefix: name, startOffset }, page);
+      const name = folder + entry.name;
+      if (!name.startsWith(prefix) || (`${name}/` < startOffset && !startOffset.startsWith(`${name}/`))) continue;
+      // `stat` gives a file's size, and follows a symbolic link.
+      const file = entry.isDirectory() ? null : await stat(pathOf(name)).catch(nullIfAbsent);
+      if (entry.isDirectory() || file?.isDirectory()) {
+        if (delimiter) page.prefixes.push(`${name}/`);
+        else await collect({ prefix: `${name}/`, startOffset }, page);
+      } else if (file?.isFile() && name >= startOffset) page.objects.push({ name, size: file.size });
     }
   }
 

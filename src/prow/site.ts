@@ -1,7 +1,6 @@
-import { sha256 } from '@noble/hashes/sha2';
-import { bytesToHex } from '@noble/hashes/utils';
 import picomatch from 'picomatch';
 import { type Config, findRepo, type RepoConfig } from '../config/config.js';
+import { digest } from '../group/digest.js';
 import type { Checkout, RunFacts } from './facts.js';
 import { parseRunPath } from './layout.js';
 
@@ -28,7 +27,7 @@ export function jobMatcher(globs: string[]): (job: string) => boolean {
 
 /** Changes whenever the configuration might own a run that it did not own before. */
 export function scopeOf({ repos }: Config): string {
-  return bytesToHex(sha256(JSON.stringify(repos.map(({ repo, jobs }) => [repo, jobs])))).slice(0, 16);
+  return digest(JSON.stringify(repos.map(({ repo, jobs }) => [repo, jobs])));
 }
 
 export type Owner = Omit<Checkout, 'repo'> & { repo: RepoConfig };

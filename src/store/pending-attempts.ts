@@ -56,7 +56,7 @@ export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponeme
   const [row] = await db
     .update(runs)
     .set({
-      reason: attempt.isIngested ? null : next.reason,
+      reason: sql`case when ${runs.state} = 'pending' then ${next.reason} end`,
       attempts: next.attempts,
       dueAt: sql`case when ${hintedMeanwhile} then ${runs.dueAt} else ${at(next.dueAt)} end`,
       claimedAt: null,

@@ -16,11 +16,15 @@ export async function prefixesSearchedSince(db: Db, time: Instant): Promise<Set<
   return new Set(rows.map(({ prefix }) => prefix));
 }
 
+/** Jobs that have left both the bucket and the database are forgotten, and so no longer polled. */
 export async function recordSearch(db: Db, prefix: string, found: string[], now: Instant): Promise<void> {
   await db.execute(sql`
     with added as (
       insert into jobs (name) select name from unnest(${sql.param(found)}::text[]) as name order by name
-      on conflict do nothing)
+      on conflict do nothing),
+    forgotten as (
+      delete from jobs where starts_with(name, ${prefix}) and name <> all(${sql.param(found)}::text[])
+        and not exists (select from runs where job = jobs.name))
     insert into job_searches (prefix, searched_at) values (${prefix}, ${at(now)})
     on conflict (prefix) do update set searched_at = excluded.searched_at`);
 }

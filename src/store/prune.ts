@@ -62,3 +62,8 @@ export async function pruneJobs(db: Db): Promise<void> {
     sql`delete from jobs where repo_id is not null and not exists (select from runs where job = jobs.name)`,
   );
 }
+
+/** Makes the space of deleted and updated rows reusable, and refreshes the planner's statistics. */
+export async function vacuum(db: Db): Promise<void> {
+  await db.execute(sql`vacuum (analyze) runs, failures, test_sets, tests, flakes, jobs, dropped_runs`);
+}

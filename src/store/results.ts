@@ -1,4 +1,4 @@
-import { bytesToHex } from '@noble/hashes/utils';
+import { createHash } from 'node:crypto';
 import { eq, type SQL, sql } from 'drizzle-orm';
 import type { PgColumn, PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Rule } from '../model/rule.js';
@@ -17,8 +17,8 @@ import { markForJudging } from './verdicts.js';
 const FAILURES_A_STATEMENT = 500;
 
 /** 128 bits. Native, since a set's names can come to a megabyte. */
-async function hashOf(text: string): Promise<string> {
-  return bytesToHex(new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)), 0, 16));
+function hashOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
 }
 
 type Target = { repoId: number; runId: number; rules: Rule[]; testIds: Map<string, number> };
@@ -76,8 +76,8 @@ function settledBy({ beganAt }: Attempt): PgUpdateSetSource<typeof runs> {
 export async function storeRun(db: Db, attempt: Attempt, run: RunRecord, rules: Rule[]): Promise<boolean> {
   const { runId } = attempt;
   const { repo, job, build: _, executed, failures: found, ...columns } = run;
-  const setHash = await hashOf([...new Set(executed.map(testKey))].sort().join('\0'));
-  const digest = await hashOf(JSON.stringify([repo, columns, found, setHash]));
+  const setHash = hashOf([...new Set(executed.map(testKey))].sort().join('\0'));
+  const digest = hashOf(JSON.stringify([repo, columns, found, setHash]));
   const repoId = await ensureRepo(db, repo);
 
   return withRepoLock(db, repoId, async (tx) => {

@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from '../model/time.js';
-import { listRepoIds, pruneJobs, pruneLeftovers, pruneRuns } from '../store/prune.js';
+import { listRepoIds, pruneJobs, pruneLeftovers, pruneRuns, vacuum } from '../store/prune.js';
 import type { Context } from './context.js';
 
 /** Small, since a batch holds its repo's lock. */
@@ -26,6 +26,8 @@ export async function prune(context: Context): Promise<number> {
   for (const repoId of await listRepoIds(db)) runs += await drain(() => pruneRuns(db, repoId, cutoff, RUNS_A_BATCH));
   await drain(() => pruneLeftovers(db, cutoff, RUNS_A_BATCH));
   await pruneJobs(db);
+  // A server vacuums by itself. The embedded database has no background process to do so.
+  if (!context.env.DATABASE_URL) await vacuum(db);
   if (runs > 0) context.log.info('runs pruned', { runs });
   return runs;
 }

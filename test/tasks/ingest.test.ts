@@ -1,6 +1,8 @@
+import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/model/time.js';
+import { survivorOf } from '../../src/store/merges.js';
 import { abandonRun, claimDueRuns, countUnread, ingestStatus, wakePendingRuns } from '../../src/store/pending.js';
 import { beginAttempt } from '../../src/store/pending-attempts.js';
 import { ingestRun } from '../../src/tasks/ingest.js';
@@ -121,6 +123,15 @@ describe('what is stored', () => {
       await world.rows(`select count(distinct test_id)::int as tests, count(distinct flake_id)::int as flakes,
       (count(*) filter (where message like '%a dump%'))::int as whole from failures`);
     expect(counts).toEqual([{ tests: 600, flakes: 1, whole: 5 }]);
+  });
+
+  test('NUL, broken Unicode, secrets and a huge name in a report are stored safely', async () => {
+    const noise = `a\0b&#0;&#xD800; ghp_${'x1'.repeat(18)}`;
+    const name = `${noise} ${randomBytes(4000).toString('hex')}`;
+    const junit = `<testsuite name="${noise}"><testcase name="${name}" classname="${noise}"><failure>${noise}</failure></testcase></testsuite>`;
+    const run = await ingested({ result: 'failure', files: { 'artifacts/junit.xml': junit } });
+    expect(run.failures).toMatchObject([{ test: expect.stringMatching(/^a/) }]);
+    expect(JSON.stringify(run)).not.toContain('ghp_');
   });
 
   test('a cut-off JUnit file leaves a warning on the run', async () => {
@@ -330,6 +341,16 @@ describe('failed attempts', () => {
     world.upload({ build: '12', passed: [A], failed: [B] });
     await world.deliver(url, { again: true });
     expect((await onlyRun()).failures).toMatchObject([{ test: B }]);
+  });
+
+  test('a failure that reads differently the second time takes its flake along', async () => {
+    const { url } = world.upload({ build: '12', failed: [{ name: A, message: 'the workload was never admitted' }] });
+    await world.deliver(url);
+    const [before] = await world.rows('select flake_id from failures');
+    world.upload({ build: '12', failed: [{ name: A, message: 'Expected\n    <int>: 3\nto equal\n    <int>: 2' }] });
+    await world.deliver(url, { again: true });
+    const [after] = await world.rows('select flake_id from failures');
+    expect(await survivorOf(world.context.db, String(before.flake_id))).toBe(after.flake_id);
   });
 
   test('a slower, older attempt does not replace the results of a newer one', async () => {

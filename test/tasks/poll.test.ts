@@ -70,6 +70,13 @@ describe('discovery', () => {
     expect(await discoverJobs(world.context)).toEqual(['team3-e2e', 'team4-e2e']);
   });
 
+  test('a job that has expired from the bucket, and has no runs, is forgotten', async () => {
+    const { objects } = upload({ startedAt: world.now - 80 * DAY });
+    expect(await discoverJobs(world.context)).toEqual([PERIODIC]);
+    for (const [name] of objects) gcs.remove(name);
+    expect(await discoverJobs(world.context)).toEqual([]);
+  });
+
   test('a job that left the configuration does not count as unpolled', async () => {
     upload();
     await pass();

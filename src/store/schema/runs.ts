@@ -6,6 +6,9 @@ import { instant } from './columns.js';
 import { flakes } from './flakes.js';
 import { repos } from './repos.js';
 
+/** In kB. Every search reads a GIN index's pending list whole, and the default of 4 MB is never given back. */
+const SHORT_PENDING_LIST = { gin_pending_list_limit: 256 };
+
 export const jobs = pgTable('jobs', {
   name: text('name').primaryKey(),
   repoId: integer('repo_id').references(() => repos.id),
@@ -31,7 +34,7 @@ export const tests = pgTable(
   (t) => [
     // A name can be too long for a btree entry.
     uniqueIndex('tests_identity').on(t.repoId, sql`md5(${t.name})`, sql`md5(${t.scope})`),
-    index('tests_search').using('gin', t.name.op('gin_trgm_ops')),
+    index('tests_search').using('gin', t.name.op('gin_trgm_ops')).with(SHORT_PENDING_LIST),
   ],
 );
 
@@ -46,7 +49,10 @@ export const testSets = pgTable(
     hash: text('hash').notNull(),
     testIds: integer('test_ids').array().notNull(),
   },
-  (t) => [uniqueIndex('test_sets_hash').on(t.repoId, t.hash), index('test_sets_members').using('gin', t.testIds)],
+  (t) => [
+    uniqueIndex('test_sets_hash').on(t.repoId, t.hash),
+    index('test_sets_members').using('gin', t.testIds).with(SHORT_PENDING_LIST),
+  ],
 );
 
 export const runs = pgTable(
@@ -140,6 +146,6 @@ export const failures = pgTable(
     index('failures_by_repo').on(t.repoId, t.startedAt, t.id),
     index('failures_by_time').on(t.startedAt, t.id),
     index('failures_flaked').on(t.startedAt, t.id).where(sql`${t.status} = 'flaked'`),
-    index('failures_search').using('gin', t.message.op('gin_trgm_ops')),
+    index('failures_search').using('gin', t.message.op('gin_trgm_ops')).with(SHORT_PENDING_LIST),
   ],
 );
