@@ -255,7 +255,7 @@ CREATE INDEX "failures_by_test" ON "failures" USING btree ("test_id","started_at
 CREATE INDEX "failures_by_repo" ON "failures" USING btree ("repo_id","started_at","id");--> statement-breakpoint
 CREATE INDEX "failures_by_time" ON "failures" USING btree ("started_at","id");--> statement-breakpoint
 CREATE INDEX "failures_flaked" ON "failures" USING btree ("started_at","id") WHERE "failures"."status" = 'flaked';--> statement-breakpoint
-CREATE INDEX "failures_search" ON "failures" USING gin ("message" gin_trgm_ops);--> statement-breakpoint
+CREATE INDEX "failures_search" ON "failures" USING gin ("message" gin_trgm_ops) WITH (gin_pending_list_limit=256);--> statement-breakpoint
 CREATE UNIQUE INDEX "runs_identity" ON "runs" USING btree ("job","build");--> statement-breakpoint
 CREATE INDEX "runs_by_job" ON "runs" USING btree ("job","started_at","id");--> statement-breakpoint
 CREATE INDEX "runs_by_repo" ON "runs" USING btree ("repo_id","started_at","id");--> statement-breakpoint
@@ -267,6 +267,6 @@ CREATE INDEX "runs_unfinished" ON "runs" USING btree ("state","started_at") WHER
 CREATE INDEX "runs_due" ON "runs" USING btree ("due_at") WHERE "runs"."due_at" is not null;--> statement-breakpoint
 CREATE INDEX "runs_by_ingest" ON "runs" USING btree ("ingested_at");--> statement-breakpoint
 CREATE UNIQUE INDEX "test_sets_hash" ON "test_sets" USING btree ("repo_id","hash");--> statement-breakpoint
-CREATE INDEX "test_sets_members" ON "test_sets" USING gin ("test_ids");--> statement-breakpoint
+CREATE INDEX "test_sets_members" ON "test_sets" USING gin ("test_ids") WITH (gin_pending_list_limit=256);--> statement-breakpoint
 CREATE UNIQUE INDEX "tests_identity" ON "tests" USING btree ("repo_id",md5("name"),md5("scope"));--> statement-breakpoint
-CREATE INDEX "tests_search" ON "tests" USING gin ("name" gin_trgm_ops);
+CREATE INDEX "tests_search" ON "tests" USING gin ("name" gin_trgm_ops) WITH (gin_pending_list_limit=256);
