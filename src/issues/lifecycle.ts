@@ -1,5 +1,5 @@
 import type { Fix, Written } from '../model/issue.js';
-import type { Judgement, Verdict } from '../model/judgement.js';
+import type { Judgement, Occurrence, Verdict } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Decision, Situation, Tied } from './actions.js';
@@ -21,9 +21,14 @@ export function provenRuns({ verdict, occurrences }: Judgement): RunRef[] {
   return isFailing(verdict) ? proven.map(({ run }) => run) : [];
 }
 
-/** Figures move with the window and with every green run. Only a failure is news. */
 function hasNewFailure({ occurrences }: Judgement, written: Written | null): boolean {
   return occurrences.some(({ run }) => !written?.runs.includes(run.id));
+}
+
+/** Figures move with the window and with every green run. Only a failure is worth an edit, or a proof for one. */
+function hasNewEvidence(judgement: Judgement, written: Written | null): boolean {
+  const isNewlyProven = ({ run, proof }: Occurrence): boolean => proof !== null && !written?.proven.includes(run.id);
+  return hasNewFailure(judgement, written) || judgement.occurrences.some(isNewlyProven);
 }
 
 /** The one to keep comes first: a rule's, then a person's, then the oldest of ours. */
@@ -70,12 +75,12 @@ function decideOurs(situation: Situation, open: Tied): Decision {
     const reason = `It was ${written.verdict} and is now ${judgement.verdict}.`;
     return { action: 'update', ...open, from: written.verdict, reason };
   }
-  if (!hasNewFailure(judgement, written)) return none(`#${open.issue.number} is open and up to date.`);
+  if (!hasNewEvidence(judgement, written)) return none(`#${open.issue.number} is open and up to date.`);
   return {
     action: 'update',
     ...open,
     from: null,
-    reason: `It has failed again since #${open.issue.number} was written.`,
+    reason: `There is new evidence since #${open.issue.number} was written.`,
   };
 }
 
@@ -84,7 +89,7 @@ function decideTheirs({ judgement }: Situation, open: Tied): Decision {
   const covers = origin === 'rule' ? `A rule gives it to #${open.issue.number}.` : `#${open.issue.number} covers it.`;
   if (!written) return isFailing(judgement.verdict) ? { action: 'adopt', ...open, reason: covers } : none(covers);
   const verdictChanged = judgement.verdict !== 'suspect' && written.verdict !== judgement.verdict;
-  if (!verdictChanged && !hasNewFailure(judgement, written)) return none(covers);
+  if (!verdictChanged && !hasNewEvidence(judgement, written)) return none(covers);
   return { action: 'update', ...open, from: null, reason: `Our comment on #${open.issue.number} is out of date.` };
 }
 

@@ -52,7 +52,7 @@ export function absorb(known: MirroredIssue, remote: RemoteIssue, now: Instant):
   return {
     ...known,
     ...{ author, state, locked, assigned, comments, createdAt, updatedAt, closedAt },
-    ...(hasChanged(known, remote) && { closing: null, spokenAt: null }),
+    ...(hasChanged(known, remote) && { closing: null, spokenAt: comments === 0 ? 0 : null }),
     title: storable(remote.title, 1000),
     body: isOld ? storable(remote.body.slice(0, OLD_BODY_LENGTH), OLD_BODY_LENGTH) : storable(remote.body, BODY_LENGTH),
     spentComments: wasReopened ? known.comments : known.spentComments,

@@ -110,8 +110,9 @@ export type MirroredIssue = {
 /** What we last wrote about a flake, in our issue's body or in our comment on a person's. */
 export type Written = IssueText & {
   verdict: Verdict;
-  /** The runs whose failures it reflects. Only a run that is not among them is worth an edit. */
+  /** The runs whose failures it reflects, and those of them that it shows as proven. Only more of either is news. */
   runs: number[];
+  proven: number[];
   /** Settled when the issue is opened, so that edits leave these lines as they are. */
   context: { earlierIssues?: IssueAddress[]; supersedes?: number; labelCommands?: boolean };
   /** An edit whose outcome we did not learn: what was `sent`, and the `body` of ours that it was made from. */

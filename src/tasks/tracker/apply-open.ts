@@ -23,7 +23,9 @@ export async function settleIntents(pass: OnlinePass, listedAt: Instant): Promis
   const { scope } = pass.ledger;
   const intents = await loadIntents(db, scope);
   if (intents.length === 0) return [];
-  await probeUnlisted(pass, Math.min(...intents.map(({ intent }) => intent.afterNumber)));
+  const afterNumber = Math.min(...intents.map(({ intent }) => intent.afterNumber));
+  // A discussion may have taken the next number, and reads as a miss.
+  await probeUnlisted(pass, { afterNumber, misses: 3 });
 
   const inDoubt: OpenIntent[] = [];
   for (const open of await loadIntents(db, scope)) {

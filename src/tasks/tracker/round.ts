@@ -51,8 +51,11 @@ export class Round {
       if (decision?.action === 'update') routine.push(dossier);
     }
     await this.#open(candidates);
-    for (const dossier of routine)
-      await this.#attempt(dossier, () => this.#act(dossier, this.#redecide(dossier), true));
+    for (const dossier of routine) {
+      const left = await this.#attempt(dossier, () => this.#act(dossier, this.#redecide(dossier), true));
+      // The issue to edit turned out to be gone.
+      this.isOutdated ||= left?.action === 'open';
+    }
     for (const dossier of awake) if (!this.#failed.has(dossier)) await ledger.putFiling(dossier, { setback: null });
   }
 

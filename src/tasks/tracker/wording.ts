@@ -11,7 +11,7 @@ import {
 } from '../../issues/text/index.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText, Written } from '../../model/issue.js';
-import type { Verdict } from '../../model/judgement.js';
+import type { Occurrence, Verdict } from '../../model/judgement.js';
 import { loadOpenTitles } from '../../store/issues-mirror.js';
 import { loadReport } from '../../store/reports.js';
 import type { Dossier } from './ledger.js';
@@ -33,9 +33,21 @@ export async function reportOf({ context, repo }: Pass, { id, judgement }: Dossi
   return { id, repo: repo.repo, kind: 'test', judgement, tests: [], samples: [] };
 }
 
-function written(text: IssueText, { judgement }: FlakeReport, before: Written | null, verdict: Verdict): Written {
-  const runs = new Set([...judgement.occurrences.map(({ run }) => run.id), ...(before?.runs ?? [])]);
-  return { ...text, verdict, runs: [...runs].slice(0, RUNS_REMEMBERED), context: before?.context ?? {} };
+/** Those from before are kept, since a judgement drops older runs and may cite them again. */
+function runIds(occurrences: Occurrence[], before: number[] = []): number[] {
+  return [...new Set([...occurrences.map(({ run }) => run.id), ...before])].slice(0, RUNS_REMEMBERED);
+}
+
+function written(text: IssueText, report: FlakeReport, before: Written | null, verdict: Verdict): Written {
+  const { occurrences } = report.judgement;
+  const proven = occurrences.filter(({ proof }) => proof !== null);
+  return {
+    ...text,
+    verdict,
+    runs: runIds(occurrences, before?.runs),
+    proven: runIds(proven, before?.proven),
+    context: before?.context ?? {},
+  };
 }
 
 async function otherTitles({ context, ledger }: Pass, own: number | null): Promise<string[]> {

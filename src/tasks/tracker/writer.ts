@@ -10,7 +10,7 @@ const LEASE_TIME = 2 * REQUEST_TIMEOUT;
 export const LEASE_RETRY = 2 * SECOND;
 
 /** One pass stays well within a Worker invocation. */
-const REQUESTS_A_PASS = 200;
+const REQUESTS_A_PASS = 100;
 const TIME_A_PASS = MINUTE;
 
 /** GitHub allows 80 writes a minute and 500 an hour, and asks for a second between two. */

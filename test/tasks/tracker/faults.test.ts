@@ -210,7 +210,7 @@ describe('the listing', () => {
 
   test('goes on where it stopped, and nothing is filed until it is complete', async () => {
     world.github.settings.pageSize = 1;
-    fillTracker(210);
+    fillTracker(105);
     await world.flake(OTHER_SPEC);
     expect(await world.sync()).toEqual({ writes: 0, retryAt: world.now(), error: null });
     expect(await world.notes()).toEqual([expect.stringContaining('listed')]);
@@ -233,6 +233,15 @@ describe('the listing', () => {
     await world.settle();
     expect(world.issues()).toHaveLength(count);
     expect(world.comments(count)).toHaveLength(1);
+  });
+
+  test('that skips an issue hides it no more than one that ends early', async () => {
+    fillTracker(3);
+    world.github.openIssue(REPO, {});
+    world.github.settings.isListed = ({ number }) => number !== 3;
+    await world.flake();
+    await world.sync();
+    expect(world.issues().map(({ comments }) => comments.length)).toEqual([0, 0, 1, 0]);
   });
 
   test('that is late hides no report filed a moment ago', async () => {

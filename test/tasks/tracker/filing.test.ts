@@ -107,6 +107,17 @@ describe('updating', () => {
     expect(world.github.requests).toHaveLength(1);
   });
 
+  test('the rerun that proves a failure edits the body once', async () => {
+    await world.file();
+    await world.runs({ pr: 7, failed: [SPEC] });
+    await world.sync();
+    const [rerun] = await world.runs({ pr: 7, passed: [SPEC] });
+    expect((await world.sync()).writes).toBe(1);
+    expect(world.issues()[0].body).toContain(rerun.build);
+    await world.runs({ pr: 7, passed: [SPEC] });
+    expect((await world.sync()).writes).toBe(0);
+  });
+
   test('a flake that turns into a breakage gets one comment and the other labels', async () => {
     await world.pass(SPEC, 20);
     await world.file();

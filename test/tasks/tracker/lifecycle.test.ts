@@ -293,6 +293,14 @@ describe('issues that leave', () => {
     expect(world.issues()).toMatchObject([{ number: 2, state: 'open' }]);
   });
 
+  test('a deletion that only the next edit reveals is made good in the same pass', async () => {
+    await world.file();
+    world.github.deleteIssue(REPO, 1);
+    await world.flake(SPEC, 1);
+    expect(await world.sync()).toEqual({ writes: 1, retryAt: null, error: null });
+    expect(world.issues()).toMatchObject([{ number: 2 }]);
+  });
+
   test('an open one that is locked is left alone', async () => {
     await world.file();
     world.github.editIssue(REPO, 1, { locked: true });
