@@ -11,7 +11,7 @@ export type SampleRun = {
   objects: BucketFile[];
 };
 
-export type SampleHistory = { configText: (bucketUrl: string) => string; runs: SampleRun[] };
+type SampleHistory = { configText: (bucketUrl: string) => string; runs: SampleRun[] };
 
 function configText(bucketUrl: string): string {
   return stringify({

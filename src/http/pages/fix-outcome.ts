@@ -4,7 +4,7 @@ import type { Instant } from '../../model/time.js';
 import { count, date, listOf } from './format.js';
 import type { Tone } from './parts/basics.js';
 
-export type FixOutcome = { tone: Tone; title: string; detail: string };
+type FixOutcome = { tone: Tone; title: string; detail: string };
 
 /** Whole days only, so that no run from before the fix is counted. */
 function executionsAfter(at: Instant, { byDay }: Judgement): number {

@@ -1,8 +1,9 @@
-import type { Child, FC, PropsWithChildren } from 'hono/jsx';
-import { useRequestContext } from 'hono/jsx-renderer';
+import type { Child } from 'hono/jsx';
+import type { z } from 'zod';
 import { VERDICTS } from '../../model/judgement.js';
 import type { FlakeSort } from '../../store/queries/flakes.js';
 import type { Page } from '../../store/queries/paging.js';
+import type { Context } from '../../tasks/context.js';
 import { listFailures } from '../../tasks/views/failures.js';
 import { listFlakes } from '../../tasks/views/flakes.js';
 import { listJobs } from '../../tasks/views/jobs.js';
@@ -34,112 +35,105 @@ const SORT_OPTIONS: Record<Exclude<FlakeSort, 'rank'> | '', string> = {
   firstSeen: 'First seen',
 };
 
-type ListProps = { title: string; area: Area; page: Page<unknown>; fields: Child[] };
-
-const List: FC<PropsWithChildren<ListProps>> = ({ title, area, page, fields, children }) => {
-  const { pathname, search } = new URL(useRequestContext().req.url);
-  return (
-    <Layout title={title} area={area} json={`/v1${pathname}${search}`}>
-      <Heading title={title} />
-      <Filters>{fields}</Filters>
-      {page.items.length > 0 ? (
-        children
-      ) : (
-        <Empty>
-          No {title.toLowerCase()} {search ? 'match' : 'yet'}. {search && <a href={pathname}>Clear the filters</a>}
-        </Empty>
-      )}
-      <Pager next={page.next} />
-    </Layout>
-  );
+type Listing<Schema extends z.ZodObject, Item> = {
+  title: string;
+  area: Area;
+  query: Schema;
+  find: (context: Context, query: z.output<Schema>) => Promise<Page<Item>>;
+  fields: () => Child[];
+  show: (items: Item[]) => Child;
 };
 
-const VerdictField: FC<{ label: string }> = ({ label }) => (
-  <Choice name="verdict" label={label} options={anyOf(VERDICTS)} />
-);
-const SinceField: FC<{ label: string }> = ({ label }) => <TextField name="since" label={label} example="YYYY-MM-DD" />;
+function listPage<Schema extends z.ZodObject, Item>(
+  listing: Listing<Schema, Item>,
+): (c: PageContext) => Promise<Response> {
+  const { title, area, query, find, fields, show } = listing;
+  return async (c) => {
+    const { items, next } = await find(c.env.context, readQuery(c, query));
+    const { pathname, search } = new URL(c.req.url);
+    return render(
+      c,
+      <Layout title={title} area={area} json={`/v1${pathname}${search}`}>
+        <Heading title={title} />
+        <Filters>{fields()}</Filters>
+        {items.length > 0 ? (
+          show(items)
+        ) : (
+          <Empty>
+            No {title.toLowerCase()} {search ? 'match' : 'yet'}. {search && <a href={pathname}>Clear the filters</a>}
+          </Empty>
+        )}
+        <Pager next={next} />
+      </Layout>,
+    );
+  };
+}
 
-export async function flakesPage(c: PageContext): Promise<Response> {
-  const page = await listFlakes(c.env.context, readQuery(c, flakesQuery));
-  const fields = [
-    <TextField name="q" label="Name or message" />,
-    <TextField name="job" label="Job" />,
-    <VerdictField label="Verdict" />,
-    <SinceField label="Seen since" />,
+const text = (name: string, label: string): Child => <TextField name={name} label={label} />;
+const verdict = (label: string): Child => <Choice name="verdict" label={label} options={anyOf(VERDICTS)} />;
+const since = (label: string): Child => <TextField name="since" label={label} example="YYYY-MM-DD" />;
+
+export const flakesPage = listPage({
+  title: 'Flakes',
+  area: '/flakes',
+  query: flakesQuery,
+  find: listFlakes,
+  fields: () => [
+    text('q', 'Name or message'),
+    text('job', 'Job'),
+    verdict('Verdict'),
+    since('Seen since'),
     <Choice name="sort" label="Order" options={SORT_OPTIONS} />,
     <Kept names={['kind']} />,
-  ];
-  return render(
-    c,
-    <List title="Flakes" area="/flakes" page={page} fields={fields}>
-      <FlakeList flakes={page.items} />
-    </List>,
-  );
-}
+  ],
+  show: (flakes) => <FlakeList flakes={flakes} />,
+});
 
-export async function failuresPage(c: PageContext): Promise<Response> {
-  const page = await listFailures(c.env.context, readQuery(c, failuresQuery));
-  const fields = [
-    <TextField name="q" label="Name or message" />,
-    <TextField name="job" label="Job" />,
-    <VerdictField label="Verdict" />,
-    <SinceField label="Since" />,
+export const failuresPage = listPage({
+  title: 'Failures',
+  area: '/flakes',
+  query: failuresQuery,
+  find: listFailures,
+  fields: () => [
+    text('q', 'Name or message'),
+    text('job', 'Job'),
+    verdict('Verdict'),
+    since('Since'),
     <Kept names={['flake', 'test', 'run', 'pr', 'status', 'until']} />,
-  ];
-  return render(
-    c,
-    <List title="Failures" area="/flakes" page={page} fields={fields}>
-      <FailureTable failures={page.items} />
-    </List>,
-  );
-}
+  ],
+  show: (failures) => <FailureTable failures={failures} />,
+});
 
-export async function testsPage(c: PageContext): Promise<Response> {
-  const page = await listTests(c.env.context, readQuery(c, testsQuery));
-  const fields = [
-    <TextField name="q" label="Name" />,
-    <TextField name="job" label="Job" />,
-    <VerdictField label="Has a flake that is" />,
-    <SinceField label="Failed since" />,
-  ];
-  return render(
-    c,
-    <List title="Tests" area="/tests" page={page} fields={fields}>
-      <TestTable tests={page.items} />
-    </List>,
-  );
-}
+export const testsPage = listPage({
+  title: 'Tests',
+  area: '/tests',
+  query: testsQuery,
+  find: listTests,
+  fields: () => [text('q', 'Name'), text('job', 'Job'), verdict('Has a flake that is'), since('Failed since')],
+  show: (tests) => <TestTable tests={tests} />,
+});
 
-export async function jobsPage(c: PageContext): Promise<Response> {
-  const page = await listJobs(c.env.context, readQuery(c, jobsQuery));
-  const fields = [
-    <TextField name="q" label="Name" />,
-    <VerdictField label="Has a flake that is" />,
-    <SinceField label="Ran since" />,
-    <Kept names={['job']} />,
-  ];
-  return render(
-    c,
-    <List title="Jobs" area="/jobs" page={page} fields={fields}>
-      <JobTable jobs={page.items} />
-    </List>,
-  );
-}
+export const jobsPage = listPage({
+  title: 'Jobs',
+  area: '/jobs',
+  query: jobsQuery,
+  find: listJobs,
+  fields: () => [text('q', 'Name'), verdict('Has a flake that is'), since('Ran since'), <Kept names={['job']} />],
+  show: (jobs) => <JobTable jobs={jobs} />,
+});
 
-export async function runsPage(c: PageContext): Promise<Response> {
-  const page = await listRuns(c.env.context, readQuery(c, runsQuery));
-  const fields = [
-    <TextField name="q" label="Job name or build id" />,
-    <TextField name="pr" label="PR" />,
+export const runsPage = listPage({
+  title: 'Runs',
+  area: '/runs',
+  query: runsQuery,
+  find: listRuns,
+  fields: () => [
+    text('q', 'Job name or build id'),
+    text('pr', 'PR'),
     <Choice name="result" label="Result" options={RESULT_OPTIONS} />,
     <Choice name="state" label="State" options={anyOf(RUN_STATES)} />,
-    <SinceField label="Since" />,
+    since('Since'),
     <Kept names={['job', 'branch', 'build', 'verdict', 'until']} />,
-  ];
-  return render(
-    c,
-    <List title="Runs" area="/runs" page={page} fields={fields}>
-      <RunTable runs={page.items} />
-    </List>,
-  );
-}
+  ],
+  show: (runs) => <RunTable runs={runs} />,
+});

@@ -13,9 +13,9 @@ import { Heading, Layout, Section } from './parts/layout.js';
 import { testCounts } from './parts/runs.js';
 import { withQuery } from './paths.js';
 
-export const SearchHelp: FC<{ text: string | undefined }> = ({ text }) => (
+export const SearchHelp: FC<{ text?: string; origin?: string | undefined }> = ({ text, origin }) => (
   <Layout title="Search" searched={text}>
-    <Heading title={text === undefined ? 'Search' : 'Not seen before'} />
+    <Heading eyebrow={origin} title={text === undefined ? 'Search' : 'Not seen before'} />
     {text !== undefined && <p class="lead">No flake, test, failure or job contains “{text}”.</p>}
     <div class="card padded guide">
       <Facts
@@ -35,15 +35,15 @@ export const SearchHelp: FC<{ text: string | undefined }> = ({ text }) => (
   </Layout>
 );
 
-type ResultsProps = { text: string; phrase: string | null; repo: string | undefined; results: SearchResults };
+/** `q` is what was looked for, and `origin` says how it came from `text`. */
+type ResultsProps = { text: string; q: string; origin: string; repo: string | undefined; results: SearchResults };
 
-export const Results: FC<ResultsProps> = ({ text, phrase, repo, results: { flakes, tests, failures, jobs } }) => {
-  const q = phrase ?? text;
+export const Results: FC<ResultsProps> = ({ text, q, origin, repo, results: { flakes, tests, failures, jobs } }) => {
   const more = (path: string, { next }: Page<unknown>) =>
     next !== null && { href: withQuery(path, { q, repo }), text: 'See more' };
   return (
     <Layout title={`Search for ${text}`} searched={text}>
-      <Heading eyebrow={phrase ? 'Nothing contains the whole text. Results for' : 'Results for'} title={`“${q}”`} />
+      <Heading eyebrow={origin} title={`“${q}”`} />
       {flakes.items.length > 0 && (
         <Section id="flakes" title="Flakes" more={more('/flakes', flakes)}>
           <FlakeList flakes={flakes.items} />

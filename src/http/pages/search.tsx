@@ -2,6 +2,7 @@ import { bodyLimit } from 'hono/body-limit';
 import type { Child } from 'hono/jsx';
 import { findRepo } from '../../config/config.js';
 import { headline } from '../../group/headline.js';
+import { words } from '../../issues/text/phrases.js';
 import type { Context } from '../../tasks/context.js';
 import { getJob } from '../../tasks/views/jobs.js';
 import { matchText } from '../../tasks/views/match-text.js';
@@ -58,24 +59,29 @@ async function pagesNamed(context: Context, intent: Intent, repo: string | undef
 
 const isEmpty = (results: SearchResults): boolean => Object.values(results).every(({ items }) => items.length === 0);
 
-async function searchText(context: Context, text: string, repo?: string): Promise<Child> {
+async function searchText(
+  context: Context,
+  text: string,
+  { repo, remark }: { repo?: string | undefined; remark?: string },
+): Promise<Child> {
   const exact = await search(context, text, repo);
   const phrase = isEmpty(exact) ? stablePhrase(text) : null;
   const similar = phrase === null ? exact : await search(context, phrase, repo);
-  if (isEmpty(similar)) return <SearchHelp text={text} />;
-  return <Results text={text} phrase={phrase} repo={repo} results={similar} />;
+  if (isEmpty(similar)) return <SearchHelp text={text} origin={remark} />;
+  const origin = words(remark, phrase && 'Nothing contains the whole text.', 'Results for');
+  return <Results text={text} q={phrase ?? text} origin={origin} repo={repo} results={similar} />;
 }
 
 export async function searchPage(c: PageContext): Promise<Response> {
   const { context } = c.env;
   const { q: text, repo } = readQuery(c, searchQuery);
-  if (text === undefined) return render(c, <SearchHelp text={undefined} />);
+  if (text === undefined) return render(c, <SearchHelp />);
   const intent = intentOf(text);
   const [only, ...others] = await pagesNamed(context, intent, repo);
   if (only && others.length > 0) return render(c, <PullChoice text={text} paths={[only, ...others]} />);
   if (only) return c.redirect(only);
   if (intent.kind === 'run') return render(c, <UnknownRun text={text} job={intent.job} build={intent.build} />, 404);
-  return render(c, await searchText(context, text, repo));
+  return render(c, await searchText(context, text, { repo }));
 }
 
 async function pastedText(c: PageContext): Promise<string> {
@@ -97,5 +103,6 @@ export async function postedSearchPage(c: PageContext): Promise<Response> {
   if (isLine && !isKnown) return c.redirect(withQuery('/search', { q: text }), 303);
   const isTestOutput = match.failures.length > 0 || match.jobError !== null || match.counts.passed > 0;
   if (isTestOutput) return render(c, <Matches match={match} />);
-  return render(c, await searchText(context, headline(text) || text.slice(0, LONGEST_LINE)));
+  const remark = 'The paste holds no test output, so its most telling line was looked for.';
+  return render(c, await searchText(context, headline(text) || text.slice(0, LONGEST_LINE), { remark }));
 }

@@ -3,35 +3,15 @@ import { describe, expect, test, vi } from 'vitest';
 import { DAY, HOUR } from '../../../src/model/time.js';
 import { mergeAsDuplicate } from '../../../src/store/merges.js';
 import { abandonRun } from '../../../src/store/pending.js';
-import type { Context } from '../../../src/tasks/context.js';
 import { acceptRun } from '../../../src/tasks/intake.js';
 import { judgeDirty } from '../../../src/tasks/judge.js';
-import { testApp } from '../../support/app.js';
-import { REPO, testConfig, testContext, useDatabase } from '../../support/context.js';
-import { prowRun, type RunDescription, type SpecFailure } from '../../support/prow-runs.js';
+import { REPO, testConfig } from '../../support/context.js';
+import { prowRun } from '../../support/prow-runs.js';
 import { seedRuns } from '../../support/seed.js';
-import { posting, readPage } from './reading.js';
+import { posting, type readPage } from './reading.js';
+import { FAILURE, flakyOn, logOf, SPEC, useSite } from './site.js';
 
-const database = useDatabase();
-
-const SPEC = 'Widget should spin up';
-const FAILURE = { name: SPEC, message: 'pod e2e-x7k2p/spinner-9fzq4 never reached the steady state\nExpected true' };
-
-/** The specs fail on a PR and then pass on the same commit, which proves them flaky. */
-function flakyOn(pr: number, failed: Exclude<SpecFailure, string>[], more: RunDescription = {}): RunDescription[] {
-  return [
-    { pr, failed, passed: ['Widget should stay calm'], ...more },
-    { pr, passed: ['Widget should stay calm', ...failed.map(({ name }) => name)], ...more },
-  ];
-}
-
-async function site(descriptions: RunDescription[] = [], parts: Partial<Context> = {}) {
-  const context = testContext({ db: database.db, ...parts });
-  const runs = await seedRuns(context, descriptions);
-  for (const { repo } of context.config.repos) await judgeDirty(context, repo);
-  const { request } = testApp(context);
-  return { context, runs, request, open: (path: string, init?: RequestInit) => readPage(request(path, init)) };
-}
+const site = useSite();
 
 /** Every page that links lead to from the morning page. */
 async function crawl(open: Awaited<ReturnType<typeof site>>['open']) {
@@ -60,13 +40,7 @@ describe('text from logs', () => {
     const pages = await crawl(open);
     pages.set('search', await open(`/search?${new URLSearchParams({ q: name })}`));
     pages.set('filter', await open(`/flakes?${new URLSearchParams({ q: name })}`));
-    pages.set(
-      'paste',
-      await open(
-        '/search',
-        posting(String(prowRun({ failed: [hostile] }).objects.find(([path]) => path.endsWith('build-log.txt'))?.[1])),
-      ),
-    );
+    pages.set('paste', await open('/search', posting(logOf({ failed: [hostile] }))));
 
     for (const [path, { status, headers, elements, links }] of pages) {
       expect(status, path).toBe(200);
@@ -154,68 +128,14 @@ describe('bad input', () => {
 
   test('a fault of ours is logged, and not shown', async () => {
     const log = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
-    const now = () => {
+    const { open, context } = await site([], { log });
+    context.now = () => {
       throw new Error('secret detail');
     };
-    const page = await readPage(testApp(testContext({ db: database.db, log, now })).request('/'));
+    const page = await open('/');
     expect(page.status).toBe(500);
     expect(page.html).not.toContain('secret detail');
     expect(log.error).toHaveBeenCalledWith('request failed', expect.objectContaining({ error: 'secret detail' }));
-  });
-});
-
-describe('search', () => {
-  test('takes a PR or a run straight to its page', async () => {
-    const { request, runs } = await site(flakyOn(7, [FAILURE]));
-    const destination = async (q: string) => {
-      const posted = await request('/search', posting(q));
-      return (await request(posted.headers.get('location') ?? '')).headers.get('location');
-    };
-    expect(await destination(' #7 ')).toBe(`/pulls/${REPO}/7`);
-    expect(await destination(`https://github.com/${REPO.toUpperCase()}/pull/7/files`)).toBe(`/pulls/${REPO}/7`);
-    expect(await destination(runs[1].url)).toBe(`/runs/${runs[1].id}`);
-    expect(await destination(runs[0].build)).toBe(`/runs/${runs[0].id}`);
-    expect(await destination('https://prow.example.test/job-history/gs/b/pr-logs/directory/pull-widget-e2e')).toBe(
-      '/jobs/pull-widget-e2e',
-    );
-  });
-
-  test('asks which repository, when several have a PR of that number', async () => {
-    const config = testConfig({}, { repos: [{ repo: REPO }, { repo: 'example-org/gadget' }] });
-    const { open } = await site([{ pr: 7 }, { pr: 7, repo: 'example-org/gadget', job: 'pull-gadget-e2e' }], { config });
-    expect((await open('/search?q=7')).hrefOf('example-org/gadget#7')).toBe('/pulls/example-org/gadget/7');
-  });
-
-  test('says so when a run has not been read', async () => {
-    const page = await (await site()).open(`/search?q=${encodeURIComponent(prowRun({}).url)}`);
-    expect([page.status, page.text]).toEqual([404, expect.stringContaining('has not been read')]);
-  });
-
-  test('finds an error whose generated names differ, and takes wildcards as text', async () => {
-    const { open } = await site(flakyOn(1, [FAILURE]));
-    const found = (q: string) => open(`/search?${new URLSearchParams({ q })}`);
-    const similar = await found('pod e2e-bb2c4/spinner-77xxz never reached the steady state');
-    expect([similar.heading, similar.text]).toEqual([
-      '“never reached the steady state”',
-      expect.stringContaining(SPEC),
-    ]);
-    for (const q of ['%', 'W_dget', "'", 'a\0b', '404']) expect((await found(q)).heading, q).toBe('Not seen before');
-  });
-
-  test('tells the known failures of a pasted log from the new, with its line ends or without', async () => {
-    const { open } = await site(flakyOn(1, [FAILURE]));
-    const { objects } = prowRun({ failed: [FAILURE, { name: 'Gear should mesh', message: 'a tooth is missing' }] });
-    const log = String(objects.find(([path]) => path.endsWith('build-log.txt'))?.[1]);
-    for (const lineEnd of ['\r\n', ' ']) {
-      const page = await open('/search', posting(log.replaceAll('\n', lineEnd)));
-      expect(page.heading).toBe('2 failures: 1 seen before, 1 new');
-      expect(page.hrefOf(SPEC)).toMatch(/^\/flakes\/\w+$/);
-    }
-  });
-
-  test('searches for the error in several lines that are no log', async () => {
-    const { open } = await site(flakyOn(1, [FAILURE]));
-    expect((await open('/search', posting(FAILURE.message))).text).toContain(SPEC);
   });
 });
 

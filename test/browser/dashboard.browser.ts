@@ -1,0 +1,201 @@
+import axe from 'axe-core';
+import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { REPO } from '../../src/demo/project.js';
+import { sampleHistory } from '../../src/demo/sample-history.js';
+import { PULL_WITH_BOTH } from '../../src/demo/troubles.js';
+import { replayDemoWithIssues } from '../demo/replay.js';
+import { testContext } from '../support/context.js';
+import { createTestDatabase } from '../support/database.js';
+import { launchChromium } from './chromium.js';
+import { serveSite } from './site.js';
+
+const NOW = Date.now();
+const WORST = 'Restore should wait for the snapshot before mounting the volume';
+const DESKTOP = { width: 1280, height: 800 };
+const PHONE = { width: 360, height: 740 };
+
+const failedLog = sampleHistory(NOW)
+  .runs.flatMap(({ objects }) => objects)
+  .findLast(([path, content]) => path.endsWith('build-log.txt') && content.includes('is stuck'))?.[1] as string;
+
+let browser: Browser;
+let demoUrl: string;
+let emptyUrl: string;
+const closers: (() => Promise<void>)[] = [];
+
+beforeAll(async () => {
+  const [filled, empty] = [await createTestDatabase(), await createTestDatabase()];
+  closers.push(filled.close, empty.close);
+  const sites = [
+    await serveSite(await replayDemoWithIssues(filled.db, NOW)),
+    await serveSite(testContext({ db: empty.db })),
+  ];
+  [demoUrl, emptyUrl] = sites.map(({ url }) => url);
+  browser = await launchChromium();
+  closers.unshift(() => browser.close(), ...sites.map(({ close }) => close));
+});
+
+afterAll(async () => {
+  for (const close of closers) await close();
+});
+
+/** Opens the morning page. The test fails if a page asks another host for anything, or breaks its own policy. */
+async function visit(options: BrowserContextOptions = {}) {
+  const context = await browser.newContext({ baseURL: demoUrl, viewport: DESKTOP, ...options });
+  const page = await context.newPage();
+  const faults: string[] = [];
+  page.on('request', (request) => new URL(request.url()).hostname === '127.0.0.1' || faults.push(request.url()));
+  page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto('/');
+  return page;
+}
+
+const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
+const link = (within: Page | Locator, name: string) => within.getByRole('link', { name }).first();
+const mainText = (page: Page) => page.getByRole('main').innerText();
+
+async function tabTo(page: Page, target: Locator) {
+  const focused = target.and(page.locator(':focus'));
+  for (let presses = 0; presses < 100 && (await focused.count()) === 0; presses++) await page.keyboard.press('Tab');
+  expect(await focused.count()).toBe(1);
+}
+
+async function navigating(page: Page, action: () => Promise<void>) {
+  await Promise.all([page.waitForEvent('load'), action()]);
+}
+
+const byPointer = {
+  follow: (page: Page, target: Locator) => navigating(page, () => target.click()),
+  async search(page: Page, text: string) {
+    await page.getByRole('searchbox').click();
+    await page.keyboard.insertText(text);
+    await navigating(page, () => page.getByRole('button', { name: 'Search' }).click());
+  },
+};
+
+const byKeyboard = {
+  async follow(page: Page, target: Locator) {
+    await tabTo(page, target);
+    await navigating(page, () => page.keyboard.press('Enter'));
+  },
+  async search(page: Page, text: string) {
+    await tabTo(page, page.getByRole('searchbox'));
+    await page.keyboard.insertText(text);
+    await navigating(page, () => page.keyboard.press('Enter'));
+  },
+};
+
+describe.each([
+  { who: 'with a mouse', options: {}, ...byPointer },
+  { who: 'by keyboard, without JavaScript', options: { javaScriptEnabled: false }, ...byKeyboard },
+  { who: 'on a phone', options: { viewport: PHONE, isMobile: true }, ...byPointer },
+])('$who', ({ options, follow, search }) => {
+  test('what is new this morning?', async () => {
+    const page = await visit(options);
+    expect(await mainText(page)).toMatch(/Newest run started \d+ min ago/);
+    expect(await region(page, 'Broken now').innerText()).toContain('should convert stored v1alpha1 backups');
+    expect(await region(page, 'New').getByRole('img', { name: 'Failures a day' }).count()).toBe(1);
+
+    await follow(page, link(region(page, 'New'), 'TestBandwidthLimit'));
+    expect(await region(page, 'Evidence').innerText()).toContain('The same commit passed');
+    expect(await link(page, 'uploader_test.go').getAttribute('href')).toMatch(
+      /\/blob\/\w{40}\/pkg\/uploader\/.*#L\d+$/,
+    );
+    const form = new URL((await link(page, 'File this issue').getAttribute('href')) ?? '');
+    expect(form.pathname).toBe(`/${REPO}/issues/new`);
+    expect(form.searchParams.get('title')).toContain('TestBandwidthLimit');
+    expect(form.searchParams.get('body')).toContain('the limiter let a second burst through');
+  });
+
+  test("is my PR's failure mine?", async () => {
+    const page = await visit(options);
+    await search(page, `https://github.com/${REPO}/pull/${PULL_WITH_BOTH}`);
+    expect(await region(page, 'To look into').innerText()).toContain('TestKeepWeekly');
+    expect(await region(page, 'Not caused by this PR').innerText()).toContain(WORST);
+    expect(await page.locator('pre').innerText()).toBe('/test pull-tugboat-e2e-main-1-34');
+
+    await follow(page, link(region(page, 'To look into'), 'pull-tugboat-unit-main'));
+    expect(await region(page, 'Failures').innerText()).toContain('kept 3 weekly snapshots, want 4');
+  });
+
+  test('have we seen this error?', async () => {
+    const page = await visit(options);
+    await search(page, 'pod e2e-zzzz9/reader-2b4xz is stuck: volume snapshot is not ready to use');
+    await follow(page, link(region(page, 'Flakes'), WORST));
+    expect(await region(page, 'Latest failure').innerText()).toContain('Waiting for the reader pod');
+
+    await search(page, failedLog);
+    expect(await page.getByRole('heading', { level: 1 }).innerText()).toBe('This failure has been seen before');
+    expect(await link(page, WORST).count()).toBe(1);
+  });
+
+  test.each([
+    ['Gone quiet', 'should skip ticks while paused', 'The fix worked'],
+    ['Back after a fix', 'should resume an upload', 'The fix did not hold'],
+    ['Needs a backport', 'should release its lock', 'still fails on release-0.8'],
+  ])('did the fix work? %s', async (section, name, answer) => {
+    const page = await visit(options);
+    await follow(page, link(region(page, section), name));
+    expect(await mainText(page)).toContain(answer);
+    expect(await region(page, 'Failures each day').getByRole('img', { name: 'Fixed by PR' }).count()).toBe(1);
+  });
+});
+
+test('a list is narrowed by its form, and paged', async () => {
+  const page = await visit({ javaScriptEnabled: false });
+  await page.goto('/runs');
+  await page.getByLabel('Result').selectOption('passed');
+  await byPointer.follow(page, page.getByRole('button', { name: 'Filter' }));
+  await byPointer.follow(page, link(page, 'Next page'));
+  expect(await page.getByLabel('Result').inputValue()).toBe('success');
+  expect(new Set(await page.locator('td .badge').allInnerTexts())).toEqual(new Set(['passed']));
+});
+
+/** Shows each kind of page in turn, and yields its name. */
+async function* everyPage(page: Page) {
+  const lists = ['/', '/flakes', '/failures', '/tests', '/jobs', '/runs', '/search', '/search?q=snapshot', '/api'];
+  const details = ['/jobs/pull-tugboat-e2e-main-1-35', `/pulls/${REPO}/${PULL_WITH_BOTH}`];
+  for (const address of [...lists, ...details, '/runs?since=soon', emptyUrl]) {
+    await page.goto(address);
+    yield address;
+  }
+  for (const name of ['TestBandwidthLimit', 'should convert stored', 'should resume an upload']) {
+    await page.goto('/');
+    await byPointer.follow(page, link(page, name));
+    yield name;
+  }
+  await byPointer.follow(page, link(page, "This test's history"));
+  yield 'a test';
+  await byPointer.follow(page, link(region(page, 'Latest executions by job'), 'UTC: failed'));
+  yield 'a run';
+  await byPointer.search(page, failedLog);
+  yield 'a pasted log';
+}
+
+test.each([
+  { colorScheme: 'light', viewport: DESKTOP },
+  { colorScheme: 'dark', viewport: DESKTOP },
+  { colorScheme: 'light', viewport: PHONE },
+] as const)(
+  'every page is accessible and fits: $colorScheme, $viewport.width px',
+  { timeout: 600_000 },
+  async (options) => {
+    const page = await visit(options);
+    for await (const name of everyPage(page)) {
+      await page.evaluate(axe.source);
+      const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ resultTypes: ['violations'] })");
+      expect
+        .soft(
+          violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+          name,
+        )
+        .toEqual([]);
+      expect.soft(await page.evaluate('document.documentElement.scrollWidth'), name).toBe(options.viewport.width);
+    }
+  },
+);
