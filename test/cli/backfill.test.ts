@@ -1,13 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { openDatabase } from '../../src/node/database.js';
 import { openGcsBucket } from '../../src/node/open-bucket.js';
 import { backfill } from '../../src/tasks/backfill.js';
 import { planRepo } from '../../src/tasks/plan.js';
 import { scratchFolder, startCli } from '../support/cli.js';
 import { BUCKET, configText, testContext, useDatabase } from '../support/context.js';
-import { emptyDatabase } from '../support/database.js';
+import { emptyDatabase, onRealPostgres } from '../support/database.js';
 import { type Fault, startFakeGcs } from '../support/fake-gcs.js';
 import { FLAKES, prowHistory, seededRandom } from '../support/prow-history.js';
 import { prowRun, writeObjects } from '../support/prow-runs.js';
@@ -28,8 +29,9 @@ afterAll(async () => {
   folder.remove();
 });
 
-const start = async (...args: string[]) =>
-  startCli(args, { cwd: folder.path, env: { GCS_ENDPOINT: gcs.url, DATABASE_URL: await database.url() } });
+const startOn = (env: object, args: string[]) =>
+  startCli(args, { cwd: folder.path, env: { GCS_ENDPOINT: gcs.url, ...env } });
+const start = async (...args: string[]) => startOn({ DATABASE_URL: await database.url() }, args);
 const run = async (...args: string[]) => (await start(...args)).ended;
 
 test('a backfill through 1% GCS errors, cut downloads and two kills plans the issues that a calm one plans', async () => {
@@ -40,11 +42,13 @@ test('a backfill through 1% GCS errors, cut downloads and two kills plans the is
   expect(calm.plan.actions.map(({ action }) => action)).toEqual(FLAKES.map(() => 'open'));
   await emptyDatabase(database.db);
 
+  // Without a server, what is killed is the embedded database too.
+  const env = onRealPostgres ? { DATABASE_URL: await database.url() } : { FLAKEHOUND_DATA: join(folder.path, 'data') };
   const random = seededRandom(3);
   const faults: Fault[] = [];
   for (const killAt of [170, 170, Number.POSITIVE_INFINITY]) {
     gcs.requests.length = 0;
-    const { child, ended } = await start('backfill', '--concurrency', '8');
+    const { child, ended } = startOn(env, ['backfill', '--concurrency', '8']);
     gcs.setFaults(() => {
       if (gcs.requests.length === killAt) child.kill('SIGKILL');
       const dice = random();
@@ -59,9 +63,11 @@ test('a backfill through 1% GCS errors, cut downloads and two kills plans the is
     );
   }
   expect(new Set(faults)).toEqual(new Set(['cut', 503, 429]));
-  expect(await storedData(database.db)).toEqual(calm.data);
-  expect(await planRepo(context, context.config.repos[0], at)).toEqual(calm.plan);
-});
+  const { db, close } = await openDatabase(env);
+  onTestFinished(close);
+  expect(await storedData(db)).toEqual(calm.data);
+  expect(await planRepo({ ...context, db }, context.config.repos[0], at)).toEqual(calm.plan);
+}, 240_000);
 
 test('Ctrl-C lets the runs under way finish, and says how to go on', async () => {
   const { child, ended } = await start('backfill', '--concurrency', '2');
