@@ -4,7 +4,7 @@ import { parseRunPath } from './layout.js';
 import { parseRunHint } from './urls.js';
 
 /** The run that an event hints at, or why it hints at none. */
-export type EventHint = { url: string } | { ignored: string };
+type EventHint = { url: string } | { ignored: string };
 
 const status = z.object({ state: z.string(), target_url: z.string().nullish() });
 const push = z.object({

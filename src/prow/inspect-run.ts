@@ -3,7 +3,7 @@ import { InputError } from '../model/errors.js';
 import type { RunAddress } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import { type Bucket, readText } from './bucket.js';
-import { factsOf, type RunFacts } from './facts.js';
+import { type Checkout, factsOf, type RunFacts } from './facts.js';
 import { jobRoots, parseRunPath } from './layout.js';
 import { cloneRecordsSchema, finishedSchema, type Metadata, prowJobSchema, startedSchema } from './metadata.js';
 import { listRunFiles, type RunFiles } from './run-files.js';
@@ -58,14 +58,14 @@ async function inspectFolder(bucket: Bucket, address: RunAddress, files: RunFile
   // The other two files are read only for what these leave open.
   const metadata: Metadata = { prowJob, finished };
   let facts = factsOf(address, metadata);
-  const lacksBase = (): boolean => facts.result !== null && facts.checkouts.some(({ base }) => base === null);
-  if (facts.repo === null || !prowJob?.status.startTime || (lacksBase() && !facts.checkouts[0]?.base)) {
+  const lacksBase = (checkouts: Checkout[]): boolean => facts.result !== null && checkouts.some(({ base }) => !base);
+  if (facts.repo === null || !prowJob?.status.startTime || lacksBase(facts.checkouts.slice(0, 1))) {
     metadata.started = await read('started.json', startedSchema);
     facts = factsOf(address, metadata);
   }
   // After a failed clone no test runs, and the pod writes a finished.json with no revision.
   const cloneMayHaveFailed = facts.result === 'failure' && files.junit.length === 0 && !finished?.revision;
-  if (cloneMayHaveFailed || facts.repo === null || (lacksBase() && facts.type === 'periodic')) {
+  if (cloneMayHaveFailed || facts.repo === null || (facts.type === 'periodic' && lacksBase(facts.checkouts))) {
     metadata.cloneRecords = await read('clone-records.json', cloneRecordsSchema);
     facts = factsOf(address, metadata);
   }

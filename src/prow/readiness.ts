@@ -9,7 +9,7 @@ const LONGEST_RUN = 49 * HOUR;
 const PATIENCE = { files: 2 * MINUTE, end: HOUR };
 const LONGEST_WAIT = 5 * MINUTE;
 
-export type Readiness =
+type Readiness =
   | { is: 'ready'; run: InspectedRun }
   | { is: 'awaited'; reason: string; delayMs: number }
   | { is: 'lost'; reason: string };

@@ -27,7 +27,11 @@ export const NOTHING_EXTRACTED: Extraction = {
 function failuresOf({ failures, jobError }: Extraction): RunFailure[] {
   const ofTests = failures.map(
     ({ name, suite, status, location, message, ...details }): RunFailure => ({
-      ...{ name, suite, status, location, message },
+      name,
+      suite,
+      status,
+      location,
+      message,
       details,
     }),
   );
@@ -46,7 +50,15 @@ export function recordOf(facts: RunFacts, owner: Owner, extraction: Extraction, 
   const namedPasses = evidence.passed.filter(({ name }) => !isSuiteNode(name)).length;
   const startedAt = facts.startedAt ?? facts.finishedAt ?? heardAt;
   return {
-    ...{ job, build, bucket, path, type, pulls, rerunCommand, result, startedAt },
+    job,
+    build,
+    bucket,
+    path,
+    type,
+    pulls,
+    rerunCommand,
+    result,
+    startedAt,
     finishedAt: Math.max(facts.finishedAt ?? startedAt, startedAt),
     repo: owner.repo.repo,
     branch: owner.branch,

@@ -5,7 +5,7 @@ import { type Db, queryRows } from './db.js';
 import { jobs, runs } from './schema/runs.js';
 
 /** How long a queued message or an attempt under way keeps others off a run. */
-export const HOLD = 3 * MINUTE;
+export const HOLD = MINUTE;
 
 export const at = (time: Instant): SQL => sql`${new Date(time).toISOString()}::timestamptz`;
 

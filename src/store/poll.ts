@@ -38,7 +38,7 @@ export async function forgetPolls(db: Db, names: string[]): Promise<void> {
   await db.execute(sql`update jobs set polled_at = null where name = any(${sql.param(names)}::text[])`);
 }
 
-export type PollState = { polledAt: Instant | null; pollCursor: string | null };
+type PollState = { polledAt: Instant | null; pollCursor: string | null };
 
 export async function loadPollState(db: Db, job: string): Promise<PollState> {
   const [row] = await db
@@ -57,7 +57,7 @@ export async function savePollState(db: Db, job: string, state: PollState): Prom
 }
 
 /** `startedAt` is an estimate. */
-export type FoundRun = Omit<RunAddress, 'job'> & { startedAt: Instant };
+type FoundRun = Omit<RunAddress, 'job'> & { startedAt: Instant };
 
 /** Records as pending those runs that are new, and were not dropped under this `scope`. Returns their ids. */
 export async function recordRuns(

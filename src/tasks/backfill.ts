@@ -22,8 +22,12 @@ export type Progress = { stage: 'listing' | 'ingesting' | 'judging'; done: numbe
 /** A run that was not ingested. `failed`: reading it went wrong. Otherwise it has not finished, or never did. */
 export type LeftRun = { job: string; build: string; state: 'pending' | 'abandoned'; reason: string; failed: boolean };
 
-export type IngestSummary = { ingested: number; dropped: number; left: LeftRun[]; interrupted: boolean };
-export type BackfillSummary = IngestSummary & { jobs: number; unlisted: { job: string; reason: string }[] };
+type IngestSummary = { ingested: number; dropped: number; left: LeftRun[] };
+export type BackfillSummary = IngestSummary & {
+  jobs: number;
+  unlisted: { job: string; reason: string }[];
+  interrupted: boolean;
+};
 
 type NamedRun = { id: number; job: string; build: string };
 type Options = {
@@ -80,7 +84,7 @@ export async function ingestNow(context: Context, runs: NamedRun[], options: Opt
     remaining = failing;
     await setTimeout(pause);
   }
-  return { ...counts, left, interrupted: done < runs.length };
+  return { ...counts, left };
 }
 
 /** Brings the stored verdicts up to date. Writes nothing to GitHub. */

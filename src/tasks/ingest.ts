@@ -1,5 +1,6 @@
 import { storable } from '../extract/clean-text.js';
 import { describeError, InputError } from '../model/errors.js';
+import type { Logger } from '../model/log.js';
 import { HOUR, SECOND } from '../model/time.js';
 import { inspectRun } from '../prow/inspect-run.js';
 import { extractRun } from '../prow/read-run.js';
@@ -24,7 +25,7 @@ export type IngestResult =
   | { outcome: 'abandoned'; reason: string; failed: boolean }
   | { outcome: 'dropped' | 'skipped'; reason: string };
 
-/** With the backoff, these last about nine hours. */
+/** With the backoff, these last about seven hours. */
 const MAX_ATTEMPTS = 11;
 /** A malformed file may be one that is being written, but is unlikely to mend after that. */
 const MAX_ATTEMPTS_ON_BAD_CONTENT = 3;
@@ -90,6 +91,11 @@ async function attemptRun(context: Context, attempt: Attempt, forced: boolean): 
   }
 }
 
+function levelOf(result: IngestResult): keyof Logger {
+  if (result.outcome === 'ingested' || result.outcome === 'dropped') return 'info';
+  return result.outcome === 'abandoned' || (result.outcome === 'later' && result.failed) ? 'warn' : 'debug';
+}
+
 /**
  * Reads a run that is due and stores its results, or notes when to try again. Throws only if the database fails.
  * `forced` is for commands: it reads the run although it is not due, or another process may be reading it.
@@ -99,9 +105,8 @@ export async function ingestRun(context: Context, runId: number, { forced = fals
   if (!attempt) return { outcome: 'skipped', reason: 'it is done, not due, or being read' };
   const result = await attemptRun(context, attempt, forced);
   const { outcome, ...fields } = result;
-  const isTrouble = outcome === 'abandoned' || (result.outcome === 'later' && result.failed);
-  const level = forced || outcome === 'later' || outcome === 'skipped' ? 'debug' : 'info';
   const event = outcome === 'later' ? 'run postponed' : `run ${outcome}`;
-  context.log[isTrouble && !forced ? 'warn' : level](event, { job: attempt.job, build: attempt.build, ...fields });
+  // A command reports for itself.
+  context.log[forced ? 'debug' : levelOf(result)](event, { job: attempt.job, build: attempt.build, ...fields });
   return result;
 }

@@ -8,7 +8,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { ObjectStore } from './memory-bucket.js';
 
 /** `name` is a listing's prefix, or the object's name. */
-export type GcsRequest = { kind: 'list' | 'get'; name: string; query: URLSearchParams; authorization?: string };
+type GcsRequest = { kind: 'list' | 'get'; name: string; query: URLSearchParams; authorization?: string };
 
 /** A status to answer with; a body that is `cut` or `stall`s halfway; no answer; a dropped connection; an empty page. */
 export type Fault = number | 'cut' | 'stall' | 'silence' | 'reset' | 'empty-page';
@@ -16,8 +16,6 @@ export type Fault = number | 'cut' | 'stall' | 'silence' | 'reset' | 'empty-page
 /** A large object need not be held: give its size, and a function that yields its chunks. */
 export type Content = string | Uint8Array | { size: number; chunks: () => Iterable<Uint8Array> };
 type Stored = { size: number; chunks: () => Iterable<Uint8Array>; gzip: boolean; link?: string };
-
-export type FakeGcs = Awaited<ReturnType<typeof startFakeGcs>>;
 
 const JSON_TYPE = 'application/json; charset=UTF-8';
 const whole = (bytes: Uint8Array) => ({ size: bytes.length, chunks: () => [bytes] });
