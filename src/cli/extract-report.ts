@@ -1,7 +1,10 @@
+import { cleanMessage } from '../extract/message.js';
 import type { Extraction, JobError, JobErrorKind, TestFailure } from '../model/results.js';
 import { columns, indent, inert, paint, terminalWidth, wrap } from './terminal.js';
 
 const MARGIN = 2;
+const MAX_LINES = 50;
+const SKIMMED_LENGTH = 1400;
 const MAX_CUT_OFF_NAMED = 10;
 
 const JOB_ERRORS: Record<JobErrorKind, string> = {
@@ -35,13 +38,19 @@ function failureSection(failure: TestFailure, index: number, sameAs: number | un
   const verdict = failure.status === 'flaked' ? paint('yellow', 'FLAKED') : paint('red', 'FAILED');
   const number = `${index + 1}.`;
   const name = wrap(failure.name, terminalWidth() - 12).replaceAll('\n', `\n${' '.repeat(number.length + 8)}`);
-  const message = sameAs === undefined ? inert(failure.message) : paint('dim', `The same message as ${sameAs + 1}.`);
+  const message =
+    sameAs === undefined ? inert(skimmable(failure.message)) : paint('dim', `The same message as ${sameAs + 1}.`);
   const parts = [
     paint('dim', facts(failure)),
     message || paint('dim', 'The output has no message for it.'),
     steps(failure),
   ];
   return `${number} ${verdict} ${paint('bold', name)}\n${indent(parts.filter(Boolean).join('\n\n'), MARGIN)}`;
+}
+
+/** An object dump would push everything else off the screen. */
+function skimmable(message: string): string {
+  return message.split('\n').length > MAX_LINES ? cleanMessage(message, SKIMMED_LENGTH) : message;
 }
 
 function facts(failure: TestFailure): string {

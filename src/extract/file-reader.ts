@@ -52,13 +52,14 @@ export class FileReader {
       this.refuse(error);
     }
     const name = storable(this.name, MAX_NAME);
-    const { outcomes, totals, diagnosis, hasTestOutput, warnings } = this.findings;
+    const { outcomes, totals, unnamed, diagnosis, hasTestOutput, warnings } = this.findings;
     const problems = this.refusal === null ? [...warnings] : [`was refused: ${this.refusal}`];
     return {
       name,
       format: this.format,
       outcomes: foldAttempts(withConcurrentSpecs(outcomes)),
       totals,
+      unnamed,
       diagnosis,
       hasTestOutput,
       isRefused: this.refusal !== null,

@@ -1,34 +1,48 @@
 import { clip, detach, maskTokens, plainText, storable, withoutControls } from './clean-text.js';
 import { surerOf } from './job/diagnosis.js';
-import { MAX_DETAILED_FAILURES, MAX_MESSAGE, MAX_NAME, MAX_RESULTS, Refusal } from './limits.js';
+import { MAX_DETAILED_FAILURES, MAX_MESSAGE, MAX_NAME, MAX_NAMED_RESULTS, MAX_RESULTS, Refusal } from './limits.js';
 import { relativeLocation } from './location.js';
 import { cleanMessage } from './message.js';
-import type { Diagnosis, Failure, Outcome, Totals } from './outcome.js';
+import { type Diagnosis, type Failure, hasFailed, type Outcome, type Totals } from './outcome.js';
 
 const MAX_LABELS = 30;
 const MAX_STEP = 200;
 const BRIEF_MESSAGE = 200;
+const TOO_MANY_TO_NAME = `has over ${MAX_NAMED_RESULTS.toLocaleString('en-US')} results, so later passes are counted but not named`;
 
 /** Where the readers of one file put what they find. All text is cleaned and bounded on the way in. */
 export class Findings {
   readonly outcomes: Outcome[] = [];
   readonly totals: Totals[] = [];
+  readonly unnamed = { passed: 0, skipped: 0 };
   readonly warnings = new Set<string>();
   diagnosis: Diagnosis | null = null;
   hasTestOutput = false;
   private failures = 0;
+  /** A test that passes a thousand times, as in a stress run, is kept once. */
+  private readonly latestByName = new Map<string, Outcome>();
   private lastSuite: { printed: string | null; clean: string | null } = { printed: null, clean: null };
 
   add(outcome: Outcome): void {
     this.hasTestOutput = true;
-    this.refuseBeyondLimit(1);
     const name = cleanName(outcome.name);
-    if (name === '') return;
-    const clean = { ...outcome, name, suite: this.cleanSuite(outcome.suite) };
-    if (outcome.labels) clean.labels = outcome.labels.slice(0, MAX_LABELS).map(cleanName);
-    if (outcome.failure) clean.failure = cleanFailure(outcome.failure, ++this.failures <= MAX_DETAILED_FAILURES);
-    if (clean.failure && /\s\s|[^\S ]|^\s|\s$/.test(outcome.name)) clean.failure.respaced = true;
+    const suite = this.cleanSuite(outcome.suite);
+    const { status, framework, certainty, section, span, retriedBy, isRecap } = outcome;
+    const latest = this.latestByName.get(name);
+    const isNothingNew = latest?.status === status && latest.suite === suite && latest.section === section;
+    if (name === '' || (isNothingNew && !hasFailed(outcome))) return;
+    if (this.outcomes.length >= MAX_NAMED_RESULTS && !latest && (status === 'passed' || status === 'skipped')) {
+      this.unnamed[status] += 1;
+      this.warnings.add(TOO_MANY_TO_NAME);
+      return;
+    }
+    this.refuseBeyondLimit(1);
+    const labels = outcome.labels?.length ? outcome.labels.slice(0, MAX_LABELS).map(cleanName) : undefined;
+    const failure = outcome.failure && cleanFailure(outcome.failure, ++this.failures <= MAX_DETAILED_FAILURES);
+    if (failure && /\s\s|[^\S ]|^\s|\s$/.test(outcome.name)) failure.respaced = true;
+    const clean = { name, suite, status, framework, labels, certainty, section, span, failure, retriedBy, isRecap };
     this.outcomes.push(clean);
+    this.latestByName.set(name, clean);
   }
 
   addTotals(totals: Totals): void {

@@ -13,33 +13,40 @@ type Test = { suite: string | null; hasFailed: boolean; mentions: [Outcome, ...O
 
 /** One outcome a test from the mentions in one file, where a second result is a second attempt. */
 export function foldAttempts(outcomes: Outcome[]): Outcome[] {
-  return withoutGoParents(groupByTest(outcomes).map(fromAttempts));
+  return fold(outcomes, fromAttempts);
 }
 
 /** One outcome a test from several files, best source first, where a second result tells of the same execution. */
 export function foldSources(outcomes: Outcome[]): Outcome[] {
-  return withoutGoParents(groupByTest(outcomes).map(fromSources));
+  return fold(outcomes, fromSources);
 }
 
-/** In the order of first mention. */
-function groupByTest(outcomes: Outcome[]): Test[] {
-  const tests: Test[] = [];
-  const byName = new Map<string, Test[]>();
-  for (const outcome of correctNames(outcomes)) {
+/** In the order of first mention. Most names occur once, and those cost nothing more. */
+function fold(mentions: Outcome[], settle: (test: Test) => Outcome): Outcome[] {
+  const outcomes = correctNames(mentions);
+  const byName = new Map<string, Test[] | null>();
+  for (const { name } of outcomes) byName.set(name, byName.has(name) ? [] : null);
+  const results: (Outcome | Test)[] = [];
+  for (const outcome of outcomes) {
     const namesakes = byName.get(outcome.name);
-    const known = namesakes && findTest(namesakes.slice(-SUITES_COMPARED), outcome);
-    if (known) {
-      known.mentions.push(outcome);
-      known.hasFailed ||= hasFailed(outcome);
-      if ((outcome.suite ?? '').length > (known.suite ?? '').length) known.suite = outcome.suite;
-      continue;
-    }
-    const test: Test = { suite: outcome.suite, hasFailed: hasFailed(outcome), mentions: [outcome] };
-    tests.push(test);
-    if (namesakes) namesakes.push(test);
-    else byName.set(outcome.name, [test]);
+    const result = namesakes ? join(namesakes, outcome) : outcome;
+    if (result) results.push(result);
   }
-  return tests;
+  return withoutGoParents(results.map((result) => ('mentions' in result ? settle(result) : result)));
+}
+
+/** Adds the mention to its test. Returns that test if it is new. */
+function join(namesakes: Test[], outcome: Outcome): Test | null {
+  const known = findTest(namesakes.slice(-SUITES_COMPARED), outcome);
+  if (!known) {
+    const test: Test = { suite: outcome.suite, hasFailed: hasFailed(outcome), mentions: [outcome] };
+    namesakes.push(test);
+    return test;
+  }
+  known.mentions.push(outcome);
+  known.hasFailed ||= hasFailed(outcome);
+  if ((outcome.suite ?? '').length > (known.suite ?? '').length) known.suite = outcome.suite;
+  return null;
 }
 
 function findTest(namesakes: Test[], outcome: Outcome): Test | undefined {

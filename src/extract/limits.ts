@@ -8,6 +8,8 @@ export const MAX_FILE_BYTES = 1024 * MIB;
 export const MAX_GZIP_RATIO = 800;
 export const GZIP_RATIO_APPLIES_FROM = 16 * MIB;
 
+/** Past this many results in a file, tests that pass or are skipped are only counted. */
+export const MAX_NAMED_RESULTS = 50_000;
 export const MAX_RESULTS = 200_000;
 /** Later failures of a file keep a short message and no steps. */
 export const MAX_DETAILED_FAILURES = 2000;

@@ -87,8 +87,10 @@ function count(outcomes: Outcome[], sources: FileResults[]): Counts {
         totals.reduce((sum, each) => sum + (each.framework === runner ? each[status] : 0), 0),
       ),
     );
+    // A log and its JUnit file may have left out the same tests.
+    const unnamed = sources.reduce((most, file) => Math.max(most, file.unnamed[status]), 0);
     return Math.max(
-      named.length,
+      named.length + unnamed,
       byRunner.reduce((sum, each) => sum + each),
     );
   };

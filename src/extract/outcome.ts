@@ -46,6 +46,8 @@ export type FileResults = {
   /** One for each test, in the file's order. */
   outcomes: Outcome[];
   totals: Totals[];
+  /** Results that were too many to keep. */
+  unnamed: { passed: number; skipped: number };
   diagnosis: Diagnosis | null;
   /** Whether the file holds any runner's output at all. */
   hasTestOutput: boolean;

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { extract, extractFile, extractText } from '../../src/extract/index.js';
-import { MAX_RESULTS } from '../../src/extract/limits.js';
+import { MAX_NAMED_RESULTS, MAX_RESULTS } from '../../src/extract/limits.js';
 import { extractRun, inChunks, lines, names, sample } from './samples.js';
 
 const log = sample('go-plain/build-log.txt');
@@ -61,7 +61,7 @@ describe('a refusal costs that file only', () => {
       'report of one spec',
       () => `[{"SuitePath":"","SpecReports":[{"SpecEvents":[${`"${'a'.repeat(1000)}",`.repeat(5000)}`,
     ],
-    ['test results', () => '--- SKIP: TestA (0.00s)\n'.repeat(MAX_RESULTS + 1)],
+    ['test results', () => '--- SKIP: TestA (0.00s)\n'.repeat(MAX_RESULTS + 2)],
   ])('%s', async (reason, content) => {
     const { failures, passed, warnings } = await extractRun({ bad: content(), good: log });
     expect(warnings).toEqual([expect.stringMatching(new RegExp(`^bad was refused: .*${reason}`))]);
@@ -91,6 +91,15 @@ test.each([
     throw Object.assign(new Error('connection lost'), { code: 'Z_BUF_ERROR' });
   }
   await expect(extractFile('log', failing())).rejects.toThrow('connection lost');
+});
+
+test('among too many tests to name, the failures are still found and the passes counted', () => {
+  const passes = Array.from({ length: MAX_NAMED_RESULTS + 5 }, (_, index) => `<testcase name="t${index}"/>`).join('');
+  const { failures, passed, counts, warnings } = extractText(
+    `<testsuite>${passes}<testcase name="last"><failure/></testcase></testsuite>`,
+  );
+  expect([names(failures), passed.length, counts.passed]).toEqual([['last'], MAX_NAMED_RESULTS, MAX_NAMED_RESULTS + 5]);
+  expect(warnings).toEqual(warning('counted but not named'));
 });
 
 describe('huge messages keep both ends, whatever carries them', () => {

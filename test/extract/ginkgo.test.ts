@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { plainText } from '../../src/extract/clean-text.js';
 import { extractText } from '../../src/extract/index.js';
 import { DASHES, extractRun, lines, names, sample } from './samples.js';
 
@@ -175,6 +176,15 @@ describe('results', () => {
     ]);
   });
 
+  test('a passing spec that prints [FAILED] does not hide the next one', () => {
+    const log = lines(
+      BANNER,
+      ...passedBlock('Cart boots').toSpliced(3, 0, '[FAILED] Failed to start kubelet'),
+      ...passedBlock('Cart pays').slice(1),
+    );
+    expect(names(extractText(log).passed)).toEqual(['Cart boots', 'Cart pays']);
+  });
+
   test('a dry run passes nothing', () => {
     const junit = sample('g2-flake-only-quiet/junit.xml').replace('"DryRun" value="false"', '"DryRun" value="true"');
     expect(extractText(junit)).toMatchObject({ passed: [], failures: [] });
@@ -251,6 +261,29 @@ describe('pastes', () => {
   test("a summary's entry on one line", () => {
     const { failures } = extractText(`[FAIL] Cart [It] pays [slow] ${ROOT}/test/cart_test.go:12`);
     expect(failures).toMatchObject([{ name: 'Cart pays', labels: ['slow'], location: 'test/cart_test.go:12' }]);
+  });
+
+  test.each(['• [0.1 seconds]', '• [FAILED] [0.1 seconds]'])(
+    'a log that ends among the containers under %s names no spec',
+    (verdict) => {
+      expect(extractText(lines(verdict, 'Cart', `${ROOT}/test/cart_test.go:5`))).toMatchObject({
+        passed: [],
+        failures: [],
+      });
+    },
+  );
+
+  test.each([
+    ['g2-ordered', 'Spec skipped because an earlier spec', 4],
+    ['g2-sigterm', '[INTERRUPTED] Interrupted by User', 4],
+    ['g2-spec-timeouts', 'This is the Progress Report', 0],
+    ['g24-default', 'with an inactive check [BeforeEach]', 0],
+  ])('the tail of %s from near "%s" invents no failure', (name, text, linesAbove) => {
+    const all = sample(`${name}/build-log.txt`).split('\n');
+    const start = all.findIndex((line) => plainText(line).includes(text)) - linesAbove;
+    const failed = (part) => names(extractText(part.join('\n')).failures).sort();
+    expect(start).toBeGreaterThan(0);
+    expect(failed(all.slice(start))).toEqual(failed(all));
   });
 
   test('a log that ends within the message', () => {

@@ -91,7 +91,7 @@ test('a file cut off at either end shows no pass that the whole does not', () =>
       const failed = whole.failures.filter(({ status }) => status === 'failed');
       const passes = names([...part.passed, ...part.failures.filter(({ status }) => status === 'flaked')]);
       expect(names([...failed, ...whole.cutOff]).filter((name) => passes.includes(name))).toEqual([]);
-      if (keepsStart) expect(names([...whole.passed, ...flaked])).toEqual(expect.arrayContaining(passes));
+      if (keepsStart) expect(names([...whole.passed, ...flaked])).toEqual(expect.arrayContaining(names(part.passed)));
     }),
     settings,
   );

@@ -1,5 +1,6 @@
 import { type Line, lineOf } from '../log/lines.js';
 import type { Failure, Outcome, Status } from '../outcome.js';
+import type { Fragment } from './fragment.js';
 import { bareLocation, Header } from './header.js';
 import { hasNodeMarker, parseTitle, type SpecTitle } from './name.js';
 import { wasOnlyInterrupted } from './spec-failure.js';
@@ -7,7 +8,7 @@ import { Timeline } from './timeline.js';
 import { parseV1Failure } from './v1-failure.js';
 import type { Verdict } from './verdict.js';
 
-/** What is known of a spec when its block ends. A paste may hold a failure whose title was cut off. */
+/** What is known of a spec when its block ends. A pass may have no name. */
 export type BlockResult = Omit<Outcome, 'suite' | 'framework' | 'name'> & { name: string | null };
 
 /**
@@ -36,7 +37,7 @@ export class Block {
   close(verdict: Verdict): void {
     this.verdict = verdict;
     this.closing = new Header('closing');
-    this.timeline.isInSection = false;
+    this.timeline.interrupt();
   }
 
   /** Whether a line further in than Ginkgo's own is something that the spec printed, whatever it looks like. */
@@ -51,9 +52,16 @@ export class Block {
     return this.titleOf(this.opening, isV1, false);
   }
 
+  /** Whether the text stops within the closing header, where a container's text could be taken for the whole name. */
+  mayLackName(): boolean {
+    const { closing, verdict } = this;
+    if (!closing?.isOpen || closing.parts.length === 0) return false;
+    return verdict?.status === 'flaked' ? closing.pending.length > 0 : closing.leafIndex < 0;
+  }
+
   result(isV1: boolean): BlockResult | null {
-    const status = this.verdict?.status ?? (this.opening.isMarked && this.timeline.hasFailure ? 'failed' : null);
-    if (status === null) return this.timeline.hasFailure && this.opening.parts.length === 0 ? this.nameless() : null;
+    if (!this.verdict) return null;
+    const { status } = this.verdict;
     if (this.closing?.isOpen) this.startMessage(this.closing);
     const header =
       this.closing && (this.closing.parts.length > 0 || this.opening.parts.length === 0) ? this.closing : this.opening;
@@ -70,14 +78,20 @@ export class Block {
     };
   }
 
-  private nameless(): BlockResult {
-    return { name: null, status: 'failed', failure: this.timeline.failure('failed') };
+  /** A failure in text that begins below the verdict, with as much of the title as is left. */
+  fragment(): Fragment | null {
+    const { verdict, timeline, opening } = this;
+    if (verdict || !timeline.hasFailure || timeline.wasNoFault || (opening.parts.length > 0 && !opening.isMarked))
+      return null;
+    const { node, ...title } = this.titleOf(opening, false, true) ?? { name: '', node: null };
+    return { title, failure: this.failure('failed', node, opening) };
   }
 
   private failure(status: Status, markedNode: string | null, header: Header): Failure {
     const { verdict, timeline } = this;
     const node = verdict?.node ?? markedNode;
-    const isUnclosed = status === 'failed' && !timeline.hasFailure && !timeline.isInMessage(Number.POSITIVE_INFINITY);
+    // Only version 1 neither announces its message nor closes it with `In [It] at:`.
+    const isUnclosed = status === 'failed' && !timeline.hasFailure && !timeline.isInMessage();
     const text = isUnclosed ? timeline.unclosedMessage().trim() : '';
     const failure = timeline.failure(
       status === 'flaked' ? status : 'failed',
@@ -125,7 +139,7 @@ export class Block {
 /** With no blank line left between them, a v1 message and its location read like further containers. */
 function takeV1Message(header: Header): Line[] {
   if (header.endsAtBlankLine && header.pending.length === 0) return [];
-  const leaf = header.texts.findIndex((text) => /\[It\]|^\[\w+Suite\]|Each\] \S/.test(text));
+  const leaf = header.leafIndex;
   if (leaf < 0 && header.pending.length > 0) return [];
   const kept = leaf < 0 ? Math.max(header.parts.length - 1, 1) : leaf + 1;
   return header.parts.splice(kept).flatMap(({ text, location }) => [lineOf(text), lineOf(location)]);

@@ -6,8 +6,11 @@ const LOCATION = new RegExp(
 );
 
 /** What a spec prints as it starts, which a location may follow too. */
-const RUNNING = /^(?:STEP: |> Enter \[|\[[A-Z]{6,11}\] |\{"|[•S]+$|Full Stack Trace$)|>>$|^::group::|\(Spec Runtime: /;
+const RUNNING =
+  /^(?:STEP: |> Enter \[|\[[A-Z]{6,11}\] |\{"|[•S]+$|Full Stack Trace$)|>>$|^::group::|\((?:Spec|Node) Runtime: /;
 const V1_PROGRESS = /^\[(?:It|(?:Just)?(?:Before|After)Each)\] /;
+
+const LEAF = /\[It\]|^\[[\w (]{1,20}Suite\)?\]|(?:Each|All)\)?\] [^[]/;
 
 const MAX_TEXT_LINES = 6;
 const MAX_TEXT_LENGTH = 2000;
@@ -52,6 +55,11 @@ export class Header {
 
   get isMarked(): boolean {
     return this.texts.some(hasNodeMarker);
+  }
+
+  /** The part that surely holds the spec's own text, going by the failed node's marker; or -1. */
+  get leafIndex(): number {
+    return this.texts.findIndex((text) => LEAF.test(text));
   }
 
   private acceptText(line: Line): boolean {

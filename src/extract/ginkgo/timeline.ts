@@ -24,6 +24,8 @@ const AFTER_PANIC = /^(?:There were additional|This is the Progress)/;
 type Attempt = { steps: string[]; stepsBeforeTeardown?: string[]; failure: RecordedFailure | null; isBrief: boolean };
 type OpenMessage = { text: Excerpt; indent: number | null; isAnnounced: boolean };
 
+const NO_FAILURE: RecordedFailure = { message: '', location: null, node: null, at: null, panic: '', stack: '' };
+
 const newAttempt = (): Attempt => ({ steps: [], failure: null, isBrief: false });
 
 /** What Ginkgo prints while one spec runs and after it: steps, attempts and failures. Logs and JUnit share this text. */
@@ -32,6 +34,8 @@ export class Timeline {
   leafText: string | null = null;
   /** Inside `Timeline >>` or captured output, where a line may be anything that the spec printed. */
   isInSection = false;
+  /** Whether the first message was that of a skip or an interrupt. */
+  wasNoFault = false;
   private declaredAt: string | null = null;
   private firstEvent: string | null = null;
   private firstFailedAttempt: Attempt | null = null;
@@ -59,8 +63,14 @@ export class Timeline {
     this.message = { text: new Excerpt(), indent: null, isAnnounced: false };
   }
 
+  /** Ends a section or a message that the spec's own output only seemed to begin. */
+  interrupt(): void {
+    this.isInSection = false;
+    this.message = null;
+  }
+
   /** Whether a line at this depth may belong to a message that `[FAILED]` began. */
-  isInMessage(indent: number): boolean {
+  isInMessage(indent = Number.POSITIVE_INFINITY): boolean {
     return this.message?.isAnnounced === true && indent >= (this.message.indent ?? 0);
   }
 
@@ -134,6 +144,7 @@ export class Timeline {
     const [start] = MESSAGE_START.exec(text) ?? [];
     if (start !== undefined && !this.message?.isAnnounced) {
       this.endPanic();
+      if (!this.hasFailure) this.wasNoFault = /SKIPPED|INTERRUPTED/.test(start);
       this.message = { text: new Excerpt(), indent, isAnnounced: true };
       this.message.text.append(`${text.slice(start.length)}\n`);
       return true;
@@ -189,8 +200,6 @@ export class Timeline {
     this.afterPanic = null;
   }
 }
-
-const NO_FAILURE: RecordedFailure = { message: '', location: null, node: null, at: null, panic: '', stack: '' };
 
 function parseStep(line: string): Step {
   const tail = STEP_TAIL.exec(line.slice(-600))?.[0] ?? '';

@@ -1,7 +1,7 @@
 import { plainText } from '../clean-text.js';
 import type { Findings } from '../findings.js';
+import { addFragment } from '../ginkgo/fragment.js';
 import { SUITE_NODE } from '../ginkgo/name.js';
-import { addNamelessFailure } from '../ginkgo/nameless.js';
 import { diagnoseOutput } from '../job/diagnoser.js';
 import { isOpenShiftOutput, openShiftFailure } from '../log/openshift.js';
 import { type Framework, hasFailed, type Outcome } from '../outcome.js';
@@ -54,7 +54,8 @@ export function addCase(findings: Findings, testCase: JUnitCase): void {
     if (problem) findings.addDiagnosis(diagnoseOutput(`${problem.message}\n${problem.body}`, name));
   } else if (isGinkgoCase(testCase)) {
     const outcome = ginkgoOutcome(testCase, problem);
-    if (outcome?.name === '' && outcome.failure) addNamelessFailure(findings, outcome.failure);
+    if (outcome?.name === '' && outcome.failure)
+      addFragment(findings, { title: { name: '' }, failure: outcome.failure });
     else if (outcome) add(outcome);
   } else if (problem && isGoFailure(testCase, problem)) {
     const outcomes = goOutcomes(testCase, problem, suiteOf(testCase));

@@ -16,8 +16,8 @@ export type XmlHandler = {
 /** Encoded text is several times as long as what it stands for. */
 export const ENCODED_AT_EACH_END = 4 * KEPT_AT_EACH_END;
 
-/** Inside a long comment or CDATA section, `>` ends no tag, so the tokenizer is given at least this much at a time. */
-const SEGMENT = 1024;
+/** Inside a long comment or CDATA section, `>` ends no tag, so there is no use in stopping at each. */
+const LONG_TOKEN = 256;
 
 type Chunk = { start: number; text: string };
 
@@ -92,10 +92,8 @@ export class XmlStream {
         this.handler.text(text.slice(at, end));
         at = end;
       }
-      const end = Math.min(
-        indexOrEnd(text, '>', at + (this.consumed < this.length - SEGMENT ? SEGMENT : 0)) + 1,
-        text.length,
-      );
+      const isInLongToken = this.length - this.consumed > LONG_TOKEN;
+      const end = isInLongToken ? text.length : Math.min(indexOrEnd(text, '>', at) + 1, text.length);
       if (end > at) this.tokenize(text.slice(at, end));
       at = end;
     }
