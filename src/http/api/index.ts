@@ -48,7 +48,7 @@ for (const [name, scheme] of Object.entries(SECURITY_SCHEMES)) {
   api.openAPIRegistry.registerComponent('securitySchemes', name, scheme);
 }
 
-export type ApiDocument = ReturnType<typeof api.getOpenAPI31Document>;
+type ApiDocument = ReturnType<typeof api.getOpenAPI31Document>;
 let document: ApiDocument | undefined;
 
 /** Built at first use, which keeps it out of a Worker's start-up time. */

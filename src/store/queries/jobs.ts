@@ -103,7 +103,7 @@ export function latestRunsOfJobs(db: Db, names: string[], limit: number): Promis
 }
 
 /** `runs` counts those that it showed in; `minutesLost` is the length of those that it failed. */
-export type FlakeCost = { flakeId: string; runs: number; minutesLost: number };
+type FlakeCost = { flakeId: string; runs: number; minutesLost: number };
 
 export function costliestFlakes(db: Db, runIds: number[], limit: number): Promise<FlakeCost[]> {
   const hits = db

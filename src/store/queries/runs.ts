@@ -103,7 +103,7 @@ export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<
 }
 
 /** A run's id, or its job and build. */
-export type RunKey = number | Pick<RunAddress, 'job' | 'build'>;
+type RunKey = number | Pick<RunAddress, 'job' | 'build'>;
 
 export async function findRun(db: Db, key: RunKey): Promise<RunRow | null> {
   const where =

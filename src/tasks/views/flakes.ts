@@ -26,7 +26,7 @@ export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
 };
 
 /** `cells` are newest first. */
-export type GridRow = { job: string; cells: GridCell[] };
+type GridRow = { job: string; cells: GridCell[] };
 
 export type FlakeDetail = JudgedFlake & {
   error: string | null;

@@ -19,6 +19,9 @@ export type TextMatch = {
 /** Each repo costs a few queries, and an installation can have hundreds. */
 const MAX_REPOS_TRIED = 5;
 
+/** 2 MB of text can name tens of thousands, and anyone who may read can send it. */
+const MAX_FAILURES = 500;
+
 /** Those that know one of the tests come first. */
 async function likelyRepos({ config, db }: Context, failures: FailureInput[]): Promise<RepoConfig[]> {
   const names = failures.flatMap(({ name }) => name ?? []);
@@ -44,7 +47,10 @@ async function matchInRepos(
 
 /** The failures in pasted text, and the flakes that they match. Stores nothing. */
 export async function matchText(context: Context, text: string, repo?: string): Promise<TextMatch> {
-  const { failures, jobError, counts, warnings } = extractText(text);
+  const { failures: found, jobError, counts, warnings } = extractText(text);
+  const failures = found.slice(0, MAX_FAILURES);
+  const leftOut =
+    found.length > MAX_FAILURES ? [`Only the first ${MAX_FAILURES} of ${found.length} failures are shown.`] : [];
   const inputs: FailureInput[] = [...failures];
   if (jobError) inputs.push({ name: null, suite: null, location: null, message: jobError.message });
   const repos = repo === undefined ? await likelyRepos(context, inputs) : [findRepo(context.config, repo) ?? []].flat();
@@ -56,6 +62,6 @@ export async function matchText(context: Context, text: string, repo?: string): 
     failures: failures.map((failure, index) => ({ ...failure, flake: flakeAt(index) })),
     jobError: jobError && { ...jobError, flake: flakeAt(failures.length) },
     counts,
-    warnings,
+    warnings: [...warnings, ...leftOut],
   };
 }

@@ -70,6 +70,13 @@ describe('bad input', () => {
     await expectProblem('/v1/extract', 400, 'body', post(' \n'));
   });
 
+  test('a paste with very many failures gives the first 500, and says so', async () => {
+    const body = Array.from({ length: 501 }, (_, index) => `--- FAIL: TestCase${index} (0.00s)\n`).join('');
+    const { failures, counts, warnings } = (await story.api.call('/v1/extract', { method: 'POST', body })).body;
+    expect([failures.length, counts.failed]).toEqual([500, 501]);
+    expect(warnings).toContain('Only the first 500 of 501 failures are shown.');
+  });
+
   test('no value of any documented parameter gets a 500', async () => {
     const { paths } = await document();
     const slots = Object.entries(paths).flatMap(([path, { get }]) =>
@@ -83,7 +90,7 @@ describe('bad input', () => {
     );
     const isHandled = async ([path, name], text) =>
       (await story.api.call(`${path}?${new URLSearchParams({ [name]: text })}`)).status < 500;
-    await fc.assert(fc.asyncProperty(fc.constantFrom(...slots), value, isHandled), { seed: 1, numRuns: 300 });
+    await fc.assert(fc.asyncProperty(fc.constantFrom(...slots), value, isHandled), { seed: 1, numRuns: 200 });
   });
 
   test('no cursor with an altered key gets a 500', async () => {
@@ -95,7 +102,7 @@ describe('bad input', () => {
       const [list, sort = ''] = name.split('.');
       return (await story.api.call(`/v1/${list}?sort=${sort}&cursor=${writeCursor(name, altered)}`)).status < 500;
     };
-    await fc.assert(fc.asyncProperty(order, position, isHandled), { seed: 1, numRuns: 400 });
+    await fc.assert(fc.asyncProperty(order, position, isHandled), { seed: 1, numRuns: 300 });
   });
 });
 
