@@ -9,7 +9,7 @@ import { parseV1Failure } from './v1-failure.js';
 import type { Verdict } from './verdict.js';
 
 /** What is known of a spec when its block ends. A pass may have no name. */
-export type BlockResult = Omit<Outcome, 'suite' | 'framework' | 'name'> & { name: string | null };
+type BlockResult = Omit<Outcome, 'suite' | 'framework' | 'name'> & { name: string | null };
 
 /**
  * The console text between two rows of dashes: one spec. A verbose serial run opens it with a header and streams the

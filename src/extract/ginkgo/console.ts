@@ -43,6 +43,10 @@ export class GinkgoConsole {
   }
 
   read(line: Line): void {
+    if (line.isLogEntry && !this.summary.isInEntry) {
+      this.block.read(line);
+      return;
+    }
     const { text } = line;
     const verdict = text.endsWith(']') ? parseVerdict(text) : null;
     if ((verdict || MARK.test(text)) && !this.isQuoted(line)) {

@@ -15,7 +15,7 @@ const VERSION_CONSTRAINT = / \[(?:[\w-]{1,50}: \[)?[<>=~^]{1,2} ?v?\d[^[\]]{0,10
 
 export type SpecTitle = TestName & { node: string | null };
 
-export type TitleOptions = {
+type TitleOptions = {
   /** Ginkgo v1 has none. */
   hasLabels: boolean;
   /** Whether the failed node is marked within the text, as in `Outer [BeforeEach] inner`. */

@@ -47,7 +47,7 @@ export class Timeline {
   private afterPanic: { failure: RecordedFailure; text: Excerpt; indent: number } | null = null;
 
   read(line: Line): void {
-    if (MARK.test(line.text) && this.readMark(line)) return;
+    if (!line.isLogEntry && MARK.test(line.text) && this.readMark(line)) return;
     if (this.message) {
       if (line.text !== '') this.message.indent ??= line.indent;
       this.message.text.append(`${line.raw.slice(Math.min(line.indent, this.message.indent ?? 0))}\n`);

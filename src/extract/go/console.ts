@@ -33,12 +33,12 @@ export class GoConsole {
   }
 
   read(line: Line): void {
-    const parsed = parseGoLine(line.text) ?? this.trailingVerdict(line);
+    const parsed = (line.isLogEntry ? null : parseGoLine(line.text)) ?? this.trailingVerdict(line);
     if (parsed && this.isOwnLine(parsed, line)) {
       this.apply(parsed, line);
       return;
     }
-    if (CRASH.test(line.text)) this.readCrash(line);
+    if (!line.isLogEntry && CRASH.test(line.text)) this.readCrash(line);
     if (!this.owner) return;
     this.output ??= new Excerpt();
     this.output.append(`${line.raw}\n`);

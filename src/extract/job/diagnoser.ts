@@ -41,10 +41,10 @@ export class JobDiagnoser {
   private timeout: { notice: string; lastOutput: string; step?: string } | null = null;
   private ending: 'unknown' | 'package-failed' | 'failed' | 'succeeded' = 'unknown';
 
-  read({ text }: Line): void {
+  read({ text, isLogEntry }: Line): void {
     if (text === '') return;
     const line = text.length > MAX_LINE ? detach(clip(text, MAX_LINE)) : text;
-    if (ANY_MARK.test(line)) {
+    if (!isLogEntry && ANY_MARK.test(line)) {
       if (!REPORT_START.test(line)) {
         this.readMark(line);
         return;

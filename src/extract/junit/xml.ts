@@ -6,7 +6,7 @@ import { KEPT_AT_EACH_END, Refusal } from '../limits.js';
 
 export type Attributes = Partial<Record<string, string>>;
 
-export type XmlHandler = {
+type XmlHandler = {
   open(tag: string, attributes: Attributes): void;
   close(tag: string): void;
   /** In pieces, with entities still encoded: most text is never needed, and decoding it would double the time. */

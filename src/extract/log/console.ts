@@ -14,7 +14,7 @@ export class TestConsole {
   }
 
   read(line: Line): void {
-    if (line.text.startsWith(TIMEOUT_PANIC)) this.ginkgo.failRunningSpec(line.text);
+    if (!line.isLogEntry && line.text.startsWith(TIMEOUT_PANIC)) this.ginkgo.failRunningSpec(line.text);
     this.ginkgo.read(line);
     this.go.read(line);
   }

@@ -3,7 +3,16 @@ import { MAX_LINE } from '../limits.js';
 import { isCollapsed, rebreak } from './rebreak.js';
 
 /** `text` is `raw` without its indentation, which is `indent` characters long. */
-export type Line = { raw: string; text: string; indent: number };
+export type Line = {
+  raw: string;
+  text: string;
+  indent: number;
+  /** A logger's entry, as most lines are. No runner's line looks like one, so readers need not examine it. */
+  isLogEntry: boolean;
+};
+
+/** How zap, klog and Go's own logger begin an entry. */
+const LOG_ENTRY = /^(?:\{"(?:level|ts)"|\d{4}[-/]\d\d|[IWE]\d{4} )/;
 
 /** The start of a colour code, or of a CRLF, at the end of a piece. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
@@ -38,7 +47,12 @@ export function withoutPrefix(line: string): string {
 export function lineOf(raw: string): Line {
   const unindented = raw.trimStart();
   const text = unindented.trimEnd();
-  return { raw: text.length < unindented.length ? raw.trimEnd() : raw, text, indent: raw.length - unindented.length };
+  return {
+    raw: text.length < unindented.length ? raw.trimEnd() : raw,
+    text,
+    indent: raw.length - unindented.length,
+    isLogEntry: LOG_ENTRY.test(text),
+  };
 }
 
 /** The lines of a text that is already in memory, such as a JUnit element's. */

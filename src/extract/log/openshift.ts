@@ -28,7 +28,8 @@ export class OpenShiftConsole {
 
   constructor(private readonly findings: Findings) {}
 
-  claim({ raw, text }: Line): boolean {
+  claim({ raw, text, isLogEntry }: Line): boolean {
+    if (isLogEntry && !this.isActive) return false;
     if (MARK.test(text) && this.readMark(text)) return true;
     if (this.listed && text !== '') this.readListed(text, this.listed);
     this.isActive ||= text.startsWith('fail [');

@@ -38,7 +38,7 @@ export class LogReader implements TextReader {
   }
 
   private read(line: Line): void {
-    if (this.goEvents.claim(line)) return;
+    if (!line.isLogEntry && this.goEvents.claim(line)) return;
     this.job.read(line);
     if (!this.spyglass.claim(line) && !this.openShift.claim(line)) this.tests.read(line);
   }

@@ -29,7 +29,11 @@ export class SpyglassPaste {
 
   constructor(private readonly findings: Findings) {}
 
-  claim({ raw, text }: Line): boolean {
+  claim({ raw, text, isLogEntry }: Line): boolean {
+    if (isLogEntry && !this.body) {
+      this.title = '';
+      return false;
+    }
     if (this.body && (BODY_END.test(text) || hasIcon(text))) this.end();
     if (!this.body && text.startsWith('{') && this.opensFailure(text)) this.body = new Excerpt();
     const { body, previous } = this;
