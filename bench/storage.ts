@@ -1,6 +1,6 @@
 // Bytes stored a run: TEST_DATABASE_URL=… npx tsx bench/storage.ts [RUNS]
 //
-// Ingests RUNS (6,000) generated runs of one repo into an empty PostgreSQL database, through the real code, and judges
+// Ingests RUNS (4,000) generated runs of one repo into an empty PostgreSQL database, through the real code, and judges
 // them. Twelve jobs share suites of 1,500, 400 and 100 specs. 15% of runs fail, with messages of 1 KB from 60 causes;
 // 2% of those fail en masse, with half the suite losing its cluster; 13% of runs execute a new set of specs.
 // Sizes are those of the tables with their indexes and TOAST as they stand after a plain VACUUM, less the empty schema.
@@ -18,7 +18,7 @@ import type { RunDescription } from '../test/support/prow-runs.js';
 import { seedRuns } from '../test/support/seed.js';
 
 if (!onRealPostgres) throw new Error('set TEST_DATABASE_URL to a PostgreSQL server');
-const RUNS = Number(process.argv[2] ?? 6000);
+const RUNS = Number(process.argv[2] ?? 4000);
 const REPO = 'example-org/widget';
 const WORDS = 'workload queue pod node volume lease service gateway secret cohort flavor snapshot'.split(' ');
 
