@@ -1,11 +1,12 @@
-// Backfill against only downloading the same objects: TEST_DATABASE_URL=… npx tsx bench/backfill.ts [RUNS]
+// Backfill against only downloading the same objects: TEST_DATABASE_URL=… npx tsx bench/backfill.ts [RUNS] [CONCURRENCY]
 //
 // A loopback GCS answers each request after 30 ms. It holds a generated history of RUNS (500) and then of ten times as
 // many, with 100 specs a run. Each measurement is a process of its own, timed from after its imports to its end.
 // The backfill lists, reads, stores and judges, into an empty PostgreSQL database. The baselines fetch exactly the
 // objects that it fetched, with the same client, and discard them: they list nothing and know every name beforehand.
 // One keeps as many requests open as the backfill has runs under way. The other keeps twice as many, since the
-// backfill asks for two files of a run at once.
+// backfill asks for two files of a run at once. CONCURRENCY is the command's default unless given; the higher it is,
+// the more both sides are bound by the CPU and not by the latency.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
@@ -17,7 +18,7 @@ import { openBucket } from '../src/node/open-bucket.js';
 import { backfill, DEFAULT_CONCURRENCY } from '../src/tasks/backfill.js';
 import { createLogger } from '../src/tasks/logger.js';
 
-type Task = { endpoint: string } & ({ databaseUrl: string } | { names: string[]; concurrency: number });
+type Task = { endpoint: string; concurrency: number } & ({ databaseUrl: string } | { names: string[] });
 type Measured = { seconds: number; cpuSeconds: number; peakMb: number; done: number };
 
 const config = parseConfig(`
@@ -43,7 +44,7 @@ async function perform(task: Task): Promise<Measured> {
       log: createLogger('warn', console.error),
       now: Date.now,
     };
-    done = (await backfill(context, { since: Date.now() - 90 * DAY })).ingested;
+    done = (await backfill(context, { since: Date.now() - 90 * DAY, concurrency: task.concurrency })).ingested;
   }
   const seconds = (performance.now() - began) / 1000;
   const { user, system } = process.cpuUsage(cpuBefore);
@@ -59,14 +60,14 @@ async function measure(task: Task): Promise<Measured> {
   return measured;
 }
 
-async function compare(smallest: number) {
+async function compare(smallest: number, runsAtOnce: number) {
   const { createTestDatabase, onRealPostgres } = await import('../test/support/database.js');
   const { startFakeGcs } = await import('../test/support/fake-gcs.js');
   const { prowHistory } = await import('../test/support/prow-history.js');
   if (!onRealPostgres) throw new Error('set TEST_DATABASE_URL to a PostgreSQL server');
 
   console.log(
-    `| Runs | Objects | Backfill | Its CPU | Its peak RSS | Download, ${DEFAULT_CONCURRENCY} at once | Ratio | Download, ${2 * DEFAULT_CONCURRENCY} at once | Ratio |`,
+    `| Runs | Objects | Backfill | Its CPU | Its peak RSS | Download, ${runsAtOnce} at once | Ratio | Download, ${2 * runsAtOnce} at once | Ratio |`,
   );
   console.log(`|${' ---: |'.repeat(9)}`);
   const backfills = [];
@@ -74,7 +75,7 @@ async function compare(smallest: number) {
     const gcs = await startFakeGcs({ latencyMs: 30 });
     for (const { objects } of prowHistory(count, { specs: 100 })) gcs.put(objects);
     const database = await createTestDatabase();
-    const whole = await measure({ endpoint: gcs.url, databaseUrl: await database.url() });
+    const whole = await measure({ endpoint: gcs.url, concurrency: runsAtOnce, databaseUrl: await database.url() });
     if (whole.done !== count) throw new Error(`ingested ${whole.done} of ${count} runs`);
     const names = gcs.requests.filter(({ kind }) => kind === 'get').map(({ name }) => name);
     const cells = [
@@ -84,7 +85,7 @@ async function compare(smallest: number) {
       `${whole.cpuSeconds.toFixed(1)} s`,
       `${whole.peakMb.toFixed(0)} MB`,
     ];
-    for (const concurrency of [DEFAULT_CONCURRENCY, 2 * DEFAULT_CONCURRENCY]) {
+    for (const concurrency of [runsAtOnce, 2 * runsAtOnce]) {
       const { seconds } = await measure({ endpoint: gcs.url, names, concurrency });
       cells.push(`${seconds.toFixed(1)} s`, (whole.seconds / seconds).toFixed(2));
     }
@@ -99,4 +100,4 @@ async function compare(smallest: number) {
 }
 
 if (process.send) process.once('message', async (task: Task) => process.send?.(await perform(task)));
-else await compare(Number(process.argv[2] ?? 500));
+else await compare(Number(process.argv[2] ?? 500), Number(process.argv[3] ?? DEFAULT_CONCURRENCY));
