@@ -31,7 +31,7 @@ export type Retying =
   | { kind: 'tie'; number: number; origin: 'rule' | 'duplicate'; duplicate: number | null };
 
 /** The issue that this one was closed in favour of. */
-export function duplicateTarget({ tie, issue: { closing } }: Tied): number | null {
+function duplicateTarget({ tie, issue: { closing } }: Tied): number | null {
   return closing?.kind === 'duplicate' && !tie.retired ? closing.of : null;
 }
 
