@@ -1,12 +1,23 @@
 // Redraws the pictures in docs/images from the demo's runs.
 import { fileURLToPath } from 'node:url';
+import { micromark } from 'micromark';
+import { gfm, gfmHtml } from 'micromark-extension-gfm';
 import { replayDemoWithIssues } from '../demo/replay.js';
 import { createTestDatabase } from '../support/database.js';
 import { launchChromium } from './chromium.js';
 import { serveSite } from './site.js';
 
+const ISSUE_STYLE = `
+  body { font: 14px/1.5 Inter, sans-serif; color: #1f2328; margin: 20px 24px; }
+  h1 { font-size: 22px; font-weight: 500; border-bottom: 1px solid #d1d9e0; padding-bottom: 10px; }
+  p { white-space: pre-line; } a { color: #0969da; }
+  code { font-size: 12px; background: #f0f1f3; border-radius: 4px; padding: 2px 4px; }
+  pre { background: #f6f8fa; padding: 12px; } pre code { background: none; padding: 0; }
+  table { border-collapse: collapse; } td, th { border: 1px solid #d1d9e0; padding: 4px 12px; }`;
+
 const database = await createTestDatabase();
-const site = await serveSite(await replayDemoWithIssues(database.db, Date.parse('2026-05-22T08:40:00Z')));
+const demo = await replayDemoWithIssues(database.db, Date.parse('2026-05-22T08:40:00Z'));
+const site = await serveSite(demo);
 const browser = await launchChromium();
 try {
   const page = await browser.newPage({ viewport: { width: 1200, height: 1200 } });
@@ -20,6 +31,12 @@ try {
   await saveDownTo('#needsBackport', 'morning');
   await page.goto(`${site.url}${await page.locator('#recurred .name').first().getAttribute('href')}`);
   await saveDownTo('.history', 'flake');
+
+  const [issue] = demo.issues.filter(({ title }) => title.includes('should grow the claim'));
+  const options = { allowDangerousHtml: true, extensions: [gfm()], htmlExtensions: [gfmHtml()] };
+  await page.goto('about:blank');
+  await page.setContent(`<style>${ISSUE_STYLE}</style>${micromark(`# ${issue.title}\n${issue.body}`, options)}`);
+  await saveDownTo('sub', 'issue');
 } finally {
   await browser.close();
   await site.close();

@@ -84,5 +84,5 @@ export async function replayDemoWithIssues(db: Db, end: number) {
   } finally {
     await github.close();
   }
-  return context;
+  return { ...context, issues: github.issues(REPO) };
 }
