@@ -22,7 +22,7 @@ export type Fingerprint = PossibleCause & {
 };
 
 const MAX_NAME = 2000;
-const TAG = /\[(?![^\]]{0,200}: )[^\]]{0,200}\]/g;
+const TAG = /\[(?![^[\]]{0,200}: )[^[\]]{0,200}\]/g;
 /** Some tables put a port, a time or a random id in a case's name. */
 const GENERATED =
   /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|0x[\da-f]{8,}|(?<=(?:\.\d{1,3}|localhost):)\d{4,5}\b|\d{4}-\d\d-\d\d[t_ ][\d:.]{8,}/g;

@@ -3,7 +3,7 @@ const ENTRY = /^[ \t]*([\w.-]+\.go:\d+):(?: |$)/gm;
 const LOG_LINE =
   /^\s*(?:[IWEF]\d{4} \d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\{"(?:level|ts|time)"|"?(?:level|ts|time)"?=|(?:INFO|DEBUG|WARN)\b)/;
 const COMPLAINT = /\b(?:fail\w*|error|unexpected\w*|expected|want\w*|timed out|timeout|mismatch)\b/i;
-const VERDICT_LINE = /^\s*(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP):).*$/gm;
+const VERDICT_LINE = /^[ \t]*(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP):).*$/gm;
 const TESTIFY_START =
   /^Error:\s+(?=Not equal|Should |Received unexpected|Expected |An error is|Condition |Max difference|Target error|Error message not|elements differ|[^\n]*" (?:is not|does not|should) )/;
 

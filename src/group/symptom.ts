@@ -19,14 +19,22 @@ export type Symptom = {
 const MAX_END = 16_000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC, which JUnit turns into U+FFFD
 const COLOUR = /[\u001b\ufffd]\[[\d;]*m/g;
+const BLANK_LINES = /\n\s*\n/g;
 const PREAMBLE =
   /^\s*(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]\s*|Failure recorded during attempt \d+:\s*|fail \[\S+\]: |\S+\.go:\d+\s*\n|[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d\.\d+: (?:FAIL: )?)*/;
-const DIFF = /\(-\w+,? ?\+\w+\):?|\bdiff:|\sDiff:\s|\n\s*(?:--- |[-+] {0,2}\t)/;
+const DIFF = /\(-\w+,? ?\+\w+\):?|\bdiff:|\sDiff:\s|\n[ \t]*(?:--- |[-+] {0,2}\t)/;
+const MAX_TESTIFY_ERROR = 2000;
 const TESTIFY_ERROR = /^(?:Received unexpected error:|Expected nil, but got:)\s*/;
 
 export function tidy(message: string): string {
   const bounded = message.length > 2 * MAX_END ? `${message.slice(0, MAX_END)}\n${message.slice(-MAX_END)}` : message;
-  return bounded.replace(COLOUR, '').replaceAll('\r', '').replaceAll('\u00a0', ' ').replace(PREAMBLE, '').trim();
+  return bounded
+    .replace(COLOUR, '')
+    .replaceAll('\r', '')
+    .replaceAll('\u00a0', ' ')
+    .replace(BLANK_LINES, '\n')
+    .replace(PREAMBLE, '')
+    .trim();
 }
 
 function withoutDiff(text: string): string {
@@ -46,7 +54,7 @@ function diffComparison(text: string): Comparison | null {
 function testifySymptom(text: string): Pick<Symptom, 'note' | 'error' | 'comparison'> | null {
   const testify = readTestify(text);
   if (!testify) return null;
-  const { error, messages: note } = testify;
+  const [error, note] = [testify.error.slice(0, MAX_TESTIFY_ERROR), testify.messages];
   if (TESTIFY_ERROR.test(error)) return { note, error: error.replace(TESTIFY_ERROR, ''), comparison: null };
   const [, expected = '', actual = ''] = /\sexpected: ?(.*?)\s+(?:actual|in chain) *: ?(.*)/.exec(error) ?? [];
   // Most assertions quote the observed value in their first line.

@@ -3,7 +3,7 @@ import { isSuiteNode } from '../model/test.js';
 /** A title this long that is part of a test's name is not so by chance. */
 const MIN_FRAGMENT = 25;
 
-const TAG = /\[(?![^\]\n]*: )[^\]\n]{0,200}\]/g;
+const TAG = /\[(?![^[\]\n]{0,200}: )[^[\]\n]{0,200}\]/g;
 const TITLE_PREFIX =
   /^(?:(?:a |the )?(?:flak\w+|failing|failed|fix|deflake|e2e|integration|unit|tests?|spec|ci)\b[ :/-]*)+/;
 const TITLE_SUFFIX = / ?(?:\.\.\.|…|expand_less.*|(?:is |are )?flak\w+|fails|is failing)$/;
@@ -19,7 +19,7 @@ const NAMES_A_TEST = /\bshould\b|\bTest[A-Z_]\w+/;
 export function flatten(text: string): string {
   return text
     .replace(/\\(?=[[\]_*])|[`*"“”\r]/g, '')
-    .replace(/\[([^\]\n]{1,500})\]\(http[^)\s]*\)/g, '$1')
+    .replace(/\[([^[\]\n]{1,500})\]\(http[^)\s]{0,2000}\)/g, '$1')
     .replace(TAG, ' ')
     .toLowerCase()
     .replace(/[^\S\n]+/g, ' ')

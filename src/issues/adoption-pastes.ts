@@ -5,11 +5,11 @@ import type { FailureInput } from '../model/flake.js';
 export type Paste = FailureInput;
 
 const MAX_PASTES = 20;
-const FENCE = /(`{3,}|~{3,})(?:[\w-]*[ \t]*\n)?([\s\S]*?)(?:\1|$)|<pre>([\s\S]*?)<\/pre>/g;
+const FENCE = /(`{3,}|~{3,})(?:[\w-]*[ \t]*\n)?([\s\S]*?)(?:\1|$)|<pre>([\s\S]*?)(?:<\/pre>|$)/g;
 const SOUNDS_FAILED = /\b(?:expected|unexpected|error|fail\w*|timed out|timeout|panic\w*|race|refused|want)\b|\.go:\d/i;
 /** Output that people pasted with no fence around it. */
 const OUTPUT_START =
-  /\[(?:FAILED|PANICKED|TIMEDOUT)\]|--- FAIL:|Timed out after \d|\bExpected\s+(?:<|success)|Unexpected error:|^panic: |^\s*\w+_test\.go:\d+: |Error Trace:|WARNING: DATA RACE/m;
+  /\[(?:FAILED|PANICKED|TIMEDOUT)\]|--- FAIL:|Timed out after \d|\bExpected\s+(?:<|success)|Unexpected error:|^panic: |^[ \t]*\w+_test\.go:\d+: |Error Trace:|WARNING: DATA RACE/m;
 const COMMAND = /^[ \t]*(?:\$ |(?:\S*\/)?(?:ginkgo|make|go test|stress|kubectl) ).*/gm;
 const NODE = /\bIn \[([\w ()]+)\] at: (\S+:\d+)/;
 
@@ -18,7 +18,7 @@ function blocksOf(body: string): string[] {
   const fenced = [...text.matchAll(FENCE)].map((match) => match[2] ?? match[3] ?? '');
   const prose = text.replace(FENCE, '\n');
   const start = prose.search(OUTPUT_START);
-  const unfenced = start === -1 ? [] : [prose.slice(start).split(/\n\s*(?:\*\*|#+ )/, 1)[0] ?? ''];
+  const unfenced = start === -1 ? [] : [prose.slice(start).split(/\n[ \t]*(?:\*\*|#+ )/, 1)[0] ?? ''];
   return [...fenced, ...unfenced];
 }
 
