@@ -16,7 +16,7 @@ const RETRY = /\b(?:retrying|will retry|trying again|try again in)\b/i;
 const ERROR_START =
   /^(?:\S{1,40}: )?\W{0,3}(?:error|erro|fatal|fata|failed|unable to|could not)\b|^[EF]\d{4} |\blevel=(?:error|fatal)\b/i;
 const ERROR_MENTION =
-  /\b(?:error|fail(?:ed|ure)|fatal|cannot|denied|refused|not found|no such|timed out|out of date|Killed)\b|^diff --git /i;
+  /\b(?:error|fail(?:ed|ure)|fatal|cannot|denied|refused|not found|no such|timed out|out of date|Killed|connection reset|(?:i\/o|handshake) timeout|unexpected EOF|deadline exceeded|unreachable|out of memory)\b|^diff --git /i;
 const COMPILER_ERROR = /^[^\s:]{1,300}\.go:\d+:\d+: /;
 
 const KNOWN_CAUSES: [JobErrorKind, RegExp][] = [
