@@ -36,7 +36,7 @@ export function sharedFingerprint(kind: FlakeKind, cause: string): Fingerprint {
 
 /** Tags such as `[Conformance]` come and go. `[Driver: nfs]` is a parameter, and stays. */
 function testKey(fullName: string): string {
-  const name = fullName.slice(0, MAX_NAME).toWellFormed();
+  const name = fullName.slice(0, MAX_NAME).toWellFormed().normalize();
   if (isSuiteNode(name)) return name.replace('Synchronized', '').replace(/\].*/s, ']');
   const untagged = name.includes(' ')
     ? name

@@ -32,7 +32,7 @@ function stableForm(token: string, previous: string | undefined): string | null 
  */
 export function stableWords(text: string): string[] {
   const words: string[] = [];
-  const tokens = text.slice(0, MAX_CHARACTERS).replace(DATE, ' ').toLowerCase().match(TOKEN) ?? [];
+  const tokens = text.slice(0, MAX_CHARACTERS).normalize().replace(DATE, ' ').toLowerCase().match(TOKEN) ?? [];
   let previous: string | undefined;
   for (const token of tokens) {
     const word = stableForm(token, previous);

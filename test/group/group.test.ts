@@ -65,6 +65,7 @@ describe('within one test', () => {
     ],
     ['what a Go test got', 'cart_test.go:9: got Pending, want Done', 'cart_test.go:14: got Running, want Done'],
     ['a plain name in a sentence', 'tenant east has no quota left', 'tenant west has no quota left'],
+    ['how accents are encoded', 'caf\u00e9 closed', 'cafe\u0301 closed'],
     ['a state in a sentence', 'order is Pending', 'order is Cancelled'],
     ['a printed struct', 'bad order: {State:Open Items:[a b]}', 'bad order: {State:Held Reason:fraud check}'],
     [

@@ -17,7 +17,7 @@ const EARLIER_ISSUES_LINKED = 5;
 
 function coveringIssue(report: FlakeReport, issues: MirroredIssue[]): MirroredIssue | undefined {
   const runs = report.judgement.occurrences.map(({ run }) => run);
-  const number = findCoveringIssue({ failures: report.samples, runs }, issues);
+  const number = findCoveringIssue({ failures: report.samples, runs, tests: report.tests }, issues);
   return issues.find((issue) => issue.number === number);
 }
 
