@@ -9,7 +9,7 @@
 import { sql } from 'drizzle-orm';
 import { horizonOf } from '../src/judge/execution.js';
 import { type Db, queryRows } from '../src/store/db.js';
-import { loadRunsOf } from '../src/store/executions.js';
+import { loadRunsOf } from '../src/store/executions/index.js';
 import { markForJudging } from '../src/store/verdicts.js';
 import type { Context } from '../src/tasks/context.js';
 import { judgeDirty } from '../src/tasks/judge.js';

@@ -6,8 +6,6 @@ const BAR_WIDTH = 24;
 const REDRAW_MS = { terminal: 100, log: 5000 };
 const MAX_LISTED = 20;
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 function timeLeft({ done, total }: Progress, elapsedMs: number): string {
   if (done === 0 || elapsedMs < 2000) return '';
   const seconds = Math.ceil((elapsedMs / done / 1000) * (total - done));

@@ -1,10 +1,11 @@
 import { Command } from 'commander';
 import { InputError } from '../model/errors.js';
+import { count } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
 import { type BackfillSummary, backfill, DEFAULT_CONCURRENCY } from '../tasks/backfill.js';
 import type { Context } from '../tasks/context.js';
 import { parseTime, wholeNumber } from './arguments.js';
-import { counted, describeLeft, progressBar } from './backfill-report.js';
+import { describeLeft, progressBar } from './backfill-report.js';
 import { inert } from './terminal.js';
 import { withContext } from './with-context.js';
 
@@ -18,7 +19,7 @@ function report({ ingested, jobs, dropped, left, unlisted }: BackfillSummary): v
     left.length > pending && `${left.length - pending} abandoned`,
   ];
   console.log(
-    `${[`Ingested ${counted(ingested, 'run')} of ${counted(jobs, 'job')}`, ...asides.filter(Boolean)].join('; ')}.`,
+    `${[`Ingested ${count(ingested, 'run')} of ${count(jobs, 'job')}`, ...asides.filter(Boolean)].join('; ')}.`,
   );
   if (jobs === 0) console.error('warning: no job in the bucket matches the configuration\'s "jobs"');
   for (const { job, reason } of unlisted) console.error(inert(`${job} could not be listed: ${reason}`));

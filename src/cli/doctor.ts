@@ -1,12 +1,12 @@
 import { Command } from 'commander';
 import { readEnvironment } from '../config/environment.js';
-import { count } from '../issues/text/phrases.js';
+import { count } from '../model/phrases.js';
 import { loadConfig } from '../node/config-file.js';
 import { openDatabase } from '../node/database.js';
 import { pendingMigrations } from '../node/migrations.js';
 import { openBucket } from '../node/open-bucket.js';
-import { examine, type Section } from '../tasks/doctor.js';
-import type { Finding } from '../tasks/doctor-findings.js';
+import type { Finding } from '../tasks/doctor/findings.js';
+import { examine, type Section } from '../tasks/doctor/index.js';
 import { indent, inert, paint, type Style } from './terminal.js';
 
 const STYLES: Record<Finding['status'], Style> = { ok: 'green', note: 'yellow', failed: 'red' };

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import type { LooseFailure } from '../group/group.js';
-import type { CandidateIssue } from '../issues/adoption.js';
+import type { CandidateIssue } from '../issues/adoption/index.js';
 import { describeError, InputError } from '../model/errors.js';
 import { inert } from './terminal.js';
 

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { Command } from 'commander';
 import { bucketsOf } from '../group/buckets.js';
 import { type Grouped, groupFailures } from '../group/group.js';
-import type { CandidateIssue } from '../issues/adoption.js';
+import type { CandidateIssue } from '../issues/adoption/index.js';
 import type { Rule } from '../model/rule.js';
 import { type Row, readIssues, readRows } from './group-input.js';
 
@@ -41,7 +41,7 @@ async function coveringIssues(
   issues: CandidateIssue[],
 ): Promise<Map<string | null, number | null>> {
   if (issues.length === 0) return new Map();
-  const { findCoveringIssue } = await import('../issues/adoption.js');
+  const { findCoveringIssue } = await import('../issues/adoption/index.js');
   const flakes = bucketsOf(rows.entries(), ([index]) => groups[index]?.group ?? null);
   return new Map(
     [...flakes].map(([group, entries]) => {

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { InputError } from '../model/errors.js';
+import { count } from '../model/phrases.js';
 import { ingestNow, judgeRepos } from '../tasks/backfill.js';
 import type { Context } from '../tasks/context.js';
 import { type AcceptedRun, acceptRun } from '../tasks/intake.js';
-import { counted } from './backfill-report.js';
 import { inert } from './terminal.js';
 import { withContext } from './with-context.js';
 
@@ -33,7 +33,7 @@ async function run(context: Context, urls: string[]): Promise<void> {
   });
   await judgeRepos(context);
   if (context.signal?.aborted) throw new Error('interrupted');
-  if (missed > 0) throw new Error(`${missed} of ${counted(urls.length, 'run')} could not be ingested`);
+  if (missed > 0) throw new Error(`${missed} of ${count(urls.length, 'run')} could not be ingested`);
 }
 
 export const command: Command = new Command('ingest')

@@ -1,6 +1,6 @@
-import { count, duration, minute, percent } from '../issues/text/phrases.js';
 import type { Breakage, Judgement, Occurrence, Rate, Verdict } from '../model/judgement.js';
 import { type ProwSite, spyglassUrl } from '../model/links.js';
+import { count, duration, minute, percent } from '../model/phrases.js';
 import type { Instant } from '../model/time.js';
 import type { Plan, PlannedAction, PlannedFlake } from '../tasks/plan.js';
 import { columns, indent, inert, paint, type Style, terminalWidth, wrap } from './terminal.js';

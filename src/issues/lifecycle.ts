@@ -1,5 +1,6 @@
 import type { Fix, Written } from '../model/issue.js';
 import type { Judgement, Occurrence, Verdict } from '../model/judgement.js';
+import { count } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Decision, Situation, Tied } from './actions.js';
@@ -97,7 +98,7 @@ function decideRecurrence({ now }: Situation, closed: Tied, runs: RunRef[], fix:
   const { number, locked, closedAt } = closed.issue;
   const recurs = fix
     ? `It failed on code that contains the fix for #${number}`
-    : `It has ${runs.length} proven ${runs.length === 1 ? 'failure' : 'failures'} since #${number} was closed`;
+    : `It has ${count(runs.length, 'proven failure')} since #${number} was closed`;
   const obstacle =
     (locked && 'that issue is locked') ||
     ((!isOurs(closed) || closed.tie.cannotReopen) && 'that issue is not ours to reopen') ||

@@ -1,8 +1,6 @@
 import type { Breakage, Occurrence, Proof, Resolution } from '../model/judgement.js';
+import { count } from '../model/phrases.js';
 import type { Decision } from './verdict.js';
-
-const count = (amount: number, noun: string): string =>
-  `${amount} ${noun}${amount === 1 ? '' : noun.endsWith('s') ? 'es' : 's'}`;
 
 const PROOFS: Record<Proof['kind'], string> = {
   retry: 'passed on a retry in the same run',

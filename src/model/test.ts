@@ -42,7 +42,3 @@ export function identityOf({ name, suite }: TestRef): TestIdentity {
 export function isSameScope(a: string, b: string): boolean {
   return a === '' || b === '' || a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);
 }
-
-export function isSameTest(a: TestIdentity, b: TestIdentity): boolean {
-  return a.name === b.name && isSameScope(a.scope, b.scope);
-}

@@ -25,6 +25,11 @@ export function jobMatcher(globs: string[]): (job: string) => boolean {
   return (job) => matches(job);
 }
 
+/** What every name that matches the glob starts with. */
+export function literalPrefix(glob: string): string {
+  return glob.replace(/[^\w.-].*/, '');
+}
+
 /** Changes whenever the configuration might own a run that it did not own before. */
 export function scopeOf({ repos }: Config): string {
   return digest(JSON.stringify(repos.map(({ repo, jobs }) => [repo, jobs])));

@@ -1,8 +1,8 @@
 import { trackerOf } from '../config/config.js';
 import { type Instant, MINUTE } from '../model/time.js';
 import { choreTimes } from '../store/chores.js';
-import { trackerStatus } from '../store/issues.js';
 import { type IngestStatus, ingestStatus } from '../store/pending.js';
+import { trackerStatus } from '../store/tracker/links.js';
 import type { Context } from './context.js';
 
 /** Several beats of the slowest schedule, so that one slow poll alarms nobody. */

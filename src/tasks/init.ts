@@ -4,7 +4,7 @@ import type { RunAddress } from '../model/run.js';
 import { type Bucket, readText } from '../prow/bucket.js';
 import type { RunFacts } from '../prow/facts.js';
 import { inspectRun } from '../prow/inspect-run.js';
-import { candidateGlobs, matchGlobs } from './job-globs.js';
+import { candidateGlobs, matchGlobs } from '../prow/job-globs.js';
 
 export type InitRequest = {
   /** As the person gave it. */

@@ -5,7 +5,7 @@ import type { FlakeKind } from '../model/flake.js';
 import type { Judgement } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
-import { loadRunsOf, loadSpan } from '../store/executions.js';
+import { loadRunsOf, loadSpan } from '../store/executions/index.js';
 import { loadSamples, loadTests } from '../store/reports.js';
 import { findRepoId } from '../store/repos.js';
 import {

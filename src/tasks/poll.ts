@@ -4,7 +4,7 @@ import { describeError } from '../model/errors.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { isJobName, timeOfBuild } from '../prow/layout.js';
 import { type JobListing, type ListedRun, listJobs, listRunsFrom, listRunsSince } from '../prow/listing.js';
-import { bucketNameFor, jobMatcher, scopeOf } from '../prow/site.js';
+import { bucketNameFor, jobMatcher, literalPrefix, scopeOf } from '../prow/site.js';
 import { type OwedRun, reclaimRuns } from '../store/pending.js';
 import {
   forgetPolls,
@@ -27,7 +27,7 @@ const SEARCHES_AT_ONCE = 4;
 /** What every name that matches one of the globs starts with. A prefix that another covers is left out. */
 function searchPrefixes(globs: string[]): string[] {
   const patterns = globs.filter((glob) => !glob.startsWith('!') && picomatch.scan(glob).isGlob);
-  const prefixes = [...new Set(patterns.map((glob) => /^[\w.-]*/.exec(glob)?.[0] ?? ''))];
+  const prefixes = [...new Set(patterns.map(literalPrefix))];
   return prefixes.filter((prefix) => !prefixes.some((other) => other !== prefix && prefix.startsWith(other)));
 }
 

@@ -1,8 +1,8 @@
 import { findRepo } from '../config/config.js';
 import { buildPullReport, type PullReport } from '../issues/pull-report.js';
-import { issueLinksOf } from '../store/issues.js';
 import { causesOfRuns, judgementsOf, runsOfLatestHead } from '../store/pulls.js';
 import { findRepoId } from '../store/repos.js';
+import { issueLinksOf } from '../store/tracker/links.js';
 import type { Context } from './context.js';
 
 /** Null when no run of the PR has been ingested. */

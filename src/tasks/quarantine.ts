@@ -2,10 +2,10 @@ import { findRepo } from '../config/config.js';
 import { buildQuarantine, QUARANTINE_DAYS, type Quarantine } from '../issues/quarantine.js';
 import { InputError } from '../model/errors.js';
 import { DAY } from '../model/time.js';
-import { issueLinksOf } from '../store/issues.js';
 import { judgementsOf } from '../store/pulls.js';
 import { runsById, specRecords } from '../store/quarantine.js';
 import { findRepoId } from '../store/repos.js';
+import { issueLinksOf } from '../store/tracker/links.js';
 import type { Context } from './context.js';
 
 /** The specs worth skipping on one job or on each, by the stored verdicts. */

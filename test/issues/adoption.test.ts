@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { findCoveringIssue, issuesNamingTest } from '../../src/issues/adoption.js';
+import { findCoveringIssue, issuesNamingTest } from '../../src/issues/adoption/index.js';
 import { expected, failure, notSuccess, testify, timedOut, webhookError } from '../group/messages.js';
 
 const LEAF = 'should total the items and their tax';

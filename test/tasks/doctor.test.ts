@@ -5,7 +5,7 @@ import { parseConfig } from '../../src/config/config.js';
 import { openPostgres } from '../../src/node/database.js';
 import { pendingMigrations } from '../../src/node/migrations.js';
 import { openBucket } from '../../src/node/open-bucket.js';
-import { examine } from '../../src/tasks/doctor.js';
+import { examine } from '../../src/tasks/doctor/index.js';
 import { runCli, scratchFolder } from '../support/cli.js';
 import { configText, useDatabase } from '../support/context.js';
 import { startFakeGcs } from '../support/fake-gcs.js';

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { judge } from '../../src/judge/judge.js';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
-import { loadRunsOf } from '../../src/store/executions.js';
+import { loadRunsOf } from '../../src/store/executions/index.js';
 import { listFlakeFailures, loadReport } from '../../src/store/reports.js';
 import { flakes } from '../../src/store/schema/flakes.js';
 import { runs } from '../../src/store/schema/runs.js';

@@ -1,7 +1,7 @@
-import { clock, percent as percentage } from '../../issues/text/phrases.js';
+import { clock, percent as percentage } from '../../model/phrases.js';
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
 
-export { clock, count, listOf } from '../../issues/text/phrases.js';
+export { clock, count, listOf } from '../../model/phrases.js';
 
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 const grouped = new Intl.NumberFormat('en-US');

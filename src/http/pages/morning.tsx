@@ -31,7 +31,7 @@ type Topic = {
 function quietNote({ resolution }: FlakeItem): string | null {
   if (!resolution) return null;
   if (resolution.kind === 'quiet') return `Not seen for ${count(resolution.days, 'day')}`;
-  return `${count(resolution.passesSince, 'pass', 'passes')} since`;
+  return `${count(resolution.passesSince, 'pass')} since`;
 }
 
 const TOPICS: Topic[] = [

@@ -2,7 +2,7 @@ import { bodyLimit } from 'hono/body-limit';
 import type { Child } from 'hono/jsx';
 import { findRepo } from '../../config/config.js';
 import { headline } from '../../group/headline.js';
-import { words } from '../../issues/text/phrases.js';
+import { words } from '../../model/phrases.js';
 import type { Context } from '../../tasks/context.js';
 import { getJob } from '../../tasks/views/jobs.js';
 import { matchText } from '../../tasks/views/match-text.js';

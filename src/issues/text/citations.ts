@@ -1,9 +1,9 @@
 import { trackerOf } from '../../config/config.js';
 import { sourceUrl, spyglassUrl } from '../../model/links.js';
+import { listOf, words } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
 import { code, link } from './inert.js';
 import type { TextOptions } from './options.js';
-import { listOf, words } from './phrases.js';
 
 /** A link through this host leaves no backlink on the PR or issue. */
 const QUIET_GITHUB = 'https://redirect.github.com';

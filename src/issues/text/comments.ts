@@ -1,5 +1,6 @@
 import type { FlakeReport } from '../../model/flake.js';
 import type { Judgement, Verdict } from '../../model/judgement.js';
+import { count, day, minute, paragraphs, words } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
 import { commitLink, dashboardLink, MAX_BRANCH_LENGTH, pullLink, runLink } from './citations.js';
 import { describeBreakage, describeEvidence, runTable } from './evidence.js';
@@ -7,7 +8,6 @@ import { describeMessage } from './excerpt.js';
 import { code } from './inert.js';
 import { describeLeads } from './leads.js';
 import type { TextOptions } from './options.js';
-import { count, day, minute, paragraphs, words } from './phrases.js';
 import { describeReproduction } from './reproduce.js';
 import { storyOf } from './story.js';
 import { describeSubject } from './subject.js';

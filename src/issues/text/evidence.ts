@@ -1,9 +1,20 @@
 import type { Breakage, Judgement } from '../../model/judgement.js';
+import {
+  clauses,
+  count,
+  duration,
+  lines,
+  listOf,
+  minute,
+  paragraphs,
+  percent,
+  whenBeside,
+  words,
+} from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
 import { commitLink, isCommit, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
-import { clauses, count, duration, lines, listOf, minute, paragraphs, percent, whenBeside, words } from './phrases.js';
 import { type CitedRun, isBlameless, type Story } from './story.js';
 
 const MAX_ROWS = 6;

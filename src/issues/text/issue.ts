@@ -1,12 +1,12 @@
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText } from '../../model/issue.js';
+import { lines, paragraphs, words } from '../../model/phrases.js';
 import { flakeMarker } from '../marker.js';
 import { dashboardLink } from './citations.js';
 import { describeEvidence } from './evidence.js';
 import { describeMessage } from './excerpt.js';
 import { describeLeads } from './leads.js';
 import type { TextOptions } from './options.js';
-import { lines, paragraphs, words } from './phrases.js';
 import { describeReproduction } from './reproduce.js';
 import { storyOf } from './story.js';
 import { describeSubject } from './subject.js';

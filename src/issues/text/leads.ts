@@ -1,9 +1,9 @@
 import { artifactsUrl, buildLogUrl } from '../../model/links.js';
+import { bullets, clauses, clock, listOf, minute, words } from '../../model/phrases.js';
 import type { FailureDetails } from '../../model/results.js';
 import { issueReference, runLink } from './citations.js';
 import { code, link } from './inert.js';
 import type { TextOptions } from './options.js';
-import { bullets, clauses, clock, listOf, minute, words } from './phrases.js';
 import type { Story } from './story.js';
 import { MAX_NAME_LENGTH } from './subject.js';
 

@@ -1,8 +1,8 @@
+import { bullets, clauses, count, lines, paragraphs, words } from '../../model/phrases.js';
 import type { PullFailure, PullJob, PullReport } from '../pull-report.js';
 import { commitLink, dashboardLink, quietIssueLink, runLink } from './citations.js';
 import { code, commandFence, isInert } from './inert.js';
 import type { TextOptions } from './options.js';
-import { bullets, clauses, count, lines, paragraphs, words } from './phrases.js';
 
 const MAX_JOBS = 12;
 const MAX_FAILURES_A_JOB = 4;

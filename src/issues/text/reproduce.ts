@@ -1,9 +1,9 @@
 import type { StoredFailure } from '../../model/flake.js';
+import { lines, words } from '../../model/phrases.js';
 import { focusPattern, goRunPattern, shellQuote } from '../spec-pattern.js';
 import { fence, isInert, withoutSecrets } from './inert.js';
 import { companionsOf } from './leads.js';
 import type { TextOptions } from './options.js';
-import { lines, words } from './phrases.js';
 import type { Story } from './story.js';
 
 const MAX_COMMAND_LENGTH = 2000;

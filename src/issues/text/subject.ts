@@ -1,9 +1,9 @@
 import type { StoredFailure } from '../../model/flake.js';
+import { bullets, clauses, count, lines, listOf, paragraphs, words } from '../../model/phrases.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { MAX_JOB_LENGTH, sourceLink } from './citations.js';
 import { code } from './inert.js';
 import type { TextOptions } from './options.js';
-import { bullets, clauses, count, lines, listOf, paragraphs, words } from './phrases.js';
 import { failingJobs, type Story } from './story.js';
 
 export const MAX_NAME_LENGTH = 500;

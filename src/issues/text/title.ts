@@ -1,7 +1,7 @@
+import { count, words } from '../../model/phrases.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { titleText } from './inert.js';
 import type { TextOptions } from './options.js';
-import { count, words } from './phrases.js';
 import { shortError } from './short-error.js';
 import { failingJobs, type Story } from './story.js';
 

@@ -5,7 +5,7 @@ import { labelsFor, type Opening } from '../../issues/actions.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { RemoteIssue, Written } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
-import { loadIntents, type OpenIntent, saveFiling } from '../../store/issues-ties.js';
+import { loadIntents, type OpenIntent, saveFiling } from '../../store/tracker/ties.js';
 import type { Dossier } from './ledger.js';
 import { probeUnlisted } from './listing.js';
 import { recordOpened } from './observe.js';

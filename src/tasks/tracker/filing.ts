@@ -2,7 +2,7 @@ import type { Opening } from '../../issues/actions.js';
 import { whyNotFiled } from '../../issues/eligibility.js';
 import type { Judgement } from '../../model/judgement.js';
 import { DAY } from '../../model/time.js';
-import { countOpened, loadIntents, loadTrackedFlakes } from '../../store/issues-ties.js';
+import { countOpened, loadIntents, loadTrackedFlakes } from '../../store/tracker/ties.js';
 import type { Dossier } from './ledger.js';
 import type { Pass } from './pass.js';
 

@@ -2,7 +2,9 @@ import { affectsMatching, RECENTLY_CLOSED } from '../../issues/mirror.js';
 import type { Filing, MirroredIssue, Tie } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../../store/db.js';
-import { loadCandidates, loadClosedIssues, loadIssues, saveIssues } from '../../store/issues-mirror.js';
+import { survivorOf } from '../../store/merges.js';
+import type { TrackerRow } from '../../store/tracker/lease.js';
+import { loadCandidates, loadClosedIssues, loadIssues, saveIssues } from '../../store/tracker/mirror.js';
 import {
   deleteTie,
   loadFilings,
@@ -11,9 +13,7 @@ import {
   saveFiling,
   saveTie,
   type TrackedFlake,
-} from '../../store/issues-ties.js';
-import type { TrackerRow } from '../../store/lease.js';
-import { survivorOf } from '../../store/merges.js';
+} from '../../store/tracker/ties.js';
 
 /** A flake with our records of it. */
 export type Dossier = TrackedFlake & { ties: Tie[]; filing: Filing };

@@ -1,5 +1,5 @@
 import { GitHubError } from '../../github/errors.js';
-import { findCoveringIssue, issuesNamingTest } from '../../issues/adoption.js';
+import { findCoveringIssue, issuesNamingTest } from '../../issues/adoption/index.js';
 import { whyNotFiled } from '../../issues/eligibility.js';
 import { flakeMarker } from '../../issues/marker.js';
 import { addressOf } from '../../issues/mirror.js';

@@ -3,8 +3,8 @@ import { readFlakeMarker } from '../../issues/marker.js';
 import { absorb, addressOf, hasChanged, placeholder } from '../../issues/mirror.js';
 import { newTie } from '../../issues/ties.js';
 import type { MirroredIssue, RemoteIssue, Tie, Written } from '../../model/issue.js';
-import { hasOpenedIssues, loadFilings } from '../../store/issues-ties.js';
 import { survivorOf } from '../../store/merges.js';
+import { hasOpenedIssues, loadFilings } from '../../store/tracker/ties.js';
 import type { OnlinePass } from './pass.js';
 
 /** Anyone can paste a marker, so it counts only under an account of ours. */

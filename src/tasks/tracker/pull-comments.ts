@@ -5,7 +5,7 @@ import { isPullClosed } from '../../github/repository.js';
 import type { PullReport } from '../../issues/pull-report.js';
 import { renderPullComment } from '../../issues/text/index.js';
 import { DAY, MINUTE } from '../../model/time.js';
-import { listStalePulls, type PullCommentRow, savePullComment } from '../../store/pull-comments.js';
+import { listStalePulls, type PullCommentRow, savePullComment } from '../../store/tracker/pull-comments.js';
 import { pullReport } from '../pull-report.js';
 import { keepComment } from './comments.js';
 import { endsPass, type Leftover, type WritingPass } from './pass.js';

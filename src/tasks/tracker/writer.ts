@@ -1,7 +1,7 @@
 import type { GitHub } from '../../github/client.js';
 import { REQUEST_TIMEOUT } from '../../github/transport.js';
 import { HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
-import { type Lease, type TrackerRow, takeLease, updateAsHolder } from '../../store/lease.js';
+import { type Lease, type TrackerRow, takeLease, updateAsHolder } from '../../store/tracker/lease.js';
 import type { Context } from '../context.js';
 import { PassOver } from './pass.js';
 

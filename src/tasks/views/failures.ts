@@ -1,7 +1,7 @@
 import type { IssueLink } from '../../model/issue.js';
-import { issueLinksOf } from '../../store/issues.js';
 import { type FailureFilter, type FailureRow, findFailure, pageFailures } from '../../store/queries/failures.js';
 import type { Page, PageRequest } from '../../store/queries/paging.js';
+import { issueLinksOf } from '../../store/tracker/links.js';
 import type { Context } from '../context.js';
 import { readId } from './ids.js';
 

@@ -2,7 +2,6 @@ import { findRepo } from '../../config/config.js';
 import { headline } from '../../group/headline.js';
 import { whyNotFiled } from '../../issues/eligibility.js';
 import type { IssueLink, IssueText } from '../../model/issue.js';
-import { filingNotesOf, issueLinksOf } from '../../store/issues.js';
 import { type FailureRow, latestFailureOf } from '../../store/queries/failures.js';
 import {
   type FlakeFilter,
@@ -16,6 +15,7 @@ import {
 } from '../../store/queries/flakes.js';
 import { type GridCell, gridCells } from '../../store/queries/history.js';
 import type { Page, PageRequest } from '../../store/queries/paging.js';
+import { filingNotesOf, issueLinksOf } from '../../store/tracker/links.js';
 import type { Context } from '../context.js';
 import { draftIssue } from '../draft.js';
 

@@ -1,7 +1,7 @@
 import { DAY } from '../../model/time.js';
-import { trackerStatus } from '../../store/issues.js';
 import { ingestStatus } from '../../store/pending.js';
 import { countVerdicts, flakesBySection, type SectionName, type VerdictCounts } from '../../store/queries/overview.js';
+import { trackerStatus } from '../../store/tracker/links.js';
 import type { Context } from '../context.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, MINUTE } from '../../../src/model/time.js';
-import { issueLinksOf, trackerStatus } from '../../../src/store/issues.js';
+import { issueLinksOf, trackerStatus } from '../../../src/store/tracker/links.js';
 import { REPO, testConfig } from '../../support/context.js';
 import { OTHER_SPEC, SPEC, THIRD_SPEC, useWorld } from './world.js';
 

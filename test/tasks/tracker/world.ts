@@ -1,7 +1,7 @@
 import { afterEach, beforeEach } from 'vitest';
 import { readFlakeMarker } from '../../../src/issues/marker.js';
 import { HOUR, MINUTE } from '../../../src/model/time.js';
-import { filingNotesOf, issueLinksOf } from '../../../src/store/issues.js';
+import { filingNotesOf, issueLinksOf } from '../../../src/store/tracker/links.js';
 import type { Context } from '../../../src/tasks/context.js';
 import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
 import { planRepo } from '../../../src/tasks/plan.js';

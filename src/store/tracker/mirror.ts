@@ -1,8 +1,8 @@
 import { and, desc, eq, getTableColumns, gte, inArray, isNull, lt, notExists, or, type SQL, sql } from 'drizzle-orm';
-import type { MirroredIssue } from '../model/issue.js';
-import type { Instant } from '../model/time.js';
-import type { Db } from './db.js';
-import { flakeIssues, trackerIssues, trackers } from './schema/issues.js';
+import type { MirroredIssue } from '../../model/issue.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakeIssues, trackerIssues, trackers } from '../schema/issues.js';
 
 /** Of the issues closed long ago, the newest this many are kept, to be linked as earlier reports. */
 const OLD_ISSUES_KEPT = 5000;

@@ -1,8 +1,8 @@
-import { type Fingerprint, testFingerprint } from '../group/fingerprint.js';
-import { readSymptom } from '../group/symptom.js';
-import { proseWords } from '../group/words.js';
-import { flatName, type NamingText, namingText } from './adoption-names.js';
-import { type Paste, pastesOf } from './adoption-pastes.js';
+import { type Fingerprint, testFingerprint } from '../../group/fingerprint.js';
+import { readSymptom } from '../../group/symptom.js';
+import { proseWords } from '../../group/words.js';
+import { flatName, type NamingText, namingText } from './names.js';
+import { type Paste, pastesOf } from './pastes.js';
 
 /** A failure that an issue shows. `name` is flat, or null if the output gives none. */
 export type Shown = {

@@ -1,4 +1,4 @@
-import type { Instant } from '../../model/time.js';
+import type { Instant } from './time.js';
 
 /** A part of a text that is left out when there is nothing to say. */
 export type Part = string | null | undefined | false;
@@ -17,7 +17,11 @@ export function bullets(items: Part[]): string {
   return lines(...items.map((item) => item && `- ${item}`));
 }
 
-export function count(amount: number, singular: string, plural = `${singular}s`): string {
+export function count(
+  amount: number,
+  singular: string,
+  plural = `${singular}${singular.endsWith('s') ? 'es' : 's'}`,
+): string {
   return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
 }
 

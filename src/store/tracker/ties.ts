@@ -1,10 +1,10 @@
 import { and, eq, getTableColumns, inArray, isNotNull, isNull, ne, or, sql } from 'drizzle-orm';
-import type { Filing, Intent, Tie } from '../model/issue.js';
-import type { Judgement } from '../model/judgement.js';
-import type { Instant } from '../model/time.js';
-import type { Db } from './db.js';
-import { flakes } from './schema/flakes.js';
-import { filings, flakeIssues, trackerIssues } from './schema/issues.js';
+import type { Filing, Intent, Tie } from '../../model/issue.js';
+import type { Judgement } from '../../model/judgement.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { filings, flakeIssues, trackerIssues } from '../schema/issues.js';
 
 /** One repo's share of a tracker. */
 export type Scope = { repoId: number; tracker: string };

@@ -1,15 +1,15 @@
-import type { Config, RepoConfig } from '../config/config.js';
-import type { Environment } from '../config/environment.js';
-import { checkGitHub } from '../github/check.js';
-import { count } from '../issues/text/phrases.js';
-import type { Instant } from '../model/time.js';
-import type { Bucket } from '../prow/bucket.js';
-import type { Db } from '../store/db.js';
-import { trackerStatus } from '../store/issues.js';
-import { ingestStatus } from '../store/pending.js';
-import { checkBucket, checkJobs } from './doctor-bucket.js';
-import { attempt, type Finding, failed, note, ok } from './doctor-findings.js';
-import { checkSecrets } from './doctor-secrets.js';
+import type { Config, RepoConfig } from '../../config/config.js';
+import type { Environment } from '../../config/environment.js';
+import { checkGitHub } from '../../github/check.js';
+import { count } from '../../model/phrases.js';
+import type { Instant } from '../../model/time.js';
+import type { Bucket } from '../../prow/bucket.js';
+import type { Db } from '../../store/db.js';
+import { ingestStatus } from '../../store/pending.js';
+import { trackerStatus } from '../../store/tracker/links.js';
+import { checkBucket, checkJobs } from './bucket.js';
+import { attempt, type Finding, failed, note, ok } from './findings.js';
+import { checkSecrets } from './secrets.js';
 
 /** The parts of an installation. Each is opened by its own check, since any of them may be what is wrong. */
 export type Installation = {

@@ -1,10 +1,10 @@
 import { and, desc, eq, inArray, isNotNull, isNull, or, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
-import type { Closing, IssueLink } from '../model/issue.js';
-import type { Instant } from '../model/time.js';
-import type { Db } from './db.js';
-import { flakes } from './schema/flakes.js';
-import { filings, flakeIssues, trackerIssues, trackers } from './schema/issues.js';
+import type { Closing, IssueLink } from '../../model/issue.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { filings, flakeIssues, trackerIssues, trackers } from '../schema/issues.js';
 
 function closedAs(closing: Closing | null): IssueLink['closedAs'] {
   return closing && closing.kind !== 'unknown' ? closing.kind : null;

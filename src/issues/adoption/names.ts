@@ -1,4 +1,4 @@
-import { isSuiteNode } from '../model/test.js';
+import { isSuiteNode } from '../../model/test.js';
 
 /** A title this long that is part of a test's name is not so by chance. */
 const MIN_FRAGMENT = 25;

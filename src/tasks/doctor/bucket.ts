@@ -1,13 +1,13 @@
-import type { Config, RepoConfig } from '../config/config.js';
-import { count } from '../issues/text/phrases.js';
-import { DAY, type Instant } from '../model/time.js';
-import type { Bucket } from '../prow/bucket.js';
-import { inspectRun } from '../prow/inspect-run.js';
-import { jobRoots } from '../prow/layout.js';
-import { listRunsSince } from '../prow/listing.js';
-import { bucketNameFor, jobMatcher, ownerOf } from '../prow/site.js';
-import { type Finding, failed, note, ok } from './doctor-findings.js';
-import { matchGlobs } from './job-globs.js';
+import type { Config, RepoConfig } from '../../config/config.js';
+import { count } from '../../model/phrases.js';
+import { DAY, type Instant } from '../../model/time.js';
+import type { Bucket } from '../../prow/bucket.js';
+import { inspectRun } from '../../prow/inspect-run.js';
+import { matchGlobs } from '../../prow/job-globs.js';
+import { jobRoots } from '../../prow/layout.js';
+import { listRunsSince } from '../../prow/listing.js';
+import { bucketNameFor, jobMatcher, ownerOf } from '../../prow/site.js';
+import { type Finding, failed, note, ok } from './findings.js';
 
 type Site = { config: Config; bucket: Bucket; now: Instant };
 

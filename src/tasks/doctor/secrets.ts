@@ -1,6 +1,6 @@
-import type { Config } from '../config/config.js';
-import { type Environment, isPublic } from '../config/environment.js';
-import { type Finding, failed, note, ok } from './doctor-findings.js';
+import type { Config } from '../../config/config.js';
+import { type Environment, isPublic } from '../../config/environment.js';
+import { type Finding, failed, note, ok } from './findings.js';
 
 type Name = keyof Environment;
 

@@ -1,4 +1,4 @@
-import { describeError } from '../model/errors.js';
+import { describeError } from '../../model/errors.js';
 
 /** A `note` is worth knowing, but stops nothing from working. */
 export type Finding = { status: 'ok' | 'note' | 'failed'; what: string; mend: string | null };

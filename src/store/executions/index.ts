@@ -1,15 +1,15 @@
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
-import { compareText, type Runs, type Tally, WINDOW_DAYS } from '../judge/execution.js';
-import { type Observation, observe, type Subject } from '../judge/observe.js';
-import { MAX_RUNS_A_PULL } from '../judge/rates.js';
-import type { FailureStatus } from '../model/results.js';
-import type { RunRef } from '../model/run.js';
-import { isSuiteNode } from '../model/test.js';
-import { DAY, type Instant } from '../model/time.js';
-import { type Db, queryRows } from './db.js';
-import { integers, isEvidence, millis, type Period, runIds, texts, timestamp } from './executions-sql.js';
-import { loadAliases, loadFailedTests, loadSets } from './executions-tests.js';
-import { failures, runs } from './schema/runs.js';
+import { compareText, type Runs, type Tally, WINDOW_DAYS } from '../../judge/execution.js';
+import { type Observation, observe, type Subject } from '../../judge/observe.js';
+import { MAX_RUNS_A_PULL } from '../../judge/rates.js';
+import type { FailureStatus } from '../../model/results.js';
+import type { RunRef } from '../../model/run.js';
+import { isSuiteNode } from '../../model/test.js';
+import { DAY, type Instant } from '../../model/time.js';
+import { type Db, queryRows } from '../db.js';
+import { failures, runs } from '../schema/runs.js';
+import { integers, isEvidence, millis, type Period, runIds, texts, timestamp } from './sql.js';
+import { loadAliases, loadFailedTests, loadSets } from './tests.js';
 
 /** Of a flake that hits many tests, only the latest to fail first in a run are followed through the other runs. */
 const MAX_FOLLOWED_TESTS = 32;

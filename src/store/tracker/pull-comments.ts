@@ -1,9 +1,9 @@
 import { and, eq, gte, isNotNull, isNull, ne, or, sql } from 'drizzle-orm';
-import type { Instant } from '../model/time.js';
-import type { Db } from './db.js';
-import { flakes } from './schema/flakes.js';
-import { flakeIssues, pullComments } from './schema/issues.js';
-import { failures, runs } from './schema/runs.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { flakeIssues, pullComments } from '../schema/issues.js';
+import { failures, runs } from '../schema/runs.js';
 
 export type PullCommentRow = typeof pullComments.$inferSelect;
 

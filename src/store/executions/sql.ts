@@ -1,5 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
-import type { Instant } from '../model/time.js';
+import type { Instant } from '../../model/time.js';
 
 export const timestamp = (time: Instant): SQL => sql`${new Date(time).toISOString()}::timestamptz`;
 export const millis = (column: SQL): SQL => sql`(extract(epoch from ${column}) * 1000)::float8`;

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
-import type { Bucket } from '../prow/bucket.js';
-import { listJobs } from '../prow/listing.js';
-import { jobMatcher } from '../prow/site.js';
+import type { Bucket } from './bucket.js';
+import { listJobs } from './listing.js';
+import { jobMatcher, literalPrefix } from './site.js';
 
 const SEARCHES_AT_ONCE = 4;
 
@@ -34,7 +34,7 @@ export function matchGlobs(
   globs: string[],
 ): Promise<{ glob: string; jobs: string[] }[]> {
   const search = async (glob: string): Promise<{ glob: string; jobs: string[] }> => {
-    const names = await listJobs(bucket, pathPrefix, glob.replace(/[^\w.-].*/, ''));
+    const names = await listJobs(bucket, pathPrefix, literalPrefix(glob));
     return { glob, jobs: names.filter(jobMatcher([glob])) };
   };
   return pMap(globs, search, { concurrency: SEARCHES_AT_ONCE });

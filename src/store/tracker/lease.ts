@@ -1,7 +1,7 @@
 import { and, eq, isNull, lte, or, sql } from 'drizzle-orm';
-import type { Instant } from '../model/time.js';
-import type { Db } from './db.js';
-import { trackers } from './schema/issues.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { trackers } from '../schema/issues.js';
 
 export type TrackerRow = typeof trackers.$inferSelect;
 export type Lease = { tracker: string; holder: string };

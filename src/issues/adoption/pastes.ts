@@ -1,5 +1,5 @@
-import { extractText } from '../extract/index.js';
-import type { FailureInput } from '../model/flake.js';
+import { extractText } from '../../extract/index.js';
+import type { FailureInput } from '../../model/flake.js';
 
 /** A failure that an issue shows. `name` is null when the output does not say which test it is from. */
 export type Paste = FailureInput;

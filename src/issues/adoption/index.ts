@@ -1,12 +1,12 @@
-import { isCompatible } from '../group/assertions.js';
-import { causeWords } from '../group/causes.js';
-import { type Fingerprint, jobFingerprint, testFingerprint } from '../group/fingerprint.js';
-import { headline } from '../group/headline.js';
-import { readSymptom } from '../group/symptom.js';
-import type { FailureInput } from '../model/flake.js';
-import { isSuiteNode, suiteWithoutVersion } from '../model/test.js';
-import { flatName, flatten, isSameName, type NamingText, nameFinder, paraphrases } from './adoption-names.js';
-import { type Reading, readingOf, type Shown } from './adoption-reading.js';
+import { isCompatible } from '../../group/assertions.js';
+import { causeWords } from '../../group/causes.js';
+import { type Fingerprint, jobFingerprint, testFingerprint } from '../../group/fingerprint.js';
+import { headline } from '../../group/headline.js';
+import { readSymptom } from '../../group/symptom.js';
+import type { FailureInput } from '../../model/flake.js';
+import { isSuiteNode, suiteWithoutVersion } from '../../model/test.js';
+import { flatName, flatten, isSameName, type NamingText, nameFinder, paraphrases } from './names.js';
+import { type Reading, readingOf, type Shown } from './reading.js';
 
 export type CandidateIssue = { number: number; title: string; body: string; state: 'open' | 'closed' };
 
