@@ -7,6 +7,8 @@ import { type Diagnosis, type Failure, hasFailed, type Outcome, type Totals } fr
 
 const MAX_LABELS = 30;
 const MAX_STEP = 200;
+/** No runner counts more tests, or more attempts, than this. */
+const MAX_COUNT = 10_000_000;
 const BRIEF_MESSAGE = 200;
 const TOO_MANY_TO_NAME = `has over ${MAX_NAMED_RESULTS.toLocaleString('en-US')} results, so later passes are counted but not named`;
 
@@ -48,7 +50,8 @@ export class Findings {
   addTotals(totals: Totals): void {
     this.hasTestOutput = true;
     this.refuseBeyondLimit(1);
-    this.totals.push({ ...totals, id: cleanName(totals.id) });
+    if (Math.max(totals.passed, totals.skipped) <= MAX_COUNT) this.totals.push({ ...totals, id: cleanName(totals.id) });
+    else this.warnings.add('has a total that is too large to be true, which is not counted');
   }
 
   addDiagnosis(diagnosis: Diagnosis): void {
@@ -84,6 +87,7 @@ function cleanFailure(failure: Failure, isDetailed: boolean): Failure {
     location: cleanLocation(failure.location),
     declaredAt: cleanLocation(failure.declaredAt),
     innerLocation: cleanLocation(failure.innerLocation),
+    attempts: Number.isInteger(failure.attempts) && failure.attempts <= MAX_COUNT ? failure.attempts : 1,
     node: failure.node && cleanName(failure.node),
     namespace: failure.namespace && cleanName(failure.namespace),
     steps: isDetailed ? failure.steps.map(({ text, at }) => ({ text: storable(text, MAX_STEP), at })) : [],

@@ -128,12 +128,15 @@ function withoutGoParents(outcomes: Outcome[]): Outcome[] {
   const failing = outcomes.filter((each) => each.framework === 'go' && (hasFailed(each) || each.status === 'cut-off'));
   const key = (name: string, suite: string | null): string => `${suite}\n${name}`;
   const byKey = new Map(failing.map((outcome) => [key(outcome.name, outcome.suite), outcome]));
+  const byName = new Map(failing.map((outcome) => [outcome.name, outcome]));
   const parents = new Set<Outcome>();
   const heirs = new Map<Outcome, Outcome>();
   for (const child of failing) {
     for (let end = child.name.indexOf('/'); end > 0; end = child.name.indexOf('/', end + 1)) {
       const name = child.name.slice(0, end);
-      const parent = byKey.get(key(name, child.suite)) ?? byKey.get(key(name, null));
+      const namesake = byName.get(name);
+      const isInScope = isSameScope(namesake?.suite ?? '', child.suite ?? '');
+      const parent = byKey.get(key(name, child.suite)) ?? (isInScope ? namesake : byKey.get(key(name, null)));
       if (!parent || (child.status === 'cut-off' && parent.status !== 'cut-off')) continue;
       parents.add(parent);
       if (child.failure?.message === '') heirs.set(child, { ...child, failure: combine([child, parent]) });

@@ -10,7 +10,7 @@ const SOURCE_ORDER = ['ginkgo-report', 'junit', 'log'];
 const MAX_WARNINGS = 20;
 
 /** One result a test from all the files of a run, whatever their order. */
-export function mergeResults(files: FileResults[]): Extraction {
+export function mergeResults(files: FileResults[], { expectsTests = true } = {}): Extraction {
   const sources = inFixedOrder(files);
   const outcomes = foldSources(sources.flatMap((file) => file.outcomes));
   const failures = inOrderOfExecution(outcomes.filter(hasFailed).map(toTestFailure), sources);
@@ -24,7 +24,7 @@ export function mergeResults(files: FileResults[]): Extraction {
     cutOff: having('cut-off'),
     counts: count(outcomes, sources),
     jobError: isUnexplained ? explainFailedRun(sources) : null,
-    warnings: warningsOf(sources),
+    warnings: warningsOf(sources, expectsTests),
   };
 }
 
@@ -103,10 +103,10 @@ function count(outcomes: Outcome[], sources: FileResults[]): Counts {
   };
 }
 
-function warningsOf(sources: FileResults[]): string[] {
+function warningsOf(sources: FileResults[], expectsTests: boolean): string[] {
   const warnings = sources.flatMap((file) => file.warnings);
   // Most logs of a multi-step job run no tests, so this is worth saying only when no file has any.
-  if (!sources.some((file) => file.hasTestOutput)) {
+  if (expectsTests && !sources.some((file) => file.hasTestOutput)) {
     const silent = sources.filter((file) => file.warnings.length === 0);
     warnings.push(...silent.slice(0, MAX_WARNINGS).map(({ name }) => `${name} holds no test output.`));
   }

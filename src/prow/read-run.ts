@@ -49,12 +49,14 @@ export async function extractRun(bucket: Bucket, { facts, files, warnings }: Ins
 
   const first = [...bounded('JUnit files', files.junit), ...logs.filter(isWorthReading)];
   const read = await extractFiles(bucket, facts.path, first);
-  let extraction = mergeResults(read);
+  // Many jobs, such as those that verify or build, pass with no tests at all.
+  const options = { expectsTests: facts.result !== 'success' };
+  let extraction = mergeResults(read, options);
   // Ginkgo's reports repeat the JUnit files. They add the details of a failure, or the passes if nothing else does.
   if (extraction.failures.length > 0 || extraction.passed.length === 0) {
     const rest = [...logs.filter((log) => !isWorthReading(log)), ...bounded('reports', files.reports)];
     read.push(...(await extractFiles(bucket, facts.path, rest)));
-    if (rest.length > 0) extraction = mergeResults(read);
+    if (rest.length > 0) extraction = mergeResults(read, options);
   }
   if (files.logs.length === 0 && facts.result !== 'error') notes.push('the run has no build log');
   const jobError = jobErrorOf(facts, extraction, read);

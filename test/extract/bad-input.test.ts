@@ -128,3 +128,23 @@ describe('huge messages keep both ends, whatever carries them', () => {
     expect(failures[0].message.length).toBeLessThanOrEqual(4000);
   });
 });
+
+test.each([20, 400])('a total of %i digits is not counted', (digits) => {
+  const absurd = '9'.repeat(digits);
+  for (const line of [
+    `SUCCESS! -- ${absurd} Passed | 0 Failed | 0 Pending | 0 Skipped`,
+    `SUCCESS! -- 1 Passed | 0 Failed | ${absurd} Pending | 0 Skipped`,
+    `DONE ${absurd} tests in 1s`,
+    `DONE ${absurd} tests, ${absurd} skipped in 1s`,
+  ]) {
+    expect(extractText(line)).toMatchObject({
+      counts: { passed: 0, skipped: 0 },
+      warnings: [expect.stringContaining('too large to be true')],
+    });
+  }
+});
+
+test.each([1.5, 1e20])('%d attempts count as one', (NumAttempts) => {
+  const report = [{ SpecReports: [{ LeafNodeText: 'pays', State: 'failed', NumAttempts }] }];
+  expect(extractText(JSON.stringify(report)).failures).toMatchObject([{ name: 'pays', attempts: 1 }]);
+});

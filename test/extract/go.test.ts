@@ -167,3 +167,55 @@ describe('gotestsum', () => {
     ]);
   });
 });
+
+test.each([
+  {
+    name: "gotestsum's GitHub format, whose groups are no output",
+    log: [
+      '::group::FAIL pkg.TestCart/a (0.00s)',
+      '    cart_test.go:7: got 1',
+      '    --- FAIL: TestCart/a (0.00s)',
+      '',
+      '::endgroup::',
+    ],
+    failure: { location: 'pkg/cart_test.go:7', message: 'got 1' },
+  },
+  {
+    name: 'a verbose benchmark, whose output precedes its verdict',
+    log: ['BenchmarkA', '    a_test.go:6: bad a', '--- FAIL: BenchmarkA', 'BenchmarkB', '    a_test.go:9: fatal b'],
+    failure: { name: 'BenchmarkA', location: 'a_test.go:6', message: 'bad a' },
+  },
+  {
+    name: "a test that passes a logger's errors on",
+    log: [
+      '--- FAIL: TestCart (1s)',
+      '    case.go:36: key is missing',
+      '    logger.go:42: Warning Failed to pull image',
+    ],
+    failure: { location: 'case.go:36', message: 'key is missing' },
+  },
+  {
+    name: "testify's fields on one line",
+    log: [
+      '--- FAIL: TestCart (1s)',
+      '    a_test.go:7: Error Trace: a_test.go:7 Error: Not equal: 1 Test: TestCart',
+      '',
+    ],
+    failure: { location: 'a_test.go:7', message: 'Error: Not equal: 1' },
+  },
+  {
+    name: "a panic that testify's suite recovered",
+    log: [
+      '--- FAIL: TestCart (1s)',
+      '    suite.go:87: test panicked: index out of range',
+      '        goroutine 7 [running]:',
+      '        runtime/debug.Stack()',
+      '        \t/usr/local/go/src/runtime/debug/stack.go:24 +0x65',
+      '        example.com/shop/cart.Pay(0xc000123)',
+      '        \texample.com/shop/cart/pay.go:20 +0x1',
+    ],
+    failure: { location: 'cart/pay.go:20', message: 'test panicked: index out of range\nin cart.Pay (cart/pay.go:20)' },
+  },
+])('the failure of $name', ({ log, failure }) => {
+  expect(extractText(lines(...log)).failures).toMatchObject([failure]);
+});

@@ -147,3 +147,16 @@ test('the step that failed explains the run, not one that logged a worse error a
   });
   expect(jobError.message).toBe('error: chart is invalid');
 });
+
+test.each([
+  'go: example.com/api@v1.2.3: Get "https://proxy.example/api.zip": read tcp: connection reset by peer',
+  'net/http: TLS handshake timeout',
+  'go: example.com/api@v1.2.3: unexpected EOF',
+  'go: example.com/api@v1.2.3: 503 Service Unavailable',
+  'dial tcp 192.0.2.1:443: i/o timeout',
+  'tar: bin/kind: write: no space left on device',
+  'runtime: out of memory',
+])('a fault of the network or the machine is the error, not the exit of make: %s', (line) => {
+  const log = lines(...work, line, 'Exporting logs', 'Deleting cluster "kind" ...', MAKE);
+  expect(extractText(log).jobError?.message).toBe(line);
+});

@@ -190,3 +190,20 @@ describe('openshift-tests', () => {
     ).toEqual([name('fails')]);
   });
 });
+
+test.each([
+  [
+    'an indented body',
+    '<failure>def test_pays():\n    E assert 0\n\n    tests/cart.py:25: AssertionError</failure>',
+    /^assert 0$/,
+  ],
+  [
+    'only an attribute',
+    '<failure message="Traceback:&#10;  File &quot;tests/cart.py&quot;, line 25&#10;Oops"/>',
+    /Oops$/,
+  ],
+])('a Python failure with %s', (_, problem, message) => {
+  expect(extractText(suite(`<testcase name="test_pays">${problem}</testcase>`)).failures).toMatchObject([
+    { location: 'tests/cart.py:25', message: expect.stringMatching(message) },
+  ]);
+});

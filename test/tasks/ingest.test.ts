@@ -105,6 +105,13 @@ describe('what is stored', () => {
     expect(JSON.stringify(run)).not.toContain('ghp_');
   });
 
+  test.each([
+    ['success', []],
+    ['failure', ['build-log.txt holds no test output.']],
+  ] as const)('a job with no tests that ends in %s has the warnings %j', async (result, warnings) => {
+    expect(await ingested({ result, log: 'Verifying the boilerplate\n' })).toMatchObject({ warnings });
+  });
+
   test('a cut-off JUnit file leaves a warning on the run', async () => {
     const files = { 'artifacts/junit.xml': '<testsuite name="s"><testcase name="a b"/><testcase name="c d"><fail' };
     expect(await ingested({ files })).toMatchObject({

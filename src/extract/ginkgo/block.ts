@@ -81,8 +81,8 @@ export class Block {
   /** A failure in text that begins below the verdict, with as much of the title as is left. */
   fragment(): Fragment | null {
     const { verdict, timeline, opening } = this;
-    if (verdict || !timeline.hasFailure || timeline.wasNoFault || (opening.parts.length > 0 && !opening.isMarked))
-      return null;
+    const hasFailure = timeline.hasFailure || (timeline.isInMessage() && opening.parts.length === 0);
+    if (verdict || !hasFailure || timeline.wasNoFault || (opening.parts.length > 0 && !opening.isMarked)) return null;
     const { node, ...title } = this.titleOf(opening, false, true) ?? { name: '', node: null };
     return { title, failure: this.failure('failed', node, opening) };
   }

@@ -57,6 +57,21 @@ export class GinkgoConsole {
     if (!(mayBeRecap && this.summary.claim(text))) this.block.read(line);
   }
 
+  /** `guess` gives the name that the prose around a paste has for its failure. */
+  claimFence({ indent }: Line, guess: () => Fragment['guess']): boolean {
+    const isPrinted = indent > this.margin || (this.suite.isRunning && !this.block.verdict);
+    if (isPrinted || !(this.block.verdict || this.block.fragment())) return false;
+    const held = this.fragment;
+    this.endBlock();
+    if (this.fragment && this.fragment !== held) this.fragment.guess = guess();
+    return true;
+  }
+
+  holdFragment(next: Fragment | null): void {
+    if (this.fragment) addFragment(this.findings, this.fragment);
+    this.fragment = next;
+  }
+
   /** The spec that is running when the test binary's time is up has failed. */
   failRunningSpec(message: string): void {
     const title = this.runningSpec();
@@ -187,11 +202,6 @@ export class GinkgoConsole {
       this.add({ ...result, name });
     const fragment = failure && !name ? { title: { name: '' }, failure } : block.fragment();
     if (fragment) this.holdFragment(fragment);
-  }
-
-  private holdFragment(next: Fragment | null): void {
-    if (this.fragment) addFragment(this.findings, this.fragment);
-    this.fragment = next;
   }
 
   private addRecap(recap: Recap): void {

@@ -44,6 +44,10 @@ export class GoConsole {
     this.output.append(`${line.raw}\n`);
   }
 
+  readFence({ indent }: Line): void {
+    if (indent === 0 && this.owner?.status) this.handTo(null);
+  }
+
   /** Gives the output that follows to this test, as `=== RUN` and `=== CONT` do. */
   switchTo(name: string): void {
     if (this.owner && (this.owner === this.tests.timeout || (this.owner.name === name && !this.owner.status))) return;

@@ -9,6 +9,11 @@ type Entry = { location: string; lines: string[]; indent: number };
 type Account = { message: string; location: string | null };
 
 const ENTRY_START = /^(?:\S{1,300}: )?([^\s:]{1,300}\.go:\d+):(?: |$)/;
+const TESTIFY_FIELD = /^[ \t]{0,20}(?=(?:Error Trace|Error|Test|Messages):)/m;
+const JOINED_TESTIFY_FIELD = /\s(?=(?:Error|Test|Messages):\s)/;
+/** zap, kuttl and Terratest pass the logs of what is tested through `t.Log`, errors and all. */
+const LOGGER_FILE = /(?:^|\/)(?:test_?)?logger\.go:/;
+const SUITE_PANIC = 'test panicked: ';
 const RACE_NOTICE = 'race detected during execution of test';
 const ERROR_WORDS =
   /\b(?:fail\w*|fatal|err(?:ors?)?|(?:un)?expected|want\w*|got|not|never|no|cannot|unable|invalid|wrong|missing|mismatch\w*|differ\w*|diff|timed? ?out|exceeded|should|must)\b|n't\b/i;
@@ -25,7 +30,7 @@ export function goFailure(output: string): Failure {
   const lines = linesOf(output);
   const entries = entriesOf(lines);
   const { message, location } =
-    panicIn(output, entries) ?? raceIn(output, entries) ?? errorIn(entries) ?? tailOf(lines);
+    panicIn(output, entries) ?? suitePanicIn(entries) ?? raceIn(output, entries) ?? errorIn(entries) ?? tailOf(lines);
   return failureOf({
     message,
     location,
@@ -68,6 +73,13 @@ function panicIn(output: string, entries: Entry[]): Account | null {
   return { message: describePanic(report), location: firstOwnFrame(report)?.location ?? null };
 }
 
+/** testify's suites recover a panic, and report it with its stack as an error. */
+function suitePanicIn(entries: Entry[]): Account | null {
+  const report = entries.find(({ lines }) => lines[0]?.startsWith(SUITE_PANIC))?.lines.join('\n');
+  if (!report || entries.some((entry) => likelihoodOf(entry) === Likelihood.assertion)) return null;
+  return { message: describePanic(report), location: firstOwnFrame(report)?.location ?? null };
+}
+
 function raceIn(output: string, entries: Entry[]): Account | null {
   if (!entries.some(isRaceNotice) || entries.some((entry) => likelihoodOf(entry) === Likelihood.assertion)) return null;
   const start = output.indexOf('WARNING: DATA RACE');
@@ -77,8 +89,9 @@ function raceIn(output: string, entries: Entry[]): Account | null {
 }
 
 /** `t.Log` and `t.Error` print alike, so only the wording tells an error from a note of progress. */
-function likelihoodOf({ lines }: Entry): number {
+function likelihoodOf({ location, lines }: Entry): number {
   if (lines.slice(0, 3).some((line) => line.trimStart().startsWith('Error Trace:'))) return Likelihood.assertion;
+  if (LOGGER_FILE.test(location)) return Likelihood.progress;
   const opening = lines.join('\n').trim().slice(0, 500);
   const isProgress = PROGRESS.test(opening.split('\n', 1)[0] ?? '');
   if (ERROR_WORDS.test(opening)) return isProgress ? Likelihood.retried : Likelihood.error;
@@ -103,7 +116,8 @@ function errorIn(entries: Entry[]): Account | null {
 
 /** The labelled fields, without the trace and the test's name, which are kept apart. */
 function testifyText({ lines }: Entry): string {
-  const fields = lines.join('\n').split(/^[ \t]{0,20}(?=(?:Error Trace|Error|Test|Messages):)/m);
+  const entry = lines.join('\n').trim();
+  const fields = entry.split(entry.includes('\n') ? TESTIFY_FIELD : JOINED_TESTIFY_FIELD);
   return fields
     .filter((text) => /^(?:Error|Messages):/.test(text))
     .map((text) =>

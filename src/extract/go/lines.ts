@@ -17,12 +17,14 @@ export type GoVerdict = Pick<GoTest, 'name' | 'goPackage' | 'isUnfinished'> & {
   seconds: number | null;
 };
 
-const MARK = /^(?:=== |--- |ok\s|FAIL|PASS|SKIP |DONE |::group::|exit status \d|[✓✖∅] {2})/;
+const MARK = /^(?:=== |--- |ok\s|FAIL|PASS|SKIP |DONE |Benchmark|::(?:end)?group::|exit status \d|[✓✖∅] {2})/;
 const SWITCH = /^=== (RUN|CONT|NAME|PAUSE)(?: {1,5}(\S+))?$/;
+/** A verbose run announces a benchmark by its name alone. */
+const BENCHMARK = /^Benchmark[A-Z_]\S{0,1000}$/;
 const VERDICT = /^--- (PASS|FAIL|SKIP): (\S+)(?: \(([\d.]+(?:s| seconds))\))?$/;
 const PACKAGE = /^(?:ok|FAIL)\s{1,10}(\S{1,500})\s{1,10}(?:[\d.]+s|\(cached\)|\[\w+ failed\])/;
 const END =
-  /^(?:PASS$|FAIL$|(?:PASS|FAIL) \S+(?: \(.{1,100}\))?$|exit status \d+$|=== (?:Failed|Skipped|Errors)$|[✓✖∅] {2})/;
+  /^(?:PASS$|FAIL$|::endgroup::$|(?:PASS|FAIL) \S+(?: \(.{1,100}\))?$|exit status \d+$|=== (?:Failed|Skipped|Errors)$|[✓✖∅] {2})/;
 
 const GOTESTSUM_VERDICT =
   /^(?:::group::)?(PASS|FAIL|SKIP) (?:(\S{1,300}?)\.)?((?:Test|Fuzz|Example)\S{0,1000})(?: \(re-run \d+\))? \(([\d.]+s)\)$/;
@@ -35,6 +37,7 @@ export function parseGoLine(text: string): GoLine | null {
   if (!MARK.test(text)) return null;
   const [, verb, switchedTo = ''] = SWITCH.exec(text) ?? [];
   if (verb) return { type: 'switch', verb, name: switchedTo };
+  if (BENCHMARK.test(text)) return { type: 'switch', verb: 'RUN', name: text };
   const [, word, name = '', duration] = VERDICT.exec(text) ?? [];
   if (word) return { type: 'verdict', name, ...resultOf(word, duration) };
   const [, goPackage] = PACKAGE.exec(text) ?? [];

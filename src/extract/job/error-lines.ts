@@ -11,12 +11,15 @@ const LINES_OF_A_RETRY = 4;
 
 /** Lines that only pass a failure on, or that belong to the clean-up after it. */
 const ECHO =
-  /^(?:\++ |g?make(?:\[\d+\])?: |make-timing|exit status \d|FAIL\b|--- FAIL|Test Suite Failed|retry \[|Makefile:\d|Link to |Reporting job state|Some steps failed|There were failures detected)|wrapped (?:process|command)|\b0 (?:errors?|failed|failures)\b|\(ignored\)|-Werror|errors?\/|\/errors?\b|^(?:go: downloading|STEP: |WARN)/i;
+  /^(?:\++ |g?make(?:\[\d+\])?: |make-timing|exit status \d|FAIL\b|--- FAIL|DONE \d+ (?:tests|runs)|Test Suite Failed|retry \[|Makefile:\d|Link to |Reporting job state|Some steps failed|There were failures detected)|wrapped (?:process|command)|\b0 (?:errors?|failed|failures)\b|\(ignored\)|-Werror|errors?\/|\/errors?\b|^(?:go: downloading|STEP: |WARN)/i;
 const RETRY = /\b(?:retrying|will retry|trying again|try again in)\b/i;
 const ERROR_START =
   /^(?:\S{1,40}: )?\W{0,3}(?:error|erro|fatal|fata|failed|unable to|could not)\b|^[EF]\d{4} |\blevel=(?:error|fatal)\b/i;
 const ERROR_MENTION =
-  /\b(?:error|fail(?:ed|ure)|fatal|cannot|denied|refused|not found|no such|timed out|out of date|Killed|connection reset|(?:i\/o|handshake) timeout|unexpected EOF|deadline exceeded|unreachable|out of memory)\b|^diff --git /i;
+  /\b(?:error|fail(?:ed|ure)|fatal|cannot|denied|refused|not found|no such|timed out|out of date|Killed)\b|^diff --git /i;
+/** The network and the machine report their faults without any of those words. */
+const SYSTEM_ERROR =
+  /\b(?:connection reset|(?:i\/o|handshake|gateway) time-?out|unexpected EOF|deadline exceeded|broken pipe|unavailable|unreachable|no route to host|bad gateway|too many (?:requests|open files)|forbidden|unauthorized|no space left|quota exceeded|out of memory|segmentation fault)\b/i;
 const COMPILER_ERROR = /^[^\s:]{1,300}\.go:\d+:\d+: /;
 
 const KNOWN_CAUSES: [JobErrorKind, RegExp][] = [
@@ -64,8 +67,8 @@ function candidateOf(line: string, index: number): Candidate | null {
   const text = line.replace(/^#\d+ /, '');
   if (COMPILER_ERROR.test(text)) return { index, kind: 'build', rank: Rank.error };
   const isError = ERROR_START.test(text);
-  if ((!isError && !ERROR_MENTION.test(text)) || ECHO.test(text.replace(LOG_PREFIX, '')) || RETRY.test(text))
-    return null;
+  if (!isError && !ERROR_MENTION.test(text) && !SYSTEM_ERROR.test(text)) return null;
+  if (ECHO.test(text.replace(LOG_PREFIX, '')) || RETRY.test(text)) return null;
   const [kind] = KNOWN_CAUSES.find(([, pattern]) => pattern.test(text)) ?? [];
   if (kind) return { index, kind, rank: isError ? Rank.knownCause : Rank.error };
   return { index, kind: 'other', rank: isError ? Rank.error : Rank.mention };

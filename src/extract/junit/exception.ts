@@ -4,7 +4,8 @@ const STACK_FRAME = /^\s{0,20}at \S/;
 const FRAME_PLACE = /([^\s(]{1,500}\.(?:java|kt|scala|groovy|[cm]?[jt]sx?)):(\d+)(?::\d+)?\)?$/;
 const FRAMEWORK_FRAME =
   /node_modules|\(node:|at (?:node:|org\.(?:junit|testng|hamcrest|assertj|opentest4j|mockito|awaitility)|junit\.|java[.x]|jdk\.|sun\.)/;
-const PYTHON_PLACE = /^(\S{1,500}\.py):(\d+):|^\s{0,20}File "([^"]{1,500})", line (\d+)/;
+const PYTHON_PLACE = /^\s{0,20}(\S{1,500}\.py):(\d+):|^\s{0,20}File "([^"]{1,500})", line (\d+)/;
+const PYTEST_ERROR = /^\s{0,20}E (.*)/;
 const FRAMES_KEPT = 3;
 
 export function isPythonOutput(body: string): boolean {
@@ -13,13 +14,11 @@ export function isPythonOutput(body: string): boolean {
 
 /** A failure from pytest, Surefire, Jest and their like: an exception, and a stack that is mostly the framework's. */
 export function exceptionFailure(summary: string, body: string): Failure {
-  const lines = body.split(/\r?\n/);
+  const lines = (body.trim() === '' ? summary : body).split(/\r?\n/);
   const ownFrames = lines.filter((line) => STACK_FRAME.test(line) && !FRAMEWORK_FRAME.test(line));
   const keptFrames = new Set(ownFrames.slice(0, FRAMES_KEPT));
   // pytest lists the test's source, and marks the lines of the error with an `E`.
-  const marked = isPythonOutput(body)
-    ? lines.filter((line) => line.startsWith('E ')).map((line) => line.slice(1).trim())
-    : [];
+  const marked = isPythonOutput(body) ? lines.flatMap((line) => PYTEST_ERROR.exec(line)?.[1]?.trim() ?? []) : [];
   const told = marked.length > 0 ? marked : lines.filter((line) => !STACK_FRAME.test(line) || keptFrames.delete(line));
   const text = told.join('\n').trim();
   const flat = (words: string): string => words.replace(/\s+/g, '');

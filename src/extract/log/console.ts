@@ -1,5 +1,6 @@
 import type { Findings } from '../findings.js';
 import { GinkgoConsole } from '../ginkgo/console.js';
+import type { Fragment } from '../ginkgo/fragment.js';
 import { GoConsole, TIMEOUT_PANIC } from '../go/console.js';
 import type { Line } from './lines.js';
 
@@ -17,6 +18,12 @@ export class TestConsole {
     if (!line.isLogEntry && line.text.startsWith(TIMEOUT_PANIC)) this.ginkgo.failRunningSpec(line.text);
     this.ginkgo.read(line);
     this.go.read(line);
+  }
+
+  /** A Markdown fence ends pasted output, unless a test printed it. */
+  claimFence(line: Line, guess: () => Fragment['guess']): boolean {
+    this.go.readFence(line);
+    return this.ginkgo.claimFence(line, guess);
   }
 
   end(goPackage: string | null = null): void {

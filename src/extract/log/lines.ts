@@ -18,6 +18,14 @@ const LOG_ENTRY = /^(?:\{"(?:level|ts)"|\d{4}[-/]\d\d|[IWE]\d{4} )/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
 const UNFINISHED = /(?:[\x1b\ufffd␛](?:\[[0-9;?]{0,24})?|\r{1,2})$/;
 
+/**
+ * What is left of colour codes when a browser drops their escape character.
+ * One that JSON or a shell spells out is not lost, and `[1m]` and `[1m30s` are durations.
+ */
+const BARE_COLOUR =
+  /(?<!\\(?:u001[bB]|x1[bB]|033|e))\[(?:[014]|[39]\d|38;5;\d{1,3}|[01];[39]\d)m(?!\]|\d{1,2}(?:\.\d{1,9})?s\b)/g;
+const BARE_RESET = '[0m';
+
 const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?/.source;
 const TIME = `(?:(?:\\d{4}[-/]\\d\\d[-/]\\d\\d[T ]|[A-Z][a-z]{2} [ \\d]\\d )?${CLOCK}|\\+\\d{1,6}s)`;
 
@@ -65,6 +73,7 @@ export class LineSplitter {
   private held = '';
   private unended = '';
   private count = 0;
+  private hasBareColour = false;
 
   constructor(private readonly onLine: (line: Line) => void) {}
 
@@ -107,9 +116,12 @@ export class LineSplitter {
   }
 
   private emit(prefixed: string): void {
-    const raw = withoutPrefix(prefixed);
+    let line = lineOf(withoutPrefix(prefixed));
+    this.hasBareColour ||= !line.isLogEntry && line.text.includes(BARE_RESET) && line.text.search(BARE_COLOUR) >= 0;
+    if (this.hasBareColour) line = lineOf(line.raw.replace(BARE_COLOUR, ''));
+    const { raw } = line;
     if (this.mayBeCollapsed(raw) && isCollapsed(raw)) for (const part of rebreak(raw)) this.onLine(lineOf(part));
-    else this.onLine(lineOf(raw));
+    else this.onLine(line);
   }
 
   private mayBeCollapsed(raw: string): boolean {
