@@ -31,7 +31,13 @@ async function run(context: Context, options: Options): Promise<void> {
   if (repos.every(({ jobs }) => jobs.length === 0)) {
     throw new InputError('there is nothing to backfill: give a repo "jobs" in the configuration');
   }
-  const since = options.since ?? context.now() - retention_days * DAY;
+  const retained = context.now() - retention_days * DAY;
+  const since = options.since ?? retained;
+  if (since < retained) {
+    console.error(
+      `warning: the service prunes runs older than ${retention_days} days; raise retention_days to keep them`,
+    );
+  }
   const bar = progressBar(process.stderr);
   const summary = await backfill(context, { ...options, since, onProgress: bar.show }).finally(bar.clear);
   report(summary);

@@ -16,7 +16,7 @@ const READ_ERRORS: Partial<Record<string, string>> = {
 };
 
 export const command = new Command('extract')
-  .description("Show the failures in build logs, JUnit files, Ginkgo reports or pasted text, read as one run's files")
+  .description("show the failures in build logs, JUnit files, Ginkgo reports or pasted text, read as one run's files")
   .argument('<file...>', 'files (gzipped or not), - for standard input, or the URL of one public Prow run')
   .option('--json', 'print JSON')
   .action(async (inputs: string[], options: { json?: boolean }) => {

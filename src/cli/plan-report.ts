@@ -14,7 +14,7 @@ const SHORT_LIST = 8;
 const paragraph = (text: string, spaces: number): string => indent(wrap(text, terminalWidth() - spaces), spaces);
 
 function describeRate({ failures, executions, rate, low, high }: Rate): string {
-  return `${failures} of ${executions} runs (${percent(rate)}%; ${percent(low)}–${percent(high)}%)`;
+  return `${failures} of ${executions} executions (${percent(rate)}%; ${percent(low)}–${percent(high)}%)`;
 }
 
 function describeRange({ lastGood, firstBad }: Breakage): string | null {

@@ -7,9 +7,9 @@ export const command = new Command('sync')
   .description('poll, ingest and update issues once, then exit: for cron')
   .action((_options: unknown, self: Command) =>
     withContext(self, async (context) => {
-      const { jobs, ingested, abandoned, writes, errors } = await syncOnce(context);
+      const { jobs, ingested, pending, abandoned, writes, errors } = await syncOnce(context);
       console.log(
-        `Jobs polled: ${jobs}. Runs ingested: ${ingested}, abandoned: ${abandoned}. GitHub writes: ${writes}.`,
+        `Jobs polled: ${jobs}. Runs ingested: ${ingested}, still pending: ${pending}, abandoned: ${abandoned}. GitHub writes: ${writes}.`,
       );
       if (context.signal.aborted) errors.push('interrupted; the next pass goes on from here');
       for (const error of errors) console.error(`flakehound: ${inert(error)}`);

@@ -17,7 +17,8 @@ function parseYaml(text: string, source: string): unknown {
     // YAML pasted from a web page has no-break spaces. A key with nothing after it means its default.
     return parse(text.replaceAll('\u00a0', ' '), (_key, value) => value ?? undefined);
   } catch (error) {
-    throw new InputError(`${source} is not valid YAML: ${describeError(error)}`);
+    const hint = error instanceof ReferenceError ? '. Put quotes around a glob that starts with *.' : '';
+    throw new InputError(`${source} is not valid YAML: ${describeError(error)}${hint}`);
   }
 }
 

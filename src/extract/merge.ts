@@ -23,6 +23,7 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     passed: having('passed'),
     cutOff: having('cut-off'),
     counts: count(outcomes, sources),
+    hasTestOutput: sources.some((file) => file.hasTestOutput),
     jobError: isUnexplained ? explainFailedRun(sources) : null,
     warnings: warningsOf(sources, expectsTests),
   };

@@ -28,7 +28,7 @@ export type FlakeReport = {
   repo: string;
   kind: FlakeKind;
   judgement: Judgement;
-  /** The tests that it hit, most often hit first. Empty for a `job` flake. */
+  /** The tests that its latest failures hit, most often hit first. Empty for a `job` flake. */
   tests: { name: string; suite: string | null; failures: number }[];
   /** Its latest failures, newest first: one a run, the most telling of that run, and a bounded number. Never empty. */
   samples: StoredFailure[];

@@ -55,6 +55,8 @@ export type Extraction = {
   /** Interrupted, or left unfinished by a crash: neither passed nor failed. */
   cutOff: TestRef[];
   counts: Counts;
+  /** Whether any file shows that a test runner ran, even one that names and counts nothing. */
+  hasTestOutput: boolean;
   jobError: JobError | null;
   warnings: string[];
 };

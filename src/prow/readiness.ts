@@ -40,6 +40,11 @@ export function readinessOf(run: InspectedRun | null, { now, hintedAt, patient }
   if (files.logs.length > 0 || (facts.result !== 'success' && facts.result !== 'failure')) return { is: 'ready', run };
 
   const sinceEnd = Math.abs(now - (facts.finishedAt ?? hintedAt));
-  const isUploading = sinceEnd < UPLOAD_TIME || (patient && files.junit.length === 0 && sinceHint < PATIENCE.files);
+  const hasJunit = files.junit.length > 0;
+  // A green run's JUnit says all that matters. A red run's files may say that it ended earlier than it did.
+  const isUploading =
+    facts.result === 'success'
+      ? !hasJunit && sinceEnd < UPLOAD_TIME
+      : sinceEnd < UPLOAD_TIME || (patient && !hasJunit && sinceHint < PATIENCE.files);
   return isUploading ? awaited('its build log has not arrived', Math.min(sinceEnd, sinceHint)) : { is: 'ready', run };
 }

@@ -20,6 +20,7 @@ export const NOTHING_EXTRACTED: Extraction = {
   passed: [],
   cutOff: [],
   counts: { passed: 0, failed: 0, flaked: 0, skipped: 0 },
+  hasTestOutput: false,
   jobError: null,
   warnings: [],
 };
@@ -47,7 +48,6 @@ export function recordOf(facts: RunFacts, owner: Owner, extraction: Extraction, 
   const conflicted = extraction.jobError?.kind === 'merge-conflict' && extraction.counts.passed === 0;
   const result = conflicted ? 'conflict' : (facts.result ?? 'error');
   const evidence = isVoid(result) ? NOTHING_EXTRACTED : extraction;
-  const namedPasses = evidence.passed.filter(({ name }) => !isSuiteNode(name)).length;
   const startedAt = facts.startedAt ?? facts.finishedAt ?? heardAt;
   return {
     job,
@@ -64,9 +64,16 @@ export function recordOf(facts: RunFacts, owner: Owner, extraction: Extraction, 
     branch: owner.branch,
     base: owner.base,
     counts: evidence.counts,
-    unnamedPasses: Math.min(Math.max(evidence.counts.passed - namedPasses, 0), MAX_COUNT),
+    unnamedPasses: unnamedPassesOf(evidence),
     warnings: evidence.warnings.slice(0, MAX_WARNINGS).map((warning) => storable(warning, MAX_WARNING_LENGTH)),
     executed: [...evidence.passed, ...evidence.failures],
     failures: abridgeRepeats(failuresOf(evidence), { job, pulls, rules: owner.repo.rules }),
   };
+}
+
+function unnamedPassesOf({ passed, counts, hasTestOutput }: Extraction): number {
+  // Plain `go test` prints only "ok" for a package. A job that ran no tests at all passed none.
+  if (hasTestOutput && Object.values(counts).every((count) => count === 0)) return 1;
+  const named = passed.filter(({ name }) => !isSuiteNode(name)).length;
+  return Math.min(Math.max(counts.passed - named, 0), MAX_COUNT);
 }

@@ -15,7 +15,7 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
   const scope =
     job === null
       ? sql`f.repo_id = ${repoId} and f.started_at >= ${start}`
-      : sql`r.repo_id = ${repoId} and r.job = ${job} and r.started_at >= ${start}`;
+      : sql`k.repo_id = ${repoId} and r.job = ${job} and r.started_at >= ${start}`;
   return queryRows<SpecRecord>(
     db,
     sql`

@@ -10,20 +10,27 @@ import { failures, runs, tests } from './schema/runs.js';
 
 const MAX_SAMPLES = 10;
 const MAX_TESTS = 200;
+const FAILURES_COUNTED = 2000;
 
 const ofRun = eq(runs.id, failures.runId);
 const ofTest = eq(tests.id, failures.testId);
 const knownBy = (flakeId: string, at: Instant): SQL | undefined =>
   and(eq(failures.flakeId, flakeId), lte(failures.startedAt, at), lte(runs.finishedAt, at));
 
-/** Most often hit first. */
+/** Most often hit first, over its latest failures. */
 export function loadTests(db: Db, flakeId: string, at: Instant): Promise<FlakeReport['tests']> {
-  return db
-    .select({ name: tests.name, suite: sql<string | null>`max(${failures.suite} collate "C")`, failures: count() })
+  const latest = db
+    .select({ testId: failures.testId, suite: failures.suite })
     .from(failures)
     .innerJoin(runs, ofRun)
-    .innerJoin(tests, ofTest)
     .where(knownBy(flakeId, at))
+    .orderBy(desc(failures.startedAt), desc(failures.id))
+    .limit(FAILURES_COUNTED)
+    .as('latest');
+  return db
+    .select({ name: tests.name, suite: sql<string | null>`max(${latest.suite} collate "C")`, failures: count() })
+    .from(latest)
+    .innerJoin(tests, eq(tests.id, latest.testId))
     .groupBy(tests.name)
     .orderBy(desc(count()), sql`${tests.name} collate "C"`)
     .limit(MAX_TESTS);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import type { RepoConfig } from '../config/config.js';
 import { describeError } from '../model/errors.js';
+import { clock } from '../model/phrases.js';
 import { MINUTE } from '../model/time.js';
 import { wakePendingRuns } from '../store/pending.js';
 import { ingestDue, judgeRepos } from './backfill.js';
@@ -15,14 +16,22 @@ const JOBS_AT_ONCE = 8;
 /** How long one repo may spend going on with its issues. The next pass takes up the rest. */
 const PATIENCE = 2 * MINUTE;
 
-export type SyncSummary = { jobs: number; ingested: number; abandoned: number; writes: number; errors: string[] };
+export type SyncSummary = {
+  jobs: number;
+  ingested: number;
+  pending: number;
+  abandoned: number;
+  writes: number;
+  errors: string[];
+};
 
 async function finishIssues(context: Context, repo: RepoConfig, summary: SyncSummary): Promise<void> {
   const deadline = context.now() + PATIENCE;
   while (!context.signal?.aborted) {
     const { writes, retryAt, error } = await syncIssues(context, repo);
     summary.writes += writes;
-    if (error) summary.errors.push(`${repo.repo}: ${error}`);
+    if (error)
+      summary.errors.push(`${repo.repo}: ${error}${retryAt ? ` (not tried again before ${clock(retryAt)} UTC)` : ''}`);
     if (error || retryAt === null || retryAt > deadline) return;
     await sleep(Math.max(retryAt - context.now(), 0));
   }
@@ -33,15 +42,18 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
   const errors: string[] = [];
   if (await keepTime(context)) await prune(context);
   const jobs = await discoverJobs(context);
+  if (jobs.length === 0 && context.config.repos.some((repo) => repo.jobs.length > 0)) {
+    errors.push('no job in the bucket matches the configuration\'s "jobs"');
+  }
   const poll = async (job: string): Promise<void> => {
     if (context.signal?.aborted) return;
     await pollJob(context, job).catch((error: unknown) => errors.push(`polling ${job}: ${describeError(error)}`));
   };
   await pMap(jobs, poll, { concurrency: JOBS_AT_ONCE });
   await wakePendingRuns(context.db, context.now());
-  const { ingested, abandoned } = await ingestDue(context);
+  const { ingested, later: pending, abandoned } = await ingestDue(context);
   await judgeRepos(context);
-  const summary = { jobs: jobs.length, ingested, abandoned, writes: 0, errors };
+  const summary = { jobs: jobs.length, ingested, pending, abandoned, writes: 0, errors };
   for (const repo of context.config.repos) await finishIssues(context, repo, summary);
   return summary;
 }

@@ -85,7 +85,7 @@ test('the report says what would be filed, what would not, and why', async () =>
   const inOrder = [
     'Would open (1)',
     FLAKY,
-    '2 of 6 runs',
+    '2 of 6 executions',
     '2 PRs blocked',
     'Would hold back (1)',
     RETRIED,

@@ -44,7 +44,7 @@ test.each([
   ['repos: lists a repo twice', configText({}, { repos: [{ repo: 'a/b' }, { repo: 'A/b' }] })],
   ['prow.bucket: must be gs://', configText({}, { prow: { url: 'https://p.test', bucket: 's3://logs' } })],
   ['is not valid YAML', 'prow: [\n'],
-  ['is not valid YAML', 'repos:\n  - jobs: [*-e2e]\n'],
+  ['Put quotes around a glob', 'repos:\n  - jobs: [*-e2e]\n'],
 ])('an invalid file is refused with "%s"', (message, text) => {
   expect(() => parseConfig(text)).toThrow(message);
 });

@@ -84,6 +84,14 @@ describe('waiting', () => {
     expect(await onlyRun()).toMatchObject({ state: 'ingested', warnings: [] });
   });
 
+  test.each([
+    ['has JUnit', () => ({ ...justEnded(), failed: [], passed: [A] })],
+    ['ended hours ago', () => ({ startedAt: world.now - DAY })],
+  ])('a green run that %s does not wait for its log', async (_, description) => {
+    const { url } = world.upload({ ...description(), files: { 'build-log.txt': null } });
+    expect((await world.deliver(url)).outcome).toBe('ingested');
+  });
+
   test('a log that never comes is done without', async () => {
     const { id } = await acceptRun(
       world.context,

@@ -49,6 +49,8 @@ describe('what a retest shows', () => {
     ['it names the pass', passes(), 'flaky'],
     ['it names the pass, though another spec fails', { passed: [SPEC], failed: [OTHER] }, 'flaky'],
     ['it is green, with only a log', passes({ files: NO_JUNIT }), 'flaky'],
+    ['it is green, and its log says only "ok"', { log: 'ok  \texample.test/widget/e2e\t61.5s\n' }, 'flaky'],
+    ['it is green, but ran no tests', { log: 'Only docs changed; skipping e2e.\n' }, 'suspect'],
     ['it is red, with only a log', { passed: [SPEC], failed: [OTHER], files: NO_JUNIT }, 'suspect'],
     ['it skipped the spec', { passed: [OTHER], skipped: [SPEC] }, 'suspect'],
     ['its log says that it skipped everything', { skipped: [SPEC, OTHER], files: NO_JUNIT }, 'suspect'],

@@ -93,6 +93,11 @@ test("a sync reports GitHub's refusal", async () => {
   expect(await syncOnce(context)).toMatchObject({ ingested: 30, errors: [expect.stringContaining(REPO)] });
 });
 
+test('a sync whose globs match no job says so', async () => {
+  const { context } = world([...prowHistory(3)], { config: testConfig({ jobs: ['pul-*'] }) });
+  expect((await syncOnce(context)).errors).toEqual([expect.stringContaining('no job in the bucket matches')]);
+});
+
 function message(body: unknown, attempts = 1) {
   const fate = {};
   return {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { readTime } from '../../config/time-text.js';
 import { VERDICTS } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import { FLAKE_SORTS } from '../../store/queries/flakes.js';
@@ -29,20 +30,15 @@ function oneOf<const Values extends readonly string[]>(values: Values) {
   return z.enum(values, `must be one of ${values.join(', ')}`);
 }
 
-const isoTime = z.union([z.iso.date(), z.iso.datetime({ offset: true, local: true })]);
-
-function readTime(text: string): Instant | null {
-  // An offset's plus arrives as a space unless the caller escaped it.
-  const iso = text.replace(/ (?=\d\d:\d\d$)/, '+');
-  if (!isoTime.safeParse(iso).success) return null;
-  const lacksZone = /T[\d:.]+$/.test(iso);
-  return Math.min(Math.max(Date.parse(lacksZone ? `${iso}Z` : iso), 0), LATEST_TIME);
+function readStorableTime(text: string): Instant | null {
+  const time = readTime(text, Date.now());
+  return time === null ? null : Math.min(Math.max(time, 0), LATEST_TIME);
 }
 
 const time = z
   .string()
-  .transform(readTime)
-  .pipe(z.number('must be an ISO 8601 date or time, such as 2026-05-22 or 2026-05-22T10:13:00Z'))
+  .transform(readStorableTime)
+  .pipe(z.number('must be an ISO 8601 date or time, such as 2026-05-22 or 2026-05-22T10:13:00Z, or an age such as 14d'))
   .meta({ type: 'string', example: '2026-05-22T10:13:00Z' });
 
 const text = z.string().max(MAX_TEXT_LENGTH, `must be at most ${MAX_TEXT_LENGTH} characters long`);

@@ -70,7 +70,7 @@ function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
     sql`select r.id::float8 as id, r.job, r.build, r.bucket, r.path, r.type, r.branch, r.base, r.pulls,
           ${millis(sql`r.started_at`)} as "startedAt", ${millis(sql`r.finished_at`)} as "finishedAt",
           r.set_id as "setId", r.result = 'success' as succeeded, ${counted('failed')} > 0 as "hasFailedTests",
-          r.unnamed_passes > 0 or (r.set_id is null and ${counted('skipped')} = 0) as "mayLackPasses"
+          r.unnamed_passes > 0 as "mayLackPasses"
         from runs r where ${where}`,
   );
 }

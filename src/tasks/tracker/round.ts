@@ -115,7 +115,7 @@ export class Round {
     return (await loadTies(context.db, ledger.scope.tracker, [id])).length === ties.length;
   }
 
-  async #note(candidates: Candidate[], note: string): Promise<void> {
+  async #note(candidates: Candidate[], note: string | null): Promise<void> {
     for (const { dossier } of candidates) await this.#pass.ledger.putFiling(dossier, { note });
   }
 
@@ -126,7 +126,7 @@ export class Round {
     const isInDoubt = ({ dossier }: Candidate): boolean => this.#inDoubt.has(dossier.id);
     await this.#note(all.filter(isInDoubt), 'An attempt to open its issue got no answer, and is being looked into.');
     let waiting = all.filter((candidate) => !isInDoubt(candidate));
-    if (issues.mode !== 'file') return this.#note(waiting, 'It would be filed, but the mode is draft.');
+    if (issues.mode !== 'file') return this.#note(waiting, null);
 
     while (waiting.length > 0 && !this.isOutdated) {
       const capped = applyCaps(waiting, await capUsage(pass), issues);

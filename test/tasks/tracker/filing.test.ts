@@ -200,7 +200,8 @@ describe("people's issues", () => {
     expect([...(await issueLinksOf(world.context.db, await world.flakeIds())).values()]).toMatchObject([
       { number: 1, ours: false },
     ]);
-    expect(await notes()).toEqual([expect.stringContaining('draft')]);
+    // A stored note about the mode would outlive it.
+    expect(await notes()).toEqual([]);
     expect(world.github.writes()).toEqual([]);
   });
 });
