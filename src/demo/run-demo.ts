@@ -1,8 +1,7 @@
-import { randomUUID } from 'node:crypto';
+import { createHmac, randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { sign } from '@octokit/webhooks-methods';
 import { findRepo } from '../config/config.js';
 import type { Logger } from '../model/log.js';
 import { MINUTE } from '../model/time.js';
@@ -37,7 +36,7 @@ async function deliverStatus(serviceUrl: string, secret: string, run: SampleRun)
     headers: {
       'content-type': 'application/json',
       'x-github-event': 'status',
-      'x-hub-signature-256': await sign(secret, body),
+      'x-hub-signature-256': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
     },
     body,
   });

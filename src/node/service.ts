@@ -10,6 +10,7 @@ import type { Context } from '../tasks/context.js';
 import { perform } from '../tasks/perform.js';
 import { tick } from '../tasks/tick.js';
 import { LocalQueue } from './local-queue.js';
+import { Traffic } from './traffic.js';
 
 export type ServiceOptions = { host: string; port: number; tickMs: number };
 
@@ -43,8 +44,13 @@ export async function startService(base: Context, options: ServiceOptions): Prom
   // Whatever fails here is still owed in the database, and a later tick takes it up.
   const report = (work: unknown) => (error: unknown) =>
     context.log.error('work failed', { work, error: describeError(error) });
-  const queue: LocalQueue = new LocalQueue((work) => perform(context, queue, work).catch(report(work)));
-  const server = createAdaptorServer({ fetch: (request) => answer(request, context, queue) }) as Server;
+  const traffic = new Traffic();
+  const queue: LocalQueue = new LocalQueue(async (work) => {
+    await traffic.giveWay();
+    await perform(context, queue, work).catch(report(work));
+  });
+  const fetch = (request: Request): Promise<Response> => traffic.serve(() => answer(request, context, queue));
+  const server = createAdaptorServer({ fetch }) as Server;
   await wakePendingRuns(context.db, context.now());
   const url = await listen(server, options);
 

@@ -1,4 +1,4 @@
-import { verify } from '@octokit/webhooks-methods';
+import { createHmac, timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { findRepo, trackerOf } from '../../config/config.js';
@@ -16,11 +16,12 @@ type Services = AppEnv['Bindings'];
 const fromRepo = z.object({ repository: z.object({ full_name: z.string() }) });
 const issueEvent = fromRepo.extend({ issue: z.object({ number: z.int32(), pull_request: z.unknown().optional() }) });
 
-async function verifySignature(secret: string | undefined, body: string, signature: string | undefined): Promise<void> {
+/** In line: WebCrypto's trip to another thread costs several times the hash. */
+function verifySignature(secret: string | undefined, body: Buffer, signature: string | undefined): void {
   if (!secret) throw refusal(401, 'This route is off until GITHUB_WEBHOOK_SECRET is set.');
   if (!signature) throw refusal(401, 'There is no X-Hub-Signature-256 header. Give the webhook a secret.');
-  if (!body) throw new InputError('The body is empty.');
-  if (!/^sha256=[0-9a-f]{64}$/.test(signature) || !(await verify(secret, body, signature))) {
+  const given = /^sha256=([0-9a-f]{64})$/.exec(signature)?.[1];
+  if (!given || !timingSafeEqual(Buffer.from(given, 'hex'), createHmac('sha256', secret).update(body).digest())) {
     throw refusal(401, 'The signature does not match GITHUB_WEBHOOK_SECRET.');
   }
 }
@@ -61,9 +62,9 @@ export const githubWebhook = new Hono<AppEnv>().post(
   '/webhooks/github',
   limitBody((reason) => problem(413, reason)),
   async (c) => {
-    const body = await c.req.text();
-    await verifySignature(c.env.context.env.GITHUB_WEBHOOK_SECRET, body, c.req.header('x-hub-signature-256'));
-    const payload = payloadOf(body, c.req.header('content-type'));
+    const body = Buffer.from(await c.req.arrayBuffer());
+    verifySignature(c.env.context.env.GITHUB_WEBHOOK_SECRET, body, c.req.header('x-hub-signature-256'));
+    const payload = payloadOf(body.toString(), c.req.header('content-type'));
     const event = c.req.header('x-github-event');
     switch (event) {
       case 'status':

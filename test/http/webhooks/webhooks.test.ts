@@ -51,7 +51,7 @@ describe('GitHub', () => {
     [401, 'no X-Hub-Signature-256', without('x-hub-signature-256', delivery('status', run.status))],
     [400, 'no X-GitHub-Event', without('x-github-event', delivery('status', run.status))],
     [400, 'not valid JSON', delivery('status', '{"state":')],
-    [400, 'is empty', delivery('status', '')],
+    [400, 'not valid JSON', delivery('status', '')],
     [400, 'state', delivery('status', { target_url: run.url })],
     [400, 'issue.number', delivery('issues', { action: 'closed' })],
     [413, '2 MB', delivery('status', { ...run.status, padding: 'x'.repeat(2 ** 21) })],
