@@ -37,10 +37,11 @@ export function parseTitle(texts: string[], { hasLabels, isMarked, leafText }: T
   // Ginkgo's marker follows any that a container's text holds by chance, and precedes any in the spec's own.
   const marker = markers.find((each) => each[1] === 'It') ?? markers[0];
   const isGuess = parts.some(({ certainty }) => certainty !== undefined);
+  const guessed = parts.length > 1 ? NameCertainty.guessedByContainer : NameCertainty.guessed;
   return {
     name: marker ? withoutWord(title, marker.index, marker[0].length) : title,
     labels: [...new Set(parts.flatMap(({ labels }) => labels ?? []))],
-    ...(isGuess && { certainty: parts.length > 1 ? NameCertainty.guessedByContainer : NameCertainty.guessed }),
+    certainty: isGuess ? guessed : undefined,
     node: suiteNode ?? marker?.[1] ?? null,
   };
 }

@@ -49,7 +49,8 @@ export function isGinkgoCase({ name, suite, problems }: JUnitCase): boolean {
 export function addCase(findings: Findings, testCase: JUnitCase): void {
   const { name, suite, problems } = testCase;
   const problem = problems.find(({ tag }) => tag === 'failure' || tag === 'error');
-  const add = (outcome: Outcome): void => findings.add({ ...outcome, section: suite?.name });
+  // Not a spread: V8 takes microseconds to add a key to a copy, and this runs for every test.
+  const add = (outcome: Outcome): void => findings.add(Object.assign(outcome, { section: suite?.name }));
   if (isStep(testCase, problem)) {
     if (problem) findings.addDiagnosis(diagnoseOutput(`${problem.message}\n${problem.body}`, name));
   } else if (isGinkgoCase(testCase)) {
