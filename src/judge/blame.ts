@@ -1,11 +1,20 @@
 import { CHANCE } from './breakages.js';
-import { byTime, type Execution, failed, groupBy, onMergedCode, pullOf, seriesOf, showed } from './execution.js';
+import {
+  byTime,
+  type Execution,
+  failed,
+  groupBy,
+  onMergedCode,
+  pullOf,
+  seriesWhereShown,
+  showed,
+} from './execution.js';
 import { rateOf } from './rates.js';
 
 /** The runs of each set of PR heads that never did anything but fail on a job. */
 function neverPassing(executions: readonly Execution[]): Execution[][] {
   const onPulls = executions.filter((execution) => !onMergedCode(execution));
-  return [...groupBy(onPulls, seriesOf).values()].filter((series) => series.every(failed));
+  return [...seriesWhereShown(onPulls).values()].filter((series) => series.every(failed));
 }
 
 /** Failures that never passed as they were, and went away when their PR was pushed to. */

@@ -1,7 +1,7 @@
 import type { Occurrence, Proof } from '../model/judgement.js';
 import { failingEveryTime, mendedByPush } from './blame.js';
 import { findBreakages, type Streak } from './breakages.js';
-import { byTime, type Execution, groupBy, seriesOf, showed } from './execution.js';
+import { byTime, type Execution, seriesOf, seriesWhereShown, showed } from './execution.js';
 import { prover } from './proofs.js';
 
 /** One flake's runs, weighed. Every list is oldest first. */
@@ -41,7 +41,7 @@ export function weigh(runs: readonly Execution[]): Evidence {
   const mended = mendedByPush(executions);
   const breakages = findBreakages({ executions, mended });
   const inBreakage = new Set(breakages.flatMap((breakage) => breakage.failures));
-  const series = groupBy(executions, seriesOf);
+  const series = seriesWhereShown(executions);
   const prove = prover(breakages);
   const findings = failures.map((failure) => ({ failure, ...prove(failure, series.get(seriesOf(failure)) ?? []) }));
 

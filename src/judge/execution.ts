@@ -82,6 +82,15 @@ export function seriesOf({ run }: Execution): string {
   return [run.job, run.branch, ...run.pulls.map(({ number, sha }) => `${number}:${sha}`).sort()].join(' ');
 }
 
+/** By `seriesOf`, at least the series in which the flake showed. Most PRs never meet it, and are left out unsorted. */
+export function seriesWhereShown(executions: readonly Execution[]): Map<string, Execution[]> {
+  const hit = new Set(executions.filter(showed).flatMap(({ run }) => run.pulls.map(({ number }) => number)));
+  return groupBy(
+    executions.filter(({ run }) => run.pulls.every(({ number }) => hit.has(number))),
+    seriesOf,
+  );
+}
+
 export function onSameBase(a: Execution, b: Execution): boolean {
   return a.run.base !== null && a.run.base === b.run.base;
 }

@@ -118,10 +118,19 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
   );
 
   const leadOf = new Map(leads.map((lead) => [lead.runId, lead]));
-  const executions = rows.flatMap(({ setId, succeeded, hasFailedTests, mayLackPasses, ...run }) => {
-    const executed = (setId !== null && sets.get(setId)) || [];
-    const shown = { lead: leadOf.get(run.id) ?? null, executed, failed: failedTests.get(run.id) ?? [] };
-    return observe({ run, succeeded, hasFailedTests, mayLackPasses, ...shown }, subject) ?? [];
+  const executions = rows.flatMap((row) => {
+    // Spelled out: a rest or a spread here costs as much as the verdict.
+    const { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt, setId } = row;
+    const seen: Observation = {
+      run: { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt },
+      succeeded: row.succeeded,
+      hasFailedTests: row.hasFailedTests,
+      mayLackPasses: row.mayLackPasses,
+      lead: leadOf.get(id) ?? null,
+      executed: (setId !== null && sets.get(setId)) || [],
+      failed: failedTests.get(id) ?? [],
+    };
+    return observe(seen, subject) ?? [];
   });
   return {
     executions: executions.filter(({ run }) => jobs.has(run.job)),
