@@ -64,7 +64,7 @@ async function measure(db: Db, runs: number): Promise<Record<string, string>> {
     sql`select id::int from runs where repo_id = ${REPO_ID} and result = 'success' order by started_at desc limit 200`,
   );
   const marking = [];
-  for (const { id } of green) marking.push(await timed(() => markForJudging(db, id)));
+  for (const { id } of green) marking.push(await timed(() => markForJudging(db, [id])));
   const [{ marks }] = await queryRows<{ marks: number }>(db, sql`select sum(dirty)::int as marks from flakes`);
 
   return {

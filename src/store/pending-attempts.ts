@@ -1,4 +1,4 @@
-import { and, eq, isNotNull, lte, type SQL, sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import type { RunAddress } from '../model/run.js';
 import { type Instant, SECOND } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
@@ -22,21 +22,15 @@ const isCurrent = ({ runId, beganAt }: Attempt): SQL => sql`id = ${runId} and re
 
 /** Null if nothing is owed or, unless `forced`, if the run is not due or is being read. */
 export async function beginAttempt(db: Db, runId: number, now: Instant, forced: boolean): Promise<Attempt | null> {
-  const wentSilent = lte(runs.readingSince, now - HOLD);
-  const isFree = and(lte(runs.dueAt, now + EARLY), sql`coalesce(${wentSilent}, true)`);
-  const [row] = await db
-    .update(runs)
-    .set({ readingSince: now, attempts: sql`${runs.attempts} + coalesce(${wentSilent}, false)::int` })
-    .where(and(eq(runs.id, runId), forced ? isNotNull(runs.dueAt) : isFree))
-    .returning({
-      job: runs.job,
-      build: runs.build,
-      bucket: runs.bucket,
-      path: runs.path,
-      hintedAt: runs.hintedAt,
-      failedBefore: runs.attempts,
-      isIngested: sql<boolean>`${runs.state} = 'ingested'`,
-    });
+  const wentSilent = sql`reading_since <= ${at(now - HOLD)}`;
+  const isFree = sql`due_at <= ${at(now + EARLY)} and coalesce(${wentSilent}, true)`;
+  const [row] = await queryRows<Omit<Attempt, 'runId' | 'beganAt' | 'hintedAt'> & { hintedAt: Instant | null }>(
+    db,
+    sql`update runs set reading_since = ${at(now)}, attempts = attempts + coalesce(${wentSilent}, false)::int
+      where id = ${runId} and ${forced ? sql`due_at is not null` : isFree}
+      returning job, build, bucket, path, (extract(epoch from hinted_at) * 1000)::float8 as "hintedAt",
+        attempts as "failedBefore", state = 'ingested' as "isIngested"`,
+  );
   return row ? { ...row, runId, beganAt: now, hintedAt: row.hintedAt ?? now } : null;
 }
 

@@ -23,17 +23,17 @@ const flakeColumns = {
 export type StoredFlake = Pick<typeof flakes.$inferSelect, keyof typeof flakeColumns>;
 
 /**
- * Marks the flakes whose verdict a run can change: its own, those that it may prove (same PR heads), those whose streak
- * it may cut (neighbouring runs), and those that wait for its job. Rates of the others catch up in the daily sweep.
+ * Marks the flakes whose verdict these runs can change: their own, those that they may prove (same PR heads), those whose
+ * streak they may cut (neighbouring runs), and those that wait for their jobs. Other rates catch up in the daily sweep.
  */
-export async function markForJudging(tx: Db, runId: number): Promise<void> {
+export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
   const neighbours = (side: SQL, direction: SQL): SQL => sql`
     select near.id from run, lateral (
       select r.id from runs r
       where r.job = run.job and (r.started_at, r.id) ${side} (run.started_at, run.id) and r.result is not null
       order by r.started_at ${direction}, r.id ${direction} limit ${NEIGHBOURS}) near`;
   await tx.execute(sql`
-    with run as (select id, repo_id, job, started_at, pr, heads from runs where id = ${runId}),
+    with run as (select id, repo_id, job, started_at, pr, heads from runs where id = any(${sql.param(runIds)}::bigint[])),
     related as (
       select id from run
       union select r.id from run join runs r on r.repo_id = run.repo_id and r.pr = run.pr and r.job = run.job
@@ -44,7 +44,7 @@ export async function markForJudging(tx: Db, runId: number): Promise<void> {
     update flakes set dirty = dirty + 1
     where id = any(array(
       select flake_id from failures where run_id = any(array(select id from related))
-      union select id from flakes where watched_jobs is not null and watched_jobs @> array[(select job from run)]))`);
+      union select id from flakes where watched_jobs is not null and watched_jobs && array(select job from run)))`);
 }
 
 /** A flake that was judged after it had gone quiet stays as it is until it fails again. */

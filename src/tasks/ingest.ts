@@ -15,7 +15,7 @@ import {
   type Postponement,
   postponeAttempt,
 } from '../store/pending-attempts.js';
-import { storeRun } from '../store/results.js';
+import { storeRun } from '../store/store-line.js';
 import type { Context } from './context.js';
 
 export type IngestResult =
@@ -71,7 +71,11 @@ async function readAndStore(context: Context, attempt: Attempt, patient: boolean
   const owner = ownerOf(config, facts);
   if (!owner) return drop(context, attempt, null);
   const extraction = isVoid(facts.result) ? NOTHING_EXTRACTED : await extractRun(bucket, readiness.run);
-  const stored = await storeRun(db, attempt, recordOf(facts, owner, extraction, hintedAt), owner.repo.rules);
+  const stored = await storeRun(db, {
+    attempt,
+    run: recordOf(facts, owner, extraction, hintedAt),
+    rules: owner.repo.rules,
+  });
   return stored ? { outcome: 'ingested', repo: owner.repo.repo } : OVERTAKEN;
 }
 

@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { openGcsBucket } from '../../src/node/open-bucket.js';
 import type { Db } from '../../src/store/db.js';
 import { backfill } from '../../src/tasks/backfill.js';
@@ -102,7 +102,7 @@ test('the database fails at each statement of an ingest in turn', async () => {
 test('the database goes away in the middle of a backfill, and comes back', async () => {
   let backAt = 0;
   const db = unreliable(database.db, (statement) => {
-    if (statement === 90) backAt = Date.now() + 700;
+    if (statement === 50) backAt = Date.now() + 700;
     return Date.now() < backAt && 'before';
   });
   expect((await backfill({ ...context, db }, { since: 0 })).left).toEqual([]);
@@ -110,32 +110,38 @@ test('the database goes away in the middle of a backfill, and comes back', async
   expect(await storedData(database.db)).toEqual(calm);
 });
 
-const ingestAtOnce = async (url: string) =>
-  ingestRun(context, (await acceptRun(context, url, { again: true })).id, { forced: true });
+// Runs that are stored through one handle share transactions. Through several, they meet at the database's locks.
+describe.each([
+  ['one process', () => database.db],
+  ['a process each', (): Db => Object.create(database.db)],
+])('in %s', (_, handle) => {
+  const ingestAtOnce = async (url: string) =>
+    ingestRun({ ...context, db: handle() }, (await acceptRun(context, url, { again: true })).id, { forced: true });
 
-test('20 different runs are ingested at once, and then 20 times the same one', async () => {
-  const results = await Promise.all(runs.map(({ url }) => ingestAtOnce(url)));
-  expect(results.map(({ outcome }) => outcome)).toEqual(Array(20).fill('ingested'));
-  expect(await storedData(database.db)).toEqual(calm);
+  test('20 different runs are ingested at once, and then 20 times the same one', async () => {
+    const results = await Promise.all(runs.map(({ url }) => ingestAtOnce(url)));
+    expect(results.map(({ outcome }) => outcome)).toEqual(Array(20).fill('ingested'));
+    expect(await storedData(database.db)).toEqual(calm);
 
-  const failed = runs.find(({ status }) => status.state === 'failure') ?? runs[0];
-  await database.db.execute(sql`delete from runs where build = ${failed.build}`);
-  const repeats = await Promise.all(runs.map(() => ingestAtOnce(failed.url)));
-  expect(repeats.filter(({ outcome }) => outcome !== 'ingested' && outcome !== 'skipped')).toEqual([]);
-  expect(await storedData(database.db)).toEqual(calm);
-});
+    const failed = runs.find(({ status }) => status.state === 'failure') ?? runs[0];
+    await database.db.execute(sql`delete from runs where build = ${failed.build}`);
+    const repeats = await Promise.all(runs.map(() => ingestAtOnce(failed.url)));
+    expect(repeats.filter(({ outcome }) => outcome !== 'ingested' && outcome !== 'skipped')).toEqual([]);
+    expect(await storedData(database.db)).toEqual(calm);
+  });
 
-test('20 first runs of one failure, with tests in any order, make one flake and one set', async () => {
-  const specs = Array.from({ length: 200 }, (_, n) => `Spec number ${n}`);
-  const rivals = runs.map((_, n) =>
-    prowRun({ pr: n + 1, passed: n % 2 ? specs.toReversed() : specs, failed: [FLAKES[0]] }),
-  );
-  gcs.put(rivals.flatMap(({ objects }) => objects));
-  await Promise.all(rivals.map(({ url }) => ingestAtOnce(url)));
-  const counts = await Promise.all(
-    ['failures', 'flakes', 'test_sets', 'tests'].map((table) => database.db.$count(sql.raw(table))),
-  );
-  expect(counts).toEqual([20, 1, 1, 201]);
+  test('20 first runs of one failure, with tests in any order, make one flake and one set', async () => {
+    const specs = Array.from({ length: 200 }, (_, n) => `Spec number ${n}`);
+    const rivals = runs.map((_, n) =>
+      prowRun({ pr: n + 1, passed: n % 2 ? specs.toReversed() : specs, failed: [FLAKES[0]] }),
+    );
+    gcs.put(rivals.flatMap(({ objects }) => objects));
+    await Promise.all(rivals.map(({ url }) => ingestAtOnce(url)));
+    const counts = await Promise.all(
+      ['failures', 'flakes', 'test_sets', 'tests'].map((table) => database.db.$count(sql.raw(table))),
+    );
+    expect(counts).toEqual([20, 1, 1, 201]);
+  });
 });
 
 test('pruning does not take a set from under an ingest', async () => {
