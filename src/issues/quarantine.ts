@@ -61,13 +61,19 @@ export type SpecRecord = {
   stillFailing: boolean;
 };
 
+/** What matters here of a flake's judgement. `provenRuns` are the runs of its proven occurrences. */
+export type Finding = Pick<
+  Judgement,
+  'verdict' | 'breakage' | 'confinedTo' | 'byJob' | 'independentFailures' | 'onlyInPull'
+> & { provenRuns: number[] };
+
 export type QuarantineEvidence = {
   repo: string;
   job: string | null;
   minFailures: number;
   records: SpecRecord[];
   runs: Map<number, RunRef>;
-  judgements: Map<string, Judgement>;
+  judgements: Map<string, Finding>;
   issues: Map<string, IssueLink>;
 };
 
@@ -76,15 +82,15 @@ function isSpec({ name, framework }: SpecRecord): boolean {
   return !isSuiteNode(name) && (framework === 'ginkgo' || (framework !== 'go' && /\s/.test(name)));
 }
 
-function reasonFor(record: SpecRecord, judgement: Judgement, minFailures: number): QuarantineReason | null {
-  const { breakage, occurrences } = judgement;
+function reasonFor(record: SpecRecord, judgement: Finding, minFailures: number): QuarantineReason | null {
+  const { breakage, provenRuns } = judgement;
   if (judgement.verdict === 'broken' && breakage?.jobs.includes(record.job)) {
     if (!record.stillFailing) return null;
     if (breakage.unsupported) return 'unsupported';
     // A regression on every platform wants a fix. Skipping its spec would let more of it merge.
     return judgement.confinedTo?.jobs.includes(record.job) ? 'broken' : null;
   }
-  const proven = occurrences.some(({ run, proof }) => proof && record.loneRuns.includes(run.id));
+  const proven = provenRuns.some((id) => record.loneRuns.includes(id));
   return proven && judgement.independentFailures >= minFailures ? 'flaky' : null;
 }
 

@@ -1,5 +1,5 @@
 import { eq, sql } from 'drizzle-orm';
-import { MAX_SPECS_AT_ONCE, type SpecRecord } from '../issues/quarantine.js';
+import { type Finding, MAX_SPECS_AT_ONCE, type SpecRecord } from '../issues/quarantine.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
@@ -11,11 +11,12 @@ export type RecordFilter = { repoId: number; job: string | null; since: Instant;
 /** How broken and flaky flakes have failed each test on each job, for tests that they failed `minFailures` times. */
 export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordFilter): Promise<SpecRecord[]> {
   const start = sql`${new Date(since).toISOString()}::timestamptz`;
-  // One job's runs are far fewer than the repo's failures, and the planner starts from whichever table is filtered.
+  // Given a join, the planner would read every repo's failures to find one job's.
+  const ofJob = sql`select id from runs where job = ${job} and started_at >= ${start}`;
   const scope =
     job === null
       ? sql`f.repo_id = ${repoId} and f.started_at >= ${start}`
-      : sql`k.repo_id = ${repoId} and r.job = ${job} and r.started_at >= ${start}`;
+      : sql`k.repo_id = ${repoId} and f.run_id = any (array(${ofJob}))`;
   return queryRows<SpecRecord>(
     db,
     sql`
@@ -34,7 +35,7 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
         from hit
         where lone or verdict = 'broken'
         group by flake_id, test_id, job, verdict
-      ), frequent as (
+      ), frequent as materialized (
         select flake_id, test_id from failures
         where test_id = any (array(select distinct test_id from record)) and started_at >= ${start}
         group by flake_id, test_id having count(*) >= ${minFailures}
@@ -53,6 +54,19 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
       join tests on tests.id = record.test_id
       join failures example on example.id = example_id`,
   );
+}
+
+/** A whole judgement is ten times as large. */
+export async function findingsOf(db: Db, flakeIds: string[]): Promise<Map<string, Finding>> {
+  const rows = await queryRows<Finding & { id: string }>(
+    db,
+    sql`select id, j.verdict, breakage, "confinedTo", "byJob", "independentFailures", "onlyInPull",
+          jsonb_path_query_array(occurrences, '$[*] ? (exists (@.proof.kind)).run.id') as "provenRuns"
+        from flakes, jsonb_to_record(judgement) as j(verdict text, breakage jsonb, "confinedTo" jsonb, "byJob" jsonb,
+          "independentFailures" int, "onlyInPull" int, occurrences jsonb)
+        where id = any (${sql.param(flakeIds)}::text[]) and judgement is not null`,
+  );
+  return new Map(rows.map((row) => [row.id, row]));
 }
 
 export async function runsById(db: Db, ids: number[]): Promise<Map<number, RunRef>> {

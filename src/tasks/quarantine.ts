@@ -2,8 +2,7 @@ import { findRepo } from '../config/config.js';
 import { buildQuarantine, QUARANTINE_DAYS, type Quarantine } from '../issues/quarantine.js';
 import { InputError } from '../model/errors.js';
 import { DAY } from '../model/time.js';
-import { judgementsOf } from '../store/pulls.js';
-import { runsById, specRecords } from '../store/quarantine.js';
+import { findingsOf, runsById, specRecords } from '../store/quarantine.js';
 import { findRepoId } from '../store/repos.js';
 import { issueLinksOf } from '../store/tracker/links.js';
 import type { Context } from './context.js';
@@ -22,7 +21,7 @@ export async function quarantine({ db, config, now }: Context, repoName: string,
       db,
       records.map(({ lastRunId }) => lastRunId),
     ),
-    judgementsOf(db, flakeIds),
+    findingsOf(db, flakeIds),
     issueLinksOf(db, flakeIds),
   ]);
   return buildQuarantine({ ...scope, repo: repo.repo, records, runs, judgements, issues });
