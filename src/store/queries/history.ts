@@ -15,6 +15,13 @@ const NEWEST_FIRST = [desc(runs.startedAt), desc(runs.id)];
 const isAny = (column: Column, ids: number[]): SQL => sql`${column} = any(${sql.param(ids)}::int[])`;
 const holdsAny = (testIds: number[]): SQL => sql`${testSets.testIds} && ${sql.param(testIds)}::int[]`;
 
+/** `&&` compares every pair, while Postgres hashes a list of this length or more. */
+const HASHED_FROM = 9;
+const holdsAnyUnindexed = (testIds: number[]): SQL =>
+  testIds.length < HASHED_FROM
+    ? holdsAny(testIds)
+    : sql`exists (select from (select unnest(${testSets.testIds}) as member) members where member = any(${sql.param(testIds)}::int[]))`;
+
 /** The latest executions of one test, whose rows are `testIds`, newest first. */
 export async function executionsOfTest(db: Db, testIds: number[], limit: number): Promise<Execution[]> {
   // Read first: only with the ids can the planner tell whether the repo's latest runs will soon yield enough.
@@ -82,7 +89,7 @@ export async function gridCells(
   // Each distinct set is unpacked once. Behind `offset 0`, the planner cannot prefer the index over every set.
   const executing = sql`array(
     select id from (
-      select ${testSets.id}, ${holdsAny(testIds)} as holds from ${testSets}
+      select ${testSets.id}, ${holdsAnyUnindexed(testIds)} as holds from ${testSets}
       where ${testSets.id} = any(array(select ${recent.setId} from ${recent})) offset 0
     ) sets where holds
   )`;
