@@ -3,11 +3,10 @@ import type { RunAddress, RunState } from '../model/run.js';
 import { type Instant, MINUTE } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
 import { jobs, runs } from './schema/runs.js';
+import { millis, texts, timestamp } from './sql.js';
 
 /** How long a queued message or an attempt under way keeps others off a run. */
 export const HOLD = MINUTE;
-
-export const at = (time: Instant): SQL => sql`${new Date(time).toISOString()}::timestamptz`;
 
 export type HintedRun = { id: number; state: RunState; queue: boolean };
 
@@ -23,7 +22,7 @@ export async function recordHint(db: Db, hint: Hint, now: Instant, again: boolea
   const [woken] = await queryRows<{ id: string; state: RunState }>(
     db,
     sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
-      select ${job}, ${build}, ${bucket}, ${path}, ${at(startedAt)}, now, now, now from (select ${at(now)} as now) as clock
+      select ${job}, ${build}, ${bucket}, ${path}, ${timestamp(startedAt)}, now, now, now from (select ${timestamp(now)} as now) as clock
       on conflict (job, build) do update
       set due_at = excluded.due_at, hinted_at = excluded.hinted_at, claimed_at = null
         ${placed ? move : undefined} ${again ? afresh : sql`where runs.state = 'pending'`}
@@ -42,10 +41,10 @@ export async function claimDueRuns(db: Db, now: Instant, limit: number): Promise
   const rows = await queryRows<{ id: string }>(
     db,
     sql`with claimed as (
-        update runs set claimed_at = ${at(now)}
+        update runs set claimed_at = ${timestamp(now)}
         where id = any(array(
           select id from runs
-          where due_at <= ${at(now)} and coalesce(greatest(claimed_at, reading_since) <= ${at(now - HOLD)}, true)
+          where due_at <= ${timestamp(now)} and coalesce(greatest(claimed_at, reading_since) <= ${timestamp(now - HOLD)}, true)
           order by due_at, started_at limit ${limit} for no key update skip locked))
         returning id, started_at)
       select id::text from claimed order by started_at, claimed.id`,
@@ -59,7 +58,7 @@ export async function claimDueRuns(db: Db, now: Instant, limit: number): Promise
  */
 export async function wakePendingRuns(db: Db, now: Instant): Promise<void> {
   await db.execute(sql`
-    update runs set due_at = least(due_at, ${at(now)}), claimed_at = null, reading_since = null,
+    update runs set due_at = least(due_at, ${timestamp(now)}), claimed_at = null, reading_since = null,
       attempts = attempts + (reading_since is not null)::int
     where id = any(array(select id from runs where due_at is not null for no key update skip locked))`);
 }
@@ -79,7 +78,7 @@ export type OwedRun = { id: number; job: string; build: string; startedAt: Insta
 
 /** Those of a job's `builds` that are not ingested. The abandoned ones get a new set of attempts. */
 export async function reclaimRuns(db: Db, job: string, builds: string[], now: Instant): Promise<OwedRun[]> {
-  const among = and(eq(runs.job, job), sql`${runs.build} = any(${sql.param(builds)}::text[])`);
+  const among = and(eq(runs.job, job), sql`${runs.build} = any(${texts(builds)})`);
   await db
     .update(runs)
     .set({ state: 'pending', attempts: 0, reason: null, dueAt: now })
@@ -116,7 +115,6 @@ export type IngestStatus = {
 
 /** Reads only the runs that are not ingested, and the ends of three indexes. */
 export async function ingestStatus(db: Db, now: Instant): Promise<IngestStatus> {
-  const time = (value: SQL): SQL<Instant | null> => sql`(extract(epoch from (${value})) * 1000)::float8`;
   const count = (condition: SQL): SQL<number> => sql`(count(*) filter (where ${condition}))::int`;
   const isWaiting = sql`state = 'pending' and attempts = 0 and reason is not null`;
   const owedSince = sql`case when ${isWaiting} then due_at else coalesce(hinted_at, discovered_at) end`;
@@ -125,10 +123,12 @@ export async function ingestStatus(db: Db, now: Instant): Promise<IngestStatus> 
       pending: count(sql`state = 'pending'`),
       waiting: count(isWaiting),
       abandoned: count(sql`state = 'abandoned'`),
-      oldestPendingAt: time(sql`min(${owedSince}) filter (where state = 'pending' and ${owedSince} <= ${at(now)})`),
-      lastIngestedAt: time(sql`select max(ingested_at) from runs`),
-      newestRunAt: time(sql`select max(started_at) from runs where state = 'ingested'`),
-      oldestPollAt: time(sql`select min(polled_at) from ${jobs}`),
+      oldestPendingAt: millis(
+        sql`min(${owedSince}) filter (where state = 'pending' and ${owedSince} <= ${timestamp(now)})`,
+      ),
+      lastIngestedAt: millis(sql`select max(ingested_at) from runs`),
+      newestRunAt: millis(sql`select max(started_at) from runs where state = 'ingested'`),
+      oldestPollAt: millis(sql`select min(polled_at) from ${jobs}`),
     })
     .from(runs)
     .where(sql`state <> 'ingested'`);

@@ -2,9 +2,9 @@ import { eq, gt, sql } from 'drizzle-orm';
 import type { RunAddress } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
-import { at } from './pending.js';
 import { jobSearches } from './schema/poll.js';
 import { jobs } from './schema/runs.js';
+import { texts, timestamp } from './sql.js';
 
 const RUNS_A_STATEMENT = 2000;
 
@@ -20,12 +20,12 @@ export async function prefixesSearchedSince(db: Db, time: Instant): Promise<Set<
 export async function recordSearch(db: Db, prefix: string, found: string[], now: Instant): Promise<void> {
   await db.execute(sql`
     with added as (
-      insert into jobs (name) select name from unnest(${sql.param(found)}::text[]) as name order by name
+      insert into jobs (name) select name from unnest(${texts(found)}) as name order by name
       on conflict do nothing),
     forgotten as (
-      delete from jobs where starts_with(name, ${prefix}) and name <> all(${sql.param(found)}::text[])
+      delete from jobs where starts_with(name, ${prefix}) and name <> all(${texts(found)})
         and not exists (select from runs where job = jobs.name))
-    insert into job_searches (prefix, searched_at) values (${prefix}, ${at(now)})
+    insert into job_searches (prefix, searched_at) values (${prefix}, ${timestamp(now)})
     on conflict (prefix) do update set searched_at = excluded.searched_at`);
 }
 
@@ -35,7 +35,7 @@ export function listKnownJobs(db: Db): Promise<{ name: string; polledAt: Instant
 
 /** So that a job which has left the configuration does not look like a poller that is stuck. */
 export async function forgetPolls(db: Db, names: string[]): Promise<void> {
-  await db.execute(sql`update jobs set polled_at = null where name = any(${sql.param(names)}::text[])`);
+  await db.execute(sql`update jobs set polled_at = null where name = any(${texts(names)})`);
 }
 
 type PollState = { polledAt: Instant | null; pollCursor: string | null };
@@ -76,7 +76,7 @@ export async function recordRuns(
       sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
         select ${job}, build, bucket, path, to_timestamp("startedAt" / 1000), now, now, now
         from json_to_recordset(${batch}::text::json) as found(build text, bucket text, path text, "startedAt" float8),
-          (select ${at(now)} as now) as clock
+          (select ${timestamp(now)} as now) as clock
         where (select 1 from runs where job = ${job} and build = found.build) is null
           and (select scope from dropped_runs where job = ${job} and build = found.build) is distinct from ${scope}
         order by length(build), build

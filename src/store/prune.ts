@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import type { Instant } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
-import { at } from './pending.js';
 import { withRepoLock } from './repos.js';
 import { repos } from './schema/repos.js';
+import { integers, timestamp } from './sql.js';
 
 export async function listRepoIds(db: Db): Promise<number[]> {
   return (await db.select({ id: repos.id }).from(repos)).map(({ id }) => id);
@@ -18,7 +18,7 @@ export function pruneRuns(db: Db, repoId: number, cutoff: Instant, limit: number
     const gone = await queryRows<{ set_id: number | null }>(
       tx,
       sql`delete from runs where id = any(array(
-          select id from runs where repo_id = ${repoId} and started_at < ${at(cutoff)} order by started_at limit ${limit}))
+          select id from runs where repo_id = ${repoId} and started_at < ${timestamp(cutoff)} order by started_at limit ${limit}))
         returning set_id`,
     );
     if (gone.length === 0) return 0;
@@ -26,13 +26,13 @@ export function pruneRuns(db: Db, repoId: number, cutoff: Instant, limit: number
     const [members] = await queryRows<{ ids: number[] }>(
       tx,
       sql`with unused as (
-          delete from test_sets where id = any(${sql.param(setIds)}::int[])
+          delete from test_sets where id = any(${integers(setIds)})
             and not exists (select from runs where set_id = test_sets.id)
           returning test_ids)
         select array(select distinct unnest(test_ids) from unused) as ids`,
     );
     await tx.execute(sql`
-      delete from tests where id = any(${sql.param(members?.ids ?? [])}::int[])
+      delete from tests where id = any(${integers(members?.ids ?? [])})
         and not exists (select from test_sets where test_ids @> array[tests.id])
         and not exists (select from failures where test_id = tests.id)`);
     return gone.length;
@@ -45,11 +45,11 @@ export async function pruneLeftovers(db: Db, cutoff: Instant, limit: number): Pr
     db,
     sql`with abandoned as (
         delete from runs where id = any(array(
-          select id from runs where state = 'abandoned' and started_at < ${at(cutoff)} limit ${limit}))
+          select id from runs where state = 'abandoned' and started_at < ${timestamp(cutoff)} limit ${limit}))
         returning 1),
       dropped as (
         delete from dropped_runs where (job, build) in (
-          select job, build from dropped_runs where dropped_at < ${at(cutoff)} limit ${limit})
+          select job, build from dropped_runs where dropped_at < ${timestamp(cutoff)} limit ${limit})
         returning 1)
       select from abandoned union all select from dropped`,
   );

@@ -5,12 +5,13 @@ import type { Instant } from '../model/time.js';
 import { type Db, queryRows } from './db.js';
 import { runRefColumns } from './run-refs.js';
 import { runs } from './schema/runs.js';
+import { bigints, texts, timestamp } from './sql.js';
 
 export type RecordFilter = { repoId: number; job: string | null; since: Instant; minFailures: number };
 
 /** How broken and flaky flakes have failed each test on each job, for tests that they failed `minFailures` times. */
 export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordFilter): Promise<SpecRecord[]> {
-  const start = sql`${new Date(since).toISOString()}::timestamptz`;
+  const start = timestamp(since);
   // Given a join, the planner would read every repo's failures to find one job's.
   const ofJob = sql`select id from runs where job = ${job} and started_at >= ${start}`;
   const scope =
@@ -64,7 +65,7 @@ export async function findingsOf(db: Db, flakeIds: string[]): Promise<Map<string
           jsonb_path_query_array(occurrences, '$[*] ? (exists (@.proof.kind)).run.id') as "provenRuns"
         from flakes, jsonb_to_record(judgement) as j(verdict text, breakage jsonb, "confinedTo" jsonb, "byJob" jsonb,
           "independentFailures" int, "onlyInPull" int, occurrences jsonb)
-        where id = any (${sql.param(flakeIds)}::text[]) and judgement is not null`,
+        where id = any (${texts(flakeIds)}) and judgement is not null`,
   );
   return new Map(rows.map((row) => [row.id, row]));
 }
@@ -73,7 +74,7 @@ export async function runsById(db: Db, ids: number[]): Promise<Map<number, RunRe
   const found = await db
     .select(runRefColumns)
     .from(runs)
-    .where(sql`${runs.id} = any (${sql.param(ids)}::bigint[])`);
+    .where(sql`${runs.id} = any (${bigints(ids)})`);
   return new Map(found.map((run) => [run.id, run]));
 }
 

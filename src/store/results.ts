@@ -9,6 +9,7 @@ import type { Attempt } from './pending-attempts.js';
 import { ensureRepo, withRepoLock } from './repos.js';
 import { deleteFailures, insertFailures, movesBetween } from './run-failures.js';
 import { headsKey } from './run-refs.js';
+import { bigints, millis, texts } from './sql.js';
 import { ensureTests, insertTestSet, testKey } from './test-sets.js';
 import { markForJudging } from './verdicts.js';
 
@@ -40,13 +41,13 @@ const iso = (time: Instant): string => new Date(time).toISOString();
 
 /** The planner expects a hundred rows of any JSON, and would scan a young table for them. */
 const amongRuns = (readings: Reading[]): SQL =>
-  sql`runs.id = given.id and runs.id = any(${sql.param(readings.map(({ attempt }) => attempt.runId))}::bigint[])`;
+  sql`runs.id = given.id and runs.id = any(${bigints(readings.map(({ attempt }) => attempt.runId))})`;
 
 async function lockRuns(tx: Db, repoId: number, readings: Hashed[]): Promise<Map<number, Stored>> {
   const wanted = readings.map(({ attempt, setHash }) => ({ id: attempt.runId, set_hash: setHash }));
   const rows = await queryRows<Stored>(
     tx,
-    sql`select runs.id::float8, (extract(epoch from ingested_at) * 1000)::float8 as "ingestedAt", digest,
+    sql`select runs.id::float8, ${millis(sql`ingested_at`)} as "ingestedAt", digest,
         (select id from test_sets where repo_id = ${repoId} and hash = given.set_hash) as "knownSet",
         (select repo_id from jobs where name = runs.job) is not null as "hasJob"
       from runs, ${rowsOf(wanted, sql`id bigint, set_hash text`)}
@@ -138,7 +139,7 @@ async function replaceTests(tx: Db, repoId: number, reading: Hashed, stored: Sto
 async function adoptJobs(tx: Db, repoId: number, names: Set<string>): Promise<void> {
   if (names.size === 0) return;
   await tx.execute(sql`
-    insert into jobs (name, repo_id) select name, ${repoId} from unnest(${sql.param([...names])}::text[]) as name order by name
+    insert into jobs (name, repo_id) select name, ${repoId} from unnest(${texts(names)}) as name order by name
     on conflict (name) do update set repo_id = excluded.repo_id`);
 }
 

@@ -2,8 +2,8 @@ import { sql } from 'drizzle-orm';
 import type { Rule } from '../model/rule.js';
 import type { RunRecord } from '../model/run.js';
 import { type Db, queryRows } from './db.js';
-import { at } from './pending.js';
 import { placeFailures } from './placement.js';
+import { timestamp } from './sql.js';
 import { testKey } from './test-sets.js';
 import { markForJudging } from './verdicts.js';
 
@@ -30,7 +30,7 @@ export async function insertFailures(
     const batch = JSON.stringify(rows.slice(from, from + FAILURES_A_STATEMENT));
     await tx.execute(sql`
       insert into failures (run_id, repo_id, started_at, ${given})
-      select ${runId}, ${repoId}, ${at(run.startedAt)}, ${given}
+      select ${runId}, ${repoId}, ${timestamp(run.startedAt)}, ${given}
       from json_populate_recordset(null::failures, ${batch}::text::json)`);
   }
   return rows;

@@ -5,6 +5,7 @@ import type { Instant } from '../model/time.js';
 import type { Db } from './db.js';
 import { flakes } from './schema/flakes.js';
 import { runs } from './schema/runs.js';
+import { bigints } from './sql.js';
 
 /** How many runs of the job, before a run and after it, have their flakes judged again. */
 const NEIGHBOURS = 3;
@@ -33,7 +34,7 @@ export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
       where r.job = run.job and (r.started_at, r.id) ${side} (run.started_at, run.id) and r.result is not null
       order by r.started_at ${direction}, r.id ${direction} limit ${NEIGHBOURS}) near`;
   await tx.execute(sql`
-    with run as (select id, repo_id, job, started_at, pr, heads from runs where id = any(${sql.param(runIds)}::bigint[])),
+    with run as (select id, repo_id, job, started_at, pr, heads from runs where id = any(${bigints(runIds)})),
     related as (
       select id from run
       union select r.id from run join runs r on r.repo_id = run.repo_id and r.pr = run.pr and r.job = run.job

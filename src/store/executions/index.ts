@@ -8,7 +8,7 @@ import { isSuiteNode } from '../../model/test.js';
 import { DAY, type Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { failures, runs } from '../schema/runs.js';
-import { integers, isEvidence, millis, type Period, runIds, texts, timestamp } from './sql.js';
+import { bigints, integers, millis, texts, timestamp } from '../sql.js';
 import { loadAliases, loadFailedTests, loadSets } from './tests.js';
 
 /** Of a flake that hits many tests, only the latest to fail first in a run are followed through the other runs. */
@@ -19,6 +19,15 @@ const MAX_FOLLOWED_RUNS = 10_000;
 type Flake = { id: string; repoId: number };
 type Lead = { runId: number; testId: number | null; status: FailureStatus; job: string };
 type RunRow = RunRef & Pick<Observation, 'succeeded' | 'hasFailedTests' | 'mayLackPasses'> & { setId: number | null };
+
+/** Runs that started from `from` on, and had finished by `at`. */
+type Period = { from: Instant; at: Instant };
+
+/** Picks the runs `r` of a period that are evidence. */
+function isEvidence(repoId: number, { from, at }: Period): SQL {
+  return sql`r.repo_id = ${repoId} and r.result in ('success', 'failure', 'error')
+    and r.started_at between ${timestamp(from)} and ${timestamp(at)} and r.finished_at <= ${timestamp(at)}`;
+}
 
 /** When the flake first and last showed, in the runs finished by `at`. */
 export async function loadSpan(
@@ -106,20 +115,20 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
   const failedElsewhere = leads.filter(({ job }) => !jobs.has(job)).map(({ runId }) => runId);
   const rows = await loadRuns(
     db,
-    sql`${isEvidence(flake.repoId, period)} and (r.job = any(${texts(jobs)}) or r.id = any(${runIds(failedElsewhere)}))`,
+    sql`${isEvidence(flake.repoId, period)} and (r.job = any(${texts(jobs)}) or r.id = any(${bigints(failedElsewhere)}))`,
   );
   // Read after the runs, so that one ingested meanwhile cannot look like a pass.
   const failedTests = await loadFailedTests(db, aliases, period.from);
   const passes = await tallyPasses(
     db,
     sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW_DAYS * DAY })}
-      and r.job <> all(${texts(jobs)}) and r.id <> all(${runIds([...failedElsewhere, ...failedTests.keys()])})
+      and r.job <> all(${texts(jobs)}) and r.id <> all(${bigints([...failedElsewhere, ...failedTests.keys()])})
       and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(subject.failedJobs)}) and r.result = 'success'))`,
   );
 
   const leadOf = new Map(leads.map((lead) => [lead.runId, lead]));
   const executions = rows.flatMap((row) => {
-    // Spelled out: a rest or a spread here costs as much as the verdict.
+    // Spelled out: V8 is slow at a rest or a spread, and this runs for each of thousands of runs.
     const { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt, setId } = row;
     const seen: Observation = {
       run: { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt },

@@ -2,7 +2,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import { isSameScope } from '../../model/test.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
-import { integers, timestamp } from './sql.js';
+import { integers, timestamp } from '../sql.js';
 
 /** `alias` is a row of `tests` that is the same test as `test`: files spell a package in several ways. */
 export type Alias = { test: number; alias: number; name: string };

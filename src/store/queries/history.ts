@@ -4,6 +4,7 @@ import type { RunRef } from '../../model/run.js';
 import type { Db } from '../db.js';
 import { runRefColumns } from '../run-refs.js';
 import { failures, jobs, runs, testSets } from '../schema/runs.js';
+import { integers } from '../sql.js';
 import { equals } from './filters.js';
 import { isEvidence } from './jobs.js';
 
@@ -12,15 +13,15 @@ export type Execution = { run: RunRef; outcome: FailureStatus | 'passed'; flakeI
 
 const NEWEST_FIRST = [desc(runs.startedAt), desc(runs.id)];
 
-const isAny = (column: Column, ids: number[]): SQL => sql`${column} = any(${sql.param(ids)}::int[])`;
-const holdsAny = (testIds: number[]): SQL => sql`${testSets.testIds} && ${sql.param(testIds)}::int[]`;
+const isAny = (column: Column, ids: number[]): SQL => sql`${column} = any(${integers(ids)})`;
+const holdsAny = (testIds: number[]): SQL => sql`${testSets.testIds} && ${integers(testIds)}`;
 
 /** `&&` compares every pair, while Postgres hashes a list of this length or more. */
 const HASHED_FROM = 9;
 const holdsAnyUnindexed = (testIds: number[]): SQL =>
   testIds.length < HASHED_FROM
     ? holdsAny(testIds)
-    : sql`exists (select from (select unnest(${testSets.testIds}) as member) members where member = any(${sql.param(testIds)}::int[]))`;
+    : sql`exists (select from (select unnest(${testSets.testIds}) as member) members where member = any(${integers(testIds)}))`;
 
 /** The latest executions of one test, whose rows are `testIds`, newest first. */
 export async function executionsOfTest(db: Db, testIds: number[], limit: number): Promise<Execution[]> {

@@ -7,6 +7,7 @@ import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, jobs, runs } from '../schema/runs.js';
+import { bigints } from '../sql.js';
 import { keyParts } from './cursor.js';
 import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
 import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
@@ -113,7 +114,7 @@ export function costliestFlakes(db: Db, runIds: number[], limit: number): Promis
       failed: sql`bool_or(${failures.status} = 'failed')`.as('failed'),
     })
     .from(failures)
-    .where(sql`${failures.runId} = any(${sql.param(runIds)}::bigint[]) and ${failures.flakeId} is not null`)
+    .where(sql`${failures.runId} = any(${bigints(runIds)}) and ${failures.flakeId} is not null`)
     .groupBy(failures.flakeId, failures.runId)
     .as('hits');
   const minutes = sql`extract(epoch from ${runs.finishedAt} - ${runs.startedAt}) / 60`;

@@ -6,6 +6,7 @@ import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { jobs, runs } from '../schema/runs.js';
+import { texts } from '../sql.js';
 import { keyParts } from './cursor.js';
 import { contains, equals, type Filter, repoScope, within } from './filters.js';
 import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
@@ -80,7 +81,7 @@ async function isBuild(db: Db, build: string): Promise<SQL> {
 async function hasText(db: Db, text: string): Promise<SQL | undefined> {
   const named = await db.select({ name: jobs.name }).from(jobs).where(contains(jobs.name, text));
   return or(
-    sql`${runs.job} = any(${sql.param(named.map(({ name }) => name))}::text[])`,
+    sql`${runs.job} = any(${texts(named.map(({ name }) => name))})`,
     /^\d+$/.test(text) ? await isBuild(db, text) : undefined,
   );
 }

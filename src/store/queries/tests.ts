@@ -5,6 +5,7 @@ import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, testSets, tests } from '../schema/runs.js';
+import { texts } from '../sql.js';
 import { keyParts } from './cursor.js';
 import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { type FlakeRef, flakeRefColumns } from './flakes.js';
@@ -97,7 +98,7 @@ export function flakesOfTests(db: Db, testIds: number[]): Promise<TestFlake[]> {
 
 /** Which of these repos have a test by one of these names. */
 export async function reposWithTests(db: Db, names: string[]): Promise<string[]> {
-  const hashes = sql`array(select md5(unnest(${sql.param(names)}::text[])))`;
+  const hashes = sql`array(select md5(unnest(${texts(names)})))`;
   const known = db
     .select({ found: sql`true` })
     .from(tests)

@@ -5,6 +5,7 @@ import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { filings, flakeIssues, trackerIssues } from '../schema/issues.js';
+import { texts, timestamp } from '../sql.js';
 
 /** One repo's share of a tracker. */
 export type Scope = { repoId: number; tracker: string };
@@ -49,7 +50,7 @@ export function loadTrackedFlakes(db: Db, { repoId, tracker }: Scope): Promise<T
 
 /** With the ties of the flakes merged into these. */
 export function loadTies(db: Db, tracker: string, flakeIds: string[]): Promise<{ owner: string; tie: Tie }[]> {
-  const ids = sql`${sql.param(flakeIds)}::text[]`;
+  const ids = texts(flakeIds);
   return db
     .select({ owner: survivor, tie: tieColumns })
     .from(flakeIssues)
@@ -97,7 +98,7 @@ export async function countOpened(db: Db, scope: Scope, since: Instant): Promise
   const [counts = { open: 0, since: 0 }] = await db
     .select({
       open: sql<number>`(count(*) filter (where ${isOpen}))::int`,
-      since: sql<number>`(count(*) filter (where ${flakeIssues.tiedAt} > ${new Date(since).toISOString()}))::int`,
+      since: sql<number>`(count(*) filter (where ${flakeIssues.tiedAt} > ${timestamp(since)}))::int`,
     })
     .from(flakeIssues)
     .innerJoin(flakes, eq(flakes.id, flakeIssues.flakeId))
@@ -124,7 +125,7 @@ export function loadFilings(db: Db, tracker: string, flakeIds: string[]): Promis
   return db
     .select(filingColumns)
     .from(filings)
-    .where(and(eq(filings.tracker, tracker), sql`${filings.flakeId} = any(${sql.param(flakeIds)}::text[])`));
+    .where(and(eq(filings.tracker, tracker), sql`${filings.flakeId} = any(${texts(flakeIds)})`));
 }
 
 export async function saveFiling(
