@@ -40,8 +40,8 @@ function withHashes(reading: Reading): Hashed {
 const iso = (time: Instant): string => new Date(time).toISOString();
 
 /** The planner expects a hundred rows of any JSON, and would scan a young table for them. */
-const amongRuns = (readings: Reading[]): SQL =>
-  sql`runs.id = given.id and runs.id = any(${bigints(readings.map(({ attempt }) => attempt.runId))})`;
+const amongRuns = (rows: { id: number }[]): SQL =>
+  sql`runs.id = given.id and runs.id = any(${bigints(rows.map(({ id }) => id))})`;
 
 async function lockRuns(tx: Db, repoId: number, readings: Hashed[]): Promise<Map<number, Stored>> {
   const wanted = readings.map(({ attempt, setHash }) => ({ id: attempt.runId, set_hash: setHash }));
@@ -51,75 +51,53 @@ async function lockRuns(tx: Db, repoId: number, readings: Hashed[]): Promise<Map
         (select id from test_sets where repo_id = ${repoId} and hash = given.set_hash) as "knownSet",
         (select repo_id from jobs where name = runs.job) is not null as "hasJob"
       from runs, ${rowsOf(wanted, sql`id bigint, set_hash text`)}
-      where ${amongRuns(readings)} order by runs.id for no key update of runs`,
+      where ${amongRuns(wanted)} order by runs.id for no key update of runs`,
   );
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-/** What stands in a run's row once its attempt has succeeded. If a newer one was asked for, that is still owed. */
-const SETTLED =
-  sql.raw(`state = 'ingested', reason = null, attempts = 0, ingested_at = given.began_at, claimed_at = null,
-  due_at = case when reading_since = given.began_at then null else due_at end,
-  hinted_at = case when reading_since = given.began_at then null else hinted_at end,
-  reading_since = nullif(reading_since, given.began_at)`);
+/** New values for a row of `runs`, by column. */
+type RunRow = { id: number; ingested_at: string } & Record<string, unknown>;
 
-async function settleUnchanged(tx: Db, readings: Reading[]): Promise<void> {
-  if (readings.length === 0) return;
-  const rows = readings.map(({ attempt }) => ({ id: attempt.runId, began_at: iso(attempt.beganAt) }));
-  await tx.execute(sql`
-    update runs set ${SETTLED} from ${rowsOf(rows, sql`id bigint, began_at timestamptz`)} where ${amongRuns(readings)}`);
-}
+const unchangedRow = ({ attempt }: Reading): RunRow => ({ id: attempt.runId, ingested_at: iso(attempt.beganAt) });
 
-const RESULT_COLUMNS = {
-  bucket: 'text',
-  path: 'text',
-  type: 'text',
-  result: 'text',
-  branch: 'text',
-  base: 'text',
-  pulls: 'jsonb',
-  pr: 'int',
-  heads: 'text',
-  rerun_command: 'text',
-  started_at: 'timestamptz',
-  finished_at: 'timestamptz',
-  set_id: 'int',
-  counts: 'jsonb',
-  unnamed_passes: 'int',
-  warnings: 'jsonb',
-  digest: 'text',
-};
-
-function resultColumnsOf({ run, setId, digest }: Replaced): Record<keyof typeof RESULT_COLUMNS, unknown> {
-  const { bucket, path, type, result, branch, base, pulls, counts, warnings } = run;
+function replacedRow(repoId: number, reading: Replaced): RunRow {
+  const { run, setId, digest } = reading;
   return {
-    ...{ bucket, path, type, result, branch, base, pulls, counts, warnings, digest },
-    pr: type === 'presubmit' ? (pulls[0]?.number ?? null) : null,
-    heads: headsKey(pulls),
+    repo_id: repoId,
+    bucket: run.bucket,
+    path: run.path,
+    type: run.type,
+    result: run.result,
+    branch: run.branch,
+    base: run.base,
+    pulls: run.pulls,
+    pr: run.type === 'presubmit' ? (run.pulls[0]?.number ?? null) : null,
+    heads: headsKey(run.pulls),
     rerun_command: run.rerunCommand,
     started_at: iso(run.startedAt),
     finished_at: iso(run.finishedAt),
     set_id: setId,
+    counts: run.counts,
     unnamed_passes: run.unnamedPasses,
+    warnings: run.warnings,
+    digest,
+    ...unchangedRow(reading),
   };
 }
 
-async function settleReplaced(tx: Db, repoId: number, readings: Replaced[]): Promise<void> {
-  if (readings.length === 0) return;
-  const rows = readings.map((reading) => ({
-    id: reading.attempt.runId,
-    began_at: iso(reading.attempt.beganAt),
-    ...resultColumnsOf(reading),
-  }));
-  const columns = Object.entries(RESULT_COLUMNS);
-  const assigned = sql.raw(columns.map(([name]) => `${name} = given.${name}`).join());
-  const declared = sql.raw(`id bigint, began_at timestamptz, ${columns.map((column) => column.join(' ')).join()}`);
+/** Writes rows that have the same columns, and ends their attempts. If a newer one was asked for, that is still owed. */
+async function settle(tx: Db, rows: RunRow[]): Promise<void> {
+  if (!rows[0]) return;
+  const columns = Object.keys(rows[0]).filter((name) => name !== 'id');
   await tx.execute(sql`
-    update runs set ${SETTLED}, repo_id = ${repoId}, ${assigned} from ${rowsOf(rows, declared)} where ${amongRuns(readings)}`);
-  await markForJudging(
-    tx,
-    rows.map(({ id }) => id),
-  );
+    update runs set ${sql.raw(columns.map((name) => `${name} = given.${name}`).join())},
+      state = 'ingested', reason = null, attempts = 0, claimed_at = null,
+      due_at = case when runs.reading_since = given.ingested_at then null else runs.due_at end,
+      hinted_at = case when runs.reading_since = given.ingested_at then null else runs.hinted_at end,
+      reading_since = nullif(runs.reading_since, given.ingested_at)
+    from jsonb_populate_recordset(null::runs, ${JSON.stringify(rows)}::text::jsonb) as given
+    where ${amongRuns(rows)}`);
 }
 
 /** Stores a run's tests, their set and its failures, and returns the set's id. */
@@ -168,8 +146,14 @@ export async function storeRuns(db: Db, repo: string, given: Reading[]): Promise
       if (!stored.hasJob) newJobs.add(reading.run.job);
     }
     await adoptJobs(tx, repoId, newJobs);
-    await settleUnchanged(tx, unchanged);
-    await settleReplaced(tx, repoId, replaced);
+    await settle(tx, unchanged.map(unchangedRow));
+    const rewritten = replaced.map((reading) => replacedRow(repoId, reading));
+    await settle(tx, rewritten);
+    if (rewritten.length > 0)
+      await markForJudging(
+        tx,
+        rewritten.map(({ id }) => id),
+      );
     return new Set([...unchanged, ...replaced].map(({ attempt }) => attempt.runId));
   });
 }
