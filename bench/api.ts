@@ -8,10 +8,10 @@
 // --keep leaves the filled databases on the server, and reuses them.
 import { parseArgs } from 'node:util';
 import { sql } from 'drizzle-orm';
+import type { Context } from '../src/context.js';
 import { answer } from '../src/http/app.js';
 import { openPostgres } from '../src/node/database.js';
 import { type Db, queryRows } from '../src/store/db.js';
-import type { Context } from '../src/tasks/context.js';
 import { createLogger } from '../src/tasks/logger.js';
 import { memoryBucket } from '../test/support/memory-bucket.js';
 import { prowRun } from '../test/support/prow-runs.js';

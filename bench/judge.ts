@@ -7,11 +7,11 @@
 // repo's latest 200 green runs. The baseline is what judging one flake at a time avoids: reading the repo's runs and
 // sets of tests into memory, once.
 import { sql } from 'drizzle-orm';
+import type { Context } from '../src/context.js';
 import { horizonOf } from '../src/judge/execution.js';
 import { type Db, queryRows } from '../src/store/db.js';
-import { loadRunsOf } from '../src/store/executions/index.js';
-import { markForJudging } from '../src/store/verdicts.js';
-import type { Context } from '../src/tasks/context.js';
+import { loadRunsOf } from '../src/store/flakes/executions.js';
+import { markForJudging } from '../src/store/flakes/verdicts.js';
 import { judgeDirty } from '../src/tasks/judge.js';
 import { createLogger } from '../src/tasks/logger.js';
 import { createTestDatabase, onRealPostgres } from '../test/support/database.js';

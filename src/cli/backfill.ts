@@ -1,9 +1,9 @@
 import { Command } from 'commander';
+import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
 import { count } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
 import { type BackfillSummary, backfill, DEFAULT_CONCURRENCY } from '../tasks/backfill.js';
-import type { Context } from '../tasks/context.js';
 import { parseTime, wholeNumber } from './arguments.js';
 import { describeLeft, progressBar } from './backfill-report.js';
 import { inert } from './terminal.js';

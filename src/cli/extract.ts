@@ -52,8 +52,8 @@ async function extractRun(url: string): Promise<Extraction> {
   const [{ readEnvironment }, { openGcsBucket }, { readRunAt }, { parseRunUrl }] = await Promise.all([
     import('../config/environment.js'),
     import('../node/open-bucket.js'),
-    import('../prow/read-run.js'),
-    import('../prow/urls.js'),
+    import('../sources/prow/read-run.js'),
+    import('../sources/prow/urls.js'),
   ]);
   const address = parseRunUrl(url);
   const { extraction } = await readRunAt(await openGcsBucket(address.bucket, readEnvironment(process.env)), address);

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
+import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
 import { count } from '../model/phrases.js';
 import { ingestNow, judgeRepos } from '../tasks/backfill.js';
-import type { Context } from '../tasks/context.js';
 import { type AcceptedRun, acceptRun } from '../tasks/intake.js';
 import { inert } from './terminal.js';
 import { withContext } from './with-context.js';

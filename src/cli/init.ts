@@ -6,7 +6,7 @@ import { describeError, InputError } from '../model/errors.js';
 import { count } from '../model/phrases.js';
 import { configPath } from '../node/config-file.js';
 import { openGcsBucket } from '../node/open-bucket.js';
-import { parseRunUrl } from '../prow/urls.js';
+import { parseRunUrl } from '../sources/prow/urls.js';
 import { proposeConfig } from '../tasks/init.js';
 import { columns, indent } from './terminal.js';
 

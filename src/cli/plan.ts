@@ -1,9 +1,9 @@
 import { Command, Option } from 'commander';
 import { findRepo, type RepoConfig } from '../config/config.js';
+import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
 import type { Instant } from '../model/time.js';
-import { listFlakeFailures } from '../store/reports.js';
-import type { Context } from '../tasks/context.js';
+import { listFlakeFailures } from '../store/flakes/reports.js';
 import { type Plan, planRepo } from '../tasks/plan.js';
 import { parseTime } from './arguments.js';
 import { explainFlake, formatIssues, formatPlan } from './plan-report.js';

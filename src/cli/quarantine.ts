@@ -1,12 +1,12 @@
 import { Command, Option } from 'commander';
+import type { Quarantine, QuarantineItem } from '../advice/quarantine.js';
 import type { Config } from '../config/config.js';
-import type { Quarantine, QuarantineItem } from '../issues/quarantine.js';
 import { shellQuote, skipPattern } from '../issues/spec-pattern.js';
 import { InputError } from '../model/errors.js';
 import { spyglassUrl } from '../model/links.js';
 import { minute } from '../model/phrases.js';
-import { hasRuns } from '../store/quarantine.js';
-import { quarantine } from '../tasks/quarantine.js';
+import { hasRuns } from '../store/queries/quarantine.js';
+import { quarantine } from '../views/quarantine.js';
 import { columns, indent, inert, paint } from './terminal.js';
 import { withContext } from './with-context.js';
 

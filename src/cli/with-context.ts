@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { readEnvironment } from '../config/environment.js';
+import type { Context } from '../context.js';
 import { loadConfig } from '../node/config-file.js';
 import { openContext } from '../node/open-context.js';
-import type { Context } from '../tasks/context.js';
 import { asJsonLine, asSentence, createLogger } from '../tasks/logger.js';
 
 /** Fires at the first Ctrl-C or SIGTERM. A second one ends the process at once. */

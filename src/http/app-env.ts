@@ -1,5 +1,5 @@
+import type { Context } from '../context.js';
 import type { RunState } from '../model/run.js';
-import type { Context } from '../tasks/context.js';
 import type { Queue } from '../tasks/work.js';
 
 export type AcceptedRun = { id: number; job: string; build: string; state: RunState };

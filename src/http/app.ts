@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
+import type { Context } from '../context.js';
 import { describeError, InputError } from '../model/errors.js';
-import type { Context } from '../tasks/context.js';
 import { acceptRun } from '../tasks/intake.js';
 import { ingestWork, type Queue } from '../tasks/work.js';
 import { api } from './api/index.js';

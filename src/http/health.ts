@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { describeError } from '../model/errors.js';
 import { type Instant, SECOND } from '../model/time.js';
-import { findDelays, readVitals, type Vitals } from '../tasks/health.js';
+import { findDelays, readVitals, type Vitals } from '../views/health.js';
 import type { AppEnv } from './app-env.js';
 import { requireRead } from './auth.js';
 import { problem } from './problem.js';

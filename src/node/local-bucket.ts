@@ -2,7 +2,7 @@ import type { Dirent } from 'node:fs';
 import { open, readdir, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { InputError } from '../model/errors.js';
-import type { Bucket, ListOptions, ListPage } from '../prow/bucket.js';
+import type { Bucket, ListOptions, ListPage } from '../sources/prow/bucket.js';
 
 function nullIfAbsent(error: NodeJS.ErrnoException): null {
   if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return null;

@@ -5,13 +5,13 @@ import { fileURLToPath } from 'node:url';
 import type { Config } from '../config/config.js';
 import type { Environment } from '../config/environment.js';
 import { InputError } from '../model/errors.js';
-import type { Bucket } from '../prow/bucket.js';
+import type { Bucket } from '../sources/prow/bucket.js';
 import { watchDownloads } from './download-sockets.js';
 import { localBucket } from './local-bucket.js';
 
 /** Any GCS bucket, on Node. The client is loaded only now, since that takes a while. */
 export async function openGcsBucket(name: string, env: Environment, stallMs?: number): Promise<Bucket> {
-  const { gcsBucket } = await import('../prow/gcs-bucket.js');
+  const { gcsBucket } = await import('../sources/prow/gcs-bucket.js');
   watchDownloads();
   return gcsBucket(name, env, stallMs);
 }

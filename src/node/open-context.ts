@@ -1,7 +1,7 @@
 import type { Config } from '../config/config.js';
 import type { Environment } from '../config/environment.js';
+import type { Context } from '../context.js';
 import type { Logger } from '../model/log.js';
-import type { Context } from '../tasks/context.js';
 import { openDatabase, requireMigrated } from './database.js';
 import { openBucket } from './open-bucket.js';
 

@@ -1,11 +1,11 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
+import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import { type Instant, SECOND } from '../model/time.js';
-import { RefusedError } from '../prow/bucket.js';
-import { claimDueRuns, type OwedRun } from '../store/pending.js';
-import type { Context } from './context.js';
+import { RefusedError } from '../sources/prow/bucket.js';
+import { claimDueRuns, type OwedRun } from '../store/runs/pending.js';
 import { type IngestResult, ingestRun } from './ingest.js';
 import { judgeDirty } from './judge.js';
 import { discoverJobs, owedRunsSince } from './poll.js';

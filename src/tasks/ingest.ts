@@ -1,12 +1,13 @@
+import type { Context } from '../context.js';
 import { storable } from '../extract/clean-text.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { Logger } from '../model/log.js';
 import { HOUR, SECOND } from '../model/time.js';
-import { inspectRun } from '../prow/inspect-run.js';
-import { extractRun } from '../prow/read-run.js';
-import { readinessOf } from '../prow/readiness.js';
-import { isVoid, NOTHING_EXTRACTED, recordOf } from '../prow/run-record.js';
-import { bucketNameFor, ownerOf, scopeOf } from '../prow/site.js';
+import { inspectRun } from '../sources/prow/inspect-run.js';
+import { extractRun } from '../sources/prow/read-run.js';
+import { readinessOf } from '../sources/prow/readiness.js';
+import { isVoid, NOTHING_EXTRACTED, recordOf } from '../sources/prow/run-record.js';
+import { bucketNameFor, ownerOf, scopeOf } from '../sources/prow/site.js';
 import {
   type Attempt,
   abandonAttempt,
@@ -14,9 +15,8 @@ import {
   dropRun,
   type Postponement,
   postponeAttempt,
-} from '../store/pending-attempts.js';
-import { storeRun } from '../store/store-line.js';
-import type { Context } from './context.js';
+} from '../store/runs/attempts.js';
+import { storeRun } from '../store/runs/store-line.js';
 
 export type IngestResult =
   | { outcome: 'ingested'; repo: string }

@@ -1,10 +1,10 @@
 import { parseConfig } from '../config/config.js';
 import { InputError } from '../model/errors.js';
 import type { RunAddress } from '../model/run.js';
-import { type Bucket, readText } from '../prow/bucket.js';
-import type { RunFacts } from '../prow/facts.js';
-import { inspectRun } from '../prow/inspect-run.js';
-import { candidateGlobs, matchGlobs } from '../prow/job-globs.js';
+import { type Bucket, readText } from '../sources/prow/bucket.js';
+import type { RunFacts } from '../sources/prow/facts.js';
+import { inspectRun } from '../sources/prow/inspect-run.js';
+import { candidateGlobs, matchGlobs } from '../sources/prow/job-globs.js';
 
 export type InitRequest = {
   /** As the person gave it. */

@@ -1,10 +1,10 @@
 import type { Config } from '../config/config.js';
+import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
-import { parseRunPath, timeOfBuild } from '../prow/layout.js';
-import { bucketNameFor, configuredBucket } from '../prow/site.js';
-import { parseRunHint, type RunHint } from '../prow/urls.js';
-import { type HintedRun, recordHint } from '../store/pending.js';
-import type { Context } from './context.js';
+import { parseRunPath, timeOfBuild } from '../sources/prow/layout.js';
+import { bucketNameFor, configuredBucket } from '../sources/prow/site.js';
+import { parseRunHint, type RunHint } from '../sources/prow/urls.js';
+import { type HintedRun, recordHint } from '../store/runs/pending.js';
 
 /** `queue`: it is due, so a consumer should be woken. */
 export type AcceptedRun = HintedRun & { job: string; build: string };

@@ -1,3 +1,4 @@
+import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { horizonOf } from '../judge/execution.js';
 import { carryForward, judge, type Ruling } from '../judge/judge.js';
@@ -5,9 +6,8 @@ import type { FlakeKind } from '../model/flake.js';
 import type { Judgement } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
-import { loadRunsOf, loadSpan } from '../store/executions/index.js';
-import { loadSamples, loadTests } from '../store/reports.js';
-import { findRepoId } from '../store/repos.js';
+import { loadRunsOf, loadSpan } from '../store/flakes/executions.js';
+import { loadSamples, loadTests } from '../store/flakes/reports.js';
 import {
   latestFinish,
   listDirty,
@@ -15,8 +15,8 @@ import {
   markJudgedBefore,
   rejudge,
   type StoredFlake,
-} from '../store/verdicts.js';
-import type { Context } from './context.js';
+} from '../store/flakes/verdicts.js';
+import { findRepoId } from '../store/repos.js';
 
 const PAGE = 100;
 

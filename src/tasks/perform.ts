@@ -1,7 +1,7 @@
 import { findRepo } from '../config/config.js';
+import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import { MINUTE } from '../model/time.js';
-import type { Context } from './context.js';
 import { ingestRun } from './ingest.js';
 import { discoverJobs, pollJob } from './poll.js';
 import { prune } from './prune.js';

@@ -1,4 +1,5 @@
 import { type RepoConfig, trackerOf } from '../config/config.js';
+import type { Context } from '../context.js';
 import { GitHub } from '../github/client.js';
 import { hasCredentials } from '../github/credentials.js';
 import { GitHubError } from '../github/errors.js';
@@ -11,7 +12,6 @@ import type { Judgement, Verdict } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import { findRepoId } from '../store/repos.js';
 import { findTracker } from '../store/tracker/lease.js';
-import type { Context } from './context.js';
 import { type JudgedFlake, judgementsAt } from './judge.js';
 import { type Candidate, capUsage } from './tracker/filing.js';
 import { Ledger } from './tracker/ledger.js';

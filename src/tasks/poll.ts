@@ -1,11 +1,12 @@
 import pMap from 'p-map';
 import picomatch from 'picomatch';
+import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
-import { isJobName, timeOfBuild } from '../prow/layout.js';
-import { type JobListing, type ListedRun, listJobs, listRunsFrom, listRunsSince } from '../prow/listing.js';
-import { bucketNameFor, jobMatcher, literalPrefix, scopeOf } from '../prow/site.js';
-import { type OwedRun, reclaimRuns } from '../store/pending.js';
+import { isJobName, timeOfBuild } from '../sources/prow/layout.js';
+import { type JobListing, type ListedRun, listJobs, listRunsFrom, listRunsSince } from '../sources/prow/listing.js';
+import { bucketNameFor, jobMatcher, literalPrefix, scopeOf } from '../sources/prow/site.js';
+import { type OwedRun, reclaimRuns } from '../store/runs/pending.js';
 import {
   forgetPolls,
   listKnownJobs,
@@ -14,8 +15,7 @@ import {
   recordRuns,
   recordSearch,
   savePollState,
-} from '../store/poll.js';
-import type { Context } from './context.js';
+} from '../store/runs/poll.js';
 
 /** As far back as verdicts look. Older runs are `backfill`'s to fetch. */
 const LOOKBACK = 14 * DAY;

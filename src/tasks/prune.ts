@@ -1,6 +1,6 @@
+import type { Context } from '../context.js';
 import { DAY, MINUTE } from '../model/time.js';
-import { listRepoIds, pruneJobs, pruneLeftovers, pruneRuns, vacuum } from '../store/prune.js';
-import type { Context } from './context.js';
+import { listRepoIds, pruneJobs, pruneLeftovers, pruneRuns, vacuum } from '../store/runs/prune.js';
 
 /** Small, since a batch holds its repo's lock. */
 const RUNS_A_BATCH = 500;

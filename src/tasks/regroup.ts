@@ -1,7 +1,7 @@
 import type { RepoConfig } from '../config/config.js';
-import { isGroupingStale, type Regrouping, regroupFailures } from '../store/regroup.js';
+import type { Context } from '../context.js';
+import { isGroupingStale, type Regrouping, regroupFailures } from '../store/flakes/regroup.js';
 import { findRepoId, withRepoLock } from '../store/repos.js';
-import type { Context } from './context.js';
 
 /** Groups a repo's stored failures anew. The flakes that change are marked for judging. */
 export async function regroup({ db, log }: Context, { repo, rules }: RepoConfig): Promise<Regrouping> {

@@ -1,7 +1,7 @@
 import type { RepoConfig } from '../config/config.js';
+import type { Context } from '../context.js';
 import { HOUR, type Instant, SECOND } from '../model/time.js';
-import { countUnread } from '../store/pending.js';
-import type { Context } from './context.js';
+import { countUnread } from '../store/runs/pending.js';
 import { judgeDirty } from './judge.js';
 import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type RepoConfig, trackerOf } from '../config/config.js';
+import type { Context } from '../context.js';
 import { GitHub } from '../github/client.js';
 import { hasCredentials } from '../github/credentials.js';
 import { GitHubError } from '../github/errors.js';
@@ -9,7 +10,6 @@ import { ensureRepo } from '../store/repos.js';
 import { addHint, removeHint } from '../store/tracker/lease.js';
 import { trimMirror } from '../store/tracker/mirror.js';
 import { loadIntents } from '../store/tracker/ties.js';
-import type { Context } from './context.js';
 import { judgeDirty } from './judge.js';
 import { intentEndsAt, settleIntents } from './tracker/apply-open.js';
 import { noteIncompleteListing } from './tracker/filing.js';

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import type { RepoConfig } from '../config/config.js';
+import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import { clock } from '../model/phrases.js';
 import { MINUTE } from '../model/time.js';
-import { wakePendingRuns } from '../store/pending.js';
+import { wakePendingRuns } from '../store/runs/pending.js';
 import { ingestDue, judgeRepos } from './backfill.js';
-import type { Context } from './context.js';
 import { discoverJobs, pollJob } from './poll.js';
 import { prune } from './prune.js';
 import { syncIssues } from './sync-issues.js';

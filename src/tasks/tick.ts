@@ -1,7 +1,7 @@
+import type { Context } from '../context.js';
 import { HOUR } from '../model/time.js';
 import { claimChore } from '../store/chores.js';
-import { claimDueRuns } from '../store/pending.js';
-import type { Context } from './context.js';
+import { claimDueRuns } from '../store/runs/pending.js';
 import { markStale } from './judge.js';
 import { ingestWork, type Queue, settleWork } from './work.js';
 

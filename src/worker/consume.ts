@@ -1,6 +1,6 @@
+import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
-import { abandonRun } from '../store/pending.js';
-import type { Context } from '../tasks/context.js';
+import { abandonRun } from '../store/runs/pending.js';
 import { perform } from '../tasks/perform.js';
 import { type Queue, type Work, workSchema } from '../tasks/work.js';
 

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { serve } from '@hono/node-server';
+import type { Context } from '../../src/context.js';
 import { answer } from '../../src/http/app.js';
-import type { Context } from '../../src/tasks/context.js';
 import { recordingQueue } from '../support/app.js';
 
 /** The HTTP interface alone, on loopback: nothing polls or judges behind a test's back. */

@@ -3,9 +3,9 @@ import { REPO } from '../../src/demo/project.js';
 import { sampleHistory } from '../../src/demo/sample-history.js';
 import { PULL_WITH_BOTH } from '../../src/demo/troubles.js';
 import { DAY, SECOND } from '../../src/model/time.js';
-import { pullReport } from '../../src/tasks/pull-report.js';
-import { listFlakes } from '../../src/tasks/views/flakes.js';
-import { overview } from '../../src/tasks/views/overview.js';
+import { listFlakes } from '../../src/views/flakes.js';
+import { overview } from '../../src/views/overview.js';
+import { pullReport } from '../../src/views/pull-report.js';
 import { useDatabase } from '../support/context.js';
 import { replayDemo } from './replay.js';
 

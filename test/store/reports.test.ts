@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { HOUR } from '../../src/model/time.js';
+import { loadSamples, loadTests } from '../../src/store/flakes/reports.js';
 import { gridCells } from '../../src/store/queries/history.js';
-import { loadSamples, loadTests } from '../../src/store/reports.js';
 import { useWorld } from '../support/ingest-world.js';
 import { seedRuns } from '../support/seed.js';
 

@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { expect, test, vi } from 'vitest';
-import { NOTHING_EXTRACTED } from '../../src/prow/run-record.js';
-import { beginAttempt } from '../../src/store/pending-attempts.js';
-import type { Reading } from '../../src/store/results.js';
-import { storeRun } from '../../src/store/store-line.js';
+import { NOTHING_EXTRACTED } from '../../src/sources/prow/run-record.js';
+import { beginAttempt } from '../../src/store/runs/attempts.js';
+import type { Reading } from '../../src/store/runs/results.js';
+import { storeRun } from '../../src/store/runs/store-line.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { useWorld } from '../support/ingest-world.js';
 import { storedData } from '../support/stored-data.js';

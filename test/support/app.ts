@@ -1,5 +1,5 @@
+import type { Context } from '../../src/context.js';
 import { answer } from '../../src/http/app.js';
-import type { Context } from '../../src/tasks/context.js';
 import type { Work } from '../../src/tasks/work.js';
 
 /** A queue that only remembers. */

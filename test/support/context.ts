@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { stringify } from 'yaml';
 import { parseConfig } from '../../src/config/config.js';
-import type { Context } from '../../src/tasks/context.js';
+import type { Context } from '../../src/context.js';
 import { createLogger } from '../../src/tasks/logger.js';
 import { createTestDatabase, emptyDatabase, type TestDatabase } from './database.js';
 

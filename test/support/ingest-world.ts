@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { beforeEach } from 'vitest';
+import type { Context } from '../../src/context.js';
 import { queryRows } from '../../src/store/db.js';
-import type { Context } from '../../src/tasks/context.js';
 import { ingestRun } from '../../src/tasks/ingest.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { testContext, useDatabase } from './context.js';

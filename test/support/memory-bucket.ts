@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import type { Bucket } from '../../src/prow/bucket.js';
+import type { Bucket } from '../../src/sources/prow/bucket.js';
 
 export type Query = { prefix?: string; delimiter?: string; startOffset?: string; matchGlob?: string };
 

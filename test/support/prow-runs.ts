@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { escapeUTF8 as escapeXml } from 'entities';
 import { HOUR, MINUTE } from '../../src/model/time.js';
-import { firstBuildAt } from '../../src/prow/layout.js';
+import { firstBuildAt } from '../../src/sources/prow/layout.js';
 
 export type BucketObjects = [name: string, content: string | Uint8Array][];
 

@@ -1,4 +1,4 @@
-import type { Context } from '../../src/tasks/context.js';
+import type { Context } from '../../src/context.js';
 import { ingestRun } from '../../src/tasks/ingest.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { memoryBucket } from './memory-bucket.js';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/model/time.js';
-import { survivorOf } from '../../src/store/merges.js';
-import { abandonRun, claimDueRuns, countUnread, ingestStatus, wakePendingRuns } from '../../src/store/pending.js';
-import { beginAttempt } from '../../src/store/pending-attempts.js';
+import { survivorOf } from '../../src/store/flakes/merges.js';
+import { beginAttempt } from '../../src/store/runs/attempts.js';
+import { abandonRun, claimDueRuns, countUnread, ingestStatus, wakePendingRuns } from '../../src/store/runs/pending.js';
 import { ingestRun } from '../../src/tasks/ingest.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { BUCKET } from '../support/context.js';

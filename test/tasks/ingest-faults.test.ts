@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import type { Context } from '../../src/context.js';
 import { openGcsBucket } from '../../src/node/open-bucket.js';
 import type { Db } from '../../src/store/db.js';
 import { backfill } from '../../src/tasks/backfill.js';
-import type { Context } from '../../src/tasks/context.js';
 import { ingestRun } from '../../src/tasks/ingest.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { prune } from '../../src/tasks/prune.js';

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseConfig } from '../../src/config/config.js';
-import { parseRunUrl } from '../../src/prow/urls.js';
+import { parseRunUrl } from '../../src/sources/prow/urls.js';
 import { proposeConfig } from '../../src/tasks/init.js';
 import { runCli, scratchFolder } from '../support/cli.js';
 import { startFakeGcs } from '../support/fake-gcs.js';

@@ -1,8 +1,8 @@
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { openGcsBucket } from '../../src/node/open-bucket.js';
-import { firstBuildAt } from '../../src/prow/layout.js';
-import { ingestStatus } from '../../src/store/pending.js';
+import { firstBuildAt } from '../../src/sources/prow/layout.js';
+import { ingestStatus } from '../../src/store/runs/pending.js';
 import { backfill, ingestDue } from '../../src/tasks/backfill.js';
 import { discoverJobs, pollJob } from '../../src/tasks/poll.js';
 import { BUCKET, testConfig } from '../support/context.js';

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import type { Context } from '../../context.js';
 import type { Page } from '../../store/queries/paging.js';
-import type { Context } from '../../tasks/context.js';
-import { getFailure, listFailures } from '../../tasks/views/failures.js';
-import { getFlake, listFlakes } from '../../tasks/views/flakes.js';
-import { getJob, listJobs } from '../../tasks/views/jobs.js';
-import { getRun, listRuns } from '../../tasks/views/runs.js';
-import { getTest, listTests } from '../../tasks/views/tests.js';
+import { getFailure, listFailures } from '../../views/failures.js';
+import { getFlake, listFlakes } from '../../views/flakes.js';
+import { getJob, listJobs } from '../../views/jobs.js';
+import { getRun, listRuns } from '../../views/runs.js';
+import { getTest, listTests } from '../../views/tests.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
 import { failuresQuery, flakesQuery, jobsQuery, runsQuery, testsQuery } from './parameters.js';

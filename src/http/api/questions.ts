@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { type Config, findRepo } from '../../config/config.js';
-import { pullReport as loadPullReport } from '../../tasks/pull-report.js';
-import { quarantine as loadQuarantine } from '../../tasks/quarantine.js';
-import { matchText } from '../../tasks/views/match-text.js';
-import { overview as loadOverview } from '../../tasks/views/overview.js';
+import { matchText } from '../../views/match-text.js';
+import { overview as loadOverview } from '../../views/overview.js';
+import { pullReport as loadPullReport } from '../../views/pull-report.js';
+import { quarantine as loadQuarantine } from '../../views/quarantine.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
 import { pullPath, quarantineQuery, repoQuery } from './parameters.js';

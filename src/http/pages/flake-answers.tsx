@@ -1,12 +1,12 @@
 import type { FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
+import { fixOutcome } from '../../advice/fix-outcome.js';
 import { findRepo, trackerOf } from '../../config/config.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { IssueLink } from '../../model/issue.js';
 import type { Breakage, Verdict } from '../../model/judgement.js';
-import type { FlakeDetail } from '../../tasks/views/flakes.js';
+import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
-import { fixOutcome } from './fix-outcome.js';
 import { date, listOf, shortCommit } from './format.js';
 import { Answer, issueState, VERDICT_TONES } from './parts/basics.js';
 import { commitUrl, compareUrl, flakePath, pullUrl, runPath } from './paths.js';

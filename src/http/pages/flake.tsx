@@ -2,7 +2,7 @@ import type { FC } from 'hono/jsx';
 import type { Judgement } from '../../model/judgement.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { MINUTE } from '../../model/time.js';
-import { type FlakeDetail, getFlake } from '../../tasks/views/flakes.js';
+import { type FlakeDetail, getFlake } from '../../views/flakes.js';
 import { lookUp } from './errors.js';
 import { FlakeAnswers } from './flake-answers.js';
 import { Evidence, interval, Rates } from './flake-evidence.js';

@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { DAY, HOUR, type Instant } from '../../model/time.js';
-import type { Freshness } from '../../tasks/views/overview.js';
+import type { Freshness } from '../../views/overview.js';
 import { count, duration } from './format.js';
 import { Ago, Answer } from './parts/basics.js';
 import { useService } from './render.js';

@@ -1,9 +1,9 @@
 import type { FC } from 'hono/jsx';
 import { DAY, MINUTE } from '../../model/time.js';
-import type { FlakeItem } from '../../tasks/views/flakes.js';
-import { getJob, type JobDetail } from '../../tasks/views/jobs.js';
-import { listRuns, type RunItem } from '../../tasks/views/runs.js';
-import { dayOf } from '../../tasks/views/tally.js';
+import type { FlakeItem } from '../../views/flakes.js';
+import { getJob, type JobDetail } from '../../views/jobs.js';
+import { listRuns, type RunItem } from '../../views/runs.js';
+import { dayOf } from '../../views/tally.js';
 import { lookUp } from './errors.js';
 import { count, date, duration, number, percent } from './format.js';
 import { Ago, Empty, type Figure, Figures } from './parts/basics.js';

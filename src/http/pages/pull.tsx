@@ -1,8 +1,8 @@
 import type { FC } from 'hono/jsx';
+import type { PullFailure, PullJob, PullReport, PullStanding } from '../../advice/pull-report.js';
 import { findRepo } from '../../config/config.js';
-import type { PullFailure, PullJob, PullReport, PullStanding } from '../../issues/pull-report.js';
-import { pullReport } from '../../tasks/pull-report.js';
-import { listRuns, type RunItem } from '../../tasks/views/runs.js';
+import { pullReport } from '../../views/pull-report.js';
+import { listRuns, type RunItem } from '../../views/runs.js';
 import { parseParameters, pullPath as pullParameters } from '../api/parameters.js';
 import { refusal } from '../problem.js';
 import { count, percent, shortCommit } from './format.js';

@@ -4,7 +4,7 @@ import type { Child } from 'hono/jsx';
 import { RequestContext, useRequestContext } from 'hono/jsx-renderer';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
-import type { Context } from '../../tasks/context.js';
+import type { Context } from '../../context.js';
 import { parseQuery } from '../api/parameters.js';
 import type { AppEnv } from '../app-env.js';
 

@@ -1,8 +1,8 @@
 import type { FC } from 'hono/jsx';
 import { headline } from '../../group/headline.js';
 import { spyglassUrl } from '../../model/links.js';
-import type { FailureItem } from '../../tasks/views/failures.js';
-import { getRun, type RunDetail } from '../../tasks/views/runs.js';
+import type { FailureItem } from '../../views/failures.js';
+import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
 import { count, dateAndTime, duration, number, shortCommit } from './format.js';
 import { Ago, Answer, Empty, type Figure, Figures } from './parts/basics.js';

@@ -1,5 +1,5 @@
 import { InputError } from '../../model/errors.js';
-import { parseRunHint } from '../../prow/urls.js';
+import { parseRunHint } from '../../sources/prow/urls.js';
 
 export type Intent =
   | { kind: 'pull'; repo: string | undefined; number: number }

@@ -1,9 +1,9 @@
 import type { FC } from 'hono/jsx';
 import { headline } from '../../group/headline.js';
 import type { Page } from '../../store/queries/paging.js';
-import type { FlakeItem } from '../../tasks/views/flakes.js';
-import type { TextMatch } from '../../tasks/views/match-text.js';
-import type { SearchResults } from '../../tasks/views/search.js';
+import type { FlakeItem } from '../../views/flakes.js';
+import type { TextMatch } from '../../views/match-text.js';
+import type { SearchResults } from '../../views/search.js';
 import { count } from './format.js';
 import { Answer, Badge, Facts } from './parts/basics.js';
 import { JobTable, TestTable } from './parts/catalog.js';

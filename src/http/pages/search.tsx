@@ -1,13 +1,13 @@
 import { bodyLimit } from 'hono/body-limit';
 import type { Child } from 'hono/jsx';
 import { findRepo } from '../../config/config.js';
+import type { Context } from '../../context.js';
 import { headline } from '../../group/headline.js';
 import { words } from '../../model/phrases.js';
-import type { Context } from '../../tasks/context.js';
-import { getJob } from '../../tasks/views/jobs.js';
-import { matchText } from '../../tasks/views/match-text.js';
-import { getRun, listRuns } from '../../tasks/views/runs.js';
-import { type SearchResults, search } from '../../tasks/views/search.js';
+import { getJob } from '../../views/jobs.js';
+import { matchText } from '../../views/match-text.js';
+import { getRun, listRuns } from '../../views/runs.js';
+import { type SearchResults, search } from '../../views/search.js';
 import { flakesQuery } from '../api/parameters.js';
 import { refusal } from '../problem.js';
 import { jobPath, pullPath, runPath, withQuery } from './paths.js';

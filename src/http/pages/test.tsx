@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { suiteWithoutVersion } from '../../model/test.js';
-import { getTest, type TestDetail } from '../../tasks/views/tests.js';
+import { getTest, type TestDetail } from '../../views/tests.js';
 import { lookUp } from './errors.js';
 import { count, date, number, percent } from './format.js';
 import { Ago, Empty, type Figure, Figures } from './parts/basics.js';

@@ -1,5 +1,5 @@
 import type { FC } from 'hono/jsx';
-import type { Freshness } from '../../tasks/views/overview.js';
+import type { Freshness } from '../../views/overview.js';
 import { listOf } from './format.js';
 import { FreshnessLine, Staleness } from './freshness.js';
 import { Answer } from './parts/basics.js';

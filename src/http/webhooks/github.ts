@@ -3,7 +3,7 @@ import { Hono } from 'hono';
 import { z } from 'zod';
 import { findRepo, trackerOf } from '../../config/config.js';
 import { InputError } from '../../model/errors.js';
-import { runUrlOfStatus } from '../../prow/events.js';
+import { runUrlOfStatus } from '../../sources/prow/events.js';
 import { noteIssueEvent } from '../../tasks/sync-issues.js';
 import { settleWork } from '../../tasks/work.js';
 import type { AppEnv } from '../app-env.js';

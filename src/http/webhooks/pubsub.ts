@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { InputError } from '../../model/errors.js';
-import { runUrlOfPubsub } from '../../prow/events.js';
+import { runUrlOfPubsub } from '../../sources/prow/events.js';
 import type { AppEnv } from '../app-env.js';
 import { acceptedRun, ignored } from './answers.js';
 import { limitBody, parseJson } from './body.js';

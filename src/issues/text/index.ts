@@ -1,5 +1,4 @@
 export { renderAdoptionComment, renderStateComment, type StateChange } from './comments.js';
 export { labelCommands, renderIssue } from './issue.js';
 export type { TextOptions } from './options.js';
-export { renderPullComment } from './pull-comment.js';
 export { refreshBody } from './refresh.js';

@@ -5,7 +5,7 @@ import type { FailureDetails, FailureStatus } from '../../model/results.js';
 import type { RunRef } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
-import { runRefColumns } from '../run-refs.js';
+import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';

@@ -2,7 +2,7 @@ import { and, type Column, desc, eq, inArray, isNotNull, or, type SQL, sql } fro
 import type { FailureStatus } from '../../model/results.js';
 import type { RunRef } from '../../model/run.js';
 import type { Db } from '../db.js';
-import { runRefColumns } from '../run-refs.js';
+import { runRefColumns } from '../runs/refs.js';
 import { failures, jobs, runs, testSets } from '../schema/runs.js';
 import { integers } from '../sql.js';
 import { equals } from './filters.js';

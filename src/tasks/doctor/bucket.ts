@@ -1,12 +1,12 @@
 import type { Config, RepoConfig } from '../../config/config.js';
 import { count } from '../../model/phrases.js';
 import { DAY, type Instant } from '../../model/time.js';
-import type { Bucket } from '../../prow/bucket.js';
-import { inspectRun } from '../../prow/inspect-run.js';
-import { matchGlobs } from '../../prow/job-globs.js';
-import { jobRoots } from '../../prow/layout.js';
-import { listRunsSince } from '../../prow/listing.js';
-import { bucketNameFor, jobMatcher, ownerOf } from '../../prow/site.js';
+import type { Bucket } from '../../sources/prow/bucket.js';
+import { inspectRun } from '../../sources/prow/inspect-run.js';
+import { matchGlobs } from '../../sources/prow/job-globs.js';
+import { jobRoots } from '../../sources/prow/layout.js';
+import { listRunsSince } from '../../sources/prow/listing.js';
+import { bucketNameFor, jobMatcher, ownerOf } from '../../sources/prow/site.js';
 import { type Finding, failed, note, ok } from './findings.js';
 
 type Site = { config: Config; bucket: Bucket; now: Instant };

@@ -2,7 +2,7 @@ import { affectsMatching, RECENTLY_CLOSED } from '../../issues/mirror.js';
 import type { Filing, MirroredIssue, Tie } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../../store/db.js';
-import { survivorOf } from '../../store/merges.js';
+import { survivorOf } from '../../store/flakes/merges.js';
 import type { TrackerRow } from '../../store/tracker/lease.js';
 import { loadCandidates, loadClosedIssues, loadIssues, saveIssues } from '../../store/tracker/mirror.js';
 import {

@@ -7,7 +7,7 @@ import { newTie } from '../../issues/ties.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueAddress, MirroredIssue } from '../../model/issue.js';
 import { DAY, type Instant } from '../../model/time.js';
-import { loadReport } from '../../store/reports.js';
+import { loadReport } from '../../store/flakes/reports.js';
 import type { Dossier } from './ledger.js';
 import { lookUpClosing } from './lookups.js';
 import { reread } from './observe.js';

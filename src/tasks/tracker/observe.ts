@@ -3,7 +3,7 @@ import { readFlakeMarker } from '../../issues/marker.js';
 import { absorb, addressOf, hasChanged, placeholder } from '../../issues/mirror.js';
 import { newTie } from '../../issues/ties.js';
 import type { MirroredIssue, RemoteIssue, Tie, Written } from '../../model/issue.js';
-import { survivorOf } from '../../store/merges.js';
+import { survivorOf } from '../../store/flakes/merges.js';
 import { hasOpenedIssues, loadFilings } from '../../store/tracker/ties.js';
 import type { OnlinePass } from './pass.js';
 

@@ -1,9 +1,9 @@
 import type { RepoConfig } from '../../config/config.js';
+import type { Context } from '../../context.js';
 import type { GitHub } from '../../github/client.js';
 import { GitHubError } from '../../github/errors.js';
 import type { Instant } from '../../model/time.js';
 import type { TrackerRow } from '../../store/tracker/lease.js';
-import type { Context } from '../context.js';
 import type { Ledger } from './ledger.js';
 
 /** One look at one repo's flakes and issues. */

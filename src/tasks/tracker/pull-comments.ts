@@ -1,12 +1,12 @@
 import { sha256 } from '@noble/hashes/sha2';
 import { bytesToHex } from '@noble/hashes/utils';
+import { renderPullComment } from '../../advice/pull-comment.js';
+import type { PullReport } from '../../advice/pull-report.js';
 import { GitHubError } from '../../github/errors.js';
 import { isPullClosed } from '../../github/repository.js';
-import type { PullReport } from '../../issues/pull-report.js';
-import { renderPullComment } from '../../issues/text/index.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import { listStalePulls, type PullCommentRow, savePullComment } from '../../store/tracker/pull-comments.js';
-import { pullReport } from '../pull-report.js';
+import { pullReport } from '../../views/pull-report.js';
 import { keepComment } from './comments.js';
 import { endsPass, type Leftover, type WritingPass } from './pass.js';
 import { describeFailure } from './setbacks.js';

@@ -3,7 +3,7 @@ import type { Decision } from '../../issues/actions.js';
 import { applyCaps } from '../../issues/caps.js';
 import { decide } from '../../issues/lifecycle.js';
 import type { RemoteIssue } from '../../model/issue.js';
-import { survivorOf } from '../../store/merges.js';
+import { survivorOf } from '../../store/flakes/merges.js';
 import { loadTies, loadTrackedFlakes } from '../../store/tracker/ties.js';
 import { applyChange } from './apply-change.js';
 import { applyOpening } from './apply-open.js';

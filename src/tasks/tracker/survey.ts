@@ -4,7 +4,7 @@ import { placeholder } from '../../issues/mirror.js';
 import { newTie, nextRetying, type Retying } from '../../issues/ties.js';
 import type { MirroredIssue, Tie } from '../../model/issue.js';
 import { DAY, type Instant, MINUTE } from '../../model/time.js';
-import { mergeAsDuplicate, undoDuplicate } from '../../store/merges.js';
+import { mergeAsDuplicate, undoDuplicate } from '../../store/flakes/merges.js';
 import { withRepoLock } from '../../store/repos.js';
 import { otherFlakeOf, saveTie } from '../../store/tracker/ties.js';
 import type { Dossier } from './ledger.js';

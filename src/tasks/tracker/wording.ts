@@ -12,7 +12,7 @@ import {
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText, Written } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
-import { loadReport } from '../../store/reports.js';
+import { loadReport } from '../../store/flakes/reports.js';
 import { loadOpenTitles } from '../../store/tracker/mirror.js';
 import type { Dossier } from './ledger.js';
 import { earlierIssues } from './matching.js';

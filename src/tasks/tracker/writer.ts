@@ -1,8 +1,8 @@
+import type { Context } from '../../context.js';
 import type { GitHub } from '../../github/client.js';
 import { REQUEST_TIMEOUT } from '../../github/transport.js';
 import { HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
 import { type Lease, type TrackerRow, takeLease, updateAsHolder } from '../../store/tracker/lease.js';
-import type { Context } from '../context.js';
 import { PassOver } from './pass.js';
 
 /** Outlasts any one request, so that a write is over before another writer can start. */

@@ -1,8 +1,8 @@
 import { eq, sql } from 'drizzle-orm';
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../src/model/time.js';
-import { mergeAsDuplicate } from '../../../src/store/merges.js';
-import { abandonRun } from '../../../src/store/pending.js';
+import { mergeAsDuplicate } from '../../../src/store/flakes/merges.js';
+import { abandonRun } from '../../../src/store/runs/pending.js';
 import { flakes } from '../../../src/store/schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../../../src/store/schema/issues.js';
 import { runs } from '../../../src/store/schema/runs.js';

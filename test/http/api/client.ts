@@ -1,8 +1,8 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import { expect } from 'vitest';
+import type { Context } from '../../../src/context.js';
 import { answer } from '../../../src/http/app.js';
-import type { Context } from '../../../src/tasks/context.js';
 import type { Work } from '../../../src/tasks/work.js';
 
 export const ORIGIN = 'http://flakehound.test';

@@ -1,8 +1,8 @@
 import { basename } from 'node:path/posix';
 import { describe, expect, test, vi } from 'vitest';
 import { DAY, HOUR } from '../../../src/model/time.js';
-import { mergeAsDuplicate } from '../../../src/store/merges.js';
-import { abandonRun } from '../../../src/store/pending.js';
+import { mergeAsDuplicate } from '../../../src/store/flakes/merges.js';
+import { abandonRun } from '../../../src/store/runs/pending.js';
 import { acceptRun } from '../../../src/tasks/intake.js';
 import { judgeDirty } from '../../../src/tasks/judge.js';
 import { REPO, testConfig } from '../../support/context.js';

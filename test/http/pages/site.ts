@@ -1,4 +1,4 @@
-import type { Context } from '../../../src/tasks/context.js';
+import type { Context } from '../../../src/context.js';
 import { judgeDirty } from '../../../src/tasks/judge.js';
 import { testApp } from '../../support/app.js';
 import { testContext, useDatabase } from '../../support/context.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../src/model/time.js';
-import { mergeAsDuplicate } from '../../../src/store/merges.js';
+import { mergeAsDuplicate } from '../../../src/store/flakes/merges.js';
 import { noteIssueEvent } from '../../../src/tasks/sync-issues.js';
 import { REPO } from '../../support/context.js';
 import { commit } from '../../support/prow-runs.js';

@@ -1,8 +1,8 @@
 import { afterEach, beforeEach } from 'vitest';
+import type { Context } from '../../../src/context.js';
 import { readFlakeMarker } from '../../../src/issues/marker.js';
 import { HOUR, MINUTE } from '../../../src/model/time.js';
 import { filingNotesOf, issueLinksOf } from '../../../src/store/tracker/links.js';
-import type { Context } from '../../../src/tasks/context.js';
 import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
 import { planRepo } from '../../../src/tasks/plan.js';
 import { regroupIfStale } from '../../../src/tasks/regroup.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { PULL_ADVICE, PULL_STANDINGS } from '../../../issues/pull-report.js';
-import { QUARANTINE_REASONS } from '../../../issues/quarantine.js';
+import { PULL_ADVICE, PULL_STANDINGS } from '../../../advice/pull-report.js';
+import { QUARANTINE_REASONS } from '../../../advice/quarantine.js';
 import { issue, link, links, orNull, runRef, tally, verdict } from './basics.js';
 import { rate } from './flakes.js';
 

@@ -1,7 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { suiteWithoutVersion } from '../../../model/test.js';
-import type { JobItem } from '../../../tasks/views/jobs.js';
-import type { TestItem } from '../../../tasks/views/tests.js';
+import type { JobItem } from '../../../views/jobs.js';
+import type { TestItem } from '../../../views/tests.js';
 import { percent } from '../format.js';
 import { testPath } from '../paths.js';
 import { Ago, FlakeBadge, JobLink, joined } from './basics.js';

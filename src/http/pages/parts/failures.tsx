@@ -4,7 +4,7 @@ import { sourceUrl } from '../../../model/links.js';
 import type { FailureDetails } from '../../../model/results.js';
 import type { RunRef } from '../../../model/run.js';
 import { SECOND } from '../../../model/time.js';
-import type { FailureItem } from '../../../tasks/views/failures.js';
+import type { FailureItem } from '../../../views/failures.js';
 import { clock, duration } from '../format.js';
 import { Ago, Badge, Facts, FlakeBadge, IssueChip, joined } from './basics.js';
 import { RunLink, TestedCode } from './runs.js';

@@ -1,5 +1,5 @@
 import type { Child, FC } from 'hono/jsx';
-import type { FlakeItem } from '../../../tasks/views/flakes.js';
+import type { FlakeItem } from '../../../views/flakes.js';
 import { count, date, number, percent } from '../format.js';
 import { flakePath } from '../paths.js';
 import { useService } from '../render.js';

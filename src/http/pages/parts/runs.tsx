@@ -1,7 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { artifactsUrl, buildLogUrl, spyglassUrl } from '../../../model/links.js';
 import type { RunAddress, RunRef, RunResult } from '../../../model/run.js';
-import type { RunItem } from '../../../tasks/views/runs.js';
+import type { RunItem } from '../../../views/runs.js';
 import { duration, number } from '../format.js';
 import { pullPath, runPath } from '../paths.js';
 import { useService } from '../render.js';

@@ -1,0 +1,18 @@
+import type { Config } from './config/config.js';
+import type { Environment } from './config/environment.js';
+import type { Logger } from './model/log.js';
+import type { Instant } from './model/time.js';
+import type { Bucket } from './sources/prow/bucket.js';
+import type { Db } from './store/db.js';
+
+/** What a task needs of the world. Each runtime builds one. */
+export type Context = {
+  config: Config;
+  env: Environment;
+  db: Db;
+  bucket: Bucket;
+  log: Logger;
+  now: () => Instant;
+  /** Fires at shutdown. Long tasks stop at their next safe point. */
+  signal?: AbortSignal;
+};

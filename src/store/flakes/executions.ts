@@ -1,0 +1,148 @@
+import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
+import { compareText, type Runs, type Tally, WINDOW_DAYS } from '../../judge/execution.js';
+import { type Observation, observe, type Subject } from '../../judge/observe.js';
+import { MAX_RUNS_A_PULL } from '../../judge/rates.js';
+import type { FailureStatus } from '../../model/results.js';
+import type { RunRef } from '../../model/run.js';
+import { isSuiteNode } from '../../model/test.js';
+import { DAY, type Instant } from '../../model/time.js';
+import { type Db, queryRows } from '../db.js';
+import { failures, runs } from '../schema/runs.js';
+import { bigints, integers, millis, texts, timestamp } from '../sql.js';
+import { loadAliases, loadFailedTests, loadSets } from './followed-tests.js';
+
+/** Of a flake that hits many tests, only the latest to fail first in a run are followed through the other runs. */
+const MAX_FOLLOWED_TESTS = 32;
+/** Of a flake that hits many jobs, those that failed last are followed run by run, up to about this many runs. */
+const MAX_FOLLOWED_RUNS = 10_000;
+
+type Flake = { id: string; repoId: number };
+type Lead = { runId: number; testId: number | null; status: FailureStatus; job: string };
+type RunRow = RunRef & Pick<Observation, 'succeeded' | 'hasFailedTests' | 'mayLackPasses'> & { setId: number | null };
+
+/** Runs that started from `from` on, and had finished by `at`. */
+type Period = { from: Instant; at: Instant };
+
+/** Picks the runs `r` of a period that are evidence. */
+function isEvidence(repoId: number, { from, at }: Period): SQL {
+  return sql`r.repo_id = ${repoId} and r.result in ('success', 'failure', 'error')
+    and r.started_at between ${timestamp(from)} and ${timestamp(at)} and r.finished_at <= ${timestamp(at)}`;
+}
+
+/** When the flake first and last showed, in the runs finished by `at`. */
+export async function loadSpan(
+  db: Db,
+  flakeId: string,
+  at: Instant,
+): Promise<{ firstSeen: Instant; lastSeen: Instant } | null> {
+  const edge = (direction: SQL): SQL => sql`(
+    select ${millis(sql`f.started_at`)} from failures f join runs r on r.id = f.run_id
+    where f.flake_id = ${flakeId} and f.started_at <= ${timestamp(at)} and r.finished_at <= ${timestamp(at)}
+    order by f.started_at ${direction} limit 1)`;
+  const [row] = await queryRows<{ first: number | null; last: number | null }>(
+    db,
+    sql`select ${edge(sql`asc`)} as first, ${edge(sql`desc`)} as last`,
+  );
+  return row?.first && row.last ? { firstSeen: row.first, lastSeen: row.last } : null;
+}
+
+/** The first failure of each run, in the order of its report, preferring one that no retry saved. Newest first. */
+async function loadLeads(db: Db, flakeId: string, { from, at }: Period): Promise<Lead[]> {
+  const { runId, testId, status, startedAt } = failures;
+  const leads = await db
+    .selectDistinctOn([runId], { runId, testId, status, startedAt, job: runs.job, build: runs.build })
+    .from(failures)
+    .innerJoin(runs, eq(runs.id, runId))
+    .where(and(eq(failures.flakeId, flakeId), gte(startedAt, from), lte(runs.finishedAt, at)))
+    .orderBy(runId, status, failures.id);
+  return leads.sort((a, b) => b.startedAt - a.startedAt || compareText(a.build, b.build) || compareText(a.job, b.job));
+}
+
+/** The first of the jobs, and as many of the next as fit. */
+async function jobsToFollow(db: Db, jobs: string[], from: Instant, maxRuns: number): Promise<string[]> {
+  if (jobs.length < 2) return jobs;
+  const rows = await queryRows<{ job: string }>(
+    db,
+    sql`select job from (
+          select job, place, sum(size) over (order by place) as total
+          from unnest(${texts(jobs)}) with ordinality as wanted(job, place), lateral (
+            select count(*) as size from runs r where r.job = wanted.job and r.started_at >= ${timestamp(from)}) counted
+        ) summed where place = 1 or total <= ${maxRuns}`,
+  );
+  return rows.map(({ job }) => job);
+}
+
+function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
+  const counted = (name: string): SQL => sql`coalesce((r.counts->>${name})::int, 0)`;
+  return queryRows<RunRow>(
+    db,
+    sql`select r.id::float8 as id, r.job, r.build, r.bucket, r.path, r.type, r.branch, r.base, r.pulls,
+          ${millis(sql`r.started_at`)} as "startedAt", ${millis(sql`r.finished_at`)} as "finishedAt",
+          r.set_id as "setId", r.result = 'success' as succeeded, ${counted('failed')} > 0 as "hasFailedTests",
+          r.unnamed_passes > 0 as "mayLackPasses"
+        from runs r where ${where}`,
+  );
+}
+
+function tallyPasses(db: Db, where: SQL): Promise<Tally[]> {
+  return queryRows<Tally>(
+    db,
+    sql`select job, branch, count(*)::int as passes, ${millis(sql`max(started_at)`)} as "lastAt",
+          sum(case when pr is null or of_pull <= ${MAX_RUNS_A_PULL} then 1 else ${MAX_RUNS_A_PULL}::numeric / of_pull end)::float8 as weight,
+          bool_or(heads is null) as "onMergedCode", array_remove(array[min(pr), max(pr)], null) as "somePulls"
+        from (
+          select r.job collate "C", r.branch collate "C", r.pr, r.heads, r.started_at,
+            count(*) over (partition by r.pr, r.job collate "C") as of_pull
+          from runs r where ${where}
+        ) passing
+        group by job, branch, (started_at at time zone 'UTC')::date
+        order by job, branch, max(started_at)`,
+  );
+}
+
+/** What the runs of a period show about one flake. */
+export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns = MAX_FOLLOWED_RUNS): Promise<Runs> {
+  const leads = await loadLeads(db, flake.id, period);
+  const followed = [...new Set(leads.flatMap(({ testId }) => testId ?? []))].slice(0, MAX_FOLLOWED_TESTS);
+  const aliases = await loadAliases(db, followed);
+  const subject: Subject = {
+    followed,
+    suiteNodes: aliases.filter(({ name }) => isSuiteNode(name)).map(({ test }) => test),
+    failedJobs: new Set(leads.filter(({ testId }) => testId === null).map(({ job }) => job)),
+  };
+  const sets = await loadSets(db, aliases);
+  const jobs = new Set(await jobsToFollow(db, [...new Set(leads.map(({ job }) => job))], period.from, maxRuns));
+  const failedElsewhere = leads.filter(({ job }) => !jobs.has(job)).map(({ runId }) => runId);
+  const rows = await loadRuns(
+    db,
+    sql`${isEvidence(flake.repoId, period)} and (r.job = any(${texts(jobs)}) or r.id = any(${bigints(failedElsewhere)}))`,
+  );
+  // Read after the runs, so that one ingested meanwhile cannot look like a pass.
+  const failedTests = await loadFailedTests(db, aliases, period.from);
+  const passes = await tallyPasses(
+    db,
+    sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW_DAYS * DAY })}
+      and r.job <> all(${texts(jobs)}) and r.id <> all(${bigints([...failedElsewhere, ...failedTests.keys()])})
+      and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(subject.failedJobs)}) and r.result = 'success'))`,
+  );
+
+  const leadOf = new Map(leads.map((lead) => [lead.runId, lead]));
+  const executions = rows.flatMap((row) => {
+    // Spelled out: V8 is slow at a rest or a spread, and this runs for each of thousands of runs.
+    const { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt, setId } = row;
+    const seen: Observation = {
+      run: { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt },
+      succeeded: row.succeeded,
+      hasFailedTests: row.hasFailedTests,
+      mayLackPasses: row.mayLackPasses,
+      lead: leadOf.get(id) ?? null,
+      executed: (setId !== null && sets.get(setId)) || [],
+      failed: failedTests.get(id) ?? [],
+    };
+    return observe(seen, subject) ?? [];
+  });
+  return {
+    executions: executions.filter(({ run }) => jobs.has(run.job)),
+    elsewhere: { failures: executions.filter(({ run }) => !jobs.has(run.job)), passes },
+  };
+}

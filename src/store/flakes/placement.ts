@@ -1,0 +1,130 @@
+import { sql } from 'drizzle-orm';
+import { digest, hashOf } from '../../group/digest.js';
+import { FINGERPRINT_VERSION, type Fingerprint } from '../../group/fingerprint.js';
+import { partition } from '../../group/partition.js';
+import { describeRule, fingerprintRun, type RunFailure, type RunScope } from '../../group/run.js';
+import type { Rule } from '../../model/rule.js';
+import { type Db, queryRows } from '../db.js';
+import { listOf } from './merges.js';
+import { keyDigests, type Member, storeGroups } from './placement-groups.js';
+
+/** `flakeId` is null when a rule ignores the failure. */
+export type Placement = { flakeId: string | null; fingerprint: string };
+
+/** Stands for the fingerprint of a failure that a rule ignores. */
+export const IGNORED = 'ignored';
+
+type Stored = ReturnType<typeof keyDigests> & { hash: string; content: Fingerprint; home: string; survivor: string };
+
+/** Changes whenever the same failures could be grouped differently. */
+export function methodOf(rules: readonly Rule[]): string {
+  return `${FINGERPRINT_VERSION}:${digest(rules.map(describeRule).join())}`;
+}
+
+/** A failure with no message says little about which part of a splitting flake should keep its id. */
+export function weightOf({ assertion }: Fingerprint): number {
+  return assertion?.text === null ? 0.001 : 1;
+}
+
+/** Each failure's hash, and the distinct fingerprints by hash. */
+export function hashRun(failures: readonly RunFailure[], scope: RunScope): [string[], Map<string, Fingerprint>] {
+  const distinct = new Map<string, Fingerprint>();
+  const hashes = fingerprintRun(failures, scope).map((fingerprint) => {
+    if (!fingerprint) return IGNORED;
+    const hash = hashOf(fingerprint);
+    distinct.set(hash, fingerprint);
+    return hash;
+  });
+  return [hashes, distinct];
+}
+
+async function findSurvivors(db: Db, repoId: number, hashes: Iterable<string>): Promise<Map<string, string>> {
+  const rows = await queryRows<{ hash: string; survivor: string }>(
+    db,
+    sql`select hash, coalesce(flakes.merged_into, flakes.id) as survivor
+        from fingerprints join flakes on flakes.id = fingerprints.flake_id
+        where fingerprints.repo_id = ${repoId} and hash = any(array${listOf(hashes)})`,
+  );
+  return new Map(rows.map(({ hash, survivor }) => [hash, survivor]));
+}
+
+/**
+ * The stored fingerprints that share a key with these, those that share one with them, and so on. One round is the
+ * rule. A recursive query would do it in one always, but Postgres misjudges its cost and spends a second compiling it.
+ */
+async function loadNeighbours(db: Db, repoId: number, given: Fingerprint[]): Promise<Stored[]> {
+  const found = new Map<string, Stored>();
+  const asked = new Set<string>();
+  const unasked = (keys: (string | null)[]): string[] =>
+    [...new Set(keys)].flatMap((key) => (key === null || asked.has(key) ? [] : key));
+  let keys = unasked(given.flatMap((fingerprint) => Object.values(keyDigests(fingerprint))));
+  while (keys.length > 0) {
+    const rows = await queryRows<Stored>(
+      db,
+      sql`select hash, test_key, cause_key, content, flake_id as home, coalesce(flakes.merged_into, flakes.id) as survivor
+          from fingerprints join flakes on flakes.id = fingerprints.flake_id
+          where fingerprints.repo_id = ${repoId}
+            and (test_key = any(array${listOf(keys)}) or cause_key = any(array${listOf(keys)}))`,
+    );
+    for (const key of keys) asked.add(key);
+    for (const row of rows) found.set(row.hash, row);
+    keys = unasked(rows.flatMap((row) => [row.test_key, row.cause_key]));
+  }
+  return [...found.values()];
+}
+
+/** Notes how the run is being placed, and gives the repo's name. */
+async function noteMethod(tx: Db, repoId: number, rules: readonly Rule[]): Promise<string> {
+  const [repo] = await queryRows<{ name: string }>(
+    tx,
+    sql`with noted as (
+          insert into groupings (repo_id, method) values (${repoId}, ${methodOf(rules)})
+          on conflict (repo_id) do update set method = '' where groupings.method not in ('', excluded.method))
+        select name from repos where id = ${repoId}`,
+  );
+  return repo?.name ?? '';
+}
+
+/**
+ * Finds the flake of each failure of one run, creating and merging flakes as needed. Call it inside `withRepoLock`,
+ * before the failures' rows are inserted. It takes two queries if every fingerprint is known, and else about seven.
+ */
+export async function placeFailures(
+  tx: Db,
+  run: RunScope & { repoId: number },
+  failures: readonly RunFailure[],
+): Promise<Placement[]> {
+  if (failures.length === 0) return [];
+  const [hashes, distinct] = hashRun(failures, run);
+  const name = await noteMethod(tx, run.repoId, run.rules);
+  let survivors = await findSurvivors(tx, run.repoId, distinct.keys());
+  if (survivors.size < distinct.size) {
+    const members = new Map<string, Member>();
+    for (const [hash, fingerprint] of distinct) members.set(hash, { fingerprint, home: null, claims: new Map() });
+    for (const { hash, content, home } of await loadNeighbours(tx, run.repoId, [...distinct.values()])) {
+      members.set(hash, { fingerprint: content, home, claims: new Map([[home, weightOf(content)]]) });
+    }
+    survivors = await storeGroups(tx, { id: run.repoId, name }, members);
+  }
+  return hashes.map((hash) => ({ flakeId: survivors.get(hash) ?? null, fingerprint: hash }));
+}
+
+/** The flakes that these failures of one run would join. Null for one that would start a flake, or be ignored. */
+export async function matchFailures(
+  db: Db,
+  repoId: number,
+  failures: readonly RunFailure[],
+  rules: readonly Rule[],
+): Promise<(string | null)[]> {
+  if (failures.length === 0) return [];
+  const [hashes, distinct] = hashRun(failures, { job: null, pulls: [], rules });
+  const stored = await loadNeighbours(db, repoId, [...distinct.values()]);
+  const survivors = new Map(stored.map(({ hash, survivor }) => [hash, survivor]));
+  for (const group of partition(
+    new Map([...distinct, ...stored.map(({ hash, content }) => [hash, content] as const)]),
+  )) {
+    const survivor = group.map((hash) => survivors.get(hash)).find(Boolean);
+    if (survivor) for (const hash of group) survivors.set(hash, survivors.get(hash) ?? survivor);
+  }
+  return hashes.map((hash) => survivors.get(hash) ?? null);
+}

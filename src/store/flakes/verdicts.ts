@@ -1,0 +1,135 @@
+import { and, desc, eq, gt, inArray, isNotNull, isNull, lte, type SQL, sql } from 'drizzle-orm';
+import { QUIET_DAYS } from '../../judge/execution.js';
+import type { Ruling } from '../../judge/judge.js';
+import type { Instant } from '../../model/time.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { runs } from '../schema/runs.js';
+import { bigints } from '../sql.js';
+
+/** How many runs of the job, before a run and after it, have their flakes judged again. */
+const NEIGHBOURS = 3;
+/** Of this many runs that started last, one finished last or nearly so. */
+const LATEST_RUNS = 50;
+
+const flakeColumns = {
+  id: flakes.id,
+  repoId: flakes.repoId,
+  kind: flakes.kind,
+  title: flakes.title,
+  ruleIssue: flakes.ruleIssue,
+  dirty: flakes.dirty,
+  judgement: flakes.judgement,
+};
+export type StoredFlake = Pick<typeof flakes.$inferSelect, keyof typeof flakeColumns>;
+
+/**
+ * Marks the flakes whose verdict these runs can change: their own, those that they may prove (same PR heads), those whose
+ * streak they may cut (neighbouring runs), and those that wait for their jobs. Other rates catch up in the daily sweep.
+ */
+export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
+  const neighbours = (side: SQL, direction: SQL): SQL => sql`
+    select near.id from run, lateral (
+      select r.id from runs r
+      where r.job = run.job and (r.started_at, r.id) ${side} (run.started_at, run.id) and r.result is not null
+      order by r.started_at ${direction}, r.id ${direction} limit ${NEIGHBOURS}) near`;
+  await tx.execute(sql`
+    with run as (select id, repo_id, job, started_at, pr, heads from runs where id = any(${bigints(runIds)})),
+    related as (
+      select id from run
+      union select r.id from run join runs r on r.repo_id = run.repo_id and r.pr = run.pr and r.job = run.job
+      union select r.id from run join runs r on run.pr is null and r.job = run.job and r.heads = run.heads
+        and r.started_at between run.started_at - interval '1 day' and run.started_at + interval '1 day'
+      union ${neighbours(sql`<`, sql`desc`)}
+      union ${neighbours(sql`>`, sql`asc`)})
+    update flakes set dirty = dirty + 1
+    where id = any(array(
+      select flake_id from failures where run_id = any(array(select id from related))
+      union select id from flakes where watched_jobs is not null and watched_jobs && array(select job from run)))`);
+}
+
+/** A flake that was judged after it had gone quiet stays as it is until it fails again. */
+export async function markJudgedBefore(db: Db, repoId: number, time: Instant): Promise<void> {
+  const stale = db
+    .select({ id: flakes.id })
+    .from(flakes)
+    .where(
+      and(
+        eq(flakes.repoId, repoId),
+        eq(flakes.dirty, 0),
+        lte(flakes.judgedAt, time),
+        sql`${flakes.lastSeen} > ${flakes.judgedAt} - ${QUIET_DAYS} * interval '24 hours'`,
+      ),
+    )
+    // A locked flake is being judged or marked already, and waiting for it could deadlock with an ingest.
+    .for('no key update', { skipLocked: true });
+  await db.update(flakes).set({ dirty: 1 }).where(inArray(flakes.id, stale));
+}
+
+/** New flakes and those with fresh failures come first, so that a sweep does not delay an issue. */
+export async function listDirty(db: Db, repoId: number, limit: number): Promise<string[]> {
+  const rows = await db
+    .select({ id: flakes.id })
+    .from(flakes)
+    .where(and(eq(flakes.repoId, repoId), sql`${flakes.dirty} > 0`))
+    .orderBy(sql`(select max(f.started_at) from failures f where f.flake_id = flakes.id) desc nulls last`, flakes.id)
+    .limit(limit);
+  return rows.map(({ id }) => id);
+}
+
+/** A page of the flakes that have not been merged into another. */
+export function listSurvivors(db: Db, repoId: number, afterId: string, limit: number): Promise<StoredFlake[]> {
+  return db
+    .select(flakeColumns)
+    .from(flakes)
+    .where(and(eq(flakes.repoId, repoId), isNull(flakes.mergedInto), gt(flakes.id, afterId)))
+    .orderBy(flakes.id)
+    .limit(limit);
+}
+
+export async function latestFinish(db: Db, repoId: number): Promise<Instant> {
+  const rows = await db
+    .select({ finishedAt: runs.finishedAt })
+    .from(runs)
+    .where(and(eq(runs.repoId, repoId), isNotNull(runs.finishedAt)))
+    .orderBy(desc(runs.startedAt))
+    .limit(LATEST_RUNS);
+  return Math.max(0, ...rows.map(({ finishedAt }) => finishedAt ?? 0));
+}
+
+/**
+ * Judges a flake if it is still marked, holding its row meanwhile. So another judge cannot overwrite a newer verdict,
+ * and a run ingested meanwhile marks it again afterwards. A null ruling means that it has no failures left.
+ */
+export function rejudge(
+  db: Db,
+  flakeId: string,
+  rule: (tx: Db, flake: StoredFlake) => Promise<(Ruling & { title: string }) | null>,
+): Promise<boolean> {
+  return db.transaction(async (tx) => {
+    const [flake] = await tx
+      .select(flakeColumns)
+      .from(flakes)
+      .where(and(eq(flakes.id, flakeId), gt(flakes.dirty, 0)))
+      .for('no key update');
+    if (!flake) return false;
+    const ruling = await rule(tx, flake);
+    const judgement = ruling?.judgement ?? null;
+    await tx
+      .update(flakes)
+      .set({
+        dirty: 0,
+        judgement,
+        title: ruling?.title ?? flake.title,
+        watchedJobs: ruling?.watchedJobs.length ? ruling.watchedJobs : null,
+        verdict: judgement?.verdict ?? null,
+        rank: judgement?.rank ?? 0,
+        prsBlocked: judgement?.prsBlocked ?? 0,
+        firstSeen: judgement?.firstSeen ?? null,
+        lastSeen: judgement?.lastSeen ?? null,
+        judgedAt: judgement?.judgedAt ?? null,
+      })
+      .where(eq(flakes.id, flakeId));
+    return true;
+  });
+}

@@ -1,0 +1,79 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { RunAddress } from '../../model/run.js';
+import { type Instant, SECOND } from '../../model/time.js';
+import { type Db, queryRows } from '../db.js';
+import { runs } from '../schema/runs.js';
+import { millis, timestamp } from '../sql.js';
+import { givingUp, HOLD } from './pending.js';
+
+/** One try at reading a run. It is the run's current attempt until it reports, or until a newer one begins. */
+export type Attempt = RunAddress & {
+  runId: number;
+  beganAt: Instant;
+  hintedAt: Instant;
+  /** Attempts before this one that failed, or never reported back. */
+  failedBefore: number;
+  isIngested: boolean;
+};
+
+/** Timers and queues may deliver a little early. */
+const EARLY = SECOND / 2;
+
+const isCurrent = ({ runId, beganAt }: Attempt): SQL => sql`id = ${runId} and reading_since = ${timestamp(beganAt)}`;
+
+/** Null if nothing is owed or, unless `forced`, if the run is not due or is being read. */
+export async function beginAttempt(db: Db, runId: number, now: Instant, forced: boolean): Promise<Attempt | null> {
+  const wentSilent = sql`reading_since <= ${timestamp(now - HOLD)}`;
+  const isFree = sql`due_at <= ${timestamp(now + EARLY)} and coalesce(${wentSilent}, true)`;
+  const [row] = await queryRows<Omit<Attempt, 'runId' | 'beganAt' | 'hintedAt'> & { hintedAt: Instant | null }>(
+    db,
+    sql`update runs set reading_since = ${timestamp(now)}, attempts = attempts + coalesce(${wentSilent}, false)::int
+      where id = ${runId} and ${forced ? sql`due_at is not null` : isFree}
+      returning job, build, bucket, path, ${millis(sql`hinted_at`)} as "hintedAt",
+        attempts as "failedBefore", state = 'ingested' as "isIngested"`,
+  );
+  return row ? { ...row, runId, beganAt: now, hintedAt: row.hintedAt ?? now } : null;
+}
+
+export type Postponement = {
+  reason: string;
+  dueAt: Instant;
+  /** Zero for a wait, which ends a streak of failures. */
+  attempts: number;
+  /** What is known of the run by now, in place of a link and an estimate. */
+  known?: (RunAddress & { startedAt: Instant | null }) | undefined;
+};
+
+/** Returns when the run is due: sooner than asked, if a hint came meanwhile. Null if the attempt was overtaken. */
+export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponement): Promise<Instant | null> {
+  const { known } = next;
+  const hintedMeanwhile = sql`${runs.hintedAt} > ${timestamp(attempt.hintedAt)}`;
+  const [row] = await db
+    .update(runs)
+    .set({
+      reason: sql`case when ${runs.state} = 'pending' then ${next.reason} end`,
+      attempts: next.attempts,
+      dueAt: sql`case when ${hintedMeanwhile} then ${runs.dueAt} else ${timestamp(next.dueAt)} end`,
+      claimedAt: null,
+      readingSince: null,
+      ...(known &&
+        !attempt.isIngested && { bucket: known.bucket, path: known.path, startedAt: known.startedAt ?? undefined }),
+    })
+    .where(isCurrent(attempt))
+    .returning({ dueAt: runs.dueAt });
+  return row?.dueAt ?? null;
+}
+
+/** False if the attempt was overtaken. */
+export async function abandonAttempt(db: Db, attempt: Attempt, reason: string): Promise<boolean> {
+  const rows = await queryRows(db, sql`update runs set ${givingUp(reason)} where ${isCurrent(attempt)} returning 1`);
+  return rows.length > 0;
+}
+
+/** Forgets a run but for its name. `scope` identifies the configuration that has no place for it. */
+export async function dropRun(db: Db, { runId, beganAt }: Attempt, scope: string): Promise<void> {
+  await db.execute(sql`
+    with dropped as (delete from runs where id = ${runId} and state <> 'ingested' returning job, build)
+    insert into dropped_runs (job, build, scope, dropped_at) select job, build, ${scope}, ${timestamp(beganAt)} from dropped
+    on conflict (job, build) do update set scope = excluded.scope, dropped_at = excluded.dropped_at`);
+}

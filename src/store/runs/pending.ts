@@ -1,0 +1,137 @@
+import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
+import type { RunAddress, RunState } from '../../model/run.js';
+import { type Instant, MINUTE } from '../../model/time.js';
+import { type Db, queryRows } from '../db.js';
+import { jobs, runs } from '../schema/runs.js';
+import { millis, texts, timestamp } from '../sql.js';
+
+/** How long a queued message or an attempt under way keeps others off a run. */
+export const HOLD = MINUTE;
+
+export type HintedRun = { id: number; state: RunState; queue: boolean };
+
+/** `startedAt` is an estimate. A `placed` hint names the run's folder, and not only its link. */
+type Hint = RunAddress & { startedAt: Instant; placed: boolean };
+
+/** Records a new run, or makes a pending one due now. Only `again` touches an ingested or abandoned one. */
+export async function recordHint(db: Db, hint: Hint, now: Instant, again: boolean): Promise<HintedRun> {
+  const { job, build, bucket, path, startedAt, placed } = hint;
+  const afresh = sql`, attempts = 0, reason = null, reading_since = null,
+    state = case when runs.state = 'ingested' then 'ingested' else 'pending' end`;
+  const move = sql`, path = case when runs.state = 'ingested' then runs.path else excluded.path end`;
+  const [woken] = await queryRows<{ id: string; state: RunState }>(
+    db,
+    sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
+      select ${job}, ${build}, ${bucket}, ${path}, ${timestamp(startedAt)}, now, now, now from (select ${timestamp(now)} as now) as clock
+      on conflict (job, build) do update
+      set due_at = excluded.due_at, hinted_at = excluded.hinted_at, claimed_at = null
+        ${placed ? move : undefined} ${again ? afresh : sql`where runs.state = 'pending'`}
+      returning id::text, state`,
+  );
+  if (woken) return { id: Number(woken.id), state: woken.state, queue: true };
+  const [settled] = await db
+    .select({ id: runs.id, state: runs.state })
+    .from(runs)
+    .where(and(eq(runs.job, job), eq(runs.build, build)));
+  return settled ? { ...settled, queue: false } : recordHint(db, hint, now, again);
+}
+
+/** The sweep: runs that are due and in nobody's hands, oldest first. Each is held for a while. */
+export async function claimDueRuns(db: Db, now: Instant, limit: number): Promise<number[]> {
+  const rows = await queryRows<{ id: string }>(
+    db,
+    sql`with claimed as (
+        update runs set claimed_at = ${timestamp(now)}
+        where id = any(array(
+          select id from runs
+          where due_at <= ${timestamp(now)} and coalesce(greatest(claimed_at, reading_since) <= ${timestamp(now - HOLD)}, true)
+          order by due_at, started_at limit ${limit} for no key update skip locked))
+        returning id, started_at)
+      select id::text from claimed order by started_at, claimed.id`,
+  );
+  return rows.map(({ id }) => Number(id));
+}
+
+/**
+ * For a process that starts afresh: whatever is owed becomes due, and what its predecessor held is released.
+ * An attempt that was under way counts as failed, since that run may be what ended the process.
+ */
+export async function wakePendingRuns(db: Db, now: Instant): Promise<void> {
+  await db.execute(sql`
+    update runs set due_at = least(due_at, ${timestamp(now)}), claimed_at = null, reading_since = null,
+      attempts = attempts + (reading_since is not null)::int
+    where id = any(array(select id from runs where due_at is not null for no key update skip locked))`);
+}
+
+/** An ingested run keeps its results: only the request to read it again is given up. */
+export function givingUp(reason: string): SQL {
+  return sql`due_at = null, claimed_at = null, reading_since = null,
+    state = case when state = 'ingested' then state else 'abandoned' end,
+    reason = case when state = 'ingested' then null else ${reason} end`;
+}
+
+export async function abandonRun(db: Db, runId: number, reason: string): Promise<void> {
+  await db.execute(sql`update runs set ${givingUp(reason)} where id = ${runId} and due_at is not null`);
+}
+
+export type OwedRun = { id: number; job: string; build: string; startedAt: Instant };
+
+/** Those of a job's `builds` that are not ingested. The abandoned ones get a new set of attempts. */
+export async function reclaimRuns(db: Db, job: string, builds: string[], now: Instant): Promise<OwedRun[]> {
+  const among = and(eq(runs.job, job), sql`${runs.build} = any(${texts(builds)})`);
+  await db
+    .update(runs)
+    .set({ state: 'pending', attempts: 0, reason: null, dueAt: now })
+    .where(and(among, eq(runs.state, 'abandoned')));
+  return db
+    .select({ id: runs.id, job: runs.job, build: runs.build, startedAt: runs.startedAt })
+    .from(runs)
+    .where(and(among, eq(runs.state, 'pending')));
+}
+
+/** Pending runs that no attempt has reported on yet, counted up to `limit`. */
+export async function countUnread(db: Db, startedBefore: Instant, limit: number): Promise<number> {
+  const unread = db
+    .select({ id: runs.id })
+    .from(runs)
+    .where(and(eq(runs.state, 'pending'), lt(runs.startedAt, startedBefore), sql`${runs.reason} is null`))
+    .limit(limit);
+  return (await unread).length;
+}
+
+export type IngestStatus = {
+  pending: number;
+  /** The pending runs that were still running, or still uploading, when last looked at. */
+  waiting: number;
+  abandoned: number;
+  /** Since when the longest-overdue run has been ours to read. A run that is merely unfinished is not overdue. */
+  oldestPendingAt: Instant | null;
+  lastIngestedAt: Instant | null;
+  /** The start of the newest ingested run. */
+  newestRunAt: Instant | null;
+  /** The last complete poll of the job that has gone longest without one. */
+  oldestPollAt: Instant | null;
+};
+
+/** Reads only the runs that are not ingested, and the ends of three indexes. */
+export async function ingestStatus(db: Db, now: Instant): Promise<IngestStatus> {
+  const count = (condition: SQL): SQL<number> => sql`(count(*) filter (where ${condition}))::int`;
+  const isWaiting = sql`state = 'pending' and attempts = 0 and reason is not null`;
+  const owedSince = sql`case when ${isWaiting} then due_at else coalesce(hinted_at, discovered_at) end`;
+  const [status] = await db
+    .select({
+      pending: count(sql`state = 'pending'`),
+      waiting: count(isWaiting),
+      abandoned: count(sql`state = 'abandoned'`),
+      oldestPendingAt: millis(
+        sql`min(${owedSince}) filter (where state = 'pending' and ${owedSince} <= ${timestamp(now)})`,
+      ),
+      lastIngestedAt: millis(sql`select max(ingested_at) from runs`),
+      newestRunAt: millis(sql`select max(started_at) from runs where state = 'ingested'`),
+      oldestPollAt: millis(sql`select min(polled_at) from ${jobs}`),
+    })
+    .from(runs)
+    .where(sql`state <> 'ingested'`);
+  if (!status) throw new Error('an aggregate returned no row');
+  return status;
+}

@@ -1,0 +1,25 @@
+import type { Context } from '../context.js';
+import type { IssueLink } from '../model/issue.js';
+import { type FailureFilter, type FailureRow, findFailure, pageFailures } from '../store/queries/failures.js';
+import type { Page, PageRequest } from '../store/queries/paging.js';
+import { issueLinksOf } from '../store/tracker/links.js';
+import { readId } from './ids.js';
+
+/** `issue` is its flake's. */
+export type FailureItem = FailureRow & { issue: IssueLink | null };
+
+export async function toFailureItems({ db }: Context, rows: FailureRow[]): Promise<FailureItem[]> {
+  const issues = await issueLinksOf(db, [...new Set(rows.flatMap(({ flake }) => flake?.id ?? []))]);
+  return rows.map((row) => ({ ...row, issue: (row.flake && issues.get(row.flake.id)) ?? null }));
+}
+
+export async function listFailures(context: Context, query: FailureFilter & PageRequest): Promise<Page<FailureItem>> {
+  const { items, next } = await pageFailures(context.db, query);
+  return { items: await toFailureItems(context, items), next };
+}
+
+export async function getFailure(context: Context, id: string): Promise<FailureItem | null> {
+  const rowId = readId(id, 'bigint');
+  const row = rowId === null ? null : await findFailure(context.db, rowId);
+  return row && ((await toFailureItems(context, [row]))[0] ?? null);
+}

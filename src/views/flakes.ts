@@ -1,0 +1,105 @@
+import { findRepo } from '../config/config.js';
+import type { Context } from '../context.js';
+import { headline } from '../group/headline.js';
+import { whyNotFiled } from '../issues/eligibility.js';
+import type { IssueLink, IssueText } from '../model/issue.js';
+import { type FailureRow, latestFailureOf } from '../store/queries/failures.js';
+import {
+  type FlakeFilter,
+  type FlakeRow,
+  type FlakeTest,
+  findFlake,
+  flakesByIds,
+  type JudgedFlake,
+  pageFlakes,
+  testsOfFlake,
+} from '../store/queries/flakes.js';
+import { type GridCell, gridCells } from '../store/queries/history.js';
+import type { Page, PageRequest } from '../store/queries/paging.js';
+import { filingNotesOf, issueLinksOf } from '../store/tracker/links.js';
+import { draftIssue } from './draft.js';
+
+export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
+  /** The line that best names its latest error. */
+  error: string | null;
+  issue: IssueLink | null;
+};
+
+/** `cells` are newest first. */
+type GridRow = { job: string; cells: GridCell[] };
+
+export type FlakeDetail = JudgedFlake & {
+  error: string | null;
+  tests: FlakeTest[];
+  /** With its full message and steps. Null once all its failures have been pruned. */
+  latestFailure: FailureRow | null;
+  grid: GridRow[];
+  issue: IssueLink | null;
+  /** Both are set while it has no issue: what would be filed, and why that has not been. */
+  draft: IssueText | null;
+  notFiled: string | null;
+};
+
+const GRID_JOBS = 8;
+const GRID_RUNS = 30;
+
+export async function toFlakeItems({ db }: Context, rows: FlakeRow[]): Promise<FlakeItem[]> {
+  const ids = rows.map(({ id }) => id);
+  const issues = await issueLinksOf(db, ids);
+  return rows.map(({ latestMessage, ...flake }) => ({
+    ...flake,
+    error: latestMessage === null ? null : headline(latestMessage),
+    issue: issues.get(flake.id) ?? null,
+  }));
+}
+
+/** Worst first. Leaves out those not judged yet. */
+export async function flakeItemsOf(context: Context, ids: string[]): Promise<FlakeItem[]> {
+  return toFlakeItems(context, await flakesByIds(context.db, [...new Set(ids)]));
+}
+
+export async function listFlakes(context: Context, query: FlakeFilter & PageRequest): Promise<Page<FlakeItem>> {
+  const { items, next } = await pageFlakes(context.db, query);
+  return { items: await toFlakeItems(context, items), next };
+}
+
+/** The jobs where it fails most come first; then the busiest of those where it does not. */
+async function gridOf({ db }: Context, { id, kind, judgement }: JudgedFlake, tests: FlakeTest[]): Promise<GridRow[]> {
+  if (kind === 'test' && tests.length === 0) return [];
+  const rated = judgement.byJob.toSorted((a, b) => b.failures - a.failures || b.executions - a.executions);
+  const names = [...rated.map(({ job }) => job), ...judgement.occurrences.map(({ run }) => run.job)];
+  const jobs = [...new Set(names)].slice(0, GRID_JOBS);
+  const cells = await gridCells(db, { id, jobs, testIds: tests.map((test) => test.id) }, GRID_RUNS);
+  return jobs
+    .map((job) => ({ job, cells: cells.filter(({ run }) => run.job === job) }))
+    .filter((row) => row.cells.length > 0);
+}
+
+async function explainNotFiled({ config, db, now }: Context, { id, repo, judgement }: JudgedFlake): Promise<string> {
+  const issues = findRepo(config, repo)?.issues;
+  if (!issues) return 'Its repository is no longer in the configuration.';
+  const undeserving = whyNotFiled(judgement, issues, now());
+  if (undeserving !== null) return undeserving;
+  if (issues.mode === 'draft') return 'It deserves an issue, but its repository is in draft mode.';
+  return (await filingNotesOf(db, [id])).get(id) ?? 'It deserves an issue, and waits for the next sync with GitHub.';
+}
+
+/** After a merge the old id gives the survivor, so the result's `id` may differ. */
+export async function getFlake(context: Context, id: string): Promise<FlakeDetail | null> {
+  const { db } = context;
+  const flake = await findFlake(db, id);
+  if (!flake) return null;
+  const [tests, latestFailure, issues] = await Promise.all([
+    testsOfFlake(db, flake.id),
+    latestFailureOf(db, flake.id),
+    issueLinksOf(db, [flake.id]),
+  ]);
+  const issue = issues.get(flake.id) ?? null;
+  const [grid, draft, notFiled] = await Promise.all([
+    gridOf(context, flake, tests),
+    issue ? null : draftIssue(context, flake.id),
+    issue ? null : explainNotFiled(context, flake),
+  ]);
+  const error = latestFailure && headline(latestFailure.message);
+  return { ...flake, error, tests, latestFailure, grid, issue, draft, notFiled };
+}

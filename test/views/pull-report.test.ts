@@ -1,0 +1,109 @@
+import { beforeEach, describe, expect, test } from 'vitest';
+import { renderPullComment } from '../../src/advice/pull-comment.js';
+import { judgeDirty } from '../../src/tasks/judge.js';
+import { draftIssue } from '../../src/views/draft.js';
+import { pullReport } from '../../src/views/pull-report.js';
+import { rendered } from '../issues/text/reports.js';
+import { REPO, testConfig, testContext, useDatabase } from '../support/context.js';
+import { commit } from '../support/prow-runs.js';
+import { seedRuns } from '../support/seed.js';
+
+const FLAKY = { name: 'Queue admits a job', message: 'the queue stayed empty' };
+const OWN = { name: 'Quota counts pods', message: 'counted 3 pods and not 4' };
+const ALL = [FLAKY.name, OWN.name];
+
+const database = useDatabase();
+const context = (parts = {}) => testContext({ db: database.db, ...parts });
+const green = (run = {}) => ({ passed: ALL, ...run });
+const red = (failed, run = {}) => ({
+  failed,
+  passed: ALL.filter((name) => !failed.some((f) => f.name === name)),
+  ...run,
+});
+
+async function reportAfter(runs) {
+  await seedRuns(context(), runs);
+  await judgeDirty(context(), REPO);
+  return pullReport(context(), REPO, 7);
+}
+
+const standings = (report) => report.failed.map(({ advice, failures }) => [advice, ...failures.map((f) => f.standing)]);
+
+test('a PR with no runs has no report', async () => {
+  expect(await reportAfter([green({ pr: 1 })])).toBeNull();
+  expect(await pullReport(context(), 'other/repo', 7)).toBeNull();
+});
+
+test('a breakage is not the PR’s fault, and gets no /test line', async () => {
+  const report = await reportAfter([...Array(3).fill(green()), ...Array(5).fill(red([OWN])), red([OWN], { pr: 7 })]);
+  expect(standings(report)).toEqual([['wait', 'broken']]);
+  expect(report.retest).toEqual([]);
+});
+
+test('a flaky spec that only this PR has is new', async () => {
+  const added = { name: 'Cache expires entries', message: 'entry is still there' };
+  const report = await reportAfter([green(), { pr: 7, passed: [added.name] }, { pr: 7, failed: [added] }]);
+  expect(standings(report)).toEqual([['investigate', 'new']]);
+});
+
+describe('with a known flake', () => {
+  beforeEach(async () => {
+    const passes = Array.from({ length: 12 }, (_, index) => green({ pr: 20 + index }));
+    await seedRuns(context(), [red([FLAKY], { pr: 1 }), green({ pr: 1 }), ...passes]);
+  });
+
+  test('only the jobs that it alone failed get a /test line, which our comment does not run', async () => {
+    const report = await reportAfter([
+      red([FLAKY], { pr: 7 }),
+      red([FLAKY, OWN], { pr: 7, job: 'pull-widget-all' }),
+      green({ pr: 7, job: 'pull-widget-unit' }),
+    ]);
+    expect(standings(report)).toEqual([
+      ['investigate', 'new', 'flaky'],
+      ['retest', 'flaky'],
+    ]);
+    expect(report).toMatchObject({ passed: ['pull-widget-unit'], retest: ['/test pull-widget-e2e'] });
+
+    const config = testConfig();
+    const comment = renderPullComment(report, { config, repo: config.repos[0], quoteLogs: true });
+    expect(comment).not.toMatch(/^\//m);
+    expect(rendered(comment).blocks).toEqual(['/test pull-widget-e2e\n']);
+    expect(comment).toContain(`**New**: \`${OWN.name}\` with \`${OWN.message}\``);
+    expect(renderPullComment(report, { config, repo: config.repos[0], quoteLogs: false })).not.toContain(OWN.message);
+  });
+
+  test('only the latest head counts, and of each job its latest run that was not aborted', async () => {
+    const report = await reportAfter([
+      red([OWN], { pr: 7, head: 'old', job: 'pull-widget-all' }),
+      red([FLAKY], { pr: 7, head: 'new' }),
+      green({ pr: 7, head: 'new' }),
+      { pr: 7, head: 'new', result: 'aborted' },
+    ]);
+    expect(report).toMatchObject({ head: commit('new'), passed: ['pull-widget-e2e'], failed: [] });
+  });
+
+  test('failing again and again on one head, it is no longer put down to chance', async () => {
+    const report = await reportAfter(Array(4).fill(red([FLAKY], { pr: 7 })));
+    expect(standings(report)).toEqual([['investigate', 'repeated']]);
+  });
+
+  test('a merge conflict is called by its name', async () => {
+    const report = await reportAfter([{ pr: 7, result: 'conflict' }]);
+    expect(report).toMatchObject({ failed: [{ conflict: true, advice: 'investigate' }], retest: [] });
+  });
+
+  test.each([
+    { given: '/test e2e', want: '/test e2e' },
+    { given: '/approve', want: '/test pull-widget-e2e' },
+  ])('the rerun command $given is passed on as $want', async ({ given, want }) => {
+    const files = { 'prowjob.json': JSON.stringify({ spec: { rerun_command: given } }) };
+    expect((await reportAfter([red([FLAKY], { pr: 7, files })])).retest).toEqual([want]);
+  });
+
+  test('its draft quotes the logs only when they are public', async () => {
+    const { id } = (await reportAfter([red([FLAKY], { pr: 7 })])).failed[0].failures[0].flake;
+    expect((await draftIssue(context(), id)).body).toContain(FLAKY.message);
+    expect((await draftIssue(context({ env: { GCS_CREDENTIALS: '{}' } }), id)).body).not.toContain(FLAKY.message);
+    expect(await draftIssue(context(), 'ffffffff')).toBeNull();
+  });
+});

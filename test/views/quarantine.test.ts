@@ -1,0 +1,101 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { RE2JS } from 're2js';
+import { expect, onTestFinished, test } from 'vitest';
+import { judgeDirty } from '../../src/tasks/judge.js';
+import { quarantine } from '../../src/views/quarantine.js';
+import { runCli, scratchFolder } from '../support/cli.js';
+import { configText, REPO, testContext, useDatabase } from '../support/context.js';
+import { seedRuns } from '../support/seed.js';
+
+const [KIND, OPENSHIFT] = ['periodic-widget-e2e-kind', 'periodic-widget-e2e-openshift'];
+const EVIL = { name: 'Service [net] rejects an evil IP', message: 'forbidden by SCC', location: 'e2e/ip_test.go:40' };
+const FLAKY = { name: 'Queue admits a job', message: 'the queue stayed empty' };
+const SIBLINGS = ['Service [net] allows a listed IP', `${EVIL.name} twice`, `Headless ${EVIL.name}`];
+const ALL = [EVIL.name, FLAKY.name, ...SIBLINGS];
+
+const database = useDatabase();
+const context = () => testContext({ db: database.db });
+const on = (job, failed = [], run = {}) => ({
+  job,
+  failed,
+  passed: ALL.filter((name) => !failed.some((failure) => failure.name === name)),
+  ...run,
+});
+const skipped = (skip) => ALL.filter((name) => RE2JS.compile(skip).matcher(`Widget Suite ${name}`).find());
+
+async function seed(runs) {
+  await seedRuns(context(), runs);
+  await judgeDirty(context(), REPO);
+}
+
+/** One spec never passes on OpenShift; another fails twice on kind. */
+const twoPlatforms = () =>
+  seed([0, 1, 0, 0, 1, 0].flatMap((flakes) => [on(OPENSHIFT, [EVIL]), on(KIND, flakes ? [FLAKY] : [])]));
+
+test('a spec that always fails on one platform is skipped there alone, and its siblings nowhere', async () => {
+  await twoPlatforms();
+  const openshift = await quarantine(context(), REPO, OPENSHIFT);
+  expect(openshift.items).toMatchObject([
+    { name: EVIL.name, reason: 'unsupported', failures: 6, executions: 6, declaredAt: EVIL.location },
+  ]);
+  expect(skipped(openshift.skip)).toEqual([EVIL.name]);
+
+  const kind = await quarantine(context(), REPO, KIND);
+  expect(kind.items).toMatchObject([{ name: FLAKY.name, reason: 'flaky', failures: 2, executions: 6 }]);
+  expect(skipped(kind.skip)).toEqual([FLAKY.name]);
+
+  const all = await quarantine(context(), REPO);
+  expect(all.items.map(({ job }) => job)).toEqual([KIND, OPENSHIFT]);
+  expect(skipped(all.skip)).toEqual([FLAKY.name]);
+});
+
+const outage = ALL.map((name) => ({ name, message: 'dial tcp 127.0.0.1:6443: connect: connection refused' }));
+const twice = (failed) => [[], failed, [], [], failed, []].map((each) => on(KIND, each));
+
+test.each([
+  { name: 'a spec that flaked only once', runs: [on(KIND), on(KIND, [FLAKY]), on(KIND)] },
+  { name: 'a spec that PRs broke', runs: [on(KIND), ...[1, 2].map((pr) => on('pull-widget-e2e', [FLAKY], { pr }))] },
+  { name: 'a regression', runs: [on(KIND), on(KIND), ...Array(5).fill(on(KIND, [EVIL]))] },
+  { name: 'the victims of a dead cluster', runs: twice(outage) },
+  {
+    name: 'a breakage that has ended',
+    runs: [on(KIND), ...Array(5).fill(on(KIND, [EVIL])), ...Array(4).fill(on(KIND))],
+  },
+])('does not list $name', async ({ runs }) => {
+  await seed(runs);
+  const { items, skip } = await quarantine(context(), REPO, KIND);
+  expect(items).toEqual([]);
+  expect(skipped(skip)).toEqual([]);
+});
+
+test('a spec that broke on one platform is listed there', async () => {
+  await seed([0, 0, 1, 1, 1, 1, 1, 1].flatMap((fails) => [on(OPENSHIFT, fails ? [EVIL] : []), on(KIND), on(KIND)]));
+  expect((await quarantine(context(), REPO)).items).toMatchObject([
+    { job: OPENSHIFT, reason: 'broken', confined: true },
+  ]);
+});
+
+test('a spec stays listed once it is skipped', async () => {
+  await twoPlatforms();
+  await seed(Array(5).fill({ job: OPENSHIFT, passed: SIBLINGS, skipped: [EVIL.name] }));
+  expect((await quarantine(context(), REPO, OPENSHIFT)).items).toMatchObject([{ name: EVIL.name }]);
+});
+
+test('an unknown repo is an error', async () => {
+  await expect(quarantine(context(), 'other/repo')).rejects.toThrow('not one of the configuration');
+});
+
+test('the command prints the evidence, or only the pattern', async () => {
+  await twoPlatforms();
+  const folder = scratchFolder();
+  onTestFinished(folder.remove);
+  const prow = { url: 'https://prow.example.test', bucket: `file://${folder.path}` };
+  writeFileSync(join(folder.path, 'flakehound.yaml'), configText({}, { prow }));
+  const settings = { cwd: folder.path, env: { DATABASE_URL: await database.url() } };
+
+  const listed = await runCli(['quarantine'], settings);
+  expect(listed.stdout).toMatch(/never passed on this job; failed 6 of 6\n +It +e2e\/ip_test.go:40/);
+  const { status, stdout, stderr } = await runCli(['quarantine', '--job', OPENSHIFT, '--pattern'], settings);
+  expect({ status, stderr, skipped: skipped(stdout.trim()) }).toEqual({ status: 0, stderr: '', skipped: [EVIL.name] });
+});
