@@ -18,7 +18,8 @@ export type RunType = 'presubmit' | 'batch' | 'postsubmit' | 'periodic';
 /** `aborted` and `conflict` (a merge conflict) are evidence of nothing. */
 export type RunResult = 'success' | 'failure' | 'error' | 'aborted' | 'conflict';
 
-export type Pull = { number: number; sha: string };
+/** `author` is a login in lower case. It is missing where the run's files name none. */
+export type Pull = { number: number; sha: string; author?: string };
 
 /** An ingested run, as evidence cites it. */
 export type RunRef = RunAddress & {

@@ -70,9 +70,10 @@ function checkoutOf(refs: Refs, isFirst: boolean, { started, cloneRecords = [] }
 
 /** An unknown head gets a name of its own, so that no two runs pass for tests of the same code. */
 function pullsOf(refs: Refs | undefined, place: RunPath | null, { finished }: Metadata): Pull[] {
-  const named = refs?.pulls?.length ? refs.pulls : place?.pr ? [{ number: place.pr, sha: '' }] : [];
-  return named.map(({ number, sha }, index) => ({
+  const named: Refs['pulls'] = refs?.pulls?.length ? refs.pulls : place?.pr ? [{ number: place.pr, sha: '' }] : [];
+  return named.map(({ number, sha, author }, index) => ({
     number,
+    ...(author && { author: author.toLowerCase() }),
     sha: sha || (index === 0 && asCommit(finished?.revision)) || `unknown-${place?.build}`,
   }));
 }

@@ -20,7 +20,7 @@ const word = lenient(line);
 const text = lenient(z.string());
 
 const MAX_PULLS = 32;
-const pull = z.object({ number: z.int32().positive(), sha: line.max(64).catch('') });
+const pull = z.object({ number: z.int32().positive(), sha: line.max(64).catch(''), author: word });
 
 const refs = z.object({
   org: word,

@@ -44,7 +44,9 @@ export const counts = z
   .object({ passed: reportedCount, failed: reportedCount, flaked: reportedCount, skipped: reportedCount })
   .meta({ id: 'Counts' });
 
-export const pulls = z.array(z.object({ number: z.int(), sha: z.string() })).describe('Empty for merged code.');
+export const pulls = z
+  .array(z.object({ number: z.int(), sha: z.string(), author: z.string().optional() }))
+  .describe('Empty for merged code.');
 
 export const runRef = z
   .object({
