@@ -88,9 +88,11 @@ function cutOffSection({ cutOff }: Extraction): string {
   return `${paint('yellow', 'Cut off before a result:')}\n${indent(names.join('\n'), MARGIN)}`;
 }
 
-function totals({ counts, jobError }: Extraction): string {
+function totals({ counts, jobError, incomplete }: Extraction): string {
   const parts = (['failed', 'flaked', 'passed', 'skipped'] as const).filter((status) => counts[status] > 0);
-  if (parts.length === 0) return 'No test results.';
   const line = parts.map((status) => `${counts[status]} ${status}`).join(', ');
+  if (incomplete)
+    return paint('yellow', `Incomplete: not everything could be read. The rest has ${line || 'no results'}.`);
+  if (parts.length === 0) return 'No test results.';
   return counts.failed + counts.flaked > 0 || jobError ? paint('bold', line) : paint('green', `No failures: ${line}`);
 }

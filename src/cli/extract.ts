@@ -24,13 +24,15 @@ export const command = new Command('extract')
     if (url && inputs.length > 1) command.error('error: give one URL, or only files');
     const extraction = url ? await extractRun(url) : await extractFiles(inputs);
     for (const warning of extraction.warnings) console.error(`flakehound: ${inert(warning)}`);
+    // What could not be read may hold the failure, so a clean result cannot be vouched for.
+    if (extraction.incomplete && extraction.counts.failed === 0 && !extraction.jobError) process.exitCode = 1;
     console.log(options.json ? JSON.stringify(asJson(extraction), null, 2) : extractionReport(extraction));
   });
 
 async function extractFiles(paths: string[]): Promise<Extraction> {
   const files: FileResults[] = [];
   for (const path of new Set(paths)) files.push(await readFile(path));
-  if (files.every(({ isRefused }) => isRefused)) process.exitCode = 1;
+  if (files.some(({ isRefused }) => isRefused)) process.exitCode = 1;
   const merged = mergeResults(files);
   // A run may well have files with no tests, but a person who names one expects some.
   const silent = files.filter((file) => !file.hasTestOutput).flatMap((file) => mergeResults([file]).warnings);
@@ -60,13 +62,14 @@ async function extractRun(url: string): Promise<Extraction> {
   return extraction;
 }
 
-function asJson({ failures, counts, jobError, cutOff, warnings }: Extraction): object {
+function asJson({ failures, counts, jobError, cutOff, incomplete, warnings }: Extraction): object {
   return {
     failures,
     counts,
     jobError: jobError?.message ?? null,
     jobErrorKind: jobError?.kind ?? null,
     cutOff,
+    incomplete,
     warnings,
   };
 }

@@ -35,8 +35,8 @@ export class FileReader {
     if (this.opening.length >= OPENING) this.begin();
   }
 
-  warn(warning: string): void {
-    this.findings.warnings.add(warning);
+  warnOfLoss(warning: string): void {
+    this.findings.warnOfLoss(warning);
   }
 
   /** Takes a `Refusal` as this file's end, and throws anything else on. */
@@ -63,6 +63,7 @@ export class FileReader {
       diagnosis,
       hasTestOutput,
       isRefused: this.refusal !== null,
+      isIncomplete: this.refusal !== null || this.findings.isIncomplete,
       warnings: problems.map((problem) => `${name} ${problem}.`),
     };
   }

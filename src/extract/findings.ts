@@ -20,6 +20,7 @@ export class Findings {
   readonly warnings = new Set<string>();
   diagnosis: Diagnosis | null = null;
   hasTestOutput = false;
+  isIncomplete = false;
   private failures = 0;
   /** A test that passes a thousand times, as in a stress run, is kept once. */
   private readonly latestByName = new Map<string, Outcome>();
@@ -52,6 +53,12 @@ export class Findings {
     this.refuseBeyondLimit(1);
     if (Math.max(totals.passed, totals.skipped) <= MAX_COUNT) this.totals.push({ ...totals, id: cleanName(totals.id) });
     else this.warnings.add('has a total that is too large to be true, which is not counted');
+  }
+
+  /** Notes that a part of the file could not be read. */
+  warnOfLoss(warning: string): void {
+    this.warnings.add(warning);
+    this.isIncomplete = true;
   }
 
   addDiagnosis(diagnosis: Diagnosis): void {

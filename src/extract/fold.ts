@@ -118,6 +118,7 @@ function combine(outcomes: Outcome[]): Failure {
       failedAt: known.failedAt ?? other.failedAt,
       concurrent: known.concurrent.length > 0 ? known.concurrent : other.concurrent,
       ...((known.respaced || other.respaced) && { respaced: true }),
+      ...((known.warning || other.warning) && { warning: true }),
     }),
     failureOf(main ?? {}),
   );

@@ -22,7 +22,7 @@ export async function extractFile(name: string, bytes: AsyncIterable<Uint8Array>
   const decoder = new StringDecoder();
   let size = 0;
   try {
-    for await (const chunk of gunzipped(bytes, () => reader.warn('is gzip data that is cut off or damaged'))) {
+    for await (const chunk of gunzipped(bytes, () => reader.warnOfLoss('is gzip data that is cut off or damaged'))) {
       size += chunk.length;
       if (size > MAX_FILE_BYTES) throw new Refusal(`it is larger than ${MAX_FILE_BYTES / 2 ** 30} GiB`);
       const buffer = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);

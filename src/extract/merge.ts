@@ -21,9 +21,11 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
   return {
     failures,
     passed: having('passed'),
+    skipped: having('skipped'),
     cutOff: having('cut-off'),
     counts: count(outcomes, sources),
     hasTestOutput: sources.some((file) => file.hasTestOutput),
+    incomplete: sources.some((file) => file.isIncomplete),
     jobError: isUnexplained ? explainFailedRun(sources) : null,
     warnings: warningsOf(sources, expectsTests),
   };
@@ -52,7 +54,7 @@ function inFixedOrder(files: FileResults[]): FileResults[] {
 }
 
 function toTestFailure({ name, suite, status, framework, labels = [], failure }: Outcome): TestFailure {
-  const { location, message, ...details } = failure ?? failureOf({});
+  const { location, message, warning, ...details } = failure ?? failureOf({});
   const verdict = status === 'flaked' ? 'flaked' : 'failed';
   return {
     name,
@@ -63,6 +65,7 @@ function toTestFailure({ name, suite, status, framework, labels = [], failure }:
     message,
     framework,
     ...details,
+    ...(warning && verdict === 'flaked' && { warning }),
   };
 }
 

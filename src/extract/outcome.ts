@@ -52,6 +52,8 @@ export type FileResults = {
   /** Whether the file holds any runner's output at all. */
   hasTestOutput: boolean;
   isRefused: boolean;
+  /** Refused, or damaged so that some of it could not be read. */
+  isIncomplete: boolean;
   warnings: string[];
 };
 

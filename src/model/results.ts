@@ -28,6 +28,8 @@ export type FailureDetails = {
   concurrent: string[];
   /** Set when the spec's text has white space that its name lacks, such as a line break or two spaces in a row. */
   respaced?: true;
+  /** Set when `openshift-tests` paired the failure with a pass, which is how its monitors write a warning. */
+  warning?: true;
 };
 
 export type TestFailure = TestRef &
@@ -52,11 +54,15 @@ export type Extraction = {
   failures: TestFailure[];
   /** Only tests that the files name as passing. `counts.passed` may be higher, when a log gives only a total. */
   passed: TestRef[];
+  /** The tests that the files name as skipped or pending. `counts.skipped` may be higher. */
+  skipped: TestRef[];
   /** Interrupted, or left unfinished by a crash: neither passed nor failed. */
   cutOff: TestRef[];
   counts: Counts;
   /** Whether any file shows that a test runner ran, even one that names and counts nothing. */
   hasTestOutput: boolean;
+  /** A file was refused, is cut off or was left unread, so a failure may be missing. */
+  incomplete: boolean;
   jobError: JobError | null;
   warnings: string[];
 };

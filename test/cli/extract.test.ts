@@ -58,6 +58,16 @@ test.each([
   expect({ status, stderr }).toEqual({ status: expected, stderr: expect.stringContaining(message) });
 });
 
+test.each([
+  ['refused', '<!DOCTYPE a [<!ENTITY b "c">]><testsuite><testcase name="a"><failure/></testcase></testsuite>'],
+  ['cut-off', '<testsuite><testcase name="a"/><testcase name="b"><fail'],
+])('a %s file beside a green one is no clean result', async (_, input) => {
+  writeFileSync(join(scratch.path, 'green.xml'), '<testsuite><testcase name="c"/></testsuite>');
+  const { status, stdout } = await runCli(['extract', '-', 'green.xml'], { cwd: scratch.path, input });
+  expect({ status, stdout }).toEqual({ status: 1, stdout: expect.stringMatching(/^Incomplete: /m) });
+  expect(stdout).not.toContain('No failures');
+});
+
 test('the report shows where a spec failed, why, and what it was doing', () => {
   expect(extractionReport(extractText(sample('g2-bracket-tail/build-log.txt')))).toBe(`\
 1. FAILED [sig-apps] Job runs to completion [Conformance]

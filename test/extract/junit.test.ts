@@ -139,7 +139,7 @@ describe('openshift-tests', () => {
   const details = { location: 'test/cart.go:12', message: 'declined\ntwice' };
   const expected = [
     { name: name('fails'), status: 'failed', ...details },
-    { name: name('flakes'), status: 'flaked', ...details },
+    { name: name('flakes'), status: 'flaked', warning: true, ...details },
   ];
 
   test('the log gives one result a test', () => {
@@ -163,6 +163,14 @@ describe('openshift-tests', () => {
       'junit_e2e.xml': junit,
     });
     expect(run).toMatchObject({ failures: expected, counts: { passed: 1, failed: 1, flaked: 1 } });
+  });
+
+  test('only there is a failure with a pass a warning', () => {
+    const cases = '<testcase name="a b"><failure>slow</failure></testcase><testcase name="a b"/>';
+    const marks = (xml) => extractText(xml).failures.map(({ warning }) => warning);
+    expect(marks(suite(cases, 'openshift-tests-upgrade'))).toEqual([true]);
+    expect(marks(suite(cases, 'e2e'))).toEqual([undefined]);
+    expect(marks(log)).toEqual([undefined, true]);
   });
 
   test("a log's tail names the tests in its closing lists", () => {
@@ -206,4 +214,10 @@ test.each([
   expect(extractText(suite(`<testcase name="test_pays">${problem}</testcase>`)).failures).toMatchObject([
     { location: 'tests/cart.py:25', message: expect.stringMatching(message) },
   ]);
+});
+
+test('skipped tests are named, unless another file shows that they ran', async () => {
+  const skipped = (name) => `<testcase name="${name}"><skipped/></testcase>`;
+  const run = await extractRun({ 'a.xml': suite(skipped('a') + skipped('b')), 'b.xml': suite('<testcase name="b"/>') });
+  expect(run).toMatchObject({ skipped: [{ name: 'a' }], passed: [{ name: 'b' }], incomplete: false });
 });

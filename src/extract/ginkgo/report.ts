@@ -44,7 +44,7 @@ export class GinkgoReportReader implements TextReader {
   }
 
   end(): void {
-    if (this.depth > 0) this.findings.warnings.add('is JSON that is cut off or malformed, so results may be missing');
+    if (this.depth > 0) this.findings.warnOfLoss('is JSON that is cut off or malformed, so results may be missing');
   }
 
   private countDepth(token: TokenType): void {
@@ -77,7 +77,7 @@ export class GinkgoReportReader implements TextReader {
     } else {
       const outcome = outcomeOfSpec(value, this.suite);
       if (outcome) this.findings.add(outcome);
-      else this.findings.warnings.add("has specs whose state is none of Ginkgo's, which are left out");
+      else this.findings.warnOfLoss("has specs whose state is none of Ginkgo's, which are left out");
     }
   }
 }

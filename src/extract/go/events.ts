@@ -26,7 +26,7 @@ export class GoEvents {
     try {
       event = JSON.parse(text);
     } catch {
-      this.findings.warnings.add('has an event of `go test -json` that is cut off or malformed');
+      this.findings.warnOfLoss('has an event of `go test -json` that is cut off or malformed');
       return true;
     }
     this.findings.hasTestOutput = true;

@@ -16,6 +16,8 @@ export type Problem = { tag: string; type: string; message: string; body: string
 export type JUnitSuite = {
   name: string;
   holdsSteps: boolean;
+  /** Written by `openshift-tests`. */
+  isOpenShift: boolean;
   framework?: Framework;
   isDryRun?: boolean;
   isParallel?: boolean;
@@ -97,6 +99,7 @@ function plainOutcome(testCase: JUnitCase, problem?: Problem): Outcome {
   const hasFlaked = !problem && told.tag.startsWith('flaky') && !testCase.isCutOff;
   const retries = problems.filter(({ tag }) => /^(?:flaky|rerun)/.test(tag)).length;
   const failure = isOpenShiftOutput(body) ? openShiftFailure(body) : exceptionFailure(plainText(told.message), body);
+  if (testCase.suite?.isOpenShift) failure.warning = true;
   return {
     ...test,
     framework: 'other',

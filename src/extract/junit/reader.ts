@@ -11,6 +11,8 @@ import { type Attributes, ENCODED_AT_EACH_END, XmlStream } from './xml.js';
 const ATTRIBUTES = new Set(['name', 'classname', 'status', 'time', 'type', 'message', 'value']);
 const PROBLEM = /^(?:failure|error|(?:flaky|rerun)(?:Failure|Error))$/;
 const STEP_FILE = /(?:^|\/)junit_(?:runner|operator)\.xml(?:\.gz)?$/;
+const OPENSHIFT_SUITE = /^(?:openshift-tests|Cluster upgrade$)/;
+const OPENSHIFT_FILE = /(?:^|\/)e2e-monitor-tests_[^/]*$/;
 const MAX_PROBLEMS = 10;
 const MAX_SUITE_DEPTH = 50;
 
@@ -37,7 +39,7 @@ export class JUnitReader implements TextReader {
     this.xml.end();
     this.endCase(false);
     if (this.isMalformed || this.openElements !== 0) {
-      this.findings.warnings.add('is XML that is cut off or malformed, so results may be missing');
+      this.findings.warnOfLoss('is XML that is cut off or malformed, so results may be missing');
     }
   }
 
@@ -59,8 +61,9 @@ export class JUnitReader implements TextReader {
     } else if (tag === 'testsuite') {
       this.endCase(false);
       this.findings.hasTestOutput = true;
-      if (this.suites.push({ name: detach(name), holdsSteps: STEP_FILE.test(this.fileName) }) > MAX_SUITE_DEPTH)
-        this.suites.shift();
+      const isOpenShift = OPENSHIFT_SUITE.test(name) || OPENSHIFT_FILE.test(this.fileName);
+      const suite = { name: detach(name), holdsSteps: STEP_FILE.test(this.fileName), isOpenShift };
+      if (this.suites.push(suite) > MAX_SUITE_DEPTH) this.suites.shift();
     } else if (!this.testCase) {
       if (tag === 'property') this.readProperty(name, value);
     } else if (this.problem) this.problem.isInOutput = tag.startsWith('system-');

@@ -76,7 +76,13 @@ export class OpenShiftConsole {
       return;
     }
     const test = { name, suite: null, framework: 'other' } as const;
-    this.findings.add({ ...test, status: 'failed', isRecap: true, retriedBy: 'any-pass' });
+    this.findings.add({
+      ...test,
+      status: 'failed',
+      failure: failureOf({ warning: true }),
+      isRecap: true,
+      retriedBy: 'any-pass',
+    });
     if (listed === 'flaked') this.findings.add({ ...test, status: 'passed' });
   }
 
@@ -100,10 +106,13 @@ export function isOpenShiftOutput(output: string): boolean {
   return output.search(FAIL_LINE) >= 0;
 }
 
-/** A test's output ends with `fail [path:line]: message`, in the log and in JUnit alike. */
+/**
+ * A test's output ends with `fail [path:line]: message`, in the log and in JUnit alike.
+ * The mark of a warning is kept only if a pass is paired with the failure.
+ */
 export function openShiftFailure(output: string): Failure {
   const last = [...output.matchAll(FAIL_LINE)].at(-1);
-  if (!last) return failureOf({ message: output.trim().split('\n').slice(-FALLBACK_LINES).join('\n') });
+  if (!last) return failureOf({ message: output.trim().split('\n').slice(-FALLBACK_LINES).join('\n'), warning: true });
   const [message = ''] = output.slice(last.index + last[0].length).split(/^Ginkgo exit error \d/m);
   const timeline = new Timeline();
   for (const line of linesOf(output.slice(0, last.index))) timeline.read(line);
@@ -115,5 +124,6 @@ export function openShiftFailure(output: string): Failure {
     steps,
     node,
     namespace: namespace ?? namespaceIn([message]),
+    warning: true,
   });
 }

@@ -18,9 +18,11 @@ export const isVoid = (result: RunResult | null): boolean => result === 'aborted
 export const NOTHING_EXTRACTED: Extraction = {
   failures: [],
   passed: [],
+  skipped: [],
   cutOff: [],
   counts: { passed: 0, failed: 0, flaked: 0, skipped: 0 },
   hasTestOutput: false,
+  incomplete: false,
   jobError: null,
   warnings: [],
 };
