@@ -1,22 +1,38 @@
 import pRetry from 'p-retry';
 import { z } from 'zod';
 import type { Environment } from '../config/environment.js';
-import type { Instant } from '../model/time.js';
+import { type Instant, SECOND } from '../model/time.js';
 import { type Credentials, credentialsFor } from './credentials.js';
 import { explainFailure, GitHubError } from './errors.js';
-import { createRequest, nextPageIn, type Request } from './transport.js';
+import { createRequest, nextPageIn, type Request, STOP_AT_DOWNLOAD } from './transport.js';
 
 const MAX_PAGES = 30;
 
 export type Page<Data> = { data: Data; next: string | null };
 
 /** `path` is below the API's root. `needs` names a permission: `issues=read`. */
-type Call<Data> = { path: string; needs: string; schema: z.ZodType<Data>; body?: object };
+type Call<Data> = { path: string; needs: string; schema: z.ZodType<Data>; body?: object; isDownload?: true };
+
+const allowance = z
+  .object({
+    'x-ratelimit-limit': z.coerce.number().default(0),
+    'x-ratelimit-remaining': z.coerce.number(),
+    'x-ratelimit-reset': z.coerce.number(),
+  })
+  .transform((headers) => ({
+    limit: headers['x-ratelimit-limit'],
+    remaining: headers['x-ratelimit-remaining'],
+    resetAt: headers['x-ratelimit-reset'] * SECOND,
+  }));
+
+export type Allowance = z.output<typeof allowance>;
 
 /** GitHub's API, with the credentials for one repository. Every failure is a `GitHubError`. */
 export class GitHub {
   /** How many requests it has sent. */
   requests = 0;
+  /** What was left of the rate limit at the last answer. */
+  allowance: Allowance | null = null;
   readonly repo: string;
   readonly #baseUrl: string;
   readonly #request: Request;
@@ -72,6 +88,11 @@ export class GitHub {
     return items;
   }
 
+  /** The signed URL that a download redirects to. It lasts a minute. */
+  async locate(call: Pick<Call<string>, 'path' | 'needs'>): Promise<URL> {
+    return new URL(await this.get({ ...call, schema: z.string(), isDownload: true }), this.#baseUrl);
+  }
+
   async graphql<Data>(call: Omit<Call<Data>, 'path'>): Promise<Data> {
     // GitHub Enterprise Server keeps GraphQL beside REST's root, not below it.
     const path = `${this.#baseUrl.replace(/\/api\/v3$/, '/api')}/graphql`;
@@ -89,16 +110,18 @@ export class GitHub {
     return pRetry(() => this.#send(method, call), { retries: 1, minTimeout: 50, shouldRetry });
   }
 
-  async #send<Data>(method: string, { path, needs, schema, body }: Call<Data>): Promise<Page<Data>> {
+  async #send<Data>(method: string, { path, needs, schema, body, isDownload }: Call<Data>): Promise<Page<Data>> {
     const name = `${method} ${new URL(path, this.#baseUrl).pathname}`;
     const headers = { authorization: `Bearer ${await this.#credentials.token()}` };
     this.requests++;
-    const response = await this.#request(`${method} ${path}`, { headers, data: body }).catch((cause: unknown) => {
+    const options = { headers, data: body, ...(isDownload && { request: STOP_AT_DOWNLOAD }) };
+    const response = await this.#request(`${method} ${path}`, options).catch((cause: unknown) => {
       const error = explainFailure(cause, name, needs, this.#now());
       if (error.trouble === 'credentials' || error.trouble === 'permission') this.#credentials.forget();
       throw error;
     });
-    const parsed = schema.safeParse(response.data);
+    this.allowance = allowance.safeParse(response.headers).data ?? this.allowance;
+    const parsed = schema.safeParse(isDownload ? response.headers.location : response.data);
     if (!parsed.success) throw new GitHubError('unavailable', `GitHub's answer to ${name} is cut or malformed`);
     return { data: parsed.data, next: nextPageIn(response.headers.link, this.#baseUrl) };
   }

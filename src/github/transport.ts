@@ -9,13 +9,13 @@ export const REQUEST_TIMEOUT = 15 * SECOND;
 const MAX_REDIRECTS = 5;
 
 /** Left to itself, `fetch` repeats a redirected POST as a GET, and the lost write looks like a success. */
-async function fetchFollowingRedirects(url: string, init: RequestInit): Promise<Response> {
+async function fetchFollowing(statuses: number[], url: string, init: RequestInit): Promise<Response> {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT);
   let target = new URL(url);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const response = await fetch(target, { ...init, redirect: 'manual', signal });
     const location = response.headers.get('location');
-    if (!location || ![301, 302, 307, 308].includes(response.status)) return response;
+    if (!location || !statuses.includes(response.status)) return response;
     await response.body?.cancel();
     const next = new URL(location, target);
     if (next.origin !== target.origin) {
@@ -26,6 +26,9 @@ async function fetchFollowingRedirects(url: string, init: RequestInit): Promise<
   throw new GitHubError('refused', 'too many redirects');
 }
 
+/** A download's 302 leads to a signed URL, which must not be sent the credentials. A 301 is a renamed repository. */
+export const STOP_AT_DOWNLOAD = { fetch: fetchFollowing.bind(null, [301, 308]) };
+
 export function createRequest(baseUrl: string): Request {
   return request.defaults({
     baseUrl,
@@ -35,7 +38,7 @@ export function createRequest(baseUrl: string): Request {
       accept: 'application/vnd.github+json',
       'x-github-api-version': '2022-11-28',
     },
-    request: { fetch: fetchFollowingRedirects },
+    request: { fetch: fetchFollowing.bind(null, [301, 302, 307, 308]) },
   });
 }
 
