@@ -1,0 +1,78 @@
+import type { RunRef } from '../model/run.js';
+import { DAY, type Instant } from '../model/time.js';
+import { codeOf, isCorroborated } from '../model/witness.js';
+import { compareText, groupBy, QUIET_DAYS, WINDOW_DAYS } from './execution.js';
+
+/** Back from a flake's own last failure. A window that ended now would empty while the flakes are still live. */
+export const TOGETHER_WINDOW = (QUIET_DAYS + WINDOW_DAYS) * DAY;
+const MIN_SHARED = 2;
+/** Of the occasions on which both ran and either failed. */
+const MAX_SHARE_APART = 0.1;
+/** After this many shared occasions, one apart is forgiven. */
+const SHARED_TO_FORGIVE = 3;
+
+export type TestedRun = Pick<RunRef, 'id' | 'branch' | 'base' | 'pulls'>;
+
+/** A flake that has or deserves an issue. */
+export type Contender = {
+  id: string;
+  hasIssue: boolean;
+  firstSeen: Instant;
+  /** The runs in which it showed, within `TOGETHER_WINDOW`. */
+  failedIn: readonly TestedRun[];
+  /** Whether a run showed its tests to pass. */
+  passedIn: (run: TestedRun) => boolean;
+};
+
+type Placed = Contender & { occasions: Map<string, TestedRun[]> };
+
+/** The code tested, not the run: one bad commit fails several jobs. */
+export const occasionOf = (run: TestedRun): string => codeOf(run) ?? `run ${run.id}`;
+
+/**
+ * How often two flakes failed together and apart on one occasion. Merged code that does not change is tested again and
+ * again, so there each run that both failed counts, and so does each in which one failed and the other passed.
+ */
+function compareOn(occasion: string, a: Placed, b: Placed, runs: readonly TestedRun[]): [number, number] {
+  const [ofA, ofB] = [a.occasions.get(occasion), b.occasions.get(occasion)];
+  if (!ofA || !ofB) return [0, Number(runs.some(ofA ? b.passedIn : a.passedIn))];
+  const both = ofA.filter(({ id }) => ofB.some((run) => run.id === id));
+  const alone = ofA.filter(b.passedIn).length + ofB.filter(a.passedIn).length;
+  if (ofA[0]?.pulls.length === 0) return [Math.max(both.length, Number(alone === 0)), alone];
+  return both.length > 0 || alone === 0 ? [1, 0] : [0, 1];
+}
+
+/** Counts both directions, so that a chronic failure swallows nothing. */
+function fit(a: Placed, b: Placed, runsOf: ReadonlyMap<string, TestedRun[]>): boolean {
+  const common = [...a.occasions].flatMap(([occasion, runs]) => (b.occasions.has(occasion) ? runs : []));
+  if (common.length < MIN_SHARED || !isCorroborated(common)) return false;
+  let [shared, apart] = [0, 0];
+  for (const occasion of new Set([...a.occasions.keys(), ...b.occasions.keys()])) {
+    const [together, alone] = compareOn(occasion, a, b, runsOf.get(occasion) ?? []);
+    shared += together;
+    apart += alone;
+  }
+  if (shared < MIN_SHARED) return false;
+  return apart <= Math.max(MAX_SHARE_APART * (shared + apart), Number(shared >= SHARED_TO_FORGIVE));
+}
+
+/**
+ * Which flakes share another's issue, since they fail on the same code: each follower's lead, by id. `runs` are all
+ * those of the occasions on which any failed. A flake is compared only with leads, so that an outage chains nothing.
+ * The order never depends on rank, which changes daily.
+ */
+export function assignLeads(contenders: readonly Contender[], runs: readonly TestedRun[]): Map<string, string> {
+  const runsOf = groupBy(runs, occasionOf);
+  const ordered = contenders.toSorted(
+    (a, b) => Number(b.hasIssue) - Number(a.hasIssue) || a.firstSeen - b.firstSeen || compareText(a.id, b.id),
+  );
+  const leads: Placed[] = [];
+  const leadOf = new Map<string, string>();
+  for (const contender of ordered) {
+    const placed = { ...contender, occasions: groupBy(contender.failedIn, occasionOf) };
+    const lead = contender.hasIssue ? undefined : leads.find((each) => fit(placed, each, runsOf));
+    if (lead) leadOf.set(contender.id, lead.id);
+    else leads.push(placed);
+  }
+  return leadOf;
+}

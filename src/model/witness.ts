@@ -1,0 +1,24 @@
+import type { Pull } from './run.js';
+
+type Tested = { pulls: readonly Pick<Pull, 'number' | 'author'>[] };
+
+/** A PR that was stored without its author counts as one of its own. */
+export const authorOf = ({ number, author }: Pick<Pull, 'number' | 'author'>): string => author ?? `#${number}`;
+
+/**
+ * The one author on whose word these runs rest. Null if there are several, or merged code. Anyone can open a PR and
+ * make its logs say anything, so what has a sole author is displayed, and opens, merges and rewords no issue.
+ */
+export function soleAuthorOf(runs: readonly Tested[]): string | null {
+  const authors = new Set(runs.flatMap(({ pulls }) => (pulls.length === 0 ? [null] : pulls.map(authorOf))));
+  return authors.size === 1 ? ([...authors][0] ?? null) : null;
+}
+
+/** Whether merged code or at least two authors stand behind these runs. */
+export const isCorroborated = (runs: readonly Tested[]): boolean => runs.length > 0 && soleAuthorOf(runs) === null;
+
+/** Equal for runs of the same code: branch, base and PR heads. Null if the run's files name no commit. */
+export function codeOf(run: { branch: string | null; base: string | null; pulls: readonly Pull[] }): string | null {
+  if (run.base === null && run.pulls.length === 0) return null;
+  return [run.branch, run.base, ...run.pulls.map(({ number, sha }) => `${number}:${sha}`).sort()].join(' ');
+}

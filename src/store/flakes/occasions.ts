@@ -1,0 +1,87 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Contender, TestedRun } from '../../judge/together.js';
+import type { Instant } from '../../model/time.js';
+import { type Db, queryRows } from '../db.js';
+import { bigints, integers, timestamp } from '../sql.js';
+import { rowsOf } from './merges.js';
+
+/** Of a flake that hits many tests, this many tell whether it ran. */
+const MAX_TESTS = 32;
+
+type Shown = { id: string; runs: number[]; tests: number[]; jobs: string[] };
+type Run = TestedRun & { job: string; setId: number | null; reachedTests: boolean };
+type Sightings = Pick<Contender, 'failedIn' | 'passedIn'>;
+
+function loadShown(db: Db, flakes: readonly { id: string; from: Instant }[], at: Instant): Promise<Shown[]> {
+  const given = flakes.map(({ id, from }) => ({ id, since: new Date(from).toISOString() }));
+  return queryRows<Shown>(
+    db,
+    sql`select given.id, shown.* from ${rowsOf(given, sql`id text, since timestamptz`)}, lateral (
+          select array_agg(distinct f.run_id::float8) as runs,
+            (array_remove(array_agg(distinct f.test_id), null))[:${MAX_TESTS}] as tests,
+            coalesce(array_agg(distinct r.job) filter (where f.test_id is null), '{}') as jobs
+          from failures f join runs r on r.id = f.run_id
+          where f.flake_id = given.id and f.started_at >= given.since and r.finished_at <= ${timestamp(at)}) shown
+        where shown.runs is not null`,
+  );
+}
+
+/** These runs, and the others of their code. */
+function loadOccasions(db: Db, repoId: number, runIds: number[], from: Instant, at: Instant): Promise<Run[]> {
+  return queryRows<Run>(
+    db,
+    sql`with failing as (select id, pr, heads, base from runs where id = any(${bigints(runIds)})),
+        siblings as (
+          select id from failing
+          union select r.id from (select distinct pr, heads from failing) f
+            join runs r on r.repo_id = ${repoId} and r.pr = f.pr and r.heads = f.heads
+          union select r.id from runs r
+            where r.repo_id = ${repoId} and r.started_at >= ${timestamp(from)} and r.pr is null
+              and r.base in (select base from failing where pr is null))
+        select r.id::float8 as id, r.job, r.branch, r.base, r.pulls, r.set_id as "setId",
+          r.result = 'success' or (r.counts->>'failed')::int > 0 as "reachedTests"
+        from siblings join runs r using (id)
+        where r.result in ('success', 'failure', 'error') and r.finished_at <= ${timestamp(at)}`,
+  );
+}
+
+async function idsByTest(db: Db, query: SQL): Promise<Map<number, Set<number>>> {
+  const rows = await queryRows<{ test: number; ids: number[] }>(db, query);
+  return new Map(rows.map(({ test, ids }) => [test, new Set(ids)]));
+}
+
+/** Where each flake failed from its own `from` on, and all runs of those occasions. Four queries for any number. */
+export async function loadSightings(
+  db: Db,
+  repoId: number,
+  flakes: readonly { id: string; from: Instant }[],
+  at: Instant,
+): Promise<{ byFlake: Map<string, Sightings>; runs: TestedRun[] }> {
+  const shown = await loadShown(db, flakes, at);
+  const from = flakes.reduce((earliest, flake) => Math.min(earliest, flake.from), at);
+  const runs = await loadOccasions(db, repoId, [...new Set(shown.flatMap((flake) => flake.runs))], from, at);
+  const runById = new Map(runs.map((run) => [run.id, run]));
+  const tests = integers(new Set(shown.flatMap((flake) => flake.tests)));
+  const setsWith = await idsByTest(
+    db,
+    sql`select test, array_agg(s.id) as ids from test_sets s, unnest(s.test_ids) test
+        where s.id = any(${integers(new Set(runs.flatMap(({ setId }) => setId ?? [])))}) and test = any(${tests})
+        group by test`,
+  );
+  const runsFailing = await idsByTest(
+    db,
+    sql`select test_id as test, array_agg(run_id::float8) as ids from failures
+        where test_id = any(${tests}) and started_at >= ${timestamp(from)} group by test_id`,
+  );
+  const sightingsOf = (flake: Shown): Sightings => {
+    const failing = new Set(flake.runs);
+    const passedIn = ({ id }: TestedRun): boolean => {
+      const run = runById.get(id);
+      if (!run || failing.has(id)) return false;
+      if (flake.jobs.includes(run.job)) return run.reachedTests;
+      return flake.tests.some((test) => setsWith.get(test)?.has(run.setId ?? 0) && !runsFailing.get(test)?.has(id));
+    };
+    return { failedIn: flake.runs.flatMap((id) => runById.get(id) ?? []), passedIn };
+  };
+  return { byFlake: new Map(shown.map((flake) => [flake.id, sightingsOf(flake)])), runs };
+}
