@@ -32,4 +32,6 @@ export type FlakeReport = {
   tests: { name: string; suite: string | null; failures: number }[];
   /** Its latest failures, newest first: one a run, the most telling of that run, and a bounded number. Never empty. */
   samples: StoredFailure[];
+  /** Set when other flakes fail together with it and share its issue. `quoted` holds a failure of the first few. */
+  followers?: { tests: FlakeReport['tests']; quoted: StoredFailure[] };
 };

@@ -74,6 +74,12 @@ export type Judgement = {
   /** The latest one, going on or ended. */
   breakage: Breakage | null;
   resolution: Resolution | null;
+  /** Set until it fails again after an upgrade that changed the rules. Meanwhile no issue is opened or closed for it. */
+  awaitsFailure?: true;
+  /** Set when its jobs have not been watched since then: they are retired, left out or unreadable. */
+  unwatchedSince?: Instant;
+  /** Set when its jobs' latest runs skip its test. */
+  skippedSince?: Instant;
   /** Higher is worse. */
   rank: number;
 };

@@ -63,8 +63,22 @@ export function loadSamples(db: Db, flakeId: string, at: Instant, limit: number)
     .orderBy(desc(failures.startedAt), desc(runs.build), desc(runs.job));
 }
 
+async function loadFollowers(db: Db, flakeIds: readonly string[], at: Instant): Promise<FlakeReport['followers']> {
+  const followers: FlakeReport['followers'] = { tests: [], quoted: [] };
+  for (const id of flakeIds.toSorted().slice(0, MAX_TESTS)) {
+    followers.tests.push(...(await loadTests(db, id, at)));
+    if (followers.quoted.length < MAX_SAMPLES) followers.quoted.push(...(await loadSamples(db, id, at, 1)));
+  }
+  return followers;
+}
+
 /** Null for a flake with no judgement or no failures left. Without `judgement`, the stored one is used. */
-export async function loadReport(db: Db, flakeId: string, judgement?: Judgement): Promise<FlakeReport | null> {
+export async function loadReport(
+  db: Db,
+  flakeId: string,
+  judgement?: Judgement,
+  followerIds: readonly string[] = [],
+): Promise<FlakeReport | null> {
   const [flake] = await db
     .select({ id: flakes.id, repo: repos.name, kind: flakes.kind, judgement: flakes.judgement })
     .from(flakes)
@@ -74,7 +88,10 @@ export async function loadReport(db: Db, flakeId: string, judgement?: Judgement)
   if (!flake || !used) return null;
   const samples = await loadSamples(db, flakeId, used.judgedAt, MAX_SAMPLES);
   if (samples.length === 0) return null;
-  return { ...flake, judgement: used, tests: await loadTests(db, flakeId, used.judgedAt), samples };
+  const report = { ...flake, judgement: used, tests: await loadTests(db, flakeId, used.judgedAt), samples };
+  return followerIds.length > 0
+    ? { ...report, followers: await loadFollowers(db, followerIds, used.judgedAt) }
+    : report;
 }
 
 /** Oldest first. */
