@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Rule } from '../model/rule.js';
+import { compilePattern } from './pattern.js';
 
 const repoName = z.string().regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
 const webAddress = z
@@ -12,7 +13,7 @@ const pattern = z
   .min(1)
   .transform((source, context) => {
     try {
-      return new RegExp(source);
+      return compilePattern(source);
     } catch (error) {
       context.addIssue({ code: 'custom', message: (error as SyntaxError).message });
       return z.NEVER;

@@ -1,4 +1,4 @@
-import type { Rule } from '../model/rule.js';
+import type { Pattern, Rule } from '../model/rule.js';
 import { type Fingerprint, jobFingerprint, sharedFingerprint, testFingerprint } from './fingerprint.js';
 import { type Casualty, massFingerprints, type RunFailure } from './mass-failure.js';
 import { readSymptom } from './symptom.js';
@@ -9,7 +9,7 @@ export type { RunFailure } from './mass-failure.js';
 export type RunScope = { job: string | null; pulls: readonly { number: number }[]; rules: readonly Rule[] };
 
 function applies(rule: Rule, failure: RunFailure, { job, pulls }: RunScope): boolean {
-  const matches = (pattern: RegExp | undefined, text: string | null): boolean =>
+  const matches = (pattern: Pattern | undefined, text: string | null): boolean =>
     !pattern || (text !== null && pattern.test(text));
   return (
     matches(rule.name, failure.name) &&

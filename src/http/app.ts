@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { Context } from '../context.js';
-import { describeError, InputError } from '../model/errors.js';
+import { describeError, InputError, NotFoundError } from '../model/errors.js';
 import { acceptRun } from '../tasks/intake.js';
 import { ingestWork, type Queue } from '../tasks/work.js';
 import { api } from './api/index.js';
@@ -21,6 +21,7 @@ const app = new Hono<AppEnv>()
   .notFound((c) => problem(404, `There is no route ${c.req.method} ${c.req.path}.`))
   .onError((error, c) => {
     if (error instanceof HTTPException) return error.res ? error.getResponse() : problem(error.status, error.message);
+    if (error instanceof NotFoundError) return problem(404, error.message, { parameter: error.parameter });
     if (error instanceof InputError) return problem(400, error.message);
     c.env.context.log.error('request failed', { method: c.req.method, path: c.req.path, error: describeError(error) });
     return problem(500, "The request failed on our side. The service's log has the cause.");

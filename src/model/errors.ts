@@ -3,6 +3,17 @@ export class InputError extends Error {
   override name = 'InputError';
 }
 
+/** What a person asked about is not known. An empty answer would read as "all is well". */
+export class NotFoundError extends InputError {
+  override name = 'NotFoundError';
+  readonly parameter: string;
+
+  constructor(parameter: string, detail: string) {
+    super(`${parameter}: ${detail}`);
+    this.parameter = parameter;
+  }
+}
+
 /** The message of the innermost cause: Drizzle and fetch wrap the one that explains anything. */
 export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);

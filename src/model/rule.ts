@@ -1,8 +1,11 @@
+/** A regular expression. `source` is JavaScript's spelling of it, and stands in stored fingerprints. */
+export type Pattern = { source: string; test: (text: string) => boolean };
+
 /** A maintainer's correction of the grouping. It applies to a failure that matches every pattern that it has. */
 export type Rule = {
-  name?: RegExp | undefined;
-  message?: RegExp | undefined;
-  job?: RegExp | undefined;
+  name?: Pattern | undefined;
+  message?: Pattern | undefined;
+  job?: Pattern | undefined;
   pr?: number | undefined;
 } & (
   | { action: 'ignore' }

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { describeError, InputError } from '../../model/errors.js';
+import { describeError, InputError, NotFoundError } from '../../model/errors.js';
 import { refusal } from '../problem.js';
 import { Heading, Layout } from './parts/layout.js';
 import { type PageContext, render } from './render.js';
@@ -22,7 +22,7 @@ export function errorPage(c: PageContext, status: ContentfulStatusCode, detail: 
 
 export function showError(error: Error, c: PageContext): Promise<Response> {
   if (error instanceof HTTPException) return errorPage(c, error.status, error.message);
-  if (error instanceof InputError) return errorPage(c, 400, error.message);
+  if (error instanceof InputError) return errorPage(c, error instanceof NotFoundError ? 404 : 400, error.message);
   c.env.context.log.error('request failed', { method: c.req.method, path: c.req.path, error: describeError(error) });
   return errorPage(c, 500, "The page failed on our side. The service's log has the cause.");
 }
