@@ -17,8 +17,8 @@ export type Fingerprint = PossibleCause & {
   /** The test, or a job error's opening words. Null when the cause is the same whichever test it hit. */
   test: string | null;
   assertion: Assertion | null;
-  /** The issue that a rule gives it to. */
-  issue: number | null;
+  /** The issue that a rule gives it to: a number in the repo's own tracker, or else a URL. */
+  issue: number | string | null;
 };
 
 const MAX_NAME = 2000;

@@ -9,7 +9,7 @@ import { fingerprintRun, type RunFailure } from './run.js';
 export type LooseFailure = RunFailure & { repo: string; job: string | null; build: string | null; pr: number | null };
 
 /** A flake's id, and the issue that a rule gives it to. */
-export type Grouped = { group: string; ruleIssue: number | null };
+export type Grouped = { group: string; ruleIssue: Fingerprint['issue'] };
 
 function groupRepo(repo: string, failures: readonly LooseFailure[], rules: readonly Rule[]): [LooseFailure, Grouped][] {
   const runs = bucketsOf(failures, (failure) => (failure.build === null ? failure : `${failure.job}/${failure.build}`));

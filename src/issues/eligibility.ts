@@ -12,6 +12,7 @@ export function whyNotFiled(
   now: Instant,
 ): string | null {
   const { verdict, summary, lastExecuted, onlyInPull, independentFailures } = judgement;
+  if (judgement.externalIssue) return `A rule gives it to ${judgement.externalIssue}.`;
   if (verdict === 'suspect' || verdict === 'resolved') return summary;
   if (now - lastExecuted > MAX_IDLE_DAYS * DAY) {
     return `It has not run for ${Math.floor((now - lastExecuted) / DAY)} days, so it may have been removed or skipped.`;

@@ -80,6 +80,8 @@ export type Judgement = {
   unwatchedSince?: Instant;
   /** Set when its jobs' latest runs skip its test. */
   skippedSince?: Instant;
+  /** The URL of the issue outside the repo's tracker that a rule gives it to. */
+  externalIssue?: string | undefined;
   /** Higher is worse. */
   rank: number;
 };

@@ -36,7 +36,7 @@ async function titleOf(db: Db, flake: StoredFlake, at: Instant): Promise<string>
 }
 
 /** Null when the flake has no failure by `at`. Failures before `prunedBefore` may be gone, and are remembered. */
-async function rule(
+async function ruleOnRuns(
   db: Db,
   flake: StoredFlake,
   { at, prunedBefore }: { at: Instant; prunedBefore: Instant },
@@ -57,6 +57,11 @@ async function rule(
   const beganEarlier = verdict === 'broken' && breakage?.lastGood === null && span.firstSeen < horizon + DAY;
   return { ...(beganEarlier ? await judgeFrom(0) : ruling), title: await titleOf(db, flake, at) };
 }
+
+const rule: typeof ruleOnRuns = async (db, flake, times) => {
+  const ruling = await ruleOnRuns(db, flake, times);
+  return ruling && { ...ruling, judgement: { ...ruling.judgement, externalIssue: flake.externalIssue ?? undefined } };
+};
 
 const prunedBefore = ({ config, now }: Context): Instant => now() - config.retention_days * DAY;
 

@@ -54,13 +54,17 @@ async function writeGroups(
 ): Promise<void> {
   const flakeRows = groups.map(({ flakeId, hashes }) => {
     const all = hashes.flatMap((hash) => members.get(hash)?.fingerprint ?? []);
-    return { id: flakeId, kind: all.some(({ kind }) => kind === 'test') ? 'test' : 'job', issue: all[0]?.issue };
+    const kind = all.some((each) => each.kind === 'test') ? 'test' : 'job';
+    const issue = all[0]?.issue;
+    return typeof issue === 'string' ? { id: flakeId, kind, url: issue } : { id: flakeId, kind, issue };
   });
   await tx.execute(sql`
-    insert into flakes (id, repo_id, kind, rule_issue)
-    select id, ${repoId}::int, kind, issue from ${rowsOf(flakeRows, sql`id text, kind text, issue int`)}
-    on conflict (id) do update set kind = excluded.kind, rule_issue = excluded.rule_issue, dirty = flakes.dirty + 1
-    where (flakes.kind, flakes.rule_issue) is distinct from (excluded.kind, excluded.rule_issue)`);
+    insert into flakes (id, repo_id, kind, rule_issue, external_issue)
+    select id, ${repoId}::int, kind, issue, url from ${rowsOf(flakeRows, sql`id text, kind text, issue int, url text`)}
+    on conflict (id) do update set kind = excluded.kind, rule_issue = excluded.rule_issue,
+      external_issue = excluded.external_issue, dirty = flakes.dirty + 1
+    where (flakes.kind, flakes.rule_issue, flakes.external_issue)
+      is distinct from (excluded.kind, excluded.rule_issue, excluded.external_issue)`);
   const moved = groups.flatMap(({ flakeId, hashes }) =>
     hashes.flatMap((hash) => {
       const member = members.get(hash);

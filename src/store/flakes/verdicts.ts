@@ -18,6 +18,7 @@ const flakeColumns = {
   kind: flakes.kind,
   title: flakes.title,
   ruleIssue: flakes.ruleIssue,
+  externalIssue: flakes.externalIssue,
   dirty: flakes.dirty,
   judgement: flakes.judgement,
 };

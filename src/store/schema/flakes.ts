@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm';
 import { doublePrecision, index, integer, jsonb, pgTable, text } from 'drizzle-orm/pg-core';
 import type { FlakeKind } from '../../model/flake.js';
 import type { Judgement, Verdict } from '../../model/judgement.js';
+import type { UpstreamSearch } from '../../model/upstream.js';
 import { instant } from './columns.js';
 import { repos } from './repos.js';
 
@@ -18,6 +19,10 @@ export const flakes = pgTable(
     mergedInto: text('merged_into'),
     /** The issue that a rule gives it to. */
     ruleIssue: integer('rule_issue'),
+    /** The same, as a URL, for an issue outside the repo's tracker. */
+    externalIssue: text('external_issue'),
+    /** Null until the repo's upstream has been searched for it. */
+    upstream: jsonb('upstream').$type<UpstreamSearch>(),
     /** Raised by whatever may change the verdict. Judging clears only the count that it saw. */
     dirty: integer('dirty').notNull().default(1),
 
