@@ -8,12 +8,14 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 
 const inRepo = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const TSX = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
+/** Compiling the source at each start costs a second. CI has just built it. */
+const ENTRY = process.env.TEST_THE_BUILD ? [inRepo('dist/cli/main.js')] : ['--import', TSX, inRepo('src/cli/main.ts')];
 
 type Options = { env?: Record<string, string>; cwd?: string; input?: string | Uint8Array };
 
-/** Starts `flakehound` from source, with none of the developer's own settings or credentials. */
+/** Starts `flakehound` with none of the developer's own settings or credentials. */
 export function startCli(args: string[], { env, cwd, input }: Options = {}) {
-  const child = spawn(process.execPath, ['--import', TSX, inRepo('src/cli/main.ts'), ...args], {
+  const child = spawn(process.execPath, [...ENTRY, ...args], {
     cwd,
     env: { PATH: process.env.PATH, TSX_TSCONFIG_PATH: inRepo('tsconfig.json'), ...env },
   });
