@@ -1,9 +1,16 @@
 import type { Context } from '../context.js';
 import type { IssueLink } from '../model/issue.js';
-import { type FailureFilter, type FailureRow, findFailure, pageFailures } from '../store/queries/failures.js';
+import {
+  countFailures,
+  type FailureFilter,
+  type FailureRow,
+  findFailure,
+  pageFailures,
+} from '../store/queries/failures.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
 import { issueLinksOf } from '../store/tracker/links.js';
 import { readId } from './ids.js';
+import { ifShown, scoped } from './scope.js';
 
 /** `issue` is its flake's. */
 export type FailureItem = FailureRow & { issue: IssueLink | null };
@@ -13,13 +20,17 @@ export async function toFailureItems({ db }: Context, rows: FailureRow[]): Promi
   return rows.map((row) => ({ ...row, issue: (row.flake && issues.get(row.flake.id)) ?? null }));
 }
 
+export async function totalFailures(context: Context, query: FailureFilter): Promise<number> {
+  return countFailures(context.db, await scoped(context, query));
+}
+
 export async function listFailures(context: Context, query: FailureFilter & PageRequest): Promise<Page<FailureItem>> {
-  const { items, next } = await pageFailures(context.db, query);
+  const { items, next } = await pageFailures(context.db, await scoped(context, query));
   return { items: await toFailureItems(context, items), next };
 }
 
 export async function getFailure(context: Context, id: string): Promise<FailureItem | null> {
   const rowId = readId(id, 'bigint');
-  const row = rowId === null ? null : await findFailure(context.db, rowId);
+  const row = rowId === null ? null : ifShown(context.config, await findFailure(context.db, rowId));
   return row && ((await toFailureItems(context, [row]))[0] ?? null);
 }

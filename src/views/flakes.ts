@@ -2,13 +2,16 @@ import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { whyNotFiled } from '../issues/eligibility.js';
+import { InputError } from '../model/errors.js';
 import type { IssueLink, IssueText } from '../model/issue.js';
 import { type FailureRow, latestFailureOf } from '../store/queries/failures.js';
 import {
+  countFlakes,
   type FlakeFilter,
   type FlakeRow,
   type FlakeTest,
   findFlake,
+  flakeIdsStartingWith,
   flakesByIds,
   type JudgedFlake,
   pageFlakes,
@@ -18,6 +21,8 @@ import { type GridCell, gridCells } from '../store/queries/history.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
 import { filingNotesOf, issueLinksOf } from '../store/tracker/links.js';
 import { draftIssue } from './draft.js';
+import { ifShown, scoped } from './scope.js';
+import { type SectionName, subsetOf } from './sections.js';
 
 export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
   /** The line that best names its latest error. */
@@ -41,7 +46,7 @@ export type FlakeDetail = JudgedFlake & {
 };
 
 const GRID_JOBS = 8;
-const GRID_RUNS = 30;
+export const GRID_RUNS = 30;
 
 export async function toFlakeItems({ db }: Context, rows: FlakeRow[]): Promise<FlakeItem[]> {
   const ids = rows.map(({ id }) => id);
@@ -58,8 +63,18 @@ export async function flakeItemsOf(context: Context, ids: string[]): Promise<Fla
   return toFlakeItems(context, await flakesByIds(context.db, [...new Set(ids)]));
 }
 
-export async function listFlakes(context: Context, query: FlakeFilter & PageRequest): Promise<Page<FlakeItem>> {
-  const { items, next } = await pageFlakes(context.db, query);
+export type FlakeQuery = FlakeFilter & { section?: SectionName | undefined };
+
+async function filterOf<Query extends FlakeQuery>(context: Context, query: Query): Promise<Query> {
+  return { ...(await scoped(context, query)), subset: query.section && (await subsetOf(context, query.section)) };
+}
+
+export async function totalFlakes(context: Context, query: FlakeQuery): Promise<number> {
+  return countFlakes(context.db, await filterOf(context, query));
+}
+
+export async function listFlakes(context: Context, query: FlakeQuery & PageRequest): Promise<Page<FlakeItem>> {
+  const { items, next } = await pageFlakes(context.db, await filterOf(context, query));
   return { items: await toFlakeItems(context, items), next };
 }
 
@@ -84,10 +99,21 @@ async function explainNotFiled({ config, db, now }: Context, { id, repo, judgeme
   return (await filingNotesOf(db, [id])).get(id) ?? 'It deserves an issue, and waits for the next sync with GitHub.';
 }
 
+/** Like a commit, a flake can be named by the start of its id. */
+const SHORT_ID = /^[\da-f]{8,15}$/;
+
+/** The whole id that `text` stands for. Text that stands for none comes back as it is. */
+export async function expandFlakeId({ db }: Context, text: string): Promise<string> {
+  const given = text.toLowerCase();
+  const [id = given, ...others] = SHORT_ID.test(given) ? await flakeIdsStartingWith(db, given) : [];
+  if (others.length > 0) throw new InputError(`the ids of several flakes start with ${given}; give more of it`);
+  return id;
+}
+
 /** After a merge the old id gives the survivor, so the result's `id` may differ. */
 export async function getFlake(context: Context, id: string): Promise<FlakeDetail | null> {
-  const { db } = context;
-  const flake = await findFlake(db, id);
+  const { config, db } = context;
+  const flake = ifShown(config, await findFlake(db, await expandFlakeId(context, id)));
   if (!flake) return null;
   const [tests, latestFailure, issues] = await Promise.all([
     testsOfFlake(db, flake.id),

@@ -1,21 +1,28 @@
 import type { Context } from '../context.js';
-import { type Instant, MINUTE } from '../model/time.js';
+import { DAY, type Instant } from '../model/time.js';
 import type { Filter } from '../store/queries/filters.js';
 import {
   costliestFlakes,
+  countJobs,
   findJob,
   type JobRow,
   type JobRun,
-  latestRunsOfJob,
   latestRunsOfJobs,
   pageJobs,
+  runsOfJobSince,
+  tallyJobs,
 } from '../store/queries/jobs.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
 import { type FlakeItem, flakeItemsOf } from './flakes.js';
+import { ifShown, scoped } from './scope.js';
 import { dayOf, type Tally, tallyBy } from './tally.js';
 
-/** Its figures cover its latest `runs` runs, less aborted ones and merge conflicts. The first started at `since`. */
+/**
+ * Its figures cover the `windowDays` UTC days up to its latest run, so that a retired job keeps them. Aborted runs and
+ * merge conflicts count for nothing. The first that counts started at `since`.
+ */
 export type JobItem = JobRow & {
+  windowDays: number;
   runs: number;
   passed: number;
   /** From 0 to 1. Null, like the times, for a job with no run. */
@@ -35,51 +42,61 @@ export type JobDetail = JobItem & {
 };
 
 const LISTED_JOB_RUNS = 20;
-const DETAILED_RUNS = 300;
+const WINDOW_DAYS = 14;
 const COSTLIEST_SHOWN = 10;
 
 const hasFailed = ({ result }: JobRun): boolean => result !== 'success';
 
-function medianMinutes(runs: JobRun[]): number | null {
-  const lengths = runs.flatMap(({ startedAt, finishedAt }) => (finishedAt === null ? [] : [finishedAt - startedAt]));
-  const median = lengths.sort((a, b) => a - b)[Math.floor(lengths.length / 2)];
-  return median === undefined ? null : Math.round(median / MINUTE);
+const windowStart = (lastRunAt: Instant): Instant => Date.parse(dayOf(lastRunAt)) - (WINDOW_DAYS - 1) * DAY;
+
+/** The list and a job's own page both count here, so they agree. */
+async function toJobItems({ db }: Context, jobs: JobRow[]): Promise<JobItem[]> {
+  const names = jobs.map(({ name }) => name);
+  const latest = await latestRunsOfJobs(db, names, LISTED_JOB_RUNS);
+  const lastRuns = new Map(latest.toReversed().map(({ job, startedAt }) => [job, startedAt]));
+  const tallies = await tallyJobs(
+    db,
+    [...lastRuns].map(([job, at]) => ({ job, start: windowStart(at) })),
+  );
+  return jobs.map((job) => {
+    const {
+      runs = 0,
+      passed = 0,
+      medianMinutes = null,
+      since = null,
+    } = tallies.find((each) => each.job === job.name) ?? {};
+    return {
+      ...job,
+      ...{ windowDays: WINDOW_DAYS, runs, passed, medianMinutes, since },
+      passRate: runs > 0 ? passed / runs : null,
+      lastRunAt: lastRuns.get(job.name) ?? null,
+      recent: latest.filter((run) => run.job === job.name),
+    };
+  });
 }
 
-function toJobItem(job: JobRow, runs: JobRun[]): JobItem {
-  const passed = runs.length - runs.filter(hasFailed).length;
-  return {
-    ...job,
-    runs: runs.length,
-    passed,
-    passRate: runs.length > 0 ? passed / runs.length : null,
-    medianMinutes: medianMinutes(runs),
-    since: runs.at(-1)?.startedAt ?? null,
-    lastRunAt: runs[0]?.startedAt ?? null,
-    recent: runs.slice(0, LISTED_JOB_RUNS),
-  };
+export async function totalJobs(context: Context, query: Filter): Promise<number> {
+  return countJobs(context.db, await scoped(context, query));
 }
 
-export async function listJobs({ db }: Context, query: Filter & PageRequest): Promise<Page<JobItem>> {
-  const { items, next } = await pageJobs(db, query);
-  const names = items.map(({ name }) => name);
-  const runs = await latestRunsOfJobs(db, names, LISTED_JOB_RUNS);
-  const runsOf = (name: string): JobRun[] => runs.filter(({ job }) => job === name);
-  return { items: items.map((job) => toJobItem(job, runsOf(job.name))), next };
+export async function listJobs(context: Context, query: Filter & PageRequest): Promise<Page<JobItem>> {
+  const { items, next } = await pageJobs(context.db, await scoped(context, query));
+  return { items: await toJobItems(context, items), next };
 }
 
 export async function getJob(context: Context, name: string): Promise<JobDetail | null> {
-  const { db } = context;
-  const job = await findJob(db, name);
+  const { config, db } = context;
+  const row = ifShown(config, await findJob(db, name));
+  const [job] = row ? await toJobItems(context, [row]) : [];
   if (!job) return null;
-  const runs = await latestRunsOfJob(db, name, DETAILED_RUNS);
+  const runs = job.since === null ? [] : await runsOfJobSince(db, name, job.since);
   const runIds = runs.map(({ id }) => id);
   const costs = await costliestFlakes(db, runIds, COSTLIEST_SHOWN);
   const flakeIds = costs.map(({ flakeId }) => flakeId);
   const flakes = await flakeItemsOf(context, flakeIds);
   const byDay = tallyBy(runs.toReversed(), ({ startedAt }) => dayOf(startedAt), hasFailed);
   return {
-    ...toJobItem(job, runs),
+    ...job,
     byDay: byDay.map(([day, tally]) => ({ day, ...tally })),
     costliest: costs.flatMap(({ flakeId, ...cost }) =>
       flakes.filter(({ id }) => id === flakeId).map((flake) => ({ flake, ...cost })),

@@ -1,12 +1,15 @@
+import { trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
-import { DAY } from '../model/time.js';
-import { countVerdicts, flakesBySection, type SectionName, type VerdictCounts } from '../store/queries/overview.js';
+import type { Scope } from '../store/queries/filters.js';
+import { countFlakes, countVerdicts, type FlakeRow, pageFlakes, type VerdictCounts } from '../store/queries/flakes.js';
 import { ingestStatus } from '../store/runs/pending.js';
 import { trackerStatus } from '../store/tracker/links.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
+import { type Subject, scoped } from './scope.js';
+import { SECTION_SORTS, SECTIONS, type SectionName, subsetOf } from './sections.js';
 
-/** `more`: the section holds more than its `items`. */
-export type Section = { items: FlakeItem[]; more: boolean };
+/** `more`: its `total` is more than its `items`. */
+export type Section = { items: FlakeItem[]; total: number; more: boolean };
 
 export type Freshness = {
   ingest: Awaited<ReturnType<typeof ingestStatus>>;
@@ -17,31 +20,33 @@ export type Overview = Record<SectionName, Section> & { counts: VerdictCounts; f
 
 const SECTION_LENGTH = 8;
 
-/** Long enough for Monday morning to show the weekend. */
-export const NEW_FOR_DAYS = 3;
+async function topOf(context: Context, scope: Scope, name: SectionName): Promise<{ rows: FlakeRow[]; total: number }> {
+  const query = { ...scope, subset: await subsetOf(context, name), sort: SECTION_SORTS[name], limit: SECTION_LENGTH };
+  const { items, next } = await pageFlakes(context.db, query);
+  return { rows: items, total: next === null ? items.length : await countFlakes(context.db, query) };
+}
 
-export async function overview(context: Context, repo?: string): Promise<Overview> {
-  const { db } = context;
-  const now = context.now();
-  const [rows, counts, ingest, trackers] = await Promise.all([
-    flakesBySection(db, { repo, newSince: now - NEW_FOR_DAYS * DAY, limit: SECTION_LENGTH + 1 }),
-    countVerdicts(db, repo),
-    ingestStatus(db, now),
-    trackerStatus(db),
+async function freshnessOf({ config, db, now }: Context): Promise<Freshness> {
+  const configured = new Set(config.repos.map((repo) => trackerOf(repo).toLowerCase()));
+  const [ingest, trackers] = await Promise.all([ingestStatus(db, now()), trackerStatus(db)]);
+  return { ingest, trackers: trackers.filter(({ repo }) => configured.has(repo.toLowerCase())) };
+}
+
+export async function overview(context: Context, subject: Omit<Subject, 'pr'> = {}): Promise<Overview> {
+  const scope = await scoped(context, subject);
+  const [tops, counts, freshness] = await Promise.all([
+    Promise.all(SECTIONS.map(async (name) => ({ name, ...(await topOf(context, scope, name)) }))),
+    countVerdicts(context.db, scope),
+    freshnessOf(context),
   ]);
-  const items = new Map((await toFlakeItems(context, Object.values(rows).flat())).map((item) => [item.id, item]));
-  const section = (name: SectionName): Section => ({
-    items: rows[name].slice(0, SECTION_LENGTH).flatMap(({ id }) => items.get(id) ?? []),
-    more: rows[name].length > SECTION_LENGTH,
-  });
-  return {
-    broken: section('broken'),
-    new: section('new'),
-    recurred: section('recurred'),
-    needsBackport: section('needsBackport'),
-    worst: section('worst'),
-    quiet: section('quiet'),
-    counts,
-    freshness: { ingest, trackers },
-  };
+  const all = await toFlakeItems(
+    context,
+    tops.flatMap(({ rows }) => rows),
+  );
+  const items = new Map(all.map((item) => [item.id, item]));
+  const sections = tops.map(({ name, rows, total }): [SectionName, Section] => [
+    name,
+    { items: rows.flatMap(({ id }) => items.get(id) ?? []), total, more: total > rows.length },
+  ]);
+  return { ...(Object.fromEntries(sections) as Record<SectionName, Section>), counts, freshness };
 }

@@ -2,9 +2,10 @@ import type { Context } from '../context.js';
 import type { RunAddress } from '../model/run.js';
 import { failuresOfRun } from '../store/queries/failures.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { findRun, pageRuns, type RunFilter, type RunRow } from '../store/queries/runs.js';
+import { countRuns, findRun, pageRuns, type RunFilter, type RunRow } from '../store/queries/runs.js';
 import { type FailureItem, toFailureItems } from './failures.js';
 import { readId } from './ids.js';
+import { ifShown, scoped } from './scope.js';
 
 export type RunItem = RunRow;
 
@@ -17,8 +18,12 @@ export type RunDetail = RunItem & {
 
 const FAILURES_SHOWN = 100;
 
-export function listRuns({ db }: Context, query: RunFilter & PageRequest): Promise<Page<RunItem>> {
-  return pageRuns(db, query);
+export async function totalRuns(context: Context, query: RunFilter): Promise<number> {
+  return countRuns(context.db, await scoped(context, query));
+}
+
+export async function listRuns(context: Context, query: RunFilter & PageRequest): Promise<Page<RunItem>> {
+  return pageRuns(context.db, await scoped(context, query));
 }
 
 /** By its id, or by its job and build. */
@@ -27,7 +32,7 @@ export async function getRun(
   id: string | Pick<RunAddress, 'job' | 'build'>,
 ): Promise<RunDetail | null> {
   const key = typeof id === 'string' ? readId(id, 'bigint') : id;
-  const run = key === null ? null : await findRun(context.db, key);
+  const run = key === null ? null : ifShown(context.config, await findRun(context.db, key));
   if (!run) return null;
   const rows = await failuresOfRun(context.db, run.id, FAILURES_SHOWN + 1);
   const failures = await toFailureItems(context, rows.slice(0, FAILURES_SHOWN));

@@ -60,7 +60,10 @@ function one<View, Detail extends z.ZodType>(
     result: spec.schema,
     async answer({ context, site, path }) {
       const view = await spec.load(context, path.id);
-      if (view === null) throw refusal(404, `id: no ${noun.toLowerCase()} has this id`, { parameter: 'id' });
+      if (view === null)
+        throw refusal(404, `id: no ${noun.toLowerCase()} has the id ${JSON.stringify(path.id.slice(0, 200))}`, {
+          parameter: 'id',
+        });
       return spec.present(site, view);
     },
   });

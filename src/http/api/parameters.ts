@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { readTime } from '../../config/time-text.js';
 import { VERDICTS } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
+import { asTyped } from '../../model/typed-text.js';
 import { FLAKE_SORTS } from '../../store/queries/flakes.js';
+import { SECTIONS } from '../../views/sections.js';
 import { refusal } from '../problem.js';
 import { FAILURE_STATUSES, FLAKE_KINDS, RUN_RESULTS, RUN_STATES } from './schemas/basics.js';
 
@@ -43,7 +45,8 @@ const time = z
 
 const text = z.string().max(MAX_TEXT_LENGTH, `must be at most ${MAX_TEXT_LENGTH} characters long`);
 const repo = text.regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
-const job = text.regex(/^[^\s\0]+$/, "must be a job's name");
+const job = text.regex(/^[^\0]+$/, "must be a job's name");
+const branch = text.regex(/^[^\0]+$/, "must be a branch's name");
 const pr = wholeNumber(MAX_INTEGER);
 
 const verdicts = z
@@ -52,12 +55,13 @@ const verdicts = z
   .pipe(z.array(oneOf(VERDICTS)))
   .meta({ type: 'string', example: 'broken,flaky' });
 
-type Meanings = Record<'job' | 'since' | 'q' | 'verdict', string>;
+type Meanings = Record<'branch' | 'job' | 'since' | 'q' | 'verdict', string>;
 
 /** Every list takes these. `meanings` says what they select in this one. */
 function listOf(meanings: Meanings) {
   return z.strictObject({
     repo: repo.optional().describe('Only this repository, as `owner/name`.'),
+    branch: branch.optional().describe(`${meanings.branch} A PR's run counts for the branch that it is to merge into.`),
     job: job.optional().describe(meanings.job),
     since: time.optional().describe(`${meanings.since} An ISO 8601 date or time, in UTC unless it has an offset.`),
     q: text.optional().describe(`${meanings.q} Plain text, in any case.`),
@@ -70,12 +74,14 @@ function listOf(meanings: Meanings) {
 }
 
 export const flakesQuery = listOf({
+  branch: 'It has failed on this branch.',
   job: 'It has failed on this job.',
   since: 'It was last seen at or after this time.',
-  q: "In its title, or in a failure's test name or message.",
+  q: "In its title, or in a failure's test name or message; or a source line where it fails, as `dock_test.go:41`.",
   verdict: 'Its verdict.',
 }).extend({
   kind: oneOf(FLAKE_KINDS).optional().describe('`job` is a failure with no test to blame.'),
+  section: oneOf(SECTIONS).optional().describe('It is in this section of `/v1/overview`.'),
   sort: oneOf(FLAKE_SORTS).default('rank').describe('Highest or latest first.'),
 });
 
@@ -85,9 +91,10 @@ const ofRuns = {
 };
 
 export const failuresQuery = listOf({
+  branch: "Its run's branch.",
   job: "Its run's job.",
   since: 'The run started at or after this time.',
-  q: "In the test's name or the message.",
+  q: "In the test's name or the message; or the source line where it failed.",
   verdict: "Its flake's verdict.",
 }).extend({
   ...ofRuns,
@@ -98,6 +105,7 @@ export const failuresQuery = listOf({
 });
 
 export const runsQuery = listOf({
+  branch: 'Its branch.',
   job: 'Its job.',
   since: 'The run started at or after this time.',
   q: "In the job's name, or the whole build id.",
@@ -110,6 +118,7 @@ export const runsQuery = listOf({
 });
 
 export const testsQuery = listOf({
+  branch: "It ran in this branch's latest runs.",
   job: "It ran in this job's latest runs.",
   since: 'It has failed at or after this time.',
   q: 'In its name.',
@@ -117,6 +126,7 @@ export const testsQuery = listOf({
 });
 
 export const jobsQuery = listOf({
+  branch: 'It has run on this branch.',
   job: 'Its name.',
   since: 'It has run at or after this time.',
   q: 'In its name.',
@@ -124,6 +134,8 @@ export const jobsQuery = listOf({
 });
 
 export const repoQuery = z.strictObject({ repo: repo.optional().describe('Only this repository, as `owner/name`.') });
+
+export const overviewQuery = flakesQuery.pick({ repo: true, branch: true });
 
 export const quarantineQuery = z.strictObject({
   repo: repo.optional().describe('`owner/name`. May be left out when only one repository is configured.'),
@@ -156,7 +168,7 @@ export function parseQuery<Schema extends z.ZodObject>(
   query: Record<string, string | string[] | undefined>,
 ): z.output<Schema> {
   const entries = Object.entries(query).flatMap(([parameter, given = []]) => {
-    const values = [...new Set([given].flat().map((value) => value.trim()))].filter((value) => value !== '');
+    const values = [...new Set([given].flat().map((value) => asTyped(value).trim()))].filter((value) => value !== '');
     if (values.length > 1 && parameter !== 'verdict') {
       throw refusal(400, `${parameter}: is given more than once`, { parameter });
     }

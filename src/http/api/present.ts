@@ -103,13 +103,14 @@ export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<type
 }
 
 export function presentOverview(site: Site, view: Overview): z.output<typeof overview> {
-  const section = ({ items, more }: Section) => ({ items: items.map((item) => presentFlake(site, item)), more });
+  const section = ({ items, ...rest }: Section) => ({ ...rest, items: items.map((item) => presentFlake(site, item)) });
   return {
     broken: section(view.broken),
     new: section(view.new),
     recurred: section(view.recurred),
     needsBackport: section(view.needsBackport),
     worst: section(view.worst),
+    other: section(view.other),
     quiet: section(view.quiet),
     counts: view.counts,
     lastIngestedAt: view.freshness.ingest.lastIngestedAt,

@@ -1,24 +1,19 @@
 import { z } from 'zod';
-import { type Config, findRepo } from '../../config/config.js';
+import type { Config } from '../../config/config.js';
 import { matchText } from '../../views/match-text.js';
 import { overview as loadOverview } from '../../views/overview.js';
 import { pullReport as loadPullReport } from '../../views/pull-report.js';
 import { quarantine as loadQuarantine } from '../../views/quarantine.js';
+import { configuredRepo } from '../../views/scope.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
-import { pullPath, quarantineQuery, repoQuery } from './parameters.js';
+import { overviewQuery, pullPath, quarantineQuery, repoQuery } from './parameters.js';
 import { presentOverview, presentPullReport, presentQuarantine, presentTextMatch } from './present.js';
 import { pullReport, quarantine } from './schemas/advice.js';
 import { textMatch } from './schemas/extraction.js';
 import { overview } from './schemas/flakes.js';
 
 const MAX_TEXT_BYTES = 2 * 1024 * 1024;
-
-function configuredRepo(config: Config, name: string): string {
-  const found = findRepo(config, name);
-  if (!found) throw refusal(404, `repo: ${name} is not in the configuration`, { parameter: 'repo' });
-  return found.repo;
-}
 
 function onlyRepo({ repos: [first, ...others] }: Config): string {
   if (first && others.length === 0) return first.repo;
@@ -31,9 +26,9 @@ export const questions: AddOperation[] = [
     tag: 'Questions',
     summary: 'What is broken, new, back, in need of a backport, worst and gone quiet',
     path: '/v1/overview',
-    query: repoQuery,
+    query: overviewQuery,
     result: overview,
-    answer: async ({ context, site, query }) => presentOverview(site, await loadOverview(context, query.repo)),
+    answer: async ({ context, site, query }) => presentOverview(site, await loadOverview(context, query)),
   }),
   operation({
     id: 'getPullReport',
@@ -45,7 +40,8 @@ export const questions: AddOperation[] = [
     async answer({ context, site, path }) {
       const repo = configuredRepo(context.config, `${path.owner}/${path.repo}`);
       const report = await loadPullReport(context, repo, path.number);
-      if (!report) throw refusal(404, 'number: no run of this PR has been ingested', { parameter: 'number' });
+      if (!report)
+        throw refusal(404, `number: no run of PR ${path.number} in ${repo} has been read`, { parameter: 'number' });
       return presentPullReport(site, report);
     },
   }),

@@ -2,11 +2,12 @@ import type { FC } from 'hono/jsx';
 import type { Judgement } from '../../model/judgement.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { MINUTE } from '../../model/time.js';
-import { type FlakeDetail, getFlake } from '../../views/flakes.js';
+import { FAILURES_COUNTED } from '../../store/queries/flakes.js';
+import { type FlakeDetail, GRID_RUNS, getFlake } from '../../views/flakes.js';
 import { lookUp } from './errors.js';
 import { FlakeAnswers } from './flake-answers.js';
 import { Evidence, interval, Rates } from './flake-evidence.js';
-import { count, dateAndTime, duration, number, percent } from './format.js';
+import { count, date, dateAndTime, duration, number, percent } from './format.js';
 import { Ago, type Figure, Figures, JobLink, VerdictBadge } from './parts/basics.js';
 import { DayChart, type Mark } from './parts/charts.js';
 import { FailureBody } from './parts/failures.js';
@@ -19,14 +20,19 @@ import { type PageContext, render } from './render.js';
 
 type Props = { flake: FlakeDetail };
 
-function figuresOf({ rate, prsBlocked, minutesLost, firstSeen, lastSeen, windowDays }: Judgement): Figure[] {
+function figuresOf(judgement: Judgement): Figure[] {
+  const { verdict, breakage, rate, prsBlocked, minutesLost, firstSeen, lastSeen, windowDays } = judgement;
   const window = `in ${count(windowDays, 'day')}`;
   const failed = `${number(rate.failures)} of ${number(rate.executions)}`;
+  const streak = verdict === 'broken' && breakage;
   return [
+    ...(streak
+      ? [{ label: 'Failed', value: `${number(streak.length)} in a row`, note: `since ${date(streak.since)}` }]
+      : []),
     {
       label: 'Failure rate',
       value: rate.executions > 0 ? percent(rate.rate) : '–',
-      note: rate.executions > 0 ? `${failed}, likely ${interval(rate)}` : `did not run ${window}`,
+      note: rate.executions > 0 ? `${failed} ${window}, likely ${interval(rate)}` : `did not run ${window}`,
     },
     { label: 'PRs blocked', value: number(prsBlocked), note: window },
     { label: 'CI time lost', value: minutesLost > 0 ? duration(minutesLost * MINUTE) : 'none', note: window },
@@ -61,13 +67,13 @@ const LatestFailure: FC<Props> = ({ flake: { latestFailure: failure } }) =>
     </Section>
   );
 
-const RateTables: FC<{ judgement: Judgement }> = ({ judgement: { byJob, byBranch } }) =>
+const RateTables: FC<{ judgement: Judgement }> = ({ judgement: { byJob, byBranch, windowDays } }) =>
   byJob.length > 0 ? (
     <div class="columns">
-      <Section id="jobs" title="Rate by job">
+      <Section id="jobs" title="Rate by job" note={`In ${count(windowDays, 'day')}.`}>
         <Rates of="Job" rows={byJob.map((rate) => ({ name: <JobLink job={rate.job} />, rate }))} />
       </Section>
-      <Section id="branches" title="Rate by branch">
+      <Section id="branches" title="Rate by branch" note={`In ${count(windowDays, 'day')}.`}>
         <Rates of="Branch" rows={byBranch.map((rate) => ({ name: rate.branch, rate }))} />
       </Section>
     </div>
@@ -80,7 +86,7 @@ const TestsHit: FC<Props> = ({ flake: { id, tests } }) =>
     <Section
       id="tests"
       title="Tests that it hit"
-      note="They failed from one cause, and count as one flake."
+      note={`They failed from one cause, and count as one flake. Of its latest ${FAILURES_COUNTED} failures at most.`}
       more={tests.length > TESTS_SHOWN && { href: withQuery('/failures', { flake: id }), text: 'See more' }}
     >
       <Table
@@ -128,7 +134,7 @@ const Flake: FC<Props> = ({ flake }) => {
           </div>
         </Section>
         {grid.length > 0 && (
-          <Section id="grid" title="Latest runs by job" note="Newest last.">
+          <Section id="grid" title="Latest runs by job" note={`Up to ${GRID_RUNS} of each job, newest last.`}>
             <RunGrid rows={grid} />
           </Section>
         )}

@@ -5,8 +5,9 @@ import { getJob, type JobDetail } from '../../views/jobs.js';
 import { listRuns, type RunItem } from '../../views/runs.js';
 import { dayOf } from '../../views/tally.js';
 import { lookUp } from './errors.js';
-import { count, date, duration, number, percent } from './format.js';
+import { count, duration, number, percent } from './format.js';
 import { Ago, Empty, type Figure, Figures } from './parts/basics.js';
+import { windowOfJob } from './parts/catalog.js';
 import { DayChart } from './parts/charts.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
@@ -15,22 +16,23 @@ import { jobPath, withQuery } from './paths.js';
 import { type PageContext, render } from './render.js';
 
 const RUNS_SHOWN = 15;
-const DAYS_SHOWN = 14;
 
-function figuresOf({ runs, passed, passRate, medianMinutes, since, lastRunAt }: JobDetail): Figure[] {
-  if (passRate === null || since === null || lastRunAt === null) return [{ label: 'Runs read', value: 'none' }];
+function figuresOf(job: JobDetail): Figure[] {
+  const { runs, passed, passRate, medianMinutes, lastRunAt } = job;
+  if (passRate === null || lastRunAt === null) return [{ label: 'Runs read', value: 'none' }];
+  const window = windowOfJob(job);
   return [
-    { label: 'Pass rate', value: percent(passRate), note: `of ${count(runs, 'run')} since ${date(since)}` },
-    { label: 'Failed runs', value: number(runs - passed) },
-    { label: 'Usually takes', value: medianMinutes === null ? '–' : duration(medianMinutes * MINUTE) },
+    { label: 'Pass rate', value: percent(passRate), note: `${number(passed)} of ${number(runs)} ${window}` },
+    { label: 'Failed runs', value: number(runs - passed), note: window },
+    { label: 'Usually takes', value: medianMinutes === null ? '–' : duration(medianMinutes * MINUTE), note: window },
     { label: 'Last run', value: <Ago at={lastRunAt} /> },
   ];
 }
 
 /** The days up to its last run, with those on which it did not run filled in. */
-function lastDays({ byDay, since, lastRunAt }: JobDetail): JobDetail['byDay'] {
+function lastDays({ byDay, since, lastRunAt, windowDays }: JobDetail): JobDetail['byDay'] {
   if (since === null || lastRunAt === null) return [];
-  return Array.from({ length: DAYS_SHOWN }, (_, index) => dayOf(lastRunAt - (DAYS_SHOWN - 1 - index) * DAY))
+  return Array.from({ length: windowDays }, (_, index) => dayOf(lastRunAt - (windowDays - 1 - index) * DAY))
     .filter((day) => day >= dayOf(since))
     .map((day) => byDay.find((tally) => tally.day === day) ?? { day, failures: 0, executions: 0 });
 }
@@ -49,11 +51,15 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
     <Layout title={name} area="/jobs" json={`/v1${jobPath(name)}`}>
       <Heading eyebrow={repo ? `Job · ${repo}` : 'Job'} title={name} />
       <Figures figures={figuresOf(job)} />
-      <Section id="costs" title="What costs it most" note="Charts and rates cover all jobs.">
+      <Section
+        id="costs"
+        title="What costs it most"
+        note={`By its runs ${windowOfJob(job)}. Charts and rates cover all jobs.`}
+      >
         {costliest.length > 0 ? (
           <FlakeList flakes={costliest.map(({ flake }) => flake)} noteOn={costOf} />
         ) : (
-          <Empty>No flake showed in its latest runs.</Empty>
+          <Empty>No flake showed {windowOfJob(job)}.</Empty>
         )}
       </Section>
       {days.length > 1 && (

@@ -4,29 +4,25 @@ import type { Context } from '../../context.js';
 import { VERDICTS } from '../../model/judgement.js';
 import type { FlakeSort } from '../../store/queries/flakes.js';
 import type { Page } from '../../store/queries/paging.js';
-import { listFailures } from '../../views/failures.js';
-import { listFlakes } from '../../views/flakes.js';
-import { listJobs } from '../../views/jobs.js';
-import { listRuns } from '../../views/runs.js';
-import { listTests } from '../../views/tests.js';
+import { explainEmptyList } from '../../views/empty-list.js';
+import { listFailures, totalFailures } from '../../views/failures.js';
+import { listFlakes, totalFlakes } from '../../views/flakes.js';
+import { listJobs, totalJobs } from '../../views/jobs.js';
+import { listRuns, totalRuns } from '../../views/runs.js';
+import type { Subject } from '../../views/scope.js';
+import { listTests, totalTests } from '../../views/tests.js';
 import { failuresQuery, flakesQuery, jobsQuery, runsQuery, testsQuery } from '../api/parameters.js';
-import { RUN_STATES } from '../api/schemas/basics.js';
-import { Empty } from './parts/basics.js';
+import { FAILURE_STATUSES, FLAKE_KINDS, RUN_STATES } from '../api/schemas/basics.js';
 import { JobTable, TestTable } from './parts/catalog.js';
 import { FailureTable } from './parts/failures.js';
-import { Choice, Filters, Kept, Pager, TextField } from './parts/filters.js';
+import { anyOf, type Field, Filters, scopeFields } from './parts/filters.js';
 import { FlakeList } from './parts/flake-list.js';
 import { type Area, Heading, Layout } from './parts/layout.js';
+import { NoRows, Pager, RowCount } from './parts/list-status.js';
 import { RESULTS, RunTable } from './parts/runs.js';
-import { type PageContext, readQuery, render } from './render.js';
-
-const anyOf = (values: readonly string[]): Record<string, string> =>
-  Object.fromEntries([['', 'Any'], ...values.map((value) => [value, value])]);
-
-const RESULT_OPTIONS = Object.fromEntries([
-  ['', 'Any'],
-  ...Object.entries(RESULTS).map(([value, [name]]) => [value, name]),
-]);
+import { withQuery } from './paths.js';
+import { givenQuery, type PageContext, readQuery, render } from './render.js';
+import { TOPICS } from './topics.js';
 
 const SORT_OPTIONS: Record<Exclude<FlakeSort, 'rank'> | '', string> = {
   '': 'Worst first',
@@ -35,105 +31,150 @@ const SORT_OPTIONS: Record<Exclude<FlakeSort, 'rank'> | '', string> = {
   firstSeen: 'First seen',
 };
 
-type Listing<Schema extends z.ZodObject, Item> = {
+type Listing<Query, Item> = {
   title: string;
+  noun: string;
   area: Area;
-  query: Schema;
-  find: (context: Context, query: z.output<Schema>) => Promise<Page<Item>>;
-  fields: () => Child[];
+  query: z.ZodObject & z.ZodType<Query>;
+  find: (context: Context, query: Query) => Promise<Page<Item>>;
+  total: (context: Context, query: Query) => Promise<number>;
+  /** One for each parameter but the repo and the branch, so that no filter is hidden. */
+  fields: Field[];
   show: (items: Item[]) => Child;
+  /** Set if its figures take no account of the filters. */
+  caveat?: (query: Query) => string | false;
 };
 
-function listPage<Schema extends z.ZodObject, Item>(
-  listing: Listing<Schema, Item>,
-): (c: PageContext) => Promise<Response> {
-  const { title, area, query, find, fields, show } = listing;
+function listPage<Query extends Subject, Item>(listing: Listing<Query, Item>): (c: PageContext) => Promise<Response> {
+  const { title, noun, area, find, show, caveat } = listing;
   return async (c) => {
-    const { items, next } = await find(c.env.context, readQuery(c, query));
-    const { pathname, search } = new URL(c.req.url);
+    const { context } = c.env;
+    const query = readQuery(c, listing.query) as Query;
+    const given = givenQuery(c, listing.query);
+    const [{ items, next }, total, scope] = await Promise.all([
+      find(context, query),
+      listing.total(context, query),
+      scopeFields(context, query.repo),
+    ]);
+    const fields = [...scope, ...listing.fields];
+    const filters = fields.filter(({ name, isFilter = true }) => isFilter && given[name]).map(({ name }) => name);
+    const causes = total === 0 ? await explainEmptyList(query, filters, (each) => listing.total(context, each)) : null;
     return render(
       c,
-      <Layout title={title} area={area} json={`/v1${pathname}${search}`}>
+      <Layout title={title} area={area} json={withQuery(`/v1${c.req.path}`, given)}>
         <Heading title={title} />
-        <Filters>{fields()}</Filters>
-        {items.length > 0 ? (
-          show(items)
+        <Filters fields={fields} given={given} />
+        {causes ? (
+          <NoRows noun={noun} causes={causes} fields={fields} given={given} />
         ) : (
-          <Empty>
-            No {title.toLowerCase()} {search ? 'match' : 'yet'}. {search && <a href={pathname}>Clear the filters</a>}
-          </Empty>
+          <RowCount noun={noun} total={total} shown={items.length} filtered={filters.length > 0}>
+            {caveat?.(query)}
+          </RowCount>
         )}
-        <Pager next={next} />
+        {items.length > 0 && show(items)}
+        <Pager next={next} given={given} />
       </Layout>,
     );
   };
 }
 
-const text = (name: string, label: string): Child => <TextField name={name} label={label} />;
-const verdict = (label: string): Child => <Choice name="verdict" label={label} options={anyOf(VERDICTS)} />;
-const since = (label: string): Child => <TextField name="since" label={label} example="YYYY-MM-DD" />;
+const text = (label: string): Field => ({ name: 'q', label, wide: true });
+const job: Field = { name: 'job', label: 'Job', wide: true };
+const verdict = (label: string): Field => ({ name: 'verdict', label, options: anyOf(VERDICTS) });
+const since = (label: string): Field => ({ name: 'since', label, example: 'YYYY-MM-DD' });
+const rare = (field: Field): Field => ({ ...field, onlyIfGiven: true });
+const until = rare({ name: 'until', label: 'Before' });
 
 export const flakesPage = listPage({
   title: 'Flakes',
+  noun: 'flake',
   area: '/flakes',
   query: flakesQuery,
   find: listFlakes,
-  fields: () => [
-    text('q', 'Name or message'),
-    text('job', 'Job'),
+  total: totalFlakes,
+  fields: [
+    text('Name or message'),
+    job,
     verdict('Verdict'),
     since('Seen since'),
-    <Choice name="sort" label="Order" options={SORT_OPTIONS} />,
-    <Kept names={['kind']} />,
+    rare({ name: 'kind', label: 'Kind', options: anyOf(FLAKE_KINDS) }),
+    rare({
+      name: 'section',
+      label: 'Section',
+      options: { '': 'Any', ...Object.fromEntries(TOPICS.map(({ name, title }) => [name, title])) },
+    }),
+    { name: 'sort', label: 'Order', options: SORT_OPTIONS, isFilter: false },
   ],
   show: (flakes) => <FlakeList flakes={flakes} />,
+  caveat: ({ job, branch }) => (job ?? branch) !== undefined && "A flake's figures cover all its jobs and branches.",
 });
 
 export const failuresPage = listPage({
   title: 'Failures',
+  noun: 'failure',
   area: '/flakes',
   query: failuresQuery,
   find: listFailures,
-  fields: () => [
-    text('q', 'Name or message'),
-    text('job', 'Job'),
+  total: totalFailures,
+  fields: [
+    text('Name or message'),
+    job,
     verdict('Verdict'),
     since('Since'),
-    <Kept names={['flake', 'test', 'run', 'pr', 'status', 'until']} />,
+    until,
+    rare({ name: 'flake', label: 'Flake' }),
+    rare({ name: 'test', label: 'Test' }),
+    rare({ name: 'run', label: 'Run' }),
+    rare({ name: 'pr', label: 'PR' }),
+    rare({ name: 'status', label: 'Status', options: anyOf(FAILURE_STATUSES) }),
   ],
   show: (failures) => <FailureTable failures={failures} />,
 });
 
 export const testsPage = listPage({
   title: 'Tests',
+  noun: 'test',
   area: '/tests',
   query: testsQuery,
   find: listTests,
-  fields: () => [text('q', 'Name'), text('job', 'Job'), verdict('Has a flake that is'), since('Failed since')],
+  total: totalTests,
+  fields: [text('Name'), job, verdict('Has a flake that is'), since('Failed since')],
   show: (tests) => <TestTable tests={tests} />,
 });
 
 export const jobsPage = listPage({
   title: 'Jobs',
+  noun: 'job',
   area: '/jobs',
   query: jobsQuery,
   find: listJobs,
-  fields: () => [text('q', 'Name'), verdict('Has a flake that is'), since('Ran since'), <Kept names={['job']} />],
+  total: totalJobs,
+  fields: [text('Name'), verdict('Has a flake that is'), since('Ran since'), rare(job)],
   show: (jobs) => <JobTable jobs={jobs} />,
+  caveat: ({ branch }) => branch !== undefined && "A job's figures cover all its branches.",
 });
 
 export const runsPage = listPage({
   title: 'Runs',
+  noun: 'run',
   area: '/runs',
   query: runsQuery,
   find: listRuns,
-  fields: () => [
-    text('q', 'Job name or build id'),
-    text('pr', 'PR'),
-    <Choice name="result" label="Result" options={RESULT_OPTIONS} />,
-    <Choice name="state" label="State" options={anyOf(RUN_STATES)} />,
+  total: totalRuns,
+  fields: [
+    text('Job name or build id'),
+    { name: 'pr', label: 'PR' },
+    {
+      name: 'result',
+      label: 'Result',
+      options: { '': 'Any', ...Object.fromEntries(Object.entries(RESULTS).map(([value, [name]]) => [value, name])) },
+    },
+    { name: 'state', label: 'State', options: anyOf(RUN_STATES) },
     since('Since'),
-    <Kept names={['job', 'branch', 'build', 'verdict', 'until']} />,
+    until,
+    rare(job),
+    rare({ name: 'build', label: 'Build id' }),
+    rare(verdict('Shows a flake that is')),
   ],
   show: (runs) => <RunTable runs={runs} />,
 });

@@ -1,93 +1,18 @@
-import type { Child, FC } from 'hono/jsx';
-import { findRepo } from '../../config/config.js';
-import type { Verdict } from '../../model/judgement.js';
-import type { SectionName, VerdictCounts } from '../../store/queries/overview.js';
-import type { FlakeItem } from '../../views/flakes.js';
-import { NEW_FOR_DAYS, type Overview, overview } from '../../views/overview.js';
-import { repoQuery } from '../api/parameters.js';
-import { refusal } from '../problem.js';
-import { count, date, listOf, number } from './format.js';
+import type { FC } from 'hono/jsx';
+import type { VerdictCounts } from '../../store/queries/flakes.js';
+import { type Overview, overview } from '../../views/overview.js';
+import { SECTION_SORTS } from '../../views/sections.js';
+import { overviewQuery } from '../api/parameters.js';
+import { count, date, number } from './format.js';
 import { FreshnessLine, Staleness } from './freshness.js';
-import { Ago, Empty, type Tone } from './parts/basics.js';
-import { Filters } from './parts/filters.js';
+import { Empty } from './parts/basics.js';
+import { type Field, Filters, scopeFields } from './parts/filters.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { type Query, withQuery } from './paths.js';
-import { type PageContext, readQuery, render, useService } from './render.js';
+import { type GivenQuery, givenQuery, type PageContext, readQuery, render, useService } from './render.js';
+import { TOPICS } from './topics.js';
 import { Welcome } from './welcome.js';
-
-type Topic = {
-  name: SectionName;
-  title: string;
-  meaning: string;
-  tone: Tone;
-  /** The filter of the list that continues it. */
-  all: Query;
-  /** Set when it holds every flake of one verdict, whose number is known. */
-  total?: Verdict;
-  noteOn?: (flake: FlakeItem) => Child;
-};
-
-function quietNote({ resolution }: FlakeItem): string | null {
-  if (!resolution) return null;
-  if (resolution.kind === 'quiet') return `Not seen for ${count(resolution.days, 'day')}`;
-  return `${count(resolution.passesSince, 'pass')} since`;
-}
-
-const TOPICS: Topic[] = [
-  {
-    name: 'broken',
-    title: 'Broken now',
-    meaning: 'Fails every time. A retest will not help.',
-    tone: 'bad',
-    all: { verdict: 'broken' },
-    total: 'broken',
-  },
-  {
-    name: 'new',
-    title: 'New',
-    meaning: `Proven flaky, and first seen in the last ${NEW_FOR_DAYS} days.`,
-    tone: 'warn',
-    all: { verdict: 'flaky', sort: 'firstSeen' },
-    noteOn: ({ firstSeen }) => (
-      <>
-        First seen <Ago at={firstSeen} />
-      </>
-    ),
-  },
-  {
-    name: 'recurred',
-    title: 'Back after a fix',
-    meaning: 'Failed again after its issue was closed.',
-    tone: 'warn',
-    all: { verdict: 'broken,flaky' },
-    noteOn: ({ issue }) => issue?.fix && `Was fixed on ${date(issue.fix.at)}`,
-  },
-  {
-    name: 'needsBackport',
-    title: 'Needs a backport',
-    meaning: 'Fixed, except on a release branch.',
-    tone: 'warn',
-    all: { verdict: 'broken,flaky' },
-    noteOn: ({ issue }) => issue && `Still fails on ${listOf(issue.needsBackport, 3)}`,
-  },
-  {
-    name: 'worst',
-    title: 'Blocking PRs',
-    meaning: 'Worst first.',
-    tone: 'plain',
-    all: { verdict: 'flaky', sort: 'prsBlocked' },
-  },
-  {
-    name: 'quiet',
-    title: 'Gone quiet',
-    meaning: 'No longer failing.',
-    tone: 'good',
-    all: { verdict: 'resolved', sort: 'lastSeen' },
-    total: 'resolved',
-    noteOn: quietNote,
-  },
-];
 
 function summarize({ broken, flaky }: VerdictCounts): string {
   if (broken + flaky === 0) return 'Nothing is broken or flaky';
@@ -97,12 +22,12 @@ function summarize({ broken, flaky }: VerdictCounts): string {
 const Tiles: FC<{ found: Overview }> = ({ found }) => (
   <nav aria-label="On this page">
     <ul class="tiles">
-      {TOPICS.map(({ name, title, tone, total }) => {
-        const { items, more } = found[name];
+      {TOPICS.map(({ name, title, tone }) => {
+        const { items, total } = found[name];
         return (
           <li>
             <a class={items.length > 0 ? tone : 'plain'} href={items.length > 0 ? `#${name}` : undefined}>
-              <b>{total ? number(found.counts[total]) : `${items.length}${more ? '+' : ''}`}</b> {title}
+              <b>{number(total)}</b> {title}
             </a>
           </li>
         );
@@ -111,27 +36,34 @@ const Tiles: FC<{ found: Overview }> = ({ found }) => (
   </nav>
 );
 
-const Morning: FC<{ found: Overview; repo: string | undefined }> = ({ found, repo }) => {
+const Morning: FC<{ found: Overview; fields: Field[]; given: GivenQuery }> = ({ found, fields, given }) => {
+  const { repo, branch } = given;
   const { config, now } = useService();
   const { counts, freshness } = found;
   const topics = TOPICS.filter(({ name }) => found[name].items.length > 0);
   const names = config.repos.map((each) => each.repo);
   const scope = repo ?? (names.length > 2 ? count(names.length, 'repository', 'repositories') : names.join(' and '));
-  const listed = (query: Query): string => withQuery('/flakes', { repo, ...query });
+  const listed = (query: Query): string => withQuery('/flakes', { repo, branch, ...query });
   return (
-    <Layout title="Today" area="/" json={withQuery('/v1/overview', { repo })}>
-      <Heading eyebrow={`${date(now())} · ${scope}`} title={summarize(counts)}>
+    <Layout title="Today" area="/" json={withQuery('/v1/overview', given)}>
+      <Heading eyebrow={[date(now()), scope, branch].filter(Boolean).join(' · ')} title={summarize(counts)}>
         <FreshnessLine freshness={freshness} />
       </Heading>
       <Staleness freshness={freshness} />
-      {config.repos.length > 1 && <Filters />}
+      <Filters fields={fields} given={given} />
+      {branch && <p class="muted">These have failed on {branch}. Their verdicts and figures cover all branches.</p>}
       <Tiles found={found} />
-      {topics.map(({ name, title, meaning, all, noteOn }) => (
+      {topics.map(({ name, title, meaning, noteOn }) => (
         <Section
           id={name}
           title={title}
           note={meaning}
-          more={found[name].more && { href: listed(all), text: 'See more' }}
+          more={
+            found[name].more && {
+              href: listed({ section: name, sort: SECTION_SORTS[name] === 'rank' ? undefined : SECTION_SORTS[name] }),
+              text: `See all ${number(found[name].total)}`,
+            }
+          }
         >
           <FlakeList flakes={found[name].items} noteOn={noteOn} />
         </Section>
@@ -148,10 +80,10 @@ const Morning: FC<{ found: Overview; repo: string | undefined }> = ({ found, rep
 };
 
 export async function morningPage(c: PageContext): Promise<Response> {
-  const { repo } = readQuery(c, repoQuery);
-  if (repo && !findRepo(c.env.context.config, repo)) throw refusal(404, `repo: ${repo} is not configured.`);
-  const found = await overview(c.env.context, repo);
+  const { context } = c.env;
+  const query = readQuery(c, overviewQuery);
+  const [found, fields] = await Promise.all([overview(context, query), scopeFields(context, query.repo)]);
   const isEmpty = found.freshness.ingest.lastIngestedAt === null && Object.values(found.counts).every((n) => n === 0);
   if (isEmpty) return render(c, <Welcome freshness={found.freshness} origin={new URL(c.req.url).origin} />);
-  return render(c, <Morning found={found} repo={repo} />);
+  return render(c, <Morning found={found} fields={fields} given={givenQuery(c, overviewQuery)} />);
 }

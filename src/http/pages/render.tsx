@@ -19,9 +19,13 @@ const HEADERS = {
   'cache-control': 'no-cache',
 };
 
+/** With one of these, a name could reverse the text around it. In a page's title no markup could contain that. */
+const DIRECTION_CONTROLS = /\p{Bidi_Control}/gu;
+
 export async function render(c: PageContext, page: Child, status: ContentfulStatusCode = 200): Promise<Response> {
   const document = <RequestContext.Provider value={c}>{page}</RequestContext.Provider>;
-  return c.html(await html`<!doctype html>${document}`, status, HEADERS);
+  const markup = String(await html`<!doctype html>${document}`);
+  return c.html(markup.replace(DIRECTION_CONTROLS, ''), status, HEADERS);
 }
 
 /** The clock and the configuration, for any component under `render`. */
@@ -33,4 +37,16 @@ export function useService(): Pick<Context, 'config' | 'now'> {
 export function readQuery<Schema extends z.ZodObject>(c: PageContext, schema: Schema): z.output<Schema> {
   const known = Object.entries(c.req.queries()).filter(([name]) => Object.hasOwn(schema.shape, name));
   return parseQuery(schema, Object.fromEntries(known));
+}
+
+export type GivenQuery = Record<string, string | undefined>;
+
+/** The parameters that the schema knows, as the address spells them: for forms, and for links that keep them. */
+export function givenQuery(c: PageContext, schema: z.ZodObject): GivenQuery {
+  const spelled = (name: string): string =>
+    (c.req.queries(name) ?? [])
+      .map((value) => value.trim())
+      .filter(Boolean)
+      .join();
+  return Object.fromEntries(Object.keys(schema.shape).map((name) => [name, spelled(name) || undefined]));
 }

@@ -4,9 +4,11 @@ import { findRepo } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import { headline } from '../../group/headline.js';
 import { words } from '../../model/phrases.js';
+import { reposWithPull } from '../../store/queries/scope.js';
 import { getJob } from '../../views/jobs.js';
 import { matchText } from '../../views/match-text.js';
 import { getRun, listRuns } from '../../views/runs.js';
+import { scoped } from '../../views/scope.js';
 import { type SearchResults, search } from '../../views/search.js';
 import { flakesQuery } from '../api/parameters.js';
 import { refusal } from '../problem.js';
@@ -22,7 +24,6 @@ const MEGABYTE = 1024 * 1024;
 /** Anything longer is a log: a one-line field turns its line ends into spaces. */
 const LONGEST_LINE = 300;
 const LONGEST_URL = 1000;
-const RUNS_OF_A_NUMBER = 200;
 
 const tooLarge = (): never => {
   throw refusal(413, `q: a pasted log may be at most ${MAX_PASTE_MB} MB. Paste the part around the failure.`);
@@ -36,13 +37,8 @@ async function pagesNamed(context: Context, intent: Intent, repo: string | undef
   switch (intent.kind) {
     case 'pull': {
       if (intent.repo) return [pullPath(findRepo(context.config, intent.repo)?.repo ?? intent.repo, intent.number)];
-      const { items } = await listRuns(context, {
-        repo,
-        pr: intent.number,
-        state: 'ingested',
-        limit: RUNS_OF_A_NUMBER,
-      });
-      return [...new Set(items.flatMap((run) => (run.repo ? pullPath(run.repo, intent.number) : [])))];
+      const repos = await reposWithPull(context.db, await scoped(context, { repo }), intent.number);
+      return repos.map((name) => pullPath(name, intent.number));
     }
     case 'run': {
       const run = await getRun(context, intent);

@@ -14,14 +14,15 @@ function figuresOf({ history, lastFailedAt }: TestDetail): Figure[] {
   const [newest, oldest] = [history[0], history.at(-1)];
   if (!newest || !oldest) return [{ label: 'Executions', value: 'none' }];
   const ended = (outcome: string): number => history.filter((execution) => execution.outcome === outcome).length;
+  const window = `of ${count(history.length, 'execution')} since ${date(oldest.run.startedAt)}`;
   return [
     {
       label: 'Passed at once',
       value: percent(ended('passed') / history.length),
-      note: `of ${count(history.length, 'execution')} since ${date(oldest.run.startedAt)}`,
+      note: window,
     },
-    { label: 'Failed', value: number(ended('failed')) },
-    { label: 'Passed on a retry', value: number(ended('flaked')) },
+    { label: 'Failed', value: number(ended('failed')), note: window },
+    { label: 'Passed on a retry', value: number(ended('flaked')), note: window },
     { label: 'Last failed', value: lastFailedAt === null ? 'never' : <Ago at={lastFailedAt} /> },
     { label: 'Last ran', value: <Ago at={newest.run.startedAt} /> },
   ];

@@ -1,27 +1,34 @@
-import { and, desc, eq, or, type SQL, sql } from 'drizzle-orm';
-import type { Db } from '../db.js';
+import { and, desc, eq, like, or, type SQL, sql } from 'drizzle-orm';
+import { isSourceLine } from '../../model/typed-text.js';
+import { type Db, queryRows } from '../db.js';
 import { failures, tests } from '../schema/runs.js';
-import { contains, isAmong } from './filters.js';
-
-/** How many of the latest failures are read without the trigram index, which cannot find text such as `%` or `ok`. */
-export const UNINDEXED_SEARCH_DEPTH = 3000;
+import { contains, escapeLike, escapeRegex, isAmong, repoScope, type Scope } from './filters.js';
 
 /** More matches than this, and reading them all is slower than meeting enough of them on the way down a list. */
 const MANY_MATCHES = 1000;
 
-export function isIndexable(text: string): boolean {
-  return /[\p{L}\p{N}]{3}/u.test(text);
+/** One path may be a tail of the other: `go test` prints bare file names, and logs print absolute paths. */
+function failedAt(line: string): SQL {
+  const { location, message } = failures;
+  const named = and(
+    like(message, `%${escapeLike(line)}%`),
+    sql`${message} ~ ${`(^|[^\\w.-])${escapeRegex(line)}(\\D|$)`}`,
+  );
+  return sql`('/' || ${location} like ${`%/${escapeLike(line)}`}
+    or right(${line}, length(${location}) + 1) = '/' || ${location} or ${named})`;
 }
+
+const saysOrFailsAt = (text: string): SQL => (isSourceLine(text) ? failedAt(text) : contains(failures.message, text));
 
 /** For a query that has `failures` and, by a left join, `tests`. */
 export function failureContains(text: string): SQL | undefined {
-  return or(contains(failures.message, text), contains(tests.name, text));
+  return or(saysOrFailsAt(text), contains(tests.name, text));
 }
 
 /** The ids of all the failures whose message or test has the text, each half through its own index. */
 export function idsOfFailuresContaining(text: string): SQL {
   return sql`
-    select ${failures.id} from ${failures} where ${contains(failures.message, text)}
+    select ${failures.id} from ${failures} where ${saysOrFailsAt(text)}
     union all
     select ${failures.id} from ${tests} join ${failures} on ${failures.testId} = ${tests.id}
     where ${contains(tests.name, text)}
@@ -35,27 +42,55 @@ export async function flakesOfFailuresContaining(
   scope: SQL | undefined,
 ): Promise<{ ids: string[]; complete: boolean }> {
   const flakeId = { flakeId: failures.flakeId };
-  const latest = db
-    .select({ id: failures.id })
-    .from(failures)
-    .where(scope)
-    .orderBy(desc(failures.startedAt), desc(failures.id))
-    .limit(UNINDEXED_SEARCH_DEPTH);
-  const searched = and(scope, isIndexable(text) ? undefined : isAmong(failures.id, latest));
   const byMessage = db
     .select(flakeId)
     .from(failures)
-    .where(and(searched, contains(failures.message, text)))
+    .where(and(scope, saysOrFailsAt(text)))
     .limit(MANY_MATCHES);
   const byName = db
     .select(flakeId)
     .from(tests)
     .innerJoin(failures, eq(failures.testId, tests.id))
-    .where(and(searched, contains(tests.name, text)))
+    .where(and(scope, contains(tests.name, text)))
     .limit(MANY_MATCHES);
   const halves = await Promise.all([byMessage, byName]);
   return {
     ids: [...new Set(halves.flat().flatMap((row) => row.flakeId ?? []))],
     complete: halves.every((rows) => rows.length < MANY_MATCHES),
   };
+}
+
+export type Lookalike = { flakeId: string; name: string | null; message: string };
+
+/** The failures that hold the most of these phrases, one for each fingerprint. A phrase's words come in its order. */
+export async function failuresWithPhrases(
+  db: Db,
+  scope: Scope,
+  phrases: string[][],
+  limit: number,
+): Promise<Lookalike[]> {
+  if (phrases.length === 0) return [];
+  const inRepo = await repoScope(db, scope);
+  const patterns = phrases.map((phrase) => `%${phrase.map(escapeLike).join('%')}%`);
+  const inMessage = or(...patterns.map((pattern) => sql`${failures.message} ilike ${pattern}`));
+  const inName = or(...patterns.map((pattern) => sql`${tests.name} ilike ${pattern}`));
+  const found = sql`
+    select ${failures.id} from ${failures} where ${inMessage}
+    union all
+    select ${failures.id} from ${tests} join ${failures} on ${failures.testId} = ${tests.id} where ${inName}`;
+  const hits = sql.join(
+    patterns.map((pattern) => sql`(said like ${pattern})::int`),
+    sql` + `,
+  );
+  return queryRows<Lookalike>(
+    db,
+    sql`select "flakeId", name, message from (
+          select distinct on (${failures.fingerprint}) ${failures.flakeId} as "flakeId", ${tests.name},
+            ${failures.message}, ${failures.startedAt}, ${hits} as hits
+          from ${failures} left join ${tests} on ${tests.id} = ${failures.testId},
+            lateral (select lower(concat_ws(' ', ${tests.name}, ${failures.message})) as said offset 0) lowered
+          where ${and(isAmong(failures.id, found), inRepo(failures.repoId), sql`${failures.flakeId} is not null`)}
+          order by ${failures.fingerprint}, hits desc, ${desc(failures.startedAt)}
+        ) best order by hits desc, started_at desc limit ${limit}`,
+  );
 }

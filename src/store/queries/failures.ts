@@ -10,10 +10,10 @@ import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
-import { failureContains, idsOfFailuresContaining, isIndexable, UNINDEXED_SEARCH_DEPTH } from './failure-search.js';
+import { failureContains, idsOfFailuresContaining } from './failure-search.js';
 import { equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { type FlakeRef, flakeRefColumns } from './flakes.js';
-import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+import { countRows, type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 import { idsOfSameTest } from './same-test.js';
 
 export type FailureRow = {
@@ -88,6 +88,8 @@ function isIn(db: Db, { where, orderBy, limit }: Slice): SQL {
   return isAmong(failures.id, chosen);
 }
 
+const LATEST_SEARCHED = 3000;
+
 /** Common text soon fills a page from the latest failures. Text that does not is rare, and then the index is quick. */
 async function searchFailures(db: Db, text: string, slice: Slice): Promise<FailureRow[]> {
   const latest = db
@@ -98,12 +100,12 @@ async function searchFailures(db: Db, text: string, slice: Slice): Promise<Failu
     .leftJoin(tests, eq(tests.id, failures.testId))
     .where(slice.where)
     .orderBy(...slice.orderBy)
-    .limit(UNINDEXED_SEARCH_DEPTH)
+    .limit(LATEST_SEARCHED)
     .as('latest');
   // Takes them in the subquery's order, and so stops reading messages once it has enough.
   const firstFound = db.select({ id: latest.id }).from(latest).where(sql`${latest.found}`).limit(slice.limit);
   const rows = await selectFailures(db, { ...slice, where: isAmong(failures.id, firstFound) });
-  if (rows.length === slice.limit || !isIndexable(text)) return rows;
+  if (rows.length === slice.limit) return rows;
   const matching = and(slice.where, isAmong(failures.id, idsOfFailuresContaining(text)));
   return selectFailures(db, { ...slice, where: isIn(db, { ...slice, where: matching }) });
 }
@@ -113,11 +115,16 @@ function ofFlake(id: string): SQL {
   return sql`${failures.flakeId} = (${survivor})`;
 }
 
-export async function pageFailures(db: Db, query: FailureFilter & PageRequest): Promise<Page<FailureRow>> {
-  const inRepo = await repoScope(db, query.repo);
-  const table = query.job === undefined && query.pr === undefined ? failures : runs;
-  const filter = and(
+const sortedTable = ({ job, pr }: FailureFilter): typeof failures | typeof runs =>
+  job === undefined && pr === undefined ? failures : runs;
+
+/** All of the filter but `q`. */
+async function conditionOf(db: Db, query: FailureFilter): Promise<SQL | undefined> {
+  const inRepo = await repoScope(db, query);
+  const table = sortedTable(query);
+  return and(
     inRepo(table.repoId),
+    equals(runs.branch, query.branch),
     within(table.startedAt, query.since, query.until),
     equals(runs.job, query.job),
     equals(runs.pr, query.pr),
@@ -127,7 +134,21 @@ export async function pageFailures(db: Db, query: FailureFilter & PageRequest): 
     when(query.verdict, (verdicts) => inArray(flakes.verdict, verdicts)),
     query.test === undefined ? undefined : inArray(failures.testId, await idsOfSameTest(db, query.test)),
   );
-  return pageFixed(newestFirst(table), query, (paged) => {
+}
+
+export async function countFailures(db: Db, query: FailureFilter): Promise<number> {
+  const found = when(query.q, (text) => isAmong(failures.id, idsOfFailuresContaining(text)));
+  return countRows(
+    db,
+    sql`select from ${failures} left join ${runs} on ${runs.id} = ${failures.runId}
+        left join ${flakes} on ${flakes.id} = ${failures.flakeId}
+        where ${and(await conditionOf(db, query), found) ?? sql`true`}`,
+  );
+}
+
+export async function pageFailures(db: Db, query: FailureFilter & PageRequest): Promise<Page<FailureRow>> {
+  const filter = await conditionOf(db, query);
+  return pageFixed(newestFirst(sortedTable(query)), query, (paged) => {
     const slice = { ...paged, where: and(filter, paged.where) };
     if (query.q !== undefined) return searchFailures(db, query.q, slice);
     return selectFailures(db, { ...slice, where: isIn(db, slice) });

@@ -1,12 +1,28 @@
-import { and, type Column, eq, gte, ilike, like, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
+import {
+  and,
+  type Column,
+  eq,
+  gte,
+  ilike,
+  isNull,
+  like,
+  lt,
+  notInArray,
+  or,
+  type SQL,
+  type SQLWrapper,
+  sql,
+} from 'drizzle-orm';
 import type { Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { findRepoId } from '../repos.js';
 
-/** What every list can be narrowed by. Each list says what `since`, `q` and `verdict` mean for its rows. */
-export type Filter = {
-  repo?: string | undefined;
+/** `hiddenRepos`: the ids of those whose rows are left out. */
+export type Scope = { repo?: string | undefined; branch?: string | undefined; hiddenRepos?: number[] };
+
+/** What every list can be narrowed by. Each list says what `branch`, `since`, `q` and `verdict` mean for its rows. */
+export type Filter = Scope & {
   job?: string | undefined;
   since?: Instant | undefined;
   q?: string | undefined;
@@ -27,12 +43,20 @@ export function equals(column: Column, value: string | number | undefined): SQL 
   return when(value, (given) => (canMatch(String(given)) ? eq(column, given) : NOTHING));
 }
 
-/** Case-insensitive, with every character of `text` standing for itself. */
+export const escapeLike = (text: string): string => text.replace(/[\\%_]/g, '\\$&');
+export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/** In any case. Each character stands for itself, except that all white space is alike: pastes lose their line ends. */
 export function contains(column: Column, text: string): SQL {
   if (!canMatch(text)) return NOTHING;
   // `ilike` is several times slower, since it lowers each row first.
   const matches = text.toLowerCase() === text.toUpperCase() ? like : ilike;
-  return matches(column, `%${text.replace(/[\\%_]/g, '\\$&')}%`);
+  const pieces = text.trim().split(/\s+/);
+  const inOrder = matches(column, `%${pieces.map(escapeLike).join('%')}%`);
+  if (pieces.length === 1) return inOrder;
+  // Behind `case`, the regular expression runs only on rows that have the pieces, and is kept from the index.
+  const adjacent = sql`${column} ~* ${pieces.map(escapeRegex).join('\\s+')}`;
+  return sql`(${inOrder} and case when ${inOrder} then ${adjacent} end)`;
 }
 
 /** Runs the subquery once, up front. Given `in`, the planner may instead walk a whole list and probe for each row. */
@@ -50,8 +74,11 @@ export function within(column: Column, since: Instant | undefined, until?: Insta
 export type RepoScope = (repoId: Column) => SQL | undefined;
 
 /** Looks the repo up first: only with its id can the planner tell a large repo from a small one. */
-export async function repoScope(db: Db, repo: string | undefined): Promise<RepoScope> {
-  if (repo === undefined) return () => undefined;
+export async function repoScope(db: Db, { repo, hiddenRepos = [] }: Scope): Promise<RepoScope> {
+  if (repo === undefined) {
+    // A run that has not been read belongs to no repo yet.
+    return (column) => (hiddenRepos.length > 0 ? or(isNull(column), notInArray(column, hiddenRepos)) : undefined);
+  }
   const id = canMatch(repo) ? await findRepoId(db, repo) : null;
   return (column) => (id === null ? NOTHING : eq(column, id));
 }

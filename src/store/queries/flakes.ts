@@ -1,6 +1,7 @@
-import { and, desc, eq, inArray, isNotNull, isNull, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, exists, gt, gte, inArray, isNotNull, isNull, lt, or, type SQL, sql } from 'drizzle-orm';
 import type { FlakeKind } from '../../model/flake.js';
 import type { Judgement, Verdict } from '../../model/judgement.js';
+import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
@@ -8,7 +9,7 @@ import { failures, runs, tests } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
 import { failureContains, flakesOfFailuresContaining } from './failure-search.js';
 import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
-import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
+import { countRows, type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
 
 const EVIDENCE = ['occurrences', 'byJob', 'byBranch'] as const;
 
@@ -31,8 +32,15 @@ export const flakeRefColumns = { id: flakes.id, title: flakes.title, verdict: fl
 export const FLAKE_SORTS = ['rank', 'lastSeen', 'firstSeen', 'prsBlocked'] as const;
 export type FlakeSort = (typeof FLAKE_SORTS)[number];
 
-/** `since`: last seen since. `q`: in its title, or in a failure's test name or message. */
-export type FlakeFilter = Filter & { kind?: FlakeKind | undefined; sort?: FlakeSort | undefined };
+/** One of the morning page's sections. */
+export type FlakeSubset = { verdict: Verdict[]; ids?: string[]; firstSeenSince?: Instant; blocksPulls?: boolean };
+
+/** `job`, `branch`: it has failed there. `since`: last seen since. `q`: in its title, or in one of its failures. */
+export type FlakeFilter = Filter & {
+  kind?: FlakeKind | undefined;
+  sort?: FlakeSort | undefined;
+  subset?: FlakeSubset | undefined;
+};
 
 /** A merged flake lives on only as an id, and one with no verdict has nothing to show yet. */
 export const isListed = and(isNull(flakes.mergedInto), isNotNull(flakes.verdict));
@@ -77,27 +85,37 @@ export async function selectFlakes(db: Db, { where, orderBy, limit }: Slice): Pr
   return rows.map(({ flake, brief, ...rest }) => ({ ...brief, ...flake, ...rest }));
 }
 
-/** When text is too common to read every match, this many of the worst flakes have their latest failure read. */
-const FLAKES_SAMPLED = 2000;
-
 async function hasText(db: Db, text: string, inRepo: RepoScope): Promise<SQL | undefined> {
   const { ids, complete } = await flakesOfFailuresContaining(db, text, inRepo(failures.repoId));
   const known = or(inArray(flakes.id, ids), contains(flakes.title, text));
   if (complete) return known;
-  const worst = db
-    .select({ id: flakes.id })
-    .from(flakes)
-    .where(inRepo(flakes.repoId))
-    .orderBy(desc(flakes.rank), desc(flakes.id))
-    .limit(FLAKES_SAMPLED);
-  const inLatestFailure = db
-    .select({ found: sql`${failureContains(text)}` })
+  // Common text soon fills a page, so each flake is asked only as the walk down the list reaches it.
+  const inAFailure = db
+    .select({ found: sql`true` })
     .from(failures)
     .leftJoin(tests, eq(tests.id, failures.testId))
-    .where(eq(failures.flakeId, flakes.id))
-    .orderBy(desc(failures.startedAt), desc(failures.id))
+    .where(and(eq(failures.flakeId, flakes.id), failureContains(text)))
     .limit(1);
-  return or(known, and(inArray(flakes.id, worst), inLatestFailure));
+  return or(known, sql`${inAFailure}`);
+}
+
+function failedOnBranch(db: Db, branch: string): SQL {
+  return exists(
+    db
+      .select({ found: sql`true` })
+      .from(failures)
+      .innerJoin(runs, eq(runs.id, failures.runId))
+      .where(and(eq(failures.flakeId, flakes.id), equals(runs.branch, branch))),
+  );
+}
+
+function isInSubset({ verdict, ids, firstSeenSince, blocksPulls }: FlakeSubset): SQL | undefined {
+  return and(
+    inArray(flakes.verdict, verdict),
+    when(ids, (given) => inArray(flakes.id, given)),
+    within(flakes.firstSeen, firstSeenSince),
+    when(blocksPulls, (blocks) => (blocks ? gt : eq)(flakes.prsBlocked, 0)),
+  );
 }
 
 function failedOnJob(db: Db, job: string): SQL {
@@ -108,16 +126,37 @@ function failedOnJob(db: Db, job: string): SQL {
   return isAmong(flakes.id, onJob);
 }
 
-export async function pageFlakes(db: Db, query: FlakeFilter & PageRequest): Promise<Page<FlakeRow>> {
-  const inRepo = await repoScope(db, query.repo);
-  const filter = and(
+async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined> {
+  const inRepo = await repoScope(db, query);
+  return and(
     inRepo(flakes.repoId),
+    when(query.subset, isInSubset),
+    when(query.branch, (branch) => failedOnBranch(db, branch)),
     equals(flakes.kind, query.kind),
     within(flakes.lastSeen, query.since),
     when(query.verdict, (verdicts) => inArray(flakes.verdict, verdicts)),
     when(query.job, (job) => failedOnJob(db, job)),
     query.q === undefined ? undefined : await hasText(db, query.q, inRepo),
   );
+}
+
+export async function countFlakes(db: Db, query: FlakeFilter): Promise<number> {
+  return countRows(db, sql`select from ${flakes} where ${and(isListed, await conditionOf(db, query))}`);
+}
+
+export type VerdictCounts = Record<Verdict, number>;
+
+export async function countVerdicts(db: Db, query: FlakeFilter): Promise<VerdictCounts> {
+  const count = (verdict: Verdict): SQL<number> => sql`(count(*) filter (where ${eq(flakes.verdict, verdict)}))::int`;
+  const [counts] = await db
+    .select({ broken: count('broken'), flaky: count('flaky'), suspect: count('suspect'), resolved: count('resolved') })
+    .from(flakes)
+    .where(and(isListed, await conditionOf(db, query)));
+  return counts ?? { broken: 0, flaky: 0, suspect: 0, resolved: 0 };
+}
+
+export async function pageFlakes(db: Db, query: FlakeFilter & PageRequest): Promise<Page<FlakeRow>> {
+  const filter = await conditionOf(db, query);
   return pageMoving(orderBy(query.sort ?? 'rank'), query, (slice) =>
     selectFlakes(db, { ...slice, where: and(filter, slice.where) }),
   );
@@ -144,9 +183,19 @@ export async function findFlake(db: Db, id: string): Promise<JudgedFlake | null>
   return row?.judgement ? { ...row, judgement: row.judgement } : null;
 }
 
+/** Up to two, which is enough to tell that a prefix is ambiguous. Merged flakes count, as their ids last. */
+export async function flakeIdsStartingWith(db: Db, prefix: string): Promise<string[]> {
+  const rows = await db
+    .selectDistinct({ id: sql<string>`coalesce(${flakes.mergedInto}, ${flakes.id})` })
+    .from(flakes)
+    .where(and(gte(flakes.id, prefix), lt(flakes.id, `${prefix}g`)))
+    .limit(2);
+  return rows.map(({ id }) => id);
+}
+
 export type FlakeTest = { id: number; name: string; suite: string | null; failures: number };
 
-const FAILURES_COUNTED = 200;
+export const FAILURES_COUNTED = 200;
 
 /** The tests of its latest failures, most often hit first. */
 export function testsOfFlake(db: Db, flakeId: string): Promise<FlakeTest[]> {

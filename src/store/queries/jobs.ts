@@ -3,14 +3,14 @@ import { z } from 'zod';
 import type { Verdict } from '../../model/judgement.js';
 import type { RunResult } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
-import type { Db } from '../db.js';
+import { type Db, queryRows } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, jobs, runs } from '../schema/runs.js';
-import { bigints } from '../sql.js';
+import { bigints, millis, texts } from '../sql.js';
 import { keyParts } from './cursor.js';
 import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
-import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+import { countRows, type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 import { showsVerdict } from './verdict-filter.js';
 
 export type JobRow = { name: string; repo: string | null; polledAt: Instant | null };
@@ -43,10 +43,11 @@ function selectJobs(db: Db, { where, orderBy, limit }: Slice): Promise<JobRow[]>
     .limit(limit);
 }
 
-function ranSince(db: Db, since: Instant): SQL {
-  const sinceThen = and(eq(runs.job, jobs.name), within(runs.startedAt, since));
-  // The limit keeps this a look-up for each job, rather than a join with every run since then.
-  return sql`${db.select({ found: sql`true` }).from(runs).where(sinceThen).limit(1)}`;
+function hasRun(db: Db, { since, branch }: Filter): SQL | undefined {
+  if (since === undefined && branch === undefined) return undefined;
+  const such = and(eq(runs.job, jobs.name), within(runs.startedAt, since), equals(runs.branch, branch));
+  // The limit keeps this a look-up for each job, rather than a join with every such run.
+  return sql`${db.select({ found: sql`true` }).from(runs).where(such).limit(1)}`;
 }
 
 async function showedVerdict(db: Db, verdicts: Verdict[], flakeScope: SQL | undefined): Promise<SQL> {
@@ -54,16 +55,24 @@ async function showedVerdict(db: Db, verdicts: Verdict[], flakeScope: SQL | unde
   return inArray(jobs.name, db.select({ job: runs.job }).from(runs).where(showing));
 }
 
-/** `since`: it has run since. `q`: in its name. `verdict`: such a flake has failed on it. */
-export async function pageJobs(db: Db, query: Filter & PageRequest): Promise<Page<JobRow>> {
-  const inRepo = await repoScope(db, query.repo);
-  const filter = and(
+/** `since`, `branch`: it has run then and there. `q`: in its name. `verdict`: such a flake has failed on it. */
+async function conditionOf(db: Db, query: Filter): Promise<SQL | undefined> {
+  const inRepo = await repoScope(db, query);
+  return and(
     inRepo(jobs.repoId),
     equals(jobs.name, query.job),
     when(query.q, (text) => contains(jobs.name, text)),
-    when(query.since, (since) => ranSince(db, since)),
+    hasRun(db, query),
     query.verdict && (await showedVerdict(db, query.verdict, inRepo(flakes.repoId))),
   );
+}
+
+export async function countJobs(db: Db, query: Filter): Promise<number> {
+  return countRows(db, sql`select from ${jobs} where ${(await conditionOf(db, query)) ?? sql`true`}`);
+}
+
+export async function pageJobs(db: Db, query: Filter & PageRequest): Promise<Page<JobRow>> {
+  const filter = await conditionOf(db, query);
   return pageFixed(BY_NAME, query, (slice) => selectJobs(db, { ...slice, where: and(filter, slice.where) }));
 }
 
@@ -72,23 +81,41 @@ export async function findJob(db: Db, name: string): Promise<JobRow | null> {
   return job ?? null;
 }
 
-function selectLatestRuns(db: Db, job: string | typeof jobs.name, limit: number) {
+function selectLatestRuns(db: Db, job: string | typeof jobs.name, since?: Instant) {
   return db
     .select({ id: runs.id, job: runs.job, result: runs.result, startedAt: runs.startedAt, finishedAt: runs.finishedAt })
     .from(runs)
-    .where(and(eq(runs.job, job), isEvidence))
-    .orderBy(desc(runs.startedAt), desc(runs.id))
-    .limit(limit);
+    .where(and(eq(runs.job, job), isEvidence, within(runs.startedAt, since)))
+    .orderBy(desc(runs.startedAt), desc(runs.id));
 }
 
 /** Newest first. */
-export function latestRunsOfJob(db: Db, name: string, limit: number): Promise<JobRun[]> {
-  return selectLatestRuns(db, name, limit);
+export function runsOfJobSince(db: Db, name: string, since: Instant): Promise<JobRun[]> {
+  return selectLatestRuns(db, name, since);
+}
+
+export type JobTally = { job: string; runs: number; passed: number; medianMinutes: number | null; since: Instant };
+
+/** Over each job's runs from its own `start` on. `since` is when the first of them started. */
+export function tallyJobs(db: Db, windows: { job: string; start: Instant }[]): Promise<JobTally[]> {
+  const minutes = sql`extract(epoch from ${runs.finishedAt} - ${runs.startedAt}) / 60`;
+  return queryRows<JobTally>(
+    db,
+    sql`select windows.job, tally.*
+        from unnest(${texts(windows.map(({ job }) => job))}, ${bigints(windows.map(({ start }) => start))}) windows(job, start),
+          lateral (
+            select count(*)::int as runs, (count(*) filter (where ${runs.result} = 'success'))::int as passed,
+              (percentile_disc(0.5) within group (order by ${minutes}))::int as "medianMinutes",
+              ${millis(sql`min(${runs.startedAt})`)} as since
+            from ${runs}
+            where ${runs.job} = windows.job and ${runs.startedAt} >= to_timestamp(windows.start / 1000.0) and ${isEvidence}
+          ) tally`,
+  );
 }
 
 /** Newest first. The planner takes each job for an average one, so `limit` should be small. */
 export function latestRunsOfJobs(db: Db, names: string[], limit: number): Promise<JobRun[]> {
-  const latest = selectLatestRuns(db, jobs.name, limit).as('latest');
+  const latest = selectLatestRuns(db, jobs.name).limit(limit).as('latest');
   return db
     .select({
       id: latest.id,

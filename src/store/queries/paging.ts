@@ -1,5 +1,6 @@
 import { and, asc, type Column, desc, lte, notInArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { type Db, queryRows } from '../db.js';
 import { keyParts, readCursor, writeCursor } from './cursor.js';
 
 export type Page<Item> = { items: Item[]; next: string | null };
@@ -101,4 +102,12 @@ export async function pageMoving<Row extends { id: Id }>(
   const lowest = lowerOf([order.valueOf(last), last.id], served.at(-1)?.[0] ?? ceiling);
   const page: ServedPage = [lowest, items.map(({ id }) => id)];
   return { items, next: writePosition(order.name, [ceiling, [...served, page], highestId]) };
+}
+
+/** Counting stops one past this, so that a count costs little more than a page. */
+export const MAX_COUNTED = 10_000;
+
+export async function countRows(db: Db, rows: SQL): Promise<number> {
+  const query = sql`select count(*)::int as count from (${rows} limit ${MAX_COUNTED + 1}) counted`;
+  return (await queryRows<{ count: number }>(db, query))[0]?.count ?? 0;
 }

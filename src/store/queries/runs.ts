@@ -9,7 +9,7 @@ import { jobs, runs } from '../schema/runs.js';
 import { texts } from '../sql.js';
 import { keyParts } from './cursor.js';
 import { contains, equals, type Filter, repoScope, within } from './filters.js';
-import { type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
+import { countRows, type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
 import { showsVerdict } from './verdict-filter.js';
 
 /** A run in any state. Until it is ingested most fields are null, and `startedAt` is an estimate. */
@@ -86,11 +86,12 @@ async function hasText(db: Db, text: string): Promise<SQL | undefined> {
   );
 }
 
-export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<Page<RunRow>> {
-  const inRepo = await repoScope(db, query.repo);
+async function conditionOf(db: Db, query: RunFilter): Promise<SQL | undefined> {
+  const inRepo = await repoScope(db, query);
   const { job, build, q } = query;
-  const filter = and(
+  return and(
     inRepo(runs.repoId),
+    equals(runs.branch, query.branch),
     within(runs.startedAt, query.since, query.until),
     equals(runs.job, job),
     equals(runs.state, query.state),
@@ -100,6 +101,14 @@ export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<
     build !== undefined && job === undefined ? await isBuild(db, build) : equals(runs.build, build),
     q === undefined ? undefined : await hasText(db, q),
   );
+}
+
+export async function countRuns(db: Db, query: RunFilter): Promise<number> {
+  return countRows(db, sql`select from ${runs} where ${(await conditionOf(db, query)) ?? sql`true`}`);
+}
+
+export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<Page<RunRow>> {
+  const filter = await conditionOf(db, query);
   return pageMoving(newestFirst(db), query, (slice) => selectRuns(db, { ...slice, where: and(filter, slice.where) }));
 }
 

@@ -7,15 +7,17 @@ import { repos } from '../schema/repos.js';
 import { failures, runs, testSets, tests } from '../schema/runs.js';
 import { texts } from '../sql.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
 import { type FlakeRef, flakeRefColumns } from './flakes.js';
-import { type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
+import { countRows, type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 import { showsVerdict } from './verdict-filter.js';
 
 export type TestRow = { id: number; repo: string; name: string; suite: string | null };
 
 /** How many of a job's latest runs say which tests it has. */
 const JOB_RUNS = 20;
+/** A branch has many jobs. */
+const BRANCH_RUNS = 1000;
 
 /** How many of a test's latest failures say which flakes it has. */
 const TEST_FAILURES = 50;
@@ -38,13 +40,14 @@ function selectTests(db: Db, { where, orderBy, limit }: Slice): Promise<TestRow[
     .limit(limit);
 }
 
-function ranOnJob(db: Db, job: string): SQL {
+function ranOn(db: Db, { job, branch }: Filter, inRepo: RepoScope): SQL | undefined {
+  if (job === undefined && branch === undefined) return undefined;
   const latestSets = db
     .select({ id: runs.setId })
     .from(runs)
-    .where(and(equals(runs.job, job), isNotNull(runs.setId)))
+    .where(and(inRepo(runs.repoId), equals(runs.job, job), equals(runs.branch, branch), isNotNull(runs.setId)))
     .orderBy(desc(runs.startedAt))
-    .limit(JOB_RUNS);
+    .limit(job === undefined ? BRANCH_RUNS : JOB_RUNS);
   const members = db
     .select({ id: sql`unnest(${testSets.testIds})` })
     .from(testSets)
@@ -56,16 +59,35 @@ function failedSince(db: Db, since: Instant): SQL {
   return inArray(tests.id, db.select({ id: failures.testId }).from(failures).where(within(failures.startedAt, since)));
 }
 
-/** `job`: it ran in that job's latest runs. `since`: it has failed since. `q`: in its name. `verdict`: a flake's. */
-export async function pageTests(db: Db, query: Filter & PageRequest): Promise<Page<TestRow>> {
-  const inRepo = await repoScope(db, query.repo);
-  const filter = and(
-    inRepo(tests.repoId),
-    when(query.q, (text) => contains(tests.name, text)),
-    when(query.job, (job) => ranOnJob(db, job)),
+/** Of the rows that are one test by `isSameScope`, the one with the fullest suite or package stands for it. */
+const isFullest = sql`not exists (
+  select from ${tests} fuller
+  where fuller.repo_id = ${tests.repoId} and md5(fuller.name) = md5(${tests.name}) and fuller.scope <> ${tests.scope}
+    and (${tests.scope} = '' or right(fuller.scope, length(${tests.scope}) + 1) = '/' || ${tests.scope})
+  offset 0)`;
+
+/** `job`, `branch`: it ran in their latest runs. `since`: it has failed since. `q`: in its name. `verdict`: a flake's. */
+async function conditionOf(db: Db, query: Filter): Promise<SQL | undefined> {
+  const inRepo = await repoScope(db, query);
+  // These can select one row of a test and not its fullest, which then cannot stand for it.
+  const ofRows = and(
+    ranOn(db, query, inRepo),
     when(query.since, (since) => failedSince(db, since)),
     query.verdict && (await showsVerdict(db, 'tests', query.verdict, inRepo(flakes.repoId))),
   );
+  return and(
+    inRepo(tests.repoId),
+    when(query.q, (text) => contains(tests.name, text)),
+    ofRows ?? isFullest,
+  );
+}
+
+export async function countTests(db: Db, query: Filter): Promise<number> {
+  return countRows(db, sql`select from ${tests} where ${await conditionOf(db, query)}`);
+}
+
+export async function pageTests(db: Db, query: Filter & PageRequest): Promise<Page<TestRow>> {
+  const filter = await conditionOf(db, query);
   return pageFixed(FIRST_SEEN_FIRST, query, (slice) => selectTests(db, { ...slice, where: and(filter, slice.where) }));
 }
 

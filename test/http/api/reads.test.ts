@@ -21,7 +21,6 @@ describe('flakes', () => {
     [{ verdict: 'flaky, broken' }, [BROKEN, FLAKY]],
     [{ job: NIGHTLY }, [BROKEN]],
     [{ repo: REPO.toUpperCase(), verdict: 'broken' }, [BROKEN]],
-    [{ repo: 'example-org/other' }, []],
     [{ since: iso(4) }, [FLAKY]],
     [{ q: 'PREEMPT the' }, [FLAKY]],
     [{ q: 'was not evicted' }, [FLAKY]],

@@ -92,7 +92,7 @@ describe('bad input', () => {
     ['/failures?run=x', 400, 'run:'],
     ['/?repo=%00', 400, 'repo:'],
     ['/search?q=a&q=b', 400, 'q:'],
-    ['/?repo=example-org/other', 404, 'repo: example-org/other is not configured'],
+    ['/?repo=example-org/other', 404, 'repo: example-org/other is not in the configuration'],
     ['/flakes/%00', 404, 'No flake has the id'],
     ['/tests/99999999999', 404, 'No test has the id'],
     ['/runs/1e3', 404, 'No run has the id'],

@@ -120,7 +120,13 @@ export const flakeDetail = z
   })
   .meta({ id: 'FlakeDetail', description: 'A flake with its evidence.' });
 
-const section = z.object({ items: z.array(flake), more: z.boolean() }).meta({ id: 'Section' });
+const section = z
+  .object({
+    items: z.array(flake),
+    total: z.int(),
+    more: z.boolean().describe('`/v1/flakes?section=` lists them all.'),
+  })
+  .meta({ id: 'Section' });
 
 export const overview = z
   .object({
@@ -129,6 +135,7 @@ export const overview = z
     recurred: section,
     needsBackport: section,
     worst: section,
+    other: section,
     quiet: section,
     counts: z.object({ broken: z.int(), flaky: z.int(), suspect: z.int(), resolved: z.int() }),
     lastIngestedAt: time.nullable(),

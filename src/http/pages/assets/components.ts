@@ -22,7 +22,7 @@ a:hover > .badge { outline: 1px solid; }
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: 0.875rem 1rem; padding: 0.875rem 1rem; }
 .figures dt, .figures dd { color: var(--muted); font-size: 0.75rem; }
 .figures .value, .tiles b { color: var(--text); font-size: 1.25rem; font-weight: 600; line-height: 1.4; }
-.tiles { display: grid; grid-template-columns: repeat(6, 1fr); gap: 0.625rem; }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8rem, 1fr)); gap: 0.625rem; }
 .tiles a { display: grid; align-content: start; height: 100%; padding: 0.625rem 0.875rem; color: var(--muted); text-decoration: none; }
 .tiles a[href]:hover { border-color: var(--edge); }
 .tiles b { color: var(--tone); font-size: 1.5rem; line-height: 1.25; }
@@ -35,7 +35,7 @@ a:hover > .badge { outline: 1px solid; }
 .steps li:last-child span { font-weight: 600; }
 
 .flakes > li {
-  display: grid; grid-template-columns: minmax(0, 1fr) 6.125rem 5.5rem 4rem 7.25rem; align-items: center; gap: 1rem;
+  display: grid; grid-template-columns: minmax(0, 1fr) 6.125rem 7.75rem 7rem 7.25rem; align-items: center; gap: 1rem;
   padding: 0.5625rem 1rem;
 }
 .flakes > li + li, .rows > li + li { border-top: 1px solid var(--line); }
@@ -98,6 +98,10 @@ a.cell:hover::before { outline: 2px solid var(--text); }
 .filters .repo { flex-basis: 15rem; }
 .filters .long { flex: 1 1 9rem; }
 .filters input, .filters select { width: 100%; height: 2.125rem; color: var(--text); font-size: 0.875rem; }
+.applied { display: flex; flex-wrap: wrap; align-items: center; gap: 0.375rem 0.5rem; font-size: 0.8125rem; }
+.chip { padding: 0.1875rem 0.625rem; border: 1px solid var(--edge); border-radius: 1rem; background: var(--card); color: inherit; text-decoration: none; }
+.chip::after { content: "×"; margin-left: 0.5rem; color: var(--muted); }
+.chip:hover { border-color: var(--text); }
 .pager { display: flex; justify-content: end; gap: 0.5rem; }
 .paste { display: grid; justify-items: start; gap: 0.5rem; }
 .paste label { font-weight: 600; }

@@ -1,8 +1,9 @@
 import type { FC } from 'hono/jsx';
 import { suiteWithoutVersion } from '../../../model/test.js';
+import { MINUTE } from '../../../model/time.js';
 import type { JobItem } from '../../../views/jobs.js';
 import type { TestItem } from '../../../views/tests.js';
-import { percent } from '../format.js';
+import { count, date, duration, number, percent } from '../format.js';
 import { testPath } from '../paths.js';
 import { Ago, FlakeBadge, JobLink, joined } from './basics.js';
 import { type Cell, RunStrip } from './run-grid.js';
@@ -12,17 +13,30 @@ function cellsOfJob({ recent }: JobItem): Cell[] {
   return recent.map((run) => ({ run, outcome: run.result === 'success' ? 'passed' : 'failed' }));
 }
 
+export function windowOfJob({ windowDays, lastRunAt }: JobItem): string {
+  return `in ${count(windowDays, 'day')}${lastRunAt === null ? '' : ` to ${date(lastRunAt)}`}`;
+}
+
+const PassRate: FC<{ job: JobItem }> = ({ job }) => (
+  <span class="figure">
+    <b>{job.passRate === null ? '–' : percent(job.passRate)}</b>
+    <small>
+      {number(job.passed)} of {number(job.runs)} {windowOfJob(job)}
+    </small>
+  </span>
+);
+
 export const JobTable: FC<{ jobs: JobItem[] }> = ({ jobs }) => (
   <Table
     rows={jobs}
     columns={[
       { heading: 'Job', kind: 'wide', cell: ({ name }) => <JobLink job={name} /> },
       { heading: 'Latest runs, newest last', cell: (job) => <RunStrip cells={cellsOfJob(job)} /> },
-      { heading: 'Passed', kind: 'number', cell: ({ passRate }) => (passRate === null ? '–' : percent(passRate)) },
+      { heading: 'Passed', kind: 'number', cell: (job) => <PassRate job={job} /> },
       {
         heading: 'Takes',
         kind: 'number',
-        cell: (job) => (job.medianMinutes === null ? '–' : `${job.medianMinutes} min`),
+        cell: (job) => (job.medianMinutes === null ? '–' : duration(job.medianMinutes * MINUTE)),
       },
       { heading: 'Last run', kind: 'number', cell: ({ lastRunAt }) => (lastRunAt ? <Ago at={lastRunAt} /> : 'never') },
     ]}

@@ -8,9 +8,11 @@ import { Sparkline } from './charts.js';
 
 type RowProps = { flake: FlakeItem; note?: Child };
 
-function remarksOn({ confinedTo, kind, onlyInPull, repo }: FlakeItem, severalRepos: boolean): string[] {
+function remarksOn(flake: FlakeItem, severalRepos: boolean): string[] {
+  const { confinedTo, kind, onlyInPull, repo, verdict, breakage } = flake;
   return [
     severalRepos && repo,
+    verdict === 'broken' && breakage?.firstBad.branch && `on ${breakage.firstBad.branch}`,
     kind === 'job' && 'fails the whole job',
     confinedTo?.label && `only on ${confinedTo.label}`,
     onlyInPull !== null && `only in PR ${onlyInPull}`,
@@ -18,7 +20,7 @@ function remarksOn({ confinedTo, kind, onlyInPull, repo }: FlakeItem, severalRep
 }
 
 /** A rate over two weeks would hide that a breakage fails every time now. */
-const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate } }) =>
+const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate, windowDays } }) =>
   verdict === 'broken' && breakage ? (
     <p class="figure">
       <b>{number(breakage.length)} in a row</b>
@@ -28,7 +30,7 @@ const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate }
     <p class="figure">
       <b>{rate.executions > 0 ? percent(rate.rate) : '–'}</b>
       <small>
-        {number(rate.failures)} of {number(rate.executions)}
+        {number(rate.failures)} of {number(rate.executions)} in {count(windowDays, 'day')}
       </small>
     </p>
   );
@@ -57,7 +59,7 @@ const FlakeRow: FC<RowProps> = ({ flake, note }) => {
       <HowOften flake={flake} />
       <p class={prsBlocked > 0 ? 'figure' : 'figure nil'}>
         <b>{count(prsBlocked, 'PR')}</b>
-        <small>blocked</small>
+        <small>blocked in {count(flake.windowDays, 'day')}</small>
       </p>
       <p class="figure status">
         {issue ? <IssueChip issue={issue} /> : <span class="nil">no issue</span>}

@@ -1,9 +1,7 @@
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
-import { findRepo } from '../../../config/config.js';
 import { ICON_PATH, STYLESHEET_PATH } from '../assets/index.js';
 import { withQuery } from '../paths.js';
-import { useService } from '../render.js';
 
 const AREAS = [
   ['/', 'Today'],
@@ -25,13 +23,14 @@ type LayoutProps = {
   json?: string;
 };
 
-/** A chosen repository stays chosen from one list to the next. */
+/** A chosen repository and branch stay chosen from one list to the next. */
 const Navigation: FC<{ area: Area | undefined }> = ({ area }) => {
-  const repo = findRepo(useService().config, useRequestContext().req.query('repo') ?? '')?.repo;
+  // A page outside the areas may be the error about that very choice.
+  const { repo, branch } = area ? useRequestContext().req.query() : {};
   return (
     <nav aria-label="Main">
       {AREAS.map(([path, name]) => (
-        <a href={withQuery(path, { repo })} aria-current={path === area ? 'true' : undefined}>
+        <a href={withQuery(path, { repo, branch })} aria-current={path === area ? 'true' : undefined}>
           {name}
         </a>
       ))}

@@ -1,0 +1,39 @@
+import { and, eq, sql } from 'drizzle-orm';
+import { type Db, queryRows } from '../db.js';
+import { repos } from '../schema/repos.js';
+import { runs } from '../schema/runs.js';
+import { equals, repoScope, type Scope } from './filters.js';
+
+export function storedRepos(db: Db): Promise<{ id: number; name: string }[]> {
+  return db.select({ id: repos.id, name: repos.name }).from(repos);
+}
+
+/** The branches that have a run, by name. It steps through the index from one name to the next. */
+export async function branchesIn(db: Db, scope: Scope): Promise<string[]> {
+  const inRepo = await repoScope(db, scope);
+  const rows = await queryRows<{ name: string }>(
+    db,
+    sql`with recursive branches(name) as (
+          select min(branch) from runs
+          union all select (select min(branch) from runs where branch > name) from branches where name is not null)
+        select name from branches
+        where (select true from runs where ${and(sql`branch = name`, inRepo(runs.repoId))} limit 1)`,
+  );
+  return rows.map(({ name }) => name);
+}
+
+/** The names of the repos that have a run of a PR with this number. */
+export async function reposWithPull(db: Db, scope: Scope, pr: number): Promise<string[]> {
+  const inRepo = await repoScope(db, scope);
+  const ofPull = db
+    .select({ found: sql`true` })
+    .from(runs)
+    .where(and(eq(runs.repoId, repos.id), equals(runs.pr, pr)))
+    .limit(1);
+  const rows = await db
+    .select({ name: repos.name })
+    .from(repos)
+    .where(and(inRepo(repos.id), sql`(${ofPull})`))
+    .orderBy(repos.name);
+  return rows.map(({ name }) => name);
+}
