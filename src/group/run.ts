@@ -14,6 +14,7 @@ function applies(rule: Rule, failure: RunFailure, { job, pulls }: RunScope): boo
   return (
     matches(rule.name, failure.name) &&
     matches(rule.message, failure.message) &&
+    matches(rule.location, failure.location) &&
     matches(rule.job, job) &&
     (rule.pr === undefined || pulls.some(({ number }) => number === rule.pr))
   );
@@ -22,7 +23,9 @@ function applies(rule: Rule, failure: RunFailure, { job, pulls }: RunScope): boo
 /** Equal for rules that do the same, wherever they stand in the list. */
 export function describeRule(rule: Rule): string {
   const outcome = rule.action === 'issue' ? rule.issue : rule.action;
-  return JSON.stringify([rule.name?.source, rule.message?.source, rule.job?.source, rule.pr, outcome]);
+  // Stored fingerprints hold this text, so a rule without a location has no place for one.
+  const location = rule.location ? [rule.location.source] : [];
+  return JSON.stringify([rule.name?.source, rule.message?.source, rule.job?.source, rule.pr, outcome, ...location]);
 }
 
 function corrected(fingerprint: Fingerprint, rule: Rule | undefined): Fingerprint | null {

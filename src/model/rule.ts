@@ -5,6 +5,7 @@ export type Pattern = { source: string; test: (text: string) => boolean };
 export type Rule = {
   name?: Pattern | undefined;
   message?: Pattern | undefined;
+  location?: Pattern | undefined;
   job?: Pattern | undefined;
   pr?: number | undefined;
 } & (
