@@ -1,0 +1,52 @@
+import { type Instant, SECOND } from '../../model/time.js';
+import type { Artifact, Job } from './shapes.js';
+
+export type FinishedJob = Job & { startedAt: Instant; completedAt: Instant };
+
+/** With any other, such as `skipped` or `action_required`, nothing ran. */
+const RAN = ['success', 'failure', 'cancelled', 'timed_out'];
+/** Times are told in whole seconds, by different clocks. */
+const SLACK = 2 * SECOND;
+
+const hasRun = (job: Job): job is FinishedJob =>
+  RAN.includes(job.conclusion ?? '') && job.startedAt !== null && job.completedAt !== null;
+
+/** A partial re-run lists the untouched jobs again, under new ids but with their old times. Each counts once. */
+export function executedJobs(jobs: Job[]): FinishedJob[] {
+  const firstAttempts = new Map<string, number>();
+  return jobs
+    .filter(hasRun)
+    .sort((a, b) => a.attempt - b.attempt || a.id - b.id)
+    .filter(({ name, startedAt, completedAt, attempt }) => {
+      const execution = `${startedAt} ${completedAt} ${name}`;
+      if (!firstAttempts.has(execution)) firstAttempts.set(execution, attempt);
+      return firstAttempts.get(execution) === attempt;
+    });
+}
+
+/** As a PR's checks show it, but by the workflow's file, which outlasts a change of title. */
+export function jobName(workflow: string, job: Pick<Job, 'name'>): string {
+  return `${workflow.replace(/\.ya?ml$/, '')} / ${job.name}`;
+}
+
+function spans({ startedAt, completedAt }: Pick<Job, 'startedAt' | 'completedAt'>, at: Instant): boolean {
+  return startedAt !== null && at >= startedAt - SLACK && (completedAt === null || at <= completedAt + SLACK);
+}
+
+const wordsIn = (name: string): string[] => name.toLowerCase().match(/[a-z]+|\d+(?:\.\d+)*/g) ?? [];
+
+function best(jobs: Job[], score: (job: Job) => number): Job[] {
+  const highest = Math.max(...jobs.map(score));
+  return jobs.filter((job) => score(job) === highest);
+}
+
+/** The API does not say whose an artifact is. These jobs may have uploaded it, going by their times and names. */
+export function possibleUploaders({ name, createdAt }: Artifact, jobs: Job[]): Job[] {
+  if (createdAt === null) return [];
+  const running = [...executedJobs(jobs), ...jobs.filter(({ conclusion }) => conclusion === null)].filter((job) =>
+    spans(job, createdAt),
+  );
+  const uploading = best(running, ({ uploads }) => Number(uploads.some((step) => spans(step, createdAt))));
+  const words = new Set(wordsIn(name));
+  return best(uploading, (job) => wordsIn(job.name).filter((word) => words.has(word)).length);
+}

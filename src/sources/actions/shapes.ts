@@ -1,0 +1,98 @@
+import { z } from 'zod';
+
+const id = z.int().positive();
+const instant = z.iso.datetime({ offset: true }).transform(Date.parse);
+const maybeInstant = instant.nullable().catch(null);
+const maybeText = z.string().nullable().catch(null);
+const account = z.object({ login: z.string() }).nullable().catch(null);
+
+export const workflow = z
+  .object({ path: z.string() })
+  .transform(({ path }) => ({ file: path.slice(path.lastIndexOf('/') + 1) }));
+
+/** A run of a workflow, as of its latest attempt. Each job of each attempt is what Flakehound calls a run. */
+export const workflowRun = z
+  .object({
+    id,
+    path: z.string(),
+    event: z.string(),
+    status: maybeText,
+    run_attempt: id.default(1),
+    head_sha: z.string(),
+    head_branch: maybeText,
+    head_repository: z.object({ full_name: z.string() }).nullable().catch(null),
+    actor: account,
+    created_at: instant,
+    run_started_at: maybeInstant,
+  })
+  .transform((run) => ({
+    id: run.id,
+    // The path may end in `@ref`.
+    workflow: run.path.replace(/@.*/, '').replace(/.*\//, ''),
+    event: run.event,
+    finishedAttempts: run.status === 'completed' ? run.run_attempt : run.run_attempt - 1,
+    headSha: run.head_sha,
+    headBranch: run.head_branch,
+    /** A fork that was deleted is most likely that of whoever pushed. */
+    headOwner: run.head_repository?.full_name.split('/')[0] ?? run.actor?.login ?? null,
+    createdAt: run.created_at,
+    lastStartedAt: run.run_started_at ?? run.created_at,
+  }));
+
+const step = z
+  .object({ name: z.string(), conclusion: maybeText, started_at: maybeInstant, completed_at: maybeInstant })
+  .transform(({ name, conclusion, started_at, completed_at }) => ({
+    name,
+    conclusion,
+    startedAt: started_at,
+    completedAt: completed_at,
+  }));
+
+export const job = z
+  .object({
+    id,
+    name: z.string(),
+    run_attempt: id.default(1),
+    conclusion: maybeText,
+    started_at: maybeInstant,
+    completed_at: maybeInstant,
+    steps: z.array(step).catch([]),
+  })
+  .transform(({ id, name, conclusion, steps, ...job }) => ({
+    id,
+    name,
+    attempt: job.run_attempt,
+    /** Null until it has finished. */
+    conclusion,
+    startedAt: job.started_at,
+    completedAt: job.completed_at,
+    failedStep: steps.find((each) => each.conclusion === 'failure')?.name ?? null,
+    uploads: steps.filter((each) => each.conclusion !== 'skipped' && /upload|artifact|archive/i.test(each.name)),
+  }));
+
+export const artifact = z
+  .object({ id, name: z.string(), size_in_bytes: z.number(), expired: z.boolean(), created_at: maybeInstant })
+  .transform(({ size_in_bytes, created_at, ...rest }) => ({ ...rest, size: size_in_bytes, createdAt: created_at }));
+
+export const pull = z
+  .object({
+    number: id,
+    user: account,
+    head: z.object({ sha: z.string() }),
+    base: z.object({ ref: z.string() }),
+    created_at: maybeInstant,
+    closed_at: maybeInstant,
+  })
+  .transform(({ number, user, head, base, created_at, closed_at }) => ({
+    number,
+    author: user?.login.toLowerCase() ?? null,
+    headSha: head.sha,
+    branch: base.ref,
+    createdAt: created_at,
+    closedAt: closed_at,
+  }));
+
+export type WorkflowRun = z.output<typeof workflowRun>;
+export type Job = z.output<typeof job>;
+export type Artifact = z.output<typeof artifact>;
+export type PullRequest = z.output<typeof pull>;

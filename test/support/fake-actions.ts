@@ -1,0 +1,237 @@
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { serve } from '@hono/node-server';
+import { type Context, Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { commit, createActionsState, type FakeJob, type FakeRun } from './fake-actions-state.js';
+
+type Settings = {
+  permissions: string[];
+  /** Requests in each window. */
+  rateLimit: number;
+  windowMs: number;
+  honoursRanges: boolean;
+  /** Stands in for a signed URL's minute. */
+  usesOfSignedUrl: number;
+  /** Whether a list with no filter stops at 1,000 too. */
+  capsEveryList: boolean;
+  /** Runs that filtered lists do not show yet. */
+  isIndexed: (run: FakeRun) => boolean;
+};
+
+type Options = Partial<Settings> & {
+  repo: string;
+  now?: () => number;
+  /** A fake GitHub, which gets every request that is not about Actions. */
+  github?: { url: string };
+};
+
+const FILTERS = ['created', 'status', 'event', 'branch', 'head_sha', 'actor', 'check_suite_id'];
+const iso = (at: number) => new Date(at).toISOString().replace(/\.\d+/, '');
+
+function refuse(status: number, message: string, headers = {}): never {
+  throw new HTTPException(status as 400, { res: Response.json({ message }, { status, headers }) });
+}
+
+async function listen(app: Hono) {
+  const server = serve({ fetch: app.fetch, hostname: '127.0.0.1', port: 0, overrideGlobalObjects: false }) as Server;
+  await once(server, 'listening');
+  const close = async () => {
+    server.closeAllConnections();
+    await new Promise((resolve) => server.close(resolve));
+  };
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, close };
+}
+
+function pageOf<Item>(c: Context, items: Item[]) {
+  const size = Math.min(Number(c.req.query('per_page') ?? 30), 100);
+  const page = Number(c.req.query('page') ?? 1);
+  const next = new URL(c.req.url);
+  next.searchParams.set('page', String(page + 1));
+  if (items.length > page * size) c.header('link', `<${next}>; rel="next"`);
+  return items.slice((page - 1) * size, page * size);
+}
+
+function showJob(run: FakeRun, job: FakeJob) {
+  const isRunning = run.running && job.attempt === run.attempt;
+  const step = (name: string, conclusion: string | undefined, from: number, to: number) => ({
+    ...{ name, conclusion, status: 'completed' },
+    ...{ started_at: iso(from), completed_at: iso(to) },
+  });
+  const testsEnd = job.completedAt - 10_000;
+  return {
+    ...{ id: job.id, run_id: run.id, run_attempt: job.attempt, name: job.name },
+    status: isRunning ? 'in_progress' : 'completed',
+    conclusion: isRunning ? null : job.conclusion,
+    created_at: iso(job.createdAt),
+    started_at: iso(job.startedAt),
+    completed_at: isRunning ? null : iso(job.completedAt),
+    steps: [
+      step('Run make e2e', job.conclusion, job.startedAt, testsEnd),
+      ...(job.artifacts ? [step('Run actions/upload-artifact@v5', 'success', testsEnd, testsEnd + 4000)] : []),
+    ],
+  };
+}
+
+/** GitHub Actions for one repository, on loopback, with its storage at another origin. */
+export async function startFakeActions({ repo, now = Date.now, github, ...overrides }: Options) {
+  const state = createActionsState();
+  const settings: Settings = {
+    permissions: ['actions', 'checks', 'pull_requests'],
+    rateLimit: 50_000,
+    windowMs: 3_600_000,
+    honoursRanges: true,
+    usesOfSignedUrl: Number.POSITIVE_INFINITY,
+    capsEveryList: false,
+    isIndexed: () => true,
+    ...overrides,
+  };
+  const seen = { requests: [] as string[], overLimit: 0, leakedTokens: 0, bytesServed: 0 };
+
+  const signed: { body: Uint8Array; type: string; uses: number }[] = [];
+  const storage = await listen(
+    new Hono().get('/blobs/:index', (c) => {
+      if (c.req.header('authorization')) seen.leakedTokens++;
+      const blob = signed[Number(c.req.param('index'))];
+      if (!blob || c.req.header('authorization') || ++blob.uses > settings.usesOfSignedUrl) return c.text('', 403);
+      const [, from, to] = (settings.honoursRanges && /^bytes=(\d+)-(\d+)$/.exec(c.req.header('range') ?? '')) || [];
+      const body = from ? blob.body.subarray(Number(from), Number(to) + 1) : blob.body;
+      seen.bytesServed += body.length;
+      const range = from && { 'content-range': `bytes ${from}-${Number(from) + body.length - 1}/${blob.body.length}` };
+      return new Response(body, { status: from ? 206 : 200, headers: { 'content-type': blob.type, ...range } });
+    }),
+  );
+  const redirectTo = (c: Context, body: Uint8Array, type: string) =>
+    c.redirect(`${storage.url}/blobs/${signed.push({ body, type, uses: 0 }) - 1}?sig=secret`, 302);
+
+  const showRun = (run: FakeRun) => ({
+    ...{ id: run.id, name: 'Tests', path: `.github/workflows/${run.workflow}`, event: run.event },
+    status: run.running ? 'in_progress' : 'completed',
+    run_attempt: run.attempt,
+    head_sha: run.pull?.sha ?? run.sha ?? commit(run.id),
+    head_branch: run.pull?.branch ?? run.branch ?? 'main',
+    head_repository: { full_name: run.pull ? `${run.pull.owner}/${repo.split('/')[1]}` : repo },
+    actor: { login: run.pull?.owner ?? 'maintainer' },
+    pull_requests: [],
+    created_at: iso(run.at),
+    run_started_at: iso(run.startedAt),
+  });
+  const need = (permission: string) => {
+    if (settings.permissions.includes(permission)) return;
+    refuse(403, 'Resource not accessible by integration', { 'x-accepted-github-permissions': `${permission}=read` });
+  };
+  const byId = <Item extends { id: number }>(c: Context, items: Item[]) =>
+    items.find(({ id }) => id === Number(c.req.param('id'))) ?? refuse(404, 'Not Found');
+  const jobAt = (c: Context) =>
+    byId(
+      c,
+      state.runs.flatMap(({ jobs }) => jobs),
+    );
+
+  const window = { resetAt: 0, used: 0 };
+  const app = new Hono();
+  app.use(async (c, next) => {
+    seen.requests.push(c.req.url.slice(c.req.url.indexOf('/', 8)).replace(`/repos/${repo}/`, ''));
+    if (!c.req.header('authorization')) refuse(401, 'Requires authentication');
+    if (now() >= window.resetAt) Object.assign(window, { used: 0, resetAt: now() + settings.windowMs });
+    const headers = {
+      'x-ratelimit-limit': String(settings.rateLimit),
+      'x-ratelimit-remaining': String(Math.max(settings.rateLimit - ++window.used, 0)),
+      'x-ratelimit-reset': String(Math.floor(window.resetAt / 1000)),
+    };
+    if (window.used > settings.rateLimit) {
+      seen.overLimit++;
+      refuse(403, 'API rate limit exceeded', headers);
+    }
+    await next();
+    for (const [name, value] of Object.entries(headers)) c.header(name, value);
+  });
+
+  const routes = app.basePath(`/repos/${repo}`);
+  routes.use('/actions/*', (_, next) => need('actions') ?? next());
+  routes.get('/actions/workflows', (c) => {
+    const files = [...new Set(state.runs.map(({ workflow }) => workflow))];
+    const workflows = pageOf(c, files).map((file) => ({ path: `.github/workflows/${file}`, state: 'active' }));
+    return c.json({ total_count: files.length, workflows });
+  });
+  routes.get('/actions/workflows/:file/runs', (c) => {
+    let runs = state.runs.filter(({ workflow }) => workflow === c.req.param('file')).sort((a, b) => b.at - a.at);
+    if (runs.length === 0) refuse(404, 'Not Found');
+    const isFiltered = FILTERS.some((name) => c.req.query(name));
+    const latest = Date.parse(c.req.query('created')?.replace('<=', '') ?? '9999');
+    if (isFiltered) runs = runs.filter((run) => settings.isIndexed(run) && run.at <= latest);
+    const listed = isFiltered || settings.capsEveryList ? runs.slice(0, 1000) : runs;
+    return c.json({ total_count: runs.length, workflow_runs: pageOf(c, listed).map(showRun) });
+  });
+  routes.get('/actions/runs/:id', (c) => c.json(showRun(byId(c, state.runs))));
+  routes.get('/actions/runs/:id/jobs', (c) => {
+    const run = byId(c, state.runs);
+    const jobs = run.jobs.filter(({ attempt }) => attempt === run.attempt || c.req.query('filter') === 'all');
+    return c.json({ total_count: jobs.length, jobs: pageOf(c, jobs).map((job) => showJob(run, job)) });
+  });
+  routes.get('/actions/runs/:id/artifacts', (c) => {
+    const { artifacts: all } = byId(c, state.runs);
+    const artifacts = pageOf(c, all).map(({ id, name, body, size = body.length, expired = false, createdAt }) => ({
+      ...{ id, name, expired },
+      ...{ size_in_bytes: size, created_at: iso(createdAt) },
+    }));
+    return c.json({ total_count: all.length, artifacts });
+  });
+  routes.get('/actions/jobs/:id/logs', (c) => {
+    const { log, text } = jobAt(c);
+    if (log) refuse(log === 'expired' ? 410 : 404, log === 'expired' ? 'Gone' : 'Not Found');
+    return redirectTo(c, Buffer.from(text), 'text/plain');
+  });
+  routes.get('/actions/artifacts/:id/zip', (c) => {
+    const artifacts = state.runs.flatMap((run) => run.artifacts);
+    const { body, type = 'application/zip', expired } = byId(c, artifacts);
+    return expired ? refuse(410, 'Artifact has expired') : redirectTo(c, body, type);
+  });
+  routes.get('/check-runs/:id/annotations', (c) => {
+    need('checks');
+    return c.json((jobAt(c).annotations ?? []).map((message) => ({ annotation_level: 'failure', message })));
+  });
+  routes.get('/pulls', (c, next) => {
+    const { head, state: wanted } = c.req.query();
+    if (!head) return next();
+    need('pull_requests');
+    const pulls = state.pulls.filter(
+      ({ owner, branch, closedAt }) => head === `${owner}:${branch}` && (wanted === 'all' || !closedAt),
+    );
+    return c.json(
+      pageOf(c, pulls.toReversed()).map(({ number, owner, sha, base = 'main', createdAt, closedAt }) => ({
+        ...{ number, user: { login: owner }, head: { sha }, base: { ref: base } },
+        ...{ created_at: iso(createdAt), closed_at: closedAt ? iso(closedAt) : null },
+      })),
+    );
+  });
+  routes.all('/actions/*', () => refuse(404, 'Not Found'));
+  if (!github) routes.get('/', (c) => c.json({ default_branch: 'main' }));
+  app.all('*', async (c) => {
+    if (!github) refuse(404, 'Not Found');
+    const { pathname, search } = new URL(c.req.url);
+    const { method, headers } = c.req.raw;
+    const body = method === 'GET' ? undefined : await c.req.arrayBuffer();
+    const answer = await fetch(github.url + pathname + search, { method, headers, body, redirect: 'manual' });
+    return new Response(answer.body, answer);
+  });
+
+  const api = await listen(app);
+  return {
+    ...state,
+    url: api.url,
+    env: { GITHUB_API_URL: api.url, GITHUB_TOKEN: 'fake-github-token' },
+    settings,
+    seen,
+    /** The payload of a `workflow_run` webhook. */
+    eventOf: (run: FakeRun, action = 'completed') => ({
+      action,
+      workflow_run: showRun(run),
+      repository: { full_name: repo },
+    }),
+    close: async () => void (await Promise.all([api.close(), storage.close()])),
+  };
+}
+
+export type FakeActions = Awaited<ReturnType<typeof startFakeActions>>;
