@@ -13,7 +13,7 @@ import { answer } from '../src/http/app.js';
 import { openPostgres } from '../src/node/database.js';
 import { type Db, queryRows } from '../src/store/db.js';
 import { createLogger } from '../src/tasks/logger.js';
-import { memoryBucket } from '../test/support/memory-bucket.js';
+import { testSources } from '../test/support/context.js';
 import { prowRun } from '../test/support/prow-runs.js';
 import { BUSIEST_JOB, fillLargeDatabase, LARGEST_REPO, largeConfig } from './large-database.js';
 
@@ -124,7 +124,14 @@ async function prepare(runs: number) {
   if (!kept) await migrate().then(() => fillLargeDatabase(db, runs));
 
   const log = createLogger('error', ({ fields }) => console.error(fields));
-  const context: Context = { config: largeConfig(), env: {}, db, bucket: memoryBucket(), log, now: Date.now };
+  const context: Context = {
+    config: largeConfig(),
+    env: {},
+    db,
+    sources: testSources(largeConfig()),
+    log,
+    now: Date.now,
+  };
   const flakesCursor = JSON.parse(await request(context, '/v1/flakes?limit=200')).next;
   const subjects = { ...(await findSubjects(db)), repo: LARGEST_REPO, job: BUSIEST_JOB, flakesCursor };
   return {

@@ -14,7 +14,7 @@ import { parseArgs } from 'node:util';
 import type { Context } from '../src/context.js';
 import { HOUR } from '../src/model/time.js';
 import { loadConfig } from '../src/node/config-file.js';
-import { openBucket } from '../src/node/open-bucket.js';
+import { openSources } from '../src/node/open-bucket.js';
 import { listFlakeFailures } from '../src/store/flakes/reports.js';
 import { backfill } from '../src/tasks/backfill.js';
 import { createLogger } from '../src/tasks/logger.js';
@@ -62,7 +62,7 @@ async function replay(seed: number, folder: string) {
   const { db, close } = await createTestDatabase();
   try {
     const log = createLogger('error', console.error);
-    const context = { config, env: {}, db, bucket: await openBucket(config, {}), log, now: Date.now };
+    const context = { config, env: {}, db, sources: await openSources(config, {}), log, now: Date.now };
     const start = Date.parse(truth.start);
     await backfill(context, { since: start });
 

@@ -5,6 +5,7 @@
 // 400 of its tests. So small a report leaves mostly the database's share. The figures are medians.
 import { sql } from 'drizzle-orm';
 import { HOUR } from '../src/model/time.js';
+import { sourcesFor } from '../src/sources/index.js';
 import { queryRows } from '../src/store/db.js';
 import { ingestRun } from '../src/tasks/ingest.js';
 import { acceptRun } from '../src/tasks/intake.js';
@@ -26,7 +27,14 @@ for (const size of SIZES) {
   databases.push(database);
 }
 const log = createLogger('warn', console.error);
-const contexts = databases.map(({ db }) => ({ config: largeConfig(), env: {}, db, bucket, log, now: Date.now }));
+const contexts = databases.map(({ db }) => ({
+  config: largeConfig(),
+  env: {},
+  db,
+  sources: sourcesFor(largeConfig(), {}, () => bucket),
+  log,
+  now: Date.now,
+}));
 const rows = await queryRows<{ name: string }>(
   databases[0].db,
   sql`select name from tests where id <= 400 order by id`,

@@ -14,8 +14,8 @@ import { loadRunsOf } from '../src/store/flakes/executions.js';
 import { markForJudging } from '../src/store/flakes/verdicts.js';
 import { judgeDirty } from '../src/tasks/judge.js';
 import { createLogger } from '../src/tasks/logger.js';
+import { testSources } from '../test/support/context.js';
 import { createTestDatabase, onRealPostgres } from '../test/support/database.js';
-import { memoryBucket } from '../test/support/memory-bucket.js';
 import { fillLargeDatabase, LARGEST_REPO, largeConfig } from './large-database.js';
 
 const REPO_ID = 1;
@@ -50,7 +50,7 @@ async function readWholeRepo(db: Db) {
 async function measure(db: Db, runs: number): Promise<Record<string, string>> {
   await fillLargeDatabase(db, runs);
   const log = createLogger('error', console.error);
-  const context = { config: largeConfig(), env: {}, db, bucket: memoryBucket(), log, now: Date.now };
+  const context = { config: largeConfig(), env: {}, db, sources: testSources(largeConfig()), log, now: Date.now };
   const flakes = await queryRows<{ id: string; failures: number }>(
     db,
     sql`select flake_id as id, count(*)::int as failures from failures where repo_id = ${REPO_ID} group by 1 order by 1`,

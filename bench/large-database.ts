@@ -47,7 +47,9 @@ const catalogue = `
     case when repo_id > 1 then 100 + n % 3 * 100 when n % 8 = 1 then 7000 else 400 end as suite_size
   from (select n, case when n <= 400 then 1 else 2 + n % ${REPOS - 1} end as repo_id from generate_series(1, 2000) n) j;
 
-  insert into jobs (name, repo_id, polled_at) select name, repo_id, (select now from clock) from job_plan;`;
+  insert into jobs (name, repo_id) select name, repo_id from job_plan;
+  insert into feeds (name, repo, polled_at, listed_since, listed_until)
+  select job_plan.name, repos.name, now, now - interval '90 days', now from job_plan join repos on repos.id = repo_id, clock;`;
 
 const history = (runs: number) => `
   create temp table run_plan on commit drop as

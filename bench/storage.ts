@@ -11,8 +11,8 @@ import { DAY } from '../src/model/time.js';
 import { queryRows } from '../src/store/db.js';
 import { judgeDirty } from '../src/tasks/judge.js';
 import { createLogger } from '../src/tasks/logger.js';
+import { testSources } from '../test/support/context.js';
 import { createTestDatabase, onRealPostgres } from '../test/support/database.js';
-import { memoryBucket } from '../test/support/memory-bucket.js';
 import { seededRandom } from '../test/support/prow-history.js';
 import type { RunDescription } from '../test/support/prow-runs.js';
 import { seedRuns } from '../test/support/seed.js';
@@ -88,7 +88,7 @@ const context = {
   config,
   env: {},
   db,
-  bucket: memoryBucket(),
+  sources: testSources(config),
   log: createLogger('warn', console.error),
   now: Date.now,
 };

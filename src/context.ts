@@ -1,8 +1,8 @@
 import type { Config } from './config/config.js';
 import type { Environment } from './config/environment.js';
 import type { Logger } from './model/log.js';
+import type { RunSource } from './model/source.js';
 import type { Instant } from './model/time.js';
-import type { Bucket } from './sources/prow/bucket.js';
 import type { Db } from './store/db.js';
 
 /** What a task needs of the world. Each runtime builds one. */
@@ -10,7 +10,7 @@ export type Context = {
   config: Config;
   env: Environment;
   db: Db;
-  bucket: Bucket;
+  sources: RunSource[];
   log: Logger;
   now: () => Instant;
   /** Fires at shutdown. Long tasks stop at their next safe point. */

@@ -2,6 +2,7 @@ import { headline } from '../group/headline.js';
 import type { IssueLink } from '../model/issue.js';
 import type { Judgement, Rate, Verdict } from '../model/judgement.js';
 import type { RunRef, RunResult } from '../model/run.js';
+import { type RunSource, sourceOf } from '../model/source.js';
 
 /**
  * - `flaky`: a known flake, or a breakage that has ended. A rerun should pass.
@@ -70,6 +71,7 @@ export type PullEvidence = {
   /** The head's presubmit runs, newest first. */
   runs: PullRun[];
   causes: PullCause[];
+  sources: RunSource[];
   judgements: Map<string, Judgement>;
   issues: Map<string, IssueLink>;
 };
@@ -103,11 +105,6 @@ function adviceOn(failures: PullFailure[]): PullAdvice {
   return standings.has('broken') ? 'wait' : 'retest';
 }
 
-/** A job can write its own prowjob.json, and people paste these lines: only a plain rerun is passed on. */
-function commandOf({ run, rerunCommand }: PullRun): string {
-  return rerunCommand && /^\/(?:re)?test[\w ./-]{0,200}$/.test(rerunCommand) ? rerunCommand : `/test ${run.job}`;
-}
-
 function describeFailure(cause: PullCause, run: RunRef, evidence: PullEvidence): PullFailure {
   const { flakeId, test, location } = cause;
   const facts = { test, otherTests: cause.tests - 1, location, headline: headline(cause.message) };
@@ -135,7 +132,14 @@ function describeJob(latest: PullRun, evidence: PullEvidence): PullJob {
     .map((cause) => describeFailure(cause, run, evidence))
     .sort((a, b) => PULL_STANDINGS.indexOf(a.standing) - PULL_STANDINGS.indexOf(b.standing));
   const conflict = result === 'conflict';
-  return { job: run.job, run, advice: adviceOn(failures), command: commandOf(latest), failures, conflict };
+  return {
+    job: run.job,
+    run,
+    advice: adviceOn(failures),
+    command: sourceOf(evidence.sources, run).rerun(run, latest.rerunCommand).text,
+    failures,
+    conflict,
+  };
 }
 
 export function buildPullReport(evidence: PullEvidence): PullReport {

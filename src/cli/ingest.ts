@@ -17,8 +17,8 @@ async function run(context: Context, urls: string[]): Promise<void> {
   };
   for (const url of urls) {
     try {
-      const found = await acceptRun(context, url, { again: true });
-      accepted.set(found.id, found);
+      const first = await acceptRun(context, url, { again: true });
+      for (const found of [first, ...first.siblings]) accepted.set(found.id, found);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       miss(error.message);

@@ -32,12 +32,12 @@ async function asJson({ db }: Context, plans: Plan[], at: Instant): Promise<stri
   return JSON.stringify({ at: new Date(at).toISOString(), notes, actions, notFiled }, null, 2);
 }
 
-function aboutFlake({ config }: Context, plans: Plan[], id: string): string {
+function aboutFlake({ sources }: Context, plans: Plan[], id: string): string {
   const entry = plans
     .flatMap(({ actions, notFiled }) => [...actions, ...notFiled])
     .find(({ flake }) => flake.id === id);
   if (!entry) throw new InputError(`the plan has no flake ${JSON.stringify(id)}; "plan --all" lists them`);
-  return explainFlake(entry, config.prow);
+  return explainFlake(entry, sources);
 }
 
 async function plan(context: Context, options: Options): Promise<string> {

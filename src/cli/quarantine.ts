@@ -3,8 +3,8 @@ import type { Quarantine, QuarantineItem } from '../advice/quarantine.js';
 import type { Config } from '../config/config.js';
 import { shellQuote, skipPattern } from '../issues/spec-pattern.js';
 import { InputError } from '../model/errors.js';
-import { spyglassUrl } from '../model/links.js';
 import { minute } from '../model/phrases.js';
+import { linksOf, type RunSource } from '../model/source.js';
 import { hasRuns } from '../store/queries/quarantine.js';
 import { quarantine } from '../views/quarantine.js';
 import { columns, indent, inert, paint } from './terminal.js';
@@ -24,22 +24,22 @@ function onlyRepo({ repos }: Config): string {
   throw new InputError(`choose a repo with --repo: ${[only, ...others].join(', ')}`);
 }
 
-function describeItem(item: QuarantineItem, config: Config): string {
+function describeItem(item: QuarantineItem, sources: RunSource[]): string {
   const { name, reason, failures, executions, declaredAt, lastFailure, issue } = item;
   const facts = [
     ['Why', `${REASONS[reason]}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`],
     ['It', declaredAt ?? "not shown in the runs' files"],
-    ['Last', `${minute(lastFailure.startedAt)} UTC, ${spyglassUrl(config.prow, lastFailure)}`],
+    ['Last', `${minute(lastFailure.startedAt)} UTC, ${linksOf(sources, lastFailure).page}`],
     ['Issue', issue ? `${issue.url} (${issue.state})` : 'none'],
   ];
   return `${columns([[name]])}\n${indent(columns(facts), 2)}`;
 }
 
-function describeList({ repo, job, items }: Quarantine, config: Config): string {
+function describeList({ repo, job, items }: Quarantine, sources: RunSource[]): string {
   if (items.length === 0) return inert(`No spec is worth skipping on ${job ?? `any job of ${repo}`}.`);
   const sections = [...new Set(items.map((item) => item.job))].map((name) => {
     const specs = items.filter((item) => item.job === name);
-    const parts = [...specs.map((item) => describeItem(item, config)), `--skip=${shellQuote(skipPattern(specs))}`];
+    const parts = [...specs.map((item) => describeItem(item, sources)), `--skip=${shellQuote(skipPattern(specs))}`];
     return `${paint('bold', inert(name))}\n${indent(parts.join('\n\n'), 2)}`;
   });
   return sections.join('\n\n');
@@ -59,6 +59,6 @@ export const command = new Command('quarantine')
         context.log.warn('specs that fail only on some jobs are left out; name one with --job');
       }
       if (pattern) console.log(list.skip);
-      else console.log(json ? JSON.stringify(list, null, 2) : describeList(list, context.config));
+      else console.log(json ? JSON.stringify(list, null, 2) : describeList(list, context.sources));
     }),
   );

@@ -30,14 +30,15 @@ const app = new Hono<AppEnv>()
 /** The whole HTTP interface, for either runtime. */
 export async function answer(request: Request, context: Context, queue: Queue): Promise<Response> {
   const accept: AppEnv['Bindings']['accept'] = async (url, options) => {
-    const run = await acceptRun(context, url, options);
+    const { siblings, ...first } = await acceptRun(context, url, options);
     // The run is committed, so the sweep finds it even if this message is never sent.
-    if (run.queue) {
-      await queue.send([ingestWork(run.id)]).catch((error: unknown) => {
-        context.log.warn('could not queue a run', { run: run.id, error: describeError(error) });
+    const due = [first, ...siblings].filter((run) => run.queue).map(({ id }) => id);
+    if (due.length > 0) {
+      await queue.send(due.map(ingestWork)).catch((error: unknown) => {
+        context.log.warn('could not queue a run', { runs: due, error: describeError(error) });
       });
     }
-    return run;
+    return first;
   };
   return app.fetch(request, { context, queue, accept });
 }

@@ -2,7 +2,7 @@ import type { Counts, FailureDetails, FailureStatus } from './results.js';
 import type { TestRef } from './test.js';
 import type { Instant } from './time.js';
 
-/** Where a run's files are. */
+/** Where a run's files are, within its source. Only that source reads `bucket` and `path`. */
 export type RunAddress = {
   job: string;
   /** A string, since build ids exceed 2^53. */
@@ -13,6 +13,12 @@ export type RunAddress = {
   path: string;
 };
 
+/** `source` is a `RunSource`'s id. Jobs of one name in two sources are two jobs. */
+export type SourcedRun = RunAddress & { source: string };
+
+/** How a run's files were read. With a local copy, or before this was recorded, nobody knows who else may see them. */
+export type Access = 'public' | 'unknown' | 'private';
+
 export type RunState = 'pending' | 'ingested' | 'abandoned';
 export type RunType = 'presubmit' | 'batch' | 'postsubmit' | 'periodic';
 /** `aborted` and `conflict` (a merge conflict) are evidence of nothing. */
@@ -22,7 +28,7 @@ export type RunResult = 'success' | 'failure' | 'error' | 'aborted' | 'conflict'
 export type Pull = { number: number; sha: string; author?: string };
 
 /** An ingested run, as evidence cites it. */
-export type RunRef = RunAddress & {
+export type RunRef = SourcedRun & {
   id: number;
   type: RunType;
   startedAt: Instant;
@@ -32,6 +38,19 @@ export type RunRef = RunAddress & {
   base: string | null;
   /** Empty for merged code. */
   pulls: Pull[];
+};
+
+/** What a source knows of a run without reading its logs. */
+export type RunFacts = Omit<RunRef, 'id' | 'source' | 'startedAt' | 'finishedAt'> & {
+  /** As the configuration spells it. */
+  repo: string;
+  /** Null until it has finished. */
+  result: RunResult | null;
+  startedAt: Instant | null;
+  finishedAt: Instant | null;
+  /** Null when it is the source's usual one. */
+  rerunCommand: string | null;
+  access: Access;
 };
 
 /** A test's failure in a run or, with no name, the run's own. */
@@ -55,5 +74,11 @@ export type RunRecord = Omit<RunRef, 'id'> & {
   warnings: string[];
   /** The tests that passed, failed or flaked. */
   executed: TestRef[];
+  skipped: TestRef[];
+  /** A file was refused, cut off or past a limit, so failures may be missing. */
+  incomplete: boolean;
+  /** It passed, and its large JUnit files were not read: its passes and retries are unknown. */
+  unsampled: boolean;
+  access: Access;
   failures: RunFailure[];
 };

@@ -5,6 +5,8 @@ import { fileURLToPath } from 'node:url';
 import type { Config } from '../config/config.js';
 import type { Environment } from '../config/environment.js';
 import { InputError } from '../model/errors.js';
+import type { RunSource } from '../model/source.js';
+import { sourcesFor } from '../sources/index.js';
 import type { Bucket } from '../sources/prow/bucket.js';
 import { watchDownloads } from './download-sockets.js';
 import { localBucket } from './local-bucket.js';
@@ -28,4 +30,9 @@ export async function openBucket(config: Config, env: Environment): Promise<Buck
   const found = await stat(folder).catch(() => null);
   if (!found?.isDirectory()) throw new InputError(`prow.bucket: there is no folder ${folder}`);
   return localBucket(folder);
+}
+
+export async function openSources(config: Config, env: Environment): Promise<RunSource[]> {
+  const bucket = await openBucket(config, env);
+  return sourcesFor(config, env, () => bucket);
 }

@@ -3,14 +3,14 @@ import type { Environment } from '../config/environment.js';
 import type { Context } from '../context.js';
 import type { Logger } from '../model/log.js';
 import { openDatabase, requireMigrated } from './database.js';
-import { openBucket } from './open-bucket.js';
+import { openSources } from './open-bucket.js';
 
 export async function openContext(
   config: Config,
   env: Environment,
   log: Logger,
 ): Promise<{ context: Context; close: () => Promise<void> }> {
-  const bucket = await openBucket(config, env);
+  const sources = await openSources(config, env);
   const { db, close } = await openDatabase(env);
   try {
     await requireMigrated(db);
@@ -18,5 +18,5 @@ export async function openContext(
     await close();
     throw error;
   }
-  return { context: { config, env, db, bucket, log, now: Date.now }, close };
+  return { context: { config, env, db, sources, log, now: Date.now }, close };
 }

@@ -54,7 +54,7 @@ export async function startService(base: Context, options: ServiceOptions): Prom
   await wakePendingRuns(context.db, context.now());
   const url = await listen(server, options);
 
-  const beat = (): Promise<void> => tick(context, queue).catch(report({ kind: 'tick' }));
+  const beat = (): Promise<void> => tick(context, queue, options.tickMs).catch(report({ kind: 'tick' }));
   let ticking = beat();
   const schedule = setInterval(() => {
     ticking = ticking.then(beat);

@@ -3,7 +3,7 @@ import type { Instant } from '../model/time.js';
 import type { Db } from './db.js';
 import { chores } from './schema/chores.js';
 
-type Chore = 'tick' | 'upkeep';
+type Chore = 'tick' | 'upkeep' | `discover ${string}`;
 
 /** True for exactly one caller in each interval. */
 export async function claimChore(db: Db, name: Chore, now: Instant, intervalMs: number): Promise<boolean> {

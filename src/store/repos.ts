@@ -1,4 +1,5 @@
-import { eq } from 'drizzle-orm';
+import { and, eq, inArray } from 'drizzle-orm';
+import type { Access } from '../model/run.js';
 import type { Db } from './db.js';
 import { repos } from './schema/repos.js';
 
@@ -21,4 +22,35 @@ export function withRepoLock<Result>(db: Db, repoId: number, work: (tx: Db) => P
     await tx.select({ id: repos.id }).from(repos).where(eq(repos.id, repoId)).for('no key update');
     return work(tx);
   });
+}
+
+const BY_OPENNESS: Access[] = ['public', 'unknown', 'private'];
+
+/** Notes how some of a repo's data was read. That never makes the repo more public. */
+export async function recordAccess(db: Db, repoId: number, access: Access): Promise<void> {
+  const moreOpen = BY_OPENNESS.slice(0, BY_OPENNESS.indexOf(access));
+  if (moreOpen.length === 0) return;
+  await db
+    .update(repos)
+    .set({ access })
+    .where(and(eq(repos.id, repoId), inArray(repos.access, moreOpen)));
+}
+
+/** The least public way in which the repo's data was read or, with no repo, any data at all. */
+export async function storedAccess(db: Db, repo?: string): Promise<Access> {
+  const ofRepo = repo === undefined ? undefined : eq(repos.name, repo.toLowerCase());
+  const rows = await db.selectDistinct({ access: repos.access }).from(repos).where(ofRepo);
+  return BY_OPENNESS.findLast((access) => rows.some((row) => row.access === access)) ?? 'public';
+}
+
+/** Settles how the data of these repos was read, where that was unknown. */
+export async function settleAccess(db: Db, names: string[], access: Access): Promise<void> {
+  const among = inArray(
+    repos.name,
+    names.map((name) => name.toLowerCase()),
+  );
+  await db
+    .update(repos)
+    .set({ access })
+    .where(and(among, eq(repos.access, 'unknown')));
 }

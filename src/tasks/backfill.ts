@@ -1,21 +1,19 @@
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
+import { RefusedError, type RunSource } from '../model/source.js';
 import { type Instant, SECOND } from '../model/time.js';
-import { RefusedError } from '../sources/prow/bucket.js';
 import { claimDueRuns, type OwedRun } from '../store/runs/pending.js';
 import { type IngestResult, ingestRun } from './ingest.js';
 import { judgeDirty } from './judge.js';
-import { discoverJobs, owedRunsSince } from './poll.js';
+import { discoverFeeds, owedRunsSince } from './poll.js';
 import { regroupIfStale } from './regroup.js';
 
 export const DEFAULT_CONCURRENCY = 24;
 const JOBS_AT_ONCE = 8;
 const RUNS_A_CLAIM = 500;
-/** The pauses before each further pass over the runs that failed. */
-const PAUSES = [0.25, 1, 2, 5].map((seconds) => seconds * SECOND);
 
 export type Progress = { stage: 'listing' | 'ingesting' | 'judging'; done: number; total: number };
 
@@ -60,30 +58,22 @@ async function forEach<Item>(
   if (errors.length > 0) throw errors[0];
 }
 
-/** Ingests these runs now, and tries again those that fail. What still fails stays pending, for the sweep. */
+/** Ingests these runs now. What fails stays pending, for the sweep. */
 export async function ingestNow(context: Context, runs: NamedRun[], options: Options = {}): Promise<IngestSummary> {
   const { concurrency = DEFAULT_CONCURRENCY, onProgress, onResult } = options;
   const counts = { ingested: 0, dropped: 0 };
   const left: LeftRun[] = [];
   let done = 0;
-  let remaining = runs;
-  for (const pause of [...PAUSES, null]) {
-    const failing: NamedRun[] = [];
-    await forEach(context, remaining, concurrency, async (run) => {
-      const result = await persist(context, () => ingestRun(context, run.id, { forced: true }));
-      if (result.outcome === 'later' && result.failed && pause !== null) return void failing.push(run);
-      if (result.outcome === 'ingested' || result.outcome === 'dropped') counts[result.outcome]++;
-      if (result.outcome === 'later' || result.outcome === 'abandoned') {
-        const state = result.outcome === 'later' ? 'pending' : 'abandoned';
-        left.push({ job: run.job, build: run.build, state, reason: result.reason, failed: result.failed });
-      }
-      onResult?.(run, result);
-      onProgress?.({ stage: 'ingesting', done: ++done, total: runs.length });
-    });
-    if (failing.length === 0 || pause === null || context.signal?.aborted) break;
-    remaining = failing;
-    await setTimeout(pause);
-  }
+  await forEach(context, runs, concurrency, async (run) => {
+    const result = await persist(context, () => ingestRun(context, run.id, { forced: true }));
+    if (result.outcome === 'ingested' || result.outcome === 'dropped') counts[result.outcome]++;
+    if (result.outcome === 'later' || result.outcome === 'abandoned') {
+      const state = result.outcome === 'later' ? 'pending' : 'abandoned';
+      left.push({ job: run.job, build: run.build, state, reason: result.reason, failed: result.failed });
+    }
+    onResult?.(run, result);
+    onProgress?.({ stage: 'ingesting', done: ++done, total: runs.length });
+  });
   return { ...counts, left };
 }
 
@@ -101,12 +91,15 @@ export async function judgeRepos(context: Context, onProgress?: Options['onProgr
 /** Ingests every configured job's runs since then, abandoned ones included. Run again, it does what is left. */
 export async function backfill(context: Context, options: Options & { since: Instant }): Promise<BackfillSummary> {
   const { since, onProgress } = options;
-  const jobs = await persist(context, () => discoverJobs(context, { complete: true }));
+  const jobs: { source: RunSource; job: string }[] = [];
+  for (const source of context.sources) {
+    jobs.push(...(await persist(context, () => discoverFeeds(context, source))).map((job) => ({ source, job })));
+  }
   const unlisted: BackfillSummary['unlisted'] = [];
   const found: OwedRun[][] = [];
-  await forEach(context, jobs, JOBS_AT_ONCE, async (job) => {
+  await forEach(context, jobs, JOBS_AT_ONCE, async ({ source, job }) => {
     try {
-      found.push(await persist(context, () => owedRunsSince(context, job, since)));
+      found.push(await persist(context, () => owedRunsSince(context, source, job, since)));
     } catch (error) {
       unlisted.push({ job, reason: describeError(error) });
     }

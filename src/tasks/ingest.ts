@@ -1,13 +1,11 @@
+import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { storable } from '../extract/clean-text.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { Logger } from '../model/log.js';
+import type { RunFacts } from '../model/run.js';
 import { HOUR, SECOND } from '../model/time.js';
-import { inspectRun } from '../sources/prow/inspect-run.js';
-import { extractRun } from '../sources/prow/read-run.js';
-import { readinessOf } from '../sources/prow/readiness.js';
-import { isVoid, NOTHING_EXTRACTED, recordOf } from '../sources/prow/run-record.js';
-import { bucketNameFor, ownerOf, scopeOf } from '../sources/prow/site.js';
+import { ensureRepo, recordAccess } from '../store/repos.js';
 import {
   type Attempt,
   abandonAttempt,
@@ -17,6 +15,8 @@ import {
   postponeAttempt,
 } from '../store/runs/attempts.js';
 import { storeRun } from '../store/runs/store-line.js';
+import { isVoid, NOTHING_EXTRACTED, recordOf } from './run-record.js';
+import { scopeOf } from './scope.js';
 
 export type IngestResult =
   | { outcome: 'ingested'; repo: string }
@@ -29,6 +29,8 @@ export type IngestResult =
 const MAX_ATTEMPTS = 11;
 /** A malformed file may be one that is being written, but is unlikely to mend after that. */
 const MAX_ATTEMPTS_ON_BAD_CONTENT = 3;
+/** A run that was given up for a fault is tried this often, until it is pruned. */
+export const RETRY_ABANDONED = 6 * HOUR;
 const MAX_REASON_LENGTH = 500;
 const OVERTAKEN: IngestResult = { outcome: 'skipped', reason: 'a newer attempt has taken over' };
 
@@ -42,45 +44,48 @@ async function postpone(context: Context, attempt: Attempt, next: Postponement):
 }
 
 async function abandon(context: Context, attempt: Attempt, reason: string, failed: boolean): Promise<IngestResult> {
-  return (await abandonAttempt(context.db, attempt, reason)) ? { outcome: 'abandoned', reason, failed } : OVERTAKEN;
+  const retryAt = failed ? context.now() + RETRY_ABANDONED : null;
+  return (await abandonAttempt(context.db, attempt, reason, retryAt))
+    ? { outcome: 'abandoned', reason, failed }
+    : OVERTAKEN;
 }
 
-async function drop(context: Context, attempt: Attempt, repo: string | null): Promise<IngestResult> {
-  const reason = repo ? `${repo} is not a configured repo` : 'the run names no repo, and no repo lists its job';
-  if (attempt.isIngested) await abandonAttempt(context.db, attempt, reason);
+async function drop(context: Context, attempt: Attempt, reason: string): Promise<IngestResult> {
+  if (attempt.isIngested) await abandonAttempt(context.db, attempt, reason, null);
   else await dropRun(context.db, attempt, scopeOf(context.config));
   return { outcome: 'dropped', reason };
 }
 
-async function readAndStore(context: Context, attempt: Attempt, patient: boolean): Promise<IngestResult> {
-  const { config, bucket, db } = context;
-  const { job, build, path, hintedAt } = attempt;
-  const run = await inspectRun(bucket, { job, build, bucket: attempt.bucket, path }, config.prow.path_prefix);
-  if (run) run.facts.bucket = bucketNameFor(config, run.facts.originalBucket ?? run.facts.bucket);
-  // Another repo's run is not worth waiting for.
-  if (run?.facts.repo && !ownerOf(config, run.facts)) return drop(context, attempt, run.facts.repo);
+/** What is known of a run that is awaited is shown meanwhile, so its repo must say how that was read. */
+async function knownOf({ db, now }: Context, facts: RunFacts): Promise<Postponement['known']> {
+  const repoId = await ensureRepo(db, facts.repo);
+  await recordAccess(db, repoId, facts.access);
+  return { ...facts, repoId, startedAt: facts.startedAt && Math.min(facts.startedAt, now()) };
+}
 
-  const readiness = readinessOf(run, { now: context.now(), hintedAt, patient });
-  if (readiness.is === 'lost') return abandon(context, attempt, readiness.reason, false);
-  if (readiness.is === 'awaited') {
-    const { reason, delayMs } = readiness;
-    return postpone(context, attempt, { reason, dueAt: context.now() + delayMs, attempts: 0, known: run?.facts });
+async function readAndStore(context: Context, attempt: Attempt, patient: boolean): Promise<IngestResult> {
+  const { job, build, bucket, path, hintedAt } = attempt;
+  const source = context.sources.find(({ id }) => id === attempt.source);
+  if (!source) return drop(context, attempt, 'its source is no longer configured');
+  const run = await source.inspect({ job, build, bucket, path }, { now: context.now(), hintedAt, patient });
+  if (run.is === 'awaited') {
+    const known = run.facts && (await knownOf(context, run.facts));
+    return postpone(context, attempt, { reason: run.reason, dueAt: context.now() + run.delayMs, attempts: 0, known });
+  }
+  if (run.is !== 'ready') {
+    return run.is === 'lost' ? abandon(context, attempt, run.reason, false) : drop(context, attempt, run.reason);
   }
 
-  const { facts } = readiness.run;
-  const owner = ownerOf(config, facts);
-  if (!owner) return drop(context, attempt, null);
-  const extraction = isVoid(facts.result) ? NOTHING_EXTRACTED : await extractRun(bucket, readiness.run);
-  const stored = await storeRun(db, {
-    attempt,
-    run: recordOf(facts, owner, extraction, hintedAt),
-    rules: owner.repo.rules,
-  });
-  return stored ? { outcome: 'ingested', repo: owner.repo.repo } : OVERTAKEN;
+  const { facts } = run;
+  const rules = findRepo(context.config, facts.repo)?.rules ?? [];
+  const extraction = isVoid(facts.result) ? NOTHING_EXTRACTED : await run.extract([]);
+  const record = recordOf(facts, extraction, { source: source.id, rules, heardAt: hintedAt, unsampled: false });
+  const isStored = await storeRun(context.db, { attempt, run: record, rules });
+  return isStored ? { outcome: 'ingested', repo: facts.repo } : OVERTAKEN;
 }
 
 async function attemptRun(context: Context, attempt: Attempt, forced: boolean): Promise<IngestResult> {
-  if (attempt.failedBefore >= MAX_ATTEMPTS) {
+  if (attempt.failedBefore >= MAX_ATTEMPTS && !attempt.isAbandoned) {
     return abandon(context, attempt, 'reading it failed or ended the process too many times', true);
   }
   try {
@@ -90,7 +95,7 @@ async function attemptRun(context: Context, attempt: Attempt, forced: boolean): 
     const reason = storable(describeError(error), MAX_REASON_LENGTH);
     const attempts = attempt.failedBefore + 1;
     const allowed = error instanceof InputError ? MAX_ATTEMPTS_ON_BAD_CONTENT : MAX_ATTEMPTS;
-    if (attempts >= allowed) return abandon(context, attempt, reason, true);
+    if (attempts >= allowed || attempt.isAbandoned) return abandon(context, attempt, reason, true);
     return postpone(context, attempt, { reason, attempts, dueAt: context.now() + backoff(attempts) });
   }
 }

@@ -2,7 +2,7 @@ import { parseConfig } from '../config/config.js';
 import { InputError } from '../model/errors.js';
 import type { RunAddress } from '../model/run.js';
 import { type Bucket, readText } from '../sources/prow/bucket.js';
-import type { RunFacts } from '../sources/prow/facts.js';
+import type { ProwFacts } from '../sources/prow/facts.js';
 import { inspectRun } from '../sources/prow/inspect-run.js';
 import { candidateGlobs, matchGlobs } from '../sources/prow/job-globs.js';
 
@@ -21,7 +21,7 @@ const DECK = /(https?:\/\/[^\s"<>]+?)\/view\/gc?s\//;
 const GCSWEB = /(https?:\/\/[^\s"<>]+?(?<!\/view)\/gcs)\//;
 
 /** A link to the bucket does not name Prow, but the run's own record does. */
-async function findDeck(bucket: Bucket, url: string, { path }: RunFacts): Promise<string> {
+async function findDeck(bucket: Bucket, url: string, { path }: ProwFacts): Promise<string> {
   const given = url.includes('://') ? url : `https://${url.trim()}`;
   const deck = DECK.exec(given) ?? DECK.exec((await readText(bucket, `${path}/prowjob.json`)) ?? '');
   if (!deck?.[1]) throw new InputError("neither the URL nor the run's files name its Prow; add --prow-url https://…");

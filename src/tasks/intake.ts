@@ -1,42 +1,40 @@
-import type { Config } from '../config/config.js';
 import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
-import { parseRunPath, timeOfBuild } from '../sources/prow/layout.js';
-import { bucketNameFor, configuredBucket } from '../sources/prow/site.js';
-import { parseRunHint, type RunHint } from '../sources/prow/urls.js';
+import type { ListedRun, RunSource } from '../model/source.js';
 import { type HintedRun, recordHint } from '../store/runs/pending.js';
 
 /** `queue`: it is due, so a consumer should be woken. */
 export type AcceptedRun = HintedRun & { job: string; build: string };
 
-function requireOurs(config: Config, hint: RunHint): void {
-  const { url, bucket_aliases } = config.prow;
-  const ours = configuredBucket(config);
-  if ('deck' in hint) {
-    if (hint.deck !== new URL(url).host) throw new InputError(`${hint.deck} is not the configured Prow, ${url}`);
-  } else if (ours !== null && hint.bucket !== ours && !bucket_aliases.includes(hint.bucket)) {
-    throw new InputError(`the bucket ${hint.bucket} is not configured; prow.bucket is gs://${ours}`);
+/** The first source that takes the URL. If none does, one that knows its form says why. */
+async function resolve(sources: RunSource[], url: string): Promise<{ source: string; runs: ListedRun[] }> {
+  const likely = sources.filter((source) => source.recognize(url));
+  const refusals: InputError[] = [];
+  for (const source of likely.length > 0 ? likely : sources) {
+    try {
+      return { source: source.id, runs: await source.resolve(url) };
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      refusals.push(error);
+    }
   }
+  throw new InputError([...new Set(refusals.map(({ message }) => message))].join('; '));
 }
 
-/** Commits the run at `url` as pending. With `again`, an ingested or abandoned run is read anew. */
+/** Commits the run at `url` as pending, and its `siblings` in a workflow. With `again`, one that is done is read anew. */
 export async function acceptRun(
   context: Context,
   url: string,
-  options: { again?: boolean } = {},
-): Promise<AcceptedRun> {
-  const hint = parseRunHint(url);
-  requireOurs(context.config, hint);
-  const { job, build, path } = hint;
+  { again = false } = {},
+): Promise<AcceptedRun & { siblings: AcceptedRun[] }> {
+  const { source, runs } = await resolve(context.sources, url);
   const now = context.now();
-  const bucket = bucketNameFor(context.config, 'bucket' in hint ? hint.bucket : null);
-  const startedAt = Math.min(timeOfBuild(build) ?? now, now);
-  const placed = parseRunPath(path)?.kind !== 'link';
-  const run = await recordHint(
-    context.db,
-    { job, build, bucket, path, startedAt, placed },
-    now,
-    options.again ?? false,
-  );
-  return { ...run, job, build };
+  const accepted: AcceptedRun[] = [];
+  for (const run of runs) {
+    const hint = { ...run, source, startedAt: Math.min(run.startedAt ?? now, now) };
+    accepted.push({ ...(await recordHint(context.db, hint, now, again)), job: run.job, build: run.build });
+  }
+  const [first, ...siblings] = accepted;
+  if (!first) throw new InputError('the URL names no job that has run');
+  return { ...first, siblings };
 }

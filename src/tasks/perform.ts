@@ -1,15 +1,16 @@
 import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
+import type { RunSource } from '../model/source.js';
 import { MINUTE } from '../model/time.js';
 import { ingestRun } from './ingest.js';
-import { discoverJobs, pollJob } from './poll.js';
+import { claimDueFeeds, claimSearch, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
 import { settle } from './settle.js';
 import { inGroupsOf, ingestWork, type Queue, settleWork, type Work } from './work.js';
 
 /** Each costs a few requests, and each message costs money. */
-const JOBS_A_MESSAGE = 20;
+const FEEDS_A_MESSAGE = 20;
 /** Anything later is left to the schedule, or delayed messages would pile up. */
 const LONGEST_DELAY = 2 * MINUTE;
 
@@ -17,14 +18,25 @@ async function sendAgain(queue: Queue, work: Work, delayMs: number): Promise<voi
   if (delayMs <= LONGEST_DELAY) await queue.send([work], Math.max(delayMs, 0));
 }
 
-async function pollJobs(context: Context, queue: Queue, jobs: string[]): Promise<void> {
-  for (const job of jobs) {
+async function handOutPolls(context: Context, queue: Queue, source: RunSource, beatMs: number): Promise<void> {
+  if (await claimSearch(context, source, beatMs)) {
+    // A failed search is no reason to stop polling the feeds that are known.
+    await discoverFeeds(context, source).catch((error: unknown) =>
+      context.log.warn('job search failed', { source: source.id, error: describeError(error) }),
+    );
+  }
+  const groups = inGroupsOf(FEEDS_A_MESSAGE, await claimDueFeeds(context, source, beatMs));
+  await queue.send(groups.map((feeds) => ({ kind: 'poll', source: source.id, feeds })));
+}
+
+async function pollFeeds(context: Context, queue: Queue, source: RunSource, feeds: string[]): Promise<void> {
+  for (const feed of feeds) {
     if (context.signal?.aborted) return;
     try {
-      await queue.send((await pollJob(context, job)).map(ingestWork));
+      await queue.send((await pollFeed(context, source, feed)).map(ingestWork));
     } catch (error) {
       // Its cursor has not moved, so the next poll makes up for this one.
-      context.log.warn('poll failed', { job, error: describeError(error) });
+      context.log.warn('poll failed', { job: feed, error: describeError(error) });
     }
   }
 }
@@ -45,11 +57,13 @@ export async function perform(context: Context, queue: Queue, work: Work): Promi
       return;
     }
     case 'discover':
-      return queue.send(
-        inGroupsOf(JOBS_A_MESSAGE, await discoverJobs(context)).map((jobs) => ({ kind: 'poll', jobs })),
-      );
-    case 'poll':
-      return pollJobs(context, queue, work.jobs);
+    case 'poll': {
+      const source = context.sources.find(({ id }) => id === work.source);
+      if (!source) return;
+      return work.kind === 'poll'
+        ? pollFeeds(context, queue, source, work.feeds)
+        : handOutPolls(context, queue, source, work.beatMs);
+    }
     case 'prune':
       await prune(context);
   }

@@ -1,111 +1,98 @@
-import pMap from 'p-map';
-import picomatch from 'picomatch';
 import type { Context } from '../context.js';
-import { describeError } from '../model/errors.js';
+import type { ListedRun, RunSource } from '../model/source.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
-import { isJobName, timeOfBuild } from '../sources/prow/layout.js';
-import { type JobListing, type ListedRun, listJobs, listRunsFrom, listRunsSince } from '../sources/prow/listing.js';
-import { bucketNameFor, jobMatcher, literalPrefix, scopeOf } from '../sources/prow/site.js';
+import { claimChore } from '../store/chores.js';
 import { type OwedRun, reclaimRuns } from '../store/runs/pending.js';
 import {
-  forgetPolls,
-  listKnownJobs,
-  loadPollState,
-  prefixesSearchedSince,
+  type FeedKey,
+  findFeed,
+  listFeeds,
+  markAsked,
+  recordListing,
   recordRuns,
   recordSearch,
-  savePollState,
+  releaseFeeds,
+  type ScheduledFeed,
 } from '../store/runs/poll.js';
+import { dueFeeds, LOOKBACK, livePeriod } from './poll-schedule.js';
+import { scopeOf } from './scope.js';
 
-/** As far back as verdicts look. Older runs are `backfill`'s to fetch. */
-const LOOKBACK = 14 * DAY;
-/** So few searches cost less than the polls that follow, and are simply made every time. */
-const FEW_SEARCHES = 12;
-const SEARCH_INTERVAL = 30 * MINUTE;
-const SEARCHES_AT_ONCE = 4;
-
-/** What every name that matches one of the globs starts with. A prefix that another covers is left out. */
-function searchPrefixes(globs: string[]): string[] {
-  const patterns = globs.filter((glob) => !glob.startsWith('!') && picomatch.scan(glob).isGlob);
-  const prefixes = [...new Set(patterns.map(literalPrefix))];
-  return prefixes.filter((prefix) => !prefixes.some((other) => other !== prefix && prefix.startsWith(other)));
+/** The known feeds that are still to be polled. Those that have left the configuration are noted as such. */
+async function watchedFeeds({ db }: Context, source: RunSource): Promise<ScheduledFeed[]> {
+  const known = await listFeeds(db, source.id);
+  const left = known.filter(({ name }) => !source.watches(name)).map(({ name }) => name);
+  if (left.length > 0) await releaseFeeds(db, source.id, left);
+  return known.filter(({ name, found }) => found && !left.includes(name));
 }
 
-/** The jobs that the configuration's globs match. A `complete` answer uses no earlier search, and skips none. */
-export async function discoverJobs(context: Context, { complete = false } = {}): Promise<string[]> {
-  const { config, db, bucket } = context;
-  const globs = config.repos.flatMap(({ jobs }) => jobs);
-  const matchers = config.repos.map(({ jobs }) => jobMatcher(jobs));
-  const isConfigured = (job: string): boolean => matchers.some((matches) => matches(job));
-
-  const prefixes = searchPrefixes(globs);
-  const isCached = !complete && prefixes.length > FEW_SEARCHES;
-  const recent = isCached ? await prefixesSearchedSince(db, context.now() - SEARCH_INTERVAL) : new Set();
-  const search = async (prefix: string): Promise<void> => {
-    const found = await listJobs(bucket, config.prow.path_prefix, prefix);
-    await recordSearch(db, prefix, found.filter(isConfigured), context.now());
-  };
-  const stale = prefixes.filter((prefix) => !recent.has(prefix));
-  const errors: unknown[] = [];
-  await pMap(stale, (prefix) => search(prefix).catch((error) => errors.push(error)), { concurrency: SEARCHES_AT_ONCE });
-  if (errors.length > 0) {
-    // One failed search is no reason to stop polling the jobs that are known.
-    if (complete || errors.length === prefixes.length) throw errors[0];
-    context.log.warn('job search failed', { error: describeError(errors[0]) });
-  }
-
-  const known = await listKnownJobs(db);
-  const retired = known.filter(({ name, polledAt }) => polledAt !== null && !isConfigured(name));
-  if (retired.length > 0)
-    await forgetPolls(
-      db,
-      retired.map(({ name }) => name),
-    );
-  return [...new Set([...known.map(({ name }) => name), ...globs.filter(isJobName)])].filter(isConfigured);
+/** Searches the source, and returns the names of all its feeds. */
+export async function discoverFeeds(context: Context, source: RunSource): Promise<string[]> {
+  await watchedFeeds(context, source);
+  const found = await source.discover();
+  await recordSearch(context.db, source.id, found);
+  return found.map(({ name }) => name);
 }
 
-const listingOf = ({ bucket, config }: Context, job: string): JobListing => ({
-  bucket,
-  pathPrefix: config.prow.path_prefix,
-  job,
-});
+/** Whether it is time to search the source again. True for one caller in each period. */
+export async function claimSearch(context: Context, source: RunSource, beatMs: number): Promise<boolean> {
+  const period = livePeriod((await watchedFeeds(context, source)).length, beatMs);
+  // A new folder is polled at once, so searching a little more often than polling keeps the same promise.
+  return claimChore(
+    context.db,
+    `discover ${source.id}`,
+    context.now(),
+    Math.max(period - Math.min(beatMs, 5 * MINUTE), 0),
+  );
+}
 
-/** `estimate` is the start of a run whose id tells none. */
-function record(context: Context, job: string, listed: ListedRun[], estimate: Instant): Promise<number[]> {
-  const { config, db } = context;
+/** The feeds whose turn has come. Each is handed out once a turn, however long its poll waits in the queue. */
+export async function claimDueFeeds(context: Context, source: RunSource, beatMs: number | null): Promise<string[]> {
   const now = context.now();
-  const found = listed.map(({ build, path, bucket }) => ({
-    build,
-    path,
-    bucket: bucketNameFor(config, bucket),
-    startedAt: Math.min(timeOfBuild(build) ?? estimate, now),
-  }));
-  return recordRuns(db, job, found, scopeOf(config), now);
+  const due = dueFeeds(await watchedFeeds(context, source), now, beatMs);
+  await markAsked(context.db, source.id, due, now);
+  return due;
 }
 
-/** Records all of a job's runs that started since then. Returns those that are not ingested, as pending. */
-export async function owedRunsSince(context: Context, job: string, since: Instant): Promise<OwedRun[]> {
-  const { runs } = await listRunsSince(listingOf(context, job), since, context.now());
-  await record(context, job, runs, since);
-  const builds = runs.map(({ build }) => build);
-  return reclaimRuns(context.db, job, builds, context.now());
+/** `estimate` is the start of a run whose listing tells none. */
+function record(context: Context, feed: FeedKey, listed: ListedRun[], estimate: Instant): Promise<number[]> {
+  const now = context.now();
+  const found = listed.map((run) => ({ ...run, startedAt: Math.min(run.startedAt ?? estimate, now) }));
+  return recordRuns(context.db, feed, found, scopeOf(context.config), now);
+}
+
+/** Records all of a feed's runs that started since then. Returns those that are not ingested, as pending. */
+export async function owedRunsSince(
+  context: Context,
+  source: RunSource,
+  name: string,
+  since: Instant,
+): Promise<OwedRun[]> {
+  const now = context.now();
+  const feed = await findFeed(context.db, { source: source.id, name });
+  if (!feed) return [];
+  const { runs } = await source.list(feed, { since, cursor: null, now });
+  await record(context, feed, runs, since);
+  await recordListing(context.db, feed, { since, until: now });
+  return reclaimRuns(context.db, source.id, runs, now);
 }
 
 /**
- * Records the job's new runs as pending, finished or not, and only then moves its cursor. Returns their ids.
+ * Records the feed's new runs as pending, finished or not, and only then moves its cursor. Returns their ids.
  * The first poll of each UTC day looks over the whole lookback again, for whatever appeared behind the cursor.
  */
-export async function pollJob(context: Context, job: string): Promise<number[]> {
+export async function pollFeed(context: Context, source: RunSource, name: string): Promise<number[]> {
   const now = context.now();
-  const { polledAt, pollCursor } = await loadPollState(context.db, job);
-  const where = listingOf(context, job);
+  const feed = await findFeed(context.db, { source: source.id, name });
+  // An empty listing of a feed that is gone would pass for a quiet time.
+  if (!feed?.found) return [];
+  const { polledAt, listedUntil } = feed;
   const retained = now - context.config.retention_days * DAY;
-  // After a long outage, reach back to the last poll.
-  const since = Math.max(Math.min(now - LOOKBACK, (polledAt ?? now) - DAY), retained);
-  const isRoutine = pollCursor !== null && polledAt !== null && Math.floor(polledAt / DAY) === Math.floor(now / DAY);
+  // After a long outage, reach back to where the record ends.
+  const since = Math.max(Math.min(now - LOOKBACK, (listedUntil ?? now) - DAY), retained);
+  const isRoutine = feed.cursor !== null && polledAt !== null && Math.floor(polledAt / DAY) === Math.floor(now / DAY);
 
-  const { runs, cursor } = await (isRoutine ? listRunsFrom(where, pollCursor, now) : listRunsSince(where, since, now));
-  const ids = await record(context, job, runs, isRoutine ? now : since);
-  await savePollState(context.db, job, { polledAt: now, pollCursor: cursor });
+  const { runs, cursor } = await source.list(feed, { since, cursor: isRoutine ? feed.cursor : null, now });
+  const ids = await record(context, feed, runs, isRoutine ? now : since);
+  await recordListing(context.db, feed, { since: isRoutine ? polledAt : since, until: now, cursor });
   return ids;
 }

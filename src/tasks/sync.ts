@@ -4,10 +4,11 @@ import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import { clock } from '../model/phrases.js';
+import type { RunSource } from '../model/source.js';
 import { MINUTE } from '../model/time.js';
 import { wakePendingRuns } from '../store/runs/pending.js';
 import { ingestDue, judgeRepos } from './backfill.js';
-import { discoverJobs, pollJob } from './poll.js';
+import { claimDueFeeds, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
 import { syncIssues } from './sync-issues.js';
 import { keepTime } from './tick.js';
@@ -37,23 +38,30 @@ async function finishIssues(context: Context, repo: RepoConfig, summary: SyncSum
   }
 }
 
+/** Returns how many feeds the source has. What goes wrong costs only that feed, or that search. */
+async function pollSource(context: Context, source: RunSource, errors: string[]): Promise<number> {
+  const report = (what: string) => (error: unknown) => void errors.push(`${what}: ${describeError(error)}`);
+  const found = await discoverFeeds(context, source).catch(report('searching for jobs'));
+  const poll = async (feed: string): Promise<void> => {
+    if (!context.signal?.aborted) await pollFeed(context, source, feed).catch(report(`polling ${feed}`));
+  };
+  await pMap(await claimDueFeeds(context, source, null), poll, { concurrency: JOBS_AT_ONCE });
+  return found?.length ?? 0;
+}
+
 /** All that the service does over time, once and in order: for cron, where there is no queue. */
 export async function syncOnce(context: Context): Promise<SyncSummary> {
   const errors: string[] = [];
   if (await keepTime(context)) await prune(context);
-  const jobs = await discoverJobs(context);
-  if (jobs.length === 0 && context.config.repos.some((repo) => repo.jobs.length > 0)) {
+  let jobs = 0;
+  for (const source of context.sources) jobs += await pollSource(context, source, errors);
+  if (jobs === 0 && errors.length === 0 && context.config.repos.some((repo) => repo.jobs.length > 0)) {
     errors.push('no job in the bucket matches the configuration\'s "jobs"');
   }
-  const poll = async (job: string): Promise<void> => {
-    if (context.signal?.aborted) return;
-    await pollJob(context, job).catch((error: unknown) => errors.push(`polling ${job}: ${describeError(error)}`));
-  };
-  await pMap(jobs, poll, { concurrency: JOBS_AT_ONCE });
   await wakePendingRuns(context.db, context.now());
   const { ingested, later: pending, abandoned } = await ingestDue(context);
   await judgeRepos(context);
-  const summary = { jobs: jobs.length, ingested, pending, abandoned, writes: 0, errors };
+  const summary = { jobs, ingested, pending, abandoned, writes: 0, errors };
   for (const repo of context.config.repos) await finishIssues(context, repo, summary);
   return summary;
 }

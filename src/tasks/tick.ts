@@ -1,9 +1,9 @@
 import type { Context } from '../context.js';
-import { HOUR } from '../model/time.js';
+import { HOUR, MINUTE } from '../model/time.js';
 import { claimChore } from '../store/chores.js';
 import { claimDueRuns } from '../store/runs/pending.js';
 import { markStale } from './judge.js';
-import { ingestWork, type Queue, settleWork } from './work.js';
+import { ingestWork, type Queue, settleWork, type Work } from './work.js';
 
 const RUNS_A_SWEEP = 2000;
 
@@ -17,9 +17,10 @@ export async function keepTime(context: Context): Promise<boolean> {
 }
 
 /** One beat of the schedule. It only hands out work, so that a cron invocation stays short. */
-export async function tick(context: Context, queue: Queue): Promise<void> {
+export async function tick(context: Context, queue: Queue, beatMs = MINUTE): Promise<void> {
   if (await keepTime(context)) await queue.send([{ kind: 'prune' }]);
   const due = await claimDueRuns(context.db, context.now(), RUNS_A_SWEEP);
   const settling = context.config.repos.map(({ repo }) => settleWork(repo));
-  await queue.send([{ kind: 'discover' }, ...due.map(ingestWork), ...settling]);
+  const polling = context.sources.map(({ id }): Work => ({ kind: 'discover', source: id, beatMs }));
+  await queue.send([...polling, ...due.map(ingestWork), ...settling]);
 }

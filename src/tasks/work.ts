@@ -3,8 +3,8 @@ import { z } from 'zod';
 /** Messages only wake a consumer. Postgres holds the state, so losing or repeating one does no harm. */
 export const workSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ingest'), runId: z.number() }),
-  z.object({ kind: z.literal('discover') }),
-  z.object({ kind: z.literal('poll'), jobs: z.array(z.string()) }),
+  z.object({ kind: z.literal('discover'), source: z.string(), beatMs: z.number() }),
+  z.object({ kind: z.literal('poll'), source: z.string(), feeds: z.array(z.string()) }),
   z.object({ kind: z.literal('settle'), repo: z.string() }),
   z.object({ kind: z.literal('prune') }),
 ]);

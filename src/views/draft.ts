@@ -6,8 +6,8 @@ import type { IssueText } from '../model/issue.js';
 import { loadReport } from '../store/flakes/reports.js';
 
 /** The issue that we would write for a flake today. Null for one that is unknown, unjudged or no longer configured. */
-export async function draftIssue({ db, config, env }: Context, flakeId: string): Promise<IssueText | null> {
+export async function draftIssue({ db, config, env, sources }: Context, flakeId: string): Promise<IssueText | null> {
   const report = await loadReport(db, flakeId);
   const repo = report && findRepo(config, report.repo);
-  return repo ? renderIssue(report, { config, repo, quoteLogs: isPublic(config, env) }) : null;
+  return repo ? renderIssue(report, { config, repo, sources, quoteLogs: isPublic(config, env) }) : null;
 }

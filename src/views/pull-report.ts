@@ -6,7 +6,11 @@ import { findRepoId } from '../store/repos.js';
 import { issueLinksOf } from '../store/tracker/links.js';
 
 /** Null when no run of the PR has been ingested. */
-export async function pullReport({ db, config }: Context, repo: string, number: number): Promise<PullReport | null> {
+export async function pullReport(
+  { db, config, sources }: Context,
+  repo: string,
+  number: number,
+): Promise<PullReport | null> {
   const repoId = await findRepoId(db, repo);
   const runs = repoId === null ? [] : await runsOfLatestHead(db, repoId, number);
   const head = runs[0]?.run.pulls[0]?.sha;
@@ -23,6 +27,7 @@ export async function pullReport({ db, config }: Context, repo: string, number: 
     head,
     runs,
     causes,
+    sources,
     judgements,
     issues,
   });

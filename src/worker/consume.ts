@@ -1,6 +1,7 @@
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import { abandonRun } from '../store/runs/pending.js';
+import { RETRY_ABANDONED } from '../tasks/ingest.js';
 import { perform } from '../tasks/perform.js';
 import { type Queue, type Work, workSchema } from '../tasks/work.js';
 
@@ -12,7 +13,13 @@ const DEAD_LETTER_SUFFIX = '-dead-letters';
 async function bury(context: Context, work: Work): Promise<void> {
   context.log.error('message given up', work);
   // The schedule sends every other kind again by itself.
-  if (work.kind === 'ingest') await abandonRun(context.db, work.runId, 'Every delivery of its queue message failed.');
+  if (work.kind !== 'ingest') return;
+  await abandonRun(
+    context.db,
+    work.runId,
+    'Every delivery of its queue message failed.',
+    context.now() + RETRY_ABANDONED,
+  );
 }
 
 export async function consume(context: Context, queue: Queue, batch: MessageBatch): Promise<void> {

@@ -5,6 +5,7 @@ import { type Config, parseConfig } from '../config/config.js';
 import { readEnvironment } from '../config/environment.js';
 import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
+import { sourcesFor } from '../sources/index.js';
 import { gcsBucket } from '../sources/prow/gcs-bucket.js';
 import { asJsonLine, createLogger } from '../tasks/logger.js';
 import type { Queue } from '../tasks/work.js';
@@ -35,10 +36,10 @@ export async function invoke<Result>(
   if (!bucketName) throw new InputError('prow.bucket must be gs://BUCKET: a Worker cannot read a local copy');
   const env = readEnvironment(bindings);
   const log = createLogger(env.LOG_LEVEL, (entry) => console[entry.level](asJsonLine(entry)));
-  const bucket = gcsBucket(bucketName, env);
+  const sources = sourcesFor(config, env, () => gcsBucket(bucketName, env));
   const pool = openPool(env.DATABASE_URL, bindings.NEON_WS_PROXY);
   try {
-    return await work({ config, env, db: drizzle(pool), bucket, log, now: Date.now }, cloudflareQueue(bindings.QUEUE));
+    return await work({ config, env, db: drizzle(pool), sources, log, now: Date.now }, cloudflareQueue(bindings.QUEUE));
   } finally {
     await pool.end();
   }

@@ -1,10 +1,10 @@
 import { sql } from 'drizzle-orm';
 import { expect, test, vi } from 'vitest';
-import { NOTHING_EXTRACTED } from '../../src/sources/prow/run-record.js';
 import { beginAttempt } from '../../src/store/runs/attempts.js';
 import type { Reading } from '../../src/store/runs/results.js';
 import { storeRun } from '../../src/store/runs/store-line.js';
 import { acceptRun } from '../../src/tasks/intake.js';
+import { NOTHING_EXTRACTED } from '../../src/tasks/run-record.js';
 import { useWorld } from '../support/ingest-world.js';
 import { storedData } from '../support/stored-data.js';
 
@@ -20,6 +20,7 @@ async function readingOf(build: string, failed: string | null = null): Promise<R
     ...{ repo: 'example-org/widget', job, build, bucket: attempt.bucket, path, type: 'periodic' as const },
     ...{ branch: 'main', base: null, pulls: [], rerunCommand: null, startedAt: world.now, finishedAt: world.now },
     ...{ counts: NOTHING_EXTRACTED.counts, unnamedPasses: 0, warnings: [], executed: [spec] },
+    ...{ source: 'prow', skipped: [], incomplete: false, unsampled: false, access: 'public' as const },
     result: failed ? ('failure' as const) : ('success' as const),
     failures: failed ? [{ ...spec, status: 'failed' as const, location: null, message: 'lost', details: null }] : [],
   };

@@ -2,6 +2,8 @@ import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { stringify } from 'yaml';
 import { parseConfig } from '../../src/config/config.js';
 import type { Context } from '../../src/context.js';
+import { sourcesFor } from '../../src/sources/index.js';
+import type { Bucket } from '../../src/sources/prow/bucket.js';
 import { createLogger } from '../../src/tasks/logger.js';
 import { createTestDatabase, emptyDatabase, type TestDatabase } from './database.js';
 
@@ -30,7 +32,16 @@ export const testConfig = (repo = {}, top = {}) => parseConfig(configText(repo, 
 
 const emptyBucket = { async *list() {}, open: async () => null };
 
-export function testContext(parts: Pick<Context, 'db'> & Partial<Context>): Context {
+export const testSources = (config = testConfig(), bucket: Bucket = emptyBucket, env = {}) =>
+  sourcesFor(config, env, () => bucket);
+
+export type TestContext = Context & { bucket: Bucket };
+
+/** Its sources follow its `config`, `env` and `bucket`. To change those in a copy, pass the copy through here. */
+export function testContext(parts: Pick<Context, 'db'> & Partial<TestContext>): TestContext {
   const log = createLogger('error', () => {});
-  return { config: testConfig(), env: {}, bucket: emptyBucket, log, now: Date.now, ...parts };
+  const context = { config: testConfig(), env: {}, bucket: emptyBucket, log, now: Date.now, ...parts } as TestContext;
+  if (parts.sources && !parts.bucket) return context;
+  const get = () => testSources(context.config, context.bucket, context.env);
+  return Object.defineProperty(context, 'sources', { get, enumerable: true });
 }

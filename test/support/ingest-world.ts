@@ -1,10 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { beforeEach } from 'vitest';
-import type { Context } from '../../src/context.js';
 import { queryRows } from '../../src/store/db.js';
 import { ingestRun } from '../../src/tasks/ingest.js';
 import { acceptRun } from '../../src/tasks/intake.js';
-import { testContext, useDatabase } from './context.js';
+import { type TestContext, testContext, useDatabase } from './context.js';
 import { memoryBucket } from './memory-bucket.js';
 import { prowRun, type RunDescription } from './prow-runs.js';
 
@@ -14,7 +13,7 @@ export function useWorld() {
   const world = {
     now: 0,
     bucket: memoryBucket(),
-    context: {} as Context,
+    context: {} as TestContext,
     /** Puts a run in the bucket. */
     upload(description: RunDescription = {}) {
       const run = prowRun({ startedAt: world.now - 3_600_000, ...description });

@@ -200,7 +200,7 @@ describe('the sweep', () => {
     expect([await claimDueRuns(db, world.now, 10), await claimDueRuns(db, world.now, 10)]).toEqual([[id], []]);
     expect(await claimDueRuns(db, world.now + 5 * MINUTE, 10)).toEqual([id]);
     await ingestRun(world.context, id);
-    await abandonRun(db, id, 'a late dead letter');
+    await abandonRun(db, id, 'a late dead letter', Date.now() + 3_600_000);
     expect(await claimDueRuns(db, world.now + DAY, 10)).toEqual([]);
     expect((await onlyRun()).state).toBe('ingested');
   });
@@ -210,7 +210,7 @@ describe('the sweep', () => {
     const done = world.upload();
     await world.deliver(done.url);
     await world.deliver(world.upload({ result: 'running' }).url);
-    await abandonRun(db, (await acceptRun(world.context, world.upload().url)).id, 'a dead letter');
+    await abandonRun(db, (await acceptRun(world.context, world.upload().url)).id, 'a dead letter', world.now + HOUR);
     const status = { pending: 1, waiting: 1, abandoned: 1, lastIngestedAt: world.now, newestRunAt: done.startedAt };
     expect(await ingestStatus(db, world.now)).toEqual({ ...status, oldestPendingAt: null, oldestPollAt: null });
     await acceptRun(world.context, world.upload().url);

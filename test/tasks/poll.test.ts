@@ -4,7 +4,7 @@ import { openGcsBucket } from '../../src/node/open-bucket.js';
 import { firstBuildAt } from '../../src/sources/prow/layout.js';
 import { ingestStatus } from '../../src/store/runs/pending.js';
 import { backfill, ingestDue } from '../../src/tasks/backfill.js';
-import { discoverJobs, pollJob } from '../../src/tasks/poll.js';
+import { discoverFeeds, pollFeed } from '../../src/tasks/poll.js';
 import { BUCKET, testConfig } from '../support/context.js';
 import { startFakeGcs } from '../support/fake-gcs.js';
 import { useWorld } from '../support/ingest-world.js';
@@ -25,6 +25,17 @@ function upload(description: RunDescription = {}) {
   const run = prowRun({ startedAt: world.now - HOUR, ...description });
   gcs.put(run.objects);
   return run;
+}
+
+const discoverJobs = (context) => discoverFeeds(context, context.sources[0]);
+
+/** The first poll of a job follows a search. Only the poll's own requests are kept. */
+async function pollJob(context, job: string) {
+  if ((await world.rows('select from feeds')).length === 0) {
+    await discoverJobs(context);
+    gcs.requests.length = 0;
+  }
+  return pollFeed(context, context.sources[0], job);
 }
 
 async function pass() {
@@ -50,21 +61,18 @@ describe('discovery', () => {
   test('lists only what each glob starts with, and notices a new job', async () => {
     world.context.config = testConfig({ jobs: ['pull-widget-*', 'pull-widget-e2e-?', '!*-optional', 'nightly'] });
     for (const job of ['pull-widget-unit', 'pull-widget-optional', 'pull-other']) upload({ job, pr: 1 });
-    expect(await discoverJobs(world.context)).toEqual(['pull-widget-unit', 'nightly']);
-    expect(gcs.requests.map(({ name }) => name.split('/').at(-1))).toEqual(Array(3).fill('pull-widget-'));
+    expect(await discoverJobs(world.context)).toEqual(['pull-widget-unit']);
+    const asked = gcs.requests.map(({ name }) => name.split('/').at(-1));
+    expect(asked.sort()).toEqual([...Array(3).fill('nightly'), ...Array(3).fill('pull-widget-')]);
     upload({ job: 'pull-widget-batched', batch: [1, 2] });
     expect(await discoverJobs(world.context)).toContain('pull-widget-batched');
   });
 
-  test('with many globs, is repeated only now and then', async () => {
-    world.context.config = testConfig({ jobs: Array.from({ length: 13 }, (_, n) => `team${n}-*`) });
-    upload({ job: 'team3-e2e' });
-    await discoverJobs(world.context);
-    upload({ job: 'team4-e2e' });
-    gcs.requests.length = 0;
-    expect([await discoverJobs(world.context), gcs.requests]).toEqual([['team3-e2e'], []]);
-    world.now += HOUR;
-    expect(await discoverJobs(world.context)).toEqual(['team3-e2e', 'team4-e2e']);
+  test('many globs and names share a few searches', async () => {
+    world.context.config = testConfig({ jobs: Array.from({ length: 300 }, (_, n) => `team${n}-e2e`) });
+    for (const job of ['team3-e2e', 'team3-unit', 'team299-e2e']) upload({ job });
+    expect((await discoverJobs(world.context)).sort()).toEqual(['team299-e2e', 'team3-e2e']);
+    expect(gcs.requests.length).toBeLessThanOrEqual(36);
   });
 
   test('a job that has expired from the bucket, and has no runs, is forgotten', async () => {
@@ -138,6 +146,7 @@ describe('polling', () => {
   test('a listing that fails moves no cursor', async () => {
     upload({ pr: 7 });
     upload({ batch: [7, 8], startedAt: world.now - 3 * DAY });
+    await discoverJobs(world.context);
     gcs.setFaults(({ name }) => name.includes('batch') && 403);
     await expect(pollJob(world.context, 'pull-widget-e2e')).rejects.toThrow(/403/);
     gcs.setFaults();
@@ -159,8 +168,8 @@ describe('polling', () => {
   });
 
   test.each([
-    ['snowflake', (_: number, time: number) => firstBuildAt(time), 4, 3],
-    ['sequential', (index: number) => String(index), 30, 9],
+    ['snowflake', (_: number, time: number) => firstBuildAt(time), 2, 1],
+    ['sequential', (index: number) => String(index), 28, 3],
   ])('with %s ids, a long history costs few requests', async (_, idOf, first, routine) => {
     history(5000, HOUR, idOf);
     expect(await pollJob(world.context, PERIODIC)).toHaveLength(14 * 24);
@@ -189,7 +198,7 @@ describe('polling', () => {
     await pollJob(world.context, PERIODIC);
     gcs.requests.length = 0;
     expect(await pollJob(world.context, PERIODIC)).toEqual([]);
-    expect(gcs.requests).toHaveLength(6);
+    expect(gcs.requests).toHaveLength(2);
     upload({ build: '3001' });
     expect(await pollJob(world.context, PERIODIC)).toHaveLength(1);
   });

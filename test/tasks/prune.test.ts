@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { DAY } from '../../src/model/time.js';
 import { judgeDirty } from '../../src/tasks/judge.js';
-import { pollJob } from '../../src/tasks/poll.js';
+import { discoverFeeds, pollFeed } from '../../src/tasks/poll.js';
 import { prune } from '../../src/tasks/prune.js';
 import { REPO } from '../support/context.js';
 import { useWorld } from '../support/ingest-world.js';
@@ -48,5 +48,7 @@ test('goes on past one batch, and the poller does not fetch the runs again', asy
       select job, n, bucket, path, state, repo_id, discovered_at, started_at from runs, generate_series(1, 1200) as n`);
   world.now += 91 * DAY;
   expect(await prune(world.context)).toBe(1201);
-  expect(await pollJob(world.context, run.job)).toEqual([]);
+  const [source] = world.context.sources;
+  expect(await discoverFeeds(world.context, source)).toEqual([run.job]);
+  expect(await pollFeed(world.context, source, run.job)).toEqual([]);
 });

@@ -65,11 +65,18 @@ describe('with a known flake', () => {
     expect(report).toMatchObject({ passed: ['pull-widget-unit'], retest: ['/test pull-widget-e2e'] });
 
     const config = testConfig();
-    const comment = renderPullComment(report, { config, repo: config.repos[0], quoteLogs: true });
+    const comment = renderPullComment(report, {
+      config,
+      repo: config.repos[0],
+      sources: context().sources,
+      quoteLogs: true,
+    });
     expect(comment).not.toMatch(/^\//m);
     expect(rendered(comment).blocks).toEqual(['/test pull-widget-e2e\n']);
     expect(comment).toContain(`**New**: \`${OWN.name}\` with \`${OWN.message}\``);
-    expect(renderPullComment(report, { config, repo: config.repos[0], quoteLogs: false })).not.toContain(OWN.message);
+    expect(
+      renderPullComment(report, { config, repo: config.repos[0], sources: context().sources, quoteLogs: false }),
+    ).not.toContain(OWN.message);
   });
 
   test('only the latest head counts, and of each job its latest run that was not aborted', async () => {

@@ -35,8 +35,8 @@ export type AddOperation = (api: OpenAPIHono<AppEnv>) => void;
 const NO_PARAMETERS = z.strictObject({});
 
 function siteOf(c: HonoContext<AppEnv>): Site {
-  const { dashboard_url, prow } = c.env.context.config;
-  return { base: dashboard_url ?? new URL(c.req.url).origin, prow };
+  const { config, sources } = c.env.context;
+  return { base: config.dashboard_url ?? new URL(c.req.url).origin, sources };
 }
 
 function limitBody(maxBytes: number): MiddlewareHandler {

@@ -2,8 +2,9 @@ import type { z } from 'zod';
 import type { PullReport } from '../../advice/pull-report.js';
 import type { Quarantine } from '../../advice/quarantine.js';
 import type { Proof } from '../../model/judgement.js';
-import { artifactsUrl, buildLogUrl, type ProwSite, sourceUrl, spyglassUrl } from '../../model/links.js';
+import { sourceUrl } from '../../model/links.js';
 import type { RunRef } from '../../model/run.js';
+import { linksOf, type RunSource } from '../../model/source.js';
 import type { FailureItem } from '../../views/failures.js';
 import type { FlakeDetail, FlakeItem } from '../../views/flakes.js';
 import type { JobDetail, JobItem } from '../../views/jobs.js';
@@ -23,7 +24,7 @@ import type { test, testDetail } from './schemas/tests.js';
 // These add links to the views. Encoding by the schema then writes times and ids, and drops what is not published.
 
 /** `base` is this service's address, with no slash at the end. */
-export type Site = { base: string; prow: ProwSite };
+export type Site = { base: string; sources: RunSource[] };
 
 type Collection = 'flakes' | 'failures' | 'tests' | 'runs' | 'jobs';
 
@@ -37,7 +38,7 @@ function listLink({ base }: Site, collection: Collection, filter: string, value:
 }
 
 function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef> {
-  return { ...view, url: spyglassUrl(site.prow, view) };
+  return { ...view, url: linksOf(site.sources, view).page };
 }
 
 export function presentFailure(site: Site, view: FailureItem): z.output<typeof failure> {
@@ -118,14 +119,15 @@ export function presentOverview(site: Site, view: Overview): z.output<typeof ove
 }
 
 export function presentRun(site: Site, view: RunItem): z.output<typeof run> {
+  const { page, log, artifacts } = linksOf(site.sources, view);
   return {
     ...view,
     links: {
       ...linksTo(site, 'runs', view.id),
       failures: listLink(site, 'failures', 'run', view.id),
-      spyglass: spyglassUrl(site.prow, view),
-      log: buildLogUrl(view),
-      artifacts: artifactsUrl(site.prow, view),
+      spyglass: page,
+      log,
+      artifacts: artifacts ?? page,
     },
   };
 }

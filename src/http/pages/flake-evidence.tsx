@@ -1,6 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import type { Occurrence, Rate } from '../../model/judgement.js';
-import { spyglassUrl } from '../../model/links.js';
+import { linksOf, sourceOf } from '../../model/source.js';
 import { count, dateAndTime, number, percent } from './format.js';
 import { Badge } from './parts/basics.js';
 import { RunLink, TestedCode } from './parts/runs.js';
@@ -36,7 +36,7 @@ const ProofBadge: FC<{ occurrence: Occurrence }> = ({ occurrence: { proof, inBre
 type EvidenceProps = { repo: string; occurrences: Occurrence[] };
 
 const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences }) => {
-  const { prow } = useService().config;
+  const { sources } = useService();
   return (
     <Table
       rows={occurrences}
@@ -55,7 +55,11 @@ const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences }) => {
         },
         { heading: 'Standing', cell: (occurrence) => <ProofBadge occurrence={occurrence} /> },
         { heading: 'Why', cell: (occurrence) => <p>{reasonOf(occurrence)}</p> },
-        { heading: 'In Prow', kind: 'short', cell: ({ run }) => <a href={spyglassUrl(prow, run)}>Spyglass</a> },
+        {
+          heading: 'In CI',
+          kind: 'short',
+          cell: ({ run }) => <a href={linksOf(sources, run).page}>{sourceOf(sources, run).viewer}</a>,
+        },
       ]}
     />
   );

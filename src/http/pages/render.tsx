@@ -29,7 +29,7 @@ export async function render(c: PageContext, page: Child, status: ContentfulStat
 }
 
 /** The clock and the configuration, for any component under `render`. */
-export function useService(): Pick<Context, 'config' | 'now'> {
+export function useService(): Pick<Context, 'config' | 'sources' | 'now'> {
   return useRequestContext<AppEnv>().env.context;
 }
 

@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { headline } from '../../group/headline.js';
-import { spyglassUrl } from '../../model/links.js';
+import { linksOf } from '../../model/source.js';
 import type { FailureItem } from '../../views/failures.js';
 import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
@@ -45,7 +45,7 @@ const State: FC<Props> = ({ run }) => {
       <p>
         To try again, send its URL to <code>POST /v1/runs</code>, or run:
       </p>
-      <pre>flakehound ingest {spyglassUrl(useService().config.prow, run)}</pre>
+      <pre>flakehound ingest {linksOf(useService().sources, run).page}</pre>
     </Answer>
   );
 };

@@ -1,5 +1,4 @@
-import { InputError } from '../../model/errors.js';
-import { parseRunHint } from '../../sources/prow/urls.js';
+import type { RunSource } from '../../model/source.js';
 
 export type Intent =
   | { kind: 'pull'; repo: string | undefined; number: number }
@@ -24,22 +23,16 @@ function pullIntent(text: string): Intent | null {
   return org && repo && pr ? pullIntent(`${org}/${repo}#${pr}`) : null;
 }
 
-function runIntent(text: string): Intent | null {
+function runIntent(text: string, sources: RunSource[]): Intent | null {
   if (/^\d{10,20}$/.test(text)) return { kind: 'build', build: text };
-  const [, name] = /^\S+\/job-history\/\S+\/([\w.-]+)\/?(?:\?\S*)?$/.exec(text) ?? [];
-  if (name) return { kind: 'job', name };
-  try {
-    const { job, build } = parseRunHint(text);
-    return { kind: 'run', job, build };
-  } catch (error) {
-    if (error instanceof InputError) return null;
-    throw error;
-  }
+  const { job, build } = sources.map((source) => source.recognize(text)).find(Boolean) ?? {};
+  if (build) return job ? { kind: 'run', job, build } : { kind: 'build', build };
+  return job ? { kind: 'job', name: job } : null;
 }
 
 /** What one line in the search box names. */
-export function intentOf(text: string): Intent {
-  return pullIntent(text) ?? runIntent(text) ?? { kind: 'text' };
+export function intentOf(text: string, sources: RunSource[]): Intent {
+  return pullIntent(text) ?? runIntent(text, sources) ?? { kind: 'text' };
 }
 
 /** Shorter than this, a phrase would match errors that have nothing to do with it. */

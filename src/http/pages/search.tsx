@@ -72,7 +72,7 @@ export async function searchPage(c: PageContext): Promise<Response> {
   const { context } = c.env;
   const { q: text, repo } = readQuery(c, searchQuery);
   if (text === undefined) return render(c, <SearchHelp />);
-  const intent = intentOf(text);
+  const intent = intentOf(text, context.sources);
   const [only, ...others] = await pagesNamed(context, intent, repo);
   if (only && others.length > 0) return render(c, <PullChoice text={text} paths={[only, ...others]} />);
   if (only) return c.redirect(only);

@@ -1,7 +1,8 @@
 import { trackerOf } from '../../config/config.js';
-import { sourceUrl, spyglassUrl } from '../../model/links.js';
+import { sourceUrl } from '../../model/links.js';
 import { listOf, words } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
+import { linksOf } from '../../model/source.js';
 import { code, link } from './inert.js';
 import type { TextOptions } from './options.js';
 
@@ -12,8 +13,8 @@ export const MAX_BRANCH_LENGTH = 60;
 
 export const isCommit = (text: string | null): text is string => /^[0-9a-f]{7,64}$/.test(text ?? '');
 
-export function runLink(run: RunRef, { config }: TextOptions, label = code(run.job, MAX_JOB_LENGTH)): string {
-  return link(label, spyglassUrl(config.prow, run));
+export function runLink(run: RunRef, { sources }: TextOptions, label = code(run.job, MAX_JOB_LENGTH)): string {
+  return link(label, linksOf(sources, run).page);
 }
 
 export function pullLink(number: number, repo: string): string {

@@ -1,6 +1,6 @@
-import { artifactsUrl, buildLogUrl } from '../../model/links.js';
 import { bullets, clauses, clock, listOf, minute, words } from '../../model/phrases.js';
 import type { FailureDetails } from '../../model/results.js';
+import { linksOf } from '../../model/source.js';
 import { issueReference, runLink } from './citations.js';
 import { code, link } from './inert.js';
 import type { TextOptions } from './options.js';
@@ -49,7 +49,7 @@ function whereToLook({ sample }: Story, options: TextOptions): string {
   const { run } = sample;
   const details = options.quoteLogs ? sample.details : null;
   const files = words(
-    `the ${link('artifacts', artifactsUrl(options.config.prow, run))} and the ${link('build log', buildLogUrl(run))}`,
+    `the ${link('artifacts', linksOf(options.sources, run).artifacts)} and the ${link('build log', linksOf(options.sources, run).log)}`,
     `of ${runLink(run, options, `the run of ${minute(run.startedAt)}`)}`,
   );
   const span = details && timeSpan(details);

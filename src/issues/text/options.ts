@@ -1,8 +1,11 @@
 import type { Config, RepoConfig } from '../../config/config.js';
+import type { RunSource } from '../../model/source.js';
 
 export type TextOptions = {
   config: Config;
   repo: RepoConfig;
+  /** For the links to runs. */
+  sources: RunSource[];
   /** False for a private bucket: of what the logs hold, only the names of tests and suites are shown. */
   quoteLogs: boolean;
   /** Issues that name the same test. Absent when the tracker has not been searched. */

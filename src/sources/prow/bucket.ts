@@ -1,5 +1,6 @@
 import pRetry from 'p-retry';
 import { gunzipped } from '../../extract/gunzip.js';
+import { TransientError } from '../../model/source.js';
 
 export type BucketObject = {
   name: string;
@@ -27,20 +28,10 @@ export type Bucket = {
   open(name: string): Promise<AsyncIterable<Uint8Array> | null>;
 };
 
-/** A fault of the network or of GCS that may well be gone in a moment. */
-export class TransientError extends Error {
-  override name = 'TransientError';
-}
-
-/** GCS will give the same answer until a person mends the credentials or the configuration. */
-export class RefusedError extends Error {
-  override name = 'RefusedError';
-}
-
 /** Rides out a blip. A longer outage is left to the backoff between a run's attempts. */
 export function retryTransient<Result>(work: () => Promise<Result>): Promise<Result> {
   const shouldRetry = (error: Error): boolean => error instanceof TransientError;
-  return pRetry(work, { retries: 3, minTimeout: 100, randomize: true, shouldRetry });
+  return pRetry(work, { retries: 5, minTimeout: 60, randomize: true, shouldRetry });
 }
 
 /** Null if there is no such object. After a broken download, `consume` is called again from the first byte. */

@@ -7,7 +7,7 @@ import { type Metadata, parseRefs, type Refs } from './metadata.js';
 export type Checkout = { repo: string; branch: string | null; base: string | null };
 
 /** What a run's metadata says. */
-export type RunFacts = RunAddress & {
+export type ProwFacts = RunAddress & {
   type: RunType;
   /** Null until it has finished. */
   result: RunResult | null;
@@ -90,7 +90,7 @@ function originalBucketOf({ prowJob }: Metadata): string | null {
   return inLink ?? configured?.match(/^(?:gs:\/\/)?([\w.-]+)$/)?.[1] ?? null;
 }
 
-export function factsOf(address: RunAddress, metadata: Metadata): RunFacts {
+export function factsOf(address: RunAddress, metadata: Metadata): ProwFacts {
   const { prowJob, started, finished } = metadata;
   const place = parseRunPath(address.path);
   const allRefs = refsOf(metadata);

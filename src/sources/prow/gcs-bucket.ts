@@ -5,15 +5,9 @@ import { type AuthClient, JWT, PassThroughClient } from 'google-auth-library';
 import { z } from 'zod';
 import type { Environment } from '../../config/environment.js';
 import { describeError, InputError } from '../../model/errors.js';
+import { RefusedError, TransientError } from '../../model/source.js';
 import { SECOND } from '../../model/time.js';
-import {
-  type Bucket,
-  type ListOptions,
-  type ListPage,
-  RefusedError,
-  retryTransient,
-  TransientError,
-} from './bucket.js';
+import { type Bucket, type ListOptions, type ListPage, retryTransient } from './bucket.js';
 
 const STALL_MS = 15 * SECOND;
 const READ_ONLY = 'https://www.googleapis.com/auth/devstorage.read_only';

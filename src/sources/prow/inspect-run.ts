@@ -3,13 +3,13 @@ import { InputError } from '../../model/errors.js';
 import type { RunAddress } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Bucket, readText } from './bucket.js';
-import { type Checkout, factsOf, type RunFacts } from './facts.js';
+import { type Checkout, factsOf, type ProwFacts } from './facts.js';
 import { jobRoots, parseRunPath } from './layout.js';
 import { cloneRecordsSchema, finishedSchema, type Metadata, prowJobSchema, startedSchema } from './metadata.js';
 import { listRunFiles, type RunFiles } from './run-files.js';
 
 /** A run's metadata and the names of its files. No log or report has been read. */
-export type InspectedRun = { facts: RunFacts; files: RunFiles; warnings: string[] };
+export type InspectedRun = { facts: ProwFacts; files: RunFiles; warnings: string[] };
 
 /** Null unless `link` names this run's folder. Whichever bucket it names, the path is read from ours. */
 export function followLink(link: string, { job, build }: Pick<RunAddress, 'job' | 'build'>): RunAddress | null {

@@ -4,6 +4,7 @@ import { listJobs } from './listing.js';
 import { jobMatcher, literalPrefix } from './site.js';
 
 const SEARCHES_AT_ONCE = 4;
+const MAX_SEARCHES = 12;
 
 /** The words with which Prow's users mark a job's type. OpenShift's postsubmits start with `branch`. */
 const TYPE_WORDS = ['pull', 'periodic', 'post', 'ci', 'branch', 'pre', 'presubmit', 'postsubmit', 'nightly'];
@@ -27,7 +28,7 @@ export function candidateGlobs(job: string, repo: string): string[] {
   return [...new Set([own, ...TYPE_WORDS.map((word) => `${word}-${stem}-*`)])];
 }
 
-/** The bucket's jobs that each glob matches. Unlike the poller's search, it needs no database. */
+/** The bucket's jobs that each glob matches. */
 export function matchGlobs(
   bucket: Bucket,
   pathPrefix: string,
@@ -35,7 +36,25 @@ export function matchGlobs(
 ): Promise<{ glob: string; jobs: string[] }[]> {
   const search = async (glob: string): Promise<{ glob: string; jobs: string[] }> => {
     const names = await listJobs(bucket, pathPrefix, literalPrefix(glob));
-    return { glob, jobs: names.filter(jobMatcher([glob])) };
+    return { glob, jobs: [...names.keys()].filter(jobMatcher([glob])) };
   };
   return pMap(globs, search, { concurrency: SEARCHES_AT_ONCE });
+}
+
+/** What every name that matches one of the globs starts with. Many globs share shorter prefixes, to save listings. */
+function searchPrefixes(globs: string[]): string[] {
+  let prefixes = globs.filter((glob) => !glob.startsWith('!')).map(literalPrefix);
+  for (let length = Math.max(0, ...prefixes.map((prefix) => prefix.length)); ; length--) {
+    const cut = [...new Set(prefixes.map((prefix) => prefix.slice(0, length)))];
+    prefixes = cut.filter((prefix) => !cut.some((other) => other !== prefix && prefix.startsWith(other)));
+    if (prefixes.length <= MAX_SEARCHES) return prefixes;
+  }
+}
+
+/** At least the jobs that the globs match, each with the roots that have a folder of it. */
+export async function searchJobs(bucket: Bucket, pathPrefix: string, globs: string[]): Promise<[string, string[]][]> {
+  const search = async (prefix: string): Promise<[string, string[]][]> => [
+    ...(await listJobs(bucket, pathPrefix, prefix)),
+  ];
+  return (await pMap(searchPrefixes(globs), search, { concurrency: SEARCHES_AT_ONCE })).flat();
 }

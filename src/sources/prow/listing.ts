@@ -5,28 +5,29 @@ import { followLink, startOfRun } from './inspect-run.js';
 import { compareBuilds, firstBuildAt, isJobName, jobRoots, parseRunPath, timeOfBuild } from './layout.js';
 
 /** `bucket` is null unless a link names it. */
-export type ListedRun = Pick<RunAddress, 'build' | 'path'> & { bucket: string | null };
+type ListedRun = Pick<RunAddress, 'build' | 'path'> & { bucket: string | null };
 
 /** `cursor` is the id from which the next poll lists. Null while the job has no run to tell what its ids are like. */
-export type Listing = { runs: ListedRun[]; cursor: string | null };
+type Listing = { runs: ListedRun[]; cursor: string | null };
 
-/** Where to look for one job's runs. */
-export type JobListing = { bucket: Bucket; pathPrefix: string; job: string };
+/** Where to look for one job's runs. `roots` are those of `jobRoots` that have a folder of it. */
+type JobListing = { bucket: Bucket; roots: string[]; job: string };
 
 /** An id is made before its pod runs, so a folder can appear well after those of higher ids. */
 const OVERLAP = { time: 12 * HOUR, builds: 50n };
 /** Sequential ids do not sort as text, so they are listed by what precedes their last two digits. */
 const BLOCK = 100n;
 
-/** Names of the jobs that start with `namePrefix`. */
-export async function listJobs(bucket: Bucket, pathPrefix: string, namePrefix: string): Promise<string[]> {
-  const names = new Set<string>();
+/** The jobs whose names start with `namePrefix`, each with the roots that have a folder of it. */
+export async function listJobs(bucket: Bucket, pathPrefix: string, namePrefix: string): Promise<Map<string, string[]>> {
+  const jobs = new Map<string, string[]>();
   for (const root of jobRoots(pathPrefix)) {
     for await (const { prefixes } of bucket.list({ prefix: root + namePrefix, delimiter: '/' })) {
-      for (const prefix of prefixes) names.add(prefix.slice(root.length, -1));
+      const names = prefixes.map((prefix) => prefix.slice(root.length, -1)).filter(isJobName);
+      for (const name of names) jobs.set(name, [...(jobs.get(name) ?? []), root]);
     }
   }
-  return [...names].filter(isJobName);
+  return jobs;
 }
 
 function runsIn({ objects, prefixes }: ListPage, job: string): ListedRun[] {
@@ -47,7 +48,7 @@ async function listAll({ bucket, job }: JobListing, options: ListOptions): Promi
 
 /** Lists each of the job's folders, and gives the runs in the order of their ids. */
 async function acrossFolders(where: JobListing, list: (folder: string) => Promise<ListedRun[]>): Promise<ListedRun[]> {
-  const found = await Promise.all(jobRoots(where.pathPrefix).map((root) => list(`${root}${where.job}/`)));
+  const found = await Promise.all(where.roots.map((root) => list(`${root}${where.job}/`)));
   const distinct = new Map(found.flat().map((run) => [run.build, run]));
   return [...distinct.values()].sort((a, b) => compareBuilds(a.build, b.build));
 }

@@ -1,4 +1,5 @@
-import { HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
+import type { InspectRequest } from '../../model/source.js';
+import { HOUR, MINUTE, SECOND } from '../../model/time.js';
 import type { InspectedRun } from './inspect-run.js';
 
 /** How long after a run's end its log may still be uploading. */
@@ -14,16 +15,13 @@ type Readiness =
   | { is: 'awaited'; reason: string; delayMs: number }
   | { is: 'lost'; reason: string };
 
-/** A command that reads history is not `patient`: it waits for files only if the run ended just now. */
-type Clock = { now: Instant; hintedAt: Instant; patient: boolean };
-
 /** Looks again soon after the last sign of life, and then ever more rarely. */
 function awaited(reason: string, quietFor: number): Readiness {
   return { is: 'awaited', reason, delayMs: Math.round(Math.min(Math.max(quietFor / 2, SECOND), LONGEST_WAIT)) };
 }
 
 /** Prow uploads the artifacts, and then the log and finished.json together. So the log completes a finished run. */
-export function readinessOf(run: InspectedRun | null, { now, hintedAt, patient }: Clock): Readiness {
+export function readinessOf(run: InspectedRun | null, { now, hintedAt, patient }: InspectRequest): Readiness {
   const sinceHint = now - hintedAt;
   if (!run) {
     const reason = 'the bucket holds nothing of this run';

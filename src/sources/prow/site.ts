@@ -1,18 +1,20 @@
 import picomatch from 'picomatch';
 import { type Config, findRepo, type RepoConfig } from '../../config/config.js';
-import { digest } from '../../group/digest.js';
-import type { Checkout, RunFacts } from './facts.js';
+import type { Checkout, ProwFacts } from './facts.js';
 import { parseRunPath } from './layout.js';
 
+/** One Prow, and the repos that it tests. */
+export type Site = Pick<Config, 'prow' | 'repos'>;
+
 /** Null for a local copy, which does not know what it is a copy of. */
-export function configuredBucket({ prow }: Config): string | null {
+export function configuredBucket({ prow }: Site): string | null {
   return prow.bucket.startsWith('gs://') ? prow.bucket.slice('gs://'.length) : null;
 }
 
 /** For links. A local copy goes by what the run says, and else by an alias or its folder's name. */
-export function bucketNameFor(config: Config, named?: string | null): string {
-  const folder = config.prow.bucket.slice(config.prow.bucket.lastIndexOf('/') + 1);
-  return configuredBucket(config) ?? named ?? config.prow.bucket_aliases[0] ?? folder;
+export function bucketNameFor(site: Site, named?: string | null): string {
+  const folder = site.prow.bucket.slice(site.prow.bucket.lastIndexOf('/') + 1);
+  return configuredBucket(site) ?? named ?? site.prow.bucket_aliases[0] ?? folder;
 }
 
 /** Whether a job's name matches one of the globs, and none of those that start with `!`. */
@@ -30,29 +32,29 @@ export function literalPrefix(glob: string): string {
   return glob.replace(/[^\w.-].*/, '');
 }
 
-/** Changes whenever the configuration might own a run that it did not own before. */
-export function scopeOf({ repos }: Config): string {
-  return digest(JSON.stringify(repos.map(({ repo, jobs }) => [repo, jobs])));
+/** Whether one of the repo's globs that start with `!` matches the job. That holds however a run of it is heard of. */
+export function isExcluded({ jobs }: RepoConfig, job: string): boolean {
+  return !jobMatcher(['*', ...jobs])(job);
 }
 
 export type Owner = Omit<Checkout, 'repo'> & { repo: RepoConfig };
 
 /** With no refs in its metadata, a run belongs to the repo that its folder names, or that lists its job. */
-function ownerByName(config: Config, { job, path }: RunFacts): RepoConfig | undefined {
+function ownerByName(site: Site, { job, path }: ProwFacts): RepoConfig | undefined {
   const segment = parseRunPath(path)?.repoSegment?.toLowerCase();
-  if (!segment) return config.repos.find(({ jobs }) => jobMatcher(jobs)(job));
-  return config.repos.find(({ repo }) =>
+  if (!segment) return site.repos.find(({ jobs }) => jobMatcher(jobs)(job));
+  return site.repos.find(({ repo }) =>
     [repo.replace('/', '_'), repo.split('/')[1]].some((name) => name?.toLowerCase() === segment),
   );
 }
 
 /** The configured repo that a run tested, if any. */
-export function ownerOf(config: Config, facts: RunFacts): Owner | null {
+export function ownerOf(site: Site, facts: ProwFacts): Owner | null {
   if (facts.checkouts.length === 0) {
-    const repo = ownerByName(config, facts);
+    const repo = ownerByName(site, facts);
     return repo ? { repo, branch: null, base: null } : null;
   }
-  const candidates = facts.checkouts.map((checkout) => ({ ...checkout, repo: findRepo(config, checkout.repo) }));
+  const candidates = facts.checkouts.map((checkout) => ({ ...checkout, repo: findRepo(site, checkout.repo) }));
   // A periodic may check out its tooling first. Then the repo that lists the job is the one under test.
   const listing = candidates.find(({ repo }) => facts.type === 'periodic' && repo && jobMatcher(repo.jobs)(facts.job));
   const owner = listing ?? candidates[0];

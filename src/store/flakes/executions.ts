@@ -76,7 +76,7 @@ function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
   const counted = (name: string): SQL => sql`coalesce((r.counts->>${name})::int, 0)`;
   return queryRows<RunRow>(
     db,
-    sql`select r.id::float8 as id, r.job, r.build, r.bucket, r.path, r.type, r.branch, r.base, r.pulls,
+    sql`select r.id::float8 as id, r.source, r.job, r.build, r.bucket, r.path, r.type, r.branch, r.base, r.pulls,
           ${millis(sql`r.started_at`)} as "startedAt", ${millis(sql`r.finished_at`)} as "finishedAt",
           r.set_id as "setId", r.result = 'success' as succeeded, ${counted('failed')} > 0 as "hasFailedTests",
           r.unnamed_passes > 0 as "mayLackPasses"
@@ -129,9 +129,9 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
   const leadOf = new Map(leads.map((lead) => [lead.runId, lead]));
   const executions = rows.flatMap((row) => {
     // Spelled out: V8 is slow at a rest or a spread, and this runs for each of thousands of runs.
-    const { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt, setId } = row;
+    const { id, source, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt, setId } = row;
     const seen: Observation = {
-      run: { id, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt },
+      run: { id, source, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt },
       succeeded: row.succeeded,
       hasFailedTests: row.hasFailedTests,
       mayLackPasses: row.mayLackPasses,

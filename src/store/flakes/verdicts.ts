@@ -32,10 +32,10 @@ export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
   const neighbours = (side: SQL, direction: SQL): SQL => sql`
     select near.id from run, lateral (
       select r.id from runs r
-      where r.job = run.job and (r.started_at, r.id) ${side} (run.started_at, run.id) and r.result is not null
+      where r.job = run.job and r.source = run.source and (r.started_at, r.id) ${side} (run.started_at, run.id) and r.result is not null
       order by r.started_at ${direction}, r.id ${direction} limit ${NEIGHBOURS}) near`;
   await tx.execute(sql`
-    with run as (select id, repo_id, job, started_at, pr, heads from runs where id = any(${bigints(runIds)})),
+    with run as (select id, repo_id, source, job, started_at, pr, heads from runs where id = any(${bigints(runIds)})),
     related as (
       select id from run
       union select r.id from run join runs r on r.repo_id = run.repo_id and r.pr = run.pr and r.job = run.job

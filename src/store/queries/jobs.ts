@@ -5,6 +5,7 @@ import type { RunResult } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { flakes } from '../schema/flakes.js';
+import { feeds } from '../schema/poll.js';
 import { repos } from '../schema/repos.js';
 import { failures, jobs, runs } from '../schema/runs.js';
 import { bigints, millis, texts } from '../sql.js';
@@ -35,9 +36,10 @@ const BY_NAME: FixedOrder<JobRow> = {
 
 function selectJobs(db: Db, { where, orderBy, limit }: Slice): Promise<JobRow[]> {
   return db
-    .select({ name: jobs.name, repo: repos.name, polledAt: jobs.polledAt })
+    .select({ name: jobs.name, repo: repos.name, polledAt: feeds.polledAt })
     .from(jobs)
     .leftJoin(repos, eq(repos.id, jobs.repoId))
+    .leftJoin(feeds, and(eq(feeds.source, jobs.source), eq(feeds.name, sql`coalesce(${jobs.feed}, ${jobs.name})`)))
     .where(where)
     .orderBy(...orderBy)
     .limit(limit);

@@ -1,6 +1,6 @@
 import { and, eq, inArray, max, or, type SQL, sql } from 'drizzle-orm';
 import type { Counts } from '../../model/results.js';
-import type { Pull, RunAddress, RunResult, RunState, RunType } from '../../model/run.js';
+import type { Pull, RunAddress, RunResult, RunState, RunType, SourcedRun } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
@@ -13,7 +13,7 @@ import { countRows, type MovingOrder, type Page, type PageRequest, pageMoving, t
 import { showsVerdict } from './verdict-filter.js';
 
 /** A run in any state. Until it is ingested most fields are null, and `startedAt` is an estimate. */
-export type RunRow = RunAddress & {
+export type RunRow = SourcedRun & {
   id: number;
   repo: string | null;
   state: RunState;
@@ -42,11 +42,11 @@ export type RunFilter = Filter & {
 };
 
 function selectRuns(db: Db, { where, orderBy, limit }: Slice): Promise<RunRow[]> {
-  const { id, job, build, bucket, path, state, reason, attempts, type, result } = runs;
+  const { id, source, job, build, bucket, path, state, reason, attempts, type, result } = runs;
   const { startedAt, finishedAt, ingestedAt, branch, base, pulls, counts, warnings } = runs;
   return db
     .select({
-      ...{ id, job, build, bucket, path, state, reason, attempts, type, result },
+      ...{ id, source, job, build, bucket, path, state, reason, attempts, type, result },
       ...{ startedAt, finishedAt, ingestedAt, branch, base, pulls, counts, warnings },
       repo: repos.name,
     })

@@ -1,19 +1,22 @@
 import { type SQL, sql } from 'drizzle-orm';
-import type { RunAddress } from '../../model/run.js';
+import type { RunFacts, SourcedRun } from '../../model/run.js';
 import { type Instant, SECOND } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { runs } from '../schema/runs.js';
 import { millis, timestamp } from '../sql.js';
 import { givingUp, HOLD } from './pending.js';
+import { headsKey, pullOf } from './refs.js';
 
 /** One try at reading a run. It is the run's current attempt until it reports, or until a newer one begins. */
-export type Attempt = RunAddress & {
+export type Attempt = SourcedRun & {
   runId: number;
   beganAt: Instant;
   hintedAt: Instant;
   /** Attempts before this one that failed, or never reported back. */
   failedBefore: number;
   isIngested: boolean;
+  /** It was given up for a fault, and this is one more try. */
+  isAbandoned: boolean;
 };
 
 /** Timers and queues may deliver a little early. */
@@ -29,8 +32,8 @@ export async function beginAttempt(db: Db, runId: number, now: Instant, forced: 
     db,
     sql`update runs set reading_since = ${timestamp(now)}, attempts = attempts + coalesce(${wentSilent}, false)::int
       where id = ${runId} and ${forced ? sql`due_at is not null` : isFree}
-      returning job, build, bucket, path, ${millis(sql`hinted_at`)} as "hintedAt",
-        attempts as "failedBefore", state = 'ingested' as "isIngested"`,
+      returning source, job, build, bucket, path, ${millis(sql`hinted_at`)} as "hintedAt",
+        attempts as "failedBefore", state = 'ingested' as "isIngested", state = 'abandoned' as "isAbandoned"`,
   );
   return row ? { ...row, runId, beganAt: now, hintedAt: row.hintedAt ?? now } : null;
 }
@@ -41,8 +44,14 @@ export type Postponement = {
   /** Zero for a wait, which ends a streak of failures. */
   attempts: number;
   /** What is known of the run by now, in place of a link and an estimate. */
-  known?: (RunAddress & { startedAt: Instant | null }) | undefined;
+  known?: (RunFacts & { repoId: number }) | undefined;
 };
+
+function knownColumns(known: RunFacts & { repoId: number }): Partial<typeof runs.$inferInsert> {
+  const { repoId, bucket, path, type, branch, base, pulls, startedAt } = known;
+  const code = { type, branch, base, pulls, pr: pullOf(known), heads: headsKey(pulls) };
+  return { repoId, bucket, path, ...code, startedAt: startedAt ?? undefined };
+}
 
 /** Returns when the run is due: sooner than asked, if a hint came meanwhile. Null if the attempt was overtaken. */
 export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponement): Promise<Instant | null> {
@@ -51,13 +60,13 @@ export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponeme
   const [row] = await db
     .update(runs)
     .set({
-      reason: sql`case when ${runs.state} = 'pending' then ${next.reason} end`,
+      state: attempt.isAbandoned ? 'pending' : undefined,
+      reason: sql`case when ${runs.state} <> 'ingested' then ${next.reason} end`,
       attempts: next.attempts,
       dueAt: sql`case when ${hintedMeanwhile} then ${runs.dueAt} else ${timestamp(next.dueAt)} end`,
       claimedAt: null,
       readingSince: null,
-      ...(known &&
-        !attempt.isIngested && { bucket: known.bucket, path: known.path, startedAt: known.startedAt ?? undefined }),
+      ...(known && !attempt.isIngested && knownColumns(known)),
     })
     .where(isCurrent(attempt))
     .returning({ dueAt: runs.dueAt });
@@ -65,15 +74,24 @@ export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponeme
 }
 
 /** False if the attempt was overtaken. */
-export async function abandonAttempt(db: Db, attempt: Attempt, reason: string): Promise<boolean> {
-  const rows = await queryRows(db, sql`update runs set ${givingUp(reason)} where ${isCurrent(attempt)} returning 1`);
+export async function abandonAttempt(
+  db: Db,
+  attempt: Attempt,
+  reason: string,
+  retryAt: Instant | null,
+): Promise<boolean> {
+  const rows = await queryRows(
+    db,
+    sql`update runs set ${givingUp(reason, retryAt)} where ${isCurrent(attempt)} returning 1`,
+  );
   return rows.length > 0;
 }
 
 /** Forgets a run but for its name. `scope` identifies the configuration that has no place for it. */
 export async function dropRun(db: Db, { runId, beganAt }: Attempt, scope: string): Promise<void> {
   await db.execute(sql`
-    with dropped as (delete from runs where id = ${runId} and state <> 'ingested' returning job, build)
-    insert into dropped_runs (job, build, scope, dropped_at) select job, build, ${scope}, ${timestamp(beganAt)} from dropped
-    on conflict (job, build) do update set scope = excluded.scope, dropped_at = excluded.dropped_at`);
+    with dropped as (delete from runs where id = ${runId} and state <> 'ingested' returning source, job, build)
+    insert into dropped_runs (source, job, build, scope, dropped_at)
+    select source, job, build, ${scope}, ${timestamp(beganAt)} from dropped
+    on conflict (job, build, source) do update set scope = excluded.scope, dropped_at = excluded.dropped_at`);
 }

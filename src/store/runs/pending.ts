@@ -1,8 +1,9 @@
 import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
-import type { RunAddress, RunState } from '../../model/run.js';
+import type { RunState, SourcedRun } from '../../model/run.js';
 import { type Instant, MINUTE } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
-import { jobs, runs } from '../schema/runs.js';
+import { feeds } from '../schema/poll.js';
+import { runs } from '../schema/runs.js';
 import { millis, texts, timestamp } from '../sql.js';
 
 /** How long a queued message or an attempt under way keeps others off a run. */
@@ -10,29 +11,30 @@ export const HOLD = MINUTE;
 
 export type HintedRun = { id: number; state: RunState; queue: boolean };
 
-/** `startedAt` is an estimate. A `placed` hint names the run's folder, and not only its link. */
-type Hint = RunAddress & { startedAt: Instant; placed: boolean };
+/** `startedAt` is an estimate. */
+type Hint = SourcedRun & { startedAt: Instant };
 
 /** Records a new run, or makes a pending one due now. Only `again` touches an ingested or abandoned one. */
 export async function recordHint(db: Db, hint: Hint, now: Instant, again: boolean): Promise<HintedRun> {
-  const { job, build, bucket, path, startedAt, placed } = hint;
+  const { source, job, build, bucket, path, startedAt } = hint;
   const afresh = sql`, attempts = 0, reason = null, reading_since = null,
     state = case when runs.state = 'ingested' then 'ingested' else 'pending' end`;
-  const move = sql`, path = case when runs.state = 'ingested' then runs.path else excluded.path end`;
+  // Once its facts have been read, a run is known to be where it is.
+  const move = sql`, path = case when runs.type is not null then runs.path else excluded.path end`;
   const [woken] = await queryRows<{ id: string; state: RunState }>(
     db,
-    sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
-      select ${job}, ${build}, ${bucket}, ${path}, ${timestamp(startedAt)}, now, now, now from (select ${timestamp(now)} as now) as clock
-      on conflict (job, build) do update
+    sql`insert into runs (source, job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
+      select ${source}, ${job}, ${build}, ${bucket}, ${path}, ${timestamp(startedAt)}, now, now, now from (select ${timestamp(now)} as now) as clock
+      on conflict (job, build, source) do update
       set due_at = excluded.due_at, hinted_at = excluded.hinted_at, claimed_at = null
-        ${placed ? move : undefined} ${again ? afresh : sql`where runs.state = 'pending'`}
+        ${move} ${again ? afresh : sql`where runs.state = 'pending'`}
       returning id::text, state`,
   );
   if (woken) return { id: Number(woken.id), state: woken.state, queue: true };
   const [settled] = await db
     .select({ id: runs.id, state: runs.state })
     .from(runs)
-    .where(and(eq(runs.job, job), eq(runs.build, build)));
+    .where(and(eq(runs.source, source), eq(runs.job, job), eq(runs.build, build)));
   return settled ? { ...settled, queue: false } : recordHint(db, hint, now, again);
 }
 
@@ -63,22 +65,32 @@ export async function wakePendingRuns(db: Db, now: Instant): Promise<void> {
     where id = any(array(select id from runs where due_at is not null for no key update skip locked))`);
 }
 
-/** An ingested run keeps its results: only the request to read it again is given up. */
-export function givingUp(reason: string): SQL {
-  return sql`due_at = null, claimed_at = null, reading_since = null,
+/**
+ * A run that a fault kept from being read is tried again at `retryAt`. One that was never there to read has none.
+ * An ingested run keeps its results: only the request to read it again is given up.
+ */
+export function givingUp(reason: string, retryAt: Instant | null): SQL {
+  return sql`claimed_at = null, reading_since = null,
+    due_at = case when state <> 'ingested' then ${retryAt === null ? sql`null::timestamptz` : timestamp(retryAt)} end,
     state = case when state = 'ingested' then state else 'abandoned' end,
     reason = case when state = 'ingested' then null else ${reason} end`;
 }
 
-export async function abandonRun(db: Db, runId: number, reason: string): Promise<void> {
-  await db.execute(sql`update runs set ${givingUp(reason)} where id = ${runId} and due_at is not null`);
+export async function abandonRun(db: Db, runId: number, reason: string, retryAt: Instant): Promise<void> {
+  await db.execute(sql`update runs set ${givingUp(reason, retryAt)} where id = ${runId} and due_at is not null`);
 }
 
 export type OwedRun = { id: number; job: string; build: string; startedAt: Instant };
 
-/** Those of a job's `builds` that are not ingested. The abandoned ones get a new set of attempts. */
-export async function reclaimRuns(db: Db, job: string, builds: string[], now: Instant): Promise<OwedRun[]> {
-  const among = and(eq(runs.job, job), sql`${runs.build} = any(${texts(builds)})`);
+/** Those of the listed runs that are not ingested. The abandoned ones get a new set of attempts. */
+export async function reclaimRuns(
+  db: Db,
+  source: string,
+  listed: Pick<SourcedRun, 'job' | 'build'>[],
+  now: Instant,
+): Promise<OwedRun[]> {
+  const [jobs, builds] = [texts(listed.map(({ job }) => job)), texts(listed.map(({ build }) => build))];
+  const among = and(eq(runs.source, source), sql`(job, build) in (select * from unnest(${jobs}, ${builds}))`);
   await db
     .update(runs)
     .set({ state: 'pending', attempts: 0, reason: null, dueAt: now })
@@ -128,7 +140,7 @@ export async function ingestStatus(db: Db, now: Instant): Promise<IngestStatus> 
       ),
       lastIngestedAt: millis(sql`select max(ingested_at) from runs`),
       newestRunAt: millis(sql`select max(started_at) from runs where state = 'ingested'`),
-      oldestPollAt: millis(sql`select min(polled_at) from ${jobs}`),
+      oldestPollAt: millis(sql`select min(polled_at) from ${feeds} where repo is not null and found`),
     })
     .from(runs)
     .where(sql`state <> 'ingested'`);

@@ -1,68 +1,96 @@
-import { eq, gt, sql } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import type { RunAddress } from '../../model/run.js';
+import type { Feed } from '../../model/source.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
-import { jobSearches } from '../schema/poll.js';
-import { jobs } from '../schema/runs.js';
-import { texts, timestamp } from '../sql.js';
+import { feeds } from '../schema/poll.js';
+import { millis, texts, timestamp } from '../sql.js';
 
 const RUNS_A_STATEMENT = 2000;
 
-export async function prefixesSearchedSince(db: Db, time: Instant): Promise<Set<string>> {
-  const rows = await db
-    .select({ prefix: jobSearches.prefix })
-    .from(jobSearches)
-    .where(gt(jobSearches.searchedAt, time));
-  return new Set(rows.map(({ prefix }) => prefix));
-}
+export type FeedKey = { source: string; name: string };
+export type StoredFeed = typeof feeds.$inferSelect;
 
-/** Jobs that have left both the bucket and the database are forgotten, and so no longer polled. */
-export async function recordSearch(db: Db, prefix: string, found: string[], now: Instant): Promise<void> {
+const isFeed = ({ source, name }: FeedKey) => and(eq(feeds.source, source), eq(feeds.name, name));
+
+/**
+ * Stores what a search of the source found. A feed in a new place is due at once, and listed afresh.
+ * One that is not found, and has no job, is forgotten.
+ */
+export async function recordSearch(db: Db, source: string, found: Feed[]): Promise<void> {
+  const names = texts(found.map(({ name }) => name));
   await db.execute(sql`
-    with added as (
-      insert into jobs (name) select name from unnest(${texts(found)}) as name order by name
-      on conflict do nothing),
-    forgotten as (
-      delete from jobs where starts_with(name, ${prefix}) and name <> all(${texts(found)})
-        and not exists (select from runs where job = jobs.name))
-    insert into job_searches (prefix, searched_at) values (${prefix}, ${timestamp(now)})
-    on conflict (prefix) do update set searched_at = excluded.searched_at`);
+    with missing as (
+      select name, exists (select from jobs where source = ${source} and coalesce(feed, name) = feeds.name) as has_job
+      from feeds where source = ${source} and name <> all(${names})),
+    lost as (
+      update feeds set found = false where source = ${source} and found and name in (select name from missing where has_job)),
+    forgotten as (delete from feeds where source = ${source} and name in (select name from missing where not has_job))
+    insert into feeds (source, name, repo, place)
+    select ${source}, name, lower(repo), place
+    from json_to_recordset(${JSON.stringify(found)}::text::json) as given(name text, repo text, place text)
+    where not exists (
+      select from feeds where source = ${source} and name = given.name and found and repo = lower(given.repo) and place = given.place)
+    order by name
+    on conflict (name, source) do update
+    set repo = excluded.repo, place = excluded.place, found = true, asked_at = null, cursor = null`);
 }
 
-export function listKnownJobs(db: Db): Promise<{ name: string; polledAt: Instant | null }[]> {
-  return db.select({ name: jobs.name, polledAt: jobs.polledAt }).from(jobs).orderBy(jobs.name);
+/** These have left the configuration. They keep their record, from which a later poll goes on. */
+export async function releaseFeeds(db: Db, source: string, names: string[]): Promise<void> {
+  await db.execute(sql`update feeds set repo = null where source = ${source} and name = any(${texts(names)})`);
 }
 
-/** So that a job which has left the configuration does not look like a poller that is stuck. */
-export async function forgetPolls(db: Db, names: string[]): Promise<void> {
-  await db.execute(sql`update jobs set polled_at = null where name = any(${texts(names)})`);
+export type ScheduledFeed = Pick<StoredFeed, 'name' | 'found' | 'askedAt' | 'polledAt'> & { lastRunAt: Instant | null };
+
+/** The source's feeds that the configuration listed when last asked. */
+export function listFeeds(db: Db, source: string): Promise<ScheduledFeed[]> {
+  return queryRows<ScheduledFeed>(
+    db,
+    sql`select name, found, ${millis(sql`asked_at`)} as "askedAt", ${millis(sql`polled_at`)} as "polledAt", "lastRunAt"
+      from feeds left join (
+        select coalesce(feed, name) as name, ${millis(sql`max((
+          select max(started_at) from runs where job = jobs.name and source = ${source}))`)} as "lastRunAt"
+        from jobs where source = ${source} group by 1) as latest using (name)
+      where source = ${source} and repo is not null order by name`,
+  );
 }
 
-type PollState = { polledAt: Instant | null; pollCursor: string | null };
-
-export async function loadPollState(db: Db, job: string): Promise<PollState> {
-  const [row] = await db
-    .select({ polledAt: jobs.polledAt, pollCursor: jobs.pollCursor })
-    .from(jobs)
-    .where(eq(jobs.name, job));
-  return row ?? { polledAt: null, pollCursor: null };
+export async function markAsked(db: Db, source: string, names: string[], now: Instant): Promise<void> {
+  if (names.length === 0) return;
+  await db.execute(
+    sql`update feeds set asked_at = ${timestamp(now)} where source = ${source} and name = any(${texts(names)})`,
+  );
 }
 
-/** Any cursor is safe, also that of a slower poll, provided that the runs up to it are recorded. */
-export async function savePollState(db: Db, job: string, state: PollState): Promise<void> {
+export async function findFeed(db: Db, key: FeedKey): Promise<StoredFeed | null> {
+  const [feed] = await db.select().from(feeds).where(isFeed(key));
+  return feed ?? null;
+}
+
+/** `cursor` is left out by a listing that is no poll. Any is safe, also a slower poll's, once its runs are recorded. */
+type Listed = { since: Instant; until: Instant; cursor?: string | null };
+
+/** Extends the feed's record by a listing whose runs are all recorded. After a gap, the record starts anew. */
+export async function recordListing(db: Db, key: FeedKey, { since, until, cursor }: Listed): Promise<void> {
+  const from = timestamp(since);
   await db
-    .insert(jobs)
-    .values({ name: job, ...state })
-    .onConflictDoUpdate({ target: jobs.name, set: state });
+    .update(feeds)
+    .set({
+      listedSince: sql`case when listed_until >= ${from} then least(listed_since, ${from}) else ${from} end`,
+      listedUntil: sql`greatest(listed_until, ${timestamp(until)})`,
+      ...(cursor !== undefined && { cursor, polledAt: until }),
+    })
+    .where(isFeed(key));
 }
 
 /** `startedAt` is an estimate. */
-type FoundRun = Omit<RunAddress, 'job'> & { startedAt: Instant };
+type FoundRun = RunAddress & { startedAt: Instant };
 
 /** Records as pending those runs that are new, and were not dropped under this `scope`. Returns their ids. */
 export async function recordRuns(
   db: Db,
-  job: string,
+  { source, name: feed }: FeedKey,
   found: FoundRun[],
   scope: string,
   now: Instant,
@@ -73,16 +101,29 @@ export async function recordRuns(
     // Nearly all are known, and each conflict would burn an id. The order keeps two pollers from deadlocking.
     const rows = await queryRows<{ id: string }>(
       db,
-      sql`insert into runs (job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
-        select ${job}, build, bucket, path, to_timestamp("startedAt" / 1000), now, now, now
-        from json_to_recordset(${batch}::text::json) as found(build text, bucket text, path text, "startedAt" float8),
-          (select ${timestamp(now)} as now) as clock
-        where (select 1 from runs where job = ${job} and build = found.build) is null
-          and (select scope from dropped_runs where job = ${job} and build = found.build) is distinct from ${scope}
-        order by length(build), build
+      sql`with found as (
+          select * from json_to_recordset(${batch}::text::json)
+            as found(job text, build text, bucket text, path text, "startedAt" float8)
+          where (select scope from dropped_runs where job = found.job and build = found.build and source = ${source})
+            is distinct from ${scope})
+        insert into runs (source, job, build, bucket, path, started_at, discovered_at, hinted_at, due_at)
+        select ${source}, job, build, bucket, path, to_timestamp("startedAt" / 1000), now, now, now
+        from found, (select ${timestamp(now)} as now) as clock
+        where (select 1 from runs where job = found.job and build = found.build and source = ${source}) is null
+        order by length(build), build, job
         on conflict do nothing returning id::text`,
     );
     ids.push(...rows.map(({ id }) => Number(id)));
   }
+  if (found.length > 0) await recordJobs(db, { source, name: feed }, new Set(found.map(({ job }) => job)));
   return ids;
+}
+
+async function recordJobs(db: Db, { source, name: feed }: FeedKey, names: Set<string>): Promise<void> {
+  await db.execute(sql`
+    insert into jobs (source, name, feed)
+    select ${source}, name, nullif(${feed}, name) from unnest(${texts(names)}) as given(name)
+    where not exists (select from jobs where source = ${source} and name = given.name and coalesce(feed, name) = ${feed})
+    order by name
+    on conflict (name, source) do update set feed = excluded.feed`);
 }

@@ -15,19 +15,20 @@ export async function listRepoIds(db: Db): Promise<number[]> {
  */
 export function pruneRuns(db: Db, repoId: number, cutoff: Instant, limit: number): Promise<number> {
   return withRepoLock(db, repoId, async (tx) => {
-    const gone = await queryRows<{ set_id: number | null }>(
+    const gone = await queryRows<{ sets: (number | null)[] }>(
       tx,
       sql`delete from runs where id = any(array(
           select id from runs where repo_id = ${repoId} and started_at < ${timestamp(cutoff)} order by started_at limit ${limit}))
-        returning set_id`,
+        returning array[set_id, skipped_set_id] as sets`,
     );
     if (gone.length === 0) return 0;
-    const setIds = [...new Set(gone.flatMap(({ set_id }) => set_id ?? []))];
+    const setIds = [...new Set(gone.flatMap(({ sets }) => sets.filter((id) => id !== null)))];
     const [members] = await queryRows<{ ids: number[] }>(
       tx,
       sql`with unused as (
           delete from test_sets where id = any(${integers(setIds)})
             and not exists (select from runs where set_id = test_sets.id)
+            and not exists (select from runs where skipped_set_id = test_sets.id)
           returning test_ids)
         select array(select distinct unnest(test_ids) from unused) as ids`,
     );
@@ -48,22 +49,22 @@ export async function pruneLeftovers(db: Db, cutoff: Instant, limit: number): Pr
           select id from runs where state = 'abandoned' and started_at < ${timestamp(cutoff)} limit ${limit}))
         returning 1),
       dropped as (
-        delete from dropped_runs where (job, build) in (
-          select job, build from dropped_runs where dropped_at < ${timestamp(cutoff)} limit ${limit})
+        delete from dropped_runs where (job, build, source) in (
+          select job, build, source from dropped_runs where dropped_at < ${timestamp(cutoff)} limit ${limit})
         returning 1)
       select from abandoned union all select from dropped`,
   );
   return rows.length;
 }
 
-/** A job that is still in the bucket is discovered again. */
+/** A job that runs again is recorded again. */
 export async function pruneJobs(db: Db): Promise<void> {
   await db.execute(
-    sql`delete from jobs where repo_id is not null and not exists (select from runs where job = jobs.name)`,
+    sql`delete from jobs where not exists (select from runs where job = jobs.name and source = jobs.source)`,
   );
 }
 
 /** Makes the space of deleted and updated rows reusable, and refreshes the planner's statistics. */
 export async function vacuum(db: Db): Promise<void> {
-  await db.execute(sql`vacuum (analyze) runs, failures, test_sets, tests, flakes, jobs, dropped_runs`);
+  await db.execute(sql`vacuum (analyze) runs, failures, test_sets, tests, flakes, jobs, feeds, dropped_runs`);
 }

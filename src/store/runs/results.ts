@@ -2,39 +2,44 @@ import { createHash } from 'node:crypto';
 import { type SQL, sql } from 'drizzle-orm';
 import type { Rule } from '../../model/rule.js';
 import type { RunRecord } from '../../model/run.js';
+import type { TestRef } from '../../model/test.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { followMovedFailures, rowsOf } from '../flakes/merges.js';
 import { markForJudging } from '../flakes/verdicts.js';
-import { ensureRepo, withRepoLock } from '../repos.js';
+import { ensureRepo, recordAccess, withRepoLock } from '../repos.js';
 import { bigints, millis, texts } from '../sql.js';
 import type { Attempt } from './attempts.js';
 import { deleteFailures, insertFailures, movesBetween } from './failures.js';
-import { headsKey } from './refs.js';
+import { headsKey, pullOf } from './refs.js';
 import { ensureTests, insertTestSet, testKey } from './test-sets.js';
 
 /** What one attempt read of a run, and the rules of its repo. */
 export type Reading = { attempt: Attempt; run: RunRecord; rules: Rule[] };
 
-type Hashed = Reading & { setHash: string; digest: string };
+type Hashed = Reading & { setHash: string; skippedHash: string; digest: string };
 type Stored = {
   id: number;
   ingestedAt: Instant | null;
   digest: string | null;
   knownSet: number | null;
+  knownSkipped: number | null;
   hasJob: boolean;
 };
-type Replaced = Hashed & { setId: number | null };
+type Replaced = Hashed & { setId: number | null; skippedSetId: number | null };
 
 /** 128 bits. Native, since a set's names can come to a megabyte. */
 function hashOf(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 32);
 }
 
+const hashOfSet = (tests: TestRef[]): string => hashOf([...new Set(tests.map(testKey))].sort().join('\0'));
+
 function withHashes(reading: Reading): Hashed {
-  const { repo, job: _job, build: _build, executed, failures, ...columns } = reading.run;
-  const setHash = hashOf([...new Set(executed.map(testKey))].sort().join('\0'));
-  return { ...reading, setHash, digest: hashOf(JSON.stringify([repo, columns, failures, setHash])) };
+  const { repo, job: _job, build: _build, executed, skipped, failures, ...columns } = reading.run;
+  const [setHash, skippedHash] = [hashOfSet(executed), hashOfSet(skipped)];
+  const digest = hashOf(JSON.stringify([repo, columns, failures, setHash, skippedHash]));
+  return { ...reading, setHash, skippedHash, digest };
 }
 
 const iso = (time: Instant): string => new Date(time).toISOString();
@@ -44,13 +49,18 @@ const amongRuns = (rows: { id: number }[]): SQL =>
   sql`runs.id = given.id and runs.id = any(${bigints(rows.map(({ id }) => id))})`;
 
 async function lockRuns(tx: Db, repoId: number, readings: Hashed[]): Promise<Map<number, Stored>> {
-  const wanted = readings.map(({ attempt, setHash }) => ({ id: attempt.runId, set_hash: setHash }));
+  const wanted = readings.map(({ attempt, setHash, skippedHash }) => ({
+    id: attempt.runId,
+    set_hash: setHash,
+    skipped_hash: skippedHash,
+  }));
   const rows = await queryRows<Stored>(
     tx,
     sql`select runs.id::float8, ${millis(sql`ingested_at`)} as "ingestedAt", digest,
         (select id from test_sets where repo_id = ${repoId} and hash = given.set_hash) as "knownSet",
-        (select repo_id from jobs where name = runs.job) is not null as "hasJob"
-      from runs, ${rowsOf(wanted, sql`id bigint, set_hash text`)}
+        (select id from test_sets where repo_id = ${repoId} and hash = given.skipped_hash) as "knownSkipped",
+        (select repo_id from jobs where name = runs.job and source = runs.source) is not null as "hasJob"
+      from runs, ${rowsOf(wanted, sql`id bigint, set_hash text, skipped_hash text`)}
       where ${amongRuns(wanted)} order by runs.id for no key update of runs`,
   );
   return new Map(rows.map((row) => [row.id, row]));
@@ -72,12 +82,15 @@ function replacedRow(repoId: number, reading: Replaced): RunRow {
     branch: run.branch,
     base: run.base,
     pulls: run.pulls,
-    pr: run.type === 'presubmit' ? (run.pulls[0]?.number ?? null) : null,
+    pr: pullOf(run),
     heads: headsKey(run.pulls),
     rerun_command: run.rerunCommand,
     started_at: iso(run.startedAt),
     finished_at: iso(run.finishedAt),
     set_id: setId,
+    skipped_set_id: reading.skippedSetId,
+    incomplete: run.incomplete,
+    unsampled: run.unsampled,
     counts: run.counts,
     unnamed_passes: run.unnamedPasses,
     warnings: run.warnings,
@@ -114,11 +127,18 @@ async function replaceTests(tx: Db, repoId: number, reading: Hashed, stored: Sto
   return setId;
 }
 
-async function adoptJobs(tx: Db, repoId: number, names: Set<string>): Promise<void> {
-  if (names.size === 0) return;
+async function insertSkipped(tx: Db, repoId: number, { run, skippedHash }: Hashed): Promise<number | null> {
+  const testIds = await ensureTests(tx, repoId, run.skipped);
+  return testIds.size > 0 ? insertTestSet(tx, repoId, skippedHash, [...testIds.values()]) : null;
+}
+
+async function adoptJobs(tx: Db, repoId: number, ofRuns: RunRecord[]): Promise<void> {
+  if (ofRuns.length === 0) return;
+  const [names, sources] = [texts(ofRuns.map(({ job }) => job)), texts(ofRuns.map(({ source }) => source))];
   await tx.execute(sql`
-    insert into jobs (name, repo_id) select name, ${repoId} from unnest(${texts(names)}) as name order by name
-    on conflict (name) do update set repo_id = excluded.repo_id`);
+    insert into jobs (name, source, repo_id)
+    select distinct name, source, ${repoId}::int from unnest(${names}, ${sources}) as given(name, source) order by name, source
+    on conflict (name, source) do update set repo_id = excluded.repo_id`);
 }
 
 /**
@@ -133,7 +153,8 @@ export async function storeRuns(db: Db, repo: string, given: Reading[]): Promise
     const rows = await lockRuns(tx, repoId, readings);
     const unchanged: Reading[] = [];
     const replaced: Replaced[] = [];
-    const newJobs = new Set<string>();
+    const newJobs: RunRecord[] = [];
+    const newSets = new Map<string, number | null>();
     for (const reading of readings) {
       const stored = rows.get(reading.attempt.runId);
       if (!stored || (stored.ingestedAt ?? 0) > reading.attempt.beganAt) continue;
@@ -141,11 +162,17 @@ export async function storeRuns(db: Db, repo: string, given: Reading[]): Promise
         unchanged.push(reading);
         continue;
       }
-      const knownSet = stored.knownSet ?? replaced.find(({ setHash }) => setHash === reading.setHash)?.setId ?? null;
-      replaced.push({ ...reading, setId: await replaceTests(tx, repoId, reading, { ...stored, knownSet }) });
-      if (!stored.hasJob) newJobs.add(reading.run.job);
+      const knownSet = stored.knownSet ?? newSets.get(reading.setHash) ?? null;
+      const setId = await replaceTests(tx, repoId, reading, { ...stored, knownSet });
+      newSets.set(reading.setHash, setId);
+      const skippedSetId =
+        stored.knownSkipped ?? newSets.get(reading.skippedHash) ?? (await insertSkipped(tx, repoId, reading));
+      newSets.set(reading.skippedHash, skippedSetId);
+      replaced.push({ ...reading, setId, skippedSetId });
+      if (!stored.hasJob) newJobs.push(reading.run);
     }
     await adoptJobs(tx, repoId, newJobs);
+    for (const access of new Set(readings.map(({ run }) => run.access))) await recordAccess(tx, repoId, access);
     await settle(tx, unchanged.map(unchangedRow));
     const rewritten = replaced.map((reading) => replacedRow(repoId, reading));
     await settle(tx, rewritten);

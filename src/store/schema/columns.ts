@@ -1,4 +1,4 @@
-import { customType } from 'drizzle-orm/pg-core';
+import { customType, text } from 'drizzle-orm/pg-core';
 import type { Instant } from '../../model/time.js';
 
 /** A `timestamptz` that the code sees as epoch milliseconds. */
@@ -7,3 +7,6 @@ export const instant = customType<{ data: Instant; driverData: string }>({
   toDriver: (value) => new Date(value).toISOString(),
   fromDriver: (value) => new Date(value).getTime(),
 });
+
+/** A `RunSource`'s id. The default is that of the configuration's top-level Prow. */
+export const sourceId = () => text('source').notNull().default('prow');

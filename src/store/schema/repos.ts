@@ -1,7 +1,10 @@
 import { integer, pgTable, text } from 'drizzle-orm/pg-core';
+import type { Access } from '../../model/run.js';
 
 export const repos = pgTable('repos', {
   id: integer('id').primaryKey().generatedAlwaysAsIdentity(),
   /** `owner/name` in lower case. */
   name: text('name').notNull().unique(),
+  /** The least public way in which any of its runs was read. */
+  access: text('access').$type<Access>().notNull().default('public'),
 });

@@ -1,22 +1,25 @@
 import { sql } from 'drizzle-orm';
-import { bigint, index, integer, jsonb, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { Counts, FailureDetails, FailureStatus } from '../../model/results.js';
 import type { Pull, RunResult, RunState, RunType } from '../../model/run.js';
-import { instant } from './columns.js';
+import { instant, sourceId } from './columns.js';
 import { flakes } from './flakes.js';
 import { repos } from './repos.js';
 
 /** In kB. Every search reads a GIN index's pending list whole, and the default of 4 MB is never given back. */
 const SHORT_PENDING_LIST = { gin_pending_list_limit: 256 };
 
-export const jobs = pgTable('jobs', {
-  name: text('name').primaryKey(),
-  repoId: integer('repo_id').references(() => repos.id),
-  /** When its folders were last listed to the end. */
-  polledAt: instant('polled_at'),
-  /** The build id from which the next poll lists. Events never move it. */
-  pollCursor: text('poll_cursor'),
-});
+export const jobs = pgTable(
+  'jobs',
+  {
+    source: sourceId(),
+    name: text('name').notNull(),
+    repoId: integer('repo_id').references(() => repos.id),
+    /** The feed that lists its runs, if that has another name. */
+    feed: text('feed'),
+  },
+  (t) => [primaryKey({ name: 'jobs_identity', columns: [t.name, t.source] })],
+);
 
 /** One row for each `TestIdentity`. Rows of one name whose scopes match (`isSameScope`) are one test. */
 export const tests = pgTable(
@@ -38,7 +41,7 @@ export const tests = pgTable(
   ],
 );
 
-/** A distinct set of executed tests. A test passed in a run if it is in the run's set and has no failure row. */
+/** A distinct set of executed, or of skipped, tests. A test passed in a run if it is in the run's set and has no failure row. */
 export const testSets = pgTable(
   'test_sets',
   {
@@ -59,6 +62,7 @@ export const runs = pgTable(
   'runs',
   {
     id: bigint('id', { mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+    source: sourceId(),
     job: text('job').notNull(),
     build: text('build').notNull(),
     bucket: text('bucket').notNull(),
@@ -69,7 +73,7 @@ export const runs = pgTable(
     /** Failed attempts in a row. Waiting for an unfinished run is not one. */
     attempts: integer('attempts').notNull().default(0),
     discoveredAt: instant('discovered_at').notNull(),
-    /** When it is to be read next. Set on every pending run, and on an ingested one that was asked for again. */
+    /** When it is to be read next. Set on a pending run, one abandoned for a fault, and one that was asked for again. */
     dueAt: instant('due_at'),
     /** The last word of it from outside. Waits and deadlines count from here. */
     hintedAt: instant('hinted_at'),
@@ -98,19 +102,26 @@ export const runs = pgTable(
     rerunCommand: text('rerun_command'),
     /** Null: the files name no executed test, so passes are unknown. */
     setId: integer('set_id').references(() => testSets.id),
+    /** The tests that the files name as skipped. Null if they name none, or the run was stored without them. */
+    skippedSetId: integer('skipped_set_id').references(() => testSets.id),
+    /** A file was refused, cut off or past a limit, so failures may be missing. */
+    incomplete: boolean('incomplete').notNull().default(false),
+    /** It passed, and its large JUnit files were not read: its passes and retries are unknown. */
+    unsampled: boolean('unsampled').notNull().default(false),
     counts: jsonb('counts').$type<Counts>(),
     /** Passes that a log counts without naming them, and that are therefore not in the set. */
     unnamedPasses: integer('unnamed_passes').notNull().default(0),
     warnings: jsonb('warnings').$type<string[]>().notNull().default([]),
   },
   (t) => [
-    uniqueIndex('runs_identity').on(t.job, t.build),
+    uniqueIndex('runs_identity').on(t.job, t.build, t.source),
     index('runs_by_job').on(t.job, t.startedAt, t.id),
     index('runs_by_repo').on(t.repoId, t.startedAt, t.id),
     index('runs_by_time').on(t.startedAt, t.id),
     index('runs_by_pr').on(t.repoId, t.pr).where(sql`${t.pr} is not null`),
     index('runs_not_green').on(t.result, t.startedAt, t.id).where(sql`${t.result} <> 'success'`),
     index('runs_by_set').on(t.setId, t.startedAt),
+    index('runs_by_skipped_set').on(t.skippedSetId, t.startedAt).where(sql`${t.skippedSetId} is not null`),
     index('runs_unfinished').on(t.state, t.startedAt).where(sql`${t.state} <> 'ingested'`),
     index('runs_due').on(t.dueAt).where(sql`${t.dueAt} is not null`),
     index('runs_by_ingest').on(t.ingestedAt),

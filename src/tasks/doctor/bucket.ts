@@ -32,7 +32,9 @@ async function checkOwnership({ config, bucket, now }: Site, repo: RepoConfig, j
   const step = Math.ceil(jobs.length / JOBS_TO_SAMPLE);
   const strangers = new Set<string>();
   for (const job of jobs.filter((_, index) => index % step === 0)) {
-    const newest = (await listRunsSince({ bucket, pathPrefix, job }, now - RECENT_DAYS * DAY, now)).runs.at(-1);
+    const newest = (
+      await listRunsSince({ bucket, roots: jobRoots(pathPrefix), job }, now - RECENT_DAYS * DAY, now)
+    ).runs.at(-1);
     const run = newest && (await inspectRun(bucket, { ...newest, job, bucket: bucketNameFor(config) }, pathPrefix));
     if (!run) continue;
     if (ownerOf(config, run.facts)?.repo === repo) return ok(`run ${newest.build} of ${job} tests ${repo.repo}`);

@@ -21,8 +21,8 @@ import type { Pass } from './pass.js';
 /** Well above the number of runs that a judgement cites. */
 const RUNS_REMEMBERED = 200;
 
-export function textOptions({ context: { config, env }, repo }: Pick<Pass, 'context' | 'repo'>): TextOptions {
-  return { config, repo, quoteLogs: isPublic(config, env) };
+export function textOptions({ context: { config, env, sources }, repo }: Pick<Pass, 'context' | 'repo'>): TextOptions {
+  return { config, repo, sources, quoteLogs: isPublic(config, env) };
 }
 
 /** Once a flake's runs are pruned, its verdict is all that is left, which is enough to close its issue. */

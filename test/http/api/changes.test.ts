@@ -180,7 +180,7 @@ describe('POST /v1/runs', () => {
   test('retries an abandoned run', async () => {
     const { api } = setUp(env);
     const { id, links } = (await post(api)).body;
-    await abandonRun(database.db, Number(id), 'the bucket answered 503');
+    await abandonRun(database.db, Number(id), 'the bucket answered 503', Date.now() + 3_600_000);
     expect(await api.get(links.self)).toMatchObject({ state: 'abandoned', reason: 'the bucket answered 503' });
     expect((await post(api)).body).toMatchObject({ id, state: 'pending' });
     expect(api.queued).toHaveLength(2);

@@ -162,7 +162,7 @@ test('an abandoned run shows its reason and how to try again', async () => {
   const { url } = prowRun({});
   const { id } = await acceptRun(context, url);
   expect((await open(`/runs/${id}`)).text).toContain('Not read yet');
-  await abandonRun(context.db, id, 'the bucket answered 503');
+  await abandonRun(context.db, id, 'the bucket answered 503', Date.now() + 3_600_000);
   expect((await open(`/runs/${id}`)).text).toMatch(new RegExp(`the bucket answered 503.*flakehound ingest ${url}`));
 });
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { intentOf, stablePhrase } from '../../../src/http/pages/search-intent.js';
+import { testSources } from '../../support/context.js';
 
 const pull = (repo?: string) => ({ kind: 'pull', repo, number: 12 });
 
@@ -20,7 +21,7 @@ test.each([
   ['12 pods pending', { kind: 'text' }],
   ['https://10.0.0.1:443/healthz', { kind: 'text' }],
 ])('%s', (text, intent) => {
-  expect(intentOf(text)).toEqual(intent);
+  expect(intentOf(text, testSources())).toEqual(intent);
 });
 
 test.each([
@@ -36,7 +37,7 @@ test('any text has an intent, and a phrase is a part of it', () => {
   const words = fc.array(fc.oneof(fc.lorem(), fc.webUrl(), fc.string({ unit: 'binary' }))).map((all) => all.join(' '));
   fc.assert(
     fc.property(words, (text) => {
-      expect(intentOf(text).kind).toBeDefined();
+      expect(intentOf(text, testSources()).kind).toBeDefined();
       expect(text).toContain(stablePhrase(text) ?? '');
     }),
     { seed: 1 },

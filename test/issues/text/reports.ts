@@ -5,6 +5,7 @@ import { parseConfig } from '../../../src/config/config.js';
 import type { TextOptions } from '../../../src/issues/text/index.js';
 import type { FlakeReport } from '../../../src/model/flake.js';
 import { HOUR, MINUTE } from '../../../src/model/time.js';
+import { testSources } from '../../support/context.js';
 
 export const T0 = Date.parse('2026-05-22T10:00:00Z');
 export const SPEC = 'Pod groups should admit a group';
@@ -16,7 +17,13 @@ dashboard_url: https://flakes.example.test
 repos: [{ repo: example-org/widget }]
 `);
 
-export const options = (changes = {}): TextOptions => ({ config, repo: config.repos[0], quoteLogs: true, ...changes });
+export const options = (changes = {}): TextOptions => ({
+  config,
+  repo: config.repos[0],
+  sources: testSources(config),
+  quoteLogs: true,
+  ...changes,
+});
 
 export function run(id: number, changes = {}) {
   const startedAt = T0 + id * HOUR;

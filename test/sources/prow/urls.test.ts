@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InputError } from '../../../src/model/errors.js';
-import { spyglassUrl } from '../../../src/model/links.js';
 import { firstBuildAt, parseRunPath, timeOfBuild } from '../../../src/sources/prow/layout.js';
+import { runLinks } from '../../../src/sources/prow/links.js';
 import { parseRunHint, parseRunUrl } from '../../../src/sources/prow/urls.js';
 
 const build = '2089638436053979137';
@@ -81,7 +81,7 @@ test('the link that we write leads back to the run', () => {
   const parent = fc.constantFrom('logs', 'pr-logs/pull/batch', 'pr-logs/pull/4', 'x/pr-logs/pull/a_b.c/4');
   const property = fc.property(job, fc.bigInt(0n, 2n ** 63n), parent, (job, id, parent) => {
     const run = { job, build: String(id), bucket: 'ci-logs', path: `${parent}/${job}/${id}` };
-    expect(parseRunUrl(spyglassUrl({ url: deck }, run))).toEqual(run);
+    expect(parseRunUrl(runLinks({ url: deck }, run).page)).toEqual(run);
   });
   fc.assert(property, { seed: 1 });
 });

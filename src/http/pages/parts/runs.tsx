@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
-import { artifactsUrl, buildLogUrl, spyglassUrl } from '../../../model/links.js';
-import type { RunAddress, RunRef, RunResult } from '../../../model/run.js';
+import type { RunRef, RunResult, SourcedRun } from '../../../model/run.js';
+import { sourceOf } from '../../../model/source.js';
 import type { RunItem } from '../../../views/runs.js';
 import { duration, number } from '../format.js';
 import { pullPath, runPath } from '../paths.js';
@@ -36,13 +36,14 @@ export const TestedCode: FC<{ repo: string | null; run: Pick<RunRef, 'pulls' | '
 
 export const RunLink: FC<{ run: Pick<RunRef, 'id' | 'job'> }> = ({ run }) => <a href={runPath(run.id)}>{run.job}</a>;
 
-export const ProwLinks: FC<{ run: RunAddress }> = ({ run }) => {
-  const { prow } = useService().config;
+export const ProwLinks: FC<{ run: SourcedRun }> = ({ run }) => {
+  const source = sourceOf(useService().sources, run);
+  const { page, log, artifacts } = source.links(run);
   return (
     <span class="links">
-      <a href={spyglassUrl(prow, run)}>Spyglass</a>
-      <a href={buildLogUrl(run)}>Build log</a>
-      <a href={artifactsUrl(prow, run)}>Artifacts</a>
+      <a href={page}>{source.viewer}</a>
+      <a href={log}>Build log</a>
+      {artifacts && <a href={artifacts}>Artifacts</a>}
     </span>
   );
 };

@@ -1,8 +1,8 @@
-import { clip } from '../../extract/clean-text.js';
-import { hashOf } from '../../group/digest.js';
-import { headline } from '../../group/headline.js';
-import { fingerprintRun, type RunScope } from '../../group/run.js';
-import type { RunFailure } from '../../model/run.js';
+import { clip } from '../extract/clean-text.js';
+import type { RunFailure } from '../model/run.js';
+import { hashOf } from './digest.js';
+import { headline } from './headline.js';
+import { fingerprintRun, type RunScope } from './run.js';
 
 /** So many failures of one fingerprint in one run are kept whole. */
 const KEPT_WHOLE = 5;

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fingerprintRun } from '../../../src/group/run.js';
-import type { RunFailure } from '../../../src/model/run.js';
-import { abridgeRepeats } from '../../../src/sources/prow/abridge.js';
+import { abridgeRepeats } from '../../src/group/abridge.js';
+import { fingerprintRun } from '../../src/group/run.js';
+import type { RunFailure } from '../../src/model/run.js';
 
 const DUMP = `\n    {\n${'        Field: "value",\n'.repeat(60)}    }`;
 const REFUSED = `Unexpected error:\n    <*url.Error | 0xc000123>: \n    Get "https://127.0.0.1:6443/api": dial tcp 127.0.0.1:6443: connect: connection refused${DUMP}\noccurred`;

@@ -1,11 +1,10 @@
-import { storable } from '../../extract/clean-text.js';
-import type { Extraction } from '../../model/results.js';
-import type { RunFailure, RunRecord, RunResult } from '../../model/run.js';
-import { isSuiteNode } from '../../model/test.js';
-import type { Instant } from '../../model/time.js';
-import { abridgeRepeats } from './abridge.js';
-import type { RunFacts } from './facts.js';
-import type { Owner } from './site.js';
+import { storable } from '../extract/clean-text.js';
+import { abridgeRepeats } from '../group/abridge.js';
+import type { Extraction } from '../model/results.js';
+import type { Rule } from '../model/rule.js';
+import type { RunFacts, RunFailure, RunRecord, RunResult } from '../model/run.js';
+import { isSuiteNode } from '../model/test.js';
+import type { Instant } from '../model/time.js';
 
 /** A log may claim any number, and the column is an `integer`. */
 const MAX_COUNT = 2 ** 31 - 1;
@@ -44,32 +43,30 @@ function failuresOf({ failures, jobError }: Extraction): RunFailure[] {
 }
 
 /** `heardAt` stands in for the times of a run whose files give none. */
-export function recordOf(facts: RunFacts, owner: Owner, extraction: Extraction, heardAt: Instant): RunRecord {
-  const { job, build, bucket, path, type, pulls, rerunCommand } = facts;
+type Circumstances = { source: string; rules: Rule[]; heardAt: Instant; unsampled: boolean };
+
+export function recordOf(facts: RunFacts, extraction: Extraction, circumstances: Circumstances): RunRecord {
+  const { source, rules, heardAt, unsampled } = circumstances;
+  const { job, pulls } = facts;
   // Only Prow's own merge counts, and no test runs after that fails.
   const conflicted = extraction.jobError?.kind === 'merge-conflict' && extraction.counts.passed === 0;
   const result = conflicted ? 'conflict' : (facts.result ?? 'error');
   const evidence = isVoid(result) ? NOTHING_EXTRACTED : extraction;
   const startedAt = facts.startedAt ?? facts.finishedAt ?? heardAt;
   return {
-    job,
-    build,
-    bucket,
-    path,
-    type,
-    pulls,
-    rerunCommand,
+    ...facts,
+    source,
     result,
     startedAt,
     finishedAt: Math.max(facts.finishedAt ?? startedAt, startedAt),
-    repo: owner.repo.repo,
-    branch: owner.branch,
-    base: owner.base,
     counts: evidence.counts,
     unnamedPasses: unnamedPassesOf(evidence),
     warnings: evidence.warnings.slice(0, MAX_WARNINGS).map((warning) => storable(warning, MAX_WARNING_LENGTH)),
     executed: [...evidence.passed, ...evidence.failures],
-    failures: abridgeRepeats(failuresOf(evidence), { job, pulls, rules: owner.repo.rules }),
+    skipped: evidence.skipped,
+    incomplete: evidence.incomplete,
+    unsampled,
+    failures: abridgeRepeats(failuresOf(evidence), { job, pulls, rules }),
   };
 }
 

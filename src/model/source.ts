@@ -1,0 +1,94 @@
+import type { Extraction } from './results.js';
+import type { RunAddress, RunFacts, SourcedRun } from './run.js';
+import type { Instant } from './time.js';
+
+/** What a source lists runs by: a Prow job, or a workflow with many jobs. `place` is the source's own note on it. */
+export type Feed = { name: string; repo: string; place: string };
+
+/** `startedAt` is null if the listing does not tell it. */
+export type ListedRun = RunAddress & { startedAt: Instant | null };
+
+/** With a `cursor`, from an earlier listing of the feed, only what may be new is asked for. Else all runs `since`. */
+export type ListRequest = { since: Instant; cursor: string | null; now: Instant };
+export type Listing = { runs: ListedRun[]; cursor: string | null };
+
+/** A command that reads history is not `patient`: it waits for files only if the run ended just now. */
+export type InspectRequest = { now: Instant; hintedAt: Instant; patient: boolean };
+
+/** `name` is relative to its run. */
+export type RunFile = { name: string; size: number };
+
+/** A finished run of a configured repo, of which no log or report has been read yet. */
+export type ReadyRun = {
+  facts: RunFacts;
+  /** Its JUnit files, so far as their sizes are known without reading them. */
+  reports: RunFile[];
+  /** Reads its logs and reports, but for those that are `spared`. `jobError` is set if no test is to blame. */
+  extract(spared: RunFile[]): Promise<Extraction>;
+};
+
+export type Inspection =
+  | ({ is: 'ready' } & ReadyRun)
+  /** It is running or uploading, or the source must not be asked for a while. That is no failed attempt. */
+  | { is: 'awaited'; reason: string; delayMs: number; facts?: RunFacts | undefined }
+  /** `lost`: there is nothing to read, and never will be. `foreign`: the configuration has no place for it. */
+  | { is: 'lost' | 'foreign'; reason: string };
+
+export type RunLinks = { page: string; log: string; artifacts: string | null };
+
+/** A `comment` is posted on the PR, and a `shell` command is run in a terminal. */
+export type Rerun = { kind: 'comment' | 'shell'; text: string };
+
+/** One CI system's runs, for the repos that the configuration has it serve. */
+export type RunSource = {
+  /** `KIND` or `KIND:INSTANCE`. It is stored with each job and run. A repo has at most one source of a kind. */
+  id: string;
+  /** What people call a run's page there, such as "Spyglass". */
+  viewer: string;
+  repos: string[];
+  /** Whether the configuration has this feed polled. */
+  watches(feed: string): boolean;
+  /** The watched feeds that exist now. */
+  discover(): Promise<Feed[]>;
+  /** The feed's runs, finished or not. It throws rather than leave one out. */
+  list(feed: Omit<Feed, 'repo'>, request: ListRequest): Promise<Listing>;
+  /** What a URL says of a run or a job by itself. Null if it has none of this source's forms. */
+  recognize(url: string): { job: string | null; build: string | null } | null;
+  /** The runs that a URL names. Throws an `InputError` that says why if it names none of this source's. */
+  resolve(url: string): Promise<ListedRun[]>;
+  inspect(run: RunAddress, request: InspectRequest): Promise<Inspection>;
+  /** All of an ingested run's files. */
+  files(run: RunAddress): AsyncIterable<RunFile>;
+  /** The bytes as stored, which may be gzip. Null if the file is gone. */
+  open(run: RunAddress, name: string): Promise<AsyncIterable<Uint8Array> | null>;
+  links(run: RunAddress): RunLinks;
+  fileUrl(run: RunAddress, name: string): string | null;
+  /** `command` is the run's own `rerunCommand`. */
+  rerun(run: RunAddress, command: string | null): Rerun;
+};
+
+/** A fault of the network or of a source that may well be gone in a moment. */
+export class TransientError extends Error {
+  override name = 'TransientError';
+}
+
+/** A source will give the same answer until a person mends the credentials or the configuration. */
+export class RefusedError extends Error {
+  override name = 'RefusedError';
+}
+
+export const kindOf = (sourceId: string): string => sourceId.replace(/:.*/s, '');
+
+/** A run can outlive its source's place in the configuration. It then goes by the likeliest one. */
+export function sourceOf(sources: RunSource[], { source = 'prow' }: { source?: string }): RunSource {
+  const found =
+    sources.find(({ id }) => id === source) ?? sources.find(({ id }) => kindOf(id) === kindOf(source)) ?? sources[0];
+  if (!found) throw new Error('the configuration has no source of runs');
+  return found;
+}
+
+export function sourcesOfRepo(sources: RunSource[], repo: string): RunSource[] {
+  return sources.filter(({ repos }) => repos.some((name) => name.toLowerCase() === repo.toLowerCase()));
+}
+
+export const linksOf = (sources: RunSource[], run: SourcedRun): RunLinks => sourceOf(sources, run).links(run);

@@ -1,0 +1,34 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Instant } from '../../model/time.js';
+import type { JobWatch } from '../../model/watch.js';
+import { type Db, queryRows } from '../db.js';
+import { millis, texts, timestamp } from '../sql.js';
+
+/**
+ * How the repo's jobs, or only those named, had been watched by `at`. A run that is still to be read ends a job's
+ * record. One that could not be read is a gap, after which the record starts anew with the next run that was read.
+ */
+export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[]): Promise<JobWatch[]> {
+  const then = timestamp(at);
+  const ofJob = sql`r.job = j.name and r.source = j.source and r.started_at <= ${then}`;
+  const isGap = sql`r.state = 'abandoned' and r.due_at is not null`;
+  const whileWatched = (time: SQL): SQL => millis(sql`case when since <= until then ${time} end`);
+  return queryRows<JobWatch>(
+    db,
+    sql`select j.source, j.name as job, f.repo is not null as configured, ${millis(sql`last_run`)} as "lastRunAt",
+        ${whileWatched(sql`since`)} as since, ${whileWatched(sql`until`)} as until
+      from jobs j left join feeds f on f.source = j.source and f.name = coalesce(j.feed, j.name),
+      lateral (
+        select (select r.started_at from runs r where ${ofJob} and r.state = 'ingested' order by 1 desc limit 1) as last_run
+        offset 0) ingested,
+      lateral (
+        select min(r.started_at) filter (where r.state = 'pending' or (${isGap} and r.started_at >= last_run)) as owed,
+          array_agg(r.started_at) filter (where ${isGap}) as gaps
+        from runs r where ${ofJob} and r.state <> 'ingested') unread,
+      lateral (
+        select case when f.listed_until is not null then least(f.listed_until, owed, ${then}) end as until) last,
+      lateral (select greatest(f.listed_since, max(gap)) as since from unnest(gaps) as gap where gap < until) first
+      where j.repo_id = ${repoId} ${names && sql`and j.name = any(${texts(names)})`}
+      order by j.name, j.source`,
+  );
+}
