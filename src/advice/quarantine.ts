@@ -5,6 +5,8 @@ import { sourceUrl } from '../model/links.js';
 import type { FailureDetails } from '../model/results.js';
 import type { RunRef } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
+import type { Instant } from '../model/time.js';
+import { hasGoneQuiet, passesAfterLastFailure } from './quiet.js';
 
 /** `unsupported`: it has never passed on the job. `broken`: it did, and now always fails, on that platform alone. */
 export const QUARANTINE_REASONS = ['unsupported', 'broken', 'flaky'] as const;
@@ -31,11 +33,51 @@ export type QuarantineItem = {
   issue: IssueLink | null;
 };
 
+/** Why a spec that fails is not worth skipping. */
+export const OMISSIONS = {
+  regression: 'It is a regression, which wants a fix. Skipping it would let more of it merge.',
+  fixed: 'It has not failed on code with its fix, and has to run to show that the fix holds.',
+  quiet: 'It has stopped failing.',
+  'passes-on-retry': 'It always passes on its retry, so it blocks no one.',
+  unproven: 'Nothing shows that it flakes on this job.',
+  outage: 'It fails many specs at once, and skipping its victims would only hide it.',
+  'not-a-spec': 'It is no Ginkgo spec, so --skip cannot skip it.',
+  'other-branch': 'It fails only on other branches.',
+} as const;
+export type Omission = keyof typeof OMISSIONS;
+
+export type LeftOut = {
+  name: string;
+  reason: Omission;
+  why: string;
+  jobs: string[];
+  flakeId: string;
+  issue: IssueLink | null;
+};
+
+/** A spec that the project skips, although it ran or failed before. */
+export type SkippedSpec = {
+  name: string;
+  suite: string | null;
+  jobs: string[];
+  /** The start of the first run that skipped it. */
+  since: Instant;
+  /** False if no run on record executed it, so that it may have been skipped for longer. */
+  ranBefore: boolean;
+  flakeId: string | null;
+  issue: IssueLink | null;
+};
+
 export type Quarantine = {
   repo: string;
+  /** Null when no run names one. */
+  branch: string | null;
   job: string | null;
+  /** False when no run of the job or repo is known. A new job may ask before its first run has ended. */
+  hasRuns: boolean;
   /** By job, then worst first. */
   items: QuarantineItem[];
+  leftOut: LeftOut[];
   /** For Ginkgo's `--skip`. With no `job`, it leaves out confined items: they must keep running elsewhere. */
   skip: string;
 };
@@ -45,31 +87,46 @@ export const QUARANTINE_DAYS = 30;
 /** A cause that fails more specs of one run is an outage, and skipping its victims would only hide it. */
 export const MAX_SPECS_AT_ONCE = 3;
 
-/** How one flake has failed one spec on one job. */
+/** How one flake has failed one spec on one job and branch. */
 export type SpecRecord = {
   flakeId: string;
-  testId: number;
+  /** Null for the victims of an outage, which share one record under the flake's title. */
+  testId: number | null;
   job: string;
+  branch: string | null;
   name: string;
   suite: string | null;
   framework: FailureDetails['framework'] | null;
   declaredAt: string | null;
   /** The runs in which the flake failed it and at most `MAX_SPECS_AT_ONCE` specs in all. */
   loneRuns: number[];
+  /** Those of them in which no retry saved it. */
+  redRuns: number[];
   lastRunId: number;
   /** For a breakage: it has not passed on the job since that run. */
   stillFailing: boolean;
+  /** For a breakage: since it began, the spec has passed on the same branch, in a job that it spares. */
+  passesNearby: boolean;
 };
 
-/** What matters here of a flake's judgement. `provenRuns` are the runs of its proven occurrences. */
+/** What matters here of a flake's judgement, with the runs of its proven and of its blamed occurrences. */
 export type Finding = Pick<
   Judgement,
-  'verdict' | 'breakage' | 'confinedTo' | 'byJob' | 'independentFailures' | 'onlyInPull'
-> & { provenRuns: number[] };
+  | 'verdict'
+  | 'lastSeen'
+  | 'breakage'
+  | 'confinedTo'
+  | 'byJob'
+  | 'byBranch'
+  | 'byDay'
+  | 'independentFailures'
+  | 'onlyInPull'
+> & { provenRuns: number[]; blamedRuns: number[] };
 
-export type QuarantineEvidence = {
-  repo: string;
-  job: string | null;
+export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'hasRuns'> & {
+  /** Runs that name no branch are taken for runs of this one. */
+  mainBranch: string | null;
+  now: Instant;
   minFailures: number;
   records: SpecRecord[];
   runs: Map<number, RunRef>;
@@ -77,22 +134,45 @@ export type QuarantineEvidence = {
   issues: Map<string, IssueLink>;
 };
 
+/** The branch that a list is for unless one is named. `branches` are busiest first. */
+export function mainBranchOf(branches: string[]): string | null {
+  return branches.find((branch) => branch === 'main' || branch === 'master') ?? branches[0] ?? null;
+}
+
 /** Most failures of a mass failure keep no details; a sentence for a name then tells a spec from a Go test. */
 function isSpec({ name, framework }: SpecRecord): boolean {
   return !isSuiteNode(name) && (framework === 'ginkgo' || (framework !== 'go' && /\s/.test(name)));
 }
 
-function reasonFor(record: SpecRecord, judgement: Finding, minFailures: number): QuarantineReason | null {
-  const { breakage, provenRuns } = judgement;
-  if (judgement.verdict === 'broken' && breakage?.jobs.includes(record.job)) {
-    if (!record.stillFailing) return null;
-    if (breakage.unsupported) return 'unsupported';
-    // A regression on every platform wants a fix. Skipping its spec would let more of it merge.
-    return judgement.confinedTo?.jobs.includes(record.job) ? 'broken' : null;
-  }
-  const proven = provenRuns.some((id) => record.loneRuns.includes(id));
-  return proven && judgement.independentFailures >= minFailures ? 'flaky' : null;
+/** Passing on another branch shows a regression of this one. Only passing on the same branch points at a platform. */
+function ruleOnBreakage(record: SpecRecord, { breakage, confinedTo, byBranch }: Finding): QuarantineReason | Omission {
+  if (!record.stillFailing) return 'quiet';
+  const passesAnywhere = byBranch.some(({ failures, executions }) => executions > failures);
+  if (breakage?.unsupported) return record.passesNearby || !passesAnywhere ? 'unsupported' : 'regression';
+  return record.passesNearby && confinedTo?.jobs.includes(record.job) ? 'broken' : 'regression';
 }
+
+function awaitsProofOfFix(issue: IssueLink | undefined, branch: string | null): boolean {
+  return Boolean(issue?.fix) && issue?.recurredAt === null && !issue.needsBackport.some((each) => each === branch);
+}
+
+function ruleOn(record: SpecRecord, judgement: Finding, evidence: QuarantineEvidence): QuarantineReason | Omission {
+  const { branch, mainBranch, now, issues } = evidence;
+  const { verdict, breakage, provenRuns, blamedRuns } = judgement;
+  const breaksHere =
+    verdict === 'broken' && breakage?.jobs.includes(record.job) && breakage.firstBad.branch === record.branch;
+  const ofBreakage = breaksHere ? ruleOnBreakage(record, judgement) : null;
+  if ((record.branch ?? mainBranch) !== branch) return ofBreakage === 'regression' ? ofBreakage : 'other-branch';
+  if (record.testId === null) return 'outage';
+  if (!isSpec(record)) return 'not-a-spec';
+  if (awaitsProofOfFix(issues.get(record.flakeId), branch)) return 'fixed';
+  if (ofBreakage) return ofBreakage;
+  if (!provenRuns.some((id) => record.loneRuns.includes(id))) return 'unproven';
+  if (record.redRuns.every((id) => blamedRuns.includes(id))) return 'passes-on-retry';
+  return hasGoneQuiet(judgement, passesAfterLastFailure(judgement), now) ? 'quiet' : 'flaky';
+}
+
+const isOmission = (ruling: QuarantineReason | Omission): ruling is Omission => ruling in OMISSIONS;
 
 function worstFirst(a: QuarantineItem, b: QuarantineItem): number {
   if (a.job !== b.job) return a.job < b.job ? -1 : 1;
@@ -100,37 +180,84 @@ function worstFirst(a: QuarantineItem, b: QuarantineItem): number {
   return byReason || b.failures - a.failures || (a.name < b.name ? -1 : 1);
 }
 
-function itemsOf({ repo, minFailures, records, runs, judgements, issues }: QuarantineEvidence): QuarantineItem[] {
-  return records.filter(isSpec).flatMap((record) => {
-    const { name, suite, declaredAt, flakeId } = record;
-    const [judgement, lastFailure] = [judgements.get(flakeId), runs.get(record.lastRunId)];
-    if (!judgement || !lastFailure || judgement.onlyInPull !== null) return [];
-    const reason = reasonFor(record, judgement, minFailures);
-    if (!reason) return [];
-    const { failures = 0, executions = 0 } = judgement.byJob.find(({ job }) => job === record.job) ?? {};
-    return {
-      id: `${record.job}:${record.testId}`,
-      job: record.job,
-      name,
-      suite,
-      reason,
+function itemOf(
+  record: SpecRecord,
+  reason: QuarantineReason,
+  judgement: Finding,
+  evidence: QuarantineEvidence,
+): QuarantineItem[] {
+  const { job, name, suite, declaredAt, flakeId } = record;
+  const lastFailure = evidence.runs.get(record.lastRunId);
+  if (!lastFailure) return [];
+  const { failures = 0, executions = 0 } = judgement.byJob.find((each) => each.job === job) ?? {};
+  return [
+    {
+      ...{
+        id: `${job}:${record.testId}`,
+        job,
+        name,
+        suite,
+        reason,
+        declaredAt,
+        failures,
+        executions,
+        lastFailure,
+        flakeId,
+      },
       confined: reason !== 'flaky' || judgement.confinedTo !== null,
-      declaredAt,
-      sourceUrl: declaredAt && lastFailure.base && sourceUrl(repo, lastFailure.base, declaredAt),
-      failures,
-      executions,
-      lastFailure,
+      sourceUrl: declaredAt && lastFailure.base && sourceUrl(evidence.repo, lastFailure.base, declaredAt),
+      issue: evidence.issues.get(flakeId) ?? null,
+    },
+  ];
+}
+
+/** One entry a spec, for the weightiest reason, and none for a spec that is listed. */
+function leftOutOf(
+  omitted: [SpecRecord, Omission][],
+  items: QuarantineItem[],
+  issues: Map<string, IssueLink>,
+): LeftOut[] {
+  const order = Object.keys(OMISSIONS);
+  const listed = new Set(items.map(({ name }) => name));
+  const byName = new Map<string, LeftOut>();
+  omitted.sort(([a, x], [b, y]) => order.indexOf(x) - order.indexOf(y) || (a.name + a.job < b.name + b.job ? -1 : 1));
+  for (const [{ name, job, flakeId }, reason] of omitted.filter(([record]) => !listed.has(record.name))) {
+    const entry = byName.get(name) ?? {
+      name,
+      reason,
+      why: OMISSIONS[reason],
+      jobs: [],
       flakeId,
       issue: issues.get(flakeId) ?? null,
     };
-  });
+    if (entry.reason === reason && !entry.jobs.includes(job)) entry.jobs.push(job);
+    byName.set(name, entry);
+  }
+  return [...byName.values()];
 }
 
 export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
-  const { repo, job } = evidence;
-  // A spec with two flakes is listed once, for the worse.
+  const { repo, branch, job, hasRuns, records, judgements, minFailures, issues } = evidence;
+  const all: QuarantineItem[] = [];
+  const omitted: [SpecRecord, Omission][] = [];
+  for (const record of records) {
+    const judgement = judgements.get(record.flakeId);
+    if (!judgement || judgement.onlyInPull !== null) continue;
+    if (judgement.verdict === 'flaky' && judgement.independentFailures < minFailures) continue;
+    const ruling = ruleOn(record, judgement, evidence);
+    if (isOmission(ruling)) omitted.push([record, ruling]);
+    else all.push(...itemOf(record, ruling, judgement, evidence));
+  }
+  // A spec with two flakes is listed once, for the worse. One that has also regressed must keep running.
+  const regressed = new Set(
+    omitted
+      .filter(([, why]) => why === 'regression')
+      .map(([r]) => `${r.job}:${r.testId}:${r.branch ?? evidence.mainBranch}`),
+  );
   const worst = new Map<string, QuarantineItem>();
-  for (const item of itemsOf(evidence).sort(worstFirst)) if (!worst.has(item.id)) worst.set(item.id, item);
+  for (const item of all.sort(worstFirst))
+    if (!worst.has(item.id) && !regressed.has(`${item.id}:${branch}`)) worst.set(item.id, item);
   const items = [...worst.values()];
-  return { repo, job, items, skip: skipPattern(items.filter(({ confined }) => job !== null || !confined)) };
+  const skip = skipPattern(items.filter(({ confined }) => job !== null || !confined));
+  return { repo, branch, job, hasRuns, items, leftOut: leftOutOf(omitted, items, issues), skip };
 }

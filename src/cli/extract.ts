@@ -15,19 +15,24 @@ const READ_ERRORS: Partial<Record<string, string>> = {
   EACCES: 'permission is denied',
 };
 
-export const command = new Command('extract')
+export const command: Command = new Command('extract')
   .description("show the failures in build logs, JUnit files, Ginkgo reports or pasted text, read as one run's files")
   .argument('<file...>', 'files (gzipped or not), - for standard input, or the URL of one public Prow run')
   .option('--json', 'print JSON')
   .action(async (inputs: string[], options: { json?: boolean }) => {
-    const url = inputs.find((input) => URL_SCHEME.test(input));
-    if (url && inputs.length > 1) command.error('error: give one URL, or only files');
-    const extraction = url ? await extractRun(url) : await extractFiles(inputs);
-    for (const warning of extraction.warnings) console.error(`flakehound: ${inert(warning)}`);
-    // What could not be read may hold the failure, so a clean result cannot be vouched for.
-    if (extraction.incomplete && extraction.counts.failed === 0 && !extraction.jobError) process.exitCode = 1;
+    const extraction = await extractInputs(command, inputs);
     console.log(options.json ? JSON.stringify(asJson(extraction), null, 2) : extractionReport(extraction));
   });
+
+export async function extractInputs(command: Command, inputs: string[]): Promise<Extraction> {
+  const url = inputs.find((input) => URL_SCHEME.test(input));
+  if (url && inputs.length > 1) command.error('error: give one URL, or only files');
+  const extraction = url ? await extractRun(url) : await extractFiles(inputs);
+  for (const warning of extraction.warnings) console.error(`flakehound: ${inert(warning)}`);
+  // What could not be read may hold the failure, so a clean result cannot be vouched for.
+  if (extraction.incomplete && extraction.counts.failed === 0 && !extraction.jobError) process.exitCode = 1;
+  return extraction;
+}
 
 async function extractFiles(paths: string[]): Promise<Extraction> {
   const files: FileResults[] = [];

@@ -13,6 +13,8 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   backfill: () => import('./backfill.js'),
   ingest: () => import('./ingest.js'),
   plan: () => import('./plan.js'),
+  report: () => import('./report.js'),
+  check: () => import('./check.js'),
   quarantine: () => import('./quarantine.js'),
   extract: () => import('./extract.js'),
   group: () => import('./group.js'),

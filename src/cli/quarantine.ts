@@ -1,64 +1,70 @@
 import { Command, Option } from 'commander';
-import type { Quarantine, QuarantineItem } from '../advice/quarantine.js';
-import type { Config } from '../config/config.js';
+import type { z } from 'zod';
+import { quarantine } from '../http/api/schemas/advice.js';
 import { shellQuote, skipPattern } from '../issues/spec-pattern.js';
-import { InputError } from '../model/errors.js';
-import { minute } from '../model/phrases.js';
-import { linksOf, type RunSource } from '../model/source.js';
-import { hasRuns } from '../store/queries/quarantine.js';
-import { quarantine } from '../views/quarantine.js';
+import { minute, paragraphs, words } from '../model/phrases.js';
+import { serverOption, withAnswers } from './ask.js';
 import { columns, indent, inert, paint } from './terminal.js';
-import { withContext } from './with-context.js';
 
-type Options = { repo?: string; job?: string; json?: boolean; pattern?: boolean };
+type Options = { repo?: string; branch?: string; job?: string; json?: boolean; pattern?: boolean };
+type List = z.output<typeof quarantine>;
+type Item = List['items'][number];
 
-const REASONS: Record<QuarantineItem['reason'], string> = {
+const REASONS: Record<Item['reason'], string> = {
   unsupported: 'never passed on this job',
   broken: 'broken on this platform alone',
   flaky: 'flaky',
 };
 
-function onlyRepo({ repos }: Config): string {
-  const [only, ...others] = repos.map(({ repo }) => repo);
-  if (only && others.length === 0) return only;
-  throw new InputError(`choose a repo with --repo: ${[only, ...others].join(', ')}`);
+const describeIssue = (issue: Item['issue']): string => (issue ? `${issue.url} (${issue.state})` : 'none');
+const entry = (name: string, facts: string[][]): string => `${columns([[name]])}\n${indent(columns(facts), 2)}`;
+
+function section(title: string, parts: string[]): string | false {
+  return parts.length > 0 && `${paint('bold', inert(title))}\n${indent(parts.join('\n\n'), 2)}`;
 }
 
-function describeItem(item: QuarantineItem, sources: RunSource[]): string {
-  const { name, reason, failures, executions, declaredAt, lastFailure, issue } = item;
-  const facts = [
+function describeItem({ name, reason, failures, executions, declaredAt, lastFailure, issue }: Item): string {
+  return entry(name, [
     ['Why', `${REASONS[reason]}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`],
     ['It', declaredAt ?? "not shown in the runs' files"],
-    ['Last', `${minute(lastFailure.startedAt)} UTC, ${linksOf(sources, lastFailure).page}`],
-    ['Issue', issue ? `${issue.url} (${issue.state})` : 'none'],
-  ];
-  return `${columns([[name]])}\n${indent(columns(facts), 2)}`;
+    ['Last', `${minute(lastFailure.startedAt)} UTC, ${lastFailure.url}`],
+    ['Issue', describeIssue(issue)],
+  ]);
 }
 
-function describeList({ repo, job, items }: Quarantine, sources: RunSource[]): string {
-  if (items.length === 0) return inert(`No spec is worth skipping on ${job ?? `any job of ${repo}`}.`);
-  const sections = [...new Set(items.map((item) => item.job))].map((name) => {
+function describeList({ repo, branch, job, items, leftOut }: List): string {
+  const onBranch = branch !== null && `for ${branch}`;
+  const jobs = [...new Set(items.map((item) => item.job))].map((name) => {
     const specs = items.filter((item) => item.job === name);
-    const parts = [...specs.map((item) => describeItem(item, sources)), `--skip=${shellQuote(skipPattern(specs))}`];
-    return `${paint('bold', inert(name))}\n${indent(parts.join('\n\n'), 2)}`;
+    return section(words(name, onBranch), [...specs.map(describeItem), `--skip=${shellQuote(skipPattern(specs))}`]);
   });
-  return sections.join('\n\n');
+  return paragraphs(
+    items.length === 0 && inert(`${words('No spec is worth skipping on', job ?? `any job of ${repo}`, onBranch)}.`),
+    ...jobs,
+    section(
+      'Left out',
+      leftOut.map(({ name, why }) => entry(name, [[why]])),
+    ),
+  );
 }
 
-export const command = new Command('quarantine')
+export const command: Command = new Command('quarantine')
   .description('list the specs worth skipping on each job, with their evidence and a Ginkgo --skip pattern')
-  .option('--repo <owner/name>', 'needed when the configuration has several')
+  .option('--repo <owner/name>', 'needed when there are several')
+  .option('--branch <name>', "the branch to skip them on (default: the main one, or the job's)")
   .option('--job <name>', 'only this job')
   .option('--json', 'print JSON')
   .addOption(new Option('--pattern', "print only the value for Ginkgo's --skip").conflicts('json'))
-  .action(({ repo, job, json, pattern }: Options) =>
-    withContext(command, async (context) => {
-      const list = await quarantine(context, repo ?? onlyRepo(context.config), job);
-      if (job && !(await hasRuns(context.db, job))) context.log.warn('no run of this job is known', { job });
+  .addOption(serverOption())
+  .action(({ repo, branch, job, json, pattern }: Options) =>
+    withAnswers(command, async (ask) => {
+      const answer = await ask(quarantine, '/v1/quarantine', { query: { repo, branch, job } });
+      const list = answer.value;
+      if (!list.hasRuns) console.error(inert(`warning: no run of ${job ?? list.repo} is known`));
       if (pattern && !job && list.items.some(({ confined }) => confined)) {
-        context.log.warn('specs that fail only on some jobs are left out; name one with --job');
+        console.error('warning: specs that fail only on some jobs are left out; name one with --job');
       }
-      if (pattern) console.log(list.skip);
-      else console.log(json ? JSON.stringify(list, null, 2) : describeList(list, context.sources));
+      if (pattern) console.log(inert(list.skip));
+      else console.log(json ? answer.json : describeList(list));
     }),
   );

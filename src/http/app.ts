@@ -1,12 +1,13 @@
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { Context } from '../context.js';
-import { describeError, InputError, NotFoundError } from '../model/errors.js';
+import { describeError, InputError, NotFoundError, ParameterError } from '../model/errors.js';
 import { acceptRun } from '../tasks/intake.js';
 import { ingestWork, type Queue } from '../tasks/work.js';
 import { api } from './api/index.js';
 import type { AppEnv } from './app-env.js';
 import { health } from './health.js';
+import { mcp } from './mcp/index.js';
 import { pages } from './pages/index.js';
 import { problem } from './problem.js';
 import { githubWebhook } from './webhooks/github.js';
@@ -17,11 +18,14 @@ const app = new Hono<AppEnv>()
   .route('/', pubsubWebhook)
   .route('/', health)
   .route('/', api)
+  .route('/', mcp)
   .route('/', pages)
   .notFound((c) => problem(404, `There is no route ${c.req.method} ${c.req.path}.`))
   .onError((error, c) => {
     if (error instanceof HTTPException) return error.res ? error.getResponse() : problem(error.status, error.message);
-    if (error instanceof NotFoundError) return problem(404, error.message, { parameter: error.parameter });
+    if (error instanceof ParameterError) {
+      return problem(error instanceof NotFoundError ? 404 : 400, error.message, { parameter: error.parameter });
+    }
     if (error instanceof InputError) return problem(400, error.message);
     c.env.context.log.error('request failed', { method: c.req.method, path: c.req.path, error: describeError(error) });
     return problem(500, "The request failed on our side. The service's log has the cause.");

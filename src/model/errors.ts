@@ -3,15 +3,20 @@ export class InputError extends Error {
   override name = 'InputError';
 }
 
-/** What a person asked about is not known. An empty answer would read as "all is well". */
-export class NotFoundError extends InputError {
-  override name = 'NotFoundError';
+/** The fault lies in one parameter of a question. */
+export class ParameterError extends InputError {
+  override name = 'ParameterError';
   readonly parameter: string;
 
   constructor(parameter: string, detail: string) {
     super(`${parameter}: ${detail}`);
     this.parameter = parameter;
   }
+}
+
+/** What a person asked about is not known. An empty answer would read as "all is well". */
+export class NotFoundError extends ParameterError {
+  override name = 'NotFoundError';
 }
 
 /** The message of the innermost cause: Drizzle and fetch wrap the one that explains anything. */

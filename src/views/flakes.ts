@@ -1,3 +1,4 @@
+import type { FixOutcome } from '../advice/fix.js';
 import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
@@ -21,6 +22,7 @@ import { type GridCell, gridCells } from '../store/queries/history.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
 import { filingNotesOf, issueLinksOf } from '../store/tracker/links.js';
 import { draftIssue } from './draft.js';
+import { fixOf } from './fixes.js';
 import { ifShown, scoped } from './scope.js';
 import { type SectionName, subsetOf } from './sections.js';
 
@@ -40,6 +42,7 @@ export type FlakeDetail = JudgedFlake & {
   latestFailure: FailureRow | null;
   grid: GridRow[];
   issue: IssueLink | null;
+  fix: FixOutcome | null;
   /** Both are set while it has no issue: what would be filed, and why that has not been. */
   draft: IssueText | null;
   notFiled: string | null;
@@ -121,11 +124,12 @@ export async function getFlake(context: Context, id: string): Promise<FlakeDetai
     issueLinksOf(db, [flake.id]),
   ]);
   const issue = issues.get(flake.id) ?? null;
-  const [grid, draft, notFiled] = await Promise.all([
+  const [fix, grid, draft, notFiled] = await Promise.all([
+    issue && fixOf(context, flake),
     gridOf(context, flake, tests),
     issue ? null : draftIssue(context, flake.id),
     issue ? null : explainNotFiled(context, flake),
   ]);
   const error = latestFailure && headline(latestFailure.message);
-  return { ...flake, error, tests, latestFailure, grid, issue, draft, notFiled };
+  return { ...flake, error, tests, latestFailure, grid, issue, fix, draft, notFiled };
 }

@@ -1,28 +1,37 @@
-import { buildQuarantine, QUARANTINE_DAYS, type Quarantine } from '../advice/quarantine.js';
-import { findRepo } from '../config/config.js';
+import { buildQuarantine, mainBranchOf, QUARANTINE_DAYS, type Quarantine } from '../advice/quarantine.js';
 import type { Context } from '../context.js';
-import { InputError } from '../model/errors.js';
 import { DAY } from '../model/time.js';
-import { findingsOf, runsById, specRecords } from '../store/queries/quarantine.js';
+import { findingsOf, latestBranches, runsById, specRecords } from '../store/queries/quarantine.js';
 import { findRepoId } from '../store/repos.js';
-import { issueLinksOf } from '../store/tracker/links.js';
+import { askedRepo } from './asked.js';
+import { issuesOf } from './fixes.js';
+import { scoped } from './scope.js';
 
-/** The specs worth skipping on one job or on each, by the stored verdicts. */
-export async function quarantine({ db, config, now }: Context, repoName: string, job?: string): Promise<Quarantine> {
-  const repo = findRepo(config, repoName);
-  if (!repo) throw new InputError(`${JSON.stringify(repoName)} is not one of the configuration's repos`);
+export type QuarantineQuery = { repo?: string | undefined; branch?: string | undefined; job?: string | undefined };
+
+/** The specs worth skipping on a branch, in one job or in each, by the stored verdicts. */
+export async function quarantine(context: Context, query: QuarantineQuery): Promise<Quarantine> {
+  const { db, config } = context;
+  const { job = null } = query;
+  const repo = askedRepo(config, query.repo);
+  await scoped(context, { repo: repo.repo, branch: query.branch });
   const repoId = await findRepoId(db, repo.repo);
-  const scope = { job: job ?? null, minFailures: repo.issues.min_failures };
-  const since = now() - QUARANTINE_DAYS * DAY;
-  const records = repoId === null ? [] : await specRecords(db, { ...scope, repoId, since });
+  const [now, minFailures] = [context.now(), repo.issues.min_failures];
+  const [branches, records] =
+    repoId === null
+      ? [null, []]
+      : await Promise.all([
+          latestBranches(db, repoId, job),
+          specRecords(db, { repoId, job, minFailures, since: now - QUARANTINE_DAYS * DAY }),
+        ]);
   const flakeIds = [...new Set(records.map(({ flakeId }) => flakeId))];
+  const runIds = records.map(({ lastRunId }) => lastRunId);
   const [runs, judgements, issues] = await Promise.all([
-    runsById(
-      db,
-      records.map(({ lastRunId }) => lastRunId),
-    ),
+    runsById(db, runIds),
     findingsOf(db, flakeIds),
-    issueLinksOf(db, flakeIds),
+    issuesOf(context, flakeIds),
   ]);
-  return buildQuarantine({ ...scope, repo: repo.repo, records, runs, judgements, issues });
+  const mainBranch = mainBranchOf(branches ?? []);
+  const scope = { repo: repo.repo, branch: query.branch ?? mainBranch, job, hasRuns: branches !== null };
+  return buildQuarantine({ ...scope, mainBranch, now, minFailures, records, runs, judgements, issues });
 }

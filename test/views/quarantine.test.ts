@@ -35,17 +35,17 @@ const twoPlatforms = () =>
 
 test('a spec that always fails on one platform is skipped there alone, and its siblings nowhere', async () => {
   await twoPlatforms();
-  const openshift = await quarantine(context(), REPO, OPENSHIFT);
+  const openshift = await quarantine(context(), { job: OPENSHIFT });
   expect(openshift.items).toMatchObject([
     { name: EVIL.name, reason: 'unsupported', failures: 6, executions: 6, declaredAt: EVIL.location },
   ]);
   expect(skipped(openshift.skip)).toEqual([EVIL.name]);
 
-  const kind = await quarantine(context(), REPO, KIND);
+  const kind = await quarantine(context(), { job: KIND });
   expect(kind.items).toMatchObject([{ name: FLAKY.name, reason: 'flaky', failures: 2, executions: 6 }]);
   expect(skipped(kind.skip)).toEqual([FLAKY.name]);
 
-  const all = await quarantine(context(), REPO);
+  const all = await quarantine(context(), {});
   expect(all.items.map(({ job }) => job)).toEqual([KIND, OPENSHIFT]);
   expect(skipped(all.skip)).toEqual([FLAKY.name]);
 });
@@ -56,34 +56,40 @@ const twice = (failed) => [[], failed, [], [], failed, []].map((each) => on(KIND
 test.each([
   { name: 'a spec that flaked only once', runs: [on(KIND), on(KIND, [FLAKY]), on(KIND)] },
   { name: 'a spec that PRs broke', runs: [on(KIND), ...[1, 2].map((pr) => on('pull-widget-e2e', [FLAKY], { pr }))] },
-  { name: 'a regression', runs: [on(KIND), on(KIND), ...Array(5).fill(on(KIND, [EVIL]))] },
-  { name: 'the victims of a dead cluster', runs: twice(outage) },
+  { name: 'a regression', runs: [on(KIND), on(KIND), ...Array(5).fill(on(KIND, [EVIL]))], why: 'regression' },
+  { name: 'the victims of a dead cluster', runs: twice(outage), why: 'outage' },
+  {
+    name: 'what has failed on a release branch for as long as we have looked, and passes on main',
+    runs: Array(6)
+      .fill([on(KIND, [EVIL], { branch: 'release-1' }), on(OPENSHIFT)])
+      .flat(),
+    why: 'regression',
+  },
   {
     name: 'a breakage that has ended',
     runs: [on(KIND), ...Array(5).fill(on(KIND, [EVIL])), ...Array(4).fill(on(KIND))],
   },
-])('does not list $name', async ({ runs }) => {
+])('does not list $name', async ({ runs, why }) => {
   await seed(runs);
-  const { items, skip } = await quarantine(context(), REPO, KIND);
+  const { items, leftOut, skip } = await quarantine(context(), { job: KIND });
   expect(items).toEqual([]);
+  expect(leftOut.map(({ reason }) => reason)).toEqual(why ? [why] : []);
   expect(skipped(skip)).toEqual([]);
 });
 
 test('a spec that broke on one platform is listed there', async () => {
   await seed([0, 0, 1, 1, 1, 1, 1, 1].flatMap((fails) => [on(OPENSHIFT, fails ? [EVIL] : []), on(KIND), on(KIND)]));
-  expect((await quarantine(context(), REPO)).items).toMatchObject([
-    { job: OPENSHIFT, reason: 'broken', confined: true },
-  ]);
+  expect((await quarantine(context(), {})).items).toMatchObject([{ job: OPENSHIFT, reason: 'broken', confined: true }]);
 });
 
 test('a spec stays listed once it is skipped', async () => {
   await twoPlatforms();
   await seed(Array(5).fill({ job: OPENSHIFT, passed: SIBLINGS, skipped: [EVIL.name] }));
-  expect((await quarantine(context(), REPO, OPENSHIFT)).items).toMatchObject([{ name: EVIL.name }]);
+  expect((await quarantine(context(), { job: OPENSHIFT })).items).toMatchObject([{ name: EVIL.name }]);
 });
 
 test('an unknown repo is an error', async () => {
-  await expect(quarantine(context(), 'other/repo')).rejects.toThrow('not one of the configuration');
+  await expect(quarantine(context(), { repo: 'other/repo' })).rejects.toThrow('other/repo is not in the configuration');
 });
 
 test('the command prints the evidence, or only the pattern', async () => {

@@ -4,6 +4,7 @@ import { except } from 'hono/combine';
 import { cors } from 'hono/cors';
 import { etag, RETAINED_304_HEADERS } from 'hono/etag';
 import type { AppEnv } from '../app-env.js';
+import { answers } from './answers.js';
 import { collections } from './collections.js';
 import { questions } from './questions.js';
 import { submitRun } from './submit-run.js';
@@ -37,7 +38,7 @@ const revalidated: MiddlewareHandler = async (c, next) => {
 for (const path of ['/v1/*', '/openapi.json']) {
   api.use(path, except(isWrite, openToOtherSites), revalidated, tagged);
 }
-for (const add of [...collections, submitRun, ...questions]) add(api);
+for (const add of [...collections, submitRun, ...questions, ...answers]) add(api);
 
 const SECURITY_SCHEMES = {
   readToken: { type: 'http', scheme: 'bearer', description: 'FLAKEHOUND_READ_TOKEN. Needed only for private data.' },

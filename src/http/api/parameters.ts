@@ -37,17 +37,17 @@ function readStorableTime(text: string): Instant | null {
   return time === null ? null : Math.min(Math.max(time, 0), LATEST_TIME);
 }
 
-const time = z
+export const time = z
   .string()
   .transform(readStorableTime)
   .pipe(z.number('must be an ISO 8601 date or time, such as 2026-05-22 or 2026-05-22T10:13:00Z, or an age such as 14d'))
   .meta({ type: 'string', example: '2026-05-22T10:13:00Z' });
 
 const text = z.string().max(MAX_TEXT_LENGTH, `must be at most ${MAX_TEXT_LENGTH} characters long`);
-const repo = text.regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
-const job = text.regex(/^[^\0]+$/, "must be a job's name");
-const branch = text.regex(/^[^\0]+$/, "must be a branch's name");
-const pr = wholeNumber(MAX_INTEGER);
+export const repo = text.regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
+export const job = text.regex(/^[^\0]+$/, "must be a job's name");
+export const branch = text.regex(/^[^\0]+$/, "must be a branch's name");
+export const pr = wholeNumber(MAX_INTEGER);
 
 const verdicts = z
   .string()
@@ -136,11 +136,6 @@ export const jobsQuery = listOf({
 export const repoQuery = z.strictObject({ repo: repo.optional().describe('Only this repository, as `owner/name`.') });
 
 export const overviewQuery = flakesQuery.pick({ repo: true, branch: true });
-
-export const quarantineQuery = z.strictObject({
-  repo: repo.optional().describe('`owner/name`. May be left out when only one repository is configured.'),
-  job: job.optional().describe("The job to skip them on. Without it, each job's are listed."),
-});
 
 export const pullPath = z.object({
   owner: text.describe("The repository's owner."),

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
 import type { PullReport } from '../../advice/pull-report.js';
-import type { Quarantine } from '../../advice/quarantine.js';
 import type { Proof } from '../../model/judgement.js';
 import { sourceUrl } from '../../model/links.js';
 import type { RunRef } from '../../model/run.js';
@@ -12,7 +11,7 @@ import type { TextMatch } from '../../views/match-text.js';
 import type { Overview, Section } from '../../views/overview.js';
 import type { RunDetail, RunItem } from '../../views/runs.js';
 import type { TestDetail, TestItem } from '../../views/tests.js';
-import type { pullReport, quarantine } from './schemas/advice.js';
+import type { pullReport } from './schemas/advice.js';
 import type { links, runRef } from './schemas/basics.js';
 import type { textMatch } from './schemas/extraction.js';
 import type { failure } from './schemas/failures.js';
@@ -37,7 +36,7 @@ function listLink({ base }: Site, collection: Collection, filter: string, value:
   return `${base}/v1/${collection}?${filter}=${encodeURIComponent(value)}`;
 }
 
-function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef> {
+export function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef> {
   return { ...view, url: linksOf(site.sources, view).page };
 }
 
@@ -98,6 +97,7 @@ export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<type
       job,
       cells: cells.map(({ run, outcome }) => ({ runId: run.id, startedAt: run.startedAt, outcome })),
     })),
+    fix: view.fix && { ...view.fix, failedWithFix: view.fix.failedWithFix.map((run) => presentRunRef(site, run)) },
     draft: view.draft,
     notFiled: view.notFiled,
   };
@@ -184,13 +184,4 @@ export function presentPullReport(site: Site, view: PullReport): z.output<typeof
     })),
   }));
   return { ...view, failed, links: { self: `${site.base}/v1/${path}`, page: `${site.base}/${path}` } };
-}
-
-export function presentQuarantine(site: Site, view: Quarantine): z.output<typeof quarantine> {
-  const items = view.items.map((item) => ({
-    ...item,
-    lastFailure: presentRunRef(site, item.lastFailure),
-    links: { flake: linksTo(site, 'flakes', item.flakeId).self },
-  }));
-  return { ...view, items, next: null };
 }

@@ -1,24 +1,17 @@
 import { z } from 'zod';
-import type { Config } from '../../config/config.js';
 import { matchText } from '../../views/match-text.js';
 import { overview as loadOverview } from '../../views/overview.js';
 import { pullReport as loadPullReport } from '../../views/pull-report.js';
-import { quarantine as loadQuarantine } from '../../views/quarantine.js';
 import { configuredRepo } from '../../views/scope.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
-import { overviewQuery, pullPath, quarantineQuery, repoQuery } from './parameters.js';
-import { presentOverview, presentPullReport, presentQuarantine, presentTextMatch } from './present.js';
-import { pullReport, quarantine } from './schemas/advice.js';
+import { overviewQuery, pullPath, repoQuery } from './parameters.js';
+import { presentOverview, presentPullReport, presentTextMatch } from './present.js';
+import { pullReport } from './schemas/advice.js';
 import { textMatch } from './schemas/extraction.js';
 import { overview } from './schemas/flakes.js';
 
 const MAX_TEXT_BYTES = 2 * 1024 * 1024;
-
-function onlyRepo({ repos: [first, ...others] }: Config): string {
-  if (first && others.length === 0) return first.repo;
-  throw refusal(400, 'repo: is required, since several repositories are configured', { parameter: 'repo' });
-}
 
 export const questions: AddOperation[] = [
   operation({
@@ -43,18 +36,6 @@ export const questions: AddOperation[] = [
       if (!report)
         throw refusal(404, `number: no run of PR ${path.number} in ${repo} has been read`, { parameter: 'number' });
       return presentPullReport(site, report);
-    },
-  }),
-  operation({
-    id: 'getQuarantine',
-    tag: 'Questions',
-    summary: 'The specs worth skipping on a job',
-    path: '/v1/quarantine',
-    query: quarantineQuery,
-    result: quarantine,
-    async answer({ context, site, query }) {
-      const repo = configuredRepo(context.config, query.repo ?? onlyRepo(context.config));
-      return presentQuarantine(site, await loadQuarantine(context, repo, query.job));
     },
   }),
   operation({

@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
-import { fixOutcome } from '../../advice/fix-outcome.js';
+import type { FixOutcome } from '../../advice/fix.js';
 import { findRepo, trackerOf } from '../../config/config.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { IssueLink } from '../../model/issue.js';
@@ -8,7 +8,7 @@ import type { Breakage, Verdict } from '../../model/judgement.js';
 import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
 import { date, listOf, shortCommit } from './format.js';
-import { Answer, issueState, VERDICT_TONES } from './parts/basics.js';
+import { Answer, issueState, type Tone, VERDICT_TONES } from './parts/basics.js';
 import { commitUrl, compareUrl, flakePath, pullUrl, runPath } from './paths.js';
 import { useService } from './render.js';
 
@@ -19,6 +19,13 @@ const VERDICT_TITLES: Record<Verdict, string> = {
   flaky: 'Flaky: the same code both passes and fails',
   suspect: 'Suspect: nothing proves a flake',
   resolved: 'Resolved: no longer failing',
+};
+
+const FIX_TONES: Record<FixOutcome['state'], Tone> = {
+  failed: 'bad',
+  'needs-backport': 'warn',
+  held: 'good',
+  waiting: 'plain',
 };
 
 const CommitRange: FC<{ repo: string; breakage: Breakage }> = ({ repo, breakage: { lastGood, firstBad } }) => (
@@ -44,8 +51,7 @@ const VerdictAnswer: FC<Props> = ({ flake: { repo, judgement } }) => {
   );
 };
 
-const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, judgement }, issue }) => {
-  const { fix } = issue;
+const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, issue }) => {
   const link = (
     <a href={issue.url}>
       Issue #{issue.number} ({issueState(issue)})
@@ -70,11 +76,10 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, judgemen
       </Answer>
     );
   }
-  const { tone, title, detail } = fixOutcome(fix.at, issue, judgement);
   return (
-    <Answer tone={tone} title={title}>
+    <Answer tone={FIX_TONES[fix.state]} title={fix.title}>
       <p>
-        The fix landed on {date(fix.at)}. {detail}
+        The fix landed on {date(fix.at)}. {fix.detail}
       </p>
       <p class="links">
         {link}

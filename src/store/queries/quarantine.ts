@@ -1,4 +1,4 @@
-import { eq, sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import { type Finding, MAX_SPECS_AT_ONCE, type SpecRecord } from '../../advice/quarantine.js';
 import type { RunRef } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
@@ -18,42 +18,53 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
     job === null
       ? sql`f.repo_id = ${repoId} and f.started_at >= ${start}`
       : sql`k.repo_id = ${repoId} and f.run_id = any (array(${ofJob}))`;
+  const ranIt = (run: SQL): SQL => sql`${run}.result in ('success', 'failure', 'error') and record.test_id = any (
+    (select test_ids from test_sets where id = ${run}.set_id)::int[])`;
   return queryRows<SpecRecord>(
     db,
     sql`
       with hit as (
-        select f.id, f.flake_id, f.test_id, f.run_id, f.started_at, r.job, k.verdict, f.details is not null as detailed,
+        select f.id, f.flake_id, f.test_id, f.run_id, f.started_at, f.status, r.job, r.branch, k.verdict,
+          f.details is not null as detailed,
           count(*) over (partition by f.run_id, f.flake_id) <= ${MAX_SPECS_AT_ONCE} as lone
         from failures f
         join runs r on r.id = f.run_id
         join flakes k on k.id = f.flake_id and k.verdict in ('broken', 'flaky')
         where ${scope} and f.test_id is not null
       ), record as materialized (
-        select flake_id, test_id, job, verdict, max(started_at) as last_failed_at,
+        select flake_id, case when lone or verdict = 'broken' then test_id end as test_id, job, branch, verdict,
+          max(started_at) as last_failed_at,
           (array_agg(run_id order by started_at desc, id desc))[1] as last_run_id,
           (array_agg(id order by detailed desc, started_at desc, id desc))[1] as example_id,
-          coalesce(jsonb_agg(run_id) filter (where lone), '[]') as lone_runs
-        from hit
-        where lone or verdict = 'broken'
-        group by flake_id, test_id, job, verdict
-      ), frequent as materialized (
-        select flake_id, test_id from failures
-        where test_id = any (array(select distinct test_id from record)) and started_at >= ${start}
-        group by flake_id, test_id having count(*) >= ${minFailures}
+          coalesce(jsonb_agg(run_id) filter (where lone), '[]') as lone_runs,
+          coalesce(jsonb_agg(run_id) filter (where lone and status = 'failed'), '[]') as red_runs
+        from hit group by 1, 2, job, branch, verdict
       )
-      select record.flake_id as "flakeId", record.test_id as "testId", job, tests.name,
+      select record.flake_id as "flakeId", record.test_id as "testId", job, branch, coalesce(tests.name, k.title) as name,
         coalesce(example.suite, tests.suite) as suite,
         example.details ->> 'framework' as framework, example.details ->> 'declaredAt' as "declaredAt",
-        lone_runs as "loneRuns", to_jsonb(last_run_id) as "lastRunId",
-        case when verdict = 'broken' then not exists (
-          select from runs later join test_sets on test_sets.id = later.set_id
-          where later.job = record.job and later.started_at > last_failed_at
-            and later.result in ('success', 'failure', 'error') and record.test_id = any (test_sets.test_ids)
-        ) else false end as "stillFailing"
+        lone_runs as "loneRuns", red_runs as "redRuns", to_jsonb(last_run_id) as "lastRunId",
+        case when record.verdict = 'broken' then not exists (
+          select from runs later
+          where later.job = record.job and later.branch is not distinct from record.branch
+            and later.started_at > last_failed_at and ${ranIt(sql`later`)}
+        ) else false end as "stillFailing",
+        case when record.verdict = 'broken' and k.judgement -> 'breakage' <> 'null' then exists (
+          select from runs other
+          where other.set_id = any (array(select id from test_sets where test_ids @> array[record.test_id]))
+            and other.started_at > to_timestamp((k.judgement #>> '{breakage,since}')::float8 / 1000)
+            and other.branch is not distinct from record.branch and other.result in ('success', 'failure', 'error')
+            and not k.judgement #> '{breakage,jobs}' ? other.job
+            and not exists (select from failures where run_id = other.id and test_id = record.test_id)
+        ) else false end as "passesNearby"
       from record
-      join frequent using (flake_id, test_id)
-      join tests on tests.id = record.test_id
-      join failures example on example.id = example_id`,
+      join flakes k on k.id = record.flake_id
+      left join tests on tests.id = record.test_id
+      join failures example on example.id = example_id
+      where record.test_id is null or jsonb_array_length(lone_runs) >= ${minFailures} or exists (
+        select from failures again
+        where again.flake_id = record.flake_id and again.test_id = record.test_id and again.started_at >= ${start}
+        offset ${minFailures - 1})`,
   );
 }
 
@@ -61,10 +72,11 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
 export async function findingsOf(db: Db, flakeIds: string[]): Promise<Map<string, Finding>> {
   const rows = await queryRows<Finding & { id: string }>(
     db,
-    sql`select id, j.verdict, breakage, "confinedTo", "byJob", "independentFailures", "onlyInPull",
+    sql`select id, j.verdict, "lastSeen", breakage, "confinedTo", "byJob", "byBranch", "byDay", "independentFailures",
+          "onlyInPull", jsonb_path_query_array(occurrences, '$[*] ? (@.blamedOnPull == true).run.id') as "blamedRuns",
           jsonb_path_query_array(occurrences, '$[*] ? (exists (@.proof.kind)).run.id') as "provenRuns"
-        from flakes, jsonb_to_record(judgement) as j(verdict text, breakage jsonb, "confinedTo" jsonb, "byJob" jsonb,
-          "independentFailures" int, "onlyInPull" int, occurrences jsonb)
+        from flakes, jsonb_to_record(judgement) as j(verdict text, "lastSeen" float8, breakage jsonb, "confinedTo" jsonb,
+          "byJob" jsonb, "byBranch" jsonb, "byDay" jsonb, "independentFailures" int, "onlyInPull" int, occurrences jsonb)
         where id = any (${texts(flakeIds)}) and judgement is not null`,
   );
   return new Map(rows.map((row) => [row.id, row]));
@@ -78,6 +90,16 @@ export async function runsById(db: Db, ids: number[]): Promise<Map<number, RunRe
   return new Map(found.map((run) => [run.id, run]));
 }
 
-export async function hasRuns(db: Db, job: string): Promise<boolean> {
-  return (await db.select({ id: runs.id }).from(runs).where(eq(runs.job, job)).limit(1)).length > 0;
+const RUNS_SAMPLED = 500;
+
+/** The branches of a repo's or a job's latest runs, busiest first. Null if it has no run. */
+export async function latestBranches(db: Db, repoId: number, job: string | null): Promise<string[] | null> {
+  const rows = await queryRows<{ branch: string | null }>(
+    db,
+    sql`select branch from (
+          select branch from runs where repo_id = ${repoId} ${job === null ? sql`` : sql`and job = ${job}`}
+          order by started_at desc limit ${RUNS_SAMPLED}
+        ) latest group by branch order by count(*) desc, branch`,
+  );
+  return rows.length > 0 ? rows.flatMap(({ branch }) => branch ?? []) : null;
 }

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { PULL_ADVICE, PULL_STANDINGS } from '../../../advice/pull-report.js';
-import { QUARANTINE_REASONS } from '../../../advice/quarantine.js';
+import { OMISSIONS, type Omission, QUARANTINE_REASONS } from '../../../advice/quarantine.js';
 import { issue, link, links, orNull, runRef, tally, verdict } from './basics.js';
 import { rate } from './flakes.js';
 
-const pullFailure = z.object({
+export const pullFailure = z.object({
   standing: z
     .enum(PULL_STANDINGS)
     .describe(
@@ -60,8 +60,24 @@ const quarantineItem = z.object({
 export const quarantine = z
   .object({
     repo: z.string(),
+    branch: z.string().nullable().describe('The branch that the list is for.'),
     job: z.string().nullable(),
+    hasRuns: z
+      .boolean()
+      .describe('False when no run of the job or repository is known, so that the list says nothing.'),
     items: z.array(quarantineItem).describe('One for each spec and job.'),
+    leftOut: z
+      .array(
+        z.object({
+          name: z.string(),
+          reason: z.enum(Object.keys(OMISSIONS) as Omission[]),
+          why: z.string(),
+          jobs: z.array(z.string()),
+          flakeId: z.string(),
+          issue: orNull(issue),
+        }),
+      )
+      .describe('What fails, but is not worth skipping.'),
     next: z.null().describe('The list is always whole.'),
     skip: z.string().describe("For Ginkgo's `--skip`. With no `job` it leaves out confined items."),
   })

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FIX_STATES } from '../../../advice/fix.js';
 import {
   dayTally,
   failureStatus,
@@ -99,6 +100,22 @@ const gridCell = z.object({
   outcome: z.enum(['passed', 'failed', 'flaked', 'other']).describe('`other`: it failed from another cause.'),
 });
 
+const fix = z
+  .object({
+    state: z.enum(FIX_STATES),
+    title: z.string(),
+    detail: z.string(),
+    commit: z.string(),
+    pull: z.int().nullable(),
+    at: time,
+    cleanRuns: z.int().describe('Runs that held the fix and passed the test, since it last failed on such code.'),
+    neededRuns: z.int().nullable().describe('How many it takes to rule out luck, at its rate before the fix.'),
+    daysLeft: z.int().nullable(),
+    failedWithFix: z.array(runRef),
+    needsBackport: z.array(z.string()),
+  })
+  .meta({ id: 'Fix', description: 'Whether a fix worked.' });
+
 export const flakeDetail = z
   .object({
     ...flakeFields,
@@ -112,6 +129,7 @@ export const flakeDetail = z
     grid: z
       .array(z.object({ job: z.string(), cells: z.array(gridCell) }))
       .describe('Its latest passes and failures on its worst jobs, newest first.'),
+    fix: orNull(fix).describe('Set once a commit has closed its issue.'),
     draft: z
       .object({ title: z.string(), body: z.string() })
       .nullable()

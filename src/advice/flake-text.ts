@@ -1,0 +1,57 @@
+import { runLink } from '../issues/text/citations.js';
+import { code, cut, fence } from '../issues/text/inert.js';
+import type { TextOptions } from '../issues/text/options.js';
+import type { FailureInput } from '../model/flake.js';
+import type { Judgement } from '../model/judgement.js';
+import { bullets, count, day, listOf, paragraphs, words } from '../model/phrases.js';
+import type { RunRef } from '../model/run.js';
+import type { FixOutcome } from './fix.js';
+import { type FlakeNote, flakeLine } from './flake-note.js';
+
+const MESSAGE_LENGTH = 2000;
+const PLACES_SHOWN = 5;
+
+export type FlakeFacts = Omit<FlakeNote, 'verdict'> & {
+  judgement: Judgement;
+  tests: { name: string }[];
+  latestFailure: (Pick<FailureInput, 'message' | 'location'> & { run: RunRef }) | null;
+  notFiled: string | null;
+  fix: FixOutcome | null;
+};
+
+/** A flake in a screenful of Markdown. */
+export function renderFlake(flake: FlakeFacts, options: TextOptions): string {
+  const { judgement, tests, latestFailure, notFiled, fix } = flake;
+  const { verdict, summary, rate, windowDays, firstSeen, lastSeen, byJob, byBranch, prsBlocked } = judgement;
+  const where = (places: { name: string; failures: number; executions: number }[]): string =>
+    listOf(
+      places
+        .filter(({ failures }) => failures > 0)
+        .map((each) => `${code(each.name)} (${each.failures} of ${each.executions})`),
+      PLACES_SHOWN,
+    );
+  const [jobs, branches] = [
+    where(byJob.map((each) => ({ ...each, name: each.job }))),
+    where(byBranch.map((each) => ({ ...each, name: each.branch }))),
+  ];
+  return paragraphs(
+    flakeLine({ ...flake, verdict }, verdict, options),
+    bullets([
+      summary,
+      `It failed ${rate.failures} of ${count(rate.executions, 'run')} in ${windowDays} days, and blocked ${count(prsBlocked, 'PR')}.`,
+      `First seen ${day(firstSeen)}, last seen ${day(lastSeen)}.`,
+      jobs && `Jobs: ${jobs}.`,
+      branches && `Branches: ${branches}.`,
+      tests.length > 1 &&
+        `Tests: ${listOf(
+          tests.map(({ name }) => code(name)),
+          PLACES_SHOWN,
+        )}.`,
+      fix && `${fix.title}. ${fix.detail}`,
+      notFiled !== summary && notFiled,
+    ]),
+    latestFailure &&
+      `${words('Its latest failure, in', runLink(latestFailure.run, options), latestFailure.location && `at ${code(latestFailure.location)}`)}:`,
+    latestFailure && fence('text', cut(latestFailure.message, MESSAGE_LENGTH)),
+  );
+}

@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { z } from 'zod';
+import { readEnvironment } from '../config/environment.js';
+import type { Context } from '../context.js';
+import { describeError, InputError } from '../model/errors.js';
+import { MINUTE } from '../model/time.js';
+import { inert } from './terminal.js';
+
+/** What a command exits with when its answer is "no". */
+export const CHECK_FAILED = 3;
+
+const PATIENCE = 5 * MINUTE;
+/** Where `serve` listens unless told otherwise, so that a local answer's links lead somewhere. */
+const LOCAL_SERVICE = 'http://localhost:8080';
+
+export type Question = { query?: Record<string, string | number | undefined>; body?: unknown };
+
+/** Asks a route under `/v1`. `value` is the answer as `schema` reads it, and `json` all of it. */
+export type Ask = <Schema extends z.ZodType>(
+  schema: Schema,
+  path: string,
+  question?: Question,
+) => Promise<{ value: z.output<Schema>; json: string }>;
+
+type Service = { name: string; base: string; token: string | undefined; send: (request: Request) => Promise<Response> };
+
+function parseServer(text: string): string {
+  const url = URL.parse(text.trim());
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new InvalidArgumentError('Give a URL like https://flakes.example.org.');
+  if (url.password) throw new InvalidArgumentError('Put the token in FLAKEHOUND_READ_TOKEN, not in the URL.');
+  return url.origin + url.pathname.replace(/(?:\/v1)?\/*$/, '');
+}
+
+export const serverOption = (): Option =>
+  new Option('--server <url>', 'ask a running Flakehound; needs no configuration').argParser(parseServer);
+
+const problem = z.object({ detail: z.string() });
+
+function asking({ name, base, token, send }: Service): Ask {
+  return async (schema, path, { query = {}, body } = {}) => {
+    const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
+    const blank = given.find(([, value]) => value?.trim() === '');
+    // The API takes a blank for no filter, and in a script it is an unset variable.
+    if (blank) throw new InputError(`${blank[0]}: is empty`);
+    const request = new Request(`${base}${path}?${new URLSearchParams(Object.fromEntries(given))}`, {
+      headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
+      ...(body !== undefined && { method: 'POST', body: JSON.stringify(body) }),
+    });
+    const response = await send(request);
+    const answer: unknown = await response.json().catch(() => null);
+    const value = schema.safeParse(answer);
+    if (response.ok && value.success) return { value: value.data, json: JSON.stringify(answer, null, 2) };
+    if (response.status === 401)
+      throw new InputError(`${name} is private: set FLAKEHOUND_READ_TOKEN to its read token`);
+    const detail = problem.safeParse(answer).data?.detail;
+    const unknown = `${name} did not answer ${path} as Flakehound does (HTTP ${response.status})`;
+    throw new InputError(detail ? inert(base === LOCAL_SERVICE ? detail : `${name}: ${detail}`) : unknown);
+  };
+}
+
+function remote(server: string): Service {
+  const send = (request: Request): Promise<Response> =>
+    fetch(request, { signal: AbortSignal.timeout(PATIENCE) }).catch((error: unknown) => {
+      throw new InputError(`cannot reach ${server}: ${describeError(error)}`);
+    });
+  return { name: server, base: server, token: readEnvironment(process.env).FLAKEHOUND_READ_TOKEN, send };
+}
+
+/** The same routes, without a socket. Whoever can open the database may read it, so the token is made up. */
+async function local(context: Context): Promise<Service> {
+  const { answer } = await import('../http/app.js');
+  const token = randomUUID();
+  const own = { ...context, env: { ...context.env, FLAKEHOUND_READ_TOKEN: token } };
+  const send = (request: Request): Promise<Response> => answer(request, own, { send: async () => {} });
+  return { name: 'Flakehound', base: LOCAL_SERVICE, token, send };
+}
+
+/** Runs a reading command against `--server`, or else against the database, whose `context` it then gets too. */
+export async function withAnswers(
+  command: Command,
+  work: (ask: Ask, context: Context | null) => Promise<void>,
+): Promise<void> {
+  const { server } = command.opts<{ server?: string }>();
+  if (server) return work(asking(remote(server)), null);
+  const { withContext } = await import('./with-context.js');
+  return withContext(command, async (context) => work(asking(await local(context)), context));
+}

@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { failuresToCheck } from '../../advice/failures-to-check.js';
+import type { Listed } from '../../advice/report.js';
+import { extractText } from '../../extract/index.js';
+import { type Checked, checkOfFailures, checkOfPull } from '../../views/check.js';
+import { quarantine } from '../../views/quarantine.js';
+import { report } from '../../views/report.js';
+import { refusal } from '../problem.js';
+import { type AddOperation, operation } from './operation.js';
+import { branch, job, parseParameters, pr, repo, time } from './parameters.js';
+import { linksTo, presentRunRef, type Site } from './present.js';
+import * as advice from './schemas/advice.js';
+import * as schemas from './schemas/answers.js';
+
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+export const ofRepo = z.strictObject({
+  repo: repo.optional().describe('`owner/name`. May be left out when only one repository is configured.'),
+});
+const ofFiles = ofRepo.extend({
+  branch: branch.optional().describe("The branch that was tested. Another branch's breakage is then no excuse."),
+});
+export const reportQuery = ofRepo.extend({
+  branch: branch.optional().describe('Only this branch.'),
+  since: time.optional().describe('The start of the period: a date, a time or an age. A week ago by default.'),
+});
+export const quarantineQuery = ofRepo.extend({
+  branch: branch.optional().describe('By default `main` or `master`, or else the branch that the runs test most.'),
+  job: job.optional().describe("The job to skip them on. Without it, each job's are listed."),
+});
+
+const linked = <Flake extends { id: string }>(
+  site: Site,
+  flake: Flake,
+): Flake & { links: ReturnType<typeof linksTo> } => ({
+  ...flake,
+  links: linksTo(site, 'flakes', flake.id),
+});
+
+function presentCheck(site: Site, view: Checked): z.output<typeof schemas.check> {
+  return {
+    ...view,
+    failures: view.failures.map((each) => ({ ...each, flake: each.flake && linked(site, each.flake) })),
+  };
+}
+
+export const answers: AddOperation[] = [
+  operation({
+    id: 'checkPull',
+    tag: 'Questions',
+    summary: 'Whether any failure of a PR is new',
+    path: '/v1/check',
+    query: ofRepo.extend({ pr: pr.describe("The PR's number.") }),
+    result: schemas.check,
+    answer: async ({ context, site, query }) => presentCheck(site, await checkOfPull(context, query.repo, query.pr)),
+  }),
+  operation({
+    id: 'checkText',
+    tag: 'Questions',
+    summary: 'Whether any failure in a log, a JUnit file or a Ginkgo report is new',
+    description: 'The body is the text itself, up to 4 MB, whatever its declared type. Stores nothing: it is a read.',
+    path: '/v1/check',
+    query: ofFiles,
+    body: { mediaType: 'text/plain', schema: z.string(), maxBytes: MAX_BODY_BYTES },
+    result: schemas.check,
+    async answer({ context, site, query, c }) {
+      const failures = failuresToCheck(extractText(await c.req.text()), 'body:');
+      return presentCheck(site, await checkOfFailures(context, failures, query));
+    },
+  }),
+  operation({
+    id: 'checkFailures',
+    tag: 'Questions',
+    summary: 'The same for failures that were extracted already, from files of any size',
+    path: '/v1/check/failures',
+    query: ofFiles,
+    body: { mediaType: 'application/json', schema: schemas.failuresToCheck, maxBytes: MAX_BODY_BYTES },
+    result: schemas.check,
+    async answer({ context, site, query, c }) {
+      const body: unknown = await c.req.json().catch(() => {
+        throw refusal(400, 'body: is not JSON', { parameter: 'body' });
+      });
+      const { failures } = parseParameters(schemas.failuresToCheck, body);
+      return presentCheck(site, await checkOfFailures(context, failures, query));
+    },
+  }),
+  operation({
+    id: 'getReport',
+    tag: 'Questions',
+    summary: "A repository's or a branch's week: what is broken, costly, new, fixed or back",
+    path: '/v1/report',
+    query: reportQuery,
+    result: schemas.report,
+    async answer({ context, site, query }) {
+      const view = await report(context, query);
+      const all = <Flake extends { id: string }>(flakes: Flake[]) => flakes.map((flake) => linked(site, flake));
+      const list = <Flake extends { id: string }>({ items, total }: Listed<Flake>) => ({ items: all(items), total });
+      return {
+        ...view,
+        red: view.red.map(({ run, flakes }) => ({ run: presentRunRef(site, run), flakes: all(flakes) })),
+        broken: all(view.broken),
+        costliest: all(view.costliest),
+        new: list(view.new),
+        fixed: list(view.fixed),
+        back: list(view.back),
+      };
+    },
+  }),
+  operation({
+    id: 'getQuarantine',
+    tag: 'Questions',
+    summary: 'The specs worth skipping on a branch, and those that are not',
+    path: '/v1/quarantine',
+    query: quarantineQuery,
+    result: advice.quarantine,
+    async answer({ context, site, query }) {
+      const view = await quarantine(context, query);
+      const items = view.items.map((item) => ({
+        ...item,
+        lastFailure: presentRunRef(site, item.lastFailure),
+        links: { flake: linksTo(site, 'flakes', item.flakeId).self },
+      }));
+      return { ...view, items, next: null };
+    },
+  }),
+];

@@ -1,0 +1,16 @@
+import { renderFlake } from '../advice/flake-text.js';
+import type { Context } from '../context.js';
+import { NotFoundError } from '../model/errors.js';
+import type { Verdict } from '../model/judgement.js';
+import { askedRepo, textOptions } from './asked.js';
+import { getFlake } from './flakes.js';
+
+export async function flakeInWords(
+  context: Context,
+  id: string,
+): Promise<{ id: string; verdict: Verdict; markdown: string }> {
+  const flake = await getFlake(context, id);
+  if (!flake) throw new NotFoundError('id', `there is no flake ${id}`);
+  const markdown = renderFlake(flake, textOptions(context, askedRepo(context.config, flake.repo)));
+  return { id: flake.id, verdict: flake.judgement.verdict, markdown };
+}
