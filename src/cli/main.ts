@@ -17,6 +17,7 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   check: () => import('./check.js'),
   quarantine: () => import('./quarantine.js'),
   extract: () => import('./extract.js'),
+  explain: () => import('./explain.js'),
   group: () => import('./group.js'),
   regroup: () => import('./regroup.js'),
   migrate: () => import('./migrate.js'),

@@ -1,0 +1,35 @@
+import { type PresentedExplanation, shortName } from '../explain/present.js';
+import { paragraphs } from '../model/phrases.js';
+import { columns, indent, inert, paint, terminalWidth, wrap } from './terminal.js';
+
+const MARGIN = 2;
+const MARKS = { step: '>', failure: '!', 'clean-up': 'x', finding: '*' } as const;
+const LEGEND = 'Timeline, in UTC (> step, ! failure, x start of clean-up, * cited)';
+
+/** What `flakehound explain` prints for a person, of one failure. */
+export function explanationReport(title: string, explanation: PresentedExplanation): string {
+  const { findings, timeline, window, namespaces, pods, predecessor, notes } = explanation;
+  const width = terminalWidth() - MARGIN;
+  const facts = [
+    ['ran', window ? `${window.from.slice(0, 10)} ${window.from.slice(11, 19)}–${window.to.slice(11, 19)} UTC` : ''],
+    ['namespace', namespaces.join(', ')],
+    ...pods.map(({ name, node }) => ['pod', node ? `${name} on ${node}` : name]),
+    ['after', predecessor ?? ''],
+  ];
+  const told = findings.map(({ kind, text, lines }) => {
+    const cited = lines.map(
+      ({ file, line, text }) => `${paint('dim', inert(`${file}:${line}`))}\n${indent(inert(text), MARGIN)}`,
+    );
+    return [paint('yellow', wrap(`${kind}: ${text}`, width)), ...cited.map((each) => indent(each, MARGIN))].join('\n');
+  });
+  const rows = timeline.map(({ time, mark, file, line, text }) =>
+    inert(`${time.slice(11, 23)} ${mark ? MARKS[mark] : ' '} ${shortName(file)}:${line}  ${text}`),
+  );
+  const body = paragraphs(
+    paint('dim', columns(facts.filter(([, value]) => value))),
+    ...(told.length > 0 ? told : ['No findings.']),
+    rows.length > 0 && `${paint('dim', LEGEND)}\n${rows.join('\n')}`,
+    notes.map((note) => wrap(note, width)).join('\n'),
+  );
+  return `${paint('bold', wrap(title))}\n${indent(body, MARGIN)}`;
+}

@@ -1,0 +1,116 @@
+import type { Finding } from '../../model/explanation.js';
+import { SECOND } from '../../model/time.js';
+import { arrivalOf, awaitsRemoval, wishOf } from '../awaited.js';
+import { byTime, type Entry } from '../entry.js';
+import { DELETION, type Evidence, finding, headOf, span } from '../evidence.js';
+import { mentions, objectIn } from '../names.js';
+import { type Pod, STAGES, type Stage } from '../pods.js';
+
+/** After a short wait, what comes this much later is still "late" rather than unrelated. */
+const LEAST_PATIENCE = 30 * SECOND;
+
+type Outcome = { stage: Stage; words: string; wish: RegExp; underWayAt: Stage[] };
+
+/** Clean-up ends and removes every pod, so an outcome counts only if it was under way when the spec gave up. */
+const OUTCOMES: Outcome[] = [
+  { stage: 'succeeded', words: 'was marked Succeeded', wish: /finish|complet|succe/i, underWayAt: ['exited'] },
+  { stage: 'removed', words: 'was removed', wish: /gone|delet|remov|empty/i, underWayAt: ['deleted'] },
+  { stage: 'ready', words: 'was marked Ready', wish: /ready|availab/i, underWayAt: ['added', 'scheduled', 'started'] },
+  { stage: 'started', words: 'started', wish: /run|start/i, underWayAt: ['added', 'scheduled', 'pulling'] },
+];
+
+/** What the spec waited for came after it gave up. */
+export function late(evidence: Evidence): Finding | null {
+  const { waited, failedAt } = evidence;
+  if (waited === null) return null;
+  const isLate = (entry?: Entry): entry is Entry =>
+    entry !== undefined && entry.time > failedAt && entry.time - failedAt <= Math.max(waited, LEAST_PATIENCE);
+  const wish = wishOf(evidence);
+  const ofPods = OUTCOMES.flatMap((outcome) =>
+    evidence.pods.flatMap((pod) => {
+      const entry = pod.reached[outcome.stage];
+      return isLate(entry) && wasUnderWay(evidence, pod, outcome) ? [{ pod, outcome, entry }] : [];
+    }),
+  ).sort((a, b) => Number(b.outcome.wish.test(wish)) - Number(a.outcome.wish.test(wish)));
+  const arrival = [arrivalOf(evidence), removalOf(evidence)].find((found) => isLate(found?.entry));
+  const [ofPod] = ofPods;
+  if (ofPod && (!arrival || ofPod.outcome.wish.test(wish))) {
+    const { pod, outcome, entry } = ofPod;
+    const slowest = slowestStage(pod, entry, failedAt - waited);
+    const stage = slowest
+      ? `; its slowest stage, ${span(slowest.took)}, was from ${slowest.from.words} to ${slowest.to.words}`
+      : '';
+    return finding('late', {
+      gist: `The pod ${outcome.words} after the spec gave up`,
+      text: `The pod ${pod.name} ${outcome.words} ${span(entry.time - failedAt)} after the spec gave up${stage}.`,
+      milliseconds: entry.time - failedAt,
+      lines: [entry, arrival?.entry, slowest?.from.entry, slowest?.to.entry, evidence.mark],
+      focus: /\\?"phase\\?":\\?"\w+|exitCode=/,
+    });
+  }
+  if (!arrival) return null;
+  const { entry, object, state } = arrival;
+  return finding('late', {
+    gist: 'What the spec waited for came after it gave up',
+    text: `${object ? `"${object}"` : 'An object'} was logged as ${state} ${span(entry.time - failedAt)} after the spec gave up its wait of ${span(waited)}.`,
+    milliseconds: entry.time - failedAt,
+    lines: [entry, ofPod?.entry, evidence.mark],
+  });
+}
+
+function wasUnderWay(evidence: Evidence, { reached, logs }: Pod, { stage, underWayAt }: Outcome): boolean {
+  const { failedAt } = evidence;
+  const isEarly = (entry?: Entry | null): boolean => (entry?.time ?? Number.NaN) <= failedAt;
+  if (stage === 'removed' && !awaitsRemoval(evidence)) return false;
+  if (stage === 'succeeded') {
+    // A process that is told to stop may well exit with 0.
+    const deletedAt = reached.deleted?.time ?? Number.POSITIVE_INFINITY;
+    return (reached.exited ?? reached.succeeded ?? { time: deletedAt }).time < deletedAt;
+  }
+  // At its default verbosity the kubelet does not tell of a start, but the container's own log does.
+  if (stage === 'started' && (logs.some(({ first }) => isEarly(first)) || isEarly(reached.ready))) return false;
+  return underWayAt.some((earlier) => isEarly(reached[earlier]));
+}
+
+/** An object whose deletion began before the failure, and that a controller saw gone after it. */
+function removalOf(evidence: Evidence): { entry: Entry; object: string; state: string } | null {
+  const { controllers, namespaces, failedAt, waited, spec, cleanUp } = evidence;
+  const wasAsked = spec?.steps.some(({ says, time }) => time <= failedAt && DELETION.test(says));
+  if (!wasAsked || !awaitsRemoval(evidence)) return null;
+  const lines = controllers.flatMap(({ own }) => own).sort(byTime);
+  const isGone = ({ says }: Entry): boolean =>
+    /\b(?:gone|removed|deleted|delete event|no longer exists)\b/i.test(headOf(says));
+  const entry = lines.find((line) => line.time > failedAt && line.time <= (cleanUp?.time ?? line.time) && isGone(line));
+  const object = entry && namespaces.map((name) => objectIn(entry.says, name)).find(Boolean);
+  if (!entry || !object) return null;
+  const since = failedAt - (waited ?? 0) - LEAST_PATIENCE;
+  const wasGoing = lines.some(
+    ({ time, says }) =>
+      time > since && time <= failedAt && mentions(says, object) && /delet|finaliz|terminat/i.test(says),
+  );
+  // The first deletion after a failure is that of the clean-up, unless its line says that something has ended.
+  return wasGoing && (entry !== cleanUp || !/delete event/.test(entry.says)) ? { entry, object, state: 'gone' } : null;
+}
+
+type Moment = { entry: Entry; words: string };
+
+function slowestStage(
+  { reached, logs }: Pod,
+  end: Entry,
+  waitStart: number,
+): { from: Moment; to: Moment; took: number } | null {
+  const lastLine = logs
+    .flatMap(({ last }) => last ?? [])
+    .sort(byTime)
+    .at(-1);
+  const moments = (Object.keys(STAGES) as Stage[])
+    .flatMap((stage): Moment[] => (reached[stage] ? [{ entry: reached[stage], words: STAGES[stage].words }] : []))
+    .concat(lastLine && reached.exited ? [{ entry: lastLine, words: 'its last log line' }] : [])
+    .filter(({ entry }) => entry.time <= end.time)
+    .sort((a, b) => byTime(a.entry, b.entry));
+  const stages = moments.flatMap((to, index) => {
+    const from = moments[index - 1];
+    return from && to.entry.time > waitStart ? [{ from, to, took: to.entry.time - from.entry.time }] : [];
+  });
+  return stages.sort((a, b) => b.took - a.took)[0] ?? null;
+}
