@@ -12,6 +12,7 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import type { Context } from '../src/context.js';
+import { githubForge } from '../src/github/forge.js';
 import { HOUR } from '../src/model/time.js';
 import { loadConfig } from '../src/node/config-file.js';
 import { openSources } from '../src/node/open-bucket.js';
@@ -62,7 +63,15 @@ async function replay(seed: number, folder: string) {
   const { db, close } = await createTestDatabase();
   try {
     const log = createLogger('error', console.error);
-    const context = { config, env: {}, db, sources: await openSources(config, {}), log, now: Date.now };
+    const context = {
+      config,
+      env: {},
+      db,
+      sources: await openSources(config, {}),
+      forge: githubForge({}),
+      log,
+      now: Date.now,
+    };
     const start = Date.parse(truth.start);
     await backfill(context, { since: start });
 

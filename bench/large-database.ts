@@ -165,9 +165,9 @@ const issues = `
   delete from filed where number > 20;
 
   insert into trackers (name, complete, synced_at) select name, true, now from repos, clock;
-  insert into tracker_issues (tracker, number, title, body, opened_for, state, locked, assigned, comments, spent_comments,
+  insert into tracker_issues (tracker, number, title, body, opened_for, state, locked, comments, spent_comments,
     created_at, updated_at, read_at)
-  select tracker, number, title, '', id, 'open', false, false, 0, 0, last_seen, last_seen, last_seen from filed;
+  select tracker, number, title, '', id, 'open', false, 0, 0, last_seen, last_seen, last_seen from filed;
   insert into flake_issues (flake_id, tracker, number, origin, tied_at, recurred_at, needs_backport)
   select id, tracker, number, 'opened', last_seen, case when left(md5(id), 2) < '08' then last_seen end,
     case when left(md5(id), 2) > 'fb' then '{release-1.1}'::text[] else '{}' end

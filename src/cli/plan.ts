@@ -3,7 +3,6 @@ import { findRepo, type RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
 import type { Instant } from '../model/time.js';
-import { listFlakeFailures } from '../store/flakes/reports.js';
 import { type Plan, planRepo } from '../tasks/plan.js';
 import { parseTime } from './arguments.js';
 import { explainFlake, formatIssues, formatPlan } from './plan-report.js';
@@ -19,14 +18,8 @@ function chooseRepos({ config }: Context, name: string | undefined): RepoConfig[
   return [repo];
 }
 
-async function asJson({ db }: Context, plans: Plan[], at: Instant): Promise<string> {
-  const actions = [];
-  for (const plan of plans) {
-    for (const action of plan.actions) {
-      const failures = await listFlakeFailures(db, action.flake.id, at);
-      actions.push({ repo: plan.repo, ...action, flake: { ...action.flake, failures } });
-    }
-  }
+function asJson(plans: Plan[], at: Instant): string {
+  const actions = plans.flatMap(({ repo, actions }) => actions.map((action) => ({ repo, ...action })));
   const notFiled = plans.flatMap(({ repo, notFiled }) => notFiled.map((entry) => ({ repo, ...entry })));
   const notes = [...new Set(plans.flatMap((plan) => plan.notes))];
   return JSON.stringify({ at: new Date(at).toISOString(), notes, actions, notFiled }, null, 2);
@@ -43,9 +36,10 @@ function aboutFlake({ sources }: Context, plans: Plan[], id: string): string {
 async function plan(context: Context, options: Options): Promise<string> {
   const at = options.at ?? context.now();
   const plans: Plan[] = [];
-  for (const repo of chooseRepos(context, options.repo)) plans.push(await planRepo(context, repo, at));
+  for (const repo of chooseRepos(context, options.repo))
+    plans.push(await planRepo(context, repo, at, { withFailures: options.json ?? false }));
   for (const note of new Set(plans.flatMap(({ notes }) => notes))) console.error(`note: ${inert(note)}`);
-  if (options.json) return asJson(context, plans, at);
+  if (options.json) return asJson(plans, at);
   if (options.flake !== undefined) return aboutFlake(context, plans, options.flake);
   if (options.issues) return formatIssues(plans.flatMap(({ actions }) => actions));
   return plans.map((each) => formatPlan(each, { at, all: options.all ?? false })).join('\n\n');

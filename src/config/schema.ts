@@ -57,6 +57,7 @@ const issues = z.strictObject({
   max_per_day: count.default(5),
   headings: headings.prefault({}),
   pr_comments: z.boolean().default(false),
+  former_accounts: z.array(z.string().min(1)).default([]),
 });
 
 const repo = z.strictObject({

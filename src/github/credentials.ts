@@ -29,7 +29,7 @@ function asPkcs8(key: string): string {
 
 type Installation = { auth: ReturnType<typeof createAppAuth>; id: number };
 
-/** Outlives a pass, since `auth` holds the installation's token for its hour. */
+/** Outlives a task, since `auth` holds the installation's token for its hour. */
 const installations = new Map<string, Installation>();
 
 function appCredentials(appId: string, key: string, repo: string, request: Request): Credentials {

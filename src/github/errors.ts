@@ -1,23 +1,16 @@
 import { describeError } from '../model/errors.js';
 import { SECOND } from '../model/time.js';
-
-/** Only after `unavailable` may a write have happened all the same. */
-export type Trouble = 'unavailable' | 'rate-limit' | 'credentials' | 'permission' | 'refused';
+import { TrackerError, type Trouble } from '../model/tracker.js';
 
 type Details = { status?: number; waitMs?: number | null };
 
-export class GitHubError extends Error {
-  override name = 'GitHubError';
-  readonly trouble: Trouble;
+/** Only adapters look at the status. */
+export class GitHubError extends TrackerError {
   readonly status: number | null;
-  /** How long GitHub asked us to stay away, if it said. */
-  readonly waitMs: number | null;
 
   constructor(trouble: Trouble, message: string, { status, waitMs }: Details = {}) {
-    super(message);
-    this.trouble = trouble;
+    super(trouble, message, waitMs);
     this.status = status ?? null;
-    this.waitMs = waitMs ?? null;
   }
 }
 

@@ -1,11 +1,9 @@
 import { request } from '@octokit/request';
-import { SECOND } from '../model/time.js';
+import { REQUEST_TIMEOUT } from '../model/tracker.js';
 import { GitHubError } from './errors.js';
 
 export type Request = typeof request;
 
-/** GitHub itself gives up after 10 s. A lease and an intent both outlast this. */
-export const REQUEST_TIMEOUT = 15 * SECOND;
 const MAX_REDIRECTS = 5;
 
 /** Left to itself, `fetch` repeats a redirected POST as a GET, and the lost write looks like a success. */

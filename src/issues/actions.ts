@@ -1,29 +1,32 @@
 import type { IssuesConfig } from '../config/config.js';
-import type { Fix, MirroredIssue, OwedComment, Tie } from '../model/issue.js';
+import type { Fix, FlakeIssue, MirroredIssue, OwedComment } from '../model/issue.js';
 import type { Judgement, Verdict } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
+import type { CloseReason } from './close-reasons.js';
+import type { Company } from './sets.js';
 
-export type Tied = { tie: Tie; issue: MirroredIssue };
+export type LinkedIssue = { link: FlakeIssue; issue: MirroredIssue };
 
 /** All that is needed to decide about one flake. */
 export type Situation = {
   judgement: Judgement;
   ruleIssue: number | null;
   /** Its own issues and those of the flakes merged into it. */
-  tied: Tied[];
+  linked: LinkedIssue[];
+  company: Company;
   config: IssuesConfig;
   now: Instant;
 };
 
 /** A change to an issue that exists. */
-export type Change = Tied & { reason: string } & (
+export type Change = LinkedIssue & { reason: string } & (
     | { action: 'adopt' }
-    /** `from` is set when the verdict has changed, which is worth a comment. */
+    /** `from` is set when the verdict has changed, which is worth a comment. Otherwise it is routine. */
     | { action: 'update'; from: Verdict | null }
     | { action: 'reopen'; runs: RunRef[]; fix: Fix | null }
     | { action: 'backport'; branch: string; run: RunRef; fix: Fix }
-    | { action: 'close'; duplicateOf: number | null }
+    | ({ action: 'close' } & CloseReason)
     | { action: 'comment'; owed: OwedComment }
   );
 
@@ -31,6 +34,12 @@ export type Change = Tied & { reason: string } & (
 export type Opening = { action: 'open'; reason: string; supersedes: number | null };
 
 export type Decision = Change | Opening | { action: 'none'; reason: string };
+
+/** People marked an issue as a duplicate, or took that back. The flake's verdict no longer holds. */
+export type Regrouping = { reason: string; issue: number; link: FlakeIssue } & (
+  | { action: 'merge'; into: string }
+  | { action: 'unmerge'; flakeId: string }
+);
 
 export function labelsFor(verdict: Verdict, config: IssuesConfig): string[] {
   return verdict === 'broken' ? config.broken_labels : config.labels;

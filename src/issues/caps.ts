@@ -1,31 +1,26 @@
 import type { IssuesConfig } from '../config/config.js';
-import type { Judgement } from '../model/judgement.js';
+import type { Verdict } from '../model/judgement.js';
 
-/** Our issues that are open now, and those that we opened in the last day. */
-type Usage = { open: number; openedToday: number };
-type Caps = Pick<IssuesConfig, 'max_open' | 'max_per_day'>;
-type Capped<Candidate> = { candidate: Candidate; action: 'open' | 'hold'; reason: string };
+/** An issue of ours. `isRecent`: opened in the last day. Its flake has no failures once a rule ignores them. */
+export type OpenedIssue = { isOpen: boolean; isRecent: boolean; openedAs: Verdict | null; hasFailures: boolean };
 
-function capReached({ open, openedToday }: Usage, { max_open, max_per_day }: Caps): string | null {
-  if (open >= max_open) return `Held until an issue closes: max_open is ${max_open}.`;
-  if (openedToday >= max_per_day) return `Held for another day: max_per_day is ${max_per_day}.`;
-  return null;
-}
+export const justOpened = (as: Verdict): OpenedIssue => ({
+  isOpen: true,
+  isRecent: true,
+  openedAs: as,
+  hasFailures: true,
+});
 
-/** Worst first. A breakage is never held, but uses up room like any other issue. */
-export function applyCaps<Candidate extends { judgement: Judgement }>(
-  candidates: readonly Candidate[],
-  usage: Usage,
-  caps: Caps,
-): Capped<Candidate>[] {
-  let opened = 0;
-  return candidates
-    .toSorted(({ judgement: a }, { judgement: b }) => b.rank - a.rank || a.firstSeen - b.firstSeen)
-    .map((candidate) => {
-      const { verdict, summary } = candidate.judgement;
-      const held = capReached({ open: usage.open + opened, openedToday: usage.openedToday + opened }, caps);
-      if (held && verdict !== 'broken') return { candidate, action: 'hold', reason: held };
-      opened++;
-      return { candidate, action: 'open', reason: summary };
-    });
+/** Breakages have a daily allowance of their own, so that neither kind keeps the other out. `max_open` holds none. */
+export function whyHeld(
+  verdict: Verdict,
+  opened: readonly OpenedIssue[],
+  { max_open, max_per_day }: Pick<IssuesConfig, 'max_open' | 'max_per_day'>,
+): string | null {
+  const isBreakage = verdict === 'broken';
+  const open = opened.filter(({ isOpen, hasFailures }) => isOpen && hasFailures);
+  if (!isBreakage && open.length >= max_open) return `Held until an issue closes: max_open is ${max_open}.`;
+  const today = opened.filter(({ isRecent, openedAs }) => isRecent && (openedAs === 'broken') === isBreakage);
+  if (today.length < max_per_day) return null;
+  return `Held for another day: max_per_day is ${max_per_day}${isBreakage ? ', for breakages too' : ''}.`;
 }

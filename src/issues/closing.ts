@@ -11,6 +11,9 @@ const DUPLICATE = /\bdup(?:e|licat(?:es?|ed|ion))?\b/i;
 const DOUBT = /\b(?:not?|never|maybe|perhaps|possibl[ye]|might|could|if|whether)\b|n['’]t\b/i;
 /** What may stand between the word and its target: "duplicate of #1", "dup: #1", "duplicated by [#1]". */
 const LINKING_WORDS = /^(?:[\s:*_([<]|\b(?:of|with|by|to|issue|see)\b)*/i;
+/** What stands before the word when it has no target: nothing, "closing as a", "this is a", "looks like a". */
+const SAID_OF_THE_ISSUE =
+  /(?:^|[,;:(]|\b(?:as|(?:this|it|that)(?: issue| one)?(?: is| was|['’]s)|(?:looks|seems)(?: like| to be)?))\W*(?:(?:an?|just|another|exact|indeed|clearly)\W+)*$/i;
 const CLOSE_COMMAND = /^\/close\b.*$/gim;
 
 type Reference = { number: number; local: boolean };
@@ -51,9 +54,11 @@ function duplicateClaim(comment: IssueComment, repo: string): Claim | null {
   if (sentence.trimEnd().endsWith('?')) return null;
 
   const rest = after.replace(LINKING_WORDS, '');
-  if (rest.search(REFERENCE) === 0) return { target: referencesIn(rest, repo)[0] };
-  // "A duplicate key, see #1" speaks of something else; "closing as a duplicate" does not.
-  return /^\w/.test(rest) ? null : { target: referencesIn(ownWords(comment), repo)[0] };
+  if (rest.search(REFERENCE) === 0 && !/\bthe\W*$/i.test(before)) return { target: referencesIn(rest, repo)[0] };
+  // "A duplicate key, see #1" and "#7 removes the duplicate" speak of something else.
+  return /^\w/.test(rest) || !SAID_OF_THE_ISSUE.test(before)
+    ? null
+    : { target: referencesIn(ownWords(comment), repo)[0] };
 }
 
 /** The target by the last word of the closer or a collaborator. A bare "duplicate" means the issue linked before. */

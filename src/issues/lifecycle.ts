@@ -2,16 +2,15 @@ import type { Fix, Written } from '../model/issue.js';
 import type { Judgement, Occurrence, Verdict } from '../model/judgement.js';
 import { count } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
-import { DAY, type Instant } from '../model/time.js';
-import type { Decision, Situation, Tied } from './actions.js';
+import type { Instant } from '../model/time.js';
+import { isCorroborated } from '../model/witness.js';
+import { type Decision, type LinkedIssue, labelsFor, type Situation } from './actions.js';
+import { reasonToClose, whyLeftOpen } from './close-reasons.js';
 import { whyNotFiled } from './eligibility.js';
 import { RECENTLY_CLOSED } from './mirror.js';
 
-/** After someone writes on an issue, it is theirs to close for this long. */
-const CONVERSATION = 7 * DAY;
-
 const none = (reason: string): Decision => ({ action: 'none', reason });
-const isOurs = ({ tie }: Tied): boolean => tie.origin === 'opened';
+const isOurs = ({ link }: LinkedIssue): boolean => link.origin === 'opened';
 
 export const isFailing = (verdict: Verdict): boolean => verdict === 'flaky' || verdict === 'broken';
 export const standingKey = (run: RunRef): string => `${run.branch}@${run.base}`;
@@ -22,36 +21,47 @@ export function provenRuns({ verdict, occurrences }: Judgement): RunRef[] {
   return isFailing(verdict) ? proven.map(({ run }) => run) : [];
 }
 
+/** One author's PRs can say anything. With `min_failures: 1` a repo chooses to trust them all the same. */
+const isCredible = (runs: RunRef[], { config }: Situation): boolean =>
+  config.min_failures === 1 || isCorroborated(runs);
+
+/** Whether more than one author's word stands behind the flake, so that something may be written about it. */
+export function isAttested(situation: Situation): boolean {
+  const { judgement, config, now } = situation;
+  return isCorroborated(judgement.occurrences.map(({ run }) => run)) || whyNotFiled(judgement, config, now) === null;
+}
+
 function hasNewFailure({ occurrences }: Judgement, written: Written | null): boolean {
   return occurrences.some(({ run }) => !written?.runs.includes(run.id));
 }
 
 /** Figures move with the window and with every green run. Only a failure is worth an edit, or a proof for one. */
-function hasNewEvidence(judgement: Judgement, written: Written | null): boolean {
+function hasNewEvidence({ judgement, company }: Situation, written: Written | null): boolean {
+  if (company.followers.some(({ id }) => !written?.followers?.includes(id))) return true;
   const isNewlyProven = ({ run, proof }: Occurrence): boolean => proof !== null && !written?.proven.includes(run.id);
   return hasNewFailure(judgement, written) || judgement.occurrences.some(isNewlyProven);
 }
 
 /** The one to keep comes first: a rule's, then a person's, then the oldest of ours. */
-function openIssues(tied: Tied[]): Tied[] {
-  const precedence = ({ tie }: Tied): number => ['rule', 'duplicate', 'matched', 'opened'].indexOf(tie.origin);
-  return tied
-    .filter(({ tie, issue }) => !tie.retired && !issue.gone && issue.state === 'open')
+function openIssues(linked: LinkedIssue[]): LinkedIssue[] {
+  const precedence = ({ link }: LinkedIssue): number => ['rule', 'duplicate', 'matched', 'opened'].indexOf(link.origin);
+  return linked
+    .filter(({ link, issue }) => !link.retired && !issue.gone && issue.state === 'open')
     .sort((a, b) => precedence(a) - precedence(b) || a.issue.number - b.issue.number);
 }
 
 /** The issue whose state decides: an open one, else the last to end. A duplicate yields to its target. */
-export function governing(tied: Tied[]): Tied | undefined {
-  const live = tied.filter(({ tie, issue }) => !tie.retired && !(issue.gone && tie.origin === 'duplicate'));
-  const yields = ({ issue: { closing } }: Tied): boolean =>
+export function governing(linked: LinkedIssue[]): LinkedIssue | undefined {
+  const live = linked.filter(({ link, issue }) => !link.retired && !(issue.gone && link.origin === 'duplicate'));
+  const yields = ({ issue: { closing } }: LinkedIssue): boolean =>
     closing?.kind === 'duplicate' && live.some(({ issue }) => issue.number === closing.of);
-  const endedAt = ({ tie, issue }: Tied): Instant => issue.closedAt ?? tie.tiedAt;
+  const endedAt = ({ link, issue }: LinkedIssue): Instant => issue.closedAt ?? link.linkedAt;
   const ended = live.toSorted((a, b) => Number(yields(a)) - Number(yields(b)) || endedAt(b) - endedAt(a));
-  return openIssues(tied)[0] ?? ended[0];
+  return openIssues(linked)[0] ?? ended[0];
 }
 
 /** People have said that they want no issue here, or have taken it where we cannot follow. */
-export function whySilenced({ issue: { number, closing, gone } }: Tied): string | null {
+export function whySilenced({ issue: { number, closing, gone } }: LinkedIssue): string | null {
   if (gone === 'hidden') return `#${number} is not an issue that we can read.`;
   if (gone) return null;
   if (closing?.kind === 'not-planned') return `#${number} was closed as not planned.`;
@@ -59,24 +69,17 @@ export function whySilenced({ issue: { number, closing, gone } }: Tied): string 
   return null;
 }
 
-function decideResolved({ judgement, now }: Situation, { tie, issue }: Tied): Decision {
-  const staysOpen = (why: string): Decision => none(`Resolved, but #${issue.number} stays open: ${why}.`);
-  if (issue.assigned) return staysOpen('someone is assigned');
-  if (tie.closedAfter === judgement.lastSeen) return staysOpen('someone reopened it');
-  if (issue.spokenAt === null) return staysOpen('its comments have not been read');
-  if (now - issue.spokenAt < CONVERSATION) return staysOpen('someone wrote there this week');
-  return { action: 'close', tie, issue, duplicateOf: null, reason: judgement.summary };
-}
-
-function decideOurs(situation: Situation, open: Tied): Decision {
+function decideOurs(situation: Situation, open: LinkedIssue): Decision {
   const { judgement } = situation;
-  const { written } = open.tie;
-  if (judgement.verdict === 'resolved') return decideResolved(situation, open);
+  const { written } = open.link;
   if (written && isFailing(judgement.verdict) && written.verdict !== judgement.verdict) {
     const reason = `It was ${written.verdict} and is now ${judgement.verdict}.`;
     return { action: 'update', ...open, from: written.verdict, reason };
   }
-  if (!hasNewEvidence(judgement, written)) return none(`#${open.issue.number} is open and up to date.`);
+  if (written?.labels && String(written.labels) !== String(labelsFor(written.verdict, situation.config))) {
+    return { action: 'update', ...open, from: null, reason: 'The configuration asks for other labels.' };
+  }
+  if (!hasNewEvidence(situation, written)) return none(`#${open.issue.number} is open and up to date.`);
   return {
     action: 'update',
     ...open,
@@ -85,30 +88,34 @@ function decideOurs(situation: Situation, open: Tied): Decision {
   };
 }
 
-function decideTheirs({ judgement }: Situation, open: Tied): Decision {
-  const { written, origin } = open.tie;
+function decideTheirs(situation: Situation, open: LinkedIssue): Decision {
+  const { judgement } = situation;
+  const { written, origin } = open.link;
   const covers = origin === 'rule' ? `A rule gives it to #${open.issue.number}.` : `#${open.issue.number} covers it.`;
   if (!written) return isFailing(judgement.verdict) ? { action: 'adopt', ...open, reason: covers } : none(covers);
   const verdictChanged = judgement.verdict !== 'suspect' && written.verdict !== judgement.verdict;
-  if (!verdictChanged && !hasNewEvidence(judgement, written)) return none(covers);
+  if (!verdictChanged && !hasNewEvidence(situation, written)) return none(covers);
   return { action: 'update', ...open, from: null, reason: `Our comment on #${open.issue.number} is out of date.` };
 }
 
-function decideRecurrence({ now }: Situation, closed: Tied, runs: RunRef[], fix: Fix | null): Decision {
+function decideRecurrence(situation: Situation, closed: LinkedIssue, runs: RunRef[], fix: Fix | null): Decision {
+  const { now, judgement } = situation;
   const { number, locked, closedAt } = closed.issue;
+  if (judgement.awaitsFailure) return none(`#${number} is closed, and it has not failed since the upgrade.`);
+  if (!isCredible(runs, situation)) return none(`#${number} is closed, and only one author's PRs show it to be back.`);
   const recurs = fix
     ? `It failed on code that contains the fix for #${number}`
     : `It has ${count(runs.length, 'proven failure')} since #${number} was closed`;
   const obstacle =
     (locked && 'that issue is locked') ||
-    ((!isOurs(closed) || closed.tie.cannotReopen) && 'that issue is not ours to reopen') ||
+    ((!isOurs(closed) || closed.link.cannotReopen) && 'that issue is not ours to reopen') ||
     (now - (closedAt ?? now) > RECENTLY_CLOSED && 'that issue has been closed for over 30 days');
   if (obstacle) return { action: 'open', supersedes: number, reason: `${recurs}, and ${obstacle}.` };
   return { action: 'reopen', ...closed, runs, fix, reason: `${recurs}.` };
 }
 
-function decideFixed(situation: Situation, closed: Tied, fix: Fix): Decision {
-  const { tie, issue } = closed;
+function decideFixed(situation: Situation, closed: LinkedIssue, fix: Fix): Decision {
+  const { link, issue } = closed;
   const proven = provenRuns(situation.judgement).filter((run) => run.base !== null);
   const recurrences = proven.filter((run) => fix.standings[standingKey(run)] === 'contains');
   if (recurrences.length > 0) return decideRecurrence(situation, closed, recurrences, fix);
@@ -116,7 +123,7 @@ function decideFixed(situation: Situation, closed: Tied, fix: Fix): Decision {
   for (const run of proven) {
     const { branch } = run;
     const isUnported = fix.standings[standingKey(run)] === 'unported' && run.startedAt > fix.at;
-    if (!isUnported || !branch || issue.locked || tie.backportsAsked.includes(branch)) continue;
+    if (!isUnported || !branch || issue.locked || link.backportsAsked.includes(branch)) continue;
     const reason = `It still fails on a release branch that lacks the fix for #${issue.number}.`;
     return { action: 'backport', ...closed, branch, run, fix, reason };
   }
@@ -125,7 +132,7 @@ function decideFixed(situation: Situation, closed: Tied, fix: Fix): Decision {
   return none(`#${issue.number} was fixed, and no failure has come from code that contains the fix.`);
 }
 
-function decideClosed(situation: Situation, closed: Tied): Decision {
+function decideClosed(situation: Situation, closed: LinkedIssue): Decision {
   const { number, closing, closedAt, fix } = closed.issue;
   if (!closing || closing.kind === 'unknown') return none(`It is not known yet why #${number} was closed.`);
   if (closing.kind === 'fixed' && fix) return decideFixed(situation, closed, fix);
@@ -137,6 +144,10 @@ function decideClosed(situation: Situation, closed: Tied): Decision {
   );
 }
 
+export function describeLead({ id, issue }: NonNullable<Situation['company']['lead']>): string {
+  return `It fails together with flake ${id}, ${issue === null ? 'and shares its issue' : `so #${issue} covers it`}.`;
+}
+
 function decideUnfiled({ judgement, config, now }: Situation): Decision {
   const why = whyNotFiled(judgement, config, now);
   return why ? none(why) : { action: 'open', supersedes: null, reason: judgement.summary };
@@ -144,33 +155,36 @@ function decideUnfiled({ judgement, config, now }: Situation): Decision {
 
 /** The next thing to do on GitHub for one flake. What has not been looked up is unknown, and waits. */
 export function decide(situation: Situation): Decision {
-  for (const { tie, issue } of situation.tied) {
-    if (tie.owed?.state !== issue.state || issue.locked || issue.gone) continue;
-    return { action: 'comment', tie, issue, owed: tie.owed, reason: `A comment on #${issue.number} was interrupted.` };
+  for (const { link, issue } of situation.linked) {
+    if (link.owed?.state !== issue.state || issue.locked || issue.gone) continue;
+    return {
+      action: 'comment',
+      link,
+      issue,
+      owed: link.owed,
+      reason: `A comment on #${issue.number} was interrupted.`,
+    };
   }
-  const current = governing(situation.tied);
+  if (situation.company.lead) return none(describeLead(situation.company.lead));
+  const current = governing(situation.linked);
   if (!current) return decideUnfiled(situation);
-  const { tie, issue } = current;
+  const { link, issue } = current;
 
   const silenced = whySilenced(current);
   if (silenced) return none(silenced);
   if (issue.gone) {
-    const isNews = hasNewFailure(situation.judgement, tie.written);
+    const isNews = hasNewFailure(situation.judgement, link.written);
     return isNews ? decideUnfiled(situation) : none(`#${issue.number} was deleted, and it has not failed since.`);
   }
   if (issue.state === 'closed') return decideClosed(situation, current);
 
-  const surplus = openIssues(situation.tied).find(
-    (other) => isOurs(other) && other.issue.number !== issue.number && !other.issue.locked,
-  );
-  if (surplus) {
-    return {
-      action: 'close',
-      ...surplus,
-      duplicateOf: issue.number,
-      reason: `#${issue.number} tracks the same flake.`,
-    };
+  const ours = openIssues(situation.linked).filter((each) => isOurs(each) && !each.issue.locked);
+  for (const open of ours.toReversed()) {
+    const why = reasonToClose(situation, open, current);
+    const obstacle = why && whyLeftOpen(situation, open, why);
+    if (why) return obstacle ? none(obstacle) : { action: 'close', ...open, ...why };
   }
   if (issue.locked) return none(`#${issue.number} is locked.`);
+  if (!isAttested(situation)) return none(`#${issue.number} covers it, and only one author's PRs show it.`);
   return isOurs(current) ? decideOurs(situation, current) : decideTheirs(situation, current);
 }

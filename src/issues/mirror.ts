@@ -23,7 +23,8 @@ export function placeholder(number: number, gone: MirroredIssue['gone'], now: In
     openedFor: null,
     state: 'open',
     locked: false,
-    assigned: false,
+    labels: [],
+    assignees: [],
     comments: 0,
     spentComments: 0,
     spokenAt: null,
@@ -40,18 +41,18 @@ export function placeholder(number: number, gone: MirroredIssue['gone'], now: In
 
 /** Times have whole seconds, so two changes can share one. */
 export function hasChanged(known: MirroredIssue, remote: RemoteIssue): boolean {
-  const fields = ['updatedAt', 'state', 'closedAt', 'comments', 'locked', 'assigned'] as const;
-  return known.gone !== null || fields.some((field) => known[field] !== remote[field]);
+  const fields = ['updatedAt', 'state', 'closedAt', 'comments', 'locked', 'labels', 'assignees'] as const;
+  return known.gone !== null || fields.some((field) => String(known[field]) !== String(remote[field]));
 }
 
 /** What we knew, brought up to date. Whatever was concluded from an older version is dropped. */
 export function absorb(known: MirroredIssue, remote: RemoteIssue, now: Instant): MirroredIssue {
-  const { author, state, locked, assigned, comments, createdAt, updatedAt, closedAt } = remote;
+  const { author, state, locked, labels, assignees, comments, createdAt, updatedAt, closedAt } = remote;
   const isOld = closedAt !== null && now - closedAt > RECENTLY_CLOSED;
   const wasReopened = known.state === 'closed' && known.closedAt !== closedAt;
   return {
     ...known,
-    ...{ author, state, locked, assigned, comments, createdAt, updatedAt, closedAt },
+    ...{ author, state, locked, labels, assignees, comments, createdAt, updatedAt, closedAt },
     ...(hasChanged(known, remote) && { closing: null, spokenAt: comments === 0 ? 0 : null }),
     title: storable(remote.title, 1000),
     body: isOld ? storable(remote.body.slice(0, OLD_BODY_LENGTH), OLD_BODY_LENGTH) : storable(remote.body, BODY_LENGTH),

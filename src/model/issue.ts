@@ -35,7 +35,7 @@ export type RemoteIssue = IssueAddress & {
   closedBy: string | null;
   labels: string[];
   locked: boolean;
-  assigned: boolean;
+  assignees: string[];
   comments: number;
   isPull: boolean;
   createdAt: Instant;
@@ -83,11 +83,12 @@ export type MirroredIssue = {
   /** Bounded, with secrets masked. */
   body: string;
   author: string | null;
-  /** The flake that we opened it for. */
+  /** The flake that its marker names, if it is by an account of ours. We may not know that flake. */
   openedFor: string | null;
   state: 'open' | 'closed';
   locked: boolean;
-  assigned: boolean;
+  labels: string[];
+  assignees: string[];
   comments: number;
   /** How many of its comments belong to earlier closings, and so say nothing of the latest. */
   spentComments: number;
@@ -114,7 +115,11 @@ export type Written = IssueText & {
   runs: number[];
   proven: number[];
   /** Settled when the issue is opened, so that edits leave these lines as they are. */
-  context: { earlierIssues?: IssueAddress[]; supersedes?: number; labelCommands?: boolean };
+  context: { earlierIssues?: IssueAddress[]; supersedes?: number; labelCommands?: boolean; openedAs?: Verdict };
+  /** The flakes that it lists as failing together with this one. */
+  followers?: string[];
+  /** The labels that we gave it, which are the only ones that we take off. */
+  labels?: string[];
   /** An edit whose outcome we did not learn: what was `sent`, and the `body` of ours that it was made from. */
   editing?: { sent: string; body: string };
 };
@@ -127,9 +132,9 @@ export type OwedComment = {
   body: string;
 };
 
-/** The bond between a flake and an issue. */
-export type Tie = {
-  /** As it was when the tie was made. It may since have been merged into another flake. */
+/** The link between a flake and an issue. */
+export type FlakeIssue = {
+  /** As it was when the link was made. It may since have been merged into another flake. */
   flakeId: string;
   number: number;
   origin: 'opened' | 'matched' | 'rule' | 'duplicate';
@@ -139,7 +144,7 @@ export type Tie = {
   mergedFlake: string | null;
   /** Why it no longer counts. `surplus`: we closed it because the flake had two. */
   retired: 'surplus' | null;
-  tiedAt: Instant;
+  linkedAt: Instant;
   written: Written | null;
   /** Our comment on a person's issue. */
   commentId: number | null;
@@ -161,7 +166,7 @@ export type Intent = {
   written: Written;
 };
 
-/** Where filing stands for one flake, apart from its ties. */
+/** Where filing stands for one flake, apart from its links. */
 export type Filing = {
   flakeId: string;
   intent: Intent | null;
@@ -170,5 +175,5 @@ export type Filing = {
   /** What the flake and people's issues were like when they last matched nothing. */
   unmatched: string | null;
   /** The last attempt failed. The next waits until `retryAt`, unless the flake or its issue leaves `situation`. */
-  setback: { error: string; attempts: number; retryAt: Instant; situation: string } | null;
+  failure: { error: string; attempts: number; retryAt: Instant; situation: string } | null;
 };

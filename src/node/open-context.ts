@@ -1,6 +1,7 @@
 import type { Config } from '../config/config.js';
 import type { Environment } from '../config/environment.js';
 import type { Context } from '../context.js';
+import { githubForge } from '../github/forge.js';
 import type { Logger } from '../model/log.js';
 import { openDatabase, requireMigrated } from './database.js';
 import { openSources } from './open-bucket.js';
@@ -18,5 +19,5 @@ export async function openContext(
     await close();
     throw error;
   }
-  return { context: { config, env, db, sources, log, now: Date.now }, close };
+  return { context: { config, env, db, sources, forge: githubForge(env), log, now: Date.now }, close };
 }

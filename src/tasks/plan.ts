@@ -1,34 +1,43 @@
 import { type RepoConfig, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
-import { GitHub } from '../github/client.js';
-import { hasCredentials } from '../github/credentials.js';
-import { GitHubError } from '../github/errors.js';
-import type { Change } from '../issues/actions.js';
-import { applyCaps } from '../issues/caps.js';
-import { decide } from '../issues/lifecycle.js';
+import type { Action, Step } from '../issues/plan.js';
 import type { FlakeKind } from '../model/flake.js';
 import type { IssueText } from '../model/issue.js';
 import type { Judgement, Verdict } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
+import { TrackerError } from '../model/tracker.js';
+import { rolledBack } from '../store/db.js';
+import { isGroupingStale } from '../store/flakes/regroup.js';
+import { listFlakeFailures } from '../store/flakes/reports.js';
 import { findRepoId } from '../store/repos.js';
-import { findTracker } from '../store/tracker/lease.js';
-import { type JudgedFlake, judgementsAt } from './judge.js';
-import { type Candidate, capUsage } from './tracker/filing.js';
-import { Ledger } from './tracker/ledger.js';
-import { listChanges } from './tracker/listing.js';
-import { isOnline, type Pass } from './tracker/pass.js';
-import { describeFailure } from './tracker/setbacks.js';
-import { type Regrouping, situationOf, survey } from './tracker/survey.js';
+import { loadMergesElsewhere } from '../store/tracker/links.js';
+import { type JudgedFlake, judgeDirty, judgementsAt } from './judge.js';
+import { regroupIfStale } from './regroup.js';
+import { gatherAll, plan } from './tracker/driver.js';
+import { describeFailure } from './tracker/failures.js';
+import { undoMergesElsewhere } from './tracker/records.js';
+import { refreshMirror } from './tracker/refresh.js';
+import { type FlakeState, openSession, type Session } from './tracker/session.js';
 import { reportOf, wordChange, wordNewIssue } from './tracker/wording.js';
 
-export type PlannedFlake = { id: string; kind: FlakeKind; title: string; verdict: Verdict; judgement: Judgement };
+export type PlannedFlake = {
+  id: string;
+  kind: FlakeKind;
+  title: string;
+  verdict: Verdict;
+  judgement: Judgement;
+  /** The flake whose issue it shares, since they fail together. */
+  lead: string | null;
+  followers: string[];
+};
 
 export type PlannedAction = IssueText & {
-  action: 'open' | 'hold' | Change['action'] | Regrouping['action'];
+  action: Exclude<Action['action'], 'none'>;
   reason: string;
   /** The issue that it changes, if that exists. */
   issue: number | null;
-  flake: PlannedFlake;
+  /** `failures` are its own and its followers', and are given only when they are asked for. */
+  flake: PlannedFlake & { failures: Awaited<ReturnType<typeof listFlakeFailures>> };
 };
 
 export type Plan = {
@@ -41,73 +50,107 @@ export type Plan = {
   notFiled: { flake: PlannedFlake; reason: string }[];
 };
 
-function plannedFlake({ id, kind, title, judgement }: JudgedFlake): PlannedFlake {
-  return { id, kind, title, verdict: judgement.verdict, judgement };
+function plannedFlake({ id, kind, title, judgement, lead, followers }: JudgedFlake & FlakeState): PlannedFlake {
+  return { id, kind, title, verdict: judgement.verdict, judgement, lead, followers };
 }
 
-/** Runs `work`. If GitHub fails, says so and runs it again without GitHub, as the rest of the plan then does too. */
-async function withFallback<Result>(pass: Pass, notes: string[], work: () => Promise<Result>): Promise<Result> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!(error instanceof GitHubError)) throw error;
-    notes.push(`GitHub could not be read, so this goes by the issues already known: ${describeFailure(error)}`);
-    pass.github = null;
-    return work();
+type Options = { at: Instant; withFailures: boolean };
+
+/** `taken` holds the titles of the new issues that come before it. */
+async function textOf(
+  session: Session,
+  { flake, action }: Step<JudgedFlake & FlakeState>,
+  taken: string[],
+): Promise<IssueText & { issue: number | null }> {
+  if ('supersedes' in action) {
+    const { title, body } = await wordNewIssue(session, await reportOf(session, flake), action, taken);
+    return { title, body, issue: null };
   }
+  if (action.action === 'none') return { title: flake.title, body: '', issue: null };
+  if (action.action === 'merge' || action.action === 'unmerge')
+    return { title: flake.title, body: '', issue: action.issue };
+  const { title, body } = await wordChange(session, await reportOf(session, flake), action);
+  return { title: title || flake.title, body, issue: action.issue.number };
 }
 
-async function planOpenings(
-  pass: Pass,
-  candidates: (Candidate & { flake: PlannedFlake })[],
-  notes: string[],
-): Promise<PlannedAction[]> {
-  const actions: PlannedAction[] = [];
-  for (const { candidate, action, reason } of applyCaps(candidates, await capUsage(pass), pass.repo.issues)) {
-    const { dossier, opening, flake } = candidate;
-    const report = await reportOf(pass, dossier);
-    const planned = actions.map(({ title }) => title);
-    const { title, body } = await withFallback(pass, notes, () => wordNewIssue(pass, report, opening, planned));
-    actions.push({ action, reason: action === 'open' ? opening.reason : reason, title, body, issue: null, flake });
-  }
-  return actions;
-}
-
-async function planFlakes(pass: Pass, judged: JudgedFlake[], at: Instant, plan: Plan): Promise<void> {
-  const candidates: (Candidate & { flake: PlannedFlake })[] = [];
-  for (const dossier of await pass.ledger.dossiers(judged)) {
-    const flake = plannedFlake(dossier);
-    const { regrouping, failure } = await withFallback(pass, plan.notes, () => survey(pass, dossier, at));
-    if (failure) plan.notes.push(`Flake ${flake.id} waits for a look-up that failed: ${describeFailure(failure)}`);
-    if (regrouping) {
-      plan.actions.push({ ...regrouping, title: flake.title, body: '', flake });
+async function planFlakes(session: Session, judged: JudgedFlake[], { at, withFailures }: Options): Promise<Plan> {
+  const { context, repo } = session;
+  const result: Plan = { repo: repo.repo, notes: [], actions: [], notFiled: [] };
+  for (const step of await plan(session, await gatherAll(session, judged, at), at)) {
+    const { action, reason } = step.action;
+    const { id, followers, hasFailed, filing } = step.flake;
+    const flake = plannedFlake(step.flake);
+    if (hasFailed) result.notes.push(`Flake ${id} waits for a look-up that failed: ${filing.failure?.error}`);
+    if (action === 'none') {
+      result.notFiled.push({ flake, reason });
       continue;
     }
-    const decision = decide(situationOf(pass, dossier, at));
-    const { action, reason } = decision;
-    if (action === 'none') plan.notFiled.push({ flake, reason });
-    else if (action === 'open') candidates.push({ dossier, judgement: dossier.judgement, opening: decision, flake });
-    else {
-      const { title, body } = await wordChange(pass, await reportOf(pass, dossier), decision);
-      plan.actions.push({ action, reason, title: title || flake.title, body, issue: decision.issue.number, flake });
-    }
+    const taken = result.actions.filter(({ issue }) => issue === null).map(({ title }) => title);
+    const failures = [];
+    for (const each of withFailures ? [id, ...followers] : [])
+      failures.push(...(await listFlakeFailures(context.db, each, at)));
+    result.actions.push({ action, reason, ...(await textOf(session, step, taken)), flake: { ...flake, failures } });
   }
-  plan.actions.unshift(...(await planOpenings(pass, candidates, plan.notes)));
+  result.actions.sort((a, b) => Number(a.issue !== null) - Number(b.issue !== null));
+  return result;
 }
 
-/** What would be done on GitHub and why, whatever the mode, from the runs finished by `at`. Changes nothing. */
-export async function planRepo(context: Context, repo: RepoConfig, at: Instant = context.now()): Promise<Plan> {
-  const { db, env, now } = context;
-  const plan: Plan = { repo: repo.repo, notes: [], actions: [], notFiled: [] };
-  const github = hasCredentials(env) ? new GitHub(env, trackerOf(repo), now) : null;
-  if (!github) plan.notes.push('There are no GitHub credentials, so this goes by the issues already known.');
-  const repoId = await findRepoId(db, repo.repo);
-  if (repoId === null) return plan;
+/** Runs `work` on the flakes as the configuration now has them. Where that takes a regrouping, it is rolled back. */
+async function asConfigured(
+  context: Context,
+  repo: RepoConfig,
+  repoId: number,
+  work: (context: Context) => Promise<Plan>,
+): Promise<Plan> {
+  const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
+  const isStale =
+    (await isGroupingStale(context.db, repoId, repo.rules)) ||
+    (await loadMergesElsewhere(context.db, scope)).length > 0;
+  if (!isStale) return work(context);
+  return rolledBack(context.db, async (db) => {
+    const trial = { ...context, db };
+    await undoMergesElsewhere(db, scope);
+    await regroupIfStale(trial, repo);
+    await judgeDirty(trial, repo.repo);
+    return work(trial);
+  });
+}
 
-  const tracker = trackerOf(repo).toLowerCase();
-  const ledger = new Ledger(db, { repoId, tracker }, { row: await findTracker(db, tracker), dry: true });
-  const pass: Pass = { context, repo, ledger, github, checkpoint: async () => {} };
-  await withFallback(pass, plan.notes, async () => (isOnline(pass) ? listChanges(pass) : undefined));
-  await planFlakes(pass, await judgementsAt(context, repo.repo, at), at, plan);
-  return plan;
+const unread = (error: unknown): string =>
+  `GitHub could not be read, so this goes by the issues already known: ${describeFailure(error)}`;
+
+/**
+ * What a sync would do and why, whatever the mode, from the runs finished by `at`: its steps without the last.
+ * It keeps the mirror, and changes nothing else.
+ */
+export async function planRepo(
+  context: Context,
+  repo: RepoConfig,
+  at: Instant = context.now(),
+  { withFailures = false } = {},
+): Promise<Plan> {
+  const repoId = await findRepoId(context.db, repo.repo);
+  const notes = context.forge.hasCredentials
+    ? []
+    : ['There are no GitHub credentials, so this goes by the issues already known.'];
+  if (repoId === null) return { repo: repo.repo, notes, actions: [], notFiled: [] };
+  const goOffline = (error: unknown): void => {
+    if (!(error instanceof TrackerError)) throw error;
+    notes.push(unread(error));
+  };
+  if (notes.length === 0) await refreshMirror(context, repo).catch(goOffline);
+
+  const result = await asConfigured(context, repo, repoId, async (current) => {
+    const judged = await judgementsAt(current, repo.repo, at);
+    const attempt = () =>
+      planFlakes(openSession(current, repo, { repoId, writer: null, isOnline: notes.length === 0 }), judged, {
+        at,
+        withFailures,
+      });
+    return attempt().catch((error: unknown) => {
+      goOffline(error);
+      return attempt();
+    });
+  });
+  return { ...result, notes: [...notes, ...result.notes] };
 }

@@ -1,132 +1,81 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type RepoConfig, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
-import { GitHub } from '../github/client.js';
-import { hasCredentials } from '../github/credentials.js';
-import { GitHubError } from '../github/errors.js';
-import { OLD_BODY_LENGTH, RECENTLY_CLOSED } from '../issues/mirror.js';
-import { DAY, type Instant, MINUTE, SECOND } from '../model/time.js';
+import { whyNotFiled } from '../issues/eligibility.js';
+import { type Instant, MINUTE, SECOND } from '../model/time.js';
+import { TrackerError } from '../model/tracker.js';
 import { ensureRepo } from '../store/repos.js';
-import { addHint, removeHint } from '../store/tracker/lease.js';
-import { trimMirror } from '../store/tracker/mirror.js';
-import { loadIntents } from '../store/tracker/ties.js';
+import { addHint } from '../store/tracker/lease.js';
+import { loadTrackedFlakes } from '../store/tracker/links.js';
 import { judgeDirty } from './judge.js';
-import { intentEndsAt, settleIntents } from './tracker/apply-open.js';
-import { noteIncompleteListing } from './tracker/filing.js';
-import { Ledger } from './tracker/ledger.js';
-import { listChanges } from './tracker/listing.js';
-import { reread } from './tracker/observe.js';
-import { endsPass, type Leftover, PassOver, type WritingPass } from './tracker/pass.js';
+import { syncFlakes } from './tracker/driver.js';
+import { backoff, describeFailure, type Leftover, SyncOver } from './tracker/failures.js';
+import { loadStates } from './tracker/gather.js';
 import { commentOnPulls } from './tracker/pull-comments.js';
-import { Round } from './tracker/round.js';
-import { backoff, describeFailure } from './tracker/setbacks.js';
+import { putFiling, undoMergesElsewhere } from './tracker/records.js';
+import { refresh } from './tracker/refresh.js';
+import { openSession, type WritingSession } from './tracker/session.js';
 import { LEASE_RETRY, type Wait, Writer } from './tracker/writer.js';
-
-/** Each merge of duplicates takes a round. */
-const MAX_ROUNDS = 5;
 
 export type Synced = {
   writes: number;
-  /** When another pass has work to do, even if nothing else happens by then. */
+  /** When another sync has work to do, even if nothing else happens by then. */
   retryAt: Instant | null;
-  /** What keeps GitHub from being up to date. */
+  /** What keeps the tracker from being up to date. */
   error: string | null;
 };
 
-/** Remembers that a webhook named an issue, which the next pass then reads by its number. */
+/** Remembers that a webhook named an issue, which the next sync then reads by its number. */
 export async function noteIssueEvent({ db }: Context, trackerRepo: string, number: number): Promise<void> {
   await addHint(db, trackerRepo.toLowerCase(), number);
 }
 
-async function readHints(pass: WritingPass, hints: number[]): Promise<void> {
-  for (const number of hints) {
-    await pass.checkpoint();
-    // Removed first, so that an event that arrives during the reading is kept.
-    await removeHint(pass.context.db, pass.ledger.scope.tracker, number);
-    await reread(pass, number).catch((error: unknown) => {
-      if (endsPass(error)) throw error;
-      pass.context.log.warn('issue not read', { repo: pass.github.repo, number, error: describeFailure(error) });
-    });
+async function noteIncompleteListing(session: WritingSession): Promise<void> {
+  const { context, scope, repo } = session;
+  const note = `It waits until all the issues of ${scope.tracker} have been listed.`;
+  for (const flake of await loadStates(session, await loadTrackedFlakes(context.db, scope, context.now()))) {
+    const isWaiting = flake.links.length === 0 && whyNotFiled(flake.judgement, repo.issues, context.now()) === null;
+    if (isWaiting) await putFiling(session, flake, { note });
   }
 }
 
-async function syncFlakes(pass: WritingPass, listedAt: Instant): Promise<Leftover[]> {
-  const { context, ledger, repo } = pass;
-  for (let rounds = 0; rounds < MAX_ROUNDS; rounds++) {
-    const inDoubt = await settleIntents(pass, listedAt);
-    const round = new Round(pass, new Set(inDoubt.map(({ owner }) => owner)));
-    await round.run();
-    if (round.isOutdated) {
-      await judgeDirty(context, repo.repo);
-      continue;
-    }
-    const intents = await loadIntents(context.db, ledger.scope);
-    const setbacks = round.dossiers.flatMap(({ filing }) => filing.setback ?? []);
-    return [...setbacks, ...intents.map((open) => ({ retryAt: intentEndsAt(open) }))];
-  }
-  return [{ retryAt: context.now() }];
+async function run(session: WritingSession): Promise<Leftover[]> {
+  const { context, repo, writer } = session;
+  const listedAt = await refresh(session).finally(() => writer.row.complete || noteIncompleteListing(session));
+  await writer.checkpoint({ syncedAt: context.now() });
+  const leftovers = await syncFlakes(session, listedAt);
+  const commentsOnPulls = repo.issues.mode === 'file' && repo.issues.pr_comments;
+  return [...leftovers, ...(commentsOnPulls ? await commentOnPulls(session) : [])];
 }
 
-async function runPass(context: Context, repo: RepoConfig, writer: Writer): Promise<Leftover[]> {
-  const { db, env, now } = context;
-  const { row } = writer;
-  const github = new GitHub(env, trackerOf(repo), now);
-  const pass: WritingPass = {
-    context,
-    repo,
-    github,
-    ledger: new Ledger(db, { repoId: await ensureRepo(db, repo.repo), tracker: row.name }, { row, dry: false }),
-    checkpoint: (progress) => writer.checkpoint(progress),
-    write: (send, prepare) => writer.write(send, prepare),
-    requireRoomForRoutine: () => writer.requireRoomForRoutine(),
-  };
-  writer.clients.push(github);
-
-  const listedAt = row.resume?.startedAt ?? now();
-  try {
-    await listChanges(pass);
-  } finally {
-    if (!pass.ledger.listing.complete) await noteIncompleteListing(pass);
-  }
-  await readHints(pass, row.hints);
-  if (Math.floor((row.syncedAt ?? 0) / DAY) !== Math.floor(now() / DAY)) {
-    await trimMirror(db, row.name, now() - RECENTLY_CLOSED, OLD_BODY_LENGTH);
-  }
-  await writer.checkpoint({ syncedAt: now() });
-
-  const leftovers = await syncFlakes(pass, listedAt);
-  if (repo.issues.mode !== 'file' || !repo.issues.pr_comments) return leftovers;
-  const ofPulls = new GitHub(env, repo.repo, now);
-  writer.clients.push(ofPulls);
-  return [...leftovers, ...(await commentOnPulls({ ...pass, github: ofPulls }))];
-}
-
-/** Ends a pass that GitHub or its own limits cut short. */
-async function giveUp({ now, log }: Context, writer: Writer, cause: GitHubError | PassOver): Promise<Synced> {
-  if (cause instanceof PassOver) {
-    await writer.release({ failedPasses: 0 });
+/** Ends a sync that the tracker or its own limits cut short. */
+async function giveUp({ now, log }: Context, writer: Writer, cause: TrackerError | SyncOver): Promise<Synced> {
+  if (cause instanceof SyncOver) {
+    await writer.release({ failedSyncs: 0 });
     return { writes: writer.writes, retryAt: cause.retryAt, error: null };
   }
-  const failedPasses = writer.row.failedPasses + 1;
+  const failedSyncs = writer.row.failedSyncs + 1;
   const mustWait = cause.trouble === 'rate-limit' || cause.waitMs !== null;
-  const retryAt = now() + (cause.waitMs ?? backoff(mustWait ? MINUTE : 2 * SECOND, failedPasses));
+  const retryAt = now() + (cause.waitMs ?? backoff(mustWait ? MINUTE : 2 * SECOND, failedSyncs));
   const error = describeFailure(cause);
   log.warn('issues not synced', { repo: writer.row.name, error });
-  await writer.release({ error, failedPasses, blockedUntil: mustWait ? retryAt : null });
+  await writer.release({ error, failedSyncs, blockedUntil: mustWait ? retryAt : null });
   return { writes: writer.writes, retryAt, error };
 }
 
 /**
- * Brings a repo's issues in line with its stored verdicts, as far as one bounded pass can. In draft mode it only reads
- * GitHub. GitHub's faults are returned, not thrown.
+ * Brings a repo's issues in line with its stored verdicts, as far as one bounded sync can. In draft mode it only reads
+ * the tracker. The tracker's faults are returned, not thrown.
  */
 export async function syncIssues(
   context: Context,
   repo: RepoConfig,
   { wait = sleep }: { wait?: Wait } = {},
 ): Promise<Synced> {
-  if (repo.issues.mode === 'draft' && !hasCredentials(context.env)) return { writes: 0, retryAt: null, error: null };
-  const writer = await Writer.take(context, trackerOf(repo).toLowerCase(), wait);
+  const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerOf(repo).toLowerCase() };
+  if (await undoMergesElsewhere(context.db, scope)) await judgeDirty(context, repo.repo);
+  if (repo.issues.mode === 'draft' && !context.forge.hasCredentials) return { writes: 0, retryAt: null, error: null };
+  const writer = await Writer.take(context, scope.tracker, { wait, isBounded: true });
   if (!writer) return { writes: 0, retryAt: context.now() + LEASE_RETRY, error: null };
 
   const { blockedUntil } = writer.row;
@@ -135,13 +84,13 @@ export async function syncIssues(
     return { writes: 0, retryAt: blockedUntil, error: writer.row.error };
   }
   try {
-    const leftovers = await runPass(context, repo, writer);
+    const leftovers = await run(openSession(context, repo, { repoId: scope.repoId, writer }));
     const error = leftovers.find((each) => each.error)?.error ?? null;
-    await writer.release({ error, failedPasses: 0, blockedUntil: null });
+    await writer.release({ error, failedSyncs: 0, blockedUntil: null });
     const retryAt = leftovers.length > 0 ? Math.min(...leftovers.map((each) => each.retryAt)) : null;
     return { writes: writer.writes, retryAt, error };
   } catch (cause) {
-    if (cause instanceof GitHubError || cause instanceof PassOver) return giveUp(context, writer, cause);
+    if (cause instanceof TrackerError || cause instanceof SyncOver) return giveUp(context, writer, cause);
     // If the database is what failed, the lease runs out by itself.
     await writer.release({ error: describeFailure(cause) }).catch(() => {});
     throw cause;

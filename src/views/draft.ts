@@ -4,10 +4,14 @@ import type { Context } from '../context.js';
 import { renderIssue } from '../issues/text/index.js';
 import type { IssueText } from '../model/issue.js';
 import { loadReport } from '../store/flakes/reports.js';
+import { followersIn, togetherOf } from './together.js';
 
 /** The issue that we would write for a flake today. Null for one that is unknown, unjudged or no longer configured. */
-export async function draftIssue({ db, config, env, sources }: Context, flakeId: string): Promise<IssueText | null> {
-  const report = await loadReport(db, flakeId);
+export async function draftIssue(context: Context, flakeId: string): Promise<IssueText | null> {
+  const { db, config, env, sources } = context;
+  const alone = await loadReport(db, flakeId);
+  const followers = alone ? followersIn(await togetherOf(context, alone.repo), flakeId) : [];
+  const report = followers.length > 0 ? await loadReport(db, flakeId, undefined, followers) : alone;
   const repo = report && findRepo(config, report.repo);
   return repo ? renderIssue(report, { config, repo, sources, quoteLogs: isPublic(config, env) }) : null;
 }

@@ -8,15 +8,15 @@ import {
   pageFailures,
 } from '../store/queries/failures.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { issueLinksOf } from '../store/tracker/links.js';
+import { issuesOf } from './fixes.js';
 import { readId } from './ids.js';
 import { ifShown, scoped } from './scope.js';
 
 /** `issue` is its flake's. */
 export type FailureItem = FailureRow & { issue: IssueLink | null };
 
-export async function toFailureItems({ db }: Context, rows: FailureRow[]): Promise<FailureItem[]> {
-  const issues = await issueLinksOf(db, [...new Set(rows.flatMap(({ flake }) => flake?.id ?? []))]);
+export async function toFailureItems(context: Context, rows: FailureRow[]): Promise<FailureItem[]> {
+  const issues = await issuesOf(context, [...new Set(rows.flatMap(({ flake }) => flake?.id ?? []))]);
   return rows.map((row) => ({ ...row, issue: (row.flake && issues.get(row.flake.id)) ?? null }));
 }
 

@@ -7,7 +7,7 @@ import { loadRunsOf } from '../store/flakes/executions.js';
 import { type Among, endedFlakes } from '../store/queries/endings.js';
 import type { JudgedFlake } from '../store/queries/flakes.js';
 import { findRepoId } from '../store/repos.js';
-import { issueLinksOf } from '../store/tracker/links.js';
+import { storedIssuesOf } from './issue-links.js';
 
 async function aftermathsOf({ db, config }: Context, among: Among): Promise<Map<string, Aftermath>> {
   const entries = (await endedFlakes(db, among)).map((flake): [string, Aftermath] => [
@@ -20,7 +20,7 @@ async function aftermathsOf({ db, config }: Context, among: Among): Promise<Map<
 /** Each flake's issue. Whether it is back or lacks a backport follows from the runs, whatever we wrote there. */
 export async function issuesOf(context: Context, ids: string[]): Promise<Map<string, IssueLink>> {
   if (ids.length === 0) return new Map();
-  const [links, aftermaths] = await Promise.all([issueLinksOf(context.db, ids), aftermathsOf(context, { ids })]);
+  const [links, aftermaths] = await Promise.all([storedIssuesOf(context, ids), aftermathsOf(context, { ids })]);
   return new Map(
     [...links].map(([id, link]) => {
       const { fix = null, recurredAt = null, needsBackport = [] } = aftermaths.get(id) ?? {};

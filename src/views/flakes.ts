@@ -1,8 +1,9 @@
 import type { FixOutcome } from '../advice/fix.js';
-import { findRepo } from '../config/config.js';
+import { findRepo, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { whyNotFiled } from '../issues/eligibility.js';
+import { describeLead } from '../issues/lifecycle.js';
 import { InputError } from '../model/errors.js';
 import type { IssueLink, IssueText } from '../model/issue.js';
 import { type FailureRow, latestFailureOf } from '../store/queries/failures.js';
@@ -20,11 +21,12 @@ import {
 } from '../store/queries/flakes.js';
 import { type GridCell, gridCells } from '../store/queries/history.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { filingNotesOf, issueLinksOf } from '../store/tracker/links.js';
+import { findFilingNote } from '../store/tracker/filings.js';
 import { draftIssue } from './draft.js';
-import { fixOf } from './fixes.js';
+import { fixOf, issuesOf } from './fixes.js';
 import { ifShown, scoped } from './scope.js';
 import { type SectionName, subsetOf } from './sections.js';
+import { togetherOf } from './together.js';
 
 export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
   /** The line that best names its latest error. */
@@ -51,9 +53,9 @@ export type FlakeDetail = JudgedFlake & {
 const GRID_JOBS = 8;
 export const GRID_RUNS = 30;
 
-export async function toFlakeItems({ db }: Context, rows: FlakeRow[]): Promise<FlakeItem[]> {
+export async function toFlakeItems(context: Context, rows: FlakeRow[]): Promise<FlakeItem[]> {
   const ids = rows.map(({ id }) => id);
-  const issues = await issueLinksOf(db, ids);
+  const issues = await issuesOf(context, ids);
   return rows.map(({ latestMessage, ...flake }) => ({
     ...flake,
     error: latestMessage === null ? null : headline(latestMessage),
@@ -93,13 +95,16 @@ async function gridOf({ db }: Context, { id, kind, judgement }: JudgedFlake, tes
     .filter((row) => row.cells.length > 0);
 }
 
-async function explainNotFiled({ config, db, now }: Context, { id, repo, judgement }: JudgedFlake): Promise<string> {
-  const issues = findRepo(config, repo)?.issues;
-  if (!issues) return 'Its repository is no longer in the configuration.';
-  const undeserving = whyNotFiled(judgement, issues, now());
+async function explainNotFiled(context: Context, { id, repo, judgement }: JudgedFlake): Promise<string> {
+  const configured = findRepo(context.config, repo);
+  if (!configured) return 'Its repository is no longer in the configuration.';
+  const undeserving = whyNotFiled(judgement, configured.issues, context.now());
   if (undeserving !== null) return undeserving;
-  if (issues.mode === 'draft') return 'It deserves an issue, but its repository is in draft mode.';
-  return (await filingNotesOf(db, [id])).get(id) ?? 'It deserves an issue, and waits for the next sync with GitHub.';
+  const lead = (await togetherOf(context, repo)).get(id);
+  if (lead) return describeLead({ id: lead, issue: (await issuesOf(context, [lead])).get(lead)?.number ?? null });
+  if (configured.issues.mode === 'draft') return 'It deserves an issue, but its repository is in draft mode.';
+  const note = await findFilingNote(context.db, trackerOf(configured).toLowerCase(), id);
+  return note ?? 'It deserves an issue, and waits for the next sync with GitHub.';
 }
 
 /** Like a commit, a flake can be named by the start of its id. */
@@ -121,7 +126,7 @@ export async function getFlake(context: Context, id: string): Promise<FlakeDetai
   const [tests, latestFailure, issues] = await Promise.all([
     testsOfFlake(db, flake.id),
     latestFailureOf(db, flake.id),
-    issueLinksOf(db, [flake.id]),
+    issuesOf(context, [flake.id]),
   ]);
   const issue = issues.get(flake.id) ?? null;
   const [fix, grid, draft, notFiled] = await Promise.all([

@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import { type Instant, MINUTE } from '../model/time.js';
 import { choreTimes } from '../store/chores.js';
 import { type IngestStatus, ingestStatus } from '../store/runs/pending.js';
-import { trackerStatus } from '../store/tracker/links.js';
+import { trackerStatus } from '../store/tracker/lease.js';
 
 /** Several beats of the slowest schedule, so that one slow poll alarms nobody. */
 const PATIENCE = 30 * MINUTE;

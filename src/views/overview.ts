@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import type { Scope } from '../store/queries/filters.js';
 import { countFlakes, countVerdicts, type FlakeRow, pageFlakes, type VerdictCounts } from '../store/queries/flakes.js';
 import { ingestStatus } from '../store/runs/pending.js';
-import { trackerStatus } from '../store/tracker/links.js';
+import { trackerStatus } from '../store/tracker/lease.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { type Subject, scoped } from './scope.js';
 import { SECTION_SORTS, SECTIONS, type SectionName, subsetOf } from './sections.js';

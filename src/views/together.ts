@@ -1,8 +1,15 @@
+import { findRepo, trackerOf } from '../config/config.js';
+import type { Context } from '../context.js';
+import { bucketsOf } from '../group/buckets.js';
+import { distinct } from '../issues/links.js';
+import { ALONE, contendersAmong } from '../issues/sets.js';
 import { assignLeads, TOGETHER_WINDOW } from '../judge/together.js';
 import type { Judgement } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
 import { loadSightings } from '../store/flakes/occasions.js';
+import { findRepoId } from '../store/repos.js';
+import { loadIssuesOf, loadTrackedFlakes } from '../store/tracker/links.js';
 
 /** A flake that has or deserves an issue. */
 export type JudgedContender = { id: string; judgement: Pick<Judgement, 'firstSeen' | 'lastSeen'>; hasIssue: boolean };
@@ -23,3 +30,29 @@ export async function findLeads(
   });
   return assignLeads(seen, runs);
 }
+
+/** Each follower's lead among a repo's flakes, by the stored verdicts and issues. A sync decides by the same rule. */
+export async function togetherOf({ db, config, now }: Context, repoName: string): Promise<Map<string, string>> {
+  const repo = findRepo(config, repoName);
+  const repoId = repo ? await findRepoId(db, repo.repo) : null;
+  if (!repo || repoId === null) return new Map();
+  const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
+  const flakes = await loadTrackedFlakes(db, scope, now());
+  const issues = await loadIssuesOf(
+    db,
+    flakes.map(({ id }) => id),
+  );
+  const linked = bucketsOf(
+    issues.filter(({ tracker }) => tracker === scope.tracker),
+    ({ id }) => id,
+  );
+  const members = flakes.map(({ id, ...flake }) => ({
+    id,
+    situation: { ...flake, linked: distinct(linked.get(id) ?? []), company: ALONE, config: repo.issues, now: now() },
+  }));
+  return findLeads(db, repoId, contendersAmong(members), now());
+}
+
+/** The flakes that follow this one, in the order in which its issue lists them. */
+export const followersIn = (leads: ReadonlyMap<string, string>, id: string): string[] =>
+  [...leads.keys()].filter((each) => leads.get(each) === id).sort();

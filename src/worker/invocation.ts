@@ -4,6 +4,7 @@ import bundledConfig from '../../flakehound.yaml';
 import { type Config, parseConfig } from '../config/config.js';
 import { readEnvironment } from '../config/environment.js';
 import type { Context } from '../context.js';
+import { githubForge } from '../github/forge.js';
 import { InputError } from '../model/errors.js';
 import { sourcesFor } from '../sources/index.js';
 import { gcsBucket } from '../sources/prow/gcs-bucket.js';
@@ -39,7 +40,10 @@ export async function invoke<Result>(
   const sources = sourcesFor(config, env, () => gcsBucket(bucketName, env));
   const pool = openPool(env.DATABASE_URL, bindings.NEON_WS_PROXY);
   try {
-    return await work({ config, env, db: drizzle(pool), sources, log, now: Date.now }, cloudflareQueue(bindings.QUEUE));
+    return await work(
+      { config, env, db: drizzle(pool), sources, forge: githubForge(env), log, now: Date.now },
+      cloudflareQueue(bindings.QUEUE),
+    );
   } finally {
     await pool.end();
   }

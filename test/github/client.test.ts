@@ -1,8 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { checkGitHub } from '../../src/github/check.js';
-import { GitHub } from '../../src/github/client.js';
-import { createComment, listComments, readIssue } from '../../src/github/issues.js';
+import { githubForge } from '../../src/github/forge.js';
 import { nextPageIn } from '../../src/github/transport.js';
 import { REPO, testConfig } from '../support/context.js';
 import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
@@ -19,7 +18,7 @@ beforeEach(async () => {
 afterEach(() => fake.close());
 
 const asApp = (key = pem('pkcs1')) => ({ GITHUB_API_URL: fake.url, GITHUB_APP_ID: '7', GITHUB_APP_PRIVATE_KEY: key });
-const client = (env: object = fake.env) => new GitHub(env, REPO, Date.now);
+const client = (env: object = fake.env) => githubForge(env).tracker(REPO);
 
 describe('the client', () => {
   test.each([
@@ -28,7 +27,7 @@ describe('the client', () => {
     ['one line', pem('pkcs1').replaceAll('\n', '\\n')],
     ['CRLF', pem('pkcs1').replaceAll('\n', '\r\n')],
   ])('an App signs in with its key as %s, once for many passes', async (_, key) => {
-    const comment = await createComment(client(asApp(key)), ISSUE, 'Hello');
+    const comment = await client(asApp(key)).comment(ISSUE, 'Hello');
     expect(comment.author).toBe(await client(asApp(key)).login());
     expect(fake.requests.filter(({ path }) => path.endsWith('/access_tokens'))).toHaveLength(1);
   });
@@ -40,13 +39,13 @@ describe('the client', () => {
 
   test('an App that is not installed is an error, not a missing issue', async () => {
     fake.settings.hiddenRepos.push(REPO);
-    await expect(readIssue(client(asApp()), ISSUE)).rejects.toThrow(`not installed on ${REPO}`);
+    await expect(client(asApp()).read(ISSUE)).rejects.toThrow(`not installed on ${REPO}`);
   });
 
   test('a write that is redirected with 301 is still a write', async () => {
     const location = `${fake.url}/repos/${REPO}/issues/1/comments`;
     fake.setFaults(({ path }) => (path.includes('old-name') ? { status: 301, headers: { location } } : undefined));
-    await createComment(client(), { repo: 'example-org/old-name', number: 1 }, 'Hello');
+    await client().comment({ repo: 'example-org/old-name', number: 1 }, 'Hello');
     expect(fake.issue(REPO, 1).comments).toMatchObject([{ body: 'Hello' }]);
   });
 
@@ -54,7 +53,7 @@ describe('the client', () => {
     const other = await startFakeGitHub();
     const location = `${other.url}/repos/${REPO}/issues/1`;
     fake.setFaults(() => ({ status: 307, headers: { location } }));
-    await expect(readIssue(client(), ISSUE)).rejects.toThrow('another host');
+    await expect(client().read(ISSUE)).rejects.toThrow('another host');
     expect(other.requests).toEqual([]);
     expect(nextPageIn(`<${other.url}/api/v3/issues?page=2>; rel="next"`, `${fake.url}/api/v3`)).toBe('/issues?page=2');
     await other.close();
@@ -62,13 +61,13 @@ describe('the client', () => {
 
   test('lists are read to their end', async () => {
     for (let each = 0; each < 250; each++) fake.comment(REPO, 1, `Comment ${each}`);
-    expect(await listComments(client(), ISSUE)).toHaveLength(250);
+    expect(await client().comments(ISSUE)).toHaveLength(250);
   });
 
   test('a read is tried twice, a write once, and an answer of the wrong shape is a failure', async () => {
     fake.setFaults(() => ({ status: 200 }));
-    await expect(readIssue(client(), ISSUE)).rejects.toMatchObject({ trouble: 'unavailable' });
-    await expect(createComment(client(), ISSUE, 'Hello')).rejects.toMatchObject({ trouble: 'unavailable' });
+    await expect(client().read(ISSUE)).rejects.toMatchObject({ trouble: 'unavailable' });
+    await expect(client().comment(ISSUE, 'Hello')).rejects.toMatchObject({ trouble: 'unavailable' });
     expect(fake.requests.map(({ method }) => method)).toEqual(['GET', 'GET', 'POST']);
   });
 });

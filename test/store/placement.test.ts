@@ -37,7 +37,7 @@ async function storedFlakes() {
 
 async function giveIssue(flakeId: string) {
   await database.db.execute(sql`insert into trackers (name) values (${REPO}) on conflict do nothing`);
-  await database.db.insert(flakeIssues).values({ flakeId, tracker: REPO, number: 1, origin: 'matched', tiedAt: 0 });
+  await database.db.insert(flakeIssues).values({ flakeId, tracker: REPO, number: 1, origin: 'matched', linkedAt: 0 });
 }
 
 async function dirtyFlakes() {

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { stringify } from 'yaml';
 import { parseConfig } from '../../src/config/config.js';
 import type { Context } from '../../src/context.js';
+import { githubForge } from '../../src/github/forge.js';
 import { sourcesFor } from '../../src/sources/index.js';
 import type { Bucket } from '../../src/sources/prow/bucket.js';
 import { createLogger } from '../../src/tasks/logger.js';
@@ -40,7 +41,16 @@ export type TestContext = Context & { bucket: Bucket };
 /** Its sources follow its `config`, `env` and `bucket`. To change those in a copy, pass the copy through here. */
 export function testContext(parts: Pick<Context, 'db'> & Partial<TestContext>): TestContext {
   const log = createLogger('error', () => {});
-  const context = { config: testConfig(), env: {}, bucket: emptyBucket, log, now: Date.now, ...parts } as TestContext;
+  const forge = githubForge(parts.env ?? {}, parts.now);
+  const context = {
+    config: testConfig(),
+    env: {},
+    bucket: emptyBucket,
+    forge,
+    log,
+    now: Date.now,
+    ...parts,
+  } as TestContext;
   if (parts.sources && !parts.bucket) return context;
   const get = () => testSources(context.config, context.bucket, context.env);
   return Object.defineProperty(context, 'sources', { get, enumerable: true });

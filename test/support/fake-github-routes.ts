@@ -1,22 +1,13 @@
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import type { FakeComment, FakeIssue, GitHubState } from './fake-github-state.js';
+import type { ForgeSettings } from '../../src/demo/memory-forge.js';
+import type { MemoryComment, MemoryIssue, MemoryRepos } from '../../src/demo/memory-repos.js';
 
 /** What a test may change while the server runs. */
-export type Settings = {
-  /** The token's account. */
-  login: string;
-  /** Whether that account may push. If not, its labels are dropped, and it cannot reopen what others closed. */
-  push: boolean;
+export type Settings = ForgeSettings & {
   permissions: Record<string, 'read' | 'write' | undefined>;
-  collaborators: string[];
   labels: string[];
-  /** Repositories that answer 404. */
-  hiddenRepos: string[];
   graphql: boolean;
-  pageSize: number;
-  /** Leaves issues out of the listing, as one that runs behind does. */
-  isListed: (issue: FakeIssue) => boolean;
 };
 
 export type RouteEnv = { Variables: { actor: string } };
@@ -30,7 +21,7 @@ const iso = (time: number | null) => (time === null ? null : new Date(time).toIS
 const repoOf = (c: Call) => `${c.req.param('owner')}/${c.req.param('repo')}`;
 const originOf = (c: Call) => new URL(c.req.url).origin;
 
-export function repoRoutes(state: GitHubState, settings: Settings) {
+export function repoRoutes(state: MemoryRepos, settings: Settings) {
   const canPush = (c: Call) => settings.push || c.get('actor').endsWith('[bot]');
 
   function need(permission: string, level: 'read' | 'write') {
@@ -49,7 +40,7 @@ export function repoRoutes(state: GitHubState, settings: Settings) {
     return c.json(items.slice((page - 1) * size, page * size).map(show));
   }
 
-  const showListed = (c: Call, issue: FakeIssue) => ({
+  const showListed = (c: Call, issue: MemoryIssue) => ({
     number: issue.number,
     repository_url: `${originOf(c)}/repos/${repoOf(c)}`,
     title: issue.title,
@@ -66,18 +57,18 @@ export function repoRoutes(state: GitHubState, settings: Settings) {
     closed_at: iso(issue.closedAt),
     ...(issue.pull && { pull_request: {} }),
   });
-  const show = (c: Call, issue: FakeIssue) => ({
+  const show = (c: Call, issue: MemoryIssue) => ({
     ...showListed(c, issue),
     closed_by: issue.closing && { login: issue.closing.by },
   });
-  const showComment = ({ id, author, body, createdAt }: FakeComment) => ({
+  const showComment = ({ id, author, body, createdAt }: MemoryComment) => ({
     id,
     body,
     user: { login: author },
     author_association: settings.collaborators.includes(author) ? 'MEMBER' : 'NONE',
     created_at: iso(createdAt),
   });
-  const showPull = ({ number, title, body, state, pull, closedAt, updatedAt }: FakeIssue) => ({
+  const showPull = ({ number, title, body, state, pull, closedAt, updatedAt }: MemoryIssue) => ({
     ...{ number, title, body, state },
     merged_at: pull?.mergedAs ? iso(closedAt ?? updatedAt) : null,
     merge_commit_sha: pull?.mergedAs ?? null,
@@ -103,7 +94,9 @@ export function repoRoutes(state: GitHubState, settings: Settings) {
 
   const routes = new Hono<RouteEnv>().basePath('/repos/:owner/:repo');
   routes.use('*', (c, next) => (settings.hiddenRepos.includes(repoOf(c)) ? refuse(404, 'Not Found') : next()));
-  routes.get('/', (c) => c.json({ default_branch: 'main', has_issues: true, permissions: { push: settings.push } }));
+  routes.get('/', (c) =>
+    c.json({ default_branch: 'main', has_issues: true, private: false, permissions: { push: settings.push } }),
+  );
   routes.get('/labels', (c) => paged(c, settings.labels, (name) => ({ name })));
 
   routes.get('/issues', (c) => {
@@ -124,7 +117,7 @@ export function repoRoutes(state: GitHubState, settings: Settings) {
     if (!issue) refuse(404, 'Not Found');
     const { body } = await written(c, issue.pull ? 'pull_requests' : 'issues');
     const comment = state.editIssue(repoOf(c), issue.number, {}).comments.find((each) => each.id === id);
-    return c.json(showComment(Object.assign(comment as FakeComment, { body })));
+    return c.json(showComment(Object.assign(comment as MemoryComment, { body })));
   });
   routes.get('/issues/:number', (c) => c.json(show(c, find(c))));
   routes.patch('/issues/:number', async (c) => {
@@ -170,7 +163,7 @@ export function repoRoutes(state: GitHubState, settings: Settings) {
 }
 
 /** The answer to the one query that Flakehound sends. */
-export function answerCloserQuery(state: GitHubState, { o, r, n }: { o: string; r: string; n: number }) {
+export function answerCloserQuery(state: MemoryRepos, { o, r, n }: { o: string; r: string; n: number }) {
   const { closing } = state.issue(`${o}/${r}`, n);
   const home = `https://github.com/${closing?.repo ?? `${o}/${r}`}`;
   const byPull = closing?.pull && {

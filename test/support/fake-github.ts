@@ -5,8 +5,9 @@ import type { AddressInfo } from 'node:net';
 import { type HttpBindings, serve } from '@hono/node-server';
 import { Hono } from 'hono';
 import { jwtVerify } from 'jose';
+import { defaultSettings } from '../../src/demo/memory-forge.js';
+import { memoryRepos } from '../../src/demo/memory-repos.js';
 import { answerCloserQuery, type RouteEnv, refuse, repoRoutes, type Settings } from './fake-github-routes.js';
-import { createGitHubState } from './fake-github-state.js';
 
 export type FakeRequest = { method: string; path: string; isWrite: boolean };
 
@@ -21,17 +22,12 @@ const APP_SLUG = 'flakehound';
 
 /** A stateful GitHub on loopback. Give the service its `env`, and act as people through the other methods. */
 export async function startFakeGitHub({ now = Date.now, app: githubApp, ...overrides }: Options = {}) {
-  const state = createGitHubState(now);
+  const state = memoryRepos(now);
   const settings: Settings = {
-    login: 'flakehound-bot',
-    push: true,
+    ...defaultSettings(),
     permissions: { issues: 'write', pull_requests: 'write', contents: 'read' },
-    collaborators: ['maintainer'],
     labels: ['kind/flake', 'kind/failing-test'],
-    hiddenRepos: [],
     graphql: true,
-    pageSize: 100,
-    isListed: () => true,
     ...overrides,
   };
   const requests: FakeRequest[] = [];

@@ -19,6 +19,8 @@ export type RunDescription = {
   pr?: number;
   /** The PR's head: a commit, or any word, which `commit` turns into one. Default: one head for each PR. */
   head?: string;
+  /** Of the PR. By default Prow names none, so each PR counts as an author of its own. */
+  author?: string;
   batch?: number[];
   /** Like `head`. */
   base?: string;
@@ -138,6 +140,7 @@ export function prowRun(run: RunDescription = {}) {
   const pulls = (run.batch ?? (run.pr ? [run.pr] : [])).map((number) => ({
     number,
     sha: commit(run.head ?? `head of ${number}`),
+    author: run.author,
   }));
   const refs = { org, repo: name, base_ref: branch, ...(type !== 'periodic' && { base_sha: base, pulls }) };
   const parent =

@@ -15,11 +15,10 @@ import { titleOf } from './title.js';
 /** The families that Prow's `label` plugin gives a command of their own. */
 const LABEL_FAMILY = /^(area|committee|kind|language|priority|sig|triage|wg)\/(.+)$/;
 
-/** The Prow commands that set these labels. */
-export function labelCommands(labels: string[]): string {
-  return lines(
-    ...labels.map((label) => (LABEL_FAMILY.test(label) ? label.replace(LABEL_FAMILY, '/$1 $2') : `/label ${label}`)),
-  );
+/** The Prow commands that set these labels, and take off the `stale` ones. */
+export function labelCommands(labels: string[], stale: string[] = []): string {
+  const command = (label: string): string => (LABEL_FAMILY.test(label) ? label.replace('/', ' ') : `label ${label}`);
+  return lines(...labels.map((label) => `/${command(label)}`), ...stale.map((label) => `/remove-${command(label)}`));
 }
 
 const section = (heading: string, text: string): string => `**${heading}**:\n${text}`;

@@ -4,11 +4,11 @@ import type {
   Closing,
   Filing,
   Fix,
+  FlakeIssue,
   Intent,
   IssueAddress,
   MirroredIssue,
   OwedComment,
-  Tie,
   Written,
 } from '../../model/issue.js';
 import { instant } from './columns.js';
@@ -21,8 +21,10 @@ export const trackers = pgTable('trackers', {
   name: text('name').primaryKey(),
   leaseHolder: text('lease_holder'),
   leaseUntil: instant('lease_until'),
-  /** Numbers that webhooks named since the last pass. */
+  /** Numbers that webhooks named since the last sync. */
   hints: integer('hints').array().notNull().default([]),
+  /** Null while that is not known. */
+  isPrivate: boolean('is_private'),
 
   /** Every issue has been listed once. */
   complete: boolean('complete').notNull().default(false),
@@ -40,7 +42,7 @@ export const trackers = pgTable('trackers', {
   writesThisHour: integer('writes_this_hour').notNull().default(0),
   /** GitHub's rate limit: no request until then. */
   blockedUntil: instant('blocked_until'),
-  failedPasses: integer('failed_passes').notNull().default(0),
+  failedSyncs: integer('failed_passes').notNull().default(0),
   syncedAt: instant('synced_at'),
   error: text('error'),
 });
@@ -57,7 +59,8 @@ export const trackerIssues = pgTable(
     openedFor: text('opened_for'),
     state: text('state').$type<MirroredIssue['state']>().notNull(),
     locked: boolean('locked').notNull(),
-    assigned: boolean('assigned').notNull(),
+    labels: text('labels').array().notNull().default([]),
+    assignees: text('assignees').array().notNull().default([]),
     comments: integer('comments').notNull(),
     spentComments: integer('spent_comments').notNull(),
     spokenAt: instant('spoken_at'),
@@ -76,7 +79,7 @@ export const trackerIssues = pgTable(
   ],
 );
 
-/** One row for each `Tie`. */
+/** One row for each `FlakeIssue`. */
 export const flakeIssues = pgTable(
   'flake_issues',
   {
@@ -85,11 +88,11 @@ export const flakeIssues = pgTable(
       .references(() => flakes.id),
     tracker: text('tracker').notNull(),
     number: integer('number').notNull(),
-    origin: text('origin').$type<Tie['origin']>().notNull(),
+    origin: text('origin').$type<FlakeIssue['origin']>().notNull(),
     duplicate: integer('duplicate'),
     mergedFlake: text('merged_flake'),
-    retired: text('retired').$type<NonNullable<Tie['retired']>>(),
-    tiedAt: instant('tied_at').notNull(),
+    retired: text('retired').$type<NonNullable<FlakeIssue['retired']>>(),
+    linkedAt: instant('tied_at').notNull(),
     written: jsonb('written').$type<Written>(),
     commentId: bigint('comment_id', { mode: 'number' }),
     owed: jsonb('owed').$type<OwedComment>(),
@@ -116,7 +119,7 @@ export const filings = pgTable(
     intent: jsonb('intent').$type<Intent>(),
     note: text('note'),
     unmatched: text('unmatched'),
-    setback: jsonb('setback').$type<NonNullable<Filing['setback']>>(),
+    failure: jsonb('setback').$type<NonNullable<Filing['failure']>>(),
   },
   (t) => [primaryKey({ columns: [t.flakeId, t.tracker] })],
 );

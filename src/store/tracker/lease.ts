@@ -1,4 +1,4 @@
-import { and, eq, isNull, lte, or, sql } from 'drizzle-orm';
+import { and, eq, isNotNull, isNull, lte, or, sql } from 'drizzle-orm';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { trackers } from '../schema/issues.js';
@@ -10,6 +10,17 @@ const MAX_HINTS = 100;
 
 export async function findTracker(db: Db, tracker: string): Promise<TrackerRow | undefined> {
   return (await db.select().from(trackers).where(eq(trackers.name, tracker)))[0];
+}
+
+export type TrackerStatus = { repo: string; syncedAt: Instant | null; error: string | null };
+
+/** Of the trackers that a sync has tried. */
+export function trackerStatus(db: Db): Promise<TrackerStatus[]> {
+  return db
+    .select({ repo: trackers.name, syncedAt: trackers.syncedAt, error: trackers.error })
+    .from(trackers)
+    .where(or(isNotNull(trackers.syncedAt), isNotNull(trackers.error)))
+    .orderBy(trackers.name);
 }
 
 /** Undefined while another writer holds it. */

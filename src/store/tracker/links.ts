@@ -1,87 +1,189 @@
-import { and, desc, eq, inArray, isNotNull, isNull, or, sql } from 'drizzle-orm';
+import { and, eq, getTableColumns, gt, inArray, isNotNull, isNull, ne, not, or, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
-import type { Closing, IssueLink } from '../../model/issue.js';
+import type { LinkedIssue } from '../../issues/actions.js';
+import type { OpenedIssue } from '../../issues/caps.js';
+import { TOGETHER_WINDOW } from '../../judge/together.js';
+import type { FlakeIssue } from '../../model/issue.js';
+import type { Judgement, Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
-import { filings, flakeIssues, trackerIssues, trackers } from '../schema/issues.js';
+import { flakeIssues, trackerIssues } from '../schema/issues.js';
+import { repos } from '../schema/repos.js';
+import { texts, timestamp } from '../sql.js';
+import { issueColumns } from './mirror.js';
 
-function closedAs(closing: Closing | null): IssueLink['closedAs'] {
-  return closing && closing.kind !== 'unknown' ? closing.kind : null;
-}
+/** One repo's share of a tracker. */
+export type Scope = { repoId: number; tracker: string };
+export type TrackedFlake = { id: string; ruleIssue: number | null; judgement: Judgement };
 
-/** The issue that speaks for each of these flakes, among its own and those of the flakes merged into it. */
-export async function issueLinksOf(db: Db, flakeIds: string[]): Promise<Map<string, IssueLink>> {
-  if (flakeIds.length === 0) return new Map();
-  const asked = alias(flakes, 'asked');
-  const survivor = sql`coalesce(${asked.mergedInto}, ${asked.id})`;
-  const rows = await db
-    .selectDistinctOn([asked.id], {
-      id: asked.id,
-      tracker: flakeIssues.tracker,
-      number: flakeIssues.number,
-      recurredAt: flakeIssues.recurredAt,
-      needsBackport: flakeIssues.needsBackport,
-      openedFor: trackerIssues.openedFor,
-      state: trackerIssues.state,
-      closedAt: trackerIssues.closedAt,
-      closing: trackerIssues.closing,
-      fix: trackerIssues.fix,
-      movedTo: trackerIssues.movedTo,
-    })
-    .from(asked)
-    .innerJoin(flakes, or(eq(flakes.id, survivor), eq(flakes.mergedInto, survivor)))
-    .innerJoin(flakeIssues, eq(flakeIssues.flakeId, flakes.id))
-    .innerJoin(
-      trackerIssues,
-      and(eq(trackerIssues.tracker, flakeIssues.tracker), eq(trackerIssues.number, flakeIssues.number)),
-    )
-    .where(and(inArray(asked.id, flakeIds), isNull(flakeIssues.retired), isNull(trackerIssues.gone)))
-    .orderBy(
-      asked.id,
-      desc(eq(trackerIssues.state, 'open')),
-      sql`coalesce(${trackerIssues.closing}->>'kind' = 'duplicate', false)`,
-      desc(trackerIssues.closedAt),
-      desc(flakeIssues.tiedAt),
-    );
-  return new Map(
-    rows.map((row) => {
-      const { repo, number } = row.movedTo ?? { repo: row.tracker, number: row.number };
-      const link: IssueLink = {
-        repo,
-        number,
-        url: `https://github.com/${repo}/issues/${number}`,
-        state: row.state,
-        ours: row.openedFor !== null,
-        closedAt: row.closedAt,
-        closedAs: closedAs(row.closing),
-        fix: row.fix && { commit: row.fix.commit, pull: row.fix.pull, at: row.fix.at },
-        recurredAt: row.recurredAt,
-        needsBackport: row.needsBackport,
-      };
-      return [row.id, link];
-    }),
-  );
-}
+const { tracker: _, ...linkColumns } = getTableColumns(flakeIssues);
+export const survivor = sql<string>`coalesce(${flakes.mergedInto}, ${flakes.id})`;
+const linkedIssue = and(eq(trackerIssues.tracker, flakeIssues.tracker), eq(trackerIssues.number, flakeIssues.number));
+const ownLink = and(linkedIssue, eq(flakeIssues.origin, 'opened'));
+const flakeOfIssue = sql`coalesce(${flakeIssues.flakeId}, ${trackerIssues.openedFor})`;
+const oursIn = (tracker: string) => and(eq(trackerIssues.tracker, tracker), isNotNull(trackerIssues.openedFor));
+const owners = alias(flakes, 'owners');
+const ownerHasFailures = sql<boolean>`(${owners.id} is not null and (${owners.verdict} is not null
+  or exists (select from failures where failures.flake_id = ${owners.id})))`;
 
-/** Why each of these flakes has no open issue although it deserves one, as of the last pass. */
-export async function filingNotesOf(db: Db, flakeIds: string[]): Promise<Map<string, string>> {
-  if (flakeIds.length === 0) return new Map();
-  const rows = await db
-    .select({ id: filings.flakeId, note: sql<string>`${filings.note}` })
-    .from(filings)
-    .innerJoin(flakes, eq(flakes.id, filings.flakeId))
+/** The flakes that a sync looks at: those that fail, and those with an issue that is not at rest or may cover others. */
+export function loadTrackedFlakes(db: Db, { repoId, tracker }: Scope, now: Instant): Promise<TrackedFlake[]> {
+  const unsettled = db
+    .select({ id: survivor })
+    .from(trackerIssues)
+    .leftJoin(flakeIssues, linkedIssue)
+    .innerJoin(flakes, eq(flakes.id, flakeOfIssue))
+    .innerJoin(owners, eq(owners.id, survivor))
     .where(
-      and(inArray(filings.flakeId, flakeIds), isNotNull(filings.note), inArray(flakes.verdict, ['flaky', 'broken'])),
+      and(
+        eq(trackerIssues.tracker, tracker),
+        isNull(trackerIssues.gone),
+        or(
+          isNull(trackerIssues.closing),
+          gt(owners.lastSeen, now - TOGETHER_WINDOW),
+          isNotNull(flakeIssues.owed),
+          sql`cardinality(${flakeIssues.needsBackport}) > 0`,
+        ),
+      ),
     );
-  return new Map(rows.map(({ id, note }) => [id, note]));
+  return db
+    .select({ id: flakes.id, ruleIssue: flakes.ruleIssue, judgement: sql<Judgement>`${flakes.judgement}` })
+    .from(flakes)
+    .where(
+      and(
+        eq(flakes.repoId, repoId),
+        isNull(flakes.mergedInto),
+        isNotNull(flakes.verdict),
+        or(inArray(flakes.verdict, ['flaky', 'broken']), isNotNull(flakes.ruleIssue), inArray(flakes.id, unsettled)),
+      ),
+    )
+    .orderBy(sql`${flakes.rank} desc`, flakes.id);
 }
 
-export type TrackerStatus = { repo: string; syncedAt: Instant | null; error: string | null };
+export async function isDirty(db: Db, flakeId: string): Promise<boolean> {
+  return (await db.$count(flakes, and(eq(flakes.id, flakeId), gt(flakes.dirty, 0)))) > 0;
+}
 
-export function trackerStatus(db: Db): Promise<TrackerStatus[]> {
+/** An issue of ours with no link, or whose flake has lost its failures. `owner` is null if its flake is unknown. */
+export type LooseIssue = { number: number; link: FlakeIssue | null; owner: string | null; hasFailures: boolean };
+
+export function loadLooseIssues(db: Db, { repoId, tracker }: Scope): Promise<LooseIssue[]> {
   return db
-    .select({ repo: trackers.name, syncedAt: trackers.syncedAt, error: trackers.error })
-    .from(trackers)
-    .orderBy(trackers.name);
+    .select({ number: trackerIssues.number, link: linkColumns, owner: owners.id, hasFailures: ownerHasFailures })
+    .from(trackerIssues)
+    .leftJoin(flakeIssues, ownLink)
+    .leftJoin(flakes, eq(flakes.id, flakeOfIssue))
+    .leftJoin(owners, eq(owners.id, survivor))
+    .where(
+      and(
+        oursIn(tracker),
+        isNull(flakeIssues.retired),
+        or(isNull(flakes.id), eq(flakes.repoId, repoId)),
+        or(isNull(flakeIssues.number), not(ownerHasFailures)),
+      ),
+    )
+    .orderBy(trackerIssues.number);
+}
+
+/** With the links of the flakes merged into these. */
+export function loadLinks(db: Db, tracker: string, flakeIds: string[]): Promise<{ owner: string; link: FlakeIssue }[]> {
+  const ids = texts(flakeIds);
+  return db
+    .select({ owner: survivor, link: linkColumns })
+    .from(flakeIssues)
+    .innerJoin(flakes, eq(flakes.id, flakeIssues.flakeId))
+    .where(and(eq(flakeIssues.tracker, tracker), sql`${survivor} = any(${ids})`))
+    .orderBy(flakeIssues.number, flakeIssues.linkedAt);
+}
+
+type IssueOfFlake = LinkedIssue & { id: string; repo: string; tracker: string };
+
+/** In every tracker, with the issues of all that share a survivor with each flake. Bodies are left out. */
+export function loadIssuesOf(db: Db, flakeIds: string[]): Promise<IssueOfFlake[]> {
+  const asked = alias(flakes, 'asked');
+  const owner = sql`coalesce(${asked.mergedInto}, ${asked.id})`;
+  const issue = { ...issueColumns, body: sql<string>`''` };
+  return db
+    .select({ id: asked.id, repo: repos.name, tracker: flakeIssues.tracker, link: linkColumns, issue })
+    .from(asked)
+    .innerJoin(repos, eq(repos.id, asked.repoId))
+    .innerJoin(flakes, or(eq(flakes.id, owner), eq(flakes.mergedInto, owner)))
+    .innerJoin(flakeIssues, eq(flakeIssues.flakeId, flakes.id))
+    .innerJoin(trackerIssues, linkedIssue)
+    .where(sql`${asked.id} = any(${texts(flakeIds)})`);
+}
+
+export async function saveLink(db: Db, tracker: string, link: FlakeIssue): Promise<void> {
+  await db
+    .insert(flakeIssues)
+    .values({ ...link, tracker })
+    .onConflictDoUpdate({ target: [flakeIssues.flakeId, flakeIssues.tracker, flakeIssues.number], set: link });
+}
+
+/** An issue that we opened belongs to one flake: the one that has taken it up last. */
+export async function deleteOtherOpenings(db: Db, tracker: string, { flakeId, number }: FlakeIssue): Promise<void> {
+  const isOther = and(eq(flakeIssues.origin, 'opened'), ne(flakeIssues.flakeId, flakeId));
+  await db.delete(flakeIssues).where(and(eq(flakeIssues.tracker, tracker), eq(flakeIssues.number, number), isOther));
+}
+
+export async function deleteLink(db: Db, tracker: string, { flakeId, number }: FlakeIssue): Promise<void> {
+  await db
+    .delete(flakeIssues)
+    .where(and(eq(flakeIssues.flakeId, flakeId), eq(flakeIssues.tracker, tracker), eq(flakeIssues.number, number)));
+}
+
+/** Another flake of the repo that this issue is about, in its own right and not as the target of a duplicate. */
+export async function otherFlakeOf(db: Db, scope: Scope, number: number, flakeId: string): Promise<string | null> {
+  const [row] = await db
+    .select({ id: survivor })
+    .from(flakeIssues)
+    .innerJoin(flakes, eq(flakes.id, flakeIssues.flakeId))
+    .where(
+      and(
+        eq(flakeIssues.tracker, scope.tracker),
+        eq(flakeIssues.number, number),
+        ne(flakeIssues.origin, 'duplicate'),
+        eq(flakes.repoId, scope.repoId),
+        ne(survivor, flakeId),
+      ),
+    )
+    .orderBy(sql`${flakeIssues.origin} <> 'opened'`, flakeIssues.linkedAt, flakes.id)
+    .limit(1);
+  return row?.id ?? null;
+}
+
+/** The issues that we opened for the repo, that are open or were opened since then. */
+export function loadOpened(db: Db, { repoId, tracker }: Scope, since: Instant): Promise<OpenedIssue[]> {
+  const isOpen = sql<boolean>`${and(eq(trackerIssues.state, 'open'), isNull(trackerIssues.gone))}`;
+  const isRecent = sql<boolean>`coalesce(${flakeIssues.linkedAt}, ${trackerIssues.createdAt}) > ${timestamp(since)}`;
+  const openedAs = sql<Verdict | null>`coalesce(${flakeIssues.written}->'context'->>'openedAs', ${owners.verdict})`;
+  return db
+    .select({ isOpen, isRecent, openedAs, hasFailures: ownerHasFailures })
+    .from(trackerIssues)
+    .leftJoin(flakeIssues, ownLink)
+    .innerJoin(flakes, eq(flakes.id, flakeOfIssue))
+    .innerJoin(owners, eq(owners.id, survivor))
+    .where(and(oursIn(tracker), eq(flakes.repoId, repoId), or(isOpen, isRecent)));
+}
+
+/** The duplicates marked in other trackers that still keep flakes of the repo merged. */
+export function loadMergesElsewhere(db: Db, scope: Scope): Promise<{ tracker: string; link: FlakeIssue }[]> {
+  return db
+    .select({ tracker: flakeIssues.tracker, link: linkColumns })
+    .from(flakeIssues)
+    .innerJoin(flakes, eq(flakes.id, flakeIssues.mergedFlake))
+    .where(and(ne(flakeIssues.tracker, scope.tracker), eq(flakes.repoId, scope.repoId)));
+}
+
+/** Whether an issue that we opened is by this account, which may be one that we no longer use. */
+export async function hasOpenedIssues(db: Db, tracker: string, author: string): Promise<boolean> {
+  const rows = await db
+    .select({ number: trackerIssues.number })
+    .from(trackerIssues)
+    .where(
+      and(eq(trackerIssues.tracker, tracker), isNotNull(trackerIssues.openedFor), eq(trackerIssues.author, author)),
+    )
+    .limit(1);
+  return rows.length > 0;
 }

@@ -1,4 +1,5 @@
 import { and, desc, eq, getTableColumns, gte, inArray, isNull, lt, notExists, or, type SQL, sql } from 'drizzle-orm';
+import { readFlakeMarker } from '../../issues/marker.js';
 import type { MirroredIssue } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
@@ -7,7 +8,7 @@ import { flakeIssues, trackerIssues, trackers } from '../schema/issues.js';
 /** Of the issues closed long ago, the newest this many are kept, to be linked as earlier reports. */
 const OLD_ISSUES_KEPT = 5000;
 
-const { tracker: _, ...issueColumns } = getTableColumns(trackerIssues);
+export const { tracker: _, ...issueColumns } = getTableColumns(trackerIssues);
 const takeNewValues = Object.fromEntries(
   Object.entries(issueColumns).map(([field, { name }]) => [field, sql`excluded.${sql.identifier(name)}`]),
 );
@@ -33,6 +34,17 @@ export function loadClosedIssues(db: Db, tracker: string): Promise<MirroredIssue
   return select(db, tracker, eq(trackerIssues.state, 'closed')).limit(OLD_ISSUES_KEPT);
 }
 
+/** The issues by these accounts that bear a marker and are not yet taken for ours. */
+export async function listUnclaimedBy(db: Db, tracker: string, authors: string[]): Promise<number[]> {
+  if (authors.length === 0) return [];
+  const isTheirs = inArray(
+    sql`lower(${trackerIssues.author})`,
+    authors.map((author) => author.toLowerCase()),
+  );
+  const rows = await select(db, tracker, isNull(trackerIssues.openedFor), isNull(trackerIssues.gone), isTheirs);
+  return rows.filter(({ body }) => readFlakeMarker(body)).map(({ number }) => number);
+}
+
 /** With `affectMatching`, every flake without an issue is matched anew. */
 export async function saveIssues(
   db: Db,
@@ -53,7 +65,7 @@ export async function saveIssues(
     .onConflictDoUpdate({ target: [trackerIssues.tracker, trackerIssues.number], set: takeNewValues });
 }
 
-/** Shortens the issues closed before then, and drops the oldest of those that no flake is tied to. */
+/** Shortens the issues closed before then, and drops the oldest of people's that no flake is linked to. */
 export async function trimMirror(db: Db, tracker: string, closedBefore: Instant, bodyLength: number): Promise<void> {
   const isOld = and(eq(trackerIssues.tracker, tracker), lt(trackerIssues.closedAt, closedBefore));
   await db
@@ -67,11 +79,13 @@ export async function trimMirror(db: Db, tracker: string, closedBefore: Instant,
     .where(isOld)
     .orderBy(desc(trackerIssues.number))
     .offset(OLD_ISSUES_KEPT);
-  const ties = db
+  const links = db
     .select()
     .from(flakeIssues)
     .where(and(eq(flakeIssues.tracker, tracker), eq(flakeIssues.number, trackerIssues.number)));
-  await db.delete(trackerIssues).where(and(isOld, inArray(trackerIssues.number, beyondKept), notExists(ties)));
+  await db
+    .delete(trackerIssues)
+    .where(and(isOld, isNull(trackerIssues.openedFor), inArray(trackerIssues.number, beyondKept), notExists(links)));
 }
 
 export function loadOpenTitles(db: Db, tracker: string): Promise<{ number: number; title: string }[]> {

@@ -6,7 +6,7 @@ import type { Instant } from '../../model/time.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
 import type { Db } from '../../store/db.js';
 import { ingestStatus } from '../../store/runs/pending.js';
-import { trackerStatus } from '../../store/tracker/links.js';
+import { trackerStatus } from '../../store/tracker/lease.js';
 import { checkBucket, checkJobs } from './bucket.js';
 import { attempt, type Finding, failed, note, ok } from './findings.js';
 import { checkSecrets } from './secrets.js';

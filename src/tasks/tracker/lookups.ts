@@ -1,23 +1,18 @@
-import { baseContains, listBranchPulls, readCloser } from '../../github/fixes.js';
-import { listComments } from '../../github/issues.js';
-import { readRepository } from '../../github/repository.js';
-import type { Tied } from '../../issues/actions.js';
+import type { LinkedIssue, Situation } from '../../issues/actions.js';
+import { reasonToClose } from '../../issues/close-reasons.js';
 import { backportsOf, classifyClosing, isBot } from '../../issues/closing.js';
-import { provenRuns, standingKey } from '../../issues/lifecycle.js';
+import { governing, provenRuns, standingKey } from '../../issues/lifecycle.js';
+import { withLink } from '../../issues/links.js';
 import { readCommentMarker } from '../../issues/marker.js';
-import { addressOf } from '../../issues/mirror.js';
-import type { Closer, Closing, Fix, IssueComment, MirroredIssue, Standing } from '../../model/issue.js';
-import type { Dossier } from './ledger.js';
-import { reread } from './observe.js';
-import { endsPass, type OnlinePass } from './pass.js';
+import type { Closer, Closing, Fix, MirroredIssue, Standing } from '../../model/issue.js';
+import { DAY, type Instant, MINUTE } from '../../model/time.js';
+import { isCorroborated } from '../../model/witness.js';
+import { rethrowIfGeneral } from './failures.js';
+import type { FlakeState, Session } from './session.js';
 
 /** Of a flake's proven failures, the newest this many are compared with a fix. */
 const RUNS_COMPARED = 20;
 const NOT_BY_A_COMMIT: Closer = { commit: null, duplicateUrl: null };
-
-async function commentsOn({ github }: OnlinePass, issue: MirroredIssue): Promise<IssueComment[]> {
-  return listComments(github, addressOf(github.repo, issue));
-}
 
 /** What a closing means for this repo, whose code and whose tracker are the only ones that we can reason about. */
 function withinReach(closing: Closing, issue: MirroredIssue, repo: string): Closing {
@@ -34,84 +29,108 @@ function fixAfter(closing: Closing, { fix, closedAt, updatedAt }: MirroredIssue)
 }
 
 /** Finds out why an issue was closed. If that stays unknown, it says so in the mirror and throws the cause. */
-export async function lookUpClosing(pass: OnlinePass, number: number): Promise<void> {
-  const remote = await reread(pass, number);
-  const issue = pass.ledger.issues.get(number);
+export async function lookUpClosing(session: Session, number: number): Promise<void> {
+  const remote = await session.mirror.reread(number);
+  const issue = session.mirror.get(number);
   if (typeof remote === 'string' || issue?.state !== 'closed') return;
 
-  const comments = (await commentsOn(pass, issue)).slice(issue.spentComments);
+  const comments = (await session.mirror.comments(issue)).slice(issue.spentComments);
   const weClosedIt = comments.some(
     ({ author, body }) => issue.openedFor && author === issue.author && readCommentMarker(body)?.startsWith('close:'),
   );
   let failure: unknown;
   const closer = weClosedIt
     ? NOT_BY_A_COMMIT
-    : await readCloser(pass.github, remote).catch((error: unknown) => {
-        if (endsPass(error)) throw error;
+    : await session.tracker.closer(remote).catch((error: unknown) => {
+        rethrowIfGeneral(error);
         failure = error;
         return null;
       });
   const others = comments.filter(({ body }) => readCommentMarker(body) === null);
-  const closing = withinReach(classifyClosing(remote, others, closer), issue, pass.repo.repo);
-  await pass.ledger.putIssues([{ ...issue, closing, fix: fixAfter(closing, issue) }]);
+  const closing = withinReach(classifyClosing(remote, others, closer), issue, session.repo.repo);
+  await session.mirror.put({ ...issue, closing, fix: fixAfter(closing, issue) });
   if (closing.kind === 'unknown') throw failure;
 }
 
 /** Finds out when a person last wrote on an issue. */
-export async function lookUpConversation(pass: OnlinePass, issue: MirroredIssue): Promise<void> {
-  const comments = await commentsOn(pass, issue);
+async function lookUpConversation(session: Session, issue: MirroredIssue): Promise<void> {
+  const comments = await session.mirror.comments(issue);
   const last = comments.findLast(({ author, body }) => !isBot(author) && readCommentMarker(body) === null);
-  await pass.ledger.putIssues([{ ...issue, spokenAt: last?.createdAt ?? 0 }]);
+  await session.mirror.put({ ...issue, spokenAt: last?.createdAt ?? 0 });
 }
 
 type Tested = { base: string; branch: string | null };
 
-async function isReleaseBranch({ github, repo }: OnlinePass, branch: string): Promise<boolean> {
-  if (branch === 'main' || branch === 'master') return false;
-  return (await readRepository(github, repo.repo))?.defaultBranch !== branch;
-}
-
 /** `ported` says that the branch has a backport, whether or not this base does. */
-async function standingOf(pass: OnlinePass, fix: Fix, { base, branch }: Tested): Promise<Standing | 'ported'> {
-  const { github, repo } = pass;
-  if (await baseContains(github, repo.repo, base, fix.commit)) return 'contains';
-  if (branch === null || !(await isReleaseBranch(pass, branch))) return 'predates';
+async function standingOf({ code }: Session, fix: Fix, { base, branch }: Tested): Promise<Standing | 'ported'> {
+  if (await code.contains(base, fix.commit)) return 'contains';
+  if (branch === null || ['main', 'master'].includes(branch) || branch === (await code.defaultBranch()))
+    return 'predates';
 
-  const backports = backportsOf(fix, await listBranchPulls(github, { repo: repo.repo, branch, since: fix.at }));
+  const backports = backportsOf(fix, await code.branchPulls(branch, fix.at));
   for (const { mergedAs } of backports) {
-    if (mergedAs && (await baseContains(github, repo.repo, base, mergedAs))) return 'contains';
+    if (mergedAs && (await code.contains(base, mergedAs))) return 'contains';
   }
   return backports.length > 0 ? 'ported' : 'unported';
 }
 
 /** Compares the bases of proven failures with the fix. One that cannot be compared holds up no other. */
-export async function lookUpStandings(
-  pass: OnlinePass,
-  dossier: Dossier,
-  { tie, issue }: Tied,
+async function lookUpStandings(
+  session: Session,
+  flake: FlakeState,
+  { link, issue }: LinkedIssue,
   fix: Fix,
 ): Promise<void> {
   const standings = { ...fix.standings };
   const failures = new Map<string, unknown>();
-  let { needsBackport } = tie;
+  let { needsBackport } = link;
+  const runs = provenRuns(flake.judgement).slice(0, RUNS_COMPARED);
+  const isShownBack = (): boolean => isCorroborated(runs.filter((run) => standings[standingKey(run)] === 'contains'));
 
-  for (const run of provenRuns(dossier.judgement).slice(0, RUNS_COMPARED)) {
+  for (const run of runs) {
     const key = standingKey(run);
-    if (standings[key] === 'contains') return;
+    if (isShownBack()) return;
     if (run.base === null || standings[key] || failures.has(key)) continue;
     try {
-      const standing = await standingOf(pass, fix, { base: run.base, branch: run.branch });
+      const standing = await standingOf(session, fix, { base: run.base, branch: run.branch });
       standings[key] = standing === 'ported' ? 'predates' : standing;
-      await pass.ledger.putIssues([{ ...issue, fix: { ...fix, standings } }]);
-      if (standing === 'contains') return;
+      await session.mirror.put({ ...issue, fix: { ...fix, standings } });
       if (standing !== 'ported' || !needsBackport.some((branch) => branch === run.branch)) continue;
       needsBackport = needsBackport.filter((branch) => branch !== run.branch);
-      await pass.ledger.putTie(dossier, { ...tie, needsBackport });
+      flake.links = withLink(flake.links, { ...link, needsBackport });
     } catch (error) {
-      if (endsPass(error)) throw error;
+      rethrowIfGeneral(error);
       failures.set(key, error);
     }
   }
   const [failure] = failures.values();
-  if (failure) throw failure;
+  if (failure && !isShownBack()) throw failure;
+}
+
+/** No listing tells of a deletion or a transfer, or of what became of an issue since. */
+function isDueForReading({ link, issue }: LinkedIssue, now: Instant): boolean {
+  if (issue.gone === 'deleted' || link.retired) return false;
+  // The change that an owed comment goes with may have been made.
+  if (link.owed && link.owed.state !== issue.state) return true;
+  return now - issue.readAt > (issue.gone || issue.movedTo ? 10 * MINUTE : DAY);
+}
+
+export const lacksClosing = (issue: MirroredIssue | undefined): boolean =>
+  issue?.state === 'closed' && !issue.gone && (issue.closing?.kind ?? 'unknown') === 'unknown';
+
+export async function lookUpIssue(session: Session, linked: LinkedIssue): Promise<void> {
+  const { number } = linked.issue;
+  if (!lacksClosing(linked.issue) && isDueForReading(linked, session.context.now()))
+    await session.mirror.reread(number);
+  if (lacksClosing(session.mirror.get(number))) await lookUpClosing(session, number);
+}
+
+/** What the decision about the governing issue may turn on. */
+export async function lookUpEvidence(session: Session, flake: FlakeState, situation: Situation): Promise<void> {
+  const current = governing(situation.linked);
+  if (!current || current.issue.gone) return;
+  const { link, issue } = current;
+  if (issue.closing?.kind === 'fixed' && issue.fix) return lookUpStandings(session, flake, current, issue.fix);
+  const mayClose = link.origin === 'opened' && issue.state === 'open' && reasonToClose(situation, current, current);
+  if (mayClose && issue.assignees.length === 0 && issue.spokenAt === null) await lookUpConversation(session, issue);
 }

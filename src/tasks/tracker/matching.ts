@@ -1,17 +1,15 @@
-import { GitHubError } from '../../github/errors.js';
 import { findCoveringIssue, issuesNamingTest } from '../../issues/adoption/index.js';
 import { whyNotFiled } from '../../issues/eligibility.js';
-import { flakeMarker } from '../../issues/marker.js';
 import { addressOf } from '../../issues/mirror.js';
-import { newTie } from '../../issues/ties.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueAddress, MirroredIssue } from '../../model/issue.js';
 import { DAY, type Instant } from '../../model/time.js';
+import { troubleOf } from '../../model/tracker.js';
 import { loadReport } from '../../store/flakes/reports.js';
-import type { Dossier } from './ledger.js';
-import { lookUpClosing } from './lookups.js';
-import { reread } from './observe.js';
-import { endsPass, isOnline, type Pass } from './pass.js';
+import type { LooseIssue } from '../../store/tracker/links.js';
+import { rethrowIfGeneral } from './failures.js';
+import { lacksClosing, lookUpClosing } from './lookups.js';
+import type { FlakeState, Session } from './session.js';
 
 const EARLIER_ISSUES_LINKED = 5;
 
@@ -22,7 +20,11 @@ function coveringIssue(report: FlakeReport, issues: MirroredIssue[]): MirroredIs
 }
 
 /** A report that people dealt with while we watched still speaks for the flake: it may be fixed already, or refused. */
-async function closedReport(pass: Pass, report: FlakeReport, issues: MirroredIssue[]): Promise<number | undefined> {
+async function closedReport(
+  session: Session,
+  report: FlakeReport,
+  issues: MirroredIssue[],
+): Promise<number | undefined> {
   const { firstSeen, lastSeen } = report.judgement;
   const closed = issues.filter(({ closedAt }) => closedAt !== null && closedAt >= firstSeen);
   const issue = coveringIssue(
@@ -32,56 +34,57 @@ async function closedReport(pass: Pass, report: FlakeReport, issues: MirroredIss
   if (!issue) return undefined;
   if (issue.createdAt <= lastSeen) return issue.number;
 
-  if (isOnline(pass) && (issue.closing?.kind ?? 'unknown') === 'unknown') {
-    await lookUpClosing(pass, issue.number).catch((error: unknown) => {
-      if (endsPass(error) || !(error instanceof GitHubError) || error.trouble === 'unavailable') throw error;
+  if (session.isOnline && lacksClosing(issue)) {
+    await lookUpClosing(session, issue.number).catch((error: unknown) => {
+      rethrowIfGeneral(error);
+      if ((troubleOf(error) ?? 'unavailable') === 'unavailable') throw error;
     });
   }
-  const kind = pass.ledger.issues.get(issue.number)?.closing?.kind ?? 'unknown';
+  const kind = session.mirror.get(issue.number)?.closing?.kind ?? 'unknown';
   return kind === 'other' || kind === 'unknown' ? undefined : issue.number;
 }
 
-/** On a new database, an issue of ours can be listed before its flake is known, and pass for a person's. */
-async function reclaim(pass: Pass, dossier: Dossier, issues: MirroredIssue[]): Promise<boolean> {
-  const known = dossier.ties.length;
-  for (const { number, body } of issues) {
-    if (isOnline(pass) && body.includes(flakeMarker(dossier.id))) await reread(pass, number);
-  }
-  return dossier.ties.length > known;
-}
-
-/** Ties the flake to a person's issue that covers it, and returns whether there was one. */
-export async function matchPeoplesIssues(pass: Pass, dossier: Dossier, at: Instant): Promise<boolean> {
-  const { context, ledger, repo } = pass;
-  const { judgement } = dossier;
-  const isUnfiled = dossier.ties.length === 0 && whyNotFiled(judgement, repo.issues, at) === null;
+/** An issue that covers the flake: a person's, or one of ours that has no flake. A search in vain is noted in `filing`. */
+export async function findIssueFor(
+  session: Session,
+  flake: FlakeState,
+  at: Instant,
+  orphans: Set<LooseIssue>,
+): Promise<number | null> {
+  const { context, mirror, repo } = session;
+  const { judgement, links } = flake;
+  const isUnfiled = links.length === 0 && whyNotFiled(judgement, repo.issues, at) === null;
   const newestRun = Math.max(...judgement.occurrences.map(({ run }) => run.id));
+  const ours = links.length === 0 ? [...orphans].flatMap(({ number }) => mirror.get(number) ?? []) : [];
+  const { revision } = await mirror.listing();
   // The day is part of it so that a new release's matching gets its turn.
-  const unmatched = [ledger.listing.revision, newestRun, judgement.lastSeen, isUnfiled, Math.floor(at / DAY)].join();
-  if (dossier.filing.unmatched === unmatched) return false;
+  const unmatched = [revision, ours.length, newestRun, judgement.lastSeen, isUnfiled, Math.floor(at / DAY)].join();
+  if (flake.filing.unmatched === unmatched) return null;
 
-  const issues = (await ledger.candidates(context.now())).filter(
-    ({ number }) => !dossier.ties.some((tie) => tie.number === number),
-  );
-  if (await reclaim(pass, dossier, issues)) return true;
-  const report = issues.length > 0 ? await loadReport(context.db, dossier.id, judgement) : null;
-  const open = issues.filter(({ state }) => state === 'open');
-  const number =
-    report && (coveringIssue(report, open)?.number ?? (isUnfiled ? await closedReport(pass, report, issues) : null));
-  if (number) await ledger.putTie(dossier, newTie(dossier.id, number, 'matched', context.now()));
-  else await ledger.putFiling(dossier, { unmatched });
-  return Boolean(number);
+  const theirs = (await mirror.candidates()).filter(({ number }) => !links.some((link) => link.number === number));
+  const report = ours.length + theirs.length > 0 ? await loadReport(context.db, flake.id, judgement) : null;
+  const open = theirs.filter(({ state }) => state === 'open');
+  const issue =
+    report &&
+    (coveringIssue(
+      report,
+      ours.filter(({ gone }) => !gone),
+    ) ??
+      coveringIssue(report, open));
+  const number = issue?.number ?? (report && isUnfiled ? await closedReport(session, report, theirs) : null) ?? null;
+  if (number === null) flake.filing.unmatched = unmatched;
+  return number;
 }
 
 /** The closed issues that name the flake's test, newest first. */
-export async function earlierIssues({ ledger }: Pass, report: FlakeReport): Promise<IssueAddress[]> {
+export async function earlierIssues({ mirror, scope }: Session, report: FlakeReport): Promise<IssueAddress[]> {
   const [test] = report.tests;
   if (!test) return [];
-  const closed = await ledger.closedIssues();
+  const closed = await mirror.closed();
   const naming = new Set(issuesNamingTest(test.name, closed));
   return closed
     .filter(({ number }) => naming.has(number))
     .sort((a, b) => b.number - a.number)
     .slice(0, EARLIER_ISSUES_LINKED)
-    .map((issue) => addressOf(ledger.scope.tracker, issue));
+    .map((issue) => addressOf(scope.tracker, issue));
 }

@@ -1,33 +1,31 @@
 import { isPublic } from '../../config/environment.js';
-import { canSetLabels } from '../../github/repository.js';
-import type { Change, Opening } from '../../issues/actions.js';
+import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
 import { isFailing } from '../../issues/lifecycle.js';
-import {
-  renderAdoptionComment,
-  renderIssue,
-  renderStateComment,
-  type StateChange,
-  type TextOptions,
-} from '../../issues/text/index.js';
+import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText, Written } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
 import { loadReport } from '../../store/flakes/reports.js';
 import { loadOpenTitles } from '../../store/tracker/mirror.js';
-import type { Dossier } from './ledger.js';
 import { earlierIssues } from './matching.js';
-import type { Pass } from './pass.js';
+import type { FlakeState, Session } from './session.js';
 
 /** Well above the number of runs that a judgement cites. */
 const RUNS_REMEMBERED = 200;
 
-export function textOptions({ context: { config, env, sources }, repo }: Pick<Pass, 'context' | 'repo'>): TextOptions {
+export function textOptions({
+  context: { config, env, sources },
+  repo,
+}: Pick<Session, 'context' | 'repo'>): TextOptions {
   return { config, repo, sources, quoteLogs: isPublic(config, env) };
 }
 
 /** Once a flake's runs are pruned, its verdict is all that is left, which is enough to close its issue. */
-export async function reportOf({ context, repo }: Pass, { id, judgement }: Dossier): Promise<FlakeReport> {
-  const report = await loadReport(context.db, id, judgement);
+export async function reportOf(
+  { context, repo }: Session,
+  { id, judgement, followers }: FlakeState,
+): Promise<FlakeReport> {
+  const report = await loadReport(context.db, id, judgement, followers);
   if (report) return report;
   if (judgement.verdict !== 'resolved') throw new Error(`flake ${id} has lost its failures since it was judged`);
   return { id, repo: repo.repo, kind: 'test', judgement, tests: [], samples: [] };
@@ -50,61 +48,57 @@ function written(text: IssueText, report: FlakeReport, before: Written | null, v
   };
 }
 
-async function otherTitles({ context, ledger }: Pass, own: number | null): Promise<string[]> {
-  const open = await loadOpenTitles(context.db, ledger.scope.tracker);
+async function otherTitles({ context, scope }: Session, own: number | null): Promise<string[]> {
+  const open = await loadOpenTitles(context.db, scope.tracker);
   return open.filter(({ number }) => number !== own).map(({ title }) => title);
 }
 
 /** `planned` holds the titles of issues that come before it and do not exist yet. */
 export async function wordNewIssue(
-  pass: Pass,
+  session: Session,
   report: FlakeReport,
-  { supersedes }: Opening,
+  { supersedes }: Pick<Opening, 'supersedes'>,
   planned: string[] = [],
 ): Promise<Written> {
+  const { verdict } = report.judgement;
   const context: Written['context'] = {
-    ...(pass.ledger.listing.complete && { earlierIssues: await earlierIssues(pass, report) }),
+    ...((await session.mirror.listing()).complete && { earlierIssues: await earlierIssues(session, report) }),
     ...(supersedes !== null && { supersedes }),
-    labelCommands: pass.github !== null && !(await canSetLabels(pass.github)),
+    labelCommands: session.isOnline && !(await session.tracker.describe()).canSetLabels,
+    openedAs: verdict,
   };
-  const takenTitles = new Set([...(await otherTitles(pass, null)), ...planned]);
-  const text = renderIssue(report, { ...textOptions(pass), ...context, takenTitles });
-  return { ...written(text, report, null, report.judgement.verdict), context };
+  const takenTitles = new Set([...(await otherTitles(session, null)), ...planned]);
+  const text = renderIssue(report, { ...textOptions(session), ...context, takenTitles });
+  return { ...written(text, report, null, verdict), context, labels: labelsFor(verdict, session.repo.issues) };
 }
 
 /** Our issue as it should read now, or our comment on a person's. */
-export async function wordUpdate(pass: Pass, report: FlakeReport, { tie, issue }: Change): Promise<Written> {
+export async function wordUpdate(session: Session, report: FlakeReport, { link, issue }: Change): Promise<Written> {
   const { verdict } = report.judgement;
-  if (tie.origin !== 'opened') {
-    const text = { title: issue.title, body: renderAdoptionComment(report, textOptions(pass)) };
-    return written(text, report, tie.written, verdict);
+  if (link.origin !== 'opened') {
+    const text = { title: issue.title, body: renderAdoptionComment(report, textOptions(session)) };
+    return written(text, report, link.written, verdict);
   }
-  const takenTitles = new Set(await otherTitles(pass, issue.number));
-  const text = renderIssue(report, { ...textOptions(pass), ...tie.written?.context, takenTitles });
-  return written(text, report, tie.written, isFailing(verdict) ? verdict : (tie.written?.verdict ?? 'flaky'));
-}
-
-function stateChangeOf(change: Change & { action: 'reopen' | 'backport' | 'close' }): StateChange {
-  switch (change.action) {
-    case 'reopen':
-      return { kind: 'reopen', runs: change.runs, fix: change.fix };
-    case 'backport':
-      return { kind: 'backport', branch: change.branch, run: change.run, fix: change.fix };
-    case 'close':
-      return change.duplicateOf === null ? { kind: 'close' } : { kind: 'duplicate', of: change.duplicateOf };
-  }
+  const takenTitles = new Set(await otherTitles(session, issue.number));
+  const text = renderIssue(report, { ...textOptions(session), ...link.written?.context, takenTitles });
+  const shown = isFailing(verdict) ? verdict : (link.written?.verdict ?? 'flaky');
+  return { ...written(text, report, link.written, shown), labels: labelsFor(shown, session.repo.issues) };
 }
 
 /** What a change says: a comment under the issue's title, or for an update the text that it brings up to date. */
-export async function wordChange(pass: Pass, report: FlakeReport, change: Change): Promise<IssueText> {
+export async function wordChange(session: Session, report: FlakeReport, change: Change): Promise<IssueText> {
   const { title } = change.issue;
   switch (change.action) {
     case 'adopt':
     case 'update':
-      return wordUpdate(pass, report, change);
+      return wordUpdate(session, report, change);
     case 'comment':
       return { title, body: change.owed.body };
-    default:
-      return { title, body: renderStateComment(stateChangeOf(change), report, textOptions(pass)) };
+    case 'close':
+      return { title, body: change.comment(report, textOptions(session)) };
+    case 'reopen':
+      return { title, body: renderStateComment({ ...change, kind: 'reopen' }, report, textOptions(session)) };
+    case 'backport':
+      return { title, body: renderStateComment({ ...change, kind: 'backport' }, report, textOptions(session)) };
   }
 }

@@ -1,17 +1,16 @@
 import type { Context } from '../../context.js';
-import type { GitHub } from '../../github/client.js';
-import { REQUEST_TIMEOUT } from '../../github/transport.js';
 import { HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
+import { REQUEST_TIMEOUT } from '../../model/tracker.js';
 import { type Lease, type TrackerRow, takeLease, updateAsHolder } from '../../store/tracker/lease.js';
-import { PassOver } from './pass.js';
+import { SyncOver } from './failures.js';
 
 /** Outlasts any one request, so that a write is over before another writer can start. */
 const LEASE_TIME = 2 * REQUEST_TIMEOUT;
 export const LEASE_RETRY = 2 * SECOND;
 
-/** One pass stays well within a Worker invocation. */
-const REQUESTS_A_PASS = 100;
-const TIME_A_PASS = MINUTE;
+/** One sync stays well within a Worker invocation. */
+const REQUESTS_A_SYNC = 100;
+const TIME_A_SYNC = MINUTE;
 
 /** GitHub allows 80 writes a minute and 500 an hour, and asks for a second between two. */
 const WRITE_GAP = SECOND;
@@ -21,49 +20,58 @@ const ROUTINE_WRITES_AN_HOUR = 200;
 
 export type Wait = (milliseconds: number) => Promise<void>;
 
-/** The one writer of a tracker: holds its lease, bounds the pass, and paces the writes. */
+type Client = { requests(): number };
+/** Unless `isBounded`, it goes on for as long as it takes. */
+type Options = { wait: Wait; isBounded: boolean };
+
+/** The one writer of a tracker: holds its lease, bounds the sync, and paces the writes. */
 export class Writer {
   writes = 0;
   readonly row: TrackerRow;
-  /** The clients whose requests count towards the pass's share. */
-  readonly clients: GitHub[] = [];
+  readonly #clients: Client[] = [];
   readonly #context: Context;
   readonly #lease: Lease;
-  readonly #wait: Wait;
+  readonly #options: Options;
   readonly #startedAt: Instant;
   #renewedAt: Instant;
 
-  private constructor(context: Context, lease: Lease, row: TrackerRow, wait: Wait) {
+  private constructor(context: Context, lease: Lease, row: TrackerRow, options: Options) {
     this.#context = context;
     this.#lease = lease;
     this.row = row;
-    this.#wait = wait;
+    this.#options = options;
     this.#startedAt = context.now();
     this.#renewedAt = this.#startedAt;
   }
 
   /** Null while another writer holds the lease. */
-  static async take(context: Context, tracker: string, wait: Wait): Promise<Writer | null> {
+  static async take(context: Context, tracker: string, options: Options): Promise<Writer | null> {
     const lease = { tracker, holder: crypto.randomUUID() };
     const row = await takeLease(context.db, lease, context.now(), context.now() + LEASE_TIME);
-    return row ? new Writer(context, lease, row, wait) : null;
+    return row ? new Writer(context, lease, row, options) : null;
   }
 
   async #renew(fields: Partial<TrackerRow>): Promise<void> {
     const now = this.#context.now();
     if (!(await updateAsHolder(this.#context.db, this.#lease, { ...fields, leaseUntil: now + LEASE_TIME }))) {
-      throw new PassOver('another writer took the lease', now + LEASE_RETRY);
+      throw new SyncOver('another writer took the lease', now + LEASE_RETRY);
     }
     Object.assign(this.row, fields);
     this.#renewedAt = now;
   }
 
+  countRequestsOf(...clients: Client[]): void {
+    this.#clients.push(...clients);
+  }
+
+  /** Stores progress, if there is any, and throws `SyncOver` when the sync must end here. */
   async checkpoint(progress?: Partial<TrackerRow>): Promise<void> {
     const now = this.#context.now();
     if (progress || now - this.#renewedAt > LEASE_TIME / 3) await this.#renew(progress ?? {});
-    const requests = this.clients.reduce((sum, client) => sum + client.requests, 0);
-    if (requests >= REQUESTS_A_PASS || now - this.#startedAt > TIME_A_PASS || this.#context.signal?.aborted) {
-      throw new PassOver('the pass has done its share', now);
+    const requests = this.#clients.reduce((sum, client) => sum + client.requests(), 0);
+    const isSpent = requests >= REQUESTS_A_SYNC || now - this.#startedAt > TIME_A_SYNC;
+    if ((isSpent && this.#options.isBounded) || this.#context.signal?.aborted) {
+      throw new SyncOver('the sync has done its share', now);
     }
   }
 
@@ -76,7 +84,7 @@ export class Writer {
 
   #requireRoom(limit: number): void {
     const { hourStartedAt, writesThisHour } = this.#hour();
-    if (writesThisHour >= limit) throw new PassOver("the hour's writes are used up", hourStartedAt + HOUR);
+    if (writesThisHour >= limit) throw new SyncOver("the hour's writes are used up", hourStartedAt + HOUR);
   }
 
   /** To be called before a write that only refreshes figures. */
@@ -84,10 +92,11 @@ export class Writer {
     this.#requireRoom(ROUTINE_WRITES_AN_HOUR);
   }
 
+  /** Waits for its turn, runs `prepare`, makes sure of the lease, and only then runs `send`, which makes one write. */
   async write<Result>(send: () => Promise<Result>, prepare?: () => Promise<void>): Promise<Result> {
     this.#requireRoom(WRITES_AN_HOUR);
     const pause = Math.min(WRITE_GAP, (this.row.lastWriteAt ?? 0) + WRITE_GAP - this.#context.now());
-    if (pause > 0) await this.#wait(pause);
+    if (pause > 0) await this.#options.wait(pause);
     if (prepare) {
       await this.#renew({});
       await prepare();

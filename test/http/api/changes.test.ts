@@ -82,7 +82,7 @@ describe('a merged flake', () => {
     const { api, ingest, old, survivor } = await mergeTwo();
     await ingest();
     const address = { tracker: REPO, number: 12 };
-    const counts = { comments: 0, spentComments: 0, locked: false, assigned: false };
+    const counts = { comments: 0, spentComments: 0, locked: false };
     await database.db.insert(trackerIssues).values({
       ...address,
       ...counts,
@@ -97,7 +97,7 @@ describe('a merged flake', () => {
       ...address,
       flakeId: old,
       origin: 'matched',
-      tiedAt: start,
+      linkedAt: start,
       recurredAt: start,
       needsBackport: ['release-1'],
     });

@@ -40,7 +40,7 @@ test.each([
     return (await fetch(`${url}/repos/${REPO}${path}`, { method, headers, body: JSON.stringify(body) })).json();
   }
   world.advance(Date.now() - world.now());
-  world.context.env = { ...env, GITHUB_API_URL: url };
+  world.signIn({ ...env, GITHUB_API_URL: url });
   const [signIn] = await checkGitHub(world.context.env, world.context.config.repos[0]);
   expect(signIn).toEqual({ ok: true, what: `signed in to GitHub as ${login}` });
 

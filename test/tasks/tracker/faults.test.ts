@@ -6,13 +6,14 @@ import { readCommentMarker, readFlakeMarker } from '../../../src/issues/marker.j
 import { HOUR, MINUTE, SECOND } from '../../../src/model/time.js';
 import type { Db } from '../../../src/store/db.js';
 import * as schema from '../../../src/store/schema/issues.js';
-import { issueLinksOf, trackerStatus } from '../../../src/store/tracker/links.js';
+import { trackerStatus } from '../../../src/store/tracker/lease.js';
+import { issuesOf } from '../../../src/views/fixes.js';
 import { REPO } from '../../support/context.js';
 import { emptyDatabase, onRealPostgres } from '../../support/database.js';
 import type { FakeRequest, Fault } from '../../support/fake-github.js';
 import { OTHER_SPEC, SPEC, THIRD_SPEC, useWorld } from './world.js';
 
-const world = useWorld();
+const world = useWorld({ overHttp: true });
 const seed = Number(process.env.FAULT_SEED ?? 1);
 
 const isCreate = ({ method, path }: FakeRequest) => method === 'POST' && path.endsWith('/issues');
@@ -73,17 +74,17 @@ describe('a fault at each step in turn', () => {
       world.advance(MINUTE + SECOND);
       if ((await world.syncOnly()).retryAt === null) break;
     }
-    const ties = await world.context.db.select().from(schema.flakeIssues);
-    const links = await issueLinksOf(
-      world.context.db,
-      ties.map(({ flakeId }) => flakeId),
+    const rows = await world.context.db.select().from(schema.flakeIssues);
+    const links = await issuesOf(
+      world.context,
+      rows.map(({ flakeId }) => flakeId),
     );
     return {
       issues: world.issues().map(({ title, body, state, labels, comments }) => ({
         ...{ title, body, state, labels },
         comments: comments.map((comment) => comment.body),
       })),
-      links: [...links].map(([id, { number, state, recurredAt }]) => [id, number, state, recurredAt !== null]),
+      links: [...links].map(([id, { number, state, recurredAt }]) => [id, number, state, recurredAt !== null]).sort(),
     };
   }
 
@@ -145,7 +146,7 @@ describe('a creation of unknown outcome', () => {
     world.github.settings.isListed = ({ number }) => number !== 1;
     await world.settle();
     expect(world.issues().map(({ author }) => author)).toEqual(['flakehound-bot', 'reporter']);
-    expect([...(await issueLinksOf(world.context.db, await world.flakeIds())).values()]).toMatchObject([{ number: 1 }]);
+    expect(await world.links()).toMatchObject([{ number: 1 }]);
   });
 
   test('is not tried again until the first attempt must be over', async () => {
@@ -324,7 +325,7 @@ describe('limits and refusals', () => {
   });
 
   test('file mode without credentials says what to set', async () => {
-    world.context.env = { GITHUB_API_URL: world.github.url };
+    world.signIn({ GITHUB_API_URL: world.github.url });
     expect((await world.sync()).error).toContain('GITHUB_TOKEN');
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, MINUTE } from '../../../src/model/time.js';
-import { issueLinksOf, trackerStatus } from '../../../src/store/tracker/links.js';
+import { trackerStatus } from '../../../src/store/tracker/lease.js';
 import { REPO, testConfig } from '../../support/context.js';
 import { OTHER_SPEC, SPEC, THIRD_SPEC, useWorld } from './world.js';
 
@@ -9,6 +9,7 @@ const { flakeOf, linkOf, notes, report } = world;
 
 describe('opening', () => {
   test('a flake is filed at its second unrelated failure, in one pass that needs no GraphQL', async () => {
+    await world.serve();
     await world.flake(SPEC, 1);
     expect(await world.sync()).toEqual({ writes: 0, retryAt: null, error: null });
     await world.flake(SPEC, 1);
@@ -71,6 +72,7 @@ describe('opening', () => {
   });
 
   test('labels that are dropped unexpectedly are asked for in a comment', async () => {
+    await world.serve();
     world.github.setFaults(({ isWrite }) => void (isWrite && Object.assign(world.github.settings, { push: false })));
     await world.file();
     expect(world.comments(1)).toEqual([expect.stringMatching(/^\/kind flake$/m)]);
@@ -97,6 +99,7 @@ describe('updating', () => {
   });
 
   test('green runs and passing time write nothing, and a quiet pass costs one request', async () => {
+    await world.serve();
     await world.file();
     await world.pass(SPEC, 3);
     expect((await world.sync()).writes).toBe(0);
@@ -163,6 +166,7 @@ describe("people's issues", () => {
   });
 
   test('one that was dealt with before our first start keeps us from filing the same failures', async () => {
+    await world.serve();
     await world.flake(SPEC, 1);
     report();
     await world.flake(SPEC, 1);
@@ -192,14 +196,13 @@ describe("people's issues", () => {
   });
 
   test('draft mode links it and writes nothing', async () => {
+    await world.serve();
     world.configure({ mode: 'draft' });
     report();
     await world.flake(SPEC, 3);
     await world.flake(OTHER_SPEC);
     await world.sync();
-    expect([...(await issueLinksOf(world.context.db, await world.flakeIds())).values()]).toMatchObject([
-      { number: 1, ours: false },
-    ]);
+    expect(await world.links()).toMatchObject([{ number: 1, ours: false }]);
     // A stored note about the mode would outlive it.
     expect(await notes()).toEqual([]);
     expect(world.github.writes()).toEqual([]);
@@ -227,6 +230,7 @@ describe('rules', () => {
   });
 
   test('a rule that names no issue files nothing, and the plan says why', async () => {
+    await world.serve();
     giveTo(77);
     await world.file();
     expect(world.github.writes()).toEqual([]);
@@ -282,6 +286,7 @@ describe('PR comments', () => {
 
 describe('plan', () => {
   test('it reads GitHub, changes nothing, and foretells what a sync does', async () => {
+    await world.serve();
     report();
     await world.flake();
     await world.flake(OTHER_SPEC);
@@ -292,7 +297,7 @@ describe('plan', () => {
       { action: 'adopt', issue: 1 },
     ]);
     expect(await trackerStatus(world.context.db)).toEqual([]);
-    expect(await issueLinksOf(world.context.db, await world.flakeIds())).toEqual(new Map());
+    expect(await world.links()).toEqual([]);
     expect(world.github.writes()).toEqual([]);
 
     await world.sync();
@@ -301,9 +306,10 @@ describe('plan', () => {
   });
 
   test.each([
-    ['without credentials', () => Object.assign(world.context, { env: {} }), 'no GitHub credentials'],
+    ['without credentials', () => world.signIn({}), 'no GitHub credentials'],
     ['when GitHub fails', () => world.github.setFaults(() => ({ status: 503 })), '503'],
   ])('%s it goes by the issues already known, and says so', async (_, disconnect, note) => {
+    await world.serve();
     await world.file();
     await world.flake(SPEC, 1);
     disconnect();

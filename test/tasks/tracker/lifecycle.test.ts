@@ -132,6 +132,7 @@ describe('closed without a commit', () => {
   });
 
   test('while GraphQL fails, why it was closed is unknown and nothing is reopened', async () => {
+    await world.serve();
     await world.file();
     world.github.closeIssue(REPO, 1);
     await world.flake();
@@ -160,6 +161,8 @@ describe('closed by a commit', () => {
     await world.runs({ pr: 1, base: 'new', failed: [SPEC] });
     expect(await world.sync()).toEqual({ writes: 0, retryAt: null, error: null });
 
+    await world.flake(SPEC, 1, { base: 'new' });
+    expect((await world.sync()).writes, "on one author's word").toBe(0);
     await world.flake(SPEC, 1, { base: 'new' });
     await world.sync();
     expect(world.states()).toEqual(['open']);
@@ -193,7 +196,7 @@ describe('closed by a commit', () => {
     world.github.openIssue(REPO, { title: 'Automated cherry pick of #40: Fix the queue', state: 'closed', pull });
     await world.flake(SPEC, 1, { ...release, base: 'stable' });
     expect((await world.sync()).writes).toBe(0);
-    await world.flake(SPEC, 1, { ...release, base: 'patched' });
+    await world.flake(SPEC, 2, { ...release, base: 'patched' });
     await world.sync();
     expect(world.states()).toEqual(['open']);
   });
@@ -206,6 +209,7 @@ describe('closed by a commit', () => {
   });
 
   test('a server without GraphQL is asked for the closing commit by REST', async () => {
+    await world.serve();
     world.github.settings.graphql = false;
     await fix({ pull: undefined });
     await world.flake(SPEC, 2, { base: 'old' });
@@ -222,6 +226,7 @@ describe('resolved', () => {
   }
 
   test('our issue is closed with the evidence, and reopened when the flake returns', async () => {
+    await world.serve();
     await fileAndMend();
     await world.sync();
     expect(world.issues()).toMatchObject([{ state: 'closed', stateReason: 'completed' }]);

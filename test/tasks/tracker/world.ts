@@ -1,12 +1,16 @@
 import { afterEach, beforeEach } from 'vitest';
 import type { Context } from '../../../src/context.js';
+import { defaultSettings, memoryForge } from '../../../src/demo/memory-forge.js';
+import { memoryRepos } from '../../../src/demo/memory-repos.js';
+import { githubForge } from '../../../src/github/forge.js';
 import { readFlakeMarker } from '../../../src/issues/marker.js';
 import { HOUR, MINUTE } from '../../../src/model/time.js';
-import { filingNotesOf, issueLinksOf } from '../../../src/store/tracker/links.js';
+import { findFilingNote } from '../../../src/store/tracker/filings.js';
 import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
 import { planRepo } from '../../../src/tasks/plan.js';
 import { regroupIfStale } from '../../../src/tasks/regroup.js';
 import { syncIssues } from '../../../src/tasks/sync-issues.js';
+import { issuesOf } from '../../../src/views/fixes.js';
 import { REPO, testConfig, testContext, useDatabase } from '../../support/context.js';
 import { type FakeGitHub, startFakeGitHub } from '../../support/fake-github.js';
 import type { RunDescription, SpecFailure } from '../../support/prow-runs.js';
@@ -22,8 +26,8 @@ function jobOf(spec: SpecFailure) {
   return `pull-widget-${name === SPEC ? 'e2e' : name.split(' ')[0].toLowerCase()}`;
 }
 
-/** A repo in file mode, its fake GitHub and a clock, all new for each test. */
-export function useWorld() {
+/** A repo in file mode, its tracker and a clock, all new for each test. Only `overHttp` are there requests and faults. */
+export function useWorld({ overHttp = false } = {}) {
   const database = useDatabase();
   let time = 0;
   let pr = 0;
@@ -82,12 +86,25 @@ export function useWorld() {
     states: () => world.issues().map(({ state }) => state),
     comments: (number: number) => world.github.issue(REPO, number).comments.map(({ body }) => body),
     async flakeIds() {
-      const { actions, notFiled } = await planRepo({ ...world.context, env: {} }, world.context.config.repos[0]);
+      const { actions, notFiled } = await planRepo(
+        { ...world.context, forge: githubForge({}) },
+        world.context.config.repos[0],
+      );
       return [...actions, ...notFiled].map(({ flake }) => flake.id);
     },
     flakeOf: (number: number) => readFlakeMarker(world.github.issue(REPO, number).body) as string,
-    linkOf: async (id: string) => (await issueLinksOf(database.db, [id])).get(id),
-    notes: async () => [...(await filingNotesOf(database.db, await world.flakeIds())).values()],
+    linkOf: async (id: string) => (await issuesOf(world.context, [id])).get(id),
+    links: async () => [...(await issuesOf(world.context, await world.flakeIds())).values()],
+    async notes() {
+      const notes = await Promise.all((await world.flakeIds()).map((id) => findFilingNote(database.db, REPO, id)));
+      return notes.filter(Boolean);
+    },
+    signIn: (env: Context['env']) => void Object.assign(world.context, { env, forge: githubForge(env, world.now) }),
+    /** Puts an empty GitHub on loopback in the place of the tracker in memory. */
+    async serve() {
+      world.github = await startFakeGitHub({ now: world.now });
+      world.signIn(world.github.env);
+    },
     /** A person reports `SPEC`. */
     report: (fields = {}) => world.github.openIssue(REPO, { title: `[Flaky test] ${SPEC}`, ...fields }),
     /** Issue 1, open, for `SPEC`. */
@@ -100,12 +117,14 @@ export function useWorld() {
       time = Date.UTC(2026, 4, 4, 1);
       pr = 100;
       world.waits = [];
-      world.github = await startFakeGitHub({ now: world.now });
-      world.context = testContext({ db: database.db, env: world.github.env, now: world.now });
+      const [repos, settings] = [memoryRepos(world.now), defaultSettings()];
+      world.github = { ...repos, settings } as FakeGitHub;
+      world.context = testContext({ db: database.db, forge: memoryForge(repos, settings), now: world.now });
+      if (overHttp) await world.serve();
       world.configure();
     },
   };
   beforeEach(world.reset);
-  afterEach(() => world.github.close());
+  afterEach(() => world.github.close?.());
   return world;
 }

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import type { BranchPull, Closer, ClosingCommit, IssueAddress } from '../model/issue.js';
-import type { Instant } from '../model/time.js';
-import type { GitHub, Page } from './client.js';
+import type { Closer, ClosingCommit, IssueAddress } from '../model/issue.js';
+import type { GitHub } from './client.js';
 import { GitHubError, hasStatus } from './errors.js';
-import { instant, pathOf } from './issues.js';
+import { pathOf } from './repository.js';
 
 const CLOSER_QUERY = `query($o:String!,$r:String!,$n:Int!){repository(owner:$o,name:$r){issue(number:$n){
  state stateReason duplicateOf{url}
@@ -39,7 +38,9 @@ async function closerByGraphql(github: GitHub, { repo, number }: IssueAddress): 
     body: { query: CLOSER_QUERY, variables: { o: owner, r: name, n: number } },
   });
   // GraphQL answers 200 whatever happened, with null in place of what it could not show.
-  if (error?.type === 'RATE_LIMITED') throw new GitHubError('rate-limit', "GitHub's rate limit stopped a query");
+  if (error?.type === 'RATE_LIMITED' || error?.type === 'RATE_LIMIT') {
+    throw new GitHubError('rate-limit', "GitHub's rate limit stopped a query");
+  }
   if (error?.type === 'FORBIDDEN') {
     const needs = 'the GitHub permissions pull_requests=read and contents=read';
     throw new GitHubError('permission', `telling what closed ${repo}#${number} needs ${needs}`);
@@ -69,54 +70,4 @@ export function readCloser(github: GitHub, address: IssueAddress): Promise<Close
     if (hasStatus(error, 404)) return closerByEvents(github, address);
     throw error;
   });
-}
-
-export async function baseContains(github: GitHub, repo: string, base: string, commit: string): Promise<boolean> {
-  const { status } = await github.get({
-    path: `/repos/${repo}/compare/${encodeURIComponent(commit)}...${encodeURIComponent(base)}?per_page=1`,
-    needs: 'contents=read',
-    schema: z.object({ status: z.enum(['ahead', 'identical', 'behind', 'diverged']) }),
-  });
-  return status === 'ahead' || status === 'identical';
-}
-
-const branchPulls = z.array(
-  z.object({
-    title: z.string(),
-    body: z.string().nullish(),
-    state: z.string(),
-    head: z.object({ ref: z.string() }).optional(),
-    merged_at: z.string().nullish(),
-    merge_commit_sha: z.string().nullish(),
-    updated_at: instant.optional(),
-  }),
-);
-const MAX_PULL_PAGES = 10;
-
-/** The open and merged PRs into a branch, at least those that changed since then. */
-export async function listBranchPulls(
-  github: GitHub,
-  { repo, branch, since }: { repo: string; branch: string; since: Instant },
-): Promise<BranchPull[]> {
-  const query = new URLSearchParams({
-    state: 'all',
-    base: branch,
-    sort: 'updated',
-    direction: 'desc',
-    per_page: '100',
-  });
-  const pulls: z.output<typeof branchPulls> = [];
-  let path: string | null = `/repos/${repo}/pulls?${query}`;
-  for (let pages = 0; path && (pulls.at(-1)?.updated_at ?? since) >= since; pages++) {
-    if (pages === MAX_PULL_PAGES) throw new GitHubError('refused', `too many PRs into ${branch} to find a backport`);
-    const page: Page<typeof pulls> = await github.page({ path, needs: 'pull_requests=read', schema: branchPulls });
-    pulls.push(...page.data);
-    path = page.next;
-  }
-  return pulls
-    .filter((pull) => pull.state === 'open' || pull.merged_at)
-    .map((pull) => ({
-      text: [pull.title, pull.head?.ref, pull.body].join('\n'),
-      mergedAs: pull.merged_at ? (pull.merge_commit_sha ?? null) : null,
-    }));
 }

@@ -1,13 +1,13 @@
-export type FakeComment = { id: number; author: string; body: string; createdAt: number };
+export type MemoryComment = { id: number; author: string; body: string; createdAt: number };
 
-export type FakeIssue = {
+export type MemoryIssue = {
   number: number;
   title: string;
   body: string;
   author: string;
   labels: string[];
   assignees: string[];
-  comments: FakeComment[];
+  comments: MemoryComment[];
   state: 'open' | 'closed';
   stateReason: string | null;
   locked: boolean;
@@ -31,28 +31,28 @@ export type Closing = {
   duplicateOf?: number;
 };
 
-/** The repositories of a fake GitHub, and what people do in them. A repository exists once it is named. */
-export function createGitHubState(clock: () => number) {
-  const repos = new Map<string, FakeIssue[]>();
+/** Repositories that exist only in memory, and what people do in them. A repository exists once it is named. */
+export function memoryRepos(clock: () => number = Date.now) {
+  const repos = new Map<string, MemoryIssue[]>();
   const parents = new Map<string, string | null>();
   let lastCommentId = 5_000_000_000;
   const now = () => Math.floor(clock() / 1000) * 1000;
 
   /** With PRs, and with what was deleted or transferred. */
-  function numbered(repo: string) {
+  function numbered(repo: string): MemoryIssue[] {
     const all = repos.get(repo.toLowerCase()) ?? [];
     repos.set(repo.toLowerCase(), all);
     return all;
   }
 
-  function issue(repo: string, number: number) {
+  function issue(repo: string, number: number): MemoryIssue {
     const found = numbered(repo)[number - 1];
     if (!found) throw new Error(`${repo}#${number} does not exist`);
     return found;
   }
 
-  function openIssue(repo: string, fields: Partial<FakeIssue>) {
-    const created: FakeIssue = {
+  function openIssue(repo: string, fields: Partial<MemoryIssue>): MemoryIssue {
+    const created: MemoryIssue = {
       ...{ title: 'Untitled', body: '', author: 'reporter', labels: [], assignees: [], comments: [], locked: false },
       ...{ state: 'open', stateReason: null, createdAt: now(), updatedAt: now(), closedAt: null, closing: null },
       ...fields,
@@ -62,7 +62,7 @@ export function createGitHubState(clock: () => number) {
     return created;
   }
 
-  const editIssue = (repo: string, number: number, fields: Partial<FakeIssue>) =>
+  const editIssue = (repo: string, number: number, fields: Partial<MemoryIssue>) =>
     Object.assign(issue(repo, number), { updatedAt: now() }, fields);
 
   return {
@@ -109,4 +109,4 @@ export function createGitHubState(clock: () => number) {
   };
 }
 
-export type GitHubState = ReturnType<typeof createGitHubState>;
+export type MemoryRepos = ReturnType<typeof memoryRepos>;

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { BranchPull } from '../model/issue.js';
+import type { Instant } from '../model/time.js';
+import type { CodeHost } from '../model/tracker.js';
+import type { GitHub, Page } from './client.js';
+import { GitHubError, nullIfNotFound } from './errors.js';
+import { instant, readRepository } from './repository.js';
+
+const branchPulls = z.array(
+  z.object({
+    title: z.string(),
+    body: z.string().nullish(),
+    state: z.string(),
+    head: z.object({ ref: z.string() }).optional(),
+    merged_at: z.string().nullish(),
+    merge_commit_sha: z.string().nullish(),
+    updated_at: instant.optional(),
+  }),
+);
+const MAX_PULL_PAGES = 10;
+
+async function listBranchPulls(
+  github: GitHub,
+  { repo, branch, since }: { repo: string; branch: string; since: Instant },
+): Promise<BranchPull[]> {
+  const query = new URLSearchParams({
+    state: 'all',
+    base: branch,
+    sort: 'updated',
+    direction: 'desc',
+    per_page: '100',
+  });
+  const pulls: z.output<typeof branchPulls> = [];
+  let path: string | null = `/repos/${repo}/pulls?${query}`;
+  for (let pages = 0; path && (pulls.at(-1)?.updated_at ?? since) >= since; pages++) {
+    if (pages === MAX_PULL_PAGES) throw new GitHubError('refused', `too many PRs into ${branch} to find a backport`);
+    const page: Page<typeof pulls> = await github.page({ path, needs: 'pull_requests=read', schema: branchPulls });
+    pulls.push(...page.data);
+    path = page.next;
+  }
+  return pulls
+    .filter((pull) => pull.state === 'open' || pull.merged_at)
+    .map((pull) => ({
+      text: [pull.title, pull.head?.ref, pull.body].join('\n'),
+      mergedAs: pull.merged_at ? (pull.merge_commit_sha ?? null) : null,
+    }));
+}
+
+export function githubCodeHost(github: GitHub, repo: string): CodeHost {
+  return {
+    requests: () => github.requests,
+    defaultBranch: async () => (await readRepository(github, repo))?.defaultBranch ?? null,
+    branchPulls: (branch, since) => listBranchPulls(github, { repo, branch, since }),
+
+    async contains(base, commit) {
+      const { status } = await github.get({
+        path: `/repos/${repo}/compare/${encodeURIComponent(commit)}...${encodeURIComponent(base)}?per_page=1`,
+        needs: 'contents=read',
+        schema: z.object({ status: z.enum(['ahead', 'identical', 'behind', 'diverged']) }),
+      });
+      return status === 'ahead' || status === 'identical';
+    },
+    async isPullClosed(number) {
+      const schema = z.object({ state: z.string() });
+      const call = { path: `/repos/${repo}/pulls/${number}`, needs: 'pull_requests=read', schema };
+      return (await github.get(call).catch(nullIfNotFound))?.state === 'closed';
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import type { Judgement } from '../model/judgement.js';
+import type { Situation } from './actions.js';
+import { whyNotFiled } from './eligibility.js';
+import { governing, isFailing } from './lifecycle.js';
+
+type Member = { id: string; situation: Situation };
+export type Contender = { id: string; judgement: Judgement; hasIssue: boolean };
+
+/** Where a flake stands among those that fail together. */
+export type Company = {
+  /** The flake whose issue covers it. `issue` is null until that has one. */
+  lead: { id: string; issue: number | null } | null;
+  followers: { id: string; judgement: Judgement }[];
+  /** Its issue covers another flake that has not been resolved. */
+  coversLiveFlake: boolean;
+};
+
+export const ALONE: Company = { lead: null, followers: [], coversLiveFlake: false };
+
+/**
+ * The flakes that have or deserve an issue. A person's issue that several flakes match counts for the first alone, so
+ * that the others can follow it and the issue gets one comment.
+ */
+export function contendersAmong(flakes: readonly Member[]): Contender[] {
+  const spokenFor = new Set(
+    flakes.flatMap(({ situation }) => situation.linked.flatMap(({ link }) => (link.written ? link.number : []))),
+  );
+  return flakes
+    .toSorted((a, b) => a.situation.judgement.firstSeen - b.situation.judgement.firstSeen || a.id.localeCompare(b.id))
+    .flatMap(({ id, situation: { judgement, linked, ruleIssue, config, now } }) => {
+      if (judgement.externalIssue) return [];
+      const link = governing(linked)?.link;
+      if (!link && ruleIssue === null)
+        return whyNotFiled(judgement, config, now) === null ? { id, judgement, hasIssue: false } : [];
+      const isLatecomer = link?.origin === 'matched' && !link.written && spokenFor.has(link.number);
+      if (link) spokenFor.add(link.number);
+      return { id, judgement, hasIssue: !isLatecomer };
+    });
+}
+
+/** `leads` gives each follower's lead. */
+export function companiesOf(flakes: readonly Member[], leads: ReadonlyMap<string, string>): Map<string, Company> {
+  const situations = new Map(flakes.map(({ id, situation }) => [id, situation]));
+  const currentOf = (id: string) => governing(situations.get(id)?.linked ?? []);
+  const followersOf = new Map<string | undefined, Company['followers']>();
+  for (const { id, situation } of flakes) {
+    const lead = leads.get(id);
+    if (lead) followersOf.set(lead, [...(followersOf.get(lead) ?? []), { id, judgement: situation.judgement }]);
+  }
+  const isLive = (id: string): boolean => isFailing(situations.get(id)?.judgement.verdict ?? 'resolved');
+  // One that the issue lists may have ceased to contend merely because its test is skipped or unwatched.
+  const isLeftBehind = (id: string): boolean => !leads.has(id) && !currentOf(id);
+
+  return new Map(
+    flakes.map(({ id }) => {
+      const lead = leads.get(id);
+      const followers = followersOf.get(id) ?? [];
+      const listed = currentOf(id)?.link.written?.followers ?? [];
+      const covered = [...followers.map((each) => each.id), ...listed.filter(isLeftBehind)];
+      const company = { followers, coversLiveFlake: covered.some(isLive) };
+      return [id, { ...company, lead: lead ? { id: lead, issue: currentOf(lead)?.issue.number ?? null } : null }];
+    }),
+  );
+}

@@ -1,0 +1,50 @@
+import { and, eq, getTableColumns, inArray, isNotNull, sql } from 'drizzle-orm';
+import type { Filing, Intent } from '../../model/issue.js';
+import type { Db } from '../db.js';
+import { flakes } from '../schema/flakes.js';
+import { filings } from '../schema/issues.js';
+import { texts } from '../sql.js';
+import { type Scope, survivor } from './links.js';
+
+const { tracker: _, ...filingColumns } = getTableColumns(filings);
+
+export function loadFilings(db: Db, tracker: string, flakeIds: string[]): Promise<Filing[]> {
+  return db
+    .select(filingColumns)
+    .from(filings)
+    .where(and(eq(filings.tracker, tracker), sql`${filings.flakeId} = any(${texts(flakeIds)})`));
+}
+
+export async function saveFiling(
+  db: Db,
+  tracker: string,
+  flakeId: string,
+  fields: Partial<Omit<Filing, 'flakeId'>>,
+): Promise<void> {
+  await db
+    .insert(filings)
+    .values({ flakeId, tracker, ...fields })
+    .onConflictDoUpdate({ target: [filings.flakeId, filings.tracker], set: fields });
+}
+
+export type OpenIntent = { flakeId: string; owner: string; intent: Intent };
+
+export function loadIntents(db: Db, { repoId, tracker }: Scope): Promise<OpenIntent[]> {
+  return db
+    .select({ flakeId: filings.flakeId, owner: survivor, intent: sql<Intent>`${filings.intent}` })
+    .from(filings)
+    .innerJoin(flakes, eq(flakes.id, filings.flakeId))
+    .where(and(eq(filings.tracker, tracker), eq(flakes.repoId, repoId), isNotNull(filings.intent)));
+}
+
+/** Why a failing flake has no open issue although it deserves one, as of the last sync. */
+export async function findFilingNote(db: Db, tracker: string, flakeId: string): Promise<string | null> {
+  const [row] = await db
+    .select({ note: filings.note })
+    .from(filings)
+    .innerJoin(flakes, eq(flakes.id, filings.flakeId))
+    .where(
+      and(eq(filings.flakeId, flakeId), eq(filings.tracker, tracker), inArray(flakes.verdict, ['flaky', 'broken'])),
+    );
+  return row?.note ?? null;
+}

@@ -1,0 +1,40 @@
+import type { Opening } from '../../issues/actions.js';
+import { recoveredLink } from '../../issues/links.js';
+import { labelCommands } from '../../issues/text/index.js';
+import type { RemoteIssue, Written } from '../../model/issue.js';
+import { troubleOf } from '../../model/tracker.js';
+import { putFiling, putLink } from './records.js';
+import type { FlakeState, WritingSession } from './session.js';
+import { reportOf, wordNewIssue } from './wording.js';
+
+async function create(session: WritingSession, flake: FlakeState, written: Written): Promise<RemoteIssue> {
+  const { context, tracker, writer } = session;
+  const { title, body, labels = [] } = written;
+  const commitIntent = () =>
+    putFiling(session, flake, { intent: { at: context.now(), afterNumber: writer.row.highestNumber, written } });
+  try {
+    return await writer.write(() => tracker.create({ title, body, labels }), commitIntent);
+  } catch (error) {
+    if ((troubleOf(error) ?? 'unavailable') !== 'unavailable') await putFiling(session, flake, { intent: null });
+    throw error;
+  }
+}
+
+/** Commits an intent, creates the issue with its marker, and records the number. */
+export async function openIssue(session: WritingSession, flake: FlakeState, opening: Opening): Promise<void> {
+  const { context, scope, mirror } = session;
+  const text = await wordNewIssue(session, await reportOf(session, flake), opening);
+  const written = { ...text, followers: flake.followers };
+  const remote = await create(session, flake, written);
+  const issue = await mirror.take(remote.number, remote, flake.id);
+  // Labels can be dropped without a word. Prow ignores edits, so it takes a comment to ask for them.
+  const body = remote.labels.length > 0 || written.context.labelCommands ? '' : labelCommands(written.labels ?? []);
+  await putLink(session, flake, {
+    ...recoveredLink(flake.id, issue, [], context.now()),
+    written,
+    recurredAt: opening.supersedes ? context.now() : null,
+    owed: body ? { kind: 'labels', state: 'open', key: 'labels', body } : null,
+  });
+  await putFiling(session, flake, { intent: null, note: null });
+  context.log.info('issue opened', { repo: scope.tracker, number: remote.number, flake: flake.id });
+}
