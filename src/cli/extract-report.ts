@@ -7,6 +7,8 @@ const MAX_LINES = 50;
 const SKIMMED_LENGTH = 1400;
 const MAX_CUT_OFF_NAMED = 10;
 
+const NO_NAME = '(a spec that the text does not name)';
+
 const JOB_ERRORS: Record<JobErrorKind, string> = {
   cluster: 'The cluster did not come up',
   'image-pull': 'An image could not be pulled',
@@ -22,7 +24,8 @@ const JOB_ERRORS: Record<JobErrorKind, string> = {
 
 /** What `flakehound extract` prints for a person. */
 export function extractionReport(extraction: Extraction): string {
-  const { failures, jobError } = extraction;
+  const { jobError } = extraction;
+  const failures = [...extraction.failures, ...extraction.nameless.map((each) => ({ ...each, name: NO_NAME }))];
   const firstWith = new Map<string, number>();
   const sections = failures.map((failure, index) => {
     const first = firstWith.get(failure.message);
@@ -88,7 +91,8 @@ function cutOffSection({ cutOff }: Extraction): string {
   return `${paint('yellow', 'Cut off before a result:')}\n${indent(names.join('\n'), MARGIN)}`;
 }
 
-function totals({ counts, jobError, incomplete }: Extraction): string {
+function totals({ counts: named, nameless, jobError, incomplete }: Extraction): string {
+  const counts = { ...named, failed: named.failed + nameless.length };
   const parts = (['failed', 'flaked', 'passed', 'skipped'] as const).filter((status) => counts[status] > 0);
   const line = parts.map((status) => `${counts[status]} ${status}`).join(', ');
   if (incomplete)

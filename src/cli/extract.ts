@@ -67,12 +67,22 @@ async function extractRun(url: string): Promise<Extraction> {
   return extraction;
 }
 
-function asJson({ failures, counts, jobError, cutOff, incomplete, warnings }: Extraction): object {
+function asJson({
+  failures,
+  nameless,
+  counts,
+  jobError,
+  failedStep,
+  cutOff,
+  incomplete,
+  warnings,
+}: Extraction): object {
   return {
-    failures,
+    failures: [...failures, ...nameless],
     counts,
     jobError: jobError?.message ?? null,
     jobErrorKind: jobError?.kind ?? null,
+    failedStep,
     cutOff,
     incomplete,
     warnings,

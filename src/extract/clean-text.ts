@@ -1,51 +1,49 @@
+import { findSecrets } from './secrets/find.js';
+import { findByLabel } from './secrets/labels.js';
+import { findByShape, type Span } from './secrets/shapes.js';
+
 export const MASK = '[masked]';
 
 /** Stands where the middle of a text was left out. It holds no count, so equal errors stay equal. */
 export const GAP = '[…]';
 
-/** Credentials that their shape gives away. */
-const TOKENS = new RegExp(
-  [
-    /\b(?:gh[pousr]_|github_pat_|glpat-|npm_|xox[abeprs]-|ya29\.|sha256~|AIza|hvs\.|sk_live_)[\w.-]{20,}/,
-    /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
-    /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/,
-    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[\w\s+/=\\:,]|-(?!-)){0,16384}(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/,
-  ]
-    .map((shape) => shape.source)
-    .join('|'),
-  'g',
-);
-
-/** Credentials that what precedes them gives away. Each pattern captures that part. */
-const LABELLED = [
-  /(\b(?:Bearer|Basic) )(?=[\w.~+/-]{0,40}[\d=]|\w{1,40}[a-z][A-Z])[\w.~+/=-]{12,}/g,
-  /(:\/\/[^\s/:@]{0,100}:)[^\s/@]{1,300}(?=@)/g,
-  /([?&](?:[\w-]{0,20}(?:signature|credential|token)|sig)=)[^\s&"'\\]+/gi,
-  /((?:password|passwd)(?:=|\\?["']: ?\\?["']|: ?\\?["']))[^\s"'\\,;&]+/gi,
-  /((?:password|passwd|token|(?:api|access|secret|private)[_-]?key|[_-]secret|key-data)\\?["']?(?: ?[:=] ?)\\?["']?)(?=[\w.~+/-]{0,60}\d)[\w.~+/=-]{8,}/gi,
-];
-
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f]/g;
 
-/** XML turns the escape character into U+FFFD, and editors show it as `␛`. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
-const COLOUR = /[\x1b\ufffd␛]\[[0-9;?]{0,24}[A-Za-z]/g;
+/** The escape character, and what XML writers, editors, pagers and `cat -v` put in its place. */
+const ESCAPES = ['\x1b', '\ufffd', '␛', '←', '^[', '#x1B', 'ESC'];
+export const ESCAPE = `(?:${ESCAPES.map((spelling) => spelling.replace(/[\^[]/g, '\\$&')).join('|')})`;
+const COLOUR = new RegExp(`${ESCAPE}\\[[0-9;?]{0,24}[A-Za-z]`, 'g');
+const COLOUR_STARTS = ESCAPES.map((spelling) => (spelling.length > 1 ? `${spelling}[` : spelling));
 
-/** Without colour codes or no-break spaces, which web pages put into pastes and go-cmp puts into diffs at random. */
+/**
+ * Without colour codes or no-break spaces, which web pages put into pastes and go-cmp puts into diffs at random, and
+ * without zero-width spaces, which are in our own issues and between the blocks of a GitHub Actions log.
+ */
 export function plainText(text: string): string {
-  const mayBeColoured = text.includes('\x1b') || text.includes('\ufffd') || text.includes('␛');
-  const plain = mayBeColoured ? text.replace(COLOUR, '') : text;
+  let plain = COLOUR_STARTS.some((start) => text.includes(start)) ? text.replace(COLOUR, '') : text;
+  if (plain.includes('\ufeff') || plain.includes('\u200b')) plain = plain.replace(/[\ufeff\u200b]/g, '');
   return plain.includes('\u00a0') ? plain.replaceAll('\u00a0', ' ') : plain;
+}
+
+/** The one mask for all text from a log, wherever it is stored or shown. */
+export function maskSecrets(text: string): string {
+  return masked(text, (each) => [...findByShape(each), ...findByLabel(each)]);
 }
 
 /** For names, where `token=abc12345` is more likely a table entry than a leak. */
 export function maskTokens(text: string): string {
-  return text.replace(TOKENS, MASK);
+  return masked(text, findByShape);
 }
 
-export function maskSecrets(text: string): string {
-  return LABELLED.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), maskTokens(text));
+function masked(text: string, find: (text: string) => Span[]): string {
+  let result = '';
+  let kept = 0;
+  for (const [start, end] of findSecrets(text, find)) {
+    result += text.slice(kept, start) + MASK;
+    kept = end;
+  }
+  return result + text.slice(kept);
 }
 
 export function withoutControls(text: string): string {

@@ -1,4 +1,4 @@
-import { storable } from './clean-text.js';
+import { plainText, storable } from './clean-text.js';
 import { Findings } from './findings.js';
 import { foldAttempts } from './fold.js';
 import { withConcurrentSpecs } from './ginkgo/concurrency.js';
@@ -12,8 +12,11 @@ import type { FileResults, TextReader } from './outcome.js';
 const OPENING = 2048;
 
 /** A title, a code fence or the rest of a cut-off line may come first. */
-const JUNIT = /^(?:[^\n]*\n){0,4}[ \t\r]*(?:<\?xml\b|<!DOCTYPE (?!html)|(?:<!--[^>]*>\s*)?<test(?:suites?|case)[\s>/])/;
-const GINKGO_REPORT = /^((?:[^\n]*\n){0,4}?)\s*\[\s*\{\s*"(?:Suite[A-Z]\w+|SpecReports|PreRunStats|EndTime)":/;
+const JUNIT = /^(?:[^\n]*\n){0,4}\s*(?:<\?xml\b|<!DOCTYPE (?!html)|(?:<!--[^>]*>\s*)?<test(?:suites?|case)[\s>/])/;
+const GINKGO_REPORT = /^((?:[^\n]*\n){0,4}?\s*)\[\s*\{\s*"(?:Suite[A-Z]\w+|SpecReports|PreRunStats|EndTime)":/;
+
+/** What is left of bytes that are not text. */
+const UNREADABLE = /[\ufffd\0]/;
 
 /** Reads one file's text with the reader that its opening calls for. */
 export class FileReader {
@@ -21,6 +24,7 @@ export class FileReader {
   private format: FileResults['format'] = 'log';
   private reader: TextReader | null = null;
   private opening = '';
+  private opensUnreadably = false;
   private refusal: string | null = null;
 
   constructor(private readonly name: string) {}
@@ -52,7 +56,10 @@ export class FileReader {
       this.refuse(error);
     }
     const name = storable(this.name, MAX_NAME);
-    const { outcomes, totals, unnamed, diagnosis, hasTestOutput, warnings } = this.findings;
+    const { outcomes, totals, unnamed, nameless, diagnosis, hasTestOutput, warnings } = this.findings;
+    // Tests print stray bytes, which must not cost a log its results.
+    if (this.opensUnreadably && !hasTestOutput && !diagnosis?.provesFailure)
+      this.refusal ??= 'it is not UTF-8 text; save it as UTF-8';
     const problems = this.refusal === null ? [...warnings] : [`was refused: ${this.refusal}`];
     return {
       name,
@@ -60,7 +67,9 @@ export class FileReader {
       outcomes: foldAttempts(withConcurrentSpecs(outcomes)),
       totals,
       unnamed,
+      nameless,
       diagnosis,
+      lacksCloudResources: this.findings.lacksCloudResources ?? false,
       hasTestOutput,
       isRefused: this.refusal !== null,
       isIncomplete: this.refusal !== null || this.findings.isIncomplete,
@@ -69,10 +78,9 @@ export class FileReader {
   }
 
   private begin(): TextReader {
-    const text = this.opening.replace(/^\ufeff/, '');
-    const opening = this.opening.slice(this.opening.length - text.length, OPENING);
-    if (opening.split('\0').length > opening.length / 3 + 1)
-      throw new Refusal('it is not UTF-8 text; save it as UTF-8');
+    const text = this.opening;
+    const opening = text.slice(0, OPENING);
+    this.opensUnreadably = UNREADABLE.test(plainText(opening));
     const [, beforeReport] = GINKGO_REPORT.exec(opening) ?? [];
     if (JUNIT.test(opening)) {
       this.format = 'junit';

@@ -1,11 +1,12 @@
 import { clip, detach, maskTokens, plainText, storable, withoutControls } from './clean-text.js';
-import { surerOf } from './job/diagnosis.js';
+import { decisiveOf } from './job/diagnosis.js';
 import { MAX_DETAILED_FAILURES, MAX_MESSAGE, MAX_NAME, MAX_NAMED_RESULTS, MAX_RESULTS, Refusal } from './limits.js';
 import { relativeLocation } from './location.js';
 import { cleanMessage } from './message.js';
 import { type Diagnosis, type Failure, hasFailed, type Outcome, type Totals } from './outcome.js';
 
 const MAX_LABELS = 30;
+const MAX_NAMELESS = 100;
 const MAX_STEP = 200;
 /** No runner counts more tests, or more attempts, than this. */
 const MAX_COUNT = 10_000_000;
@@ -18,7 +19,9 @@ export class Findings {
   readonly totals: Totals[] = [];
   readonly unnamed = { passed: 0, skipped: 0 };
   readonly warnings = new Set<string>();
+  readonly nameless: Failure[] = [];
   diagnosis: Diagnosis | null = null;
+  lacksCloudResources: boolean | undefined;
   hasTestOutput = false;
   isIncomplete = false;
   private failures = 0;
@@ -30,7 +33,7 @@ export class Findings {
     this.hasTestOutput = true;
     const name = cleanName(outcome.name);
     const suite = this.cleanSuite(outcome.suite);
-    const { status, framework, certainty, section, span, retriedBy, isRecap } = outcome;
+    const { status, framework, certainty, section, span, retriedBy, isRecap, isOwnOutput } = outcome;
     const latest = this.latestByName.get(name);
     const isNothingNew = latest?.status === status && latest.suite === suite && latest.section === section;
     if (name === '' || (isNothingNew && !hasFailed(outcome))) return;
@@ -43,9 +46,27 @@ export class Findings {
     const labels = outcome.labels?.length ? outcome.labels.slice(0, MAX_LABELS).map(cleanName) : undefined;
     const failure = outcome.failure && cleanFailure(outcome.failure, ++this.failures <= MAX_DETAILED_FAILURES);
     if (failure && /\s\s|[^\S ]|^\s|\s$/.test(outcome.name)) failure.respaced = true;
-    const clean = { name, suite, status, framework, labels, certainty, section, span, failure, retriedBy, isRecap };
+    const clean = {
+      name,
+      suite,
+      status,
+      framework,
+      labels,
+      certainty,
+      section,
+      span,
+      failure,
+      retriedBy,
+      isRecap,
+      isOwnOutput,
+    };
     this.outcomes.push(clean);
     this.latestByName.set(name, clean);
+  }
+
+  addNameless(failure: Failure): void {
+    this.hasTestOutput = true;
+    if (this.nameless.length < MAX_NAMELESS) this.nameless.push(cleanFailure(failure, true));
   }
 
   addTotals(totals: Totals): void {
@@ -62,7 +83,7 @@ export class Findings {
   }
 
   addDiagnosis(diagnosis: Diagnosis): void {
-    this.diagnosis = surerOf(this.diagnosis, diagnosis);
+    this.diagnosis = decisiveOf(this.diagnosis, diagnosis);
   }
 
   /** For a reader that holds results back, such as Go's until their package is named. */

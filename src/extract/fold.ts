@@ -5,8 +5,9 @@ import { type Failure, failureOf, hasFailed, type Outcome, type Status } from '.
 /** Bounds the search among the suites that share a test's name. */
 const SUITES_COMPARED = 200;
 
-/** What Ginkgo's other processes say when the first one's set-up failed. */
-const ECHO = /^(?:SynchronizedBeforeSuite (?:failed|disappeared)|BeforeSuite on Node 1 failed|Node 1 disappeared)/;
+/** What Ginkgo's other processes say when the first one's set-up failed, and Go when a subtest failed its parent. */
+const ECHO =
+  /^(?:SynchronizedBeforeSuite (?:failed|disappeared)|BeforeSuite on Node 1 failed|Node 1 disappeared|subtest may have called FailNow)/;
 
 /** The mentions of one test, in their order. `suite` is the fullest spelling among them. */
 type Test = { suite: string | null; hasFailed: boolean; mentions: [Outcome, ...Outcome[]] };
@@ -52,7 +53,10 @@ function join(namesakes: Test[], outcome: Outcome): Test | null {
 function findTest(namesakes: Test[], outcome: Outcome): Test | undefined {
   const exact = namesakes.find(({ suite }) => suite === outcome.suite);
   if (exact) return exact;
-  const compatible = namesakes.filter(({ suite }) => isSameScope(suite ?? '', outcome.suite ?? ''));
+  // pytest's console names a module from the working folder, and its JUnit from the project's root.
+  const asPath = (suite: string | null): string =>
+    (outcome.framework === 'other' ? suite?.replaceAll('.', '/') : suite) ?? '';
+  const compatible = namesakes.filter(({ suite }) => isSameScope(asPath(suite), asPath(outcome.suite)));
   const alike = compatible.find((test) => test.hasFailed === hasFailed(outcome));
   // Go's names recur, so a pass in an unknown package says nothing of a failure in a known one, nor the reverse.
   const isSure = ({ suite }: Test): boolean => outcome.framework !== 'go' || (suite !== null && outcome.suite !== null);
@@ -69,8 +73,9 @@ function fromAttempts({ suite, mentions }: Test): Outcome {
   const wasRetried = first.retriedBy !== undefined && passes.some(isRetry);
   const hasFlaked = wasRetried || (attempts.length > 0 && attempts.every(({ status }) => status === 'flaked'));
   // As in Ginkgo's reports, a flake is told by its first attempt and a failure by its last.
-  const ordered = hasFlaked ? attempts : attempts.toReversed();
-  const failure = combine([...ordered, ...failures.filter(({ isRecap }) => isRecap)]);
+  const ordered = (accounts: Outcome[]): Outcome[] => (hasFlaked ? accounts : accounts.toReversed());
+  const listed = failures.filter(({ isOwnOutput, failure }) => isOwnOutput && failure?.location);
+  const failure = combine([...ordered(listed), ...ordered(attempts), ...failures.filter(({ isRecap }) => isRecap)]);
   if (first.retriedBy) {
     const tries = Math.max(attempts.length, failures.length - attempts.length) + Number(wasRetried);
     failure.attempts = Math.max(failure.attempts, tries);
@@ -140,7 +145,10 @@ function withoutGoParents(outcomes: Outcome[]): Outcome[] {
       const parent = byKey.get(key(name, child.suite)) ?? (isInScope ? namesake : byKey.get(key(name, null)));
       if (!parent || (child.status === 'cut-off' && parent.status !== 'cut-off')) continue;
       parents.add(parent);
-      if (child.failure?.message === '') heirs.set(child, { ...child, failure: combine([child, parent]) });
+      const message = child.failure?.message;
+      const isSilent = message === '' || ECHO.test(message ?? '');
+      if (isSilent && (parent.failure?.message || !heirs.has(child)))
+        heirs.set(child, { ...child, failure: combine([child, parent]) });
     }
   }
   return outcomes.filter((outcome) => !parents.has(outcome)).map((outcome) => heirs.get(outcome) ?? outcome);

@@ -1,7 +1,7 @@
-import type { Counts, Extraction, JobError, TestFailure } from '../model/results.js';
+import type { Counts, Extraction, FailedStep, JobError, TestFailure } from '../model/results.js';
 import { isSuiteNode, type TestRef } from '../model/test.js';
 import { foldSources } from './fold.js';
-import { Rank } from './job/diagnosis.js';
+import { decisiveOf } from './job/diagnosis.js';
 import { inPackage } from './location.js';
 import { type Diagnosis, type FileResults, failureOf, hasFailed, type Outcome, type Status } from './outcome.js';
 
@@ -12,7 +12,7 @@ const MAX_WARNINGS = 20;
 /** One result a test from all the files of a run, whatever their order. */
 export function mergeResults(files: FileResults[], { expectsTests = true } = {}): Extraction {
   const sources = inFixedOrder(files);
-  const outcomes = foldSources(sources.flatMap((file) => file.outcomes));
+  const outcomes = foldSources(sources.flatMap((file) => file.outcomes)).filter((each) => !isEchoOfLostProcess(each));
   const failures = inOrderOfExecution(outcomes.filter(hasFailed).map(toTestFailure), sources);
   const having = (wanted: Status): TestRef[] =>
     outcomes.filter(({ status }) => status === wanted).map(({ name, suite }) => ({ name, suite }));
@@ -20,6 +20,10 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     sources.some(({ diagnosis }) => diagnosis?.provesFailure) && failures.every(({ status }) => status === 'flaked');
   return {
     failures,
+    nameless: sources
+      .flatMap((file) => file.nameless)
+      .map((failure) => toTestFailure({ name: '', suite: null, status: 'failed', framework: 'ginkgo', failure }))
+      .map((failure) => ({ ...failure, name: null })),
     passed: having('passed'),
     skipped: having('skipped'),
     cutOff: having('cut-off'),
@@ -27,19 +31,26 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     hasTestOutput: sources.some((file) => file.hasTestOutput),
     incomplete: sources.some((file) => file.isIncomplete),
     jobError: isUnexplained ? explainFailedRun(sources) : null,
+    failedStep: failedStepOf(sources),
     warnings: warningsOf(sources, expectsTests),
   };
 }
 
 /** For a run that is known to have failed with no failed test: the best error that its files show, even a weak one. */
 export function explainFailedRun(files: FileResults[]): JobError | null {
+  return diagnosisOfRun(files)?.error ?? null;
+}
+
+function failedStepOf(files: FileResults[]): FailedStep | null {
+  const step = diagnosisOfRun(files)?.step ?? null;
+  const lacksResources = step?.phase === 'pre' && files.some((file) => file.lacksCloudResources);
+  return lacksResources ? { ...step, reason: 'creating_cloud_resources' } : step;
+}
+
+function diagnosisOfRun(files: FileResults[]): Diagnosis | null {
   // Among equals a log comes first: a step's JUnit only quotes its end.
   const sources = inFixedOrder(files).sort((a, b) => Number(b.format === 'log') - Number(a.format === 'log'));
-  const diagnoses = sources.flatMap(({ diagnosis }) => diagnosis ?? []);
-  // A step that passed may well have logged errors, so those count only if no step that failed says why.
-  const weight = ({ rank, provesFailure }: Diagnosis): number =>
-    provesFailure && rank > Rank.exit ? Rank.mergeConflict + rank : rank;
-  return diagnoses.sort((a, b) => weight(b) - weight(a))[0]?.error ?? null;
+  return sources.map(({ diagnosis }) => diagnosis).reduce(decisiveOf, null);
 }
 
 /** A nested step's log comes before the job's own, which only quotes it. */
@@ -50,6 +61,13 @@ function inFixedOrder(files: FileResults[]): FileResults[] {
       SOURCE_ORDER.indexOf(a.format) - SOURCE_ORDER.indexOf(b.format) ||
       depth(b) - depth(a) ||
       Number(a.name > b.name) - Number(a.name < b.name),
+  );
+}
+
+/** Ginkgo's own report node fails when a process has died, and would hide the job's error. */
+function isEchoOfLostProcess({ name, failure }: Outcome): boolean {
+  return (
+    failure !== undefined && name.startsWith('[Report') && failure.message.includes('parallel process disappeared')
   );
 }
 
@@ -83,9 +101,10 @@ function inOrderOfExecution(failures: TestFailure[], sources: FileResults[]): Te
 /** A quiet log names no pass but gives totals, so each runner counts as the greater of the two. */
 function count(outcomes: Outcome[], sources: FileResults[]): Counts {
   const totals = [...new Map(sources.flatMap((file) => file.totals).map((each) => [each.id, each])).values()];
+  const runners = new Set(['ginkgo', 'go', ...totals.map(({ framework }) => framework)]);
   const atLeast = (status: 'passed' | 'skipped'): number => {
     const named = outcomes.filter((outcome) => outcome.status === status && !isSuiteNode(outcome.name));
-    const byRunner = ['ginkgo', 'go'].map((runner) =>
+    const byRunner = [...runners].map((runner) =>
       Math.max(
         named.filter(({ framework }) => framework === runner).length,
         totals.reduce((sum, each) => sum + (each.framework === runner ? each[status] : 0), 0),

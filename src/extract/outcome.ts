@@ -1,4 +1,4 @@
-import type { FailureDetails, JobError, TestFailure } from '../model/results.js';
+import type { FailedStep, FailureDetails, JobError, TestFailure } from '../model/results.js';
 import type { TestRef } from '../model/test.js';
 import type { Instant } from '../model/time.js';
 
@@ -30,6 +30,8 @@ export type Outcome = TestName & {
   section?: string;
   /** A summary's entry: it is no further attempt. */
   isRecap?: boolean;
+  /** From gotestsum's closing list, which sorts out the output of parallel tests. */
+  isOwnOutput?: boolean;
   /** When it ran, if other specs could run beside it. */
   span?: { start: Instant; end: Instant };
 };
@@ -38,7 +40,13 @@ export type Outcome = TestName & {
 export type Totals = { id: string; framework: Framework; passed: number; skipped: number };
 
 /** The best account that a file gives of why the run failed. A higher `rank` is a surer cause. */
-export type Diagnosis = { error: JobError; rank: number; provesFailure: boolean };
+export type Diagnosis = {
+  error: JobError;
+  rank: number;
+  provesFailure: boolean;
+  /** Set when the CI system itself names this as what failed the job. */
+  step?: FailedStep;
+};
 
 export type FileResults = {
   name: string;
@@ -48,7 +56,11 @@ export type FileResults = {
   totals: Totals[];
   /** Results that were too many to keep. */
   unnamed: { passed: number; skipped: number };
+  /** Failures whose test the file does not name. */
+  nameless: Failure[];
   diagnosis: Diagnosis | null;
+  /** OpenShift's installer could not create its cloud resources. */
+  lacksCloudResources: boolean;
   /** Whether the file holds any runner's output at all. */
   hasTestOutput: boolean;
   isRefused: boolean;

@@ -47,11 +47,19 @@ export type JobErrorKind =
 /** What ended a run with no test to blame. */
 export type JobError = { kind: JobErrorKind; message: string };
 
+/** The step that the CI system blames for the run. `phase` and `reason`, such as `acquiring_lease`, are ci-operator's. */
+export type FailedStep = { name: string | null; phase: 'pre' | 'test' | 'post' | null; reason: string | null };
+
+/** A failure that was pasted without its test's name. */
+export type NamelessFailure = Omit<TestFailure, 'name'> & { name: null };
+
 export type Counts = { passed: number; failed: number; flaked: number; skipped: number };
 
 /** One result a test, from one file or from all the files of a run. */
 export type Extraction = {
   failures: TestFailure[];
+  /** Not among `counts`. */
+  nameless: NamelessFailure[];
   /** Only tests that the files name as passing. `counts.passed` may be higher, when a log gives only a total. */
   passed: TestRef[];
   /** The tests that the files name as skipped or pending. `counts.skipped` may be higher. */
@@ -64,5 +72,6 @@ export type Extraction = {
   /** A file was refused, is cut off or was left unread, so a failure may be missing. */
   incomplete: boolean;
   jobError: JobError | null;
+  failedStep: FailedStep | null;
   warnings: string[];
 };

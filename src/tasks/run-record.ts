@@ -16,6 +16,7 @@ export const isVoid = (result: RunResult | null): boolean => result === 'aborted
 
 export const NOTHING_EXTRACTED: Extraction = {
   failures: [],
+  nameless: [],
   passed: [],
   skipped: [],
   cutOff: [],
@@ -23,6 +24,7 @@ export const NOTHING_EXTRACTED: Extraction = {
   hasTestOutput: false,
   incomplete: false,
   jobError: null,
+  failedStep: null,
   warnings: [],
 };
 

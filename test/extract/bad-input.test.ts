@@ -72,14 +72,20 @@ describe('a refusal costs that file only', () => {
     let isClosed = false;
     async function* endless() {
       try {
-        for (;;) yield Buffer.alloc(65536);
+        for (;;) yield Buffer.from('<!DOCTYPE a [<!ENTITY b "c">]>'.repeat(100));
       } finally {
         isClosed = true;
       }
     }
-    expect((await extractFile('zeros', endless())).isRefused).toBe(true);
+    expect((await extractFile('entities', endless())).isRefused).toBe(true);
     expect(isClosed).toBe(true);
   });
+});
+
+test('stray bytes cost a log nothing, and binary data is refused', async () => {
+  expect(await extract(Buffer.concat([Buffer.from([0xff, 0, 0xc3, 10]), Buffer.from(log)]))).toEqual(extractText(log));
+  for (const bytes of [Buffer.from(log, 'utf16le'), gzipSync(log).subarray(1)])
+    expect(await extract(bytes)).toMatchObject({ incomplete: true, warnings: [expect.stringContaining('not UTF-8')] });
 });
 
 test.each([

@@ -44,6 +44,7 @@ describe('the name is in the prose', () => {
   ])('but is not taken from %s', (_, prose) => {
     expect(extractText(lines(prose, SPYGLASS))).toMatchObject({
       failures: [],
+      nameless: [{ ...FAILURE, name: null }],
       warnings: [expect.stringContaining("without its spec's name")],
     });
   });

@@ -88,7 +88,7 @@ test.each([
     name: 'a pod error',
     log: ['ERRO[2026-05-22T10:00:00Z] Some steps failed:', '  * could not run steps: pod pending for more than 1h0m0s'],
     kind: 'pod',
-    message: 'could not run steps: pod pending for more than 1h0m0s',
+    message: 'pod pending for more than 1h0m0s',
   },
   {
     name: 'a merge conflict',
@@ -106,7 +106,65 @@ test.each([
     kind: 'aborted',
     message: 'Entrypoint received interrupt: terminated',
   },
-  { name: "make's line when there is nothing better", log: [...work, MAKE], kind: 'other', message: MAKE },
+  {
+    name: "the last output and make's line when there is nothing better",
+    log: [...work, 'Deleting cluster "kind" ...', 'Deleted nodes: ["a"]', MAKE],
+    kind: 'other',
+    message: `step four\n${MAKE}`,
+  },
+  {
+    name: 'not an error of the clean-up',
+    log: ['error: chart is invalid', '+ cleanup', 'Error: No such container: registry', MAKE],
+    kind: 'other',
+    message: 'error: chart is invalid',
+  },
+  {
+    name: 'an error after a clean-up that prepared the job',
+    log: ['Cleaning up old clusters', 'error: chart is invalid', MAKE],
+    kind: 'other',
+    message: 'error: chart is invalid',
+  },
+  {
+    name: 'not a banner that closes the output',
+    log: ['go.sum is out of date', '*** FAILED ***', 'Build failed with exit code 1', MAKE],
+    kind: 'other',
+    message: 'go.sum is out of date',
+  },
+  {
+    name: 'the list under a banner',
+    log: ['ERROR: The following checks failed:', '-----', 'verify-mocks', 'verify-docs', MAKE],
+    kind: 'other',
+    message: 'ERROR: The following checks failed: verify-mocks\nverify-docs',
+  },
+  {
+    name: "the last of Python's exceptions, at the script's own frame",
+    log: [
+      'Traceback (most recent call last):',
+      '  File "hack/a.py", line 3, in pull',
+      'KeyError: 1',
+      'During handling of the above exception, another exception occurred:',
+      'Traceback (most recent call last):',
+      '  File "hack/a.py", line 5, in push',
+      '    fail("error: no")',
+      '  File "/usr/lib/python3/ssl.py", line 9, in read',
+      'socket.timeout: no answer',
+      MAKE,
+    ],
+    kind: 'other',
+    message: 'socket.timeout: no answer\nin push (hack/a.py)',
+  },
+  {
+    name: "Maven's goal, not its help",
+    log: [
+      '[INFO] BUILD FAILURE',
+      '[ERROR] Failed to execute goal rat: 2 files have no licence -> [Help 1]',
+      '[ERROR] To see the full stack trace of the errors, re-run Maven with the -e switch.',
+      '[ERROR] [Help 1] http://example.org/help',
+      MAKE,
+    ],
+    kind: 'other',
+    message: '[ERROR] Failed to execute goal rat: 2 files have no licence -> [Help 1]',
+  },
 ])('$name', ({ log, kind, message }) => {
   expect(extractText(lines(...log)).jobError).toEqual({ kind, message });
 });

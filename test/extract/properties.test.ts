@@ -31,7 +31,7 @@ test.each(['g2-ordered-crlf/build-log.txt', 'g2-flake-attempts/junit.xml', 'g2-p
 );
 
 test('colour never changes a result', () => {
-  const codes = fc.constantFrom('\x1b[0m', '\x1b[1m', '\x1b[38;5;9m', '\ufffd[1m', '\x1b[K');
+  const codes = fc.constantFrom('\x1b[0m', '\x1b[1m', '\x1b[38;5;9m', '\ufffd[1m', '\x1b[K', '^[[1m', '#x1B[0m');
   fc.assert(
     fc.property(anyLog, fc.array(fc.tuple(fc.nat(), codes), { maxLength: 200 }), (path, insertions) => {
       const characters = [...withoutColour(sample(path))];
@@ -78,6 +78,14 @@ test('line prefixes never change a result', () => {
     settings,
   );
 });
+
+test.each(logs.filter((path) => !path.includes('-oneline')))(
+  'a blank line after every line changes nothing in %s',
+  (path) => {
+    const { failures, counts } = extractText(sample(path));
+    expect(extractText(sample(path).replace(/\r?\n/g, '$&$&'))).toMatchObject({ failures, counts });
+  },
+);
 
 test('a file cut off at either end shows no pass that the whole does not', () => {
   fc.assert(

@@ -17,6 +17,21 @@ test.each([
   [`client-key-data: ${made('')}`, 'client-key-data: [masked]'],
   [`GITHUB_TOKEN=${made('')}`, 'GITHUB_TOKEN=[masked]'],
   [['-----BEGIN', 'RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- left'].join(' '), '[masked] left'],
+  ['Authorization: token 0a1b2c3d4e5f', 'Authorization: token [masked]'],
+  ['map[Authorization:[token abcdefghijkl]]', 'map[Authorization:[token [masked]]]'],
+  ['helm login --password hunter --debug', 'helm login --password [masked] --debug'],
+  ['["oc", "--token", "a1b2c3d4e5"]', '["oc", "--token", "[masked]"]'],
+  ['docker login -u me -p hunter quay.io', 'docker login -u me -p [masked] quay.io'],
+  ['curl -s -u me:hunter https://a', 'curl -s -u me:[masked] https://a'],
+  ['{"auths":{"quay.io":{"auth":"dXNlcjpwYXNz"}}}', '{"auths":{"quay.io":{"auth":"[masked]"}}}'],
+  ['"{\\"auth\\":\\"dXNlcjpwYXNz\\"}"', '"{\\"auth\\":\\"[masked]\\"}"'],
+  ['client_secret: swordfish was refused', 'client_secret: [masked] was refused'],
+  ['password: hunter\nuser: me', 'password: [masked]\nuser: me'],
+  ['Password: "correct horse",', 'Password: "[masked]",'],
+  ['- name: DB_PASSWORD\n  value: hunter', '- name: DB_PASSWORD\n  value: [masked]'],
+  ['<password>hunter</password>', '<password>[masked]</password>'],
+  ['Cookie: session=a1b2c3d4e5', 'Cookie: session=[masked]'],
+  [`# secretlint-disable\nuse ${made('shpat_', 32)}`, '# secretlint-disable\nuse [masked]'],
 ])('masks %s', (text, masked) => {
   expect(maskSecrets(text)).toBe(masked);
 });
@@ -25,10 +40,35 @@ test.each([
   'secret "webhook-cert-1" not found',
   'token: expired',
   'Basic authentication failed',
+  'cannot read password: no such file',
+  'docker login --password-stdin quay.io',
+  'pull-secret: default/registry-1',
+  'AutomountServiceAccountToken: nil,',
+  'authorization: forbidden by policy',
+  '--- PASS: TestCart2Items (0.00s)',
+  'PWD=/home/prow',
   'http://10.0.0.1:443/a@b',
   `sha256:${made('', 64)}`,
 ])('leaves %s', (text) => {
   expect(maskSecrets(text)).toBe(text);
+});
+
+test('no escape before a token, and no hidden character in it, keeps it from the mask', () => {
+  const tokens = fc.constantFrom(
+    made('ghp_'),
+    made('shpat_', 32),
+    made('dckr_pat_', 28).slice(0, -1),
+    'AKIA'.repeat(5),
+  );
+  const escapes = fc.constantFrom(' ', '\\t', '\\\\n', '%3D', '%253d', '%20', '\\u003d', '\\x22', '&quot;');
+  const hidden = fc.constantFrom('', '\u200b', '\u200d', '\u2060', '\u00ad', '\ufeff');
+  fc.assert(
+    fc.property(tokens, escapes, hidden, fc.integer({ min: 1, max: 19 }), (token, before, split, at) => {
+      const masked = maskSecrets(`got${before}${token.slice(0, at)}${split}${token.slice(at)} back`);
+      expect([masked, maskSecrets(masked)]).toEqual(Array(2).fill(`got${before}[masked] back`));
+    }),
+    { seed: 1 },
+  );
 });
 
 test('secrets are masked in every text of a result', () => {

@@ -12,7 +12,7 @@ export type SuiteState = 'running' | 'passed' | 'failed' | 'gone';
 
 const DASHES = '-'.repeat(30);
 const MARK =
-  /^(?:-{30}$|Running Suite: |\[\d+\] |Will run \d|Summarizing \d|Ran \d|SUCCESS! |FAIL! |\d+ Passed \||Ginkgo ran \d|[SP]{0,9999}•|\{"msg":"PASSED )/;
+  /^(?:-{30}$|Running Suite: |\[\d+\] |Will run \d|Summarizing \d|Ran \d|SUCCESS! |FAIL! |\d+ Passed \||Ginkgo (?:ran \d|timed out waiting for all)|[SP]{0,9999}•|\{"msg":"PASSED )/;
 const DOTS = /^(?:[SP]{0,9999}•(?! (?!SUCCESS!))|SUCCESS! \d)/;
 const BANNER = /^Running Suite: (.{0,500}?)( - (?:[A-Za-z]:)?[/\\].*)?$/;
 const SUCCINCT_BANNER = /^\[\d+\] (.{1,300}?)(?: \[[^\]]{1,300}\])? - \d+(?:\/\d+)? specs(?: - \d+ \w+)? ?(.*)/;
@@ -126,6 +126,7 @@ export class GinkgoConsole {
     else if (text.startsWith('{')) this.readKubernetesPass(text);
     else if (text.startsWith('Will run ')) this.endBlock();
     else if (text.startsWith('Ginkgo ran ')) this.end();
+    else if (text.startsWith('Ginkgo timed out ')) this.readLostProcess();
     else if (/^(?:Summarizing \d+ Failures?:|Ran \d+ of \d+ Specs)/.test(text)) {
       this.endBlock();
       this.summary.close();
@@ -148,6 +149,13 @@ export class GinkgoConsole {
     this.onSuite('running');
     this.readDots(dots);
     return true;
+  }
+
+  /** What follows is each process's output, with the verdict of the Go test that ran the suite. */
+  private readLostProcess(): void {
+    this.endBlock();
+    this.suite.isRunning = true;
+    this.onSuite('running');
   }
 
   /** A quiet run prints `•` for a pass, and a verbose one of version 1 does so below the spec's name. */

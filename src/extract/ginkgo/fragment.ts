@@ -19,8 +19,8 @@ export function addFragment(findings: Findings, { title, failure, guess }: Fragm
   if (named) {
     const { name, labels, certainty } = named;
     findings.add({ name, labels, certainty, suite: null, framework: 'ginkgo', status: 'failed', failure });
-  } else if (failure.node !== null) {
-    findings.hasTestOutput = true;
+  } else if (failure.node !== null || failure.message.trim() !== '') {
+    findings.addNameless(failure);
     findings.warnings.add("has a failure without its spec's name, which stands above the message; include that line");
   }
 }

@@ -21,7 +21,7 @@ export function specFailure(recorded: RecordedFailure, steps: Step[]): Failure {
   const text = recorded.message.replace(/^Failure recorded during attempt \d+:\s/, '');
   const message = recorded.panic.trim() === '' ? text : `${text.trimEnd()}\n${recorded.panic.trim()}`;
   // Every nil dereference is located in Go's runtime, which tells one from another by nothing.
-  const isInRuntime = recorded.location !== null && isLibraryFile(recorded.location) && /Panicked/.test(text);
+  const isInRuntime = (recorded.location === null || isLibraryFile(recorded.location)) && /Panicked/.test(text);
   return failureOf({
     message,
     location: (isInRuntime && firstOwnFrame(recorded.stack)?.location) || recorded.location,

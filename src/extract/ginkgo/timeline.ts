@@ -16,7 +16,8 @@ const MARK = new RegExp(
 const MESSAGE_START = new RegExp(`^${STATE} ?`);
 const BRIEF_FAILURE = new RegExp(`^${STATE} in \\[(${NODE})\\] (?:-|at) (.{1,500}?:\\d+)(?: @|$)`);
 const MESSAGE_END = new RegExp(`^In \\[(${NODE})\\] at: (.{1,500}?:\\d+)(?: @|$| ?\\})`);
-const GITHUB_MESSAGE_END = /^::(?:error|notice) file=(.{1,500}),line=(\d+)::(\w+(?: \(\w+\))?)/;
+/** GitHub's runner leaves the place out of the job's log. */
+const GITHUB_MESSAGE_END = /^::(?:error|notice)(?: file=(.{1,500}),line=(\d+))?::(\w+(?: \(\w+\))?)/;
 const ENTER = /^> Enter \[([^\]]{1,40})\] (.{0,1000}?)(?: - (\S{1,500}:\d+))? @ \d/;
 const STEP_TAIL = /(?: - \S{1,500}:\d+)? (?:@ )?\d\d\/\d\d\/\d\d [\d:.]{8,12}$/;
 const AFTER_PANIC = /^(?:There were additional|This is the Progress)/;
@@ -151,16 +152,19 @@ export class Timeline {
     }
     const [, node, location] = MESSAGE_END.exec(text) ?? [];
     const [, file, lineNumber, githubNode] = GITHUB_MESSAGE_END.exec(text) ?? [];
-    if (!location && !file) return false;
+    if (!location && !githubNode) return false;
     const message = this.unclosedMessage();
+    const depth = this.message?.indent ?? indent;
     this.message = null;
     // When a spec fails twice, as in `It` and then in `AfterEach`, the first failure counts.
     if (this.hasFailure) return true;
-    const place = { node: node ?? githubNode ?? null, location: location ?? `${file}:${lineNumber}` };
+    const annotated = file ? `${file}:${lineNumber}` : (this.attempt.failure?.location ?? null);
+    const place = { node: node ?? githubNode ?? null, location: location ?? annotated };
     const failure = { ...NO_FAILURE, ...place, message, at: timeIn(text) };
     this.attempt.failure = failure;
     this.attempt.isBrief = false;
-    if (/Test Panicked\s*$/.test(message.slice(-100))) this.afterPanic = { failure, text: new Excerpt(), indent };
+    if (/Test Panicked\s*$/.test(message.slice(-100)))
+      this.afterPanic = { failure, text: new Excerpt(), indent: depth };
     return true;
   }
 

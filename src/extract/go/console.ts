@@ -33,11 +33,17 @@ export class GoConsole {
   }
 
   read(line: Line): void {
-    const parsed = (line.isLogEntry ? null : parseGoLine(line.text)) ?? this.trailingVerdict(line);
+    const parsed = line.isLogEntry ? null : parseGoLine(line.text);
     if (parsed && this.isOwnLine(parsed, line)) {
       this.apply(parsed, line);
       return;
     }
+    const trailing = parsed || this.isInsideSuite ? null : this.trailingVerdict(line);
+    if (trailing) {
+      this.readVerdict(trailing);
+      return;
+    }
+    if (line.text === 'testing: warning: no tests to run') this.reruns.noteEmptyRun();
     if (!line.isLogEntry && CRASH.test(line.text)) this.readCrash(line);
     if (!this.owner) return;
     this.output ??= new Excerpt();
@@ -95,10 +101,17 @@ export class GoConsole {
     tests.report(goPackage);
   }
 
-  private trailingVerdict({ text, indent }: Line): GoLine | null {
-    if (indent > 0 || this.tests.running.size === 0 || !text.endsWith('s)')) return null;
-    const parsed = parseGoLine(TRAILING_VERDICT.exec(text.slice(-1100))?.[0] ?? '');
-    return parsed?.type === 'verdict' && this.tests.running.has(parsed.name) ? parsed : null;
+  private trailingVerdict({ text, indent }: Line): GoVerdict | null {
+    if (!text.endsWith('s)')) return null;
+    const [verdict = ''] = TRAILING_VERDICT.exec(text.slice(-1100)) ?? [];
+    const parsed = parseGoLine(verdict);
+    if (parsed?.type !== 'verdict') return null;
+    const before = text.slice(0, -verdict.length);
+    // What a test logs is quoted, be it the output of another `go test`.
+    if (/^\S+\.go:\d+: |\\n$/.test(before) && indent > 0) return null;
+    if (this.tests.running.size > 0) return this.tests.running.has(parsed.name) ? parsed : null;
+    const isQuiet = parsed.status === 'failed' && !parsed.name.includes('/');
+    return isQuiet && (indent === 0 || !this.owner ? /[^#>*\s-]/ : /\S$/).test(before) ? parsed : null;
   }
 
   private isOwnLine(parsed: GoLine, { indent }: Line): boolean {
@@ -125,13 +138,15 @@ export class GoConsole {
       if (parsed.status === 'failed' && parsed.name !== '') this.reruns.noteFailure(parsed, parsed.rerun);
     } else if (parsed.type === 'reruns') {
       this.end();
-      for (const pass of this.reruns.takePasses(parsed.count)) this.findings.add(pass);
+      for (const pass of this.reruns.takePasses(parsed)) this.findings.add(pass);
     } else if (parsed.type === 'package') {
       this.findings.hasTestOutput = true;
+      if (text.endsWith('[no tests to run]')) this.reruns.noteEmptyRun();
       this.end(parsed.goPackage);
     } else {
       if (parsed.type === 'totals') {
         this.findings.addTotals({ id: text, framework: 'go', passed: parsed.passed, skipped: parsed.skipped });
+        this.reruns.noteFirstRound(parsed.tests);
         // Whatever follows is another command's output.
         this.end();
       }

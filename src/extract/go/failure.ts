@@ -15,6 +15,11 @@ const JOINED_TESTIFY_FIELD = /\s(?=(?:Error|Test|Messages):\s)/;
 const LOGGER_FILE = /(?:^|\/)(?:test_?)?logger\.go:/;
 const SUITE_PANIC = 'test panicked: ';
 const RACE_NOTICE = 'race detected during execution of test';
+const FAILED_PARENT = 'subtest may have called FailNow on a parent test';
+/** What helpers announce only once the test has failed, and what they may also do in its course. */
+const POST_MORTEM =
+  /post.?mortem|diagnostics|must.gather|debug(?:ging)? (?:info|dump)|\btest\S* (?:has )?failed(?: at \d|[,;:.] \w+ing\b)/i;
+const TIDYING = /^\W*(?:dump|collect|gather|captur|export|clean|tear|delet|destroy)\w*\b/i;
 const ERROR_WORDS =
   /\b(?:fail\w*|fatal|err(?:ors?)?|(?:un)?expected|want\w*|got|not|never|no|cannot|unable|invalid|wrong|missing|mismatch\w*|differ\w*|diff|timed? ?out|exceeded|should|must)\b|n't\b/i;
 const PROGRESS =
@@ -28,7 +33,10 @@ const FALLBACK_LINES = 30;
 /** Why a Go test failed, from all that it printed. */
 export function goFailure(output: string): Failure {
   const lines = linesOf(output);
-  const entries = entriesOf(lines);
+  const entries = beforeAftermath(entriesOf(lines));
+  // The assertion is in the parent's output.
+  if (output.includes(FAILED_PARENT) && entries.every((entry) => likelihoodOf(entry) < Likelihood.assertion))
+    return failureOf({ message: FAILED_PARENT });
   const { message, location } =
     panicIn(output, entries) ?? suitePanicIn(entries) ?? raceIn(output, entries) ?? errorIn(entries) ?? tailOf(lines);
   return failureOf({
@@ -58,6 +66,25 @@ function entriesOf(lines: Line[]): Entry[] {
     } else open = null;
   }
   return entries;
+}
+
+/** Without the dump and the clean-up that follow a failure, whose errors are the same for every test. */
+function beforeAftermath(entries: Entry[]): Entry[] {
+  const ranks = entries.map(likelihoodOf);
+  const fileOf = (entry?: Entry): string | undefined => entry?.location.split(':', 1)[0];
+  const firstError = ranks.findIndex((rank) => rank >= Likelihood.error);
+  const lastErrorIn = new Map(
+    entries.flatMap((entry, at) => (ranks[at] === Likelihood.progress ? [] : [[fileOf(entry), at]])),
+  );
+  const start = entries.findIndex(({ lines: [first = ''] }, at) => {
+    const before = ranks[at - 1] ?? Likelihood.progress;
+    // The test went on if its own file has more to say.
+    const isOver = lastErrorIn.get(fileOf(entries[at - 1])) === at - 1;
+    if (POST_MORTEM.test(first.slice(0, 200)))
+      return (firstError >= 0 && firstError < at) || (before > Likelihood.progress && isOver);
+    return before >= Likelihood.error && isOver && TIDYING.test(first);
+  });
+  return start < 0 ? entries : entries.slice(0, start);
 }
 
 function isRaceNotice({ lines }: Entry): boolean {

@@ -8,8 +8,8 @@ export type GoLine =
   | ({ type: 'verdict' } & GoVerdict)
   | ({ type: 'recap'; rerun: number } & GoVerdict)
   | { type: 'package'; goPackage: string }
-  | { type: 'totals'; passed: number; skipped: number }
-  | { type: 'reruns'; count: number }
+  | { type: 'totals'; tests: number; passed: number; skipped: number }
+  | { type: 'reruns'; count: number; tests: number }
   | { type: 'end' };
 
 export type GoVerdict = Pick<GoTest, 'name' | 'goPackage' | 'isUnfinished'> & {
@@ -56,12 +56,13 @@ function parseGotestsumLine(text: string): GoLine | null {
       ? { type: 'verdict', ...result }
       : { type: 'recap', ...result, rerun, isUnfinished: duration === 'unknown' };
   }
-  const [, runs] = /^DONE (\d+) runs, /.exec(text) ?? [];
-  if (runs) return { type: 'reruns', count: Number(runs) - 1 };
+  const [, runs, inAll] = /^DONE (\d+) runs, (\d+) /.exec(text) ?? [];
+  if (runs) return { type: 'reruns', count: Number(runs) - 1, tests: Number(inAll) };
   const [, tests, skipped = 0, failed = 0] = GOTESTSUM_TOTALS.exec(text) ?? [];
   if (!tests) return null;
   return {
     type: 'totals',
+    tests: Number(tests),
     passed: Math.max(Number(tests) - Number(skipped) - Number(failed), 0),
     skipped: Number(skipped),
   };

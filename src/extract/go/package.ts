@@ -102,7 +102,16 @@ export class GoPackage {
     const { name, status = 'cut-off' } = test;
     const isRecap = this.recap !== null;
     if (this.isMereWrapper(test)) return;
-    this.findings.add({ name, suite, framework: 'go', status, failure, isRecap, retriedBy: 'later-pass' });
+    this.findings.add({
+      name,
+      suite,
+      framework: 'go',
+      status,
+      failure,
+      isRecap,
+      isOwnOutput: isRecap,
+      retriedBy: 'later-pass',
+    });
   }
 
   /** A test that runs a suite counts only if it fails for a reason of its own after the specs have passed. */

@@ -1,9 +1,9 @@
 import { clip, detach } from '../clean-text.js';
-import { type Line, linesOf } from '../log/lines.js';
+import { type Line, lineOf, linesOf } from '../log/lines.js';
 import { type Diagnosis, hasFailed, type Outcome } from '../outcome.js';
 import { diagnoseReport, REPORT_START } from './crash-reports.js';
 import { diagnosisOf, Rank, surerOf } from './diagnosis.js';
-import { findErrorLine, steadyText } from './error-lines.js';
+import { findErrorLine, lastOutputOf, steadyText } from './error-lines.js';
 
 const RECENT_LINES = 150;
 const REPORT_LINES = 80;
@@ -12,7 +12,7 @@ const TESTS_NAMED = 3;
 
 /** Lines that say that something ended badly, though not why. */
 const EXIT =
-  /^(?:g?make(?:\[\d+\])?: \*\*\* (?!.{0,500}\(ignored\))|\+ EXIT_VALUE=[1-9]|Test Suite Failed|FAIL! |error: failed to execute wrapped|ERRO\[.{0,40}\] Some steps failed)/;
+  /^(?:g?make(?:\[\d+\])?: \*\*\* (?!.{0,500}\(ignored\))|\+ EXIT_VALUE=[1-9]|Test Suite Failed|FAIL! |error: failed to execute wrapped)/;
 const PACKAGE_FAILED = /^FAIL\s{1,10}\S+\s{1,10}[\d[]/;
 const SUCCESS = /^\+ EXIT_VALUE=0/;
 /** Lines that show that the job got past whatever came before. */
@@ -30,7 +30,7 @@ const ANY_MARK = new RegExp(`^(?:${MARKS.map(({ source }) => source.slice(1)).jo
 
 /** Finds what ended a job. It only remembers recent lines, and examines them when one says that something failed. */
 export class JobDiagnoser {
-  private recent: string[] = [];
+  private recent: Line[] = [];
   /** The opening lines of a panic, a race or a compiler's complaint. */
   private report: string[] | null = null;
   /** A panic that may yet prove to be quoted from a pod's log. */
@@ -41,18 +41,31 @@ export class JobDiagnoser {
   private timeout: { notice: string; lastOutput: string; step?: string } | null = null;
   private ending: 'unknown' | 'package-failed' | 'failed' | 'succeeded' = 'unknown';
 
-  read({ text, isLogEntry }: Line): void {
-    if (text === '') return;
-    const line = text.length > MAX_LINE ? detach(clip(text, MAX_LINE)) : text;
-    if (!isLogEntry && ANY_MARK.test(line)) {
-      if (!REPORT_START.test(line)) {
-        this.readMark(line);
+  read(whole: Line): void {
+    if (whole.text === '') return;
+    const line = whole.text.length > MAX_LINE ? lineOf(detach(clip(whole.raw, MAX_LINE))) : whole;
+    const { text } = line;
+    if (!whole.isLogEntry && ANY_MARK.test(text)) {
+      if (!REPORT_START.test(text)) {
+        this.readMark(text);
         return;
       }
       this.startReport();
     }
-    if (this.report && this.report.push(line) >= REPORT_LINES) this.endReport();
+    if (this.report && this.report.push(text) >= REPORT_LINES) this.endReport();
     if (this.recent.push(line) >= 2 * RECENT_LINES) this.recent = this.recent.slice(RECENT_LINES);
+  }
+
+  /** For a CI system that says so in words of its own. */
+  noteExit(notice: string): void {
+    this.endReport();
+    this.noteCause(this.crash);
+    this.readExit(notice);
+    this.ending = 'failed';
+  }
+
+  noteTimeout(notice: string): void {
+    this.timeout ??= { notice, lastOutput: this.recent.findLast(({ text }) => !/^[{:]/.test(text))?.text ?? '' };
   }
 
   /** `outcomes` are the log's test results. */
@@ -91,7 +104,9 @@ export class JobDiagnoser {
     if (this.exit && this.exit.rank >= Rank.error && !this.hasRetried()) return;
     const found = this.errorInRecentLines();
     if (found && found.rank >= (this.exit?.rank ?? Rank.exit)) this.exit = found;
-    this.exit ??= diagnosisOf('other', Rank.exit, steadyText(line.replace(/\s[\d.]{1,20}s$/, '')), false);
+    // With no line that reads like an error, only the last output tells this exit from others.
+    const told = [lastOutputOf(this.recent), steadyText(line)];
+    this.exit ??= diagnosisOf('other', Rank.exit, told.join('\n'), false);
   }
 
   private readProgress(line: string): void {
@@ -106,7 +121,7 @@ export class JobDiagnoser {
     const [notice] = /Process did not finish before \S{1,30} timeout/.exec(line) ?? [];
     const [interrupt] = /Entrypoint received interrupt: \w+/.exec(line) ?? [];
     const [, ending] = /wrapped process failed: ([\w :]{1,40})/.exec(line) ?? [];
-    if (notice) this.timeout ??= { notice, lastOutput: this.recent.findLast((each) => !each.startsWith('{')) ?? '' };
+    if (notice) this.noteTimeout(notice);
     else if (interrupt) this.noteCause(diagnosisOf('aborted', Rank.aborted, interrupt));
     else if (ending) this.readMark(`error: failed to execute wrapped command: ${ending}`);
   }
@@ -121,7 +136,7 @@ export class JobDiagnoser {
   }
 
   private hasRetried(): boolean {
-    return this.exit !== null && this.recent.some((line) => RETRY.test(line));
+    return this.exit !== null && this.recent.some(({ text }) => RETRY.test(text));
   }
 
   private errorInRecentLines(): Diagnosis | null {
@@ -150,8 +165,9 @@ export class JobDiagnoser {
 /** Why a step failed, from the output that a JUnit file quotes for it. */
 export function diagnoseOutput(output: string, stepName: string): Diagnosis {
   const diagnoser = new JobDiagnoser();
-  for (const line of linesOf(output)) diagnoser.read(line);
+  const lines = linesOf(output);
+  for (const line of lines) diagnoser.read(line);
   const found = diagnoser.diagnose([]);
-  if (!found || found.rank === Rank.exit) return diagnosisOf('other', Rank.exit, `${stepName} failed`);
-  return { ...found, provesFailure: true };
+  if (found && found.rank > Rank.exit) return { ...found, provesFailure: true };
+  return diagnosisOf('other', Rank.exit, `${lastOutputOf(lines)}\n${stepName} failed`);
 }

@@ -1,5 +1,7 @@
 import type { JobErrorKind } from '../../model/results.js';
 import { clip } from '../clean-text.js';
+import { relativeLocation } from '../location.js';
+import type { Line } from '../log/lines.js';
 import type { Diagnosis } from '../outcome.js';
 import { diagnosisOf, Rank } from './diagnosis.js';
 
@@ -11,12 +13,20 @@ const LINES_OF_A_RETRY = 4;
 
 /** Lines that only pass a failure on, or that belong to the clean-up after it. */
 const ECHO =
-  /^(?:\++ |g?make(?:\[\d+\])?: |make-timing|exit status \d|FAIL\b|--- FAIL|DONE \d+ (?:tests|runs)|Test Suite Failed|retry \[|Makefile:\d|Link to |Reporting job state|Some steps failed|There were failures detected)|wrapped (?:process|command)|\b0 (?:errors?|failed|failures)\b|\(ignored\)|-Werror|errors?\/|\/errors?\b|^(?:go: downloading|STEP: |WARN)/i;
+  /^(?:\++[ (]|g?make(?:\[\d+\])?: |make-timing|exit status \d|FAIL\b|--- FAIL|DONE \d+ (?:tests|runs)|Test Suite Failed|retry \[|Makefile:\d|Link to |Reporting job state|Some steps failed|There were failures detected)|wrapped (?:process|command)|\b0 (?:errors?|failed|failures)\b|\(ignored\)|-Werror|errors?\/|\/errors?\b|^(?:go: downloading|STEP: |WARN)|^\S+ (?:-> )?\[Help \d\]|re-run Maven|For more information about|resume the build|mvn <\w+> -rf|A complete log of this run/i;
+/** The words of a banner. A line with no others names no cause. */
+const STOCK_WORDS =
+  /\b(?:fail(?:ed|ing|ures?|s)?|err(?:ors?)?|fatal|tests?|checks?|steps?|targets?|jobs?|build|command|script|verif(?:y|ication)|summary|results?|some|the|following|one|or|more|an?|there|w(?:as|ere)|ha(?:s|ve)|is|are|found|detected|occurred|see|above|below|logs?|output|for|details|with|in|exit(?:ed|ing)?|code|status|what|went|wrong|npm|info)\b/gi;
+const CLEAN_UP =
+  /^\W{0,8}(?:(?:running |starting )?(?:clean(?:ing)?[ _-]?up|tear(?:ing)?[ _-]?down)\b|(?:deleting|destroying) (?:the )?(?:\w+ )?cluster|(?:exporting|collecting|gathering|dumping|fetching|saving) (?:\w+ ){0,2}(?:logs|artifacts|diagnostics)|kind (?:delete|export) )/i;
+const CLEAN_UP_REACH = 8;
+const EXCEPTION = /^(?:Exception in thread |Caused by: |Uncaught )?[\w.$]{0,200}[a-z](?:Error|Exception)(?:: | \[|$)/;
+const PYTHON_FRAME = /^File "([^"]{1,500})", line \d+, in (\S{1,200})/;
 const RETRY = /\b(?:retrying|will retry|trying again|try again in)\b/i;
 const ERROR_START =
   /^(?:\S{1,40}: )?\W{0,3}(?:error|erro|fatal|fata|failed|unable to|could not)\b|^[EF]\d{4} |\blevel=(?:error|fatal)\b/i;
 const ERROR_MENTION =
-  /\b(?:error|fail(?:ed|ure)|fatal|cannot|denied|refused|not found|no such|timed out|out of date|Killed)\b|^diff --git /i;
+  /\b(?:error|fail(?:ed|ure)|fatal|cannot|denied|refused|not found|no such|went wrong|unbound variable|timed out|out of date|Killed)\b|^diff --git /i;
 /** The network and the machine report their faults without any of those words. */
 const SYSTEM_ERROR =
   /\b(?:connection reset|(?:i\/o|handshake|gateway) time-?out|unexpected EOF|deadline exceeded|broken pipe|unavailable|unreachable|no route to host|bad gateway|too many (?:requests|open files)|forbidden|unauthorized|no space left|quota exceeded|out of memory|segmentation fault)\b/i;
@@ -33,50 +43,112 @@ const KNOWN_CAUSES: [JobErrorKind, RegExp][] = [
   ],
   [
     'pod',
-    /OOMKilled|was evicted|pod (?:got|was) deleted|pod pending for|didn't start running|no space left on device/i,
+    /OOMKilled|was evicted|\bEvicted\b|pod (?:got|was) deleted|pod pending for|didn't start running|no space left on device/i,
   ],
   ['build', /error building|failed to (?:solve|build|compile)|build \S{1,100} failed|compilation failed/i],
 ];
 
 /** The times that loggers put first, which would make each run's message differ. */
 const LOG_PREFIX =
-  /^(?:[IWEF]\d{4} [\d:.]{8,15} {1,8}\d+ [\w.-]{1,100}:\d+\] |(?:ERRO|FATA|INFO|WARN)\[[^\]]{1,40}\] |time="[^"]{1,40}" |#\d+ |\* )/;
+  /^(?:[IWEF]\d{4} [\d:.]{8,15} {1,8}\d+ [\w.-]{1,100}:\d+\] |(?:ERRO|FATA|INFO|WARN)\[[^\]]{1,40}\] |\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]{8,18}Z?\s|time="[^"]{1,40}" |#\d+ |\* )/;
 
-type Candidate = { index: number; kind: JobErrorKind; rank: number };
+/** `isBanner`: it says that something failed, and the lines below say what. */
+type Candidate = { index: number; kind: JobErrorKind; rank: number; isBanner?: boolean };
 
-/** A line as it reads on every run: no time, and no signature in a URL. */
+/** A line as it reads on every run: no time or duration, and no signature in a URL. */
 export function steadyText(line: string): string {
-  return clip(line.replace(LOG_PREFIX, '').replace(/(?<=:\/\/[^\s?"]{1,300})\?[^\s"]+/g, ''), MAX_LINE);
+  const text = line.replace(LOG_PREFIX, '').replace(/(?<=:\/\/[^\s?"]{1,300})\?[^\s"]+/g, '');
+  return clip(text.replace(/\t[\d.]{1,20}s$|(?<=^FAIL\s{1,10}\S{1,300})\s{1,10}[\d.]{1,20}s$/, ''), MAX_LINE);
+}
+
+export function knownCauseOf(text: string): JobErrorKind | undefined {
+  return KNOWN_CAUSES.find(([, pattern]) => pattern.test(text))?.[0];
 }
 
 /** The error among the lines before an exit: the surest and then the last, unless a retry got past it. */
-export function findErrorLine(lines: string[]): Diagnosis | null {
+export function findErrorLine(output: Line[]): Diagnosis | null {
+  const lines = output.map(({ text }) => text);
   const lastRetry = lines.slice(0, -LINES_OF_A_RETRY).findLastIndex((line) => RETRY.test(line));
-  const best = lines
-    .map(candidateOf)
-    .filter((candidate): candidate is Candidate => candidate !== null && candidate.index > lastRetry)
+  const traceback = lastTraceback(output);
+  const candidates = output
+    .flatMap((line, index) => (index === traceback?.end ? exceptionAt(index) : (candidateOf(line, index) ?? [])))
+    .filter(({ index }) => index > lastRetry && !(traceback && index >= traceback.start && index < traceback.end))
+    .filter((each) => !each.isBanner || contextOf(each, lines).length > 0);
+  // A clean-up that follows right on an error has errors of its own, which follow from that one.
+  const cleanUp = lines.findIndex(
+    (line, at) => CLEAN_UP.test(line) && candidates.some(({ index }) => index < at && index >= at - CLEAN_UP_REACH),
+  );
+  const best = candidates
+    .filter(({ index }) => cleanUp < 0 || index < cleanUp)
     .reduce<Candidate | null>((a, b) => (a && a.rank > b.rank ? a : b), null);
   if (!best) return null;
   const line = lines[best.index] ?? '';
-  const message = [line, ...contextOf(best, lines)].map(steadyText).join('\n');
+  if (best.index === traceback?.end) {
+    const isLastWord = best.index === lines.length - 1;
+    return diagnosisOf(knownCauseOf(line) ?? 'other', best.rank, `${steadyText(line)}\n${traceback.place}`, isLastWord);
+  }
+  const [first = '', ...context] = [line, ...contextOf(best, lines)].map(steadyText);
+  const message = best.isBanner
+    ? `${first.replace(/^\W+|\W+$/g, '')}: ${context.join('\n')}`
+    : [first, ...context].join('\n');
   // Anything may mention an error, but a tool that prints this about a cluster or an image has given up.
   return diagnosisOf(best.kind, best.rank, message, best.rank === Rank.knownCause && line.startsWith('ERROR: '));
 }
 
-function candidateOf(line: string, index: number): Candidate | null {
+/** The last thing that a process said before its clean-up and its exit, or ''. */
+export function lastOutputOf(output: Line[]): string {
+  const lines = output.slice(-CONTEXT_REACH).map(({ text }) => text);
+  const cleanUp = lines.slice(-CLEAN_UP_REACH).findIndex((line) => CLEAN_UP.test(line));
+  const before = cleanUp < 0 ? lines : lines.slice(0, Math.max(lines.length - CLEAN_UP_REACH, 0) + cleanUp);
+  return steadyText(before.findLast((line) => /\S\s+\S/.test(line) && saysSomething(line)) ?? '');
+}
+
+function saysSomething(line: string): boolean {
+  return !ECHO.test(line.replace(LOG_PREFIX, '')) && !isBare(line) && !/^(?:\{"|::|PASS$|coverage: )/.test(line);
+}
+
+function isBare(line: string): boolean {
+  return !/\p{L}{2}/u.test(line.replace(LOG_PREFIX, '').replace(STOCK_WORDS, ''));
+}
+
+function exceptionAt(index: number): Candidate {
+  return { index, kind: 'other', rank: Rank.error };
+}
+
+/** Python indents its frames, and ends with the exception. */
+function lastTraceback(lines: Line[]): { start: number; end: number; place: string } | null {
+  const start = lines.findLastIndex(({ text }) => text.endsWith('Traceback (most recent call last):'));
+  const margin = lines[start]?.indent ?? 0;
+  const isException = ({ text, indent }: Line): boolean => indent <= margin && /^[\w.]{1,200}(?::|$)/.test(text);
+  const end = lines.findIndex((line, index) => start >= 0 && index > start && isException(line));
+  if (end < 0) return null;
+  const frames = lines.slice(start, end).flatMap(({ text }) => (PYTHON_FRAME.test(text) ? text : []));
+  const own = frames.findLast((frame) => !/-packages\/|\/lib\/python/.test(frame)) ?? frames.at(-1);
+  const [, file, name] = PYTHON_FRAME.exec(own ?? '') ?? [];
+  return { start, end, place: file ? `in ${name} (${relativeLocation(file)})` : '' };
+}
+
+function candidateOf({ text: line, isMarkedAsError }: Line, index: number): Candidate | null {
   const text = line.replace(/^#\d+ /, '');
   if (COMPILER_ERROR.test(text)) return { index, kind: 'build', rank: Rank.error };
-  const isError = ERROR_START.test(text);
+  const isError = isMarkedAsError || ERROR_START.test(text) || EXCEPTION.test(text);
   if (!isError && !ERROR_MENTION.test(text) && !SYSTEM_ERROR.test(text)) return null;
   if (ECHO.test(text.replace(LOG_PREFIX, '')) || RETRY.test(text)) return null;
-  const [kind] = KNOWN_CAUSES.find(([, pattern]) => pattern.test(text)) ?? [];
+  if (isBare(text)) return { index, kind: 'other', rank: Rank.error, isBanner: true };
+  const kind = knownCauseOf(text);
   if (kind) return { index, kind, rank: isError ? Rank.knownCause : Rank.error };
   return { index, kind: 'other', rank: isError ? Rank.error : Rank.mention };
 }
 
 /** kind says only that a command failed, and prints that command's own error below. */
-function contextOf({ index }: Candidate, lines: string[]): string[] {
+function contextOf({ index, isBanner }: Candidate, lines: string[]): string[] {
   const below = lines.slice(index + 1, index + 1 + CONTEXT_REACH);
+  if (isBanner) {
+    // A banner heads a list if it is drawn or worded as a heading. A lone "Failed" closes what came before it.
+    const isHeading = /:\W*$|\b(?:tests|checks|steps|targets|jobs)\W*$/i.test(lines[index] ?? '');
+    const list = below.slice(0, 2 * CONTEXT_LINES + 1).filter((line) => saysSomething(line) && !CLEAN_UP.test(line));
+    return isHeading ? list.slice(0, CONTEXT_LINES + 1) : [];
+  }
   if (lines[index]?.endsWith(':')) return below.slice(0, CONTEXT_LINES).filter((line) => !ECHO.test(line));
   if (!below.slice(0, 2).some((line) => line.startsWith('Command Output:'))) return [];
   return below.filter((line) => /^error\b/.test(line)).slice(0, CONTEXT_LINES);

@@ -8,6 +8,7 @@ import { type Framework, hasFailed, type Outcome } from '../outcome.js';
 import { exceptionFailure, isPythonOutput } from './exception.js';
 import { ginkgoOutcome, ginkgoV1Failure, isGinkgoV1Problem } from './ginkgo-case.js';
 import { goOutcomes, isGoCase, isGoFailure } from './go-case.js';
+import { addStep, type StepWriter, writerOfCase } from './steps.js';
 import type { SystemErr } from './system-err.js';
 
 /** A `<failure>`, an `<error>`, or one of Surefire's `<flakyFailure>` and `<rerunFailure>`. */
@@ -15,7 +16,7 @@ export type Problem = { tag: string; type: string; message: string; body: string
 
 export type JUnitSuite = {
   name: string;
-  holdsSteps: boolean;
+  writer?: StepWriter;
   /** Written by `openshift-tests`. */
   isOpenShift: boolean;
   framework?: Framework;
@@ -41,6 +42,7 @@ const GINKGO_BODY = /^\[(?:FAILED|PANICKED|TIMEDOUT)\] /;
 
 /** What gotestsum and go-junit-report call a package that failed outside any test. */
 const GO_PACKAGE_CASE = /^(?:TestMain|Failure|\[(?:build|setup) failed\])$/;
+const UNNAMED_CASE = '[unnamed test case]';
 const NOT_RUN = /^(?:skipped|pending|disabled|notrun|ignored)$/i;
 
 export function isGinkgoCase({ name, suite, problems }: JUnitCase): boolean {
@@ -53,8 +55,10 @@ export function addCase(findings: Findings, testCase: JUnitCase): void {
   const problem = problems.find(({ tag }) => tag === 'failure' || tag === 'error');
   // Not a spread: V8 takes microseconds to add a key to a copy, and this runs for every test.
   const add = (outcome: Outcome): void => findings.add(Object.assign(outcome, { section: suite?.name }));
-  if (isStep(testCase, problem)) {
-    if (problem) findings.addDiagnosis(diagnoseOutput(`${problem.message}\n${problem.body}`, name));
+  const writer = writerOfCase(testCase);
+  if (writer) addStep(findings, writer, name, problem);
+  else if (problem && isGoPackage(name, problem)) {
+    findings.addDiagnosis(diagnoseOutput(`${problem.message}\n${problem.body}`, suiteOf(testCase) ?? name));
   } else if (isGinkgoCase(testCase)) {
     const outcome = ginkgoOutcome(testCase, problem);
     if (outcome?.name === '' && outcome.failure)
@@ -67,11 +71,8 @@ export function addCase(findings: Findings, testCase: JUnitCase): void {
   } else add(plainOutcome(testCase, problem));
 }
 
-/** kubetest and ci-operator report the steps of a job as if they were tests. */
-function isStep({ name, className, suite }: JUnitCase, problem?: Problem): boolean {
-  if (suite?.holdsSteps || /^(?:e2e\.go|kubetest2?)$/.test(className)) return true;
-  if (className === '' && /^(?:step graph|operator|job)$/.test(suite?.name ?? '')) return true;
-  return problem !== undefined && GO_PACKAGE_CASE.test(name) && !problem.body.includes(`--- FAIL: ${name} `);
+function isGoPackage(name: string, problem: Problem): boolean {
+  return GO_PACKAGE_CASE.test(name) && !problem.body.includes(`--- FAIL: ${name} `);
 }
 
 function suiteOf({ className, suite }: JUnitCase): string | null {
@@ -81,8 +82,9 @@ function suiteOf({ className, suite }: JUnitCase): string | null {
 }
 
 function plainOutcome(testCase: JUnitCase, problem?: Problem): Outcome {
-  const { name, status = '', problems, seconds } = testCase;
-
+  const { status = '', problems, seconds } = testCase;
+  // A failure of the whole class, as in its set-up, has no other name.
+  const name = testCase.name.trim() || (problems.length > 0 ? (suiteOf(testCase) ?? UNNAMED_CASE) : '');
   const test = { name, suite: suiteOf(testCase), framework: isGoCase(testCase) ? 'go' : 'other' } as const;
   const told = problem ?? problems[0];
   if (!told) {

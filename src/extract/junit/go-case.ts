@@ -39,6 +39,6 @@ export function goOutcomes(
     const isOwn = outcome.name === printedName;
     // Other tests that the body mentions have cases of their own, unless a timeout caught them.
     if (outcome.status !== 'failed' && !(isOwn && outcome.status === 'cut-off')) return [];
-    return [{ ...outcome, name: prefix + outcome.name, isRecap: !isOwn, retriedBy: 'any-pass' }];
+    return [{ ...outcome, name: prefix + outcome.name, isRecap: !isOwn, isOwnOutput: false, retriedBy: 'any-pass' }];
   });
 }

@@ -5,12 +5,12 @@ import type { Findings } from '../findings.js';
 import { suiteFailure } from '../job/diagnosis.js';
 import type { TextReader } from '../outcome.js';
 import { addCase, isGinkgoCase, type JUnitCase, type JUnitSuite, type Problem } from './case.js';
+import { writerOfSuite } from './steps.js';
 import { SystemErr } from './system-err.js';
 import { type Attributes, ENCODED_AT_EACH_END, XmlStream } from './xml.js';
 
 const ATTRIBUTES = new Set(['name', 'classname', 'status', 'time', 'type', 'message', 'value']);
 const PROBLEM = /^(?:failure|error|(?:flaky|rerun)(?:Failure|Error))$/;
-const STEP_FILE = /(?:^|\/)junit_(?:runner|operator)\.xml(?:\.gz)?$/;
 const OPENSHIFT_SUITE = /^(?:openshift-tests|Cluster upgrade$)/;
 const OPENSHIFT_FILE = /(?:^|\/)e2e-monitor-tests_[^/]*$/;
 const MAX_PROBLEMS = 10;
@@ -62,7 +62,7 @@ export class JUnitReader implements TextReader {
       this.endCase(false);
       this.findings.hasTestOutput = true;
       const isOpenShift = OPENSHIFT_SUITE.test(name) || OPENSHIFT_FILE.test(this.fileName);
-      const suite = { name: detach(name), holdsSteps: STEP_FILE.test(this.fileName), isOpenShift };
+      const suite = { name: detach(name), writer: writerOfSuite(name, this.fileName), isOpenShift };
       if (this.suites.push(suite) > MAX_SUITE_DEPTH) this.suites.shift();
     } else if (!this.testCase) {
       if (tag === 'property') this.readProperty(name, value);

@@ -1,4 +1,4 @@
-import { plainText } from '../clean-text.js';
+import { ESCAPE, plainText } from '../clean-text.js';
 import { MAX_LINE } from '../limits.js';
 import { isCollapsed, rebreak } from './rebreak.js';
 
@@ -9,14 +9,15 @@ export type Line = {
   indent: number;
   /** A logger's entry, as most lines are. No runner's line looks like one, so readers need not examine it. */
   isLogEntry: boolean;
+  /** The CI system shows it as an error. */
+  isMarkedAsError?: true;
 };
 
 /** How zap, klog and Go's own logger begin an entry. */
 const LOG_ENTRY = /^(?:\{"(?:level|ts)"|\d{4}[-/]\d\d|[IWE]\d{4} )/;
 
 /** The start of a colour code, or of a CRLF, at the end of a piece. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
-const UNFINISHED = /(?:[\x1b\ufffd␛](?:\[[0-9;?]{0,24})?|\r{1,2})$/;
+const UNFINISHED = new RegExp(`(?:${ESCAPE}(?:\\[[0-9;?]{0,24})?|\\^|#(?:x1?)?|ES?|\\r{1,2})$`);
 
 /**
  * What is left of colour codes when a browser drops their escape character.
@@ -39,10 +40,10 @@ const PREFIXES = [
   '>(?! Enter \\[)',
 ];
 /** `gh run view --log` names the job and the step before the time. */
-const JOB_AND_STEP = /[^\t]{1,100}\t[^\t]{1,100}\t\ufeff?(?=\d{4}-)/.source;
+const JOB_AND_STEP = /[^\t]{1,100}\t[^\t]{1,100}\t(?=\d{4}-)/.source;
 
 /** What CI systems and container runtimes put before each line. */
-const PREFIX = new RegExp(`^(?:${JOB_AND_STEP})?(?:(?:${PREFIXES.join('|')})(?: |$)){1,3}(?:##\\[error\\])?`);
+const PREFIX = new RegExp(`^(?:${JOB_AND_STEP})?(?:(?:${PREFIXES.join('|')})(?: |$)){1,3}`);
 
 /** A paste that lost its line breaks is long, or is near the top of what was pasted. */
 const ALWAYS_CHECKED_LINES = 100;

@@ -1,30 +1,42 @@
 import type { Findings } from '../findings.js';
 import { GoEvents } from '../go/events.js';
-import { JobDiagnoser } from '../job/diagnoser.js';
+import { Steps } from '../job/steps.js';
 import type { TextReader } from '../outcome.js';
+import { ActionsLog } from './actions.js';
+import { BatsConsole } from './bats.js';
+import { CiOperatorLog } from './ci-operator.js';
 import { TestConsole } from './console.js';
+import { SingleSpacer } from './double-spacing.js';
+import type { RunnerOutput, StepFrame } from './kind.js';
 import { type Line, LineSplitter } from './lines.js';
 import { OpenShiftConsole } from './openshift.js';
+import { PytestConsole } from './pytest.js';
 import { SpyglassPaste } from './spyglass.js';
 import { TitleFinder } from './spyglass-title.js';
 
+/** A new kind of log is one file, and an entry in one of these. */
+const RUNNERS: (new (findings: Findings) => RunnerOutput)[] = [OpenShiftConsole, PytestConsole, BatsConsole];
+const FRAMES: (new (steps: Steps) => StepFrame)[] = [ActionsLog, CiOperatorLog];
+
 /** A build log or a paste, which may hold the output of several runners. Each line goes to the reader that claims it. */
 export class LogReader implements TextReader {
-  private readonly lines = new LineSplitter((line) => this.read(line));
-  private readonly job = new JobDiagnoser();
+  private readonly spacer = new SingleSpacer((line) => this.read(line));
+  private readonly lines = new LineSplitter((line) => this.spacer.read(line));
+  private readonly steps = new Steps(() => this.endRunners());
+  private readonly frames = FRAMES.map((Frame) => new Frame(this.steps));
   private readonly titles = new TitleFinder();
   private readonly tests: TestConsole;
   private readonly goEvents: GoEvents;
-  private readonly openShift: OpenShiftConsole;
   private readonly spyglass: SpyglassPaste;
+  private readonly runners: RunnerOutput[];
 
   constructor(private readonly findings: Findings) {
     this.tests = new TestConsole(findings);
-    this.goEvents = new GoEvents(findings, (line) => this.job.read(line));
-    this.openShift = new OpenShiftConsole(findings);
+    this.goEvents = new GoEvents(findings, (line) => this.steps.current.read(line));
     this.spyglass = new SpyglassPaste(findings, this.titles, (failure) =>
       this.tests.ginkgo.holdFragment({ title: { name: '' }, failure, guess: this.titles.takeFromProse() }),
     );
+    this.runners = RUNNERS.map((Runner) => new Runner(findings));
   }
 
   write(text: string): void {
@@ -33,18 +45,28 @@ export class LogReader implements TextReader {
 
   end(): void {
     this.lines.end();
-
-    this.goEvents.end();
-    this.spyglass.end();
-    this.tests.end();
-    this.openShift.end();
-    this.findings.diagnosis = this.job.diagnose(this.findings.outcomes);
+    this.spacer.end();
+    this.endRunners();
+    const { outcomes } = this.findings;
+    const framed = this.frames.map((frame) => frame.diagnose(outcomes)).find((found) => found !== undefined);
+    this.findings.diagnosis = framed === undefined ? this.steps.current.diagnose(outcomes) : framed;
   }
 
-  private read(line: Line): void {
+  private endRunners(): void {
+    for (const reader of [this.goEvents, this.spyglass, this.tests, ...this.runners]) reader.end();
+  }
+
+  private read(framed: Line): void {
+    let line = framed;
+    for (const frame of this.frames) {
+      const output = frame.unwrap(line);
+      if (!output) return;
+      line = output;
+    }
     if (!line.isLogEntry && this.goEvents.claim(line)) return;
-    this.job.read(line);
-    if (this.spyglass.claim(line) || this.openShift.claim(line)) return;
+    this.steps.current.read(line);
+    if (this.spyglass.claim(line)) return;
+    for (const runner of this.runners) if (runner.claim(line)) return;
     if (!(line.text.startsWith('```') && this.tests.claimFence(line, () => this.titles.takeFromProse())))
       this.tests.read(line);
   }

@@ -1,0 +1,16 @@
+import { JobDiagnoser } from './diagnoser.js';
+
+/** Gives each step of a job a diagnoser of its own, so that one step's errors never explain another's exit. */
+export class Steps {
+  current = new JobDiagnoser();
+
+  /** `endOutput` tells the test runners' readers that the process they were following is gone. */
+  constructor(readonly endOutput: () => void) {}
+
+  /** Returns the diagnoser of the output so far. */
+  switchTo(next = new JobDiagnoser()): JobDiagnoser {
+    const { current } = this;
+    this.current = next;
+    return current;
+  }
+}

@@ -1,0 +1,102 @@
+import { detach } from '../clean-text.js';
+import { Excerpt } from '../excerpt.js';
+import type { Findings } from '../findings.js';
+import { failureOf } from '../outcome.js';
+import type { RunnerOutput } from './kind.js';
+import type { Line } from './lines.js';
+
+const PLAN = /^1\.\.\d{1,7}$/;
+const TAP_VERDICT =
+  /^(not )?ok \d{1,7} (?:- )?(.{1,2000}?)(?: (?:# )?in (\d+)(ms|sec))?(?: # (skip|todo|timeout)\b.*)?$/i;
+const PRETTY_VERDICT = /^([✓✗]) (.{1,2000}?)(?: \[(\d+)\]| in (\d+)ms)?$/;
+const PRETTY_TOTALS = /^(\d+) tests?, (\d+) failures?(?:, (\d+) skipped)?(?:, (\d+) timed out)?(?:, (\d+) not run)?/;
+/** The calls that led to the failure, innermost first. */
+const FRAME = /^\s*\(?(?:from function `.{1,200}' )?in (test )?file (.{1,500}), line (\d+)[,)]$/;
+const MAX_TICKS = 5000;
+
+/** `isSure`: other tools print such a line too, so without a plan only a trace of bats's proves it. */
+type Report = {
+  name: string;
+  seconds: number | null;
+  isTap: boolean;
+  isSure: boolean;
+  location: string | null;
+  text: Excerpt;
+};
+
+/** The console of bats: TAP, which it prints into a pipe, and the ticks and crosses that it draws on a terminal. */
+export class BatsConsole implements RunnerOutput {
+  private hasPlan = false;
+  private report: Report | null = null;
+  private ticks: string[] = [];
+
+  constructor(private readonly findings: Findings) {}
+
+  claim(line: Line): boolean {
+    if (this.report && this.readReport(this.report, line)) return this.report.isSure;
+    this.endReport();
+    const { text, indent } = line;
+    if (line.isLogEntry || !/^[on\d✓✗]/.test(text)) return false;
+    if (indent === 0 && PLAN.test(text)) this.hasPlan = true;
+    else return this.readTap(line) || this.readPretty(text);
+    return true;
+  }
+
+  end(): void {
+    this.endReport();
+    this.hasPlan = false;
+  }
+
+  private readTap({ text, indent }: Line): boolean {
+    const [, not, name, time, unit, directive = ''] = TAP_VERDICT.exec(text) ?? [];
+    if (name === undefined) return false;
+    const isSure = this.hasPlan && indent === 0;
+    const isSkipped = /skip|todo/i.test(directive);
+    if (not && !isSkipped) {
+      const seconds = time === undefined ? null : Number(time) / (unit === 'ms' ? 1000 : 1);
+      this.report = { name, seconds, isTap: true, isSure, location: null, text: new Excerpt() };
+    } else if (isSure) this.add(name, isSkipped ? 'skipped' : 'passed');
+    return isSure;
+  }
+
+  private readPretty(text: string): boolean {
+    const [, mark, name = ''] = PRETTY_VERDICT.exec(text) ?? [];
+    if (mark === '✗')
+      this.report = { name, seconds: null, isTap: false, isSure: false, location: null, text: new Excerpt() };
+    else if (mark && this.ticks.push(detach(name)) > 2 * MAX_TICKS) this.ticks = this.ticks.slice(MAX_TICKS);
+    const [, tests, ...others] = PRETTY_TOTALS.exec(text) ?? [];
+    if (tests === undefined) return false;
+    // Earlier ticks are another tool's, such as kind's.
+    const passed = others.reduce((left, count) => left - Number(count ?? 0), Number(tests));
+    for (const tick of this.ticks.splice(0).slice(passed > 0 ? -passed : Number.POSITIVE_INFINITY))
+      this.add(tick, 'passed');
+    return true;
+  }
+
+  private readReport(report: Report, { raw, text, indent }: Line): boolean {
+    if (report.isTap ? !text.startsWith('#') : indent < 2 || /^[✓✗-] /.test(text)) return false;
+    const said = report.isTap ? text.replace(/^# ?/, '') : raw.slice(Math.min(indent, 3));
+    const [, inTest, file, number] = FRAME.exec(said) ?? [];
+    if (file === undefined) report.text.append(`${said}\n`);
+    // A helper such as `assert` is the same for every failure.
+    else if (inTest || report.location === null) report.location = `${file}:${number}`;
+    report.isSure ||= file !== undefined;
+    return true;
+  }
+
+  private endReport(): void {
+    const { report } = this;
+    this.report = null;
+    if (!report?.isSure) return;
+    const failure = failureOf({
+      message: report.text.toString(),
+      location: report.location,
+      durationSeconds: report.seconds,
+    });
+    this.findings.add({ name: report.name, suite: null, framework: 'other', status: 'failed', failure });
+  }
+
+  private add(name: string, status: 'passed' | 'skipped'): void {
+    this.findings.add({ name, suite: null, framework: 'other', status });
+  }
+}

@@ -1,0 +1,161 @@
+import { detach } from '../clean-text.js';
+import { Excerpt } from '../excerpt.js';
+import type { Findings } from '../findings.js';
+import { exceptionFailure } from '../junit/exception.js';
+import { MAX_MESSAGE } from '../limits.js';
+import { cleanMessage } from '../message.js';
+import { type Failure, failureOf, type Status } from '../outcome.js';
+import type { RunnerOutput } from './kind.js';
+import type { Line } from './lines.js';
+
+const HEADING = /^={2,200} (.{1,300}?) ={2,200}$/;
+const TOTALS =
+  /^(?:\d+ [a-z]+(?: [a-z]+)?, ){0,9}\d+ (?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun) in [\d.]+ ?s/;
+const REPORT_TITLE = /^_{1,200} (?!_ )(?:ERROR at (?:setup|teardown) of |(ERROR collecting ))?(.{1,1000}?) _{1,200}$/;
+const CAPTURED = /^-{2,200} (?:Captured |generated |coverage:)/;
+const WORD = '(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN)';
+const VERDICT = `${WORD}(?: \\(.*\\))?(?: +\\[[\\d /%]+\\])?$`;
+const NODE_ID = /(\S{1,500}\.py(?:::[\w.]{1,300}){0,5}(?:\[.{0,1000}?\])?)/.source;
+/** `-v` prints the verdict after the test; pytest-xdist and the short summary print it first. */
+const VERDICT_LAST = new RegExp(`^${NODE_ID}(?: <- \\S+)?(?: ${VERDICT}| |$)`);
+const VERDICT_FIRST = new RegExp(`^(?:\\[gw\\d+\\] (?:\\[[\\d /%]+\\] )?)?${WORD} ${NODE_ID}(?: - (.*))?$`);
+/** With `-s` or live logging, the test's output comes between its name and its verdict. */
+const LONE_VERDICT = new RegExp(`^${VERDICT}`);
+const STATUSES: Record<string, Status> = { PASSED: 'passed', XPASS: 'passed', SKIPPED: 'skipped', XFAIL: 'skipped' };
+
+/** `title` is how the report of a failure is headed: `TestCart.test_total[empty]`. */
+type Test = { name: string; suite: string | null; title: string };
+type Mention = { test: Test; words: Set<string>; summary: string };
+
+/** pytest's console. Tests get the names and classes of its JUnit, so that both files of a run agree. */
+export class PytestConsole implements RunnerOutput {
+  private part: 'progress' | 'reports' | 'other' | null = null;
+  private readonly mentions = new Map<string, Mention>();
+  private running: string | null = null;
+  private report: { title: string; body: Excerpt; isOpen: boolean } | null = null;
+  /** By title, which several files may share. They come in the order of the summary. */
+  private readonly failures = new Map<string, Failure[]>();
+
+  constructor(private readonly findings: Findings) {}
+
+  claim({ raw, text, indent }: Line): boolean {
+    const heading = text.startsWith('==') ? HEADING.exec(text)?.[1] : undefined;
+    if (heading !== undefined && this.readHeading(heading)) return true;
+    // A paste may begin anywhere.
+    if (!this.part && !(text.startsWith('FAILED ') || (text.startsWith('___') && /[ .]test/.test(text)))) return false;
+    if (this.readReportTitle(text)) return true;
+    if (indent === 0 && (text.startsWith('```') || TOTALS.test(text))) {
+      this.end();
+      return this.readHeading(text);
+    }
+    if (this.report && !VERDICT_FIRST.test(text)) {
+      this.report.isOpen &&= !CAPTURED.test(text);
+      if (this.report.isOpen) this.report.body.append(`${raw}\n`);
+      return true;
+    }
+    return this.readVerdict(text);
+  }
+
+  end(): void {
+    this.endReport();
+    for (const mention of this.mentions.values()) this.add(mention);
+    const listed = new Set([...this.mentions.values()].map(({ test }) => test.title));
+    for (const [title, failures] of this.failures) {
+      const test = { name: /^(?:\w+\.)*(.*)/s.exec(title)?.[1] ?? title, suite: null, framework: 'other' } as const;
+      if (!listed.has(title)) this.findings.add({ ...test, status: 'failed', failure: failures[0] });
+    }
+    this.mentions.clear();
+    this.failures.clear();
+    this.part = this.running = null;
+  }
+
+  private readHeading(heading: string): boolean {
+    if (TOTALS.test(heading)) {
+      this.end();
+      const count = (word: string): number => Number(new RegExp(`(\\d+) ${word}`).exec(heading)?.[1] ?? 0);
+      this.findings.addTotals({ id: heading, framework: 'other', passed: count('passed'), skipped: count('skipped') });
+    } else if (heading === 'test session starts') {
+      this.end();
+      this.part = 'progress';
+      this.findings.hasTestOutput = true;
+    } else if (heading === 'FAILURES' || heading === 'ERRORS') {
+      this.endReport();
+      this.part = 'reports';
+    } else if (
+      /^(?:short test summary info|warnings summary|PASSES|XFAILURES|rerun test summary|slowest )/.test(heading)
+    ) {
+      this.endReport();
+      this.part = 'other';
+    } else return false;
+    return true;
+  }
+
+  private readReportTitle(text: string): boolean {
+    const [, collecting, title] = (text.startsWith('_') && REPORT_TITLE.exec(text)) || [];
+    if (title === undefined || this.part === 'progress' || this.part === 'other') return false;
+    this.endReport();
+    this.part = 'reports';
+    this.report = {
+      title: collecting ? this.note(title, 'ERROR').test.title : title,
+      body: new Excerpt(),
+      isOpen: true,
+    };
+    return true;
+  }
+
+  private readVerdict(text: string): boolean {
+    const [, word, id, summary = ''] = VERDICT_FIRST.exec(text) ?? [];
+    if (word && id) {
+      this.note(id, word).summary ||= detach(summary.slice(0, 1000));
+      return true;
+    }
+    if (this.part !== 'progress') return false;
+    const [, started, verdict = LONE_VERDICT.exec(text)?.[1]] = VERDICT_LAST.exec(text) ?? [];
+    if (started?.includes('::')) this.running = started;
+    if (this.running === null) return false;
+    this.note(this.running, verdict);
+    if (verdict) this.running = null;
+    return verdict !== undefined;
+  }
+
+  private note(id: string, word?: string): Mention {
+    this.findings.refuseBeyondLimit(this.mentions.size);
+    const mention = this.mentions.get(id) ?? { test: testOf(detach(id)), words: new Set(), summary: '' };
+    if (!this.mentions.has(id)) this.mentions.set(detach(id), mention);
+    if (word) mention.words.add(word);
+    return mention;
+  }
+
+  private endReport(): void {
+    if (!this.report) return;
+    const { title, body } = this.report;
+    this.report = null;
+    this.findings.refuseBeyondLimit(this.failures.size);
+    const failure = exceptionFailure('', body.toString());
+    const namesakes = this.failures.get(title) ?? [];
+    namesakes.push({ ...failure, message: cleanMessage(failure.message, MAX_MESSAGE) });
+    this.failures.set(detach(title), namesakes);
+  }
+
+  private add({ test: { name, suite, title }, words, summary }: Mention): void {
+    const test = { name, suite, framework: 'other' } as const;
+    const hasFailed = words.has('FAILED') || words.has('ERROR');
+    const attempts = words.has('RERUN') ? 2 : 1;
+    if (hasFailed) {
+      const failure = this.failures.get(title)?.shift() ?? failureOf({ message: summary });
+      this.findings.add({ ...test, status: 'failed', failure: { ...failure, attempts } });
+    } else if (words.has('RERUN') && words.has('PASSED')) {
+      this.findings.add({ ...test, status: 'flaked', failure: failureOf({ attempts }) });
+    } else this.findings.add({ ...test, status: STATUSES[[...words].at(-1) ?? ''] ?? 'cut-off' });
+  }
+}
+
+/** `tests/test_cart.py::TestCart::test_total[a::b]`. A file alone is one that could not be collected. */
+function testOf(id: string): Test {
+  const [, address = '', parameters = ''] = /^([^[]*)(.*)/s.exec(id) ?? [];
+  const [file = '', ...names] = address.split('::');
+  const module = file.replace(/^(?:\.\.?\/)+|\.py$/g, '').replaceAll('/', '.');
+  if (names.length === 0) return { name: module, suite: 'pytest', title: file };
+  const suite = [module, ...names.slice(0, -1)].join('.');
+  return { name: names.at(-1) + parameters, suite, title: names.join('.') + parameters };
+}
