@@ -123,12 +123,12 @@ describe('closed without a commit', () => {
     await world.file();
     world.github.closeIssue(REPO, 1);
     prevent();
-    await world.flake();
+    const [, second] = await world.flake();
     await world.sync();
     expect(world.states()).toEqual(['closed', 'open']);
     expect(world.comments(1)).toEqual([]);
     expect(world.issues()[1].body).toMatch(/(#|issues\/)1\b/);
-    expect(await linkOf(flakeOf(1))).toMatchObject({ number: 2, recurredAt: world.now() });
+    expect(await linkOf(flakeOf(1))).toMatchObject({ number: 2, recurredAt: second.startedAt });
   });
 
   test('while GraphQL fails, why it was closed is unknown and nothing is reopened', async () => {
