@@ -21,6 +21,7 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   group: () => import('./group.js'),
   regroup: () => import('./regroup.js'),
   migrate: () => import('./migrate.js'),
+  'build-worker': () => import('./build-worker.js'),
 };
 
 const WRONG_USAGE = 2;

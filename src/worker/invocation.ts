@@ -1,6 +1,5 @@
 import { neonConfig, Pool, type PoolClient } from '@neondatabase/serverless';
 import { drizzle } from 'drizzle-orm/neon-serverless';
-import bundledConfig from '../../flakehound.yaml';
 import { type Config, parseConfig } from '../config/config.js';
 import { readEnvironment } from '../config/environment.js';
 import type { Context } from '../context.js';
@@ -32,7 +31,7 @@ export async function invoke<Result>(
   bindings: Bindings,
   work: (context: Context, queue: Queue) => Promise<Result>,
 ): Promise<Result> {
-  config ??= parseConfig(bindings.FLAKEHOUND_CONFIG_YAML || bundledConfig);
+  config ??= parseConfig(bindings.FLAKEHOUND_CONFIG_YAML ?? '');
   const bucketName = /^gs:\/\/(.+)/.exec(config.prow.bucket)?.[1];
   if (!bucketName) throw new InputError('prow.bucket must be gs://BUCKET: a Worker cannot read a local copy');
   const env = readEnvironment(bindings);

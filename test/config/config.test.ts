@@ -16,8 +16,8 @@ test('the defaults write nothing to GitHub', () => {
   });
 });
 
-test('the bundled configuration is valid, and a draft', () => {
-  const config = parseConfig(readFileSync(new URL('../../flakehound.yaml', import.meta.url), 'utf8'));
+test('the example configuration is valid, and a draft', () => {
+  const config = parseConfig(readFileSync(new URL('../../flakehound.example.yaml', import.meta.url), 'utf8'));
   expect(config.repos.map((repo) => repo.issues.mode)).toEqual(['draft']);
 });
 

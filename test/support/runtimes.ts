@@ -76,6 +76,7 @@ export async function startInWorkerd(config: string, env: Record<string, string>
   };
   const worker = await unstable_startWorker({
     config: fileURLToPath(new URL('../../wrangler.toml', import.meta.url)),
+    entrypoint: fileURLToPath(new URL('../../src/worker.ts', import.meta.url)),
     build: { nodejsCompatMode: 'v2' },
     bindings: Object.fromEntries(
       Object.entries(variables).map(([name, value]) => [name, { type: 'plain_text', value }]),

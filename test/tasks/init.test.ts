@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseConfig } from '../../src/config/config.js';
@@ -93,4 +93,27 @@ test('the command replaces a configuration only with --force', async () => {
   expect(readFileSync(file, 'utf8')).toBe('mine');
   expect(await runCli(['init', '--force', run.url], settings)).toMatchObject({ status: 0, stderr: '' });
   expect(parseConfig(readFileSync(file, 'utf8')).repos[0].jobs).toEqual(['pull-widget-*']);
+});
+
+test('--force keeps each former file and its privacy, and --worker adds to a project that exists', async () => {
+  const [gcs, folder, run] = [await startFakeGcs(), scratchFolder(), prowRun({ pr: 7 })];
+  onTestFinished(() => gcs.close().finally(folder.remove));
+  gcs.put(run.objects);
+  const read = (name: string) => readFileSync(join(folder.path, name), 'utf8');
+  const init = (...flags: string[]) =>
+    runCli(['init', ...flags, run.url], { cwd: folder.path, env: { GCS_ENDPOINT: gcs.url } });
+  const mine = { 'flakehound.yaml': 'public: false\n', 'flakehound.yaml.bak': 'older', '.gitignore': 'notes' };
+  for (const [name, text] of Object.entries(mine)) writeFileSync(join(folder.path, name), text);
+
+  expect(await init('--worker')).toMatchObject({ status: 0, stdout: expect.stringContaining('wrangler deploy') });
+  expect(read('flakehound.yaml')).toBe(mine['flakehound.yaml']);
+  expect(read('wrangler.toml')).not.toContain('src');
+  const ignored = read('.gitignore');
+  expect(ignored.split('\n')).toEqual(expect.arrayContaining(['notes', '.env*', '*.pem', '.flakehound/']));
+
+  expect((await init('--worker', '--force')).stdout).toContain('kept as flakehound.yaml.2.bak');
+  expect(parseConfig(read('flakehound.yaml')).public).toBe(false);
+  const copies = readdirSync(folder.path).filter((name) => name.endsWith('.bak'));
+  expect(copies.sort().map(read)).toEqual([mine['flakehound.yaml'], 'older']);
+  expect(read('.gitignore')).toBe(ignored);
 });

@@ -1,5 +1,5 @@
-# Read by `flakehound serve` in this folder, and bundled into the Worker. See docs/configuration.md.
-# `flakehound init --force PROW_URL` replaces it with one for your project.
+# An example, which nothing reads. `flakehound init PROW_URL` writes a flakehound.yaml for your project.
+# Every key is described in docs/configuration.md.
 prow:
   url: https://prow.k8s.io
   bucket: gs://kubernetes-ci-logs
