@@ -1,3 +1,4 @@
+import type { LinkedIssue } from '../issues/actions.js';
 import { standingKey } from '../issues/lifecycle.js';
 import { byTime, type Execution, groupBy, showed } from '../judge/execution.js';
 import { progressOf } from '../judge/resolution.js';
@@ -10,6 +11,11 @@ import { DAY, type Instant } from '../model/time.js';
 /** What the tracker says of one of a flake's issues. `recurredAt` is when we reopened or replaced it. */
 export type Ending = { fix: Fix | null; closing: Closing | null; closedAt: Instant | null; recurredAt: Instant | null };
 
+export type Tested = Pick<RunRef, 'branch' | 'base'>;
+
+export const hasEnded = ({ link, issue }: LinkedIssue): boolean =>
+  !link.retired && !issue.gone && (issue.state === 'closed' || issue.fix !== null || link.recurredAt !== null);
+
 type Failing = Pick<Judgement, 'verdict' | 'occurrences'>;
 export type Aftermath = Pick<IssueLink, 'recurredAt' | 'needsBackport'> & { fix: Fix | null; failedWithFix: RunRef[] };
 
@@ -20,7 +26,11 @@ export function trustedFailures({ occurrences }: Pick<Judgement, 'occurrences'>)
   return occurrences.filter(isTrusted).map(({ run }) => run);
 }
 
-const isKnownToHold = (fix: Fix, run: RunRef): boolean =>
+export function branchesOf({ occurrences }: Pick<Judgement, 'occurrences'>): string[] {
+  return [...new Set(occurrences.flatMap(({ run }) => run.branch ?? []))];
+}
+
+const isKnownToHold = (fix: Fix, run: Tested): boolean =>
   run.base === fix.commit || fix.standings[standingKey(run)] === 'contains';
 
 export const hasReached = ({ standings }: Fix, branch: string | null): boolean =>
@@ -64,21 +74,24 @@ export function aftermathOf(judgement: Failing, endings: Ending[], minFailures: 
   };
 }
 
+/** A flake's runs from a window before its fix on, and the bases that any job has tested since the fix, oldest first. */
+export type RunsAround = { executions: readonly Execution[]; bases: readonly Tested[] };
+
 /**
- * The executions on code with the fix, oldest first. A branch only moves forward, so a base that was first tested
- * after one with the fix has it too, unless the code host said otherwise.
+ * The executions on code with the fix. A branch only moves forward, so a base that was first tested after one with
+ * the fix has it too, unless the code host said otherwise.
  */
-export function executionsWithFix(fix: Fix, executions: readonly Execution[]): Execution[] {
+export function executionsWithFix(fix: Fix, { executions, bases }: RunsAround): Execution[] {
+  const earlier = executions.filter(({ run }) => run.startedAt < fix.at).map(({ run }) => run);
+  const holds = new Map(earlier.map((run) => [standingKey(run), isKnownToHold(fix, run)]));
   const reached = new Set<string | null>();
-  const holds = new Map<string, boolean>();
-  return executions.toSorted(byTime).filter(({ run }) => {
-    const key = standingKey(run);
-    if (run.base !== null && !holds.has(key)) {
-      holds.set(key, isKnownToHold(fix, run) || (reached.has(run.branch) && !fix.standings[key]));
-      if (holds.get(key)) reached.add(run.branch);
-    }
-    return holds.get(key) === true;
-  });
+  for (const tested of bases) {
+    const key = standingKey(tested);
+    if (!holds.has(key))
+      holds.set(key, isKnownToHold(fix, tested) || (reached.has(tested.branch) && !fix.standings[key]));
+    if (holds.get(key)) reached.add(tested.branch);
+  }
+  return executions.filter(({ run }) => holds.get(standingKey(run)));
 }
 
 export const FIX_STATES = ['failed', 'needs-backport', 'held', 'waiting'] as const;
@@ -102,12 +115,14 @@ export type FixOutcome = Pick<Aftermath, 'failedWithFix' | 'needsBackport'> & {
 type Progress = Pick<FixOutcome, 'cleanRuns' | 'neededRuns' | 'daysLeft'>;
 
 /** The same bar as closes an issue: at the old rate, so many passes by luck are a chance in a hundred. */
-function progressSince(fix: Fix, judgement: Failing, executions: readonly Execution[], now: Instant): Progress {
+function progressSince(fix: Fix, judgement: Failing, around: RunsAround, now: Instant): Progress {
   const blamed = new Set(judgement.occurrences.filter(({ blamedOnPull }) => blamedOnPull).map(({ run }) => run.id));
-  const ran = executions.filter((each) => (showed(each) || each.outcome === 'passed') && !blamed.has(each.run.id));
+  const ran = around.executions.filter(
+    (each) => (showed(each) || each.outcome === 'passed') && !blamed.has(each.run.id),
+  );
   const before = ran.filter(({ run }) => run.startedAt < fix.at).sort(byTime);
   const neededRuns = before.some(showed) ? Math.max(1, progressOf(before).passesNeeded) : null;
-  const withFix = new Set(executionsWithFix(fix, executions));
+  const withFix = new Set(executionsWithFix(fix, around));
   const since = ran.filter((execution) => withFix.has(execution)).sort(byTime);
   const lastFailure = since.findLast(showed);
   const cleanRuns = since.length - 1 - since.findLastIndex(showed);
@@ -130,14 +145,13 @@ function describeProgress({ cleanRuns, neededRuns, daysLeft }: Progress): string
   return `It has passed ${count(cleanRuns, 'run')} with the fix, and ${neededRuns} rule out luck.`;
 }
 
-/** `executions` are the flake's runs from a window before the fix until `now`. */
 export function fixOutcome(
   judgement: Failing & Pick<Judgement, 'lastSeen'>,
   { fix, failedWithFix, recurredAt, needsBackport }: Aftermath & { fix: Fix },
-  executions: readonly Execution[],
+  around: RunsAround,
   now: Instant,
 ): FixOutcome {
-  const progress = progressSince(fix, judgement, executions, now);
+  const progress = progressSince(fix, judgement, around, now);
   const facts = { commit: fix.commit, pull: fix.pull, at: fix.at, failedWithFix, needsBackport, ...progress };
   const runs = describeProgress(progress);
   if (recurredAt !== null) {
@@ -154,9 +168,23 @@ export function fixOutcome(
   const isTrusted =
     progress.neededRuns === null ? judgement.verdict === 'resolved' : progress.cleanRuns >= progress.neededRuns;
   if (isTrusted && !isInDoubt) return { ...facts, state: 'held', title: 'The fix worked', detail: runs };
-  if (isInDoubt || executionsWithFix(fix, executions).some(showed)) {
+  if (isInDoubt || executionsWithFix(fix, around).some(showed)) {
     const detail = `It failed again on ${day(judgement.lastSeen)}, but nothing proves a flake on code that has the fix. ${runs}`;
     return { ...facts, state: 'waiting', title: 'Not known yet whether the fix worked', detail };
   }
   return { ...facts, state: 'waiting', title: 'The fix holds so far', detail: runs };
+}
+
+/**
+ * What the code host should be asked about next. One failure with the fix tells all about its branch. Of the bases,
+ * only the first with the fix is needed.
+ */
+export function nextToCompare(fix: Fix, judgement: Failing, bases: readonly Tested[]): Tested[] {
+  const failures = trustedFailures(judgement).filter(({ finishedAt }) => finishedAt > fix.at);
+  const backOn = new Set(failures.filter((run) => isKnownToHold(fix, run)).map(({ branch }) => branch));
+  const open = [
+    ...failures.filter(({ branch }) => !backOn.has(branch)),
+    ...bases.filter(({ branch }) => !hasReached(fix, branch)),
+  ];
+  return open.filter((each) => each.base !== null && !fix.standings[standingKey(each)]);
 }

@@ -13,7 +13,7 @@ const none = (reason: string): Decision => ({ action: 'none', reason });
 const isOurs = ({ link }: LinkedIssue): boolean => link.origin === 'opened';
 
 export const isFailing = (verdict: Verdict): boolean => verdict === 'flaky' || verdict === 'broken';
-export const standingKey = (run: RunRef): string => `${run.branch}@${run.base}`;
+export const standingKey = (run: Pick<RunRef, 'branch' | 'base'>): string => `${run.branch}@${run.base}`;
 
 /** The failures that cannot be a PR's own fault, newest first. Inside a breakage, the streak is the proof. */
 export function provenRuns({ verdict, occurrences }: Judgement): RunRef[] {

@@ -1,5 +1,5 @@
 import { storable } from '../extract/clean-text.js';
-import type { IssueAddress, MirroredIssue, RemoteIssue } from '../model/issue.js';
+import type { IssueAddress, IssueCitation, MirroredIssue, RemoteIssue } from '../model/issue.js';
 import { DAY, type Instant } from '../model/time.js';
 
 /** Room for a Spyglass paste with its object dump. */
@@ -11,6 +11,14 @@ export const RECENTLY_CLOSED = 30 * DAY;
 
 export function addressOf(tracker: string, issue: MirroredIssue): IssueAddress {
   return issue.movedTo ?? { repo: tracker, number: issue.number };
+}
+
+/** What people wrote in a private tracker, and who they are, is not for every reader of the dashboard. */
+export function citationOf(tracker: string, issue: MirroredIssue, isPublic: boolean): IssueCitation {
+  const { repo, number } = addressOf(tracker, issue);
+  const isShown = isPublic && !issue.movedTo;
+  const said = { title: isShown ? issue.title : null, assignees: isShown ? issue.assignees : [] };
+  return { repo, number, url: `https://github.com/${repo}/issues/${number}`, ...said };
 }
 
 /** Stands for a number of which we know nothing else. */

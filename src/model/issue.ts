@@ -1,12 +1,18 @@
 import type { Verdict } from './judgement.js';
 import type { Instant } from './time.js';
 
-/** A flake's issue, as pages, lists and comments show it. */
-export type IssueLink = {
+export type IssueCitation = {
   /** `owner/name` of the repository that holds it. */
   repo: string;
   number: number;
   url: string;
+  /** These two are shown only from a public tracker. */
+  title: string | null;
+  assignees: string[];
+};
+
+/** A flake's issue, as pages, lists and comments show it. */
+export type IssueLink = IssueCitation & {
   state: 'open' | 'closed';
   /** False for a person's issue that we adopted. */
   ours: boolean;

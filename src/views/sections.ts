@@ -1,7 +1,7 @@
 import type { Context } from '../context.js';
 import { DAY } from '../model/time.js';
 import type { FlakeSort, FlakeSubset } from '../store/queries/flakes.js';
-import { flakeIdsWhoseIssue } from '../store/queries/overview.js';
+import { flakeIdsThat } from './fixes.js';
 
 /** The morning page's sections. `worst` and `other` split the flaky ones between them, so that none is left out. */
 export const SECTIONS = ['broken', 'new', 'recurred', 'needsBackport', 'worst', 'other', 'quiet'] as const;
@@ -21,15 +21,15 @@ export const SECTION_SORTS: Record<SectionName, FlakeSort> = {
 };
 
 /** The page and the list of flakes both ask here, so a section's count is that of the list that it opens. */
-export async function subsetOf({ db, now }: Context, section: SectionName): Promise<FlakeSubset> {
+export async function subsetOf(context: Context, section: SectionName): Promise<FlakeSubset> {
   switch (section) {
     case 'broken':
       return { verdict: ['broken'] };
     case 'new':
-      return { verdict: ['flaky'], firstSeenSince: now() - NEW_FOR_DAYS * DAY };
+      return { verdict: ['flaky'], firstSeenSince: context.now() - NEW_FOR_DAYS * DAY };
     case 'recurred':
     case 'needsBackport':
-      return { verdict: ['broken', 'flaky', 'suspect'], ids: await flakeIdsWhoseIssue(db, section) };
+      return { verdict: ['broken', 'flaky', 'suspect'], ids: await flakeIdsThat(context, section) };
     case 'worst':
     case 'other':
       return { verdict: ['flaky'], blocksPulls: section === 'worst' };

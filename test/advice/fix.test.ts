@@ -43,10 +43,20 @@ function judged(after, verdict = 'flaky') {
   return { verdict, occurrences, lastSeen: failures[0].run.startedAt } as never;
 }
 
+function around(executions) {
+  const later = executions.map(({ run }) => run).filter(({ startedAt }) => startedAt >= FIXED_AT);
+  return { executions, bases: later.sort((a, b) => a.startedAt - b.startedAt) };
+}
+
 function outcomeOf(after, standings = {}, verdict = 'flaky') {
   const judgement = judged(after, verdict);
   const aftermath = aftermathOf(judgement, [fixed(standings)] as never, 2);
-  const { title, detail } = fixOutcome(judgement, aftermath as never, [...before, ...after], FIXED_AT + 2 * DAY);
+  const { title, detail } = fixOutcome(
+    judgement,
+    aftermath as never,
+    around([...before, ...after]),
+    FIXED_AT + 2 * DAY,
+  );
   return `${title}: ${detail}`;
 }
 
@@ -102,7 +112,7 @@ test('whatever the order of bases, one that was tested before the fix, or is kno
   const later = fc.array(fc.constantFrom('old', 'new', 'stale', 'unknown'), { maxLength: 12 });
   const property = fc.property(later, (bases) => {
     const runs = [execution(-1, 'passed'), ...bases.map((base, n) => execution(n, 'passed', { base }))];
-    const counted = executionsWithFix(fixWith({ 'main@new': 'contains', 'main@stale': 'predates' }), runs as never);
+    const counted = executionsWithFix(fixWith({ 'main@new': 'contains', 'main@stale': 'predates' }), around(runs));
     expect(counted.filter(({ run }) => run.base !== 'unknown')).toEqual(runs.filter(({ run }) => run.base === 'new'));
   });
   fc.assert(property, { seed: 1 });

@@ -62,12 +62,12 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, i
       <Answer
         tone="plain"
         title={
-          issue.closedAt === null
-            ? `Tracked in issue #${issue.number}`
-            : `Its issue was closed on ${date(issue.closedAt)}`
+          issue.closedAt === null ? `Reported in #${issue.number}` : `Its issue was closed on ${date(issue.closedAt)}`
         }
       >
+        {issue.title && <p>{issue.title}</p>}
         <p>
+          {issue.assignees.length > 0 && `Assigned to ${listOf(issue.assignees, 3)}. `}
           {issue.ours
             ? 'Flakehound filed it, and keeps its figures current.'
             : 'A person filed it, so Flakehound opens no other.'}

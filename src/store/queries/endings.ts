@@ -1,37 +1,61 @@
-import { sql } from 'drizzle-orm';
-import type { Ending } from '../../advice/fix.js';
+import { and, eq, isNotNull, ne, or, sql } from 'drizzle-orm';
+import type { Tested } from '../../advice/fix.js';
 import type { Judgement } from '../../model/judgement.js';
+import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
-import { millis, texts } from '../sql.js';
+import { flakes } from '../schema/flakes.js';
+import { flakeIssues, trackerIssues, trackers } from '../schema/issues.js';
+import { texts, timestamp } from '../sql.js';
+import { survivor } from '../tracker/links.js';
 
-export type EndedFlake = Pick<Judgement, 'verdict' | 'occurrences'> & { id: string; repo: string; endings: Ending[] };
+type Failing = Pick<Judgement, 'verdict' | 'occurrences'>;
 
-/** `failingIn`: those of one repo, or with null of any, that are not resolved. */
-export type Among = { ids: string[] } | { failingIn: number | null };
+/** The flakes that are not resolved, with an issue that is closed or once was. */
+export async function liveFlakesWithEndings(db: Db): Promise<string[]> {
+  const ended = db
+    .select({ id: survivor })
+    .from(flakeIssues)
+    .innerJoin(
+      trackerIssues,
+      and(eq(trackerIssues.tracker, flakeIssues.tracker), eq(trackerIssues.number, flakeIssues.number)),
+    )
+    .innerJoin(flakes, eq(flakes.id, flakeIssues.flakeId))
+    .where(or(eq(trackerIssues.state, 'closed'), isNotNull(trackerIssues.fix), isNotNull(flakeIssues.recurredAt)));
+  const rows = await db
+    .select({ id: flakes.id })
+    .from(flakes)
+    .where(and(sql`${flakes.id} = any(array(${ended}))`, ne(flakes.verdict, 'resolved')));
+  return rows.map(({ id }) => id);
+}
 
-/** The flakes with an issue that is closed or once was. An issue stays tied to a flake that has since been merged. */
-export function endedFlakes(db: Db, among: Among): Promise<EndedFlake[]> {
-  const wanted =
-    'ids' in among
-      ? sql`k.id = any(${texts(among.ids)})`
-      : sql`k.verdict <> 'resolved' ${among.failingIn === null ? sql`` : sql`and k.repo_id = ${among.failingIn}`}`;
-  return queryRows<EndedFlake>(
+export async function occurrencesOf(db: Db, flakeIds: string[]): Promise<Map<string, Failing>> {
+  if (flakeIds.length === 0) return new Map();
+  const rows = await queryRows<Failing & { id: string }>(
     db,
-    sql`select k.id, repos.name as repo, k.verdict, k.judgement -> 'occurrences' as occurrences, endings
-        from (
-          select coalesce(tied.merged_into, tied.id) as id,
-            jsonb_agg(jsonb_build_object('fix', i.fix, 'closing', i.closing,
-              'closedAt', ${millis(sql`i.closed_at`)}, 'recurredAt', ${millis(sql`t.recurred_at`)})) as endings
-          from flake_issues t
-          join tracker_issues i using (tracker, number)
-          join flakes tied on tied.id = t.flake_id
-          where t.retired is null and i.gone is null
-            and (i.state = 'closed' or i.fix is not null or t.recurred_at is not null)
-            ${'ids' in among ? sql`and coalesce(tied.merged_into, tied.id) = any(${texts(among.ids)})` : sql``}
-          group by 1
-        ) ended
-        join flakes k using (id)
-        join repos on repos.id = k.repo_id
-        where k.verdict is not null and ${wanted}`,
+    sql`select id, verdict, judgement -> 'occurrences' as occurrences from flakes
+        where id = any(${texts(flakeIds)}) and verdict is not null`,
   );
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** The bases that these branches' runs have tested since then, in the order in which each first was. */
+export function basesTested(
+  db: Db,
+  repoId: number,
+  branches: string[],
+  since: Instant,
+): Promise<(Tested & { base: string })[]> {
+  return queryRows(
+    db,
+    sql`select branch, base from runs
+        where repo_id = ${repoId} and started_at >= ${timestamp(since)} and base is not null
+          and (branch = any(${texts(branches)}) or branch is null)
+        group by branch, base order by min(started_at), base`,
+  );
+}
+
+/** Those known to be public. */
+export async function publicTrackers(db: Db): Promise<Set<string>> {
+  const rows = await db.select({ name: trackers.name }).from(trackers).where(eq(trackers.isPrivate, false));
+  return new Set(rows.map(({ name }) => name));
 }

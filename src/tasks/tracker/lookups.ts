@@ -1,3 +1,4 @@
+import { branchesOf, hasEnded, hasReached, nextToCompare } from '../../advice/fix.js';
 import type { LinkedIssue, Situation } from '../../issues/actions.js';
 import { reasonToClose } from '../../issues/close-reasons.js';
 import { backportsOf, classifyClosing, isBot } from '../../issues/closing.js';
@@ -7,6 +8,7 @@ import { readCommentMarker } from '../../issues/marker.js';
 import type { Closer, Closing, Fix, MirroredIssue, Standing } from '../../model/issue.js';
 import { DAY, type Instant, MINUTE } from '../../model/time.js';
 import { isCorroborated } from '../../model/witness.js';
+import { basesTested } from '../../store/queries/endings.js';
 import { rethrowIfGeneral } from './failures.js';
 import type { FlakeState, Session } from './session.js';
 
@@ -107,6 +109,30 @@ async function lookUpStandings(
   if (failure && !isShownBack()) throw failure;
 }
 
+/**
+ * Learns which runs hold the flake's latest fix, beyond what a decision needs: pages count the clean ones. Nothing
+ * waits for this, so what cannot be compared stays unknown.
+ */
+async function followFix(session: Session, { judgement }: FlakeState, linked: LinkedIssue[]): Promise<void> {
+  const { context, scope, mirror } = session;
+  const [latest] = linked.filter(hasEnded).sort((a, b) => (b.issue.fix?.at ?? 0) - (a.issue.fix?.at ?? 0));
+  const issue = latest && mirror.get(latest.issue.number);
+  if (!issue?.fix) return;
+  const fix = structuredClone(issue.fix);
+  const lacking = branchesOf(judgement).filter((branch) => !hasReached(fix, branch));
+  const bases = lacking.length > 0 ? await basesTested(context.db, scope.repoId, lacking, fix.at) : [];
+  const tried = new Set<string>();
+  while (tried.size < RUNS_COMPARED) {
+    const next = nextToCompare(fix, judgement, bases).find((each) => !tried.has(standingKey(each)));
+    if (!next?.base) return;
+    tried.add(standingKey(next));
+    const standing = await standingOf(session, fix, { base: next.base, branch: next.branch }).catch(rethrowIfGeneral);
+    if (!standing) continue;
+    fix.standings[standingKey(next)] = standing === 'ported' ? 'predates' : standing;
+    await mirror.put({ ...issue, fix });
+  }
+}
+
 /** No listing tells of a deletion or a transfer, or of what became of an issue since. */
 function isDueForReading({ link, issue }: LinkedIssue, now: Instant): boolean {
   if (issue.gone === 'deleted' || link.retired) return false;
@@ -130,7 +156,8 @@ export async function lookUpEvidence(session: Session, flake: FlakeState, situat
   const current = governing(situation.linked);
   if (!current || current.issue.gone) return;
   const { link, issue } = current;
-  if (issue.closing?.kind === 'fixed' && issue.fix) return lookUpStandings(session, flake, current, issue.fix);
+  if (issue.closing?.kind === 'fixed' && issue.fix) await lookUpStandings(session, flake, current, issue.fix);
+  await followFix(session, flake, situation.linked);
   const mayClose = link.origin === 'opened' && issue.state === 'open' && reasonToClose(situation, current, current);
   if (mayClose && issue.assignees.length === 0 && issue.spokenAt === null) await lookUpConversation(session, issue);
 }

@@ -99,14 +99,13 @@ describe('a merged flake', () => {
       origin: 'matched',
       linkedAt: start,
       recurredAt: start,
-      needsBackport: ['release-1'],
     });
 
     const issue = { url: `https://github.com/${REPO}/issues/12`, recurredAt: new Date(start).toISOString() };
     expect(await api.get(`/v1/flakes/${survivor}`)).toMatchObject({ issue, draft: null, notFiled: null });
     expect(await api.all('/v1/failures')).toMatchObject([{ issue }, { issue }]);
     const section = { items: [{ id: survivor, issue }] };
-    expect(await api.get('/v1/overview')).toMatchObject({ recurred: section, needsBackport: section });
+    expect(await api.get('/v1/overview')).toMatchObject({ recurred: section });
   });
 });
 

@@ -72,6 +72,8 @@ export const issue = z
     repo: z.string(),
     number: z.int(),
     url: link,
+    title: z.string().nullable().describe('Like `assignees`, given only from a public tracker.'),
+    assignees: z.array(z.string()),
     state: z.enum(['open', 'closed']),
     ours: z.boolean().describe("False for a person's issue that was adopted."),
     closedAt: time.nullable(),

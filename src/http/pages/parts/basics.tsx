@@ -50,8 +50,8 @@ export function issueState({ state, closedAs, recurredAt }: IssueLink): string {
 }
 
 export const IssueChip: FC<{ issue: IssueLink }> = ({ issue }) => (
-  <a class={`issue ${issue.state}`} href={issue.url}>
-    #{issue.number} <small>{issueState(issue)}</small>
+  <a class={`issue ${issue.state}`} href={issue.url} title={issue.title ?? undefined}>
+    reported in #{issue.number} <small>{issueState(issue)}</small>
   </a>
 );
 
