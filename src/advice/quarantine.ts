@@ -19,6 +19,8 @@ export type QuarantineItem = {
   job: string;
   name: string;
   suite: string | null;
+  /** With no `suite`: the other known specs whose text ends in its name, which the pattern spares. */
+  lookalikes?: string[];
   reason: QuarantineReason;
   /** Whether the trouble is particular to this job or its platform. */
   confined: boolean;
@@ -129,6 +131,8 @@ export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'h
   now: Instant;
   minFailures: number;
   records: SpecRecord[];
+  /** The known tests whose name ends in that of a record with no suite. */
+  longerNames?: string[];
   runs: Map<number, RunRef>;
   judgements: Map<string, Finding>;
   issues: Map<string, IssueLink>;
@@ -257,7 +261,11 @@ export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
   const worst = new Map<string, QuarantineItem>();
   for (const item of all.sort(worstFirst))
     if (!worst.has(item.id) && !regressed.has(`${item.id}:${branch}`)) worst.set(item.id, item);
-  const items = [...worst.values()];
+  const items = [...worst.values()].map((item) => {
+    const lookalikes =
+      evidence.longerNames?.filter((text) => item.suite === null && text.endsWith(` ${item.name}`)) ?? [];
+    return lookalikes.length > 0 ? { ...item, lookalikes } : item;
+  });
   const skip = skipPattern(items.filter(({ confined }) => job !== null || !confined));
   return { repo, branch, job, hasRuns, items, leftOut: leftOutOf(omitted, items, issues), skip };
 }

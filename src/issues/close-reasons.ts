@@ -33,7 +33,7 @@ export function reasonToClose(situation: Situation, open: LinkedIssue, current: 
 }
 
 /** After someone writes on an issue, it is theirs to close for this long. */
-const CONVERSATION = 7 * DAY;
+export const CONVERSATION = 7 * DAY;
 
 /** People at work on an issue come before any reason to call it done. */
 export function whyLeftOpen(

@@ -1,8 +1,15 @@
 import type { BranchPull, Closer, Closing, ClosingCommit, IssueComment, RemoteIssue } from '../model/issue.js';
+import type { Instant } from '../model/time.js';
+import { readCommentMarker } from './marker.js';
 
 /** Prow and the stale bots mostly run under ordinary accounts, so only the name gives them away. */
 export function isBot(login: string | null): boolean {
   return /\[bot\]$|robot$|(?:^|-)(?:bot|prow|ci)(?:-|$)/i.test(login ?? '');
+}
+
+/** When a person last commented, or 0. */
+export function lastSpokenAt(comments: IssueComment[]): Instant {
+  return comments.findLast(({ author, body }) => !isBot(author) && readCommentMarker(body) === null)?.createdAt ?? 0;
 }
 
 const REFERENCE =

@@ -69,6 +69,22 @@ export function whySilenced({ issue: { number, closing, gone } }: LinkedIssue): 
   return null;
 }
 
+/** Whether to look for an issue that covers it. One that has just stopped is linked to its report, with no comment. */
+export function isOpenToAdoption(situation: Situation): boolean {
+  const { judgement, ruleIssue, linked, now } = situation;
+  if (ruleIssue !== null || judgement.externalIssue || !isAttested(situation)) return false;
+  const current = governing(linked);
+  if (current) {
+    const hasEnded = current.issue.gone !== null || current.issue.state === 'closed';
+    return isFailing(judgement.verdict) && hasEnded && !whySilenced(current);
+  }
+  const wasReal = judgement.breakage !== null || judgement.occurrences.some(({ proof }) => proof !== null);
+  return (
+    isFailing(judgement.verdict) ||
+    (judgement.verdict === 'resolved' && wasReal && now - judgement.lastSeen < RECENTLY_CLOSED)
+  );
+}
+
 function decideOurs(situation: Situation, open: LinkedIssue): Decision {
   const { judgement } = situation;
   const { written } = open.link;

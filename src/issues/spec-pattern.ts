@@ -1,4 +1,5 @@
 import { GAP, MASK } from '../extract/clean-text.js';
+import { bucketsOf } from '../group/buckets.js';
 import type { TestRef } from '../model/test.js';
 
 /** Ginkgo puts a space before every spec's text, so this matches none. An empty `--skip` beside another skips all. */
@@ -32,20 +33,40 @@ function suitePattern(suite: string): string {
     .join(' ');
 }
 
+/** Enough to tell two containers apart, and far below the depth at which Go refuses a pattern. */
+const MAX_ENDING = 40;
+
+const inClass = (char: string): string => (/\w/.test(char) ? char : `\\x{${char.codePointAt(0)?.toString(16)}}`);
+
+/** Matches the end of any text that has none of these endings, each given last character first. Go cannot look behind. */
+function endingInNone(endings: string[][], alsoNot = ''): string {
+  const byLast = [...bucketsOf(endings, ([last = '']) => last)];
+  const longer = byLast
+    .filter(([, all]) => all.every(({ length }) => length > 1))
+    .map(([last, all]) => endingInNone(all.map((ending) => ending.slice(1))) + literalPattern(last));
+  return `(?:${['^', `[^${byLast.map(([last]) => inClass(last)).join('')}${alsoNot}]`, ...longer].join('|')})`;
+}
+
+/** `lookalikes` are the known specs whose text ends in its name. They matter only when its suite is unknown. */
+export type SpecToSkip = TestRef & { lookalikes?: string[] | undefined };
+
 /**
  * Ginkgo matches `--skip` anywhere in "SUITE CONTAINERS TEXT" (version 1: "SUITE [Top Level] CONTAINERS TEXT").
- * Only the suite can anchor a name's start; without it, a spec whose name ends in this one would be skipped too.
+ * Only the suite can anchor a name's start. Without it, the name must not follow what its lookalikes start with.
  */
-function startPattern(suite: string | null): string {
-  return suite === null ? '(?:^|\\s)' : anySpacing(`^(?:${suitePattern(suite)} (?:\\[Top Level\\] )?)?`);
+function startPattern({ name, suite, lookalikes = [] }: SpecToSkip): string {
+  if (suite !== null) return anySpacing(`^(?:${suitePattern(suite)} (?:\\[Top Level\\] )?)?`);
+  if (lookalikes.length === 0) return '(?:^|\\s)';
+  const endings = lookalikes.map((text) => [...text.slice(0, -name.length).trimEnd()].reverse().slice(0, MAX_ENDING));
+  return `(?:^|${endingInNone(endings, '\\s').replaceAll(' ', '\\s')}\\s+)`;
 }
 
 /** A value for Ginkgo's `--skip` that matches these specs and no others. */
-export function skipPattern(specs: readonly TestRef[]): string {
+export function skipPattern(specs: readonly SpecToSkip[]): string {
   const namesByStart = new Map<string, Set<string>>();
-  for (const { name, suite } of specs) {
-    const start = startPattern(suite);
-    namesByStart.set(start, (namesByStart.get(start) ?? new Set<string>()).add(anySpacing(namePattern(name))));
+  for (const spec of specs) {
+    const start = startPattern(spec);
+    namesByStart.set(start, (namesByStart.get(start) ?? new Set<string>()).add(anySpacing(namePattern(spec.name))));
   }
   const alternatives = [...namesByStart].map(([start, names]) => `${start}(?:${[...names].sort().join('|')})\\s*$`);
   return alternatives.sort().join('|') || NO_SPEC;
@@ -66,4 +87,14 @@ export function goRunPattern(name: string): string {
 
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/**
+ * Runs Ginkgo with these arguments, which are quoted for a shell. A repo's `template` takes them as one word, in a
+ * variable of make's. Make expands that into a shell's command line, and keeps one `$` of each two.
+ */
+export function ginkgoCommand(template: string | undefined, args: string, folder: string): string {
+  if (template === undefined) return `ginkgo ${args} ${folder}`.replace(/ +(?=\S+$)/, ' ');
+  const word = shellQuote(args.replaceAll('$', '$$$$'));
+  return template.replace(/\{(args|folder)\}/g, (_, name) => (name === 'args' ? word : folder));
 }

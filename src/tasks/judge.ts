@@ -1,3 +1,4 @@
+import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { horizonOf } from '../judge/execution.js';
@@ -66,11 +67,16 @@ const rule: typeof ruleOnRuns = async (db, flake, times) => {
 const prunedBefore = ({ config, now }: Context): Instant => now() - config.retention_days * DAY;
 
 /** Judges the marked flakes, one at a time, and stores their verdicts. Returns how many it judged. */
-export async function judgeDirty(context: Context, repo: string, limit = 2 ** 31 - 1): Promise<number> {
+export async function judgeDirty(
+  context: Context,
+  repo: string,
+  limit = 2 ** 31 - 1,
+  witnessedOnly = false,
+): Promise<number> {
   const repoId = await findRepoId(context.db, repo);
   if (repoId === null) return 0;
   let judged = 0;
-  for (const flakeId of await listDirty(context.db, repoId, limit)) {
+  for (const flakeId of await listDirty(context.db, repoId, limit, witnessedOnly)) {
     if (context.signal?.aborted) break;
     const wasMarked = await rejudge(context.db, flakeId, async (tx, flake) => {
       // Prow's clock may be ahead of ours, and a run that is left out now would not be looked at again for a day.
@@ -81,6 +87,11 @@ export async function judgeDirty(context: Context, repo: string, limit = 2 ** 31
     if (wasMarked) judged++;
   }
   return judged;
+}
+
+/** Judges what may lead to an issue. What only one author's PRs show can wait, unless the repo trusts one author. */
+export function judgeForIssues(context: Context, { repo, issues }: RepoConfig, limit?: number): Promise<number> {
+  return judgeDirty(context, repo, limit, issues.min_failures > 1);
 }
 
 /** Marks the flakes that have not been judged for a day: time and passes change verdicts too. */

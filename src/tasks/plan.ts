@@ -15,6 +15,7 @@ import { type JudgedFlake, judgeDirty, judgementsAt } from './judge.js';
 import { regroupIfStale } from './regroup.js';
 import { gatherAll, plan } from './tracker/driver.js';
 import { describeFailure } from './tracker/failures.js';
+import { findOrphans } from './tracker/orphans.js';
 import { undoMergesElsewhere } from './tracker/records.js';
 import { refreshMirror } from './tracker/refresh.js';
 import { type FlakeState, openSession, type Session } from './tracker/session.js';
@@ -74,9 +75,11 @@ async function textOf(
 }
 
 async function planFlakes(session: Session, judged: JudgedFlake[], { at, withFailures }: Options): Promise<Plan> {
-  const { context, repo } = session;
+  const { context, repo, scope } = session;
   const result: Plan = { repo: repo.repo, notes: [], actions: [], notFiled: [] };
-  for (const step of await plan(session, await gatherAll(session, judged, at), at)) {
+  const flakes = await gatherAll(session, judged, at);
+  const linked = new Set(flakes.flatMap(({ links }) => links.map(({ number }) => number)));
+  for (const step of await plan(session, flakes, at)) {
     const { action, reason } = step.action;
     const { id, followers, hasFailed, filing } = step.flake;
     const flake = plannedFlake(step.flake);
@@ -90,6 +93,12 @@ async function planFlakes(session: Session, judged: JudgedFlake[], { at, withFai
     for (const each of withFailures ? [id, ...followers] : [])
       failures.push(...(await listFlakeFailures(context.db, each, at)));
     result.actions.push({ action, reason, ...(await textOf(session, step, taken)), flake: { ...flake, failures } });
+  }
+  for (const { number } of await findOrphans(session)) {
+    if (linked.has(number)) continue;
+    result.notes.push(
+      `${scope.tracker}#${number} is ours, but no stored run shows its flake. A sync reads its jobs' earlier runs.`,
+    );
   }
   result.actions.sort((a, b) => Number(a.issue !== null) - Number(b.issue !== null));
   return result;

@@ -2,7 +2,7 @@ import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { HOUR, type Instant, SECOND } from '../model/time.js';
 import { countUnread } from '../store/runs/pending.js';
-import { judgeDirty } from './judge.js';
+import { judgeDirty, judgeForIssues } from './judge.js';
 import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';
 
@@ -19,6 +19,9 @@ export async function settle(context: Context, repo: RepoConfig): Promise<Instan
   const backlog = await countUnread(context.db, context.now() - BACKLOG_AGE, SHORT_BACKLOG + 1);
   if (backlog > 0) return backlog > SHORT_BACKLOG ? null : context.now() + SECOND;
   await regroupIfStale(context, repo);
-  if ((await judgeDirty(context, repo.repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
-  return (await syncIssues(context, repo)).retryAt;
+  if ((await judgeForIssues(context, repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
+  const { retryAt } = await syncIssues(context, repo);
+  const others = await judgeDirty(context, repo.repo, FLAKES_A_PASS);
+  // A PR's comment may turn on these.
+  return others >= FLAKES_A_PASS || (others > 0 && repo.issues.pr_comments) ? context.now() : retryAt;
 }

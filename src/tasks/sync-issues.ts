@@ -11,6 +11,7 @@ import { judgeDirty } from './judge.js';
 import { syncFlakes } from './tracker/driver.js';
 import { backoff, describeFailure, type Leftover, SyncOver } from './tracker/failures.js';
 import { loadStates } from './tracker/gather.js';
+import { closeQuietOrphans, recallRuns } from './tracker/orphans.js';
 import { commentOnPulls } from './tracker/pull-comments.js';
 import { putFiling, undoMergesElsewhere } from './tracker/records.js';
 import { refresh } from './tracker/refresh.js';
@@ -23,6 +24,8 @@ export type Synced = {
   retryAt: Instant | null;
   /** What keeps the tracker from being up to date. */
   error: string | null;
+  /** It has found earlier runs that have to be read before it can go on. */
+  awaitsRuns?: true;
 };
 
 /** Remembers that a webhook named an issue, which the next sync then reads by its number. */
@@ -33,19 +36,26 @@ export async function noteIssueEvent({ db }: Context, trackerRepo: string, numbe
 async function noteIncompleteListing(session: WritingSession): Promise<void> {
   const { context, scope, repo } = session;
   const note = `It waits until all the issues of ${scope.tracker} have been listed.`;
-  for (const flake of await loadStates(session, await loadTrackedFlakes(context.db, scope, context.now()))) {
+  for (const flake of await loadStates(
+    session,
+    await loadTrackedFlakes(context.db, scope, repo.issues, context.now()),
+  )) {
     const isWaiting = flake.links.length === 0 && whyNotFiled(flake.judgement, repo.issues, context.now()) === null;
     if (isWaiting) await putFiling(session, flake, { note });
   }
 }
 
-async function run(session: WritingSession): Promise<Leftover[]> {
+async function run(session: WritingSession): Promise<Leftover[] | 'awaits runs'> {
   const { context, repo, writer } = session;
   const listedAt = await refresh(session).finally(() => writer.row.complete || noteIncompleteListing(session));
   await writer.checkpoint({ syncedAt: context.now() });
-  const leftovers = await syncFlakes(session, listedAt);
-  const commentsOnPulls = repo.issues.mode === 'file' && repo.issues.pr_comments;
-  return [...leftovers, ...(commentsOnPulls ? await commentOnPulls(session) : [])];
+  if (repo.issues.mode !== 'file') return syncFlakes(session, listedAt);
+  if ((await recallRuns(session)) > 0) return 'awaits runs';
+  return [
+    ...(await syncFlakes(session, listedAt)),
+    ...(await closeQuietOrphans(session)),
+    ...(repo.issues.pr_comments ? await commentOnPulls(session) : []),
+  ];
 }
 
 /** Ends a sync that the tracker or its own limits cut short. */
@@ -85,6 +95,10 @@ export async function syncIssues(
   }
   try {
     const leftovers = await run(openSession(context, repo, { repoId: scope.repoId, writer }));
+    if (leftovers === 'awaits runs') {
+      await writer.release({});
+      return { writes: 0, retryAt: null, error: null, awaitsRuns: true };
+    }
     const error = leftovers.find((each) => each.error)?.error ?? null;
     await writer.release({ error, failedSyncs: 0, blockedUntil: null });
     const retryAt = leftovers.length > 0 ? Math.min(...leftovers.map((each) => each.retryAt)) : null;

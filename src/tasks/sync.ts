@@ -7,9 +7,11 @@ import { clock } from '../model/phrases.js';
 import type { RunSource } from '../model/source.js';
 import { MINUTE } from '../model/time.js';
 import { wakePendingRuns } from '../store/runs/pending.js';
-import { ingestDue, judgeRepos } from './backfill.js';
+import { ingestDue } from './backfill.js';
+import { judgeDirty, judgeForIssues } from './judge.js';
 import { claimDueFeeds, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
+import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';
 import { keepTime } from './tick.js';
 
@@ -29,7 +31,14 @@ export type SyncSummary = {
 async function finishIssues(context: Context, repo: RepoConfig, summary: SyncSummary): Promise<void> {
   const deadline = context.now() + PATIENCE;
   while (!context.signal?.aborted) {
-    const { writes, retryAt, error } = await syncIssues(context, repo);
+    await judgeForIssues(context, repo);
+    const { writes, retryAt, error, awaitsRuns } = await syncIssues(context, repo);
+    if (awaitsRuns) {
+      const { ingested, later } = await ingestDue(context);
+      summary.ingested += ingested;
+      summary.pending += later;
+      if (later === 0) continue;
+    }
     summary.writes += writes;
     if (error)
       summary.errors.push(`${repo.repo}: ${error}${retryAt ? ` (not tried again before ${clock(retryAt)} UTC)` : ''}`);
@@ -60,8 +69,14 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
   }
   await wakePendingRuns(context.db, context.now());
   const { ingested, later: pending, abandoned } = await ingestDue(context);
-  await judgeRepos(context);
   const summary = { jobs, ingested, pending, abandoned, writes: 0, errors };
-  for (const repo of context.config.repos) await finishIssues(context, repo, summary);
+  for (const repo of context.config.repos) {
+    await regroupIfStale(context, repo);
+    await finishIssues(context, repo, summary);
+  }
+  for (const repo of context.config.repos) {
+    // What one author's PRs show holds up no issue, but a PR's comment may turn on it.
+    if ((await judgeDirty(context, repo.repo)) > 0 && errors.length === 0) await finishIssues(context, repo, summary);
+  }
   return summary;
 }

@@ -1,7 +1,7 @@
 import { buildQuarantine, mainBranchOf, QUARANTINE_DAYS, type Quarantine } from '../advice/quarantine.js';
 import type { Context } from '../context.js';
 import { DAY } from '../model/time.js';
-import { findingsOf, latestBranches, runsById, specRecords } from '../store/queries/quarantine.js';
+import { findingsOf, latestBranches, namesEndingIn, runsById, specRecords } from '../store/queries/quarantine.js';
 import { findRepoId } from '../store/repos.js';
 import { askedRepo } from './asked.js';
 import { issuesOf } from './fixes.js';
@@ -26,12 +26,17 @@ export async function quarantine(context: Context, query: QuarantineQuery): Prom
         ]);
   const flakeIds = [...new Set(records.map(({ flakeId }) => flakeId))];
   const runIds = records.map(({ lastRunId }) => lastRunId);
-  const [runs, judgements, issues] = await Promise.all([
+  const [runs, judgements, issues, longerNames] = await Promise.all([
     runsById(db, runIds),
     findingsOf(db, flakeIds),
     issuesOf(context, flakeIds),
+    namesEndingIn(
+      db,
+      repo.repo,
+      records.flatMap(({ name, suite }) => (suite === null ? name : [])),
+    ),
   ]);
   const mainBranch = mainBranchOf(branches ?? []);
   const scope = { repo: repo.repo, branch: query.branch ?? mainBranch, job, hasRuns: branches !== null };
-  return buildQuarantine({ ...scope, mainBranch, now, minFailures, records, runs, judgements, issues });
+  return buildQuarantine({ ...scope, mainBranch, now, minFailures, records, runs, judgements, issues, longerNames });
 }

@@ -37,7 +37,7 @@ export async function togetherOf({ db, config, now }: Context, repoName: string)
   const repoId = repo ? await findRepoId(db, repo.repo) : null;
   if (!repo || repoId === null) return new Map();
   const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
-  const flakes = await loadTrackedFlakes(db, scope, now());
+  const flakes = await loadTrackedFlakes(db, scope, repo.issues, now());
   const issues = await loadIssuesOf(
     db,
     flakes.map(({ id }) => id),

@@ -42,6 +42,23 @@ test('with no suite known, a name still has to start at a word and end the text'
   ]);
 });
 
+test('with no suite known, the pattern spares the known specs that end in the name, under any suite', () => {
+  const text = fc
+    .array(fc.constantFrom('Dock', 'Floating', 'Boating', 'ing', '[a-z]', '^é', '@x'), { minLength: 1, maxLength: 3 })
+    .map((words) => words.join(' '));
+  fc.assert(
+    fc.property(text, fc.array(text, { minLength: 1, maxLength: 4 }), (name, starts) => {
+      const lookalikes = starts.map((start) => `${start} ${name}`);
+      const skip = skipPattern([{ suite: null, name, lookalikes }]);
+      for (const suite of [SUITE, 'Harbour Testing']) {
+        expect(skips(skip, suite, name)).toBe(!starts.some((start) => suite.endsWith(start)));
+        for (const other of lookalikes) expect(skips(skip, suite, other)).toBe(false);
+      }
+    }),
+    { seed: 1 },
+  );
+});
+
 test('an empty list skips nothing, also beside another --skip', () => {
   expect(skips(`${skipPattern([])}|Slow`, SUITE, 'Pod starts')).toBe(false);
 });

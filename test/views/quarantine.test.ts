@@ -105,3 +105,17 @@ test('the command prints the evidence, or only the pattern', async () => {
   const { status, stdout, stderr } = await runCli(['quarantine', '--job', OPENSHIFT, '--pattern'], settings);
   expect({ status, stderr, skipped: skipped(stdout.trim()) }).toEqual({ status: 0, stderr: '', skipped: [EVIL.name] });
 });
+
+test('with no suite named, a spec whose name ends in the listed one keeps running', async () => {
+  const [name, longer] = ['Dock berths a ferry', 'Floating Dock berths a ferry'];
+  const run = (fails) => ({
+    job: KIND,
+    suite: '',
+    failed: fails ? [name] : [],
+    passed: fails ? [longer] : [name, longer],
+  });
+  await seed([0, 1, 0, 0, 1, 0].map(run));
+  const { items, skip } = await quarantine(context(), { job: KIND });
+  expect(items).toMatchObject([{ name, suite: null }]);
+  expect([name, longer].map((text) => RE2JS.compile(skip).matcher(`Harbour ${text}`).find())).toEqual([true, false]);
+});

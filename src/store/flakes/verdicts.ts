@@ -67,12 +67,21 @@ export async function markJudgedBefore(db: Db, repoId: number, time: Instant): P
   await db.update(flakes).set({ dirty: 1 }).where(inArray(flakes.id, stale));
 }
 
+const author = sql`coalesce(pull ->> 'author', '#' || (pull ->> 'number'))`;
+const authorsOfFailures = sql`from failures f join runs r on r.id = f.run_id
+  left join jsonb_array_elements(r.pulls) pull on true where f.flake_id = flakes.id`;
+
+/** Of a row of `flakes`: merged code or a second author shows it. One PR can make thousands for which neither holds. */
+export const hasSecondWitness = sql`(
+  select first.author is null or exists (select ${authorsOfFailures} and ${author} is distinct from first.author)
+  from (select ${author} as author ${authorsOfFailures} limit 1) first) is not false`;
+
 /** New flakes and those with fresh failures come first, so that a sweep does not delay an issue. */
-export async function listDirty(db: Db, repoId: number, limit: number): Promise<string[]> {
+export async function listDirty(db: Db, repoId: number, limit: number, witnessedOnly = false): Promise<string[]> {
   const rows = await db
     .select({ id: flakes.id })
     .from(flakes)
-    .where(and(eq(flakes.repoId, repoId), sql`${flakes.dirty} > 0`))
+    .where(and(eq(flakes.repoId, repoId), sql`${flakes.dirty} > 0`, witnessedOnly ? hasSecondWitness : undefined))
     .orderBy(sql`(select max(f.started_at) from failures f where f.flake_id = flakes.id) desc nulls last`, flakes.id)
     .limit(limit);
   return rows.map(({ id }) => id);

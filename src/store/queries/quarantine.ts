@@ -103,3 +103,15 @@ export async function latestBranches(db: Db, repoId: number, job: string | null)
   );
   return rows.length > 0 ? rows.flatMap(({ branch }) => branch ?? []) : null;
 }
+
+/** The names of the repo's tests that have further words before one of these. */
+export async function namesEndingIn(db: Db, repo: string, endings: string[]): Promise<string[]> {
+  if (endings.length === 0) return [];
+  const patterns = endings.map((ending) => `% ${ending.replace(/[\\%_]/g, '\\$&')}`);
+  const rows = await queryRows<{ name: string }>(
+    db,
+    sql`select distinct tests.name from tests join repos on repos.id = repo_id
+      where repos.name = ${repo.toLowerCase()} and tests.name like any(${texts(patterns)}) order by 1`,
+  );
+  return rows.map(({ name }) => name);
+}

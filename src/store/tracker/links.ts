@@ -2,11 +2,13 @@ import { and, eq, getTableColumns, gt, inArray, isNotNull, isNull, ne, not, or, 
 import { alias } from 'drizzle-orm/pg-core';
 import type { LinkedIssue } from '../../issues/actions.js';
 import type { OpenedIssue } from '../../issues/caps.js';
+import { QUIET_DAYS } from '../../judge/execution.js';
 import { TOGETHER_WINDOW } from '../../judge/together.js';
 import type { FlakeIssue } from '../../model/issue.js';
 import type { Judgement, Verdict } from '../../model/judgement.js';
-import type { Instant } from '../../model/time.js';
+import { DAY, type Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
+import { hasSecondWitness } from '../flakes/verdicts.js';
 import { flakes } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
@@ -27,8 +29,15 @@ const owners = alias(flakes, 'owners');
 const ownerHasFailures = sql<boolean>`(${owners.id} is not null and (${owners.verdict} is not null
   or exists (select from failures where failures.flake_id = ${owners.id})))`;
 
-/** The flakes that a sync looks at: those that fail, and those with an issue that is not at rest or may cover others. */
-export function loadTrackedFlakes(db: Db, { repoId, tracker }: Scope, now: Instant): Promise<TrackedFlake[]> {
+/** The flakes that a sync looks at: those that fail or lately did, and those with an issue that is not at rest or may cover others. */
+export function loadTrackedFlakes(
+  db: Db,
+  { repoId, tracker }: Scope,
+  { min_failures }: { min_failures: number },
+  now: Instant,
+): Promise<TrackedFlake[]> {
+  const hasJustStopped = and(eq(flakes.verdict, 'resolved'), gt(flakes.lastSeen, now - QUIET_DAYS * DAY));
+  const isCurrent = or(inArray(flakes.verdict, ['flaky', 'broken']), hasJustStopped);
   const unsettled = db
     .select({ id: survivor })
     .from(trackerIssues)
@@ -55,7 +64,11 @@ export function loadTrackedFlakes(db: Db, { repoId, tracker }: Scope, now: Insta
         eq(flakes.repoId, repoId),
         isNull(flakes.mergedInto),
         isNotNull(flakes.verdict),
-        or(inArray(flakes.verdict, ['flaky', 'broken']), isNotNull(flakes.ruleIssue), inArray(flakes.id, unsettled)),
+        or(
+          and(isCurrent, min_failures > 1 ? hasSecondWitness : undefined),
+          isNotNull(flakes.ruleIssue),
+          inArray(flakes.id, unsettled),
+        ),
       ),
     )
     .orderBy(sql`${flakes.rank} desc`, flakes.id);

@@ -4,7 +4,7 @@ import type { RemoteIssue } from '../../model/issue.js';
 import { mergeAsDuplicate, survivorOf, undoDuplicate } from '../../store/flakes/merges.js';
 import { withRepoLock } from '../../store/repos.js';
 import { isDirty, loadLinks, saveLink } from '../../store/tracker/links.js';
-import { judgeDirty } from '../judge.js';
+import { judgeDirty, judgeForIssues } from '../judge.js';
 import { changeIssue } from './change-issue.js';
 import { openIssue } from './open-issue.js';
 import { probeUnlisted } from './refresh.js';
@@ -18,7 +18,7 @@ async function regroup({ context, repo, scope }: WritingSession, flakeId: string
     await (action.action === 'merge' ? mergeAsDuplicate(tx, flakeId, action.into) : undoDuplicate(tx, action.flakeId));
     await saveLink(tx, scope.tracker, { ...action.link, mergedFlake: action.action === 'merge' ? flakeId : null });
   });
-  await judgeDirty(context, repo.repo);
+  await judgeForIssues(context, repo);
 }
 
 /** An ingest may have merged it with a flake that has an issue. */

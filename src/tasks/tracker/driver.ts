@@ -116,7 +116,7 @@ async function finish(session: WritingSession, steps: Step<FlakeState>[]): Promi
 export async function syncFlakes(session: WritingSession, listedAt: Instant): Promise<Leftover[]> {
   const { context, scope, writer } = session;
   const gatherTracked = async () =>
-    gatherAll(session, await loadTrackedFlakes(context.db, scope, context.now()), context.now());
+    gatherAll(session, await loadTrackedFlakes(context.db, scope, session.repo.issues, context.now()), context.now());
   const actionsTaken = new Map<string, number>();
   let flakes = await gatherTracked();
   await dropEndedIntents(session, listedAt);

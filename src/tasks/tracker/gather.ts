@@ -1,6 +1,6 @@
 import { bucketsOf } from '../../group/buckets.js';
 import type { LinkedIssue, Regrouping, Situation } from '../../issues/actions.js';
-import { governing, isAttested, isFailing, whySilenced } from '../../issues/lifecycle.js';
+import { isOpenToAdoption } from '../../issues/lifecycle.js';
 import {
   distinct,
   newLink,
@@ -114,15 +114,6 @@ async function mergeIntoTarget(
       };
   }
   return null;
-}
-
-function isOpenToAdoption(situation: Situation): boolean {
-  const { judgement, ruleIssue, linked } = situation;
-  const current = governing(linked);
-  if (!isFailing(judgement.verdict) || ruleIssue !== null || judgement.externalIssue || !isAttested(situation))
-    return false;
-  if (!current) return true;
-  return !whySilenced(current) && (current.issue.gone !== null || current.issue.state === 'closed');
 }
 
 /** `orphans` are our issues that no flake has. One that this flake takes up leaves them. */

@@ -1,7 +1,7 @@
 import { branchesOf, hasEnded, hasReached, nextToCompare } from '../../advice/fix.js';
 import type { LinkedIssue, Situation } from '../../issues/actions.js';
 import { reasonToClose } from '../../issues/close-reasons.js';
-import { backportsOf, classifyClosing, isBot } from '../../issues/closing.js';
+import { backportsOf, classifyClosing, lastSpokenAt } from '../../issues/closing.js';
 import { governing, provenRuns, standingKey } from '../../issues/lifecycle.js';
 import { withLink } from '../../issues/links.js';
 import { readCommentMarker } from '../../issues/marker.js';
@@ -52,13 +52,6 @@ export async function lookUpClosing(session: Session, number: number): Promise<v
   const closing = withinReach(classifyClosing(remote, others, closer), issue, session.repo.repo);
   await session.mirror.put({ ...issue, closing, fix: fixAfter(closing, issue) });
   if (closing.kind === 'unknown') throw failure;
-}
-
-/** Finds out when a person last wrote on an issue. */
-async function lookUpConversation(session: Session, issue: MirroredIssue): Promise<void> {
-  const comments = await session.mirror.comments(issue);
-  const last = comments.findLast(({ author, body }) => !isBot(author) && readCommentMarker(body) === null);
-  await session.mirror.put({ ...issue, spokenAt: last?.createdAt ?? 0 });
 }
 
 type Tested = { base: string; branch: string | null };
@@ -159,5 +152,7 @@ export async function lookUpEvidence(session: Session, flake: FlakeState, situat
   if (issue.closing?.kind === 'fixed' && issue.fix) await lookUpStandings(session, flake, current, issue.fix);
   await followFix(session, flake, situation.linked);
   const mayClose = link.origin === 'opened' && issue.state === 'open' && reasonToClose(situation, current, current);
-  if (mayClose && issue.assignees.length === 0 && issue.spokenAt === null) await lookUpConversation(session, issue);
+  if (mayClose && issue.assignees.length === 0 && issue.spokenAt === null) {
+    await session.mirror.put({ ...issue, spokenAt: lastSpokenAt(await session.mirror.comments(issue)) });
+  }
 }

@@ -53,7 +53,8 @@ export async function findIssueFor(
 ): Promise<number | null> {
   const { context, mirror, repo } = session;
   const { judgement, links } = flake;
-  const isUnfiled = links.length === 0 && whyNotFiled(judgement, repo.issues, at) === null;
+  const isUnfiled =
+    links.length === 0 && (judgement.verdict === 'resolved' || whyNotFiled(judgement, repo.issues, at) === null);
   const newestRun = Math.max(...judgement.occurrences.map(({ run }) => run.id));
   const ours = links.length === 0 ? [...orphans].flatMap(({ number }) => mirror.get(number) ?? []) : [];
   const { revision } = await mirror.listing();

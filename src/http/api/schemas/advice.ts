@@ -46,6 +46,10 @@ const quarantineItem = z.object({
   job: z.string(),
   name: z.string(),
   suite: z.string().nullable(),
+  lookalikes: z
+    .array(z.string())
+    .optional()
+    .describe('With no `suite`: other specs whose text ends in its name. `skip` spares them.'),
   reason: z.enum(QUARANTINE_REASONS).describe('`unsupported`: it has never passed on the job.'),
   confined: z.boolean().describe('The trouble is particular to this job or its platform.'),
   declaredAt: z.string().nullable().describe('`path:line` of its `It`.'),
