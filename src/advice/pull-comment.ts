@@ -2,7 +2,7 @@ import { commitLink, dashboardLink, quietIssueLink, runLink } from '../issues/te
 import { code, commandFence, isInert } from '../issues/text/inert.js';
 import type { TextOptions } from '../issues/text/options.js';
 import { bullets, clauses, count, lines, paragraphs, words } from '../model/phrases.js';
-import type { PullFailure, PullJob, PullReport } from './pull-report.js';
+import { howToGive, type PullFailure, type PullJob, type PullReport } from './pull-report.js';
 
 const MAX_JOBS = 12;
 const MAX_FAILURES_A_JOB = 4;
@@ -57,7 +57,7 @@ function summarise({ failed, passed, head, repo }: PullReport): string {
   return known === 0 ? `${failing}.` : `${failing}, ${known} of them only from causes that are known without this PR.`;
 }
 
-/** Our one comment on a PR. It shows the `/test` lines and never runs them. */
+/** Our one comment on a PR. It shows the commands that rerun jobs, and never runs them. */
 export function renderPullComment(report: PullReport, options: TextOptions): string {
   const urgentFirst = report.failed.toSorted(
     (a, b) => Number(b.advice === 'investigate') - Number(a.advice === 'investigate'),
@@ -75,7 +75,7 @@ export function renderPullComment(report: PullReport, options: TextOptions): str
     summarise(report),
     ...urgentFirst.slice(0, MAX_JOBS).map((job) => describeJob(job, options)),
     urgentFirst.length > MAX_JOBS && `And ${count(urgentFirst.length - MAX_JOBS, 'more job')}.`,
-    commands.length > 0 && `To rerun the jobs that only flaked, comment:\n\n${commandFence(commands)}`,
+    commands.length > 0 && `To rerun the jobs that only flaked, ${howToGive(commands)}:\n\n${commandFence(commands)}`,
     `<sub>${footer}</sub>`,
   );
 }

@@ -34,7 +34,7 @@ export type PullJob = {
   job: string;
   run: RunRef;
   advice: PullAdvice;
-  /** The Prow command that runs it again. */
+  /** The command that runs it again. */
   command: string;
   /** Those that need a person come first. Empty after a merge conflict. */
   failures: PullFailure[];
@@ -156,4 +156,12 @@ export function buildPullReport(evidence: PullEvidence): PullReport {
     failed,
     retest: [...new Set(failed.filter(({ advice }) => advice === 'retest').map(({ command }) => command))],
   };
+}
+
+/** Completes "To rerun…, ". A repo may have both Prow, which takes comments, and Actions, which has a button. */
+export function howToGive(commands: string[]): string {
+  const comments = commands.filter((command) => command.startsWith('/')).length;
+  if (comments === commands.length) return 'comment';
+  const onActions = 'press “Re-run failed jobs” on the run’s page, or run';
+  return comments === 0 ? onActions : `comment the lines that start with a slash. For the others, ${onActions}`;
 }

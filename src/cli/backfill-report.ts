@@ -13,7 +13,12 @@ function timeLeft({ done, total }: Progress, elapsedMs: number): string {
 }
 
 /** A bar that is redrawn in place on a terminal, and an occasional plain line anywhere else. */
-export function progressBar(stream: NodeJS.WriteStream): { show: (progress: Progress) => void; clear: () => void } {
+export function progressBar(stream: NodeJS.WriteStream): {
+  show: (progress: Progress) => void;
+  tell: (notice: string) => void;
+  clear: () => void;
+} {
+  let told = '';
   let stage: { name: string; began: number } | undefined;
   let drawnAt = Date.now();
   const clear = (): void => void (stream.isTTY && stream.write('\r\x1b[K'));
@@ -27,7 +32,13 @@ export function progressBar(stream: NodeJS.WriteStream): { show: (progress: Prog
     const label = STAGES[progress.stage];
     stream.write(stream.isTTY ? `\r${label} ${bar} ${figures}\x1b[K` : `${label}: ${figures}\n`);
   }
-  return { show, clear };
+  function tell(notice: string): void {
+    if (notice === told) return;
+    told = notice;
+    clear();
+    stream.write(`${inert(notice)}\n`);
+  }
+  return { show, tell, clear };
 }
 
 /** Failures first, since they are what needs a person. */

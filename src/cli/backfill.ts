@@ -21,15 +21,15 @@ function report({ ingested, jobs, dropped, left, unlisted }: BackfillSummary): v
   console.log(
     `${[`Ingested ${count(ingested, 'run')} of ${count(jobs, 'job')}`, ...asides.filter(Boolean)].join('; ')}.`,
   );
-  if (jobs === 0) console.error('warning: no job in the bucket matches the configuration\'s "jobs"');
+  if (jobs === 0) console.error('warning: nothing matches the configuration\'s "jobs" or "workflows"');
   for (const { job, reason } of unlisted) console.error(inert(`${job} could not be listed: ${reason}`));
   for (const line of describeLeft(left)) console.error(line);
 }
 
 async function run(context: Context, options: Options): Promise<void> {
   const { repos, retention_days } = context.config;
-  if (repos.every(({ jobs }) => jobs.length === 0)) {
-    throw new InputError('there is nothing to backfill: give a repo "jobs" in the configuration');
+  if (repos.every(({ jobs, actions }) => jobs.length === 0 && !actions)) {
+    throw new InputError('there is nothing to backfill: give a repo "jobs" or "actions" in the configuration');
   }
   const retained = context.now() - retention_days * DAY;
   const since = options.since ?? retained;
@@ -39,7 +39,9 @@ async function run(context: Context, options: Options): Promise<void> {
     );
   }
   const bar = progressBar(process.stderr);
-  const summary = await backfill(context, { ...options, since, onProgress: bar.show }).finally(bar.clear);
+  const summary = await backfill(context, { ...options, since, onProgress: bar.show, onNotice: bar.tell }).finally(
+    bar.clear,
+  );
   report(summary);
   if (summary.interrupted) throw new Error('interrupted; run the same command again to go on');
   if (summary.unlisted.length > 0 || summary.left.some(({ failed }) => failed)) {
@@ -48,7 +50,7 @@ async function run(context: Context, options: Options): Promise<void> {
 }
 
 export const command: Command = new Command('backfill')
-  .description("ingest the configured jobs' runs from the bucket; resumable, and writes nothing to GitHub")
+  .description("ingest the configured jobs' runs; resumable, and writes nothing to GitHub")
   .option('--since <time>', 'a date, a time or an age such as 14d (default: retention_days ago)', parseTime)
   .option('--concurrency <runs>', 'how many runs to read at once', wholeNumber(1, 256), DEFAULT_CONCURRENCY)
   .action((options: Options) => withContext(command, (context) => run(context, options)));

@@ -6,13 +6,14 @@ import { Command } from 'commander';
 import { parseConfig } from '../config/config.js';
 import { InputError } from '../model/errors.js';
 import { configPath, readConfigText } from '../node/config-file.js';
+import { sitesOf } from '../sources/prow/site.js';
 
 /** `main` in wrangler.toml. */
 const ENTRY = '.wrangler/flakehound.js';
 const WORKER = fileURLToPath(new URL('../worker/with-config.js', import.meta.url));
 
 function requireDeployable(text: string, source: string): void {
-  if (parseConfig(text, source).prow.bucket.startsWith('file:')) {
+  if (sitesOf(parseConfig(text, source)).some(({ prow }) => prow.bucket.startsWith('file:'))) {
     throw new InputError(`${source}: prow.bucket must be gs://BUCKET, since a Worker cannot read a local copy`);
   }
 }

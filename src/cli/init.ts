@@ -15,8 +15,10 @@ import {
   wranglerVersion,
   writeKeepingCopy,
 } from '../node/project-files.js';
+import { ActionsApi } from '../sources/actions/api.js';
+import { parseActionsUrl } from '../sources/actions/urls.js';
 import { parseRunUrl } from '../sources/prow/urls.js';
-import { type Proposal, proposeConfig } from '../tasks/init.js';
+import { type Proposal, proposeActionsConfig, proposeConfig } from '../tasks/init.js';
 import { columns, indent } from './terminal.js';
 
 type Options = { config?: string; force?: boolean; print?: boolean; worker?: boolean; repo?: string; prowUrl?: string };
@@ -59,14 +61,20 @@ async function writeWorkerFiles(configFile: string, force: boolean): Promise<voi
 }
 
 async function propose(url: string, { repo, prowUrl }: Options): Promise<Proposal> {
+  const env = readEnvironment(process.env);
+  const onActions = parseActionsUrl(url);
+  if (onActions) return proposeActionsConfig(new ActionsApi(env, onActions.repo, Date.now), onActions.runId);
   const address = parseRunUrl(url);
-  const bucket = await openGcsBucket(address.bucket, readEnvironment(process.env));
+  const bucket = await openGcsBucket(address.bucket, env);
   return proposeConfig(bucket, { url, address, repo, prowUrl });
 }
 
 export const command = new Command('init')
   .description('write a configuration from the URL of one run')
-  .argument('<prow-url>', "any run of the project's jobs, such as https://prow.k8s.io/view/gs/BUCKET/logs/JOB/ID")
+  .argument(
+    '<url>',
+    "any run of the project's jobs, on Prow (…/view/gs/BUCKET/logs/JOB/ID) or Actions (…/actions/runs/ID)",
+  )
   .addOption(new Option('--worker', 'also write what `wrangler deploy` needs, in this folder').conflicts('print'))
   .option('--force', 'replace existing files, keeping a copy of each')
   .option('--print', 'print the configuration, and write no file')

@@ -1,9 +1,9 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { describeError, InputError } from '../model/errors.js';
-import { type Config, configSchema, type RepoConfig } from './schema.js';
+import { type Config, configSchema, type ProwConfig, type RepoConfig } from './schema.js';
 
-export type { Config, IssuesConfig, RepoConfig } from './schema.js';
+export type { ActionsConfig, Config, IssuesConfig, ProwConfig, RepoConfig } from './schema.js';
 
 function describeIssue(issue: z.core.$ZodIssue): string[] {
   if (issue.code === 'unrecognized_keys') {
@@ -39,4 +39,9 @@ export function findRepo(config: Pick<Config, 'repos'>, name: string): RepoConfi
 /** The repository that holds a repo's issues. */
 export function trackerOf(repo: RepoConfig): string {
   return repo.issues.repo ?? repo.repo;
+}
+
+/** The Prow that tests a repo. The one at the top is the default, but not for a repo that lists only workflows. */
+export function prowOf(config: Config, repo: RepoConfig): ProwConfig | undefined {
+  return repo.prow ?? (repo.actions && repo.jobs.length === 0 ? undefined : config.prow);
 }

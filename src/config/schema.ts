@@ -20,6 +20,20 @@ const pattern = z
     }
   });
 
+const GITHUB_ISSUE = /^https?:\/\/(?:www\.)?github\.com\/([\w.-]+\/[\w.-]+)\/issues\/(\d{1,9})(?:[/?#]|$)/i;
+const BAD_ISSUE = 'must be a number, owner/name#1 or an http(s) URL';
+
+/** A number, or else a URL. */
+const issueReference = z.union([z.int32().positive(), z.string()], BAD_ISSUE).transform((given, context) => {
+  if (typeof given === 'number') return given;
+  const [, repo, number] =
+    GITHUB_ISSUE.exec(given.trim()) ?? /^([\w.-]+\/[\w.-]+)?#([1-9]\d{0,8})$/.exec(given.trim()) ?? [];
+  if (number) return repo ? `https://github.com/${repo}/issues/${number}` : Number(number);
+  if (/^https?:\/\/\S{1,400}$/i.test(given.trim()) && URL.canParse(given)) return new URL(given).href;
+  context.addIssue({ code: 'custom', message: BAD_ISSUE });
+  return z.NEVER;
+});
+
 const rule = z
   .strictObject({
     name: pattern.optional(),
@@ -28,7 +42,7 @@ const rule = z
     pr: z.int().positive().optional(),
     ignore: z.literal(true).optional(),
     apart: z.literal(true).optional(),
-    issue: z.int().positive().optional(),
+    issue: issueReference.optional(),
   })
   .refine(({ name, message, job, pr }) => name ?? message ?? job ?? pr, 'needs one of name, message, job or pr')
   .refine(
@@ -60,13 +74,6 @@ const issues = z.strictObject({
   former_accounts: z.array(z.string().min(1)).default([]),
 });
 
-const repo = z.strictObject({
-  repo: repoName,
-  jobs: z.array(z.string().regex(/^[^/\s]+$/, 'must be a job name or glob, with no slash or space')).default([]),
-  issues: issues.prefault({}),
-  rules: z.array(rule).default([]),
-});
-
 const prow = z.strictObject({
   url: webAddress,
   bucket: z
@@ -81,10 +88,41 @@ const prow = z.strictObject({
   artifacts_url: webAddress.optional(),
 });
 
-export const configSchema = z.strictObject({
-  prow,
+/** People copy a workflow's whole path. */
+const workflow = z
+  .string()
+  .transform((glob) => glob.replace(/^(!?)\.github\/workflows\//, '$1'))
+  .refine((glob) => /^[^/]+(?:\.ya?ml|[*}])$/.test(glob), "must be a workflow's file name or a glob, such as e2e.yml");
+
+const actions = z.strictObject({
+  workflows: z.array(workflow).min(1),
+  branches: z.array(z.string().min(1)).default(['main', 'master', 'release*', 'release/**']),
+});
+
+const repo = z.strictObject({
+  repo: repoName,
+  jobs: z.array(z.string().regex(/^[^/\s]+$/, 'must be a job name or glob, with no slash or space')).default([]),
+  prow: prow.optional(),
+  actions: actions.optional(),
+  upstream: repoName.optional(),
+  issues: issues.prefault({}),
+  rules: z.array(rule).default([]),
+});
+
+/** An issue of the repo's own tracker is the same issue, however a rule spells it. */
+function withOwnIssuesByNumber(given: z.output<typeof repo>): z.output<typeof repo> {
+  const tracker = (given.issues.repo ?? given.repo).toLowerCase();
+  const rules = given.rules.map((each) => {
+    const [, name, number] = (each.action === 'issue' && GITHUB_ISSUE.exec(String(each.issue))) || [];
+    return name?.toLowerCase() === tracker ? { ...each, issue: Number(number) } : each;
+  });
+  return { ...given, rules };
+}
+
+const file = z.strictObject({
+  prow: prow.optional(),
   repos: z
-    .array(repo)
+    .array(repo.transform(withOwnIssuesByNumber))
     .min(1)
     .refine((all) => new Set(all.map((each) => each.repo.toLowerCase())).size === all.length, 'lists a repo twice'),
   dashboard_url: webAddress.optional(),
@@ -93,6 +131,22 @@ export const configSchema = z.strictObject({
   retention_days: z.int().min(45).default(90),
 });
 
+export const configSchema = file.superRefine((config, context) => {
+  for (const [index, { repo, prow, actions, jobs, upstream }] of config.repos.entries()) {
+    const refuse = (key: string, message: string): void =>
+      context.addIssue({ code: 'custom', path: ['repos', index, key], message });
+    if (!(prow ?? config.prow) && (!actions || jobs.length > 0)) {
+      refuse(
+        'prow',
+        `is required, here or at the top, ${actions ? 'for its "jobs"' : 'unless the repo has "actions"'}`,
+      );
+    }
+    if (upstream?.toLowerCase() === repo.toLowerCase()) refuse('upstream', 'must be another repo');
+  }
+});
+
+export type ProwConfig = z.output<typeof prow>;
+export type ActionsConfig = z.output<typeof actions>;
 export type Config = z.output<typeof configSchema>;
 export type RepoConfig = Config['repos'][number];
 export type IssuesConfig = RepoConfig['issues'];

@@ -8,10 +8,18 @@ import { createRequest, nextPageIn, type Request, STOP_AT_DOWNLOAD } from './tra
 
 const MAX_PAGES = 30;
 
-export type Page<Data> = { data: Data; next: string | null };
+export type Page<Data> = { data: Data; next: string | null; etag?: string | undefined };
 
 /** `path` is below the API's root. `needs` names a permission: `issues=read`. */
-type Call<Data> = { path: string; needs: string; schema: z.ZodType<Data>; body?: object; isDownload?: true };
+type Call<Data> = {
+  path: string;
+  needs: string;
+  schema: z.ZodType<Data>;
+  body?: object;
+  isDownload?: true;
+  /** An earlier answer, which is given again if it still holds. That costs nothing of the rate limit. */
+  earlier?: Page<Data> | undefined;
+};
 
 const allowance = z
   .object({
@@ -110,19 +118,28 @@ export class GitHub {
     return pRetry(() => this.#send(method, call), { retries: 1, minTimeout: 50, shouldRetry });
   }
 
-  async #send<Data>(method: string, { path, needs, schema, body, isDownload }: Call<Data>): Promise<Page<Data>> {
+  async #send<Data>(
+    method: string,
+    { path, needs, schema, body, isDownload, earlier }: Call<Data>,
+  ): Promise<Page<Data>> {
     const name = `${method} ${new URL(path, this.#baseUrl).pathname}`;
-    const headers = { authorization: `Bearer ${await this.#credentials.token()}` };
+    const headers = {
+      authorization: `Bearer ${await this.#credentials.token()}`,
+      ...(earlier?.etag && { 'if-none-match': earlier.etag }),
+    };
     this.requests++;
     const options = { headers, data: body, ...(isDownload && { request: STOP_AT_DOWNLOAD }) };
     const response = await this.#request(`${method} ${path}`, options).catch((cause: unknown) => {
       const error = explainFailure(cause, name, needs, this.#now());
+      if (earlier && error.status === 304) return { earlier };
       if (error.trouble === 'credentials' || error.trouble === 'permission') this.#credentials.forget();
       throw error;
     });
+    if ('earlier' in response) return response.earlier;
     this.allowance = allowance.safeParse(response.headers).data ?? this.allowance;
     const parsed = schema.safeParse(isDownload ? response.headers.location : response.data);
     if (!parsed.success) throw new GitHubError('unavailable', `GitHub's answer to ${name} is cut or malformed`);
-    return { data: parsed.data, next: nextPageIn(response.headers.link, this.#baseUrl) };
+    const { link, etag } = response.headers;
+    return { data: parsed.data, next: nextPageIn(link, this.#baseUrl), etag };
   }
 }

@@ -1,4 +1,4 @@
-import type { RunRef } from '../model/run.js';
+import { isSameCheckout, type RunRef } from '../model/run.js';
 import { DAY, type Instant } from '../model/time.js';
 
 /** What one run shows about one flake. A run that shows nothing, such as a failure of another cause, is left out. */
@@ -92,7 +92,7 @@ export function seriesWhereShown(executions: readonly Execution[]): Map<string, 
 }
 
 export function onSameBase(a: Execution, b: Execution): boolean {
-  return a.run.base !== null && a.run.base === b.run.base;
+  return (a.run.base !== null && a.run.base === b.run.base) || isSameCheckout(a.run, b.run);
 }
 
 export const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);

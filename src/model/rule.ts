@@ -12,6 +12,6 @@ export type Rule = {
   | { action: 'ignore' }
   /** Matching failures never share a flake with others. */
   | { action: 'apart' }
-  /** Matching failures form one flake, which this issue covers. */
-  | { action: 'issue'; issue: number }
+  /** Matching failures form one flake, which this issue covers: a number in the repo's own tracker, or else a URL. */
+  | { action: 'issue'; issue: number | string }
 );

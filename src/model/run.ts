@@ -82,3 +82,9 @@ export type RunRecord = Omit<RunRef, 'id'> & {
   access: Access;
   failures: RunFailure[];
 };
+
+/** Whether both are jobs of one Actions run, whose every attempt checks out the same commit, be it known or not. */
+export function isSameCheckout(a: SourcedRun, b: SourcedRun): boolean {
+  const runOf = ({ path }: SourcedRun): string => path.replace(/\/job\/\d+$/, '');
+  return a.source.startsWith('actions:') && a.source === b.source && runOf(a) === runOf(b);
+}

@@ -9,8 +9,15 @@ export type Feed = { name: string; repo: string; place: string };
 export type ListedRun = RunAddress & { startedAt: Instant | null };
 
 /** With a `cursor`, from an earlier listing of the feed, only what may be new is asked for. Else all runs `since`. */
-export type ListRequest = { since: Instant; cursor: string | null; now: Instant };
-export type Listing = { runs: ListedRun[]; cursor: string | null };
+export type ListRequest = {
+  since: Instant;
+  cursor: string | null;
+  /** Without a `cursor`: that of an earlier listing, whose runs are all recorded and may be left out. */
+  earlier?: string | null;
+  now: Instant;
+};
+/** `left` is set by a source that lists in instalments. While it is above 0, ask again with this cursor as `earlier`. */
+export type Listing = { runs: ListedRun[]; cursor: string | null; left?: number };
 
 /** A command that reads history is not `patient`: it waits for files only if the run ended just now. */
 export type InspectRequest = { now: Instant; hintedAt: Instant; patient: boolean };
@@ -18,7 +25,7 @@ export type InspectRequest = { now: Instant; hintedAt: Instant; patient: boolean
 /** `name` is relative to its run. */
 export type RunFile = { name: string; size: number };
 
-/** A finished run of a configured repo, of which no log or report has been read yet. */
+/** A finished run of a configured repo, whose logs and reports need not have been read yet. */
 export type ReadyRun = {
   facts: RunFacts;
   /** Its JUnit files, so far as their sizes are known without reading them. */
@@ -29,7 +36,7 @@ export type ReadyRun = {
 
 export type Inspection =
   | ({ is: 'ready' } & ReadyRun)
-  /** It is running or uploading, or the source must not be asked for a while. That is no failed attempt. */
+  /** It is running or uploading. That is no failed attempt. */
   | { is: 'awaited'; reason: string; delayMs: number; facts?: RunFacts | undefined }
   /** `lost`: there is nothing to read, and never will be. `foreign`: the configuration has no place for it. */
   | { is: 'lost' | 'foreign'; reason: string };
@@ -70,6 +77,18 @@ export type RunSource = {
 /** A fault of the network or of a source that may well be gone in a moment. */
 export class TransientError extends Error {
   override name = 'TransientError';
+}
+
+/** A source must not be asked for a while. That is no failure. */
+export class RateLimitError extends Error {
+  override name = 'RateLimitError';
+
+  constructor(
+    message: string,
+    readonly waitMs: number,
+  ) {
+    super(message);
+  }
 }
 
 /** A source will give the same answer until a person mends the credentials or the configuration. */

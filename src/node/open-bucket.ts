@@ -8,6 +8,7 @@ import { InputError } from '../model/errors.js';
 import type { RunSource } from '../model/source.js';
 import { sourcesFor } from '../sources/index.js';
 import type { Bucket } from '../sources/prow/bucket.js';
+import { type Site, sitesOf } from '../sources/prow/site.js';
 import { watchDownloads } from './download-sockets.js';
 import { localBucket } from './local-bucket.js';
 
@@ -23,8 +24,8 @@ function folderOf(url: string): string {
   return url.startsWith('file:///') ? fileURLToPath(url) : resolve(percentDecode(url.slice('file://'.length)));
 }
 
-export async function openBucket(config: Config, env: Environment): Promise<Bucket> {
-  const { bucket } = config.prow;
+export async function openBucket({ prow }: Pick<Site, 'prow'>, env: Environment): Promise<Bucket> {
+  const { bucket } = prow;
   if (bucket.startsWith('gs://')) return openGcsBucket(bucket.slice('gs://'.length), env);
   const folder = folderOf(bucket);
   const found = await stat(folder).catch(() => null);
@@ -33,6 +34,7 @@ export async function openBucket(config: Config, env: Environment): Promise<Buck
 }
 
 export async function openSources(config: Config, env: Environment): Promise<RunSource[]> {
-  const bucket = await openBucket(config, env);
-  return sourcesFor(config, env, () => bucket);
+  const buckets = new Map<string, Bucket>();
+  for (const site of sitesOf(config)) buckets.set(site.prow.bucket, await openBucket(site, env));
+  return sourcesFor(config, env, (url) => buckets.get(url) as Bucket);
 }

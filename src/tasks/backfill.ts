@@ -1,9 +1,10 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
-import { RefusedError, type RunSource } from '../model/source.js';
+import { count, minute } from '../model/phrases.js';
+import { type Listing, RateLimitError, RefusedError, type RunSource } from '../model/source.js';
 import { type Instant, SECOND } from '../model/time.js';
 import { claimDueRuns, type OwedRun } from '../store/runs/pending.js';
 import { type IngestResult, ingestRun } from './ingest.js';
@@ -31,6 +32,9 @@ type NamedRun = { id: number; job: string; build: string };
 type Options = {
   concurrency?: number;
   onProgress?: (progress: Progress) => void;
+  /** Tells of what the progress cannot show, such as a pause. The same notice may come several times. */
+  onNotice?: (notice: string) => void;
+  wait?: (ms: number) => Promise<void>;
   /** Called once for each run, with how its last attempt ended. */
   onResult?: (run: NamedRun, result: IngestResult) => void;
 };
@@ -39,6 +43,21 @@ type Options = {
 function persist<Result>({ signal }: Context, work: () => Promise<Result>): Promise<Result> {
   const shouldRetry = (error: Error): boolean => !signal?.aborted && !(error instanceof RefusedError);
   return pRetry(work, { retries: 6, minTimeout: SECOND / 2, maxTimeout: 8 * SECOND, shouldRetry });
+}
+
+/** Waits out a source's rate limit, however long that takes. */
+async function patiently<Result>(context: Context, options: Options, work: () => Promise<Result>): Promise<Result> {
+  const { signal } = context;
+  const { onNotice, wait = (ms) => setTimeout(ms, undefined, { signal }) } = options;
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof RateLimitError)) throw error;
+      onNotice?.(`Waiting for the rate limit until ${minute(context.now() + error.waitMs)} UTC.`);
+      await wait(Math.max(error.waitMs, SECOND));
+    }
+  }
 }
 
 /** Stops starting work at shutdown or at the first error, and lets the work under way finish. */
@@ -55,7 +74,8 @@ async function forEach<Item>(
     if (errors.length === 0 && !context.signal?.aborted) await work(item).catch((error) => errors.push(error));
   };
   await pMap(items, guarded, { concurrency });
-  if (errors.length > 0) throw errors[0];
+  // A wait that the shutdown cut short is no error.
+  if (errors.length > 0 && !context.signal?.aborted) throw errors[0];
 }
 
 /** Ingests these runs now. What fails stays pending, for the sweep. */
@@ -65,7 +85,11 @@ export async function ingestNow(context: Context, runs: NamedRun[], options: Opt
   const left: LeftRun[] = [];
   let done = 0;
   await forEach(context, runs, concurrency, async (run) => {
-    const result = await persist(context, () => ingestRun(context, run.id, { forced: true }));
+    const result = await patiently(context, options, async () => {
+      const tried = await persist(context, () => ingestRun(context, run.id, { forced: true }));
+      if (tried.outcome === 'later' && tried.isRateLimited) throw new RateLimitError(tried.reason, tried.delayMs);
+      return tried;
+    });
     if (result.outcome === 'ingested' || result.outcome === 'dropped') counts[result.outcome]++;
     if (result.outcome === 'later' || result.outcome === 'abandoned') {
       const state = result.outcome === 'later' ? 'pending' : 'abandoned';
@@ -93,13 +117,20 @@ export async function backfill(context: Context, options: Options & { since: Ins
   const { since, onProgress } = options;
   const jobs: { source: RunSource; job: string }[] = [];
   for (const source of context.sources) {
-    jobs.push(...(await persist(context, () => discoverFeeds(context, source))).map((job) => ({ source, job })));
+    const feeds = await persist(context, () => patiently(context, options, () => discoverFeeds(context, source)));
+    jobs.push(...feeds.map((job) => ({ source, job })));
   }
   const unlisted: BackfillSummary['unlisted'] = [];
   const found: OwedRun[][] = [];
   await forEach(context, jobs, JOBS_AT_ONCE, async ({ source, job }) => {
+    const ask = async (list: () => Promise<Listing>): Promise<Listing> => {
+      context.signal?.throwIfAborted();
+      const listing = await patiently(context, options, list);
+      if (listing.left) options.onNotice?.(`Listing ${job}: ${count(listing.left, 'run')} to go.`);
+      return listing;
+    };
     try {
-      found.push(await persist(context, () => owedRunsSince(context, source, job, since)));
+      found.push(await persist(context, () => owedRunsSince(context, source, job, since, ask)));
     } catch (error) {
       unlisted.push({ job, reason: describeError(error) });
     }

@@ -4,6 +4,7 @@ import { storable } from '../extract/clean-text.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { Logger } from '../model/log.js';
 import type { RunFacts } from '../model/run.js';
+import { RateLimitError } from '../model/source.js';
 import { HOUR, SECOND } from '../model/time.js';
 import { ensureRepo, recordAccess } from '../store/repos.js';
 import {
@@ -21,7 +22,7 @@ import { scopeOf } from './scope.js';
 export type IngestResult =
   | { outcome: 'ingested'; repo: string }
   /** `failed`: an attempt went wrong. Otherwise the run's files are still to come. */
-  | { outcome: 'later'; delayMs: number; reason: string; failed: boolean }
+  | { outcome: 'later'; delayMs: number; reason: string; failed: boolean; isRateLimited?: true }
   | { outcome: 'abandoned'; reason: string; failed: boolean }
   | { outcome: 'dropped' | 'skipped'; reason: string };
 
@@ -91,6 +92,11 @@ async function attemptRun(context: Context, attempt: Attempt, forced: boolean): 
   try {
     return await readAndStore(context, attempt, !forced);
   } catch (error) {
+    if (error instanceof RateLimitError) {
+      const next = { reason: error.message, dueAt: context.now() + error.waitMs, attempts: 0 };
+      const result = await postpone(context, attempt, next);
+      return result.outcome === 'later' ? { ...result, isRateLimited: true } : result;
+    }
     // A run that the database refuses is a failed attempt too. If the database is gone, noting that throws.
     const reason = storable(describeError(error), MAX_REASON_LENGTH);
     const attempts = attempt.failedBefore + 1;

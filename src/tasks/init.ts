@@ -1,6 +1,8 @@
 import { parseConfig } from '../config/config.js';
 import { InputError } from '../model/errors.js';
 import type { RunAddress } from '../model/run.js';
+import type { ActionsApi } from '../sources/actions/api.js';
+import { jobsOfRun } from '../sources/actions/listing.js';
 import { type Bucket, readText } from '../sources/prow/bucket.js';
 import type { ProwFacts } from '../sources/prow/facts.js';
 import { inspectRun } from '../sources/prow/inspect-run.js';
@@ -74,4 +76,22 @@ export async function proposeConfig(bucket: Bucket, request: InitRequest): Promi
   ].join('\n');
   parseConfig(text, 'the configuration made from this run');
   return { text, repo, jobs: [...new Set(matches.flatMap(({ jobs }) => jobs))] };
+}
+
+/** A configuration for the workflow of one run on GitHub Actions. */
+export async function proposeActionsConfig(api: ActionsApi, runId: number): Promise<Proposal> {
+  const { repo } = api;
+  const run = await api.run(runId);
+  if (!run)
+    throw new InputError(`${repo} has no run ${runId}; it may have expired, or be hidden from these credentials`);
+  const text = [
+    '# Every key is described in docs/configuration.md.',
+    'repos:',
+    `  - ${setting('repo', repo)}`,
+    '    actions:',
+    `      ${setting('workflows', [run.workflow])}`,
+    ISSUES_SECTION,
+  ].join('\n');
+  parseConfig(text, 'the configuration made from this run');
+  return { text, repo, jobs: [...new Set((await jobsOfRun(api, run)).map(({ job }) => job))] };
 }

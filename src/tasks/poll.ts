@@ -1,5 +1,5 @@
 import type { Context } from '../context.js';
-import type { ListedRun, RunSource } from '../model/source.js';
+import type { ListedRun, Listing, RunSource } from '../model/source.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { claimChore } from '../store/chores.js';
 import { type OwedRun, reclaimRuns } from '../store/runs/pending.js';
@@ -8,6 +8,7 @@ import {
   findFeed,
   listFeeds,
   markAsked,
+  recordInstalment,
   recordListing,
   recordRuns,
   recordSearch,
@@ -60,18 +61,29 @@ function record(context: Context, feed: FeedKey, listed: ListedRun[], estimate: 
   return recordRuns(context.db, feed, found, scopeOf(context.config), now);
 }
 
-/** Records all of a feed's runs that started since then. Returns those that are not ingested, as pending. */
+/**
+ * Records all of a feed's runs that started since then. Returns those that are not ingested, as pending.
+ * Each instalment is fetched through `ask`.
+ */
 export async function owedRunsSince(
   context: Context,
   source: RunSource,
   name: string,
   since: Instant,
+  ask = (list: () => Promise<Listing>): Promise<Listing> => list(),
 ): Promise<OwedRun[]> {
   const now = context.now();
   const feed = await findFeed(context.db, { source: source.id, name });
   if (!feed) return [];
-  const { runs } = await source.list(feed, { since, cursor: null, now });
-  await record(context, feed, runs, since);
+  let runs: ListedRun[] = [];
+  let listing: Listing | undefined;
+  do {
+    const earlier = listing?.cursor;
+    listing = await ask(() => source.list(feed, { since, cursor: null, earlier, now }));
+    await record(context, feed, listing.runs, since);
+    runs = runs.concat(listing.runs);
+  } while (listing.left);
+  if (listing.left === 0) await recordInstalment(context.db, feed, listing.cursor);
   await recordListing(context.db, feed, { since, until: now });
   return reclaimRuns(context.db, source.id, runs, now);
 }
@@ -91,8 +103,10 @@ export async function pollFeed(context: Context, source: RunSource, name: string
   const since = Math.max(Math.min(now - LOOKBACK, (listedUntil ?? now) - DAY), retained);
   const isRoutine = feed.cursor !== null && polledAt !== null && Math.floor(polledAt / DAY) === Math.floor(now / DAY);
 
-  const { runs, cursor } = await source.list(feed, { since, cursor: isRoutine ? feed.cursor : null, now });
+  const request = { since, now, cursor: isRoutine ? feed.cursor : null, earlier: feed.cursor };
+  const { runs, cursor, left } = await source.list(feed, request);
   const ids = await record(context, feed, runs, isRoutine ? now : since);
-  await recordListing(context.db, feed, { since: isRoutine ? polledAt : since, until: now, cursor });
+  if (left) await recordInstalment(context.db, feed, cursor);
+  else await recordListing(context.db, feed, { since: isRoutine ? polledAt : since, until: now, cursor });
   return ids;
 }

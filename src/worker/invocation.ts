@@ -17,6 +17,12 @@ export type Bindings = { QUEUE: QueueBinding; FLAKEHOUND_CONFIG_YAML?: string; N
 /** Variables are fixed for an isolate's life. */
 let config: Config | undefined;
 
+function bucketNamed(url: string): string {
+  const name = /^gs:\/\/(.+)/.exec(url)?.[1];
+  if (!name) throw new InputError('prow.bucket must be gs://BUCKET: a Worker cannot read a local copy');
+  return name;
+}
+
 function openPool(url: string | undefined, proxy: string | undefined): Pool {
   if (!url) throw new InputError('DATABASE_URL is not set; run "wrangler secret put DATABASE_URL"');
   if (proxy) Object.assign(neonConfig, { wsProxy: () => proxy, useSecureWebSocket: false, pipelineConnect: false });
@@ -32,11 +38,9 @@ export async function invoke<Result>(
   work: (context: Context, queue: Queue) => Promise<Result>,
 ): Promise<Result> {
   config ??= parseConfig(bindings.FLAKEHOUND_CONFIG_YAML ?? '');
-  const bucketName = /^gs:\/\/(.+)/.exec(config.prow.bucket)?.[1];
-  if (!bucketName) throw new InputError('prow.bucket must be gs://BUCKET: a Worker cannot read a local copy');
   const env = readEnvironment(bindings);
   const log = createLogger(env.LOG_LEVEL, (entry) => console[entry.level](asJsonLine(entry)));
-  const sources = sourcesFor(config, env, () => gcsBucket(bucketName, env));
+  const sources = sourcesFor(config, env, (url) => gcsBucket(bucketNamed(url), env));
   const pool = openPool(env.DATABASE_URL, bindings.NEON_WS_PROXY);
   try {
     return await work(

@@ -33,7 +33,15 @@ test.each([
 });
 
 test.each([
-  ['prow: is required', ''],
+  ['repos: is required', ''],
+  ['repos[0].prow: is required', 'repos: [{ repo: a/b }]'],
+  [
+    'is required, here or at the top, for its "jobs"',
+    'repos: [{ repo: a/b, jobs: [x], actions: { workflows: [a.yml] } }]',
+  ],
+  ["must be a workflow's file name", 'repos: [{ repo: a/b, actions: { workflows: [End to end] } }]'],
+  ['upstream: must be another repo', 'repos: [{ repo: a/b, upstream: A/B, actions: { workflows: ["*"] } }]'],
+  ['must be a number, owner/name#1', 'repos: [{ repo: a/b, rules: [{ name: x, issue: "javascript:alert(1)" }] }]'],
   ['repos[0].issues.mod: unknown key', configText({ issues: { mod: 'file' } })],
   ['repos[0].issues.mode: ', configText({ issues: { mode: 'live' } })],
   ['repos[0].issues.min_failures: ', configText({ issues: { min_failures: 0 } })],
@@ -61,4 +69,17 @@ test('a bucket that needs credentials is private unless the configuration says o
   expect(isPublic(testConfig(), {})).toBe(true);
   expect(isPublic(testConfig(), { GCS_CREDENTIALS: '{}' })).toBe(false);
   expect(isPublic(testConfig({}, { public: true }), { GCS_CREDENTIALS: '{}' })).toBe(true);
+});
+
+test.each([
+  [12, 12],
+  ['#12', 12],
+  ['A/B#12', 12],
+  ['https://github.com/a/b/issues/12#issuecomment-1', 12],
+  ['c/d#12', 'https://github.com/c/d/issues/12'],
+  ['https://issues.example.org/browse/BUG-1', 'https://issues.example.org/browse/BUG-1'],
+])("a rule's issue %s means %s", (issue, want) => {
+  const repo = { repo: 'a/b', actions: { workflows: ['.github/workflows/e2e.yml'] }, rules: [{ name: 'x', issue }] };
+  const [{ rules, actions }] = parseConfig(JSON.stringify({ repos: [repo] })).repos;
+  expect([rules[0].issue, actions.workflows]).toEqual([want, ['e2e.yml']]);
 });

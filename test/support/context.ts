@@ -33,8 +33,8 @@ export const testConfig = (repo = {}, top = {}) => parseConfig(configText(repo, 
 
 const emptyBucket = { async *list() {}, open: async () => null };
 
-export const testSources = (config = testConfig(), bucket: Bucket = emptyBucket, env = {}) =>
-  sourcesFor(config, env, () => bucket);
+export const testSources = (config = testConfig(), bucket: Bucket = emptyBucket, env = {}, now = Date.now) =>
+  sourcesFor(config, env, () => bucket, now);
 
 export type TestContext = Context & { bucket: Bucket };
 
@@ -52,6 +52,6 @@ export function testContext(parts: Pick<Context, 'db'> & Partial<TestContext>): 
     ...parts,
   } as TestContext;
   if (parts.sources && !parts.bucket) return context;
-  const get = () => testSources(context.config, context.bucket, context.env);
+  const get = () => testSources(context.config, context.bucket, context.env, context.now);
   return Object.defineProperty(context, 'sources', { get, enumerable: true });
 }

@@ -21,6 +21,8 @@ export type JobSpec = {
   annotations?: string[];
   artifacts?: ArtifactSpec[];
   minutes?: number;
+  /** How many minutes it waits for other jobs. */
+  after?: number;
 };
 
 export type PullSpec = { number: number; owner: string; branch: string; sha: string; base?: string; closedAt?: number };
@@ -99,7 +101,7 @@ export function createActionsState() {
   const pulls: (PullSpec & { createdAt: number })[] = [];
 
   function execute(run: FakeRun, spec: JobSpec) {
-    const startedAt = run.startedAt + 5 * SECOND;
+    const startedAt = run.startedAt + 5 * SECOND + (spec.after ?? 0) * MINUTE;
     const completedAt = startedAt + (spec.minutes ?? 10) * MINUTE;
     const artifacts = (spec.artifacts ?? []).map((each) => ({ ...each, id: ++lastId, createdAt: completedAt - 8000 }));
     run.artifacts.unshift(...artifacts);

@@ -3,11 +3,13 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { serve } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
+import { etag } from 'hono/etag';
 import { HTTPException } from 'hono/http-exception';
 import { commit, createActionsState, type FakeJob, type FakeRun } from './fake-actions-state.js';
 
 type Settings = {
   permissions: string[];
+  isPrivate: boolean;
   /** Requests in each window. */
   rateLimit: number;
   windowMs: number;
@@ -53,6 +55,9 @@ function pageOf<Item>(c: Context, items: Item[]) {
   return items.slice((page - 1) * size, page * size);
 }
 
+const conclusionOf = ({ jobs, attempt }: FakeRun) =>
+  jobs.some((job) => job.attempt === attempt && job.conclusion === 'failure') ? 'failure' : 'success';
+
 function showJob(run: FakeRun, job: FakeJob) {
   const isRunning = run.running && job.attempt === run.attempt;
   const step = (name: string, conclusion: string | undefined, from: number, to: number) => ({
@@ -79,6 +84,7 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
   const state = createActionsState();
   const settings: Settings = {
     permissions: ['actions', 'checks', 'pull_requests'],
+    isPrivate: false,
     rateLimit: 50_000,
     windowMs: 3_600_000,
     honoursRanges: true,
@@ -87,7 +93,7 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
     isIndexed: () => true,
     ...overrides,
   };
-  const seen = { requests: [] as string[], overLimit: 0, leakedTokens: 0, bytesServed: 0 };
+  const seen = { requests: [] as string[], charged: 0, overLimit: 0, leakedTokens: 0, bytesServed: 0 };
 
   const signed: { body: Uint8Array; type: string; uses: number }[] = [];
   const storage = await listen(
@@ -108,6 +114,8 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
   const showRun = (run: FakeRun) => ({
     ...{ id: run.id, name: 'Tests', path: `.github/workflows/${run.workflow}`, event: run.event },
     status: run.running ? 'in_progress' : 'completed',
+    conclusion: run.running ? null : conclusionOf(run),
+    repository: { full_name: repo, private: settings.isPrivate },
     run_attempt: run.attempt,
     head_sha: run.pull?.sha ?? run.sha ?? commit(run.id),
     head_branch: run.pull?.branch ?? run.branch ?? 'main',
@@ -145,11 +153,14 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
       refuse(403, 'API rate limit exceeded', headers);
     }
     await next();
+    if (c.res.status === 304) window.used--;
+    else seen.charged++;
     for (const [name, value] of Object.entries(headers)) c.header(name, value);
   });
 
   const routes = app.basePath(`/repos/${repo}`);
   routes.use('/actions/*', (_, next) => need('actions') ?? next());
+  routes.use('/actions/*', etag());
   routes.get('/actions/workflows', (c) => {
     const files = [...new Set(state.runs.map(({ workflow }) => workflow))];
     const workflows = pageOf(c, files).map((file) => ({ path: `.github/workflows/${file}`, state: 'active' }));

@@ -8,8 +8,8 @@ import { useService } from './render.js';
 
 /** The morning page of an installation that has read no run. */
 export const Welcome: FC<{ freshness: Freshness; origin: string }> = ({ freshness, origin }) => {
-  const { prow, repos } = useService().config;
-  const unpolled = repos.filter(({ jobs }) => jobs.length === 0).map(({ repo }) => repo);
+  const { repos } = useService().config;
+  const unpolled = repos.filter(({ jobs, actions }) => jobs.length === 0 && !actions).map(({ repo }) => repo);
   return (
     <Layout title="No runs yet" area="/">
       <Heading title="No runs yet">
@@ -18,8 +18,7 @@ export const Welcome: FC<{ freshness: Freshness; origin: string }> = ({ freshnes
           {listOf(
             repos.map(({ repo }) => repo),
             3,
-          )}{' '}
-          in <code>{prow.bucket}</code>
+          )}
         </span>
         <FreshnessLine freshness={freshness} />
       </Heading>
@@ -35,7 +34,7 @@ export const Welcome: FC<{ freshness: Freshness; origin: string }> = ({ freshnes
       <ol class="card rows guide">
         <li>
           <h2>1. Check the set-up</h2>
-          <p>This tries the bucket, the jobs, the database and GitHub, and says how to mend what fails.</p>
+          <p>This tries the sources of runs, the jobs, the database and GitHub, and says how to mend what fails.</p>
           <pre>flakehound doctor</pre>
         </li>
         <li>

@@ -3,6 +3,8 @@ import { Hono } from 'hono';
 import { z } from 'zod';
 import { findRepo, trackerOf } from '../../config/config.js';
 import { InputError } from '../../model/errors.js';
+import { kindOf, RateLimitError, type RunSource, sourcesOfRepo } from '../../model/source.js';
+import { workflowFile } from '../../sources/actions/urls.js';
 import { runUrlOfStatus } from '../../sources/prow/events.js';
 import { noteIssueEvent } from '../../tasks/sync-issues.js';
 import { settleWork } from '../../tasks/work.js';
@@ -15,6 +17,10 @@ type Services = AppEnv['Bindings'];
 
 const fromRepo = z.object({ repository: z.object({ full_name: z.string() }) });
 const issueEvent = fromRepo.extend({ issue: z.object({ number: z.int32(), pull_request: z.unknown().optional() }) });
+const workflowRunEvent = fromRepo.extend({
+  action: z.string(),
+  workflow_run: z.object({ id: z.int().positive(), path: z.string().optional() }),
+});
 
 /** In line: WebCrypto's trip to another thread costs several times the hash. */
 function verifySignature(secret: string | undefined, body: Buffer, signature: string | undefined): void {
@@ -46,6 +52,25 @@ async function onStatus({ context, accept }: Services, payload: unknown): Promis
   }
 }
 
+async function onWorkflowRun({ context, accept }: Services, payload: unknown): Promise<Response> {
+  const event = workflowRunEvent.safeParse(payload).data;
+  if (!event) throw new InputError('The event lacks repository.full_name, action or workflow_run.id.');
+  const repo = event.repository.full_name;
+  if (event.action !== 'completed') return ignored('The run has not finished.');
+  if (!findRepo(context.config, repo)?.actions) return ignored(`The repo ${repo} is not configured with "actions".`);
+  const { id, path } = event.workflow_run;
+  const workflow = path && workflowFile(path);
+  const isWatched = (source: RunSource): boolean => kindOf(source.id) === 'actions' && source.watches(workflow ?? '');
+  if (workflow && !sourcesOfRepo(context.sources, repo).some(isWatched)) return ignored(`${workflow} is not watched.`);
+  try {
+    return acceptedRun(await accept(`https://github.com/${repo}/actions/runs/${id}`));
+  } catch (error) {
+    if (error instanceof InputError) return ignored(error.message);
+    if (error instanceof RateLimitError) return ignored(`${error.message}; polling will find the run.`);
+    throw error;
+  }
+}
+
 async function onIssue({ context, queue }: Services, payload: unknown): Promise<Response> {
   const event = issueEvent.safeParse(payload).data;
   if (!event) throw new InputError('The event lacks repository.full_name or issue.number.');
@@ -69,6 +94,8 @@ export const githubWebhook = new Hono<AppEnv>().post(
     switch (event) {
       case 'status':
         return onStatus(c.env, payload);
+      case 'workflow_run':
+        return onWorkflowRun(c.env, payload);
       case 'issues':
       case 'issue_comment':
         return onIssue(c.env, payload);

@@ -10,13 +10,14 @@ import * as shapes from './shapes.js';
 /** A list that GitHub answers from its search index stops here, without a word. */
 const LIST_CAP = 1000;
 const ANSWERS_REMEMBERED = 5000;
+const PAGES_REMEMBERED = 300;
 const NEEDS = 'actions=read';
 
 /**
  * Jobs are read one by one, but share their run's facts. This outlives an `ActionsApi`, which in a Worker lasts for one
  * job, and so holds no promises.
  */
-type Memory = { budget: Budget; answers: QuickLRU<string, unknown> };
+type Memory = { budget: Budget; answers: QuickLRU<string, unknown>; lastPages: QuickLRU<string, Page<unknown>> };
 const memories = new Map<string, Memory>();
 
 const timestamp = (at: Instant): string => new Date(at).toISOString().replace(/\.\d+/, '');
@@ -28,19 +29,22 @@ export class ActionsApi {
   readonly repo: string;
   readonly #github: GitHub;
   readonly #answers: Memory['answers'];
+  readonly #lastPages: Memory['lastPages'];
   readonly #asking = new Map<string, Promise<unknown>>();
   readonly #paced: ReturnType<typeof pacer>;
 
   constructor(env: Environment, repo: string, now: () => Instant) {
-    const key = [env.GITHUB_API_URL, repo].join(' ');
+    const key = [env.GITHUB_API_URL, env.GITHUB_APP_ID, env.GITHUB_TOKEN, repo].join(' ');
     const memory = memories.get(key) ?? {
       budget: { allowance: null, pausedUntil: 0 },
       answers: new QuickLRU({ maxSize: ANSWERS_REMEMBERED }),
+      lastPages: new QuickLRU({ maxSize: PAGES_REMEMBERED }),
     };
     memories.set(key, memory);
     this.repo = repo;
     this.#github = new GitHub(env, repo, now);
     this.#answers = memory.answers;
+    this.#lastPages = memory.lastPages;
     this.#paced = pacer(this.#github, memory.budget, now);
   }
 
@@ -103,9 +107,8 @@ export class ActionsApi {
     return this.#remember(`pulls ${id}`, () => this.#get(path, z.array(shapes.pull), 'pull_requests=read'));
   }
 
-  defaultBranch(): Promise<string> {
-    const schema = z.object({ default_branch: z.string() }).transform((repo) => repo.default_branch);
-    return this.#remember('default branch', () => this.#get('', schema, 'metadata=read'));
+  repository(): Promise<shapes.Repository> {
+    return this.#remember('repository', () => this.#get('', shapes.repository, 'metadata=read'));
   }
 
   /** What GitHub noted beside a job. Null without the permission. */
@@ -129,14 +132,20 @@ export class ActionsApi {
     return `/repos/${this.repo}${path && `/${path}`}`;
   }
 
-  #get<Data>(path: string, schema: z.ZodType<Data>, needs = NEEDS): Promise<Data> {
-    return this.#paced(() => this.#github.get({ path: this.#root(path), needs, schema }));
+  async #page<Data>(path: string, schema: z.ZodType<Data>, needs = NEEDS): Promise<Page<Data>> {
+    const earlier = this.#lastPages.get(path) as Page<Data> | undefined;
+    const page = await this.#paced(() => this.#github.page({ path, needs, schema, earlier }));
+    if (page.etag) this.#lastPages.set(path, page);
+    return page;
+  }
+
+  async #get<Data>(path: string, schema: z.ZodType<Data>, needs = NEEDS): Promise<Data> {
+    return (await this.#page(this.#root(path), schema, needs)).data;
   }
 
   async *#pages<Item>(first: string, schema: z.ZodType<Item[]>): AsyncGenerator<Item[]> {
     for (let path: string | null = this.#root(first); path; ) {
-      const call = { path, needs: NEEDS, schema };
-      const page: Page<Item[]> = await this.#paced(() => this.#github.page(call));
+      const page: Page<Item[]> = await this.#page(path, schema);
       yield page.data;
       path = page.next;
     }

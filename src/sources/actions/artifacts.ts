@@ -5,7 +5,7 @@ import { possibleUploaders } from './jobs.js';
 import type { Artifact, Job } from './shapes.js';
 
 /** Each costs a request of the rate limit. */
-const MAX_ARTIFACTS = 10;
+export const MAX_ARTIFACTS = 10;
 const MAX_REPORTS = 500;
 /** Of all a job's reports, unzipped. */
 const MAX_REPORT_BYTES = 256 * 2 ** 20;

@@ -1,4 +1,4 @@
-import { type Instant, SECOND } from '../../model/time.js';
+import { type Instant, MINUTE, SECOND } from '../../model/time.js';
 import type { Artifact, Job } from './shapes.js';
 
 export type FinishedJob = Job & { startedAt: Instant; completedAt: Instant };
@@ -22,6 +22,14 @@ export function executedJobs(jobs: Job[]): FinishedJob[] {
       if (!firstAttempts.has(execution)) firstAttempts.set(execution, attempt);
       return firstAttempts.get(execution) === attempt;
     });
+}
+
+/** Many workflows end in a job that only collects the others' results. Its failure has no cause of its own. */
+export function onlyEchoesAnother(job: FinishedJob, jobs: Job[]): boolean {
+  const isEarlierFailure = ({ attempt, conclusion, completedAt }: FinishedJob): boolean =>
+    attempt === job.attempt && conclusion !== 'success' && completedAt <= job.startedAt;
+  const others = executedJobs(jobs).filter(({ id }) => id !== job.id);
+  return job.completedAt - job.startedAt < MINUTE && others.some(isEarlierFailure);
 }
 
 /** As a PR's checks show it, but by the workflow's file, which outlasts a change of title. */

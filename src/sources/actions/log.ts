@@ -10,7 +10,7 @@ const LONGEST_MARK = 160;
 /** GitHub's limit for a job. */
 const MAX_ARTIFACTS = 500;
 
-export type LogMarks = { merge: { head: string; base: string } | null; artifactIds: Set<number> };
+export type LogMarks = { merge: { head: string; base: string } | null; artifactIds: Set<number>; size: number };
 export type JobLog = LogMarks & { results: FileResults };
 
 /** Passes the bytes on, and fills `marks` on the way. */
@@ -23,6 +23,7 @@ export async function* noting(marks: LogMarks, bytes: AsyncIterable<Uint8Array>)
       if (head && base) marks.merge ??= { head, base };
       else if (marks.artifactIds.size < MAX_ARTIFACTS) marks.artifactIds.add(Number(artifactId));
     }
+    marks.size += chunk.length;
     tail = text.slice(-LONGEST_MARK);
     yield chunk;
   }
@@ -39,7 +40,7 @@ export async function openLog(
 export async function readLog(api: ActionsApi, jobId: number): Promise<JobLog | 'expired' | 'missing'> {
   const bytes = await openLog(api, jobId);
   if (typeof bytes === 'string') return bytes;
-  const marks: LogMarks = { merge: null, artifactIds: new Set() };
+  const marks: LogMarks = { merge: null, artifactIds: new Set(), size: 0 };
   const results = await extractFile(LOG_NAME, noting(marks, bytes));
   return { ...marks, results };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { workflowFile } from './urls.js';
 
 const id = z.int().positive();
 const instant = z.iso.datetime({ offset: true }).transform(Date.parse);
@@ -6,9 +7,11 @@ const maybeInstant = instant.nullable().catch(null);
 const maybeText = z.string().nullable().catch(null);
 const account = z.object({ login: z.string() }).nullable().catch(null);
 
-export const workflow = z
-  .object({ path: z.string() })
-  .transform(({ path }) => ({ file: path.slice(path.lastIndexOf('/') + 1) }));
+export const repository = z
+  .object({ default_branch: z.string(), private: z.boolean().default(false) })
+  .transform((repo) => ({ defaultBranch: repo.default_branch, isPrivate: repo.private }));
+
+export const workflow = z.object({ path: z.string() }).transform(({ path }) => ({ file: workflowFile(path) }));
 
 /** A run of a workflow, as of its latest attempt. Each job of each attempt is what Flakehound calls a run. */
 export const workflowRun = z
@@ -17,6 +20,8 @@ export const workflowRun = z
     path: z.string(),
     event: z.string(),
     status: maybeText,
+    conclusion: maybeText,
+    repository: z.object({ private: z.boolean() }).nullable().catch(null),
     run_attempt: id.default(1),
     head_sha: z.string(),
     head_branch: maybeText,
@@ -27,10 +32,11 @@ export const workflowRun = z
   })
   .transform((run) => ({
     id: run.id,
-    // The path may end in `@ref`.
-    workflow: run.path.replace(/@.*/, '').replace(/.*\//, ''),
+    workflow: workflowFile(run.path),
     event: run.event,
     finishedAttempts: run.status === 'completed' ? run.run_attempt : run.run_attempt - 1,
+    isGreen: run.conclusion === 'success',
+    isPrivate: run.repository?.private ?? null,
     headSha: run.head_sha,
     headBranch: run.head_branch,
     /** A fork that was deleted is most likely that of whoever pushed. */
@@ -92,6 +98,7 @@ export const pull = z
     closedAt: closed_at,
   }));
 
+export type Repository = z.output<typeof repository>;
 export type WorkflowRun = z.output<typeof workflowRun>;
 export type Job = z.output<typeof job>;
 export type Artifact = z.output<typeof artifact>;

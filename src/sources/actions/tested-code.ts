@@ -29,7 +29,7 @@ export async function testedCode(api: ActionsApi, run: WorkflowRun, branches: st
   // The queue's commit also holds the PRs ahead, so it stands in for the head: only a re-run tests the same code.
   if (target && base) return { type: 'batch', branch: target, base, pulls: [{ number: Number(number), sha }] };
   if (event === 'schedule') return { type: 'periodic', branch, base: sha, pulls: [] };
-  if (event === 'push' && (picomatch.isMatch(branch, branches) || branch === (await api.defaultBranch()))) {
+  if (event === 'push' && (picomatch.isMatch(branch, branches) || branch === (await api.repository()).defaultBranch)) {
     return { type: 'postsubmit', branch, base: sha, pulls: [] };
   }
   const pull = pullOf(run, await api.pullsFrom(run));

@@ -17,3 +17,6 @@ export function idsIn(path: string): { runId: number; jobId: number } {
   const [, runId, , jobId] = path.split('/');
   return { runId: Number(runId), jobId: Number(jobId) };
 }
+
+/** A workflow's path may end in `@ref`. */
+export const workflowFile = (path: string): string => path.replace(/@.*/s, '').replace(/^.*\//s, '');

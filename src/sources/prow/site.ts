@@ -1,10 +1,27 @@
 import picomatch from 'picomatch';
-import { type Config, findRepo, type RepoConfig } from '../../config/config.js';
+import { type Config, findRepo, type ProwConfig, prowOf, type RepoConfig } from '../../config/config.js';
 import type { Checkout, ProwFacts } from './facts.js';
 import { parseRunPath } from './layout.js';
 
 /** One Prow, and the repos that it tests. */
-export type Site = Pick<Config, 'prow' | 'repos'>;
+export type Site = { prow: ProwConfig; repos: RepoConfig[] };
+
+const placeOf = ({ url, bucket, path_prefix }: ProwConfig): string =>
+  [new URL(url).host, bucket.replace(/^\w+:\/+/, ''), path_prefix].filter(Boolean).join('/');
+
+/** Each Prow once, however many repos spell it out. */
+export function sitesOf(config: Config): (Site & { id: string })[] {
+  const sites = new Map<string, Site & { id: string }>();
+  for (const repo of config.repos) {
+    const prow = prowOf(config, repo);
+    if (!prow) continue;
+    const id = config.prow && placeOf(config.prow) === placeOf(prow) ? 'prow' : `prow:${placeOf(prow)}`;
+    const { prow: known, repos } = sites.get(id) ?? { prow, repos: [] };
+    const bucket_aliases = [...new Set([...known.bucket_aliases, ...prow.bucket_aliases])];
+    sites.set(id, { id, prow: { ...prow, ...known, bucket_aliases }, repos: [...repos, repo] });
+  }
+  return [...sites.values()];
+}
 
 /** Null for a local copy, which does not know what it is a copy of. */
 export function configuredBucket({ prow }: Site): string | null {

@@ -13,15 +13,17 @@ import { readinessOf } from './readiness.js';
 import { bucketNameFor, configuredBucket, isExcluded, jobMatcher, type Owner, ownerOf, type Site } from './site.js';
 import { parseRunHint, type RunHint } from './urls.js';
 
-export type ProwOptions = Site & { id: string; bucket: Bucket; access: Access };
+/** `isSole`: the configuration has no other Prow. */
+export type ProwOptions = Site & { id: string; bucket: Bucket; access: Access; isSole?: boolean };
 
-function requireOurs(site: Site, hint: RunHint): void {
+function requireOurs(site: ProwOptions, hint: RunHint, text: string): void {
   const { url, bucket_aliases } = site.prow;
-  const ours = configuredBucket(site);
+  // A local copy does not know its bucket's name. It takes any, unless the URL may be another Prow's.
+  const takesAny = configuredBucket(site) === null && (site.isSole !== false || text.includes(`${new URL(url).host}/`));
   if ('deck' in hint) {
     if (hint.deck !== new URL(url).host) throw new InputError(`${hint.deck} is not the configured Prow, ${url}`);
-  } else if (ours !== null && hint.bucket !== ours && !bucket_aliases.includes(hint.bucket)) {
-    throw new InputError(`the bucket ${hint.bucket} is not configured; prow.bucket is gs://${ours}`);
+  } else if (!takesAny && ![bucketNameFor(site), ...bucket_aliases].includes(hint.bucket)) {
+    throw new InputError(`the bucket ${hint.bucket} is not configured; prow.bucket is ${site.prow.bucket}`);
   }
 }
 
@@ -103,7 +105,7 @@ export function prowSource(site: ProwOptions): RunSource {
 
     async resolve(url) {
       const hint = parseRunHint(url);
-      requireOurs(site, hint);
+      requireOurs(site, hint, url);
       return [listedRun(site, hint.job, hint)];
     },
 

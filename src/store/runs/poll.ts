@@ -84,6 +84,11 @@ export async function recordListing(db: Db, key: FeedKey, { since, until, cursor
     .where(isFeed(key));
 }
 
+/** Keeps what a listing that was no whole poll has seen. The next poll looks over everything else. */
+export async function recordInstalment(db: Db, key: FeedKey, cursor: string | null): Promise<void> {
+  await db.update(feeds).set({ cursor, polledAt: null }).where(isFeed(key));
+}
+
 /** `startedAt` is an estimate. */
 type FoundRun = RunAddress & { startedAt: Instant };
 

@@ -1,4 +1,4 @@
-import type { Config, RepoConfig } from '../../config/config.js';
+import type { RepoConfig } from '../../config/config.js';
 import { count } from '../../model/phrases.js';
 import { DAY, type Instant } from '../../model/time.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
@@ -6,10 +6,10 @@ import { inspectRun } from '../../sources/prow/inspect-run.js';
 import { matchGlobs } from '../../sources/prow/job-globs.js';
 import { jobRoots } from '../../sources/prow/layout.js';
 import { listRunsSince } from '../../sources/prow/listing.js';
-import { bucketNameFor, jobMatcher, ownerOf } from '../../sources/prow/site.js';
+import { bucketNameFor, jobMatcher, ownerOf, type Site as ProwSite } from '../../sources/prow/site.js';
 import { type Finding, failed, note, ok } from './findings.js';
 
-type Site = { config: Config; bucket: Bucket; now: Instant };
+type Site = { config: ProwSite; bucket: Bucket; now: Instant };
 
 const RECENT_DAYS = 14;
 const JOBS_TO_SAMPLE = 8;

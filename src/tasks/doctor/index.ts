@@ -4,9 +4,11 @@ import { checkGitHub } from '../../github/check.js';
 import { count } from '../../model/phrases.js';
 import type { Instant } from '../../model/time.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
+import { type Site, sitesOf } from '../../sources/prow/site.js';
 import type { Db } from '../../store/db.js';
 import { ingestStatus } from '../../store/runs/pending.js';
 import { trackerStatus } from '../../store/tracker/lease.js';
+import { checkActions } from './actions.js';
 import { checkBucket, checkJobs } from './bucket.js';
 import { attempt, type Finding, failed, note, ok } from './findings.js';
 import { checkSecrets } from './secrets.js';
@@ -16,12 +18,12 @@ export type Installation = {
   env: Environment;
   now: Instant;
   loadConfig: () => Promise<Config>;
-  openBucket: (config: Config) => Promise<Bucket>;
+  openBucket: (site: Site) => Promise<Bucket>;
   openDatabase: () => Promise<{ db: Db; close: () => Promise<void> }>;
   pendingMigrations: (db: Db) => Promise<number>;
 };
 
-export type Area = 'configuration' | 'bucket' | 'jobs' | 'database' | 'secrets' | 'github';
+export type Area = 'configuration' | 'bucket' | 'jobs' | 'actions' | 'database' | 'secrets' | 'github';
 export type Section = { area: Area; findings: Finding[] };
 
 const MEND_BUCKET = 'Check prow.bucket, the network, and GCS_CREDENTIALS and GCS_ENDPOINT if they are set.';
@@ -63,7 +65,7 @@ async function checkTracker(env: Environment, repo: RepoConfig): Promise<Finding
 }
 
 async function forEachRepo(
-  config: Config,
+  config: Pick<Config, 'repos'>,
   check: (repo: RepoConfig) => Promise<Finding[]>,
   mend: string,
 ): Promise<Finding[]> {
@@ -72,7 +74,7 @@ async function forEachRepo(
   return findings;
 }
 
-async function* examineProw(config: Config, { openBucket, now }: Installation): AsyncGenerator<Section> {
+async function* examineProw(config: Site, { openBucket, now }: Installation): AsyncGenerator<Section> {
   const opening = openBucket(config);
   const findings = await attempt(async () => checkBucket({ config, bucket: await opening, now }), MEND_BUCKET);
   yield { area: 'bucket', findings };
@@ -80,6 +82,13 @@ async function* examineProw(config: Config, { openBucket, now }: Installation): 
   else {
     const site = { config, bucket: await opening, now };
     yield { area: 'jobs', findings: await forEachRepo(config, (repo) => checkJobs(site, repo), MEND_BUCKET) };
+  }
+}
+
+async function* examineSources(config: Config, installation: Installation): AsyncGenerator<Section> {
+  for (const site of sitesOf(config)) yield* examineProw(site, installation);
+  for (const { repo, actions } of config.repos) {
+    if (actions) yield { area: 'actions', findings: await checkActions(installation.env, repo, actions) };
   }
 }
 
@@ -97,7 +106,7 @@ export async function* examine(installation: Installation): AsyncGenerator<Secti
   yield { area: 'configuration', findings: await attempt(() => loading.then(describeConfig), mendConfig) };
   const config = await loading.catch(() => null);
 
-  if (config) yield* examineProw(config, installation);
+  if (config) yield* examineSources(config, installation);
   else yield* [unchecked('bucket', 'configuration'), unchecked('jobs', 'configuration')];
 
   const mendDatabase = env.DATABASE_URL

@@ -1,0 +1,78 @@
+import { explainFailedRun, type FileResults, mergeResults } from '../../extract/index.js';
+import type { Extraction, JobError } from '../../model/results.js';
+import type { RunResult } from '../../model/run.js';
+import { type Instant, MINUTE } from '../../model/time.js';
+import type { ActionsApi } from './api.js';
+import { artifactsOfJob, readReports } from './artifacts.js';
+import { type FinishedJob, onlyEchoesAnother } from './jobs.js';
+import { type JobLog, readLog } from './log.js';
+import type { Job, WorkflowRun } from './shapes.js';
+
+/** How long after a job's end its log may still be on its way. */
+const UPLOAD_TIME = 10 * MINUTE;
+const TIMED_OUT = /exceeded the maximum execution time/i;
+
+/** `jobs` are all those of the run, in every attempt. */
+export type JobInRun = { run: WorkflowRun; job: FinishedJob; jobs: Job[] };
+
+/** `base` is the commit that its log shows the PR being merged into. An aborted job has no `extraction`. */
+export type JobReading = { result: RunResult; base: string | null; extraction: Extraction | null };
+
+const ABORTED: JobReading = { result: 'aborted', base: null, extraction: null };
+
+/** A job that overran its time is `cancelled` too, and only an annotation tells it from one that was stopped. */
+async function endingOf(api: ActionsApi, job: Job): Promise<'success' | 'failure' | 'timeout' | 'aborted'> {
+  if (job.conclusion === 'success' || job.conclusion === 'failure') return job.conclusion;
+  const isLate =
+    job.conclusion === 'timed_out' || (await api.annotationsOf(job.id))?.some((note) => TIMED_OUT.test(note));
+  return isLate ? 'timeout' : 'aborted';
+}
+
+function jobErrorOf({ failedStep }: Job, isTimeout: boolean, extraction: Extraction, files: FileResults[]): JobError {
+  if (isTimeout) return { kind: 'timeout', message: 'The job exceeded its maximum execution time.' };
+  const step = failedStep ? `The step "${failedStep}" failed.` : 'Job failed.';
+  return extraction.jobError ?? explainFailedRun(files) ?? { kind: 'other', message: step };
+}
+
+export async function ownArtifacts(
+  api: ActionsApi,
+  { run, job, jobs }: JobInRun,
+  log: JobLog | null,
+): Promise<ReturnType<typeof artifactsOfJob>> {
+  return artifactsOfJob(job, jobs, await api.artifactsOf(run.id, job, jobs), log?.artifactIds ?? new Set());
+}
+
+/** Reads a job's log, and the reports in its artifacts. Null while its log may still come. */
+export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): Promise<JobReading | null> {
+  const { run, job, jobs } = where;
+  const ending = await endingOf(api, job);
+  if (ending === 'aborted') return ABORTED;
+  const answer = await readLog(api, job.id);
+  if (answer === 'missing' && Math.abs(now - job.completedAt) < UPLOAD_TIME) return null;
+  const log = typeof answer === 'string' ? null : answer;
+
+  const { own, doubtful, gone } = await ownArtifacts(api, where, log);
+  const { files, unread } = await readReports(api, own);
+  if (log) files.push(log.results);
+  else unread.unshift(answer === 'expired' ? 'its log has expired' : 'GitHub has no log of it');
+  if (gone > 0) unread.push('an artifact that it uploaded is gone, as after a re-run of all jobs');
+  const extraction = mergeResults(files, { expectsTests: ending !== 'success' });
+  if (doubtful.length > 0 && !extraction.hasTestOutput) {
+    unread.push(`the artifact ${doubtful[0]?.name} was not read, since another job may have uploaded it`);
+  }
+  if (ending === 'failure' && !extraction.hasTestOutput && onlyEchoesAnother(job, jobs)) return ABORTED;
+
+  // What was not read may well name a test, and "it failed" would join runs that have nothing in common.
+  const isUnexplained = ending !== 'success' && extraction.failures.every(({ status }) => status !== 'failed');
+  const isKnowable = ending === 'timeout' || (log !== null && (unread.length === 0 || extraction.hasTestOutput));
+  return {
+    result: ending === 'success' ? 'success' : 'failure',
+    base: log?.merge?.head === run.headSha ? log.merge.base : null,
+    extraction: {
+      ...extraction,
+      jobError: isUnexplained && isKnowable ? jobErrorOf(job, ending === 'timeout', extraction, files) : null,
+      incomplete: extraction.incomplete || unread.length > 0,
+      warnings: [...unread.map((gap) => `It was read only in part: ${gap}.`), ...extraction.warnings],
+    },
+  };
+}

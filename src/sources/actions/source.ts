@@ -1,0 +1,121 @@
+import type { ActionsConfig } from '../../config/config.js';
+import { mergeResults } from '../../extract/index.js';
+import { GitHubError } from '../../github/errors.js';
+import { InputError } from '../../model/errors.js';
+import { encodePath } from '../../model/links.js';
+import type { RunAddress } from '../../model/run.js';
+import {
+  type Inspection,
+  type ListedRun,
+  RateLimitError,
+  RefusedError,
+  type RunSource,
+  TransientError,
+} from '../../model/source.js';
+import { type Instant, MINUTE, SECOND } from '../../model/time.js';
+import type { ActionsApi } from './api.js';
+import { jobFiles } from './files.js';
+import { executedJobs } from './jobs.js';
+import { jobsOfRun, listWorkflow, workflowMatcher } from './listing.js';
+import { type JobInRun, readJob } from './read-job.js';
+import { testedCode } from './tested-code.js';
+import { idsIn, parseActionsUrl } from './urls.js';
+
+const LOG_WAIT = 15 * SECOND;
+
+function asSourceError(error: unknown): never {
+  if (!(error instanceof GitHubError)) throw error;
+  if (error.trouble === 'rate-limit') throw new RateLimitError(error.message, error.waitMs ?? MINUTE);
+  throw new (error.trouble === 'unavailable' ? TransientError : RefusedError)(error.message);
+}
+
+async function findJob(api: ActionsApi, { path }: RunAddress): Promise<JobInRun | null> {
+  const { runId, jobId } = idsIn(path);
+  const run = await api.run(runId);
+  if (!run) return null;
+  const jobs = await api.jobsOf(runId, (known) => executedJobs(known).some(({ id }) => id === jobId));
+  const job = executedJobs(jobs).find(({ id }) => id === jobId);
+  return job ? { run, job, jobs } : null;
+}
+
+/** It reads the log at once, since only that tells the base of a PR. */
+async function inspect(api: ActionsApi, branches: string[], address: RunAddress, now: Instant): Promise<Inspection> {
+  const where = await findJob(api, address);
+  if (!where) return { is: 'lost', reason: 'GitHub no longer has this run' };
+  const { run, job } = where;
+  const code = await testedCode(api, run, branches);
+  if (!code) return { is: 'foreign', reason: `this ${run.event} run is not known to test a PR or a merged branch` };
+  const reading = await readJob(api, where, now);
+  if (!reading) return { is: 'awaited', reason: 'its log has not arrived', delayMs: LOG_WAIT };
+  const isPrivate = run.isPrivate ?? (await api.repository()).isPrivate;
+  return {
+    is: 'ready',
+    facts: {
+      ...address,
+      ...code,
+      base: code.base ?? reading.base,
+      repo: api.repo,
+      result: reading.result,
+      startedAt: job.startedAt,
+      finishedAt: job.completedAt,
+      rerunCommand: null,
+      access: isPrivate ? 'private' : 'public',
+    },
+    reports: [],
+    extract: async () => reading.extraction ?? mergeResults([]),
+  };
+}
+
+async function resolve(api: ActionsApi, watches: RunSource['watches'], url: string): Promise<ListedRun[]> {
+  const named = parseActionsUrl(url);
+  if (!named) throw new InputError('it is not the URL of a GitHub Actions run');
+  if (named.repo.toLowerCase() !== api.repo.toLowerCase()) {
+    throw new InputError(`${named.repo} is not a configured repo with "actions"`);
+  }
+  const run = await api.run(named.runId, { fresh: true });
+  if (!run) throw new InputError(`${api.repo} has no run ${named.runId}; it may have expired`);
+  if (!watches(run.workflow)) throw new InputError(`${run.workflow} is not among the actions.workflows of ${api.repo}`);
+  const jobs = await jobsOfRun(api, run);
+  return jobs.filter(({ build }) => named.jobId === null || build === String(named.jobId));
+}
+
+const pageOf = ({ bucket: repo }: RunAddress, path: string): string =>
+  `https://github.com/${encodePath(`${repo}/actions/${path}`)}`;
+
+/** A feed is a workflow's file. A run is one job of one attempt, and its `bucket` is its repository. */
+export function actionsSource(api: ActionsApi, { workflows, branches }: ActionsConfig): RunSource {
+  const { repo } = api;
+  const watches = workflowMatcher(workflows);
+  const files = jobFiles(api, (address) => findJob(api, address));
+  return {
+    id: `actions:${repo.toLowerCase()}`,
+    viewer: 'GitHub Actions',
+    repos: [repo],
+    watches,
+    discover: async () =>
+      (await api.workflows().catch(asSourceError)).filter(watches).map((name) => ({ name, repo, place: '' })),
+    list: ({ name }, request) => listWorkflow(api, name, request).catch(asSourceError),
+    recognize(url) {
+      const named = parseActionsUrl(url);
+      return named && { job: null, build: named.jobId?.toString() ?? null };
+    },
+    resolve: (url) => resolve(api, watches, url).catch(asSourceError),
+    inspect: (run, { now }) => inspect(api, branches, run, now).catch(asSourceError),
+    async *files(run) {
+      yield* (await files(run).catch(asSourceError)).map(({ name, size }) => ({ name, size }));
+    },
+    open: async (run, name) =>
+      (await files(run).catch(asSourceError)).find((file) => file.name === name)?.open() ?? null,
+    links: (run) => ({
+      page: pageOf(run, run.path),
+      log: pageOf(run, run.path),
+      artifacts: `${pageOf(run, `runs/${idsIn(run.path).runId}`)}#artifacts`,
+    }),
+    fileUrl: () => null,
+    // One command for all of a run's jobs: GitHub refuses to re-run a second while the first is running.
+    rerun: ({ bucket, path }) => ({
+      kind: 'shell',
+      text: `gh run rerun ${idsIn(path).runId} --failed --repo ${bucket}`,
+    }),
+  };
+}

@@ -1,0 +1,339 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import fc from 'fast-check';
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { RateLimitError, RefusedError } from '../../../src/model/source.js';
+import { DAY, HOUR, MINUTE } from '../../../src/model/time.js';
+import { ActionsApi } from '../../../src/sources/actions/api.js';
+import { noting } from '../../../src/sources/actions/log.js';
+import { actionsSource } from '../../../src/sources/actions/source.js';
+import { parseActionsUrl } from '../../../src/sources/actions/urls.js';
+import { type FakeActions, startFakeActions } from '../../support/fake-actions.js';
+import { commit, type FakeRun, type JobSpec, type RunSpec, zipOf } from '../../support/fake-actions-state.js';
+
+const NOW = Date.UTC(2026, 7, 3, 12);
+const FEED = { name: 'e2e.yml', place: '' };
+const FAILING = readFileSync(
+  new URL('../../extract/fixtures/generated/g2-default-it/build-log.txt', import.meta.url),
+  'utf8',
+);
+const junit = (name: string) =>
+  `<testsuite name="s"><testcase name="${name}"><failure message="boom">boom</failure></testcase></testsuite>`;
+const fork = { number: 7, owner: 'Ada', branch: 'main', sha: commit('head') };
+
+let fake: FakeActions;
+let source: ReturnType<typeof actionsSource>;
+let now: number;
+let repo: string;
+
+beforeEach(async () => {
+  now = NOW;
+  repo = `example-org/widget-${randomBytes(4).toString('hex')}`;
+  fake = await startFakeActions({ repo, now: () => now });
+  source = actionsSource(new ActionsApi(fake.env, repo, () => now), { workflows: ['e2e*'], branches: ['release*'] });
+});
+afterEach(async () => {
+  expect(fake.seen.leakedTokens).toBe(0);
+  await fake.close();
+});
+
+const list = (cursor: string | null = null, earlier: string | null = null) =>
+  source.list(FEED, { since: now - 14 * DAY, now, cursor, earlier });
+const addRun = (jobs: JobSpec[], spec: Partial<RunSpec> = {}) => fake.addRun({ at: NOW - DAY, jobs, ...spec });
+
+async function addressOf(run: FakeRun, index = 0) {
+  const [address] = await source.resolve(`https://github.com/${repo}/actions/runs/${run.id}/job/${run.jobs[index].id}`);
+  return address;
+}
+const inspect = async (run: FakeRun, index = 0) =>
+  source.inspect(await addressOf(run, index), { now, hintedAt: now, patient: true });
+
+async function read(run: FakeRun, index = 0) {
+  const ready = await inspect(run, index);
+  if (ready.is !== 'ready') throw new Error(ready.reason);
+  const extraction = await ready.extract([]);
+  return { ...ready.facts, ...extraction, names: extraction.failures.map(({ name }) => name) };
+}
+
+describe('listing', () => {
+  test('finds the workflows that the globs match', async () => {
+    for (const workflow of ['e2e.yml', 'e2e-arm.yaml', 'lint.yml']) addRun([], { workflow });
+    expect((await source.discover()).map(({ name }) => name)).toEqual(['e2e.yml', 'e2e-arm.yaml']);
+  });
+
+  test('lists each execution once, and no job that never ran', async () => {
+    const run = addRun([
+      { name: 'a', conclusion: 'failure' },
+      { name: 'b', conclusion: 'failure' },
+      { name: 'c', conclusion: 'skipped' },
+      { name: 'd', conclusion: 'action_required' },
+    ]);
+    fake.rerun(run, NOW - HOUR, [{ name: 'a' }]);
+    expect((await list()).runs.map(({ job, startedAt }) => [job, startedAt > NOW - HOUR])).toEqual([
+      ['e2e / a', false],
+      ['e2e / b', false],
+      ['e2e / a', true],
+    ]);
+  });
+
+  test('lists a run once it has finished, and then spends nothing on it', async () => {
+    const run = addRun([{ name: 'a' }], { running: true });
+    const first = await list();
+    expect(first.runs).toEqual([]);
+    run.running = false;
+    const second = await list(first.cursor);
+    expect(second.runs).toHaveLength(1);
+    const { charged } = fake.seen;
+    expect((await list(second.cursor)).runs).toEqual([]);
+    expect(fake.seen.charged).toBe(charged);
+  });
+
+  test('finds the re-run of a run that is older than the lookback, and pages down the list', async () => {
+    const old = addRun([{ name: 'a', conclusion: 'failure' }], { at: NOW - 25 * DAY });
+    for (let index = 0; index < 450; index++) addRun([], { at: NOW - 20 * DAY + index * MINUTE });
+    const { cursor, runs } = await list();
+    expect(runs).toEqual([]);
+    fake.rerun(old, NOW - HOUR, [{ name: 'a' }]);
+    expect((await list(cursor)).runs.map(({ build }) => Number(build))).toEqual(old.jobs.map(({ id }) => id));
+  });
+
+  test.each([false, true])('reaches past 1,000 runs; every list is capped: %s', async (capsEveryList) => {
+    Object.assign(fake.settings, { capsEveryList, isIndexed: () => capsEveryList });
+    addRun([{ name: 'oldest' }], { at: NOW - 2 * DAY });
+    for (let index = 0; index < 1050; index++) addRun([], { at: NOW - DAY + index * 500, event: 'issue_comment' });
+    expect((await list()).runs.map(({ job }) => job)).toEqual(['e2e / oldest']);
+  });
+
+  test('gives a long history in instalments', async () => {
+    for (let index = 0; index < 210; index++) addRun([{ name: 'a' }], { at: NOW - DAY + index * MINUTE });
+    const first = await list();
+    const second = await list(null, first.cursor);
+    expect([first, second].map(({ runs, left }) => [runs.length, left])).toEqual([
+      [200, 10],
+      [10, 0],
+    ]);
+  });
+
+  test('stops short of the rate limit, says for how long, and loses no work', async () => {
+    fake.settings.rateLimit = 30;
+    for (let index = 0; index < 40; index++) addRun([{ name: 'a' }], { at: NOW - DAY + index * MINUTE });
+    const error = await list().catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(RateLimitError);
+    expect(error.waitMs).toBeGreaterThanOrEqual(HOUR);
+    now += error.waitMs;
+    expect((await list()).runs).toHaveLength(40);
+    expect(fake.seen.overLimit).toBe(0);
+  });
+
+  test('names the permission that is missing', async () => {
+    fake.settings.permissions = [];
+    const error = await source.discover().catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(RefusedError);
+    expect(error.message).toContain('actions=read');
+  });
+});
+
+describe('what a run tested', () => {
+  const sha = commit('tip');
+  const merged = { base: sha, pulls: [] };
+  const ofFork = [{ number: 7, sha: fork.sha, author: 'ada' }];
+  test.each<[string, Partial<RunSpec>, object]>([
+    ['a push to the default branch', { sha }, { type: 'postsubmit', branch: 'main', ...merged }],
+    [
+      'a push to a release branch',
+      { sha, branch: 'release-1' },
+      { type: 'postsubmit', branch: 'release-1', ...merged },
+    ],
+    ['a schedule', { sha, event: 'schedule' }, { type: 'periodic', ...merged }],
+    ["a fork's main", { pull: fork }, { type: 'presubmit', branch: 'main', base: commit('base'), pulls: ofFork }],
+    ['a PR checked out at its head', { pull: fork, base: null }, { base: null, pulls: ofFork }],
+    ['a backport', { pull: { ...fork, base: 'release-1' } }, { branch: 'release-1' }],
+    ["a push to a PR's branch", { event: 'push', pull: { ...fork, branch: 'fix' } }, { type: 'presubmit' }],
+    [
+      'the merge queue',
+      { sha, event: 'merge_group', branch: `gh-readonly-queue/release/1/pr-9-${commit('base')}` },
+      { type: 'batch', branch: 'release/1', base: commit('base'), pulls: [{ number: 9, sha }] },
+    ],
+  ])('%s', async (_, spec, want) => {
+    expect(await read(addRun([{ name: 'a' }], spec))).toMatchObject({ ...want, repo, access: 'public' });
+  });
+
+  test.each<Partial<RunSpec>>([
+    { branch: 'v1.2.3' },
+    { event: 'issue_comment' },
+    { event: 'workflow_dispatch' },
+    { event: 'pull_request', branch: 'main' },
+  ])('is no evidence: %o', async (spec) => {
+    expect(await inspect(addRun([{ name: 'a' }], spec))).toMatchObject({ is: 'foreign' });
+  });
+
+  test('one branch that heads two PRs in turn', async () => {
+    const early = addRun([{ name: 'a' }], { at: NOW - 5 * DAY, pull: fork });
+    addRun([], { at: NOW - 4 * DAY, pull: { ...fork, sha: commit('pushed'), closedAt: NOW - 3 * DAY } });
+    const late = addRun([{ name: 'a' }], { pull: { ...fork, number: 8 } });
+    expect([(await read(early)).pulls[0].number, (await read(late)).pulls[0].number]).toEqual([7, 8]);
+  });
+
+  test("a PR's own output cannot name the base", async () => {
+    const output = `HEAD is now at 1234567 Merge ${fork.sha} into ${commit('other')}`;
+    expect((await read(addRun([{ name: 'a', output }], { pull: fork }))).base).toBe(commit('base'));
+  });
+
+  test("a private repo's runs are private", async () => {
+    fake.settings.isPrivate = true;
+    expect((await read(addRun([{ name: 'a' }]))).access).toBe('private');
+  });
+});
+
+describe('how a job ended', () => {
+  const late = ['The job has exceeded the maximum execution time of 30m0s'];
+
+  test('a timeout is a failure, and any other cancellation is void', async () => {
+    const run = addRun([
+      { name: 'late', conclusion: 'cancelled', annotations: late },
+      { name: 'stopped', conclusion: 'cancelled', annotations: ['The strategy configuration was canceled'] },
+      { name: 'failed', conclusion: 'failure', output: FAILING },
+    ]);
+    expect(await read(run, 0)).toMatchObject({ result: 'failure', jobError: { kind: 'timeout' } });
+    expect(await read(run, 1)).toMatchObject({ result: 'aborted' });
+    const failed = await read(run, 2);
+    expect(failed).toMatchObject({ result: 'failure', jobError: null, incomplete: false });
+    expect(failed.names.length).toBeGreaterThan(0);
+    fake.settings.permissions = ['actions'];
+    expect(await read(run, 0)).toMatchObject({ result: 'aborted' });
+  });
+
+  test("a job that only collects the others' results is void", async () => {
+    const run = addRun([
+      { name: 'e2e', conclusion: 'failure', output: FAILING },
+      { name: 'all green', conclusion: 'failure', after: 11, minutes: 0.1 },
+    ]);
+    expect((await read(run, 1)).result).toBe('aborted');
+  });
+
+  test.each(['expired', 'missing'] as const)('a log that is %s blames nothing, and says so', async (log) => {
+    expect(await read(addRun([{ name: 'a', conclusion: 'failure', log }]))).toMatchObject({
+      result: 'failure',
+      incomplete: true,
+      jobError: null,
+      warnings: [expect.stringMatching(/read only in part: .*log/)],
+    });
+  });
+
+  test('the log of a job that just ended is waited for', async () => {
+    const run = addRun([{ name: 'a', log: 'missing' }], { at: NOW - 11 * MINUTE });
+    expect(await inspect(run)).toMatchObject({ is: 'awaited' });
+  });
+
+  test('seven jobs of a fork cost eleven requests', async () => {
+    addRun(
+      Array.from({ length: 7 }, (_, index) => ({ name: `job ${index}` })),
+      { pull: fork },
+    );
+    const { runs } = await list();
+    await Promise.all(runs.map((run) => source.inspect(run, { now, hintedAt: now, patient: true })));
+    expect(fake.seen.requests).toHaveLength(11);
+  });
+});
+
+describe('artifacts', () => {
+  const uploading = async (name: string, test: string, more = {}): Promise<JobSpec> => ({
+    name,
+    conclusion: 'failure',
+    artifacts: [{ name: 'results', body: await zipOf({ 'out/a.xml': junit(test), 'pom.xml': '<project/>' }), ...more }],
+  });
+
+  test('go to the job that uploaded them, though two attempts use one name', async () => {
+    const run = addRun([await uploading('a', 'first'), await uploading('b', 'other')]);
+    fake.rerun(run, NOW - HOUR, [await uploading('a', 'second')]);
+    const names = [0, 1, 3].map(async (index) => (await read(run, index)).names);
+    expect(await Promise.all(names)).toEqual([['first'], ['other'], ['second']]);
+  });
+
+  test('with no id in the log, go by times and names, or are left unread', async () => {
+    const run = addRun([
+      await uploading('e2e (1.34)', 'old', { unlogged: true, name: 'junit-1.34' }),
+      await uploading('e2e (1.35)', 'new', { unlogged: true, name: 'junit-1.35' }),
+      { name: 'lint' },
+    ]);
+    expect((await read(run, 1)).names).toEqual(['new']);
+    expect(await read(run, 2)).toMatchObject({ names: [], incomplete: false });
+    const twins = addRun([
+      await uploading('a', 'x', { unlogged: true }),
+      await uploading('b', 'y', { unlogged: true }),
+    ]);
+    expect(await read(twins)).toMatchObject({ names: [], incomplete: true, jobError: null });
+  });
+
+  test('may be a file that is not zipped', async () => {
+    const file = { name: 'junit.xml', type: 'application/xml', body: Buffer.from(junit('plain')) };
+    expect((await read(addRun([await uploading('a', '', file)]))).names).toEqual(['plain']);
+  });
+
+  const flipped = async () => {
+    const body = await zipOf({ 'junit.xml': junit('t').repeat(3) }, 0);
+    return body.with(Buffer.from(body).indexOf('boom'), 0x41);
+  };
+  test.each<[RegExp, () => Promise<object>]>([
+    [/broken zip/, async () => ({ body: Buffer.from('not a zip at all, whatever its type says') })],
+    [/broken zip/, async () => ({ body: (await zipOf({ 'junit.xml': junit('t') })).subarray(0, 100) })],
+    [/broken zip/, async () => ({ body: await flipped() })],
+    [/expired/, async () => ({ expired: true })],
+    [/larger than 1 GiB/, async () => ({ size: 2 ** 31 })],
+    [/larger than GitHub said/, async () => ({ size: 10, body: new Uint8Array(9 * 2 ** 20) })],
+  ])("the log is still read, and the run says that an artifact's fault is: %s", async (why, fault) => {
+    const run = await read(addRun([{ ...(await uploading('a', 't', await fault())), output: FAILING }]));
+    expect(run).toMatchObject({ incomplete: true, warnings: [expect.stringMatching(why)] });
+    expect(run.names.length).toBeGreaterThan(0);
+    expect(run.names).not.toContain('t');
+  });
+
+  test('that a re-run of all jobs took away are missed', async () => {
+    const run = fake.rerun(addRun([await uploading('a', 't')]), NOW - HOUR, [{ name: 'a' }]);
+    expect(await read(run)).toMatchObject({ incomplete: true, jobError: null });
+  });
+
+  test('of a large one only the reports are fetched, with renewed URLs', async () => {
+    const body = await zipOf({ 'junit.xml': junit('deep'), 'cluster.tar': new Uint8Array(12 * 2 ** 20) }, 0);
+    const run = addRun([await uploading('a', '', { body })]);
+    fake.settings.usesOfSignedUrl = 2;
+    expect((await read(run)).names).toEqual(['deep']);
+    expect(fake.seen.bytesServed).toBeLessThan(3 * 2 ** 20);
+    fake.settings.honoursRanges = false;
+    expect(await read(run)).toMatchObject({ names: [], incomplete: true });
+  });
+
+  test("are among a run's files, beside its log", async () => {
+    const address = await addressOf(addRun([await uploading('a', 't')]));
+    const names = [];
+    for await (const { name } of source.files(address)) names.push(name);
+    expect(names).toEqual(['job.log', 'artifacts/results/out/a.xml', 'artifacts/results/pom.xml']);
+    expect(String(await buffer(await source.open(address, names[1])))).toBe(junit('t'));
+    expect(await source.open(address, 'other')).toBeNull();
+  });
+});
+
+test("a log's marks are found however it is cut into chunks", async () => {
+  const text = Buffer.from(`é\nHEAD is now at 1a2b3c4 Merge ${commit(1)} into ${commit(2)}\nArtifact ID is 123456\n`);
+  await fc.assert(
+    fc.asyncProperty(fc.integer({ min: 1, max: text.length }), async (size) => {
+      async function* chunks() {
+        for (let at = 0; at < text.length; at += size) yield text.subarray(at, at + size);
+      }
+      const marks = { merge: null, artifactIds: new Set<number>(), size: 0 };
+      expect(await buffer(noting(marks, chunks()))).toEqual(text);
+      expect(marks).toMatchObject({ merge: { head: commit(1), base: commit(2) }, artifactIds: new Set([123456]) });
+    }),
+    { seed: 1, numRuns: 50 },
+  );
+});
+
+test.each([
+  ['https://github.com/a/b/actions/runs/12', null],
+  [' <https://github.com/a/b/actions/runs/12/attempts/2?pr=7>\n', null],
+  ['github.com/a/b/actions/runs/12/job/34#step:5:100', 34],
+  ['https://api.github.com/repos/a/b/actions/runs/12', null],
+])('%s names a run', (url, jobId) => {
+  expect(parseActionsUrl(url)).toEqual({ repo: 'a/b', runId: 12, jobId });
+});
