@@ -9,6 +9,8 @@ export type AppEnv = {
   Bindings: {
     context: Context;
     queue: Queue;
+    /** The address that connected, where the runtime tells it. */
+    peer: string | undefined;
     /** Commits a pending run and wakes a consumer. Throws `InputError` for a URL that we cannot follow. */
     accept: (url: string, options?: { again?: boolean }) => Promise<AcceptedRun>;
   };

@@ -32,7 +32,7 @@ const app = new Hono<AppEnv>()
   });
 
 /** The whole HTTP interface, for either runtime. */
-export async function answer(request: Request, context: Context, queue: Queue): Promise<Response> {
+export async function answer(request: Request, context: Context, queue: Queue, peer?: string): Promise<Response> {
   const accept: AppEnv['Bindings']['accept'] = async (url, options) => {
     const { siblings, ...first } = await acceptRun(context, url, options);
     // The run is committed, so the sweep finds it even if this message is never sent.
@@ -44,5 +44,5 @@ export async function answer(request: Request, context: Context, queue: Queue): 
     }
     return first;
   };
-  return app.fetch(request, { context, queue, accept });
+  return app.fetch(request, { context, queue, peer, accept });
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { createAdaptorServer } from '@hono/node-server';
+import { createAdaptorServer, type Http2Bindings, type HttpBindings } from '@hono/node-server';
 import type { Context } from '../context.js';
 import { answer } from '../http/app.js';
 import { describeError, InputError } from '../model/errors.js';
@@ -49,7 +49,8 @@ export async function startService(base: Context, options: ServiceOptions): Prom
     await traffic.giveWay();
     await perform(context, queue, work).catch(report(work));
   });
-  const fetch = (request: Request): Promise<Response> => traffic.serve(() => answer(request, context, queue));
+  const fetch = (request: Request, { incoming }: HttpBindings | Http2Bindings): Promise<Response> =>
+    traffic.serve(() => answer(request, context, queue, incoming.socket.remoteAddress ?? ''));
   const server = createAdaptorServer({ fetch }) as Server;
   await wakePendingRuns(context.db, context.now());
   const url = await listen(server, options);

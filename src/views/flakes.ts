@@ -68,10 +68,17 @@ export async function flakeItemsOf(context: Context, ids: string[]): Promise<Fla
   return toFlakeItems(context, await flakesByIds(context.db, [...new Set(ids)]));
 }
 
-export type FlakeQuery = FlakeFilter & { section?: SectionName | undefined };
+/** `issue`: a number in the configured trackers. */
+export type FlakeQuery = FlakeFilter & { section?: SectionName | undefined; issue?: number | undefined };
 
 async function filterOf<Query extends FlakeQuery>(context: Context, query: Query): Promise<Query> {
-  return { ...(await scoped(context, query)), subset: query.section && (await subsetOf(context, query.section)) };
+  const { section, issue } = query;
+  const trackers = context.config.repos.map((repo) => trackerOf(repo).toLowerCase());
+  return {
+    ...(await scoped(context, query)),
+    subset: section && (await subsetOf(context, section)),
+    tiedTo: issue === undefined ? query.tiedTo : { trackers, number: issue },
+  };
 }
 
 export async function totalFlakes(context: Context, query: FlakeQuery): Promise<number> {

@@ -3,6 +3,7 @@ import type { Context as HonoContext, MiddlewareHandler } from 'hono';
 import { except } from 'hono/combine';
 import { cors } from 'hono/cors';
 import { etag, RETAINED_304_HEADERS } from 'hono/etag';
+import { configuredAudience } from '../../config/audience.js';
 import type { AppEnv } from '../app-env.js';
 import { answers } from './answers.js';
 import { collections } from './collections.js';
@@ -23,6 +24,11 @@ function isWrite({ req }: HonoContext): boolean {
   return method === 'POST' && req.path === '/v1/runs';
 }
 
+/** With no token to keep them out, other sites must not be invited to a local copy. */
+function isOwnersOnly({ env: { context } }: HonoContext<AppEnv>): boolean {
+  return !context.env.FLAKEHOUND_READ_TOKEN && configuredAudience(context.config, context.env) === 'owner';
+}
+
 /** A browser needs the CORS headers on a 304 too. */
 const tagged = etag({
   retainedHeaders: [...RETAINED_304_HEADERS, 'access-control-allow-origin', 'access-control-expose-headers'],
@@ -36,12 +42,16 @@ const revalidated: MiddlewareHandler = async (c, next) => {
 };
 
 for (const path of ['/v1/*', '/openapi.json']) {
-  api.use(path, except(isWrite, openToOtherSites), revalidated, tagged);
+  api.use(path, except([isWrite, isOwnersOnly], openToOtherSites), revalidated, tagged);
 }
 for (const add of [...collections, submitRun, ...questions, ...answers]) add(api);
 
 const SECURITY_SCHEMES = {
-  readToken: { type: 'http', scheme: 'bearer', description: 'FLAKEHOUND_READ_TOKEN. Needed only for private data.' },
+  readToken: {
+    type: 'http',
+    scheme: 'bearer',
+    description: 'FLAKEHOUND_READ_TOKEN. Needed when it is set on the server.',
+  },
   readPassword: { type: 'http', scheme: 'basic', description: 'The read token as the password, under any name.' },
   writeToken: { type: 'http', scheme: 'bearer', description: 'FLAKEHOUND_TOKEN.' },
 } as const;

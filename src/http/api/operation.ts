@@ -69,6 +69,7 @@ function describe(spec: Omit<Operation<z.ZodObject, z.ZodObject, z.ZodType>, 'an
       ...(body ? { 413: refused('The body is too large.') } : { 304: { description: 'The ETag still holds.' } }),
       400: refused('A parameter is at fault.'),
       401: refused('The token is missing or wrong.'),
+      ...(writes ? {} : { 403: refused('The data is a local copy, and the request is from elsewhere.') }),
       ...(writes ? {} : { 404: refused('What the request names is not known.') }),
     },
   };

@@ -81,6 +81,7 @@ export const flakesQuery = listOf({
   verdict: 'Its verdict.',
 }).extend({
   kind: oneOf(FLAKE_KINDS).optional().describe('`job` is a failure with no test to blame.'),
+  issue: wholeNumber(MAX_INTEGER).optional().describe('It is reported in the issue with this number.'),
   section: oneOf(SECTIONS).optional().describe('It is in this section of `/v1/overview`.'),
   sort: oneOf(FLAKE_SORTS).default('rank').describe('Highest or latest first.'),
 });

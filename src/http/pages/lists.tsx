@@ -97,6 +97,7 @@ export const flakesPage = listPage({
     job,
     verdict('Verdict'),
     since('Seen since'),
+    rare({ name: 'issue', label: 'Issue' }),
     rare({ name: 'kind', label: 'Kind', options: anyOf(FLAKE_KINDS) }),
     rare({
       name: 'section',

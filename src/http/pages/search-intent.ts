@@ -1,11 +1,14 @@
 import type { RunSource } from '../../model/source.js';
+import { isSourceLine } from '../../model/typed-text.js';
 
 export type Intent =
   | { kind: 'pull'; repo: string | undefined; number: number }
   | { kind: 'run'; job: string; build: string }
   | { kind: 'build'; build: string }
   | { kind: 'job'; name: string }
-  | { kind: 'text' };
+  | { kind: 'issue'; repo: string; number: number }
+  | { kind: 'flake'; id: string }
+  | { kind: 'line'; line: string };
 
 const REPO = String.raw`(?<repo>[\w.-]+/[\w.-]+)`;
 const NUMBER = String.raw`(?<number>[1-9]\d{0,8})`;
@@ -30,20 +33,32 @@ function runIntent(text: string, sources: RunSource[]): Intent | null {
   return job ? { kind: 'job', name: job } : null;
 }
 
-/** What one line in the search box names. */
-export function intentOf(text: string, sources: RunSource[]): Intent {
-  return pullIntent(text) ?? runIntent(text, sources) ?? { kind: 'text' };
+const ISSUE_URL = new RegExp(
+  String.raw`^<?(?:https?://)?(?:www\.)?github\.com/${REPO}/issues/${NUMBER}(?:[/?#>]\S*)?$`,
+  'i',
+);
+/** By itself, in a link to its page, or in its issue's marker. */
+const FLAKE_ID = /^(?:\S*\/flakes\/|(?:<!-- )?flakehound:flake=)?`?([\da-f]{8,16})`?(?:[/?#]\S*| -->)?$/i;
+
+function flakeIntent(text: string): Intent | null {
+  const issue = ISSUE_URL.exec(text)?.groups;
+  if (issue?.repo) return { kind: 'issue', repo: issue.repo, number: Number(issue.number) };
+  const [, id] = FLAKE_ID.exec(text) ?? [];
+  return id ? { kind: 'flake', id } : null;
 }
 
-/** Shorter than this, a phrase would match errors that have nothing to do with it. */
-const SHORTEST_PHRASE = 15;
+/** As a compiler, a stack trace or a link to GitHub spells it. */
+function lineIntent(text: string): Intent | null {
+  const line = text
+    .replace(/^\S+\/blob\/[^/]+\/(\S+)#L(\d+)\S*$/, '$1:$2')
+    .replace(/^\.\//, '')
+    .replace(/(:\d+)(?::\d+)?:?(?: \+0x[\da-f]+)?$/, '$1');
+  return isSourceLine(line) ? { kind: 'line', line } : null;
+}
 
-/**
- * The longest run of plain words in an error or a spec's name. Pod names, addresses, times and Ginkgo's markers differ
- * between a paste and what we stored, and none of them is a plain word.
- */
-export function stablePhrase(text: string): string | null {
-  const phrases = text.match(/(?<!\S)(?:[\p{L}']+[:,]?(?: |$))+/gmu) ?? [];
-  const longest = phrases.reduce((best, phrase) => (phrase.length > best.length ? phrase : best), '').trim();
-  return longest.length >= SHORTEST_PHRASE && longest !== text ? longest : null;
+/** What one line in the search box may name, likeliest first: eight digits can be a PR, or the start of a flake's id. */
+export function intentsOf(text: string, sources: RunSource[]): Intent[] {
+  return [pullIntent(text), runIntent(text, sources), flakeIntent(text), lineIntent(text)].filter(
+    (each) => each !== null,
+  );
 }

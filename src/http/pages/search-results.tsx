@@ -1,9 +1,10 @@
-import type { FC } from 'hono/jsx';
+import type { Child, FC } from 'hono/jsx';
 import { headline } from '../../group/headline.js';
+import { clauses } from '../../model/phrases.js';
 import type { Page } from '../../store/queries/paging.js';
 import type { FlakeItem } from '../../views/flakes.js';
 import type { TextMatch } from '../../views/match-text.js';
-import type { SearchResults } from '../../views/search.js';
+import type { Containing, SearchResults } from '../../views/search.js';
 import { count } from './format.js';
 import { Answer, Badge, Facts } from './parts/basics.js';
 import { JobTable, TestTable } from './parts/catalog.js';
@@ -13,40 +14,54 @@ import { Heading, Layout, Section } from './parts/layout.js';
 import { testCounts } from './parts/runs.js';
 import { withQuery } from './paths.js';
 
-export const SearchHelp: FC<{ text?: string; origin?: string | undefined }> = ({ text, origin }) => (
-  <Layout title="Search" searched={text}>
-    <Heading eyebrow={origin} title={text === undefined ? 'Search' : 'Not seen before'} />
-    {text !== undefined && <p class="lead">No flake, test, failure or job contains “{text}”.</p>}
-    <div class="card padded guide">
-      <Facts
-        facts={[
-          ['A test or an error', 'Any part of its name or message, in any case.'],
-          ['A PR', 'Its number or its URL, to see which failures are its own.'],
-          ['A run', 'Its build id, or any Prow, gcsweb or bucket URL of it.'],
-          ['A log', 'Test output of up to 2 MB, to match its failures with known flakes. It is not stored.'],
-        ]}
-      />
-      <form class="paste" method="post" action="/search">
-        <label for="log">Paste a log</label>
-        <textarea id="log" name="q" rows={8} spellcheck={false} required />
-        <button type="submit">Find its failures</button>
-      </form>
-    </div>
+const Guide: FC = () => (
+  <div class="card padded guide">
+    <Facts
+      facts={[
+        ['A test or an error', 'Any part of its name or message, in any case, or the whole failure.'],
+        ['A source line', 'Such as dock_test.go:41, to see the flakes that fail there.'],
+        ['A flake', 'Its id, the first eight characters of that, or the URL of its issue.'],
+        ['A PR', 'Its number or its URL, to see which failures are its own.'],
+        ['A run', 'Its build id, or any URL of it.'],
+        ['A log', 'Test output of up to 2 MB, to match its failures with known flakes. It is not stored.'],
+      ]}
+    />
+    <form class="paste" method="post" action="/search">
+      <label for="log">Paste a log</label>
+      <textarea id="log" name="q" rows={8} spellcheck={false} required />
+      <button type="submit">Find its failures</button>
+    </form>
+  </div>
+);
+
+export const SearchHelp: FC = () => (
+  <Layout title="Search">
+    <Heading title="Search" />
+    <Guide />
   </Layout>
 );
 
-/** `q` is what was looked for, and `origin` says how it came from `text`. */
-type ResultsProps = { text: string; q: string; origin: string; repo: string | undefined; results: SearchResults };
+/** To be seen before is not to be a flake, and only a flake is worth a retest. */
+function caveatOn({ verdict }: FlakeItem): string | null {
+  if (verdict === 'suspect') return 'Seen before, but nothing proves a flake.';
+  return verdict === 'resolved' ? 'It had stopped, so this may be new.' : null;
+}
 
-export const Results: FC<ResultsProps> = ({ text, q, origin, repo, results: { flakes, tests, failures, jobs } }) => {
+const QUOTED_LENGTH = 200;
+const quotable = (text: string): string => (text.length > QUOTED_LENGTH || text.includes('\n') ? headline(text) : text);
+
+/** `q` is what was looked for in `text`. */
+type ResultsProps = { text: string; q: string; repo?: string | undefined; results: SearchResults };
+
+const ContainingIt: FC<Omit<ResultsProps, 'text' | 'results'> & { found: Containing }> = ({ q, repo, found }) => {
+  const { flakes, tests, failures, jobs } = found;
   const more = (path: string, { next }: Page<unknown>) =>
-    next !== null && { href: withQuery(path, { q, repo }), text: 'See more' };
+    next !== null && { href: withQuery(path, { q, repo }), text: 'See all' };
   return (
-    <Layout title={`Search for ${text}`} searched={text}>
-      <Heading eyebrow={origin} title={`“${q}”`} />
+    <>
       {flakes.items.length > 0 && (
         <Section id="flakes" title="Flakes" more={more('/flakes', flakes)}>
-          <FlakeList flakes={flakes.items} />
+          <FlakeList flakes={flakes.items} noteOn={caveatOn} />
         </Section>
       )}
       {tests.items.length > 0 && (
@@ -64,17 +79,50 @@ export const Results: FC<ResultsProps> = ({ text, q, origin, repo, results: { fl
           <FailureTable failures={failures.items} />
         </Section>
       )}
+    </>
+  );
+};
+
+export const Results: FC<ResultsProps> = ({ text, q, repo, results: { containing, strong, weak } }) => {
+  const quoted = quotable(q);
+  const isFound = containing !== null || strong.length > 0;
+  return (
+    <Layout title={`Search for ${quoted}`} searched={quotable(text)}>
+      {isFound ? <Heading eyebrow="Results for" title={`“${quoted}”`} /> : <Heading title="Not seen before" />}
+      {!isFound && (
+        <Answer tone="plain" title="Not known">
+          <p>Nothing that is stored is sure to be “{quoted}”.</p>
+        </Answer>
+      )}
+      {containing && <ContainingIt q={q} repo={repo} found={containing} />}
+      {strong.length > 0 && (
+        <Section id="flakes" title="Flakes" note="The same error, apart from times, names and addresses.">
+          <FlakeList flakes={strong} noteOn={caveatOn} />
+        </Section>
+      )}
+      {weak.length > 0 && (
+        <Section
+          id="weak"
+          title="Weak matches"
+          note="These share some words, stock wording or a source line with it. Yours may be another failure, so compare before you retest."
+        >
+          <FlakeList flakes={weak} />
+        </Section>
+      )}
+      {!isFound && weak.length === 0 && <Guide />}
     </Layout>
   );
 };
 
-export const PullChoice: FC<{ text: string; paths: string[] }> = ({ text, paths }) => (
-  <Layout title="Which PR?" searched={text}>
-    <Heading title="Several repositories have a PR with this number" />
+export type NamedPage = { path: string; name: string };
+
+export const Choices: FC<{ text: string; pages: NamedPage[] }> = ({ text, pages }) => (
+  <Layout title="Which one?" searched={text}>
+    <Heading eyebrow={text} title="Which of these?" />
     <ul class="card rows guide">
-      {paths.map((path) => (
+      {pages.map(({ path, name }) => (
         <li>
-          <a href={path}>{path.replace(/^\/pulls\/(.*)\//, '$1#')}</a>
+          <a href={path}>{name}</a>
         </li>
       ))}
     </ul>
@@ -96,37 +144,49 @@ export const UnknownRun: FC<{ text: string; job: string; build: string }> = ({ t
 /** A dead cluster fails thousands of specs, and nobody reads past the first few. */
 const MATCHES_SHOWN = 50;
 
-type Finding = Parameters<typeof FailureBody>[0] & { name: string | null; flake: FlakeItem | null };
+type Finding = Parameters<typeof FailureBody>[0] & { name: string | null; flake: FlakeItem | null; weak: boolean };
 
 function findingsOf({ failures, jobError }: TextMatch): Finding[] {
   const findings: Finding[] = failures.map((failure) => ({ ...failure, details: failure }));
-  if (jobError) findings.push({ ...jobError, name: null, location: null, details: null });
+  if (jobError) findings.push({ ...jobError, name: null, location: null, details: null, weak: false });
   return findings;
 }
 
-function summarize(findings: Finding[]): string {
-  if (findings.length === 0) return 'No failure in this log';
-  const known = findings.filter(({ flake }) => flake).length;
+function summarize(findings: Finding[], incomplete: boolean): string {
+  if (findings.length === 0) return incomplete ? 'This log could not be read whole' : 'No failure in this log';
+  const weak = findings.filter((finding) => finding.weak).length;
+  const known = findings.filter(({ flake }) => flake).length - weak;
+  if (findings.length === 1 && weak === 1) return 'This test has failed before, perhaps in another way';
   if (findings.length === 1) return known ? 'This failure has been seen before' : 'This failure is new';
-  return `${count(findings.length, 'failure')}: ${known} seen before, ${findings.length - known} new`;
+  const tallies = clauses(
+    `${known} seen before`,
+    weak > 0 && `${weak} weakly matched`,
+    `${findings.length - known - weak} new`,
+  );
+  return `${count(findings.length, 'failure')}: ${tallies}`;
+}
+
+function noteOn({ flake, weak }: Pick<Finding, 'flake' | 'weak'>): Child {
+  if (!flake) return <Badge tone="bad">new</Badge>;
+  return weak ? 'A weak match: the paste has no message, so only the name was compared.' : 'It matches this one:';
 }
 
 export const Matches: FC<{ match: TextMatch }> = ({ match }) => {
   const findings = findingsOf(match);
   return (
     <Layout title="Pasted log">
-      <Heading eyebrow="Pasted log" title={summarize(findings)}>
+      <Heading eyebrow="Pasted log" title={summarize(findings, match.incomplete)}>
         {[testCounts(match), ...match.warnings].map((remark) => remark && <span>{remark}</span>)}
         {findings.length > MATCHES_SHOWN && <span>Showing the first {MATCHES_SHOWN}</span>}
       </Heading>
-      {findings.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details }, index) => (
+      {findings.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details, weak }, index) => (
         <Section
           id={`failure-${index + 1}`}
           title={name ?? NO_TEST}
-          note={flake ? 'It matches this one:' : <Badge tone="bad">new</Badge>}
+          note={noteOn({ flake, weak })}
           more={!flake && { href: withQuery('/search', { q: name ?? headline(message) }), text: 'Search for it' }}
         >
-          {flake && <FlakeList flakes={[flake]} />}
+          {flake && <FlakeList flakes={[flake]} noteOn={caveatOn} />}
           <div class="card padded">
             <FailureBody message={message} location={location} details={details} />
           </div>

@@ -1,21 +1,19 @@
 import { bodyLimit } from 'hono/body-limit';
-import type { Child } from 'hono/jsx';
-import { findRepo } from '../../config/config.js';
 import type { Context } from '../../context.js';
-import { headline } from '../../group/headline.js';
-import { words } from '../../model/phrases.js';
-import { reposWithPull } from '../../store/queries/scope.js';
+import { NotFoundError } from '../../model/errors.js';
+import { asTyped } from '../../model/typed-text.js';
+import { type FlakeItem, getFlake } from '../../views/flakes.js';
 import { getJob } from '../../views/jobs.js';
 import { matchText } from '../../views/match-text.js';
+import { flakesOfIssue, reposOfPull } from '../../views/named.js';
 import { getRun, listRuns } from '../../views/runs.js';
-import { scoped } from '../../views/scope.js';
-import { type SearchResults, search } from '../../views/search.js';
+import { findLookalikes, search } from '../../views/search.js';
 import { flakesQuery } from '../api/parameters.js';
 import { refusal } from '../problem.js';
-import { jobPath, pullPath, runPath, withQuery } from './paths.js';
+import { flakePath, jobPath, pullPath, runPath, withQuery } from './paths.js';
 import { type PageContext, readQuery, render } from './render.js';
-import { type Intent, intentOf, stablePhrase } from './search-intent.js';
-import { Matches, PullChoice, Results, SearchHelp, UnknownRun } from './search-results.js';
+import { type Intent, intentsOf } from './search-intent.js';
+import { Choices, Matches, type NamedPage, Results, SearchHelp, UnknownRun } from './search-results.js';
 
 const searchQuery = flakesQuery.pick({ q: true, repo: true });
 
@@ -32,52 +30,66 @@ const tooLarge = (): never => {
 /** A form spells a byte with up to three characters. */
 export const pasteLimit = bodyLimit({ maxSize: 3 * MAX_PASTE_MB * MEGABYTE, onError: tooLarge });
 
-/** The pages that the text names. Several repos can each have a PR of one number. */
-async function pagesNamed(context: Context, intent: Intent, repo: string | undefined): Promise<string[]> {
+const flakePages = (flakes: Pick<FlakeItem, 'id' | 'title'>[]): NamedPage[] =>
+  flakes.map(({ id, title }) => ({ path: flakePath(id), name: title }));
+
+/** Several repos can each have a PR of one number. As on GitHub, a number that is no PR may be an issue. */
+async function numberedPages(context: Context, number: number, repo: string | undefined): Promise<NamedPage[]> {
+  const repos = await reposOfPull(context, number, repo);
+  if (repos.length === 0) return flakePages(await flakesOfIssue(context, number, repo));
+  return repos.map((name) => ({ path: pullPath(name, number), name: `${name}#${number}` }));
+}
+
+async function pagesNamed(context: Context, intent: Intent, repo: string | undefined): Promise<NamedPage[]> {
   switch (intent.kind) {
-    case 'pull': {
-      if (intent.repo) return [pullPath(findRepo(context.config, intent.repo)?.repo ?? intent.repo, intent.number)];
-      const repos = await reposWithPull(context.db, await scoped(context, { repo }), intent.number);
-      return repos.map((name) => pullPath(name, intent.number));
-    }
+    case 'pull':
+      return numberedPages(context, intent.number, intent.repo ?? repo);
+    case 'issue':
+      return flakePages(await flakesOfIssue(context, intent.number, intent.repo));
+    case 'flake':
+      return flakePages([(await getFlake(context, intent.id)) ?? []].flat());
     case 'run': {
       const run = await getRun(context, intent);
-      return run ? [runPath(run.id)] : [];
+      return run ? [{ path: runPath(run.id), name: run.job }] : [];
     }
-    case 'build':
-      return (await listRuns(context, { build: intent.build, limit: 1 })).items.map(({ id }) => runPath(id));
+    case 'build': {
+      const { items } = await listRuns(context, { build: intent.build, limit: 1 });
+      return items.map(({ id, job }) => ({ path: runPath(id), name: job }));
+    }
     case 'job':
-      return (await getJob(context, intent.name)) ? [jobPath(intent.name)] : [];
-    case 'text':
+      return (await getJob(context, intent.name)) ? [{ path: jobPath(intent.name), name: intent.name }] : [];
+    case 'line':
       return [];
   }
 }
 
-const isEmpty = (results: SearchResults): boolean => Object.values(results).every(({ items }) => items.length === 0);
-
-async function searchText(
-  context: Context,
-  text: string,
-  { repo, remark }: { repo?: string | undefined; remark?: string },
-): Promise<Child> {
-  const exact = await search(context, text, repo);
-  const phrase = isEmpty(exact) ? stablePhrase(text) : null;
-  const similar = phrase === null ? exact : await search(context, phrase, repo);
-  if (isEmpty(similar)) return <SearchHelp text={text} origin={remark} />;
-  const origin = words(remark, phrase && 'Nothing contains the whole text.', 'Results for');
-  return <Results text={text} q={phrase ?? text} origin={origin} repo={repo} results={similar} />;
+/** Text that can be nothing but a name gets an error, so that it is not taken for an error that nobody has had. */
+function refuseUnknown(intent: Intent | undefined, text: string): void {
+  if (intent?.kind === 'issue') throw new NotFoundError('q', `no flake is reported in ${intent.repo}#${intent.number}`);
+  if (intent?.kind === 'job') throw new NotFoundError('q', `no run of the job ${intent.name} has been read`);
+  if (intent?.kind === 'pull' && !/^\d+$/.test(text)) {
+    throw new NotFoundError(
+      'q',
+      `no run of PR ${intent.number} has been read, and no flake is reported in #${intent.number}`,
+    );
+  }
 }
 
 export async function searchPage(c: PageContext): Promise<Response> {
   const { context } = c.env;
   const { q: text, repo } = readQuery(c, searchQuery);
   if (text === undefined) return render(c, <SearchHelp />);
-  const intent = intentOf(text, context.sources);
-  const [only, ...others] = await pagesNamed(context, intent, repo);
-  if (only && others.length > 0) return render(c, <PullChoice text={text} paths={[only, ...others]} />);
-  if (only) return c.redirect(only);
-  if (intent.kind === 'run') return render(c, <UnknownRun text={text} job={intent.job} build={intent.build} />, 404);
-  return render(c, await searchText(context, text, { repo }));
+  const intents = intentsOf(text, context.sources);
+  for (const intent of intents) {
+    const [only, ...others] = await pagesNamed(context, intent, repo);
+    if (only && others.length > 0) return render(c, <Choices text={text} pages={[only, ...others]} />);
+    if (only) return c.redirect(only.path);
+  }
+  const [intent] = intents;
+  if (intent?.kind === 'run') return render(c, <UnknownRun text={text} job={intent.job} build={intent.build} />, 404);
+  refuseUnknown(intent, text);
+  const q = intent?.kind === 'line' ? intent.line : text;
+  return render(c, <Results text={text} q={q} repo={repo} results={await search(context, q, repo)} />);
 }
 
 async function pastedText(c: PageContext): Promise<string> {
@@ -86,7 +98,7 @@ async function pastedText(c: PageContext): Promise<string> {
   });
   if (typeof q !== 'string') throw refusal(400, 'q: must be text, not a file.');
   if (new TextEncoder().encode(q).length > MAX_PASTE_MB * MEGABYTE) tooLarge();
-  return q.trim();
+  return asTyped(q).trim();
 }
 
 /** One line goes on to an address that can be shared. A log is read here, and stored nowhere. */
@@ -95,10 +107,15 @@ export async function postedSearchPage(c: PageContext): Promise<Response> {
   const text = await pastedText(c);
   const isLine = text.length <= (/\s/.test(text) ? LONGEST_LINE : LONGEST_URL) && !text.includes('\n');
   const match = await matchText(context, text);
-  const isKnown = match.failures.some(({ flake }) => flake);
+  const { failures, jobError, counts } = match;
+  const isKnown = failures.some(({ flake }) => flake);
   if (isLine && !isKnown) return c.redirect(withQuery('/search', { q: text }), 303);
-  const isTestOutput = match.failures.length > 0 || match.jobError !== null || match.counts.passed > 0;
-  if (isTestOutput) return render(c, <Matches match={match} />);
-  const remark = 'The paste holds no test output, so its most telling line was looked for.';
-  return render(c, await searchText(context, headline(text) || text.slice(0, LONGEST_LINE), { remark }));
+  if (failures.length > 0 || jobError?.flake || counts.passed > 0) return render(c, <Matches match={match} />);
+  // A few lines of an error can read as a job's log, and a long log can hold an error that a test once had.
+  const results = await search(context, text);
+  const isFound = results.containing !== null || results.strong.length > 0;
+  if (isFound || !jobError) return render(c, <Results text={text} q={text} results={results} />);
+  const ofError = await findLookalikes(context, jobError.message);
+  if (ofError.strong.length + ofError.weak.length === 0) return render(c, <Matches match={match} />);
+  return render(c, <Results text={text} q={jobError.message} results={{ ...ofError, containing: null }} />);
 }

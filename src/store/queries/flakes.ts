@@ -1,9 +1,11 @@
 import { and, desc, eq, exists, gt, gte, inArray, isNotNull, isNull, lt, or, type SQL, sql } from 'drizzle-orm';
+import { alias } from 'drizzle-orm/pg-core';
 import type { FlakeKind } from '../../model/flake.js';
 import type { Judgement, Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
+import { flakeIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { keyParts } from './cursor.js';
@@ -35,11 +37,15 @@ export type FlakeSort = (typeof FLAKE_SORTS)[number];
 /** One of the morning page's sections. */
 export type FlakeSubset = { verdict: Verdict[]; ids?: string[]; firstSeenSince?: Instant; blocksPulls?: boolean };
 
+/** The issue of this number in any of these trackers, whose names are in lower case. */
+export type TrackerIssue = { trackers: string[]; number: number };
+
 /** `job`, `branch`: it has failed there. `since`: last seen since. `q`: in its title, or in one of its failures. */
 export type FlakeFilter = Filter & {
   kind?: FlakeKind | undefined;
   sort?: FlakeSort | undefined;
   subset?: FlakeSubset | undefined;
+  tiedTo?: TrackerIssue | undefined;
 };
 
 /** A merged flake lives on only as an id, and one with no verdict has nothing to show yet. */
@@ -109,6 +115,18 @@ function failedOnBranch(db: Db, branch: string): SQL {
   );
 }
 
+/** An issue stays tied to the flake that it was found for, which may have been merged since. */
+function isTiedTo(db: Db, { trackers, number }: TrackerIssue): SQL {
+  const tied = alias(flakes, 'tied');
+  const { tracker, duplicate } = flakeIssues;
+  const survivors = db
+    .select({ id: sql`coalesce(${tied.mergedInto}, ${tied.id})` })
+    .from(flakeIssues)
+    .innerJoin(tied, eq(tied.id, flakeIssues.flakeId))
+    .where(and(inArray(tracker, trackers), or(eq(flakeIssues.number, number), eq(duplicate, number))));
+  return isAmong(flakes.id, survivors);
+}
+
 function isInSubset({ verdict, ids, firstSeenSince, blocksPulls }: FlakeSubset): SQL | undefined {
   return and(
     inArray(flakes.verdict, verdict),
@@ -131,6 +149,7 @@ async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined>
   return and(
     inRepo(flakes.repoId),
     when(query.subset, isInSubset),
+    when(query.tiedTo, (issue) => isTiedTo(db, issue)),
     when(query.branch, (branch) => failedOnBranch(db, branch)),
     equals(flakes.kind, query.kind),
     within(flakes.lastSeen, query.since),

@@ -1,11 +1,12 @@
 import { and, eq, sql } from 'drizzle-orm';
+import type { Access } from '../../model/run.js';
 import { type Db, queryRows } from '../db.js';
 import { repos } from '../schema/repos.js';
 import { runs } from '../schema/runs.js';
 import { equals, repoScope, type Scope } from './filters.js';
 
-export function storedRepos(db: Db): Promise<{ id: number; name: string }[]> {
-  return db.select({ id: repos.id, name: repos.name }).from(repos);
+export function storedRepos(db: Db): Promise<{ id: number; name: string; access: Access }[]> {
+  return db.select({ id: repos.id, name: repos.name, access: repos.access }).from(repos);
 }
 
 /** The branches that have a run, by name. It steps through the index from one name to the next. */

@@ -16,6 +16,7 @@ export const textMatch = z
         message: z.string(),
         ...failureDetails.shape,
         flake: matched,
+        weak: z.boolean().describe('The text has no message for it, so only its name matched.'),
       }),
     ),
     counts,
@@ -23,5 +24,6 @@ export const textMatch = z
     jobErrorKind: z.string().nullable().describe('Such as `cluster`, `image-pull`, `build` or `timeout`.'),
     jobErrorFlake: matched,
     warnings: z.array(z.string()),
+    incomplete: z.boolean().describe('Some of the text was not read, or some failures are left out.'),
   })
   .meta({ id: 'TextMatch', description: 'The failures in pasted text, and the flakes that they match.' });

@@ -1,0 +1,19 @@
+import type { Access } from '../model/run.js';
+import type { Environment } from './environment.js';
+import type { Config } from './schema.js';
+
+/** Who may see what the logs hold. `owner`: whoever is at this machine. `token`: whoever has the read token. */
+export type Audience = 'anyone' | 'owner' | 'token';
+
+/** By the settings alone. What is stored can only narrow it, and not even that once `public` is given. */
+export function configuredAudience(config: Config, env: Environment): Audience {
+  if (config.public !== undefined) return config.public ? 'anyone' : 'token';
+  if (env.GCS_CREDENTIALS !== undefined) return 'token';
+  return config.prow.bucket.startsWith('file://') ? 'owner' : 'anyone';
+}
+
+/** `accesses`: how the stored data was read. Nobody knows that of a local copy, which is why it is its owner's. */
+export function audienceOf(configured: Audience, accesses: Access[]): Audience {
+  if (accesses.includes('private')) return 'token';
+  return configured === 'anyone' && accesses.includes('unknown') ? 'token' : configured;
+}

@@ -1,0 +1,55 @@
+import { type Audience, audienceOf, configuredAudience } from '../config/audience.js';
+import { type Config, findRepo } from '../config/config.js';
+import type { Context } from '../context.js';
+import { describeError } from '../model/errors.js';
+import type { Access } from '../model/run.js';
+import { sourceOf } from '../model/source.js';
+import { type Instant, MINUTE } from '../model/time.js';
+import { pageRuns } from '../store/queries/runs.js';
+import { storedRepos } from '../store/queries/scope.js';
+import { settleAccess } from '../store/repos.js';
+
+/** When each repo's proof last failed. Without this, anyone could make us ask the bucket again and again. */
+const failedProofs = new WeakMap<Config, Map<string, Instant>>();
+
+/** Asked with no credentials: if the source shows us the files of the repo's latest run, it shows them to anyone. */
+async function showsLatestRun({ db, sources }: Context, repo: string): Promise<boolean> {
+  const [run] = (await pageRuns(db, { repo, state: 'ingested', limit: 1 })).items;
+  if (!run) return false;
+  for await (const _file of sourceOf(sources, run).files(run)) return true;
+  return false;
+}
+
+/** For data that an earlier version stored, or that came from a local copy. */
+async function provePublic(context: Context, repo: string): Promise<Access> {
+  const { config, db, log, now } = context;
+  const failed = failedProofs.get(config) ?? new Map<string, Instant>();
+  if (now() - (failed.get(repo) ?? 0) < MINUTE) return 'unknown';
+  const isShown = await showsLatestRun(context, repo).catch((error: unknown) => {
+    log.warn('could not tell whether stored data is public', { repo, error: describeError(error) });
+  });
+  if (isShown) await settleAccess(db, [repo], 'public');
+  else failedProofs.set(config, failed.set(repo, now()));
+  return isShown ? 'public' : 'unknown';
+}
+
+/** Who may see what the logs of one repo hold or, with none named, of all that are configured. */
+export async function audienceFor(context: Context, repo?: string): Promise<Audience> {
+  const { config, db, env } = context;
+  const configured = configuredAudience(config, env);
+  if (config.public !== undefined || configured === 'token') return configured;
+  const isAsked = (name: string): boolean =>
+    repo === undefined ? findRepo(config, name) !== undefined : name === repo.toLowerCase();
+  const stored = (await storedRepos(db)).filter(({ name }) => isAsked(name));
+  const accesses = await Promise.all(
+    stored.map(({ name, access }) =>
+      access === 'unknown' && configured === 'anyone' ? provePublic(context, name) : access,
+    ),
+  );
+  return audienceOf(configured, accesses);
+}
+
+/** If not, GitHub gets only the names of tests and suites. Whoever files issues from a local copy has chosen to quote it. */
+export async function mayQuoteLogs(context: Context, repo?: string): Promise<boolean> {
+  return (await audienceFor(context, repo)) !== 'token';
+}
