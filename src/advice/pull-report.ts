@@ -3,6 +3,7 @@ import type { IssueLink } from '../model/issue.js';
 import type { Judgement, Rate, Verdict } from '../model/judgement.js';
 import type { RunRef, RunResult } from '../model/run.js';
 import { type RunSource, sourceOf } from '../model/source.js';
+import type { Instant } from '../model/time.js';
 
 /**
  * - `flaky`: a known flake, or a breakage that has ended. A rerun should pass.
@@ -27,7 +28,13 @@ export type PullFailure = {
   otherTests: number;
   location: string | null;
   headline: string;
-  flake: { id: string; verdict: Verdict | null; rate: Rate | null; issue: IssueLink | null } | null;
+  flake: {
+    id: string;
+    verdict: Verdict | null;
+    rate: Rate | null;
+    windowDays: number | null;
+    issue: IssueLink | null;
+  } | null;
 };
 
 export type PullJob = {
@@ -41,18 +48,27 @@ export type PullJob = {
   conflict: boolean;
 };
 
-/** How a PR's latest head stands, by the latest finished run of each job. */
+/** `unread`: its files could not be read, so it may have ended either way. */
+export const JOB_STATES = ['failed', 'running', 'unread', 'aborted', 'passed'] as const;
+export type JobState = (typeof JOB_STATES)[number];
+
+export type LatestRun = { job: string; runId: number; startedAt: Instant; state: JobState };
+
+/** How a PR's latest head stands. `passed` and `failed` go by each job's latest run that has a result. */
 export type PullReport = {
   repo: string;
   number: number;
   head: string;
+  /** Each job's very latest run, those that need attention first. */
+  jobs: LatestRun[];
   passed: string[];
   failed: PullJob[];
-  /** The commands of the jobs that only known flakes failed. */
+  /** The commands of the jobs that only known flakes failed, and that are not running again already. */
   retest: string[];
 };
 
-export type PullRun = { run: RunRef; result: RunResult; rerunCommand: string | null };
+/** With no `result`, it has not been read and has no `finishedAt`. */
+export type PullRun = { run: RunRef; result: RunResult | null; isRunning: boolean; rerunCommand: string | null };
 
 /** One run's failures of one flake. */
 export type PullCause = {
@@ -75,6 +91,8 @@ export type PullEvidence = {
   judgements: Map<string, Judgement>;
   issues: Map<string, IssueLink>;
 };
+
+const hasResult = ({ result }: PullRun): boolean => result !== null && result !== 'aborted';
 
 /** Two failures in a row happen to any flake that is frequent enough to matter. */
 const MIN_SUSPICIOUS_STREAK = 3;
@@ -110,7 +128,7 @@ function describeFailure(cause: PullCause, run: RunRef, evidence: PullEvidence):
   const facts = { test, otherTests: cause.tests - 1, location, headline: headline(cause.message) };
   if (flakeId === null) return { ...facts, standing: 'ignored', flake: null };
   const hit = new Set(evidence.causes.filter((each) => each.flakeId === flakeId).map(({ runId }) => runId));
-  const attempts = evidence.runs.filter((each) => each.run.job === run.job && each.result !== 'aborted');
+  const attempts = evidence.runs.filter((each) => each.run.job === run.job && hasResult(each));
   const streak = [...attempts.map((each) => hit.has(each.run.id)), false].indexOf(false);
   const judgement = evidence.judgements.get(flakeId);
   return {
@@ -120,6 +138,7 @@ function describeFailure(cause: PullCause, run: RunRef, evidence: PullEvidence):
       id: flakeId,
       verdict: judgement?.verdict ?? null,
       rate: judgement?.rate ?? null,
+      windowDays: judgement?.windowDays ?? null,
       issue: evidence.issues.get(flakeId) ?? null,
     },
   };
@@ -142,19 +161,37 @@ function describeJob(latest: PullRun, evidence: PullEvidence): PullJob {
   };
 }
 
+function stateOf({ result, isRunning }: PullRun): JobState {
+  if (result === null) return isRunning ? 'running' : 'unread';
+  if (result === 'aborted') return 'aborted';
+  return result === 'success' ? 'passed' : 'failed';
+}
+
+/** By the job's name. `runs` are newest first. */
+function latestOfEachJob(runs: PullRun[]): PullRun[] {
+  const latest = new Map(runs.toReversed().map((each) => [each.run.job, each]));
+  return [...latest.values()].sort((a, b) => (a.run.job < b.run.job ? -1 : 1));
+}
+
 export function buildPullReport(evidence: PullEvidence): PullReport {
-  const finished = evidence.runs.filter(({ result }) => result !== 'aborted');
-  const latest = [...new Map(finished.toReversed().map((each) => [each.run.job, each])).values()].sort((a, b) =>
-    a.run.job < b.run.job ? -1 : 1,
-  );
+  const jobs = latestOfEachJob(evidence.runs)
+    .map((each) => ({ job: each.run.job, runId: each.run.id, startedAt: each.run.startedAt, state: stateOf(each) }))
+    .sort((a, b) => JOB_STATES.indexOf(a.state) - JOB_STATES.indexOf(b.state));
+  const running = new Set(jobs.filter(({ state }) => state === 'running').map(({ job }) => job));
+  const latest = latestOfEachJob(evidence.runs.filter(hasResult));
   const failed = latest.filter(({ result }) => result !== 'success').map((each) => describeJob(each, evidence));
   return {
     repo: evidence.repo,
     number: evidence.number,
     head: evidence.head,
+    jobs,
     passed: latest.filter(({ result }) => result === 'success').map(({ run }) => run.job),
     failed,
-    retest: [...new Set(failed.filter(({ advice }) => advice === 'retest').map(({ command }) => command))],
+    retest: [
+      ...new Set(
+        failed.filter(({ job, advice }) => advice === 'retest' && !running.has(job)).map(({ command }) => command),
+      ),
+    ],
   };
 }
 

@@ -91,12 +91,16 @@ export async function listFlakes(context: Context, query: FlakeQuery & PageReque
 }
 
 /** The jobs where it fails most come first; then the busiest of those where it does not. */
-async function gridOf({ db }: Context, { id, kind, judgement }: JudgedFlake, tests: FlakeTest[]): Promise<GridRow[]> {
+async function gridOf(
+  { db }: Context,
+  { id, repo, kind, judgement }: JudgedFlake,
+  tests: FlakeTest[],
+): Promise<GridRow[]> {
   if (kind === 'test' && tests.length === 0) return [];
   const rated = judgement.byJob.toSorted((a, b) => b.failures - a.failures || b.executions - a.executions);
   const names = [...rated.map(({ job }) => job), ...judgement.occurrences.map(({ run }) => run.job)];
   const jobs = [...new Set(names)].slice(0, GRID_JOBS);
-  const cells = await gridCells(db, { id, jobs, testIds: tests.map((test) => test.id) }, GRID_RUNS);
+  const cells = await gridCells(db, { id, repo, jobs, testIds: tests.map((test) => test.id) }, GRID_RUNS);
   return jobs
     .map((job) => ({ job, cells: cells.filter(({ run }) => run.job === job) }))
     .filter((row) => row.cells.length > 0);

@@ -1,10 +1,10 @@
 import type { Context } from '../context.js';
+import { InputError } from '../model/errors.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Filter } from '../store/queries/filters.js';
 import {
   costliestFlakes,
   countJobs,
-  findJob,
   type JobRow,
   type JobRun,
   latestRunsOfJobs,
@@ -14,7 +14,7 @@ import {
 } from '../store/queries/jobs.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
 import { type FlakeItem, flakeItemsOf } from './flakes.js';
-import { ifShown, scoped } from './scope.js';
+import { scoped } from './scope.js';
 import { dayOf, type Tally, tallyBy } from './tally.js';
 
 /**
@@ -53,24 +53,18 @@ const windowStart = (lastRunAt: Instant): Instant => Date.parse(dayOf(lastRunAt)
 async function toJobItems({ db }: Context, jobs: JobRow[]): Promise<JobItem[]> {
   const names = jobs.map(({ name }) => name);
   const latest = await latestRunsOfJobs(db, names, LISTED_JOB_RUNS);
-  const lastRuns = new Map(latest.toReversed().map(({ job, startedAt }) => [job, startedAt]));
+  const recents = jobs.map((job) => latest.filter((run) => run.job === job.name && run.source === job.source));
   const tallies = await tallyJobs(
     db,
-    [...lastRuns].map(([job, at]) => ({ job, start: windowStart(at) })),
+    jobs.map((job, index) => ({ ...job, start: windowStart(recents[index]?.[0]?.startedAt ?? 0) })),
   );
-  return jobs.map((job) => {
-    const {
-      runs = 0,
-      passed = 0,
-      medianMinutes = null,
-      since = null,
-    } = tallies.find((each) => each.job === job.name) ?? {};
+  return jobs.map((job, index) => {
+    const { runs = 0, passed = 0, medianMinutes = null, since = null } = tallies[index] ?? {};
+    const recent = recents[index] ?? [];
     return {
-      ...job,
-      ...{ windowDays: WINDOW_DAYS, runs, passed, medianMinutes, since },
+      ...{ ...job, windowDays: WINDOW_DAYS, runs, passed, medianMinutes, since, recent },
       passRate: runs > 0 ? passed / runs : null,
-      lastRunAt: lastRuns.get(job.name) ?? null,
-      recent: latest.filter((run) => run.job === job.name),
+      lastRunAt: recent[0]?.startedAt ?? null,
     };
   });
 }
@@ -84,12 +78,16 @@ export async function listJobs(context: Context, query: Filter & PageRequest): P
   return { items: await toJobItems(context, items), next };
 }
 
-export async function getJob(context: Context, name: string): Promise<JobDetail | null> {
-  const { config, db } = context;
-  const row = ifShown(config, await findJob(db, name));
+/** Throws if several repos have a job of this name and `repo` does not say which. */
+export async function getJob(context: Context, name: string, repo?: string): Promise<JobDetail | null> {
+  const { db } = context;
+  const [row, namesake] = (await pageJobs(db, await scoped(context, { repo, job: name, limit: 2 }))).items;
+  if (row && namesake && row.repo !== namesake.repo) {
+    throw new InputError(`repo: is required, since both ${row.repo} and ${namesake.repo} have a job ${name}`);
+  }
   const [job] = row ? await toJobItems(context, [row]) : [];
   if (!job) return null;
-  const runs = job.since === null ? [] : await runsOfJobSince(db, name, job.since);
+  const runs = job.since === null ? [] : await runsOfJobSince(db, job, job.since);
   const runIds = runs.map(({ id }) => id);
   const costs = await costliestFlakes(db, runIds, COSTLIEST_SHOWN);
   const flakeIds = costs.map(({ flakeId }) => flakeId);

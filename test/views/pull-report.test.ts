@@ -89,6 +89,24 @@ describe('with a known flake', () => {
     expect(report).toMatchObject({ head: commit('new'), passed: ['pull-widget-e2e'], failed: [] });
   });
 
+  test('each job shows its very latest run on the newest head, and one that runs again gets no /test line', async () => {
+    const report = await reportAfter([
+      green({ pr: 7, head: 'old', job: 'pull-widget-old' }),
+      red([FLAKY], { pr: 7 }),
+      { pr: 7, result: 'running' },
+      { pr: 7, job: 'pull-widget-lint', result: 'aborted' },
+      green({ pr: 7, job: 'pull-widget-unit' }),
+    ]);
+    expect(report?.jobs.map(({ job, state }) => `${job} ${state}`)).toEqual([
+      'pull-widget-e2e running',
+      'pull-widget-lint aborted',
+      'pull-widget-unit passed',
+    ]);
+    expect([standings(report), report?.retest]).toEqual([[['retest', 'flaky']], []]);
+    const pushed = await reportAfter([{ pr: 7, head: 'newer', result: 'running' }]);
+    expect(pushed).toMatchObject({ head: commit('newer'), passed: [], failed: [], jobs: [{ state: 'running' }] });
+  });
+
   test('failing again and again on one head, it is no longer put down to chance', async () => {
     const report = await reportAfter(Array(4).fill(red([FLAKY], { pr: 7 })));
     expect(standings(report)).toEqual([['investigate', 'repeated']]);

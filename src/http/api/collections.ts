@@ -8,7 +8,7 @@ import { getRun, listRuns } from '../../views/runs.js';
 import { getTest, listTests } from '../../views/tests.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
-import { failuresQuery, flakesQuery, jobsQuery, runsQuery, testsQuery } from './parameters.js';
+import { failuresQuery, flakesQuery, jobsQuery, repoQuery, runsQuery, testsQuery } from './parameters.js';
 import * as present from './present.js';
 import { pageOf } from './schemas/basics.js';
 import { failure } from './schemas/failures.js';
@@ -49,7 +49,12 @@ function list<Query extends z.ZodObject, View, Item extends z.ZodType>(
 
 function one<View, Detail extends z.ZodType>(
   noun: Noun,
-  spec: Presented<View, Detail> & { summary: string; load: (context: Context, id: string) => Promise<View | null> },
+  spec: Presented<View, Detail> & {
+    summary: string;
+    /** Set where an id is unique only within a repo. */
+    query?: typeof repoQuery;
+    load: (context: Context, id: string, repo?: string) => Promise<View | null>;
+  },
 ): AddOperation {
   return operation({
     id: `get${noun}`,
@@ -57,9 +62,10 @@ function one<View, Detail extends z.ZodType>(
     summary: spec.summary,
     path: `${pathOf(noun)}/{id}`,
     pathParameters: z.object({ id: z.string().describe(`The \`id\` of an item of \`${pathOf(noun)}\`.`) }),
+    ...(spec.query && { query: spec.query }),
     result: spec.schema,
-    async answer({ context, site, path }) {
-      const view = await spec.load(context, path.id);
+    async answer({ context, site, path, query }) {
+      const view = await spec.load(context, path.id, query.repo);
       if (view === null)
         throw refusal(404, `id: no ${noun.toLowerCase()} has the id ${JSON.stringify(path.id.slice(0, 200))}`, {
           parameter: 'id',
@@ -113,6 +119,7 @@ export const collections: AddOperation[] = [
   }),
   one('Job', {
     summary: "A job's pass rate, and what costs it most",
+    query: repoQuery,
     load: getJob,
     schema: jobDetail,
     present: present.presentJobDetail,

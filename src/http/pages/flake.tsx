@@ -67,11 +67,16 @@ const LatestFailure: FC<Props> = ({ flake: { latestFailure: failure } }) =>
     </Section>
   );
 
-const RateTables: FC<{ judgement: Judgement }> = ({ judgement: { byJob, byBranch, windowDays } }) =>
+const RateTables: FC<Props> = ({
+  flake: {
+    repo,
+    judgement: { byJob, byBranch, windowDays },
+  },
+}) =>
   byJob.length > 0 ? (
     <div class="columns">
       <Section id="jobs" title="Rate by job" note={`In ${count(windowDays, 'day')}.`}>
-        <Rates of="Job" rows={byJob.map((rate) => ({ name: <JobLink job={rate.job} />, rate }))} />
+        <Rates of="Job" rows={byJob.map((rate) => ({ name: <JobLink repo={repo} job={rate.job} />, rate }))} />
       </Section>
       <Section id="branches" title="Rate by branch" note={`In ${count(windowDays, 'day')}.`}>
         <Rates of="Branch" rows={byBranch.map((rate) => ({ name: rate.branch, rate }))} />
@@ -135,7 +140,7 @@ const Flake: FC<Props> = ({ flake }) => {
         </Section>
         {grid.length > 0 && (
           <Section id="grid" title="Latest runs by job" note={`Up to ${GRID_RUNS} of each job, newest last.`}>
-            <RunGrid rows={grid} />
+            <RunGrid repo={repo} rows={grid} />
           </Section>
         )}
       </div>
@@ -150,7 +155,7 @@ const Flake: FC<Props> = ({ flake }) => {
           <Evidence repo={repo} occurrences={judgement.occurrences} />
         </Section>
       )}
-      <RateTables judgement={judgement} />
+      <RateTables flake={flake} />
       <TestsHit flake={flake} />
       {draft && (
         <Section id="draft" title="Draft of its issue" note="In Markdown, as it would be filed.">

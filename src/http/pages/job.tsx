@@ -1,19 +1,21 @@
 import type { FC } from 'hono/jsx';
+import { useRequestContext } from 'hono/jsx-renderer';
 import { DAY, MINUTE } from '../../model/time.js';
 import type { FlakeItem } from '../../views/flakes.js';
 import { getJob, type JobDetail } from '../../views/jobs.js';
 import { listRuns, type RunItem } from '../../views/runs.js';
 import { dayOf } from '../../views/tally.js';
+import { repoQuery } from '../api/parameters.js';
 import { lookUp } from './errors.js';
 import { count, duration, number, percent } from './format.js';
-import { Ago, Empty, type Figure, Figures } from './parts/basics.js';
+import { Ago, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
 import { windowOfJob } from './parts/catalog.js';
 import { DayChart } from './parts/charts.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { RunTable } from './parts/runs.js';
-import { jobPath, withQuery } from './paths.js';
-import { type PageContext, render } from './render.js';
+import { withQuery } from './paths.js';
+import { type PageContext, readQuery, render } from './render.js';
 
 const RUNS_SHOWN = 15;
 
@@ -48,7 +50,7 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
     );
   };
   return (
-    <Layout title={name} area="/jobs" json={`/v1${jobPath(name)}`}>
+    <Layout title={name} area="/jobs" json={`/v1${useJobPath(name, repo)}`}>
       <Heading eyebrow={repo ? `Job · ${repo}` : 'Job'} title={name} />
       <Figures figures={figuresOf(job)} />
       <Section
@@ -70,7 +72,14 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
         </Section>
       )}
       {runs.length > 0 && (
-        <Section id="runs" title="Latest runs" more={{ href: withQuery('/runs', { job: name }), text: 'All its runs' }}>
+        <Section
+          id="runs"
+          title="Latest runs"
+          more={{
+            href: withQuery('/runs', { job: name, repo: useRequestContext().req.query('repo') }),
+            text: 'All its runs',
+          }}
+        >
           <RunTable runs={runs} />
         </Section>
       )}
@@ -80,7 +89,8 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
 
 export async function jobPage(c: PageContext): Promise<Response> {
   const { context } = c.env;
-  const job = await lookUp(c, 'job', 'name', (name) => getJob(context, name));
-  const runs = await listRuns(context, { job: job.name, limit: RUNS_SHOWN });
+  const { repo } = readQuery(c, repoQuery);
+  const job = await lookUp(c, 'job', 'name', (name) => getJob(context, name, repo));
+  const runs = await listRuns(context, { job: job.name, repo, limit: RUNS_SHOWN });
   return render(c, <Job job={job} runs={runs.items} />);
 }

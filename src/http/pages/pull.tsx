@@ -1,6 +1,15 @@
 import type { FC } from 'hono/jsx';
-import type { PullFailure, PullJob, PullReport, PullStanding } from '../../advice/pull-report.js';
+import {
+  JOB_STATES,
+  type JobState,
+  type LatestRun,
+  type PullFailure,
+  type PullJob,
+  type PullReport,
+  type PullStanding,
+} from '../../advice/pull-report.js';
 import { findRepo } from '../../config/config.js';
+import { clauses } from '../../model/phrases.js';
 import { pullReport } from '../../views/pull-report.js';
 import { listRuns, type RunItem } from '../../views/runs.js';
 import { parseParameters, pullPath as pullParameters } from '../api/parameters.js';
@@ -10,6 +19,7 @@ import { Ago, Answer, Badge, IssueChip, type Tone } from './parts/basics.js';
 import { NO_TEST } from './parts/failures.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { ProwLinks, RunLink, RunTable } from './parts/runs.js';
+import { Table } from './parts/table.js';
 import { flakePath, pullPath, pullUrl, withQuery } from './paths.js';
 import { type PageContext, render } from './render.js';
 
@@ -35,7 +45,33 @@ const STANDINGS: Record<PullStanding, { name: string; tone: Tone; meaning: strin
   },
 };
 
-function conclude({ failed, passed }: PullReport): { tone: Tone; title: string; detail: string } {
+const JOB_BADGES: Record<JobState, [name: string, tone: Tone]> = {
+  failed: ['failed', 'bad'],
+  running: ['running', 'plain'],
+  unread: ['could not be read', 'warn'],
+  aborted: ['aborted', 'warn'],
+  passed: ['passed', 'good'],
+};
+
+/** Such as `1 failed, 2 running, 5 passed`. */
+function tally(jobs: LatestRun[]): string {
+  const counts = JOB_STATES.map((state) => [jobs.filter((job) => job.state === state).length, state] as const);
+  return clauses(...counts.map(([many, state]) => many > 0 && `${many} ${JOB_BADGES[state][0]}`));
+}
+
+type Conclusion = { tone: Tone; title: string; detail: string };
+
+function conclude(report: PullReport): Conclusion {
+  const { failed, jobs } = report;
+  const open = jobs.filter(({ state }) => state !== 'passed' && state !== 'failed');
+  if (open.length === 0) return concludeOnResults(report);
+  const pending = `${count(open.length, 'job')} ${open.length === 1 ? 'has' : 'have'} no result yet: ${tally(open)}.`;
+  if (failed.length === 0) return { tone: 'plain', title: 'No result yet', detail: pending };
+  const { tone, title, detail } = concludeOnResults(report);
+  return { tone: tone === 'good' ? 'plain' : tone, title: `${title}, so far`, detail: `${detail} ${pending}` };
+}
+
+function concludeOnResults({ failed, passed }: PullReport): Conclusion {
   const advised = (advice: PullJob['advice']): number => failed.filter((job) => job.advice === advice).length;
   if (advised('investigate') > 0) {
     const title = `${count(advised('investigate'), 'job')} failed in a way that may be this PR's own`;
@@ -47,8 +83,6 @@ function conclude({ failed, passed }: PullReport): { tone: Tone; title: string; 
   }
   if (failed.length > 0)
     return { tone: 'good', title: "No failure is this PR's own", detail: 'Only known flakes failed.' };
-  if (passed.length === 0)
-    return { tone: 'plain', title: 'No result yet', detail: 'No run of its latest commit has finished.' };
   return {
     tone: 'good',
     title: 'Nothing is failing',
@@ -67,7 +101,9 @@ const Failure: FC<{ failure: PullFailure }> = ({ failure: { standing, test, othe
       </p>
       <code>{headline}</code>
       <p>
-        {meaning} {rate && `It failed ${rate.failures} of ${rate.executions} times (${percent(rate.rate)}). `}
+        {meaning}{' '}
+        {rate &&
+          `It failed ${rate.failures} of ${rate.executions} times in ${count(flake?.windowDays ?? 0, 'day')} (${percent(rate.rate)}). `}
         {flake?.issue && <IssueChip issue={flake.issue} />}
       </p>
     </div>
@@ -93,7 +129,7 @@ const FailedJob: FC<{ job: PullJob }> = ({ job: { run, failures, conflict } }) =
 );
 
 const Pull: FC<{ report: PullReport; runs: RunItem[] }> = ({ report, runs }) => {
-  const { repo, number, head, failed, passed, retest } = report;
+  const { repo, number, head, jobs, failed, retest } = report;
   const { tone, title, detail } = conclude(report);
   const groups = [
     { id: 'own', title: 'To look into', jobs: failed.filter(({ advice }) => advice === 'investigate') },
@@ -104,7 +140,7 @@ const Pull: FC<{ report: PullReport; runs: RunItem[] }> = ({ report, runs }) => 
     <Layout title={`PR ${number} of ${repo}`} json={`/v1${pullPath(repo, number)}`}>
       <Heading eyebrow={repo} title={`PR ${number}`}>
         <span>
-          At {shortCommit(head)}: {count(failed.length, 'job')} failed, {passed.length} passed
+          At {shortCommit(head)}: {tally(jobs)}
         </span>
         <a href={pullUrl(repo, number)}>Open on GitHub</a>
       </Heading>
@@ -130,6 +166,19 @@ const Pull: FC<{ report: PullReport; runs: RunItem[] }> = ({ report, runs }) => 
             </Section>
           ),
       )}
+      <Section id="jobs" title="Each job's latest run" note={`On ${shortCommit(head)}.`}>
+        <Table
+          rows={jobs}
+          columns={[
+            { heading: 'Job', kind: 'wide', cell: ({ job, runId }) => <RunLink run={{ id: runId, job }} /> },
+            {
+              heading: 'State',
+              cell: ({ state }) => <Badge tone={JOB_BADGES[state][1]}>{JOB_BADGES[state][0]}</Badge>,
+            },
+            { heading: 'Started', kind: 'number', cell: ({ startedAt }) => <Ago at={startedAt} /> },
+          ]}
+        />
+      </Section>
       <Section id="runs" title="Latest runs" note="Of all its commits." more={runs.length === RUNS_SHOWN && all}>
         <RunTable runs={runs} />
       </Section>

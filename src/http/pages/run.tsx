@@ -5,11 +5,11 @@ import type { FailureItem } from '../../views/failures.js';
 import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
 import { count, dateAndTime, duration, number, shortCommit } from './format.js';
-import { Ago, Answer, Empty, type Figure, Figures } from './parts/basics.js';
+import { Ago, Answer, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
 import { FailureBody, FlakeOfFailure, NO_TEST } from './parts/failures.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { ProwLinks, ResultBadge, TestedCode, testCounts } from './parts/runs.js';
-import { commitUrl, flakePath, jobPath, runPath, testPath, withQuery } from './paths.js';
+import { commitUrl, flakePath, runPath, testPath, withQuery } from './paths.js';
 import { type PageContext, render, useService } from './render.js';
 
 type Props = { run: RunDetail };
@@ -117,7 +117,7 @@ const Run: FC<Props> = ({ run }) => {
     <Layout title={`${job} ${build}`} area="/runs" json={`/v1${runPath(id)}`}>
       <Heading eyebrow={eyebrow} title={job}>
         <ProwLinks run={run} />
-        {repo && run.state === 'ingested' && <a href={jobPath(job)}>This job's history</a>}
+        {repo && run.state === 'ingested' && <a href={useJobPath(job, repo)}>This job's history</a>}
       </Heading>
       <State run={run} />
       {run.state === 'ingested' && (

@@ -44,7 +44,7 @@ const Test: FC<{ test: TestDetail }> = ({ test }) => {
       </Section>
       {rows.length > 0 && (
         <Section id="history" title="Latest executions by job" note="Newest last.">
-          <RunGrid rows={rows} />
+          <RunGrid repo={repo} rows={rows} />
         </Section>
       )}
     </Layout>

@@ -3,6 +3,7 @@ import type { FailureStatus } from '../../model/results.js';
 import type { RunRef } from '../../model/run.js';
 import type { Db } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
+import { repos } from '../schema/repos.js';
 import { failures, jobs, runs, testSets } from '../schema/runs.js';
 import { integers } from '../sql.js';
 import { equals } from './filters.js';
@@ -67,26 +68,25 @@ export type GridCell = { run: RunRef; outcome: FailureStatus | 'passed' | 'other
  */
 export async function gridCells(
   db: Db,
-  flake: { id: string; testIds: number[]; jobs: string[] },
+  flake: { id: string; repo: string; testIds: number[]; jobs: string[] },
   depth: number,
 ): Promise<GridCell[]> {
   const { id, testIds } = flake;
+  const ofRepo = db.select({ id: repos.id }).from(repos).where(eq(repos.name, flake.repo));
   const latest = db
     .select({ id: runs.id, setId: runs.setId })
     .from(runs)
-    .where(and(eq(runs.job, jobs.name), isEvidence))
+    .where(and(eq(runs.job, jobs.name), eq(runs.source, jobs.source), isEvidence))
     .orderBy(...NEWEST_FIRST)
     .limit(depth)
     .as('latest');
-  const recent = db
-    .$with('recent')
-    .as(
-      db
-        .select({ id: latest.id, setId: latest.setId })
-        .from(jobs)
-        .crossJoinLateral(latest)
-        .where(inArray(jobs.name, flake.jobs)),
-    );
+  const recent = db.$with('recent').as(
+    db
+      .select({ id: latest.id, setId: latest.setId })
+      .from(jobs)
+      .crossJoinLateral(latest)
+      .where(and(inArray(jobs.name, flake.jobs), eq(jobs.repoId, ofRepo))),
+  );
   // Each distinct set is unpacked once. Behind `offset 0`, the planner cannot prefer the index over every set.
   const executing = sql`array(
     select id from (

@@ -14,10 +14,13 @@ import { contains, equals, type Filter, repoScope, when, within } from './filter
 import { countRows, type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 import { showsVerdict } from './verdict-filter.js';
 
-export type JobRow = { name: string; repo: string | null; polledAt: Instant | null };
+/** Jobs of one name in two sources are two jobs. */
+export type JobKey = { name: string; source: string };
+export type JobRow = JobKey & { repo: string | null; polledAt: Instant | null };
 export type JobRun = {
   id: number;
   job: string;
+  source: string;
   result: RunResult | null;
   startedAt: Instant;
   finishedAt: Instant | null;
@@ -26,17 +29,19 @@ export type JobRun = {
 /** Aborted runs and merge conflicts count for nothing, and a pending run has no result. */
 export const isEvidence = inArray(runs.result, ['success', 'failure', 'error']);
 
+const isOfJob = and(eq(runs.job, jobs.name), eq(runs.source, jobs.source));
+
 const BY_NAME: FixedOrder<JobRow> = {
   name: 'jobs',
   direction: 'asc',
-  columns: [jobs.name],
-  key: z.tuple([keyParts.text]),
-  keyOf: ({ name }) => [name],
+  columns: [jobs.name, jobs.source],
+  key: z.tuple([keyParts.text, keyParts.text]),
+  keyOf: ({ name, source }) => [name, source],
 };
 
 function selectJobs(db: Db, { where, orderBy, limit }: Slice): Promise<JobRow[]> {
   return db
-    .select({ name: jobs.name, repo: repos.name, polledAt: feeds.polledAt })
+    .select({ name: jobs.name, source: jobs.source, repo: repos.name, polledAt: feeds.polledAt })
     .from(jobs)
     .leftJoin(repos, eq(repos.id, jobs.repoId))
     .leftJoin(feeds, and(eq(feeds.source, jobs.source), eq(feeds.name, sql`coalesce(${jobs.feed}, ${jobs.name})`)))
@@ -47,14 +52,14 @@ function selectJobs(db: Db, { where, orderBy, limit }: Slice): Promise<JobRow[]>
 
 function hasRun(db: Db, { since, branch }: Filter): SQL | undefined {
   if (since === undefined && branch === undefined) return undefined;
-  const such = and(eq(runs.job, jobs.name), within(runs.startedAt, since), equals(runs.branch, branch));
+  const such = and(isOfJob, within(runs.startedAt, since), equals(runs.branch, branch));
   // The limit keeps this a look-up for each job, rather than a join with every such run.
   return sql`${db.select({ found: sql`true` }).from(runs).where(such).limit(1)}`;
 }
 
 async function showedVerdict(db: Db, verdicts: Verdict[], flakeScope: SQL | undefined): Promise<SQL> {
   const showing = await showsVerdict(db, 'runs', verdicts, flakeScope);
-  return inArray(jobs.name, db.select({ job: runs.job }).from(runs).where(showing));
+  return sql`(${jobs.name}, ${jobs.source}) in ${db.select({ job: runs.job, source: runs.source }).from(runs).where(showing)}`;
 }
 
 /** `since`, `branch`: it has run then and there. `q`: in its name. `verdict`: such a flake has failed on it. */
@@ -78,50 +83,49 @@ export async function pageJobs(db: Db, query: Filter & PageRequest): Promise<Pag
   return pageFixed(BY_NAME, query, (slice) => selectJobs(db, { ...slice, where: and(filter, slice.where) }));
 }
 
-export async function findJob(db: Db, name: string): Promise<JobRow | null> {
-  const [job] = await selectJobs(db, { where: equals(jobs.name, name), orderBy: [], limit: 1 });
-  return job ?? null;
-}
-
-function selectLatestRuns(db: Db, job: string | typeof jobs.name, since?: Instant) {
+function selectLatestRuns(db: Db, where: SQL | undefined) {
+  const { id, job, source, result, startedAt, finishedAt } = runs;
   return db
-    .select({ id: runs.id, job: runs.job, result: runs.result, startedAt: runs.startedAt, finishedAt: runs.finishedAt })
+    .select({ id, job, source, result, startedAt, finishedAt })
     .from(runs)
-    .where(and(eq(runs.job, job), isEvidence, within(runs.startedAt, since)))
+    .where(and(where, isEvidence))
     .orderBy(desc(runs.startedAt), desc(runs.id));
 }
 
 /** Newest first. */
-export function runsOfJobSince(db: Db, name: string, since: Instant): Promise<JobRun[]> {
-  return selectLatestRuns(db, name, since);
+export function runsOfJobSince(db: Db, { name, source }: JobKey, since: Instant): Promise<JobRun[]> {
+  return selectLatestRuns(db, and(eq(runs.job, name), eq(runs.source, source), within(runs.startedAt, since)));
 }
 
-export type JobTally = { job: string; runs: number; passed: number; medianMinutes: number | null; since: Instant };
+export type JobTally = { runs: number; passed: number; medianMinutes: number | null; since: Instant | null };
 
-/** Over each job's runs from its own `start` on. `since` is when the first of them started. */
-export function tallyJobs(db: Db, windows: { job: string; start: Instant }[]): Promise<JobTally[]> {
+/** Over each job's runs from its own `start` on, in the order given. `since` is when the first of them started. */
+export function tallyJobs(db: Db, windows: (JobKey & { start: Instant })[]): Promise<JobTally[]> {
   const minutes = sql`extract(epoch from ${runs.finishedAt} - ${runs.startedAt}) / 60`;
   return queryRows<JobTally>(
     db,
-    sql`select windows.job, tally.*
-        from unnest(${texts(windows.map(({ job }) => job))}, ${bigints(windows.map(({ start }) => start))}) windows(job, start),
+    sql`select tally.*
+        from unnest(${texts(windows.map(({ name }) => name))}, ${texts(windows.map(({ source }) => source))},
+            ${bigints(windows.map(({ start }) => start))}) with ordinality windows(job, source, start, place),
           lateral (
             select count(*)::int as runs, (count(*) filter (where ${runs.result} = 'success'))::int as passed,
               (percentile_disc(0.5) within group (order by ${minutes}))::int as "medianMinutes",
               ${millis(sql`min(${runs.startedAt})`)} as since
             from ${runs}
-            where ${runs.job} = windows.job and ${runs.startedAt} >= to_timestamp(windows.start / 1000.0) and ${isEvidence}
-          ) tally`,
+            where ${runs.job} = windows.job and ${runs.source} = windows.source
+              and ${runs.startedAt} >= to_timestamp(windows.start / 1000.0) and ${isEvidence}
+          ) tally order by place`,
   );
 }
 
 /** Newest first. The planner takes each job for an average one, so `limit` should be small. */
 export function latestRunsOfJobs(db: Db, names: string[], limit: number): Promise<JobRun[]> {
-  const latest = selectLatestRuns(db, jobs.name).limit(limit).as('latest');
+  const latest = selectLatestRuns(db, isOfJob).limit(limit).as('latest');
   return db
     .select({
       id: latest.id,
       job: latest.job,
+      source: latest.source,
       result: latest.result,
       startedAt: latest.startedAt,
       finishedAt: latest.finishedAt,

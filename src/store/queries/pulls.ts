@@ -1,15 +1,14 @@
 import { and, desc, eq, inArray, sql } from 'drizzle-orm';
 import type { PullCause, PullRun } from '../../advice/pull-report.js';
 import type { Judgement } from '../../model/judgement.js';
-import type { RunResult } from '../../model/run.js';
 import type { Db } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { failures, runs, tests } from '../schema/runs.js';
 
-/** The presubmit runs of the head that the PR's newest run tested, newest first. */
+/** The presubmit runs of the head that the PR's newest run tests, finished or not, newest first. */
 export function runsOfLatestHead(db: Db, repoId: number, number: number): Promise<PullRun[]> {
-  const ofPull = and(eq(runs.repoId, repoId), eq(runs.pr, number), sql`${runs.result} is not null`);
+  const ofPull = and(eq(runs.repoId, repoId), eq(runs.pr, number));
   const newestFirst = [desc(runs.startedAt), desc(runs.id)];
   const latestHead = db
     .select({ heads: runs.heads })
@@ -18,7 +17,12 @@ export function runsOfLatestHead(db: Db, repoId: number, number: number): Promis
     .orderBy(...newestFirst)
     .limit(1);
   return db
-    .select({ run: runRefColumns, result: sql<RunResult>`${runs.result}`, rerunCommand: runs.rerunCommand })
+    .select({
+      run: runRefColumns,
+      result: runs.result,
+      isRunning: sql<boolean>`${runs.state} = 'pending' and ${runs.attempts} = 0`,
+      rerunCommand: runs.rerunCommand,
+    })
     .from(runs)
     .where(and(ofPull, eq(runs.heads, latestHead)))
     .orderBy(...newestFirst);

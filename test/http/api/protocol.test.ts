@@ -178,8 +178,9 @@ describe('the read token', () => {
   });
 
   test.each([
-    [PRIVATE, { public: true }, 200],
-    [{ FLAKEHOUND_READ_TOKEN: 'unused' }, {}, 200],
+    [{ GCS_CREDENTIALS: '{}' }, { public: true }, 200],
+    [PRIVATE, { public: true }, 401],
+    [{ FLAKEHOUND_READ_TOKEN: 'needed' }, {}, 401],
     [{ FLAKEHOUND_READ_TOKEN: 'needed' }, { public: false }, 401],
   ])('with %j and %j, a read without it gets %i', async (env, top, status) => {
     expect((await clientWith(env, top).call('/v1/flakes')).status).toBe(status);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { intentOf, stablePhrase } from '../../../src/http/pages/search-intent.js';
+import { intentsOf } from '../../../src/http/pages/search-intent.js';
 import { testSources } from '../../support/context.js';
 
 const pull = (repo?: string) => ({ kind: 'pull', repo, number: 12 });
@@ -17,29 +17,29 @@ test.each([
   ['2057761190188158976', { kind: 'build', build: '2057761190188158976' }],
   ['gs://bucket/logs/nightly/5/build-log.txt', { kind: 'run', job: 'nightly', build: '5' }],
   ['https://prow.example.test/job-history/gs/bucket/logs/nightly?buildId=4', { kind: 'job', name: 'nightly' }],
-  ['0', { kind: 'text' }],
-  ['12 pods pending', { kind: 'text' }],
-  ['https://10.0.0.1:443/healthz', { kind: 'text' }],
+  ['https://github.com/a/b/issues/12#issuecomment-5', { kind: 'issue', repo: 'a/b', number: 12 }],
+  ['0a1b2c3d', { kind: 'flake', id: '0a1b2c3d' }],
+  ['https://flakes.example.test/flakes/0a1b2c3d4e5f6a7b#draft', { kind: 'flake', id: '0a1b2c3d4e5f6a7b' }],
+  ['<!-- flakehound:flake=0a1b2c3d4e5f6a7b -->', { kind: 'flake', id: '0a1b2c3d4e5f6a7b' }],
+  ['./test/dock_test.go:41:7:', { kind: 'line', line: 'test/dock_test.go:41' }],
+  ['/src/dock.go:41 +0x1d', { kind: 'line', line: '/src/dock.go:41' }],
+  ['https://github.com/a/b/blob/main/test/dock_test.go#L41-L44', { kind: 'line', line: 'test/dock_test.go:41' }],
+  ['example.org:443', undefined],
+  ['0', undefined],
+  ['12 pods pending', undefined],
+  ['https://10.0.0.1:443/healthz', undefined],
 ])('%s', (text, intent) => {
-  expect(intentOf(text, testSources())).toEqual(intent);
+  expect(intentsOf(text, testSources())[0]).toEqual(intent);
 });
 
-test.each([
-  ['pod e2e-x7k2p/web-0 is stuck: volume is not ready', 'is stuck: volume is not ready'],
-  ['Restore [It] should wait for the snapshot [slow, area:restore]', 'should wait for the snapshot'],
-  ['nothing here varies at all', null],
-  ['error 12 at 10:13', null],
-])('the stable phrase of "%s"', (text, phrase) => {
-  expect(stablePhrase(text)).toBe(phrase);
+test('digits may be a PR or the start of an id', () => {
+  expect(intentsOf('12345678', testSources()).map(({ kind }) => kind)).toEqual(['pull', 'flake']);
 });
 
-test('any text has an intent, and a phrase is a part of it', () => {
+test('no text makes it throw', () => {
   const words = fc.array(fc.oneof(fc.lorem(), fc.webUrl(), fc.string({ unit: 'binary' }))).map((all) => all.join(' '));
   fc.assert(
-    fc.property(words, (text) => {
-      expect(intentOf(text, testSources()).kind).toBeDefined();
-      expect(text).toContain(stablePhrase(text) ?? '');
-    }),
+    fc.property(words, (text) => Array.isArray(intentsOf(text, testSources()))),
     { seed: 1 },
   );
 });

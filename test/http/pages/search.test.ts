@@ -1,5 +1,7 @@
+import { sql } from 'drizzle-orm';
 import { expect, test } from 'vitest';
-import { REPO, testConfig } from '../../support/context.js';
+import { matchText } from '../../../src/views/match-text.js';
+import { REPO, testConfig, testContext } from '../../support/context.js';
 import { prowRun } from '../../support/prow-runs.js';
 import { posting } from './reading.js';
 import { FAILURE, flakyOn, logOf, SPEC, useSite } from './site.js';
@@ -36,7 +38,7 @@ test('finds an error whose generated names differ, and takes wildcards as text',
   const { open } = await site(flakyOn(1, [FAILURE]));
   const found = (q: string) => open(`/search?${new URLSearchParams({ q })}`);
   const similar = await found('pod e2e-bb2c4/spinner-77xxz never reached the steady state');
-  expect([similar.heading, similar.text]).toEqual(['“never reached the steady state”', expect.stringContaining(SPEC)]);
+  expect(similar.text).toMatch(new RegExp(`The same error, apart from.*${SPEC}`));
   for (const q of ['%', 'W_dget', "'", 'a\0b', '404']) expect((await found(q)).heading, q).toBe('Not seen before');
 });
 
@@ -50,7 +52,93 @@ test('tells the known failures of a pasted log from the new, with its line ends 
   }
 });
 
-test('searches for the error in several lines that are no log', async () => {
+test('finds an error of several lines, however its lines were joined', async () => {
+  const { open, request } = await site(flakyOn(1, [FAILURE]));
+  expect((await open('/search', posting(FAILURE.message.replace('\n', '\r\n')))).text).toContain(SPEC);
+  const { items } = await (await request(`/v1/flakes?q=${FAILURE.message.replace('\n', '  ')}`)).json();
+  expect(items).toMatchObject([{ title: SPEC }]);
+  expect((await (await request('/v1/flakes?q=never steady')).json()).items).toEqual([]);
+});
+
+test('text copied from one of our issues finds what it quotes', async () => {
+  const failure = { name: 'Widget ABC-123 mails @owner', message: 'no answer from @owner about ABC-123' };
+  const { open, request } = await site(flakyOn(1, [failure]));
+  const copied = (text: string) => text.replaceAll('@', '@\u200b').replaceAll('ABC', 'ABC\u200b');
+  for (const q of [failure.name, failure.message].map(copied)) {
+    expect((await (await request(`/v1/failures?${new URLSearchParams({ q })}`)).json()).items).toHaveLength(1);
+  }
+  const log = copied(logOf({ failed: [failure] }));
+  expect((await open('/search', posting(log))).heading).toBe('This failure has been seen before');
+});
+
+test('a match by name alone is called weak', async () => {
   const { open } = await site(flakyOn(1, [FAILURE]));
-  expect((await open('/search', posting(FAILURE.message))).text).toMatch(new RegExp(`holds no test output.*${SPEC}`));
+  const page = await open('/search', posting(`Summarizing 1 Failure:\n  [FAIL] [It] ${SPEC}\n`));
+  expect([page.heading, page.text]).toEqual([
+    expect.stringContaining('perhaps'),
+    expect.stringContaining('weak match'),
+  ]);
+});
+
+test('a source line finds the flakes that fail there, and none at a line or file that only looks like it', async () => {
+  const at = (location: string) => ({
+    name: `Widget at ${location.replace(/\W/g, ' ')}`,
+    message: 'it sank',
+    location,
+  });
+  const specs = ['test/dock_test.go:41', 'test/dock_test.go:410', 'test/dry_dock_test.go:41'].map(at);
+  const { request } = await site(specs.map((spec) => ({ failed: [spec] })));
+  for (const q of ['dock_test.go:41', 'test/dock_test.go:41', '/home/prow/widget/test/dock_test.go:41']) {
+    const { items } = await (await request(`/v1/failures?q=${q}`)).json();
+    expect(items, q).toMatchObject([{ name: specs[0].name }]);
+  }
+});
+
+test('text is found behind thousands of newer failures, whether or not an index can help', async () => {
+  const old = { name: 'Gear reaches the API', message: 'dial 10.96.0.1: 9% ok, but never reached it' };
+  const { context, request, runs } = await site([{ failed: [old] }, { failed: [FAILURE] }]);
+  // The old flake's latest failure does not have the text either.
+  await context.db.execute(sql`
+    insert into failures (run_id, repo_id, test_id, flake_id, fingerprint, status, started_at, message)
+    select run_id, repo_id, test_id, flake_id, fingerprint, status, started_at + interval '1 hour',
+      case when run_id = ${runs[1].id} then message else 'other' end
+    from failures, generate_series(1, 3100) as copy where run_id = ${runs[1].id} or copy = 1
+    order by run_id desc`);
+  await context.db.execute(sql`update failures set message = message || '.' where message like 'dial%'`);
+  const found = async (list: string, q: string) =>
+    (await (await request(`/v1/${list}?${new URLSearchParams({ q })}`)).json()).items;
+  for (const q of ['10.96.0.1', '9%', 'ok']) {
+    expect(await found('failures', q), q).toMatchObject([{ name: old.name }]);
+    expect(await found('flakes', q), q).toHaveLength(1);
+  }
+  expect(await found('flakes', 'never reached')).toHaveLength(2);
+});
+
+test('a name that is not known is an error that names it', async () => {
+  const { open } = await site(flakyOn(1, [FAILURE]));
+  for (const q of ['#99', `https://github.com/${REPO}/pull/99`, `https://github.com/${REPO}/issues/99`]) {
+    const page = await open(`/search?${new URLSearchParams({ q })}`);
+    expect([page.status, page.text], q).toEqual([404, expect.stringContaining('99')]);
+  }
+  expect((await open('/search?q=nope/nope%231')).text).toContain('nope/nope is not in the configuration');
+});
+
+test('a huge paste is cut, says so, and lets other work run while it is read', async () => {
+  const { request } = await site();
+  const body = Array.from({ length: 100_000 }, (_, index) => `--- FAIL: T${index}\n`).join('');
+  const match = await (await request('/v1/extract', { method: 'POST', body })).json();
+  expect(match).toMatchObject({ incomplete: true, counts: { failed: 5000 } });
+  expect(match.warnings.join()).toContain('the rest of it was not read');
+
+  let turns = 0;
+  let timer = setImmediate(function count() {
+    turns++;
+    timer = setImmediate(count);
+  });
+  await matchText(
+    testContext({ db: {} as never, config: { ...testConfig(), repos: [] } }),
+    'a line\n'.repeat(100_000),
+    REPO,
+  ).finally(() => clearImmediate(timer));
+  expect(turns).toBeGreaterThan(10);
 });

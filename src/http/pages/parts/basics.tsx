@@ -4,7 +4,7 @@ import type { Verdict } from '../../../model/judgement.js';
 import type { Instant } from '../../../model/time.js';
 import type { FlakeRef } from '../../../store/queries/flakes.js';
 import { ago, dateAndTime } from '../format.js';
-import { flakePath, jobPath } from '../paths.js';
+import { flakePath, jobPath, withQuery } from '../paths.js';
 import { useService } from '../render.js';
 
 export type Tone = 'bad' | 'warn' | 'good' | 'plain';
@@ -40,7 +40,14 @@ export const Ago: FC<{ at: Instant }> = ({ at }) => (
   </time>
 );
 
-export const JobLink: FC<{ job: string }> = ({ job }) => <a href={jobPath(job)}>{job}</a>;
+/** Two repos can each have a job of one name. */
+export function useJobPath(job: string, repo: string | null): string {
+  return withQuery(jobPath(job), { repo: useService().config.repos.length > 1 ? (repo ?? undefined) : undefined });
+}
+
+export const JobLink: FC<{ job: string; repo: string | null }> = ({ job, repo }) => (
+  <a href={useJobPath(job, repo)}>{job}</a>
+);
 
 const CLOSED_AS = { fixed: 'fixed', duplicate: 'duplicate', 'not-planned': 'not planned', other: 'closed' };
 

@@ -30,7 +30,7 @@ export const JobTable: FC<{ jobs: JobItem[] }> = ({ jobs }) => (
   <Table
     rows={jobs}
     columns={[
-      { heading: 'Job', kind: 'wide', cell: ({ name }) => <JobLink job={name} /> },
+      { heading: 'Job', kind: 'wide', cell: ({ name, repo }) => <JobLink job={name} repo={repo} /> },
       { heading: 'Latest runs, newest last', cell: (job) => <RunStrip cells={cellsOfJob(job)} /> },
       { heading: 'Passed', kind: 'number', cell: (job) => <PassRate job={job} /> },
       {

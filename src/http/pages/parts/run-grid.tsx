@@ -28,7 +28,7 @@ export const RunStrip: FC<{ cells: Cell[] }> = ({ cells }) => (
   </span>
 );
 
-export const RunGrid: FC<{ rows: { job: string; cells: Cell[] }[] }> = ({ rows }) => {
+export const RunGrid: FC<{ repo: string; rows: { job: string; cells: Cell[] }[] }> = ({ repo, rows }) => {
   const present = new Set<string>(rows.flatMap(({ cells }) => cells.map(({ outcome }) => outcome)));
   return (
     <div class="card grid">
@@ -37,7 +37,7 @@ export const RunGrid: FC<{ rows: { job: string; cells: Cell[] }[] }> = ({ rows }
           .toSorted((a, b) => failuresIn(b.cells) - failuresIn(a.cells))
           .map(({ job, cells }) => (
             <li>
-              <JobLink job={job} />
+              <JobLink repo={repo} job={job} />
               <RunStrip cells={cells} />
               <span class="tally" aria-hidden="true">
                 {failuresIn(cells)} of {cells.length}
