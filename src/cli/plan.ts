@@ -3,7 +3,9 @@ import { findRepo, type RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
 import type { Instant } from '../model/time.js';
+import { asTyped } from '../model/typed-text.js';
 import { type Plan, planRepo } from '../tasks/plan.js';
+import { expandFlakeId } from '../views/flakes.js';
 import { parseTime } from './arguments.js';
 import { explainFlake, formatIssues, formatPlan } from './plan-report.js';
 import { inert } from './terminal.js';
@@ -40,7 +42,8 @@ async function plan(context: Context, options: Options): Promise<string> {
     plans.push(await planRepo(context, repo, at, { withFailures: options.json ?? false }));
   for (const note of new Set(plans.flatMap(({ notes }) => notes))) console.error(`note: ${inert(note)}`);
   if (options.json) return asJson(plans, at);
-  if (options.flake !== undefined) return aboutFlake(context, plans, options.flake);
+  if (options.flake !== undefined)
+    return aboutFlake(context, plans, await expandFlakeId(context, asTyped(options.flake).trim()));
   if (options.issues) return formatIssues(plans.flatMap(({ actions }) => actions));
   return plans.map((each) => formatPlan(each, { at, all: options.all ?? false })).join('\n\n');
 }
@@ -51,7 +54,12 @@ export const command = new Command('plan')
   .option('--repo <owner/name>', 'only this repo')
   .option('--all', 'list every flake that is left alone, not only the worst')
   .addOption(new Option('--issues', 'print the full text of each issue and comment').conflicts(['json', 'flake']))
-  .addOption(new Option('--flake <id>', "print one flake's evidence, and its issue's text").conflicts('json'))
+  .addOption(
+    new Option(
+      '--flake <id>',
+      "print one flake's evidence, and its issue's text; 8 characters of the id will do",
+    ).conflicts('json'),
+  )
   .option('--json', 'print JSON')
   .action((options: Options, self: Command) =>
     withContext(self, async (context) => console.log(await plan(context, options))),

@@ -1,5 +1,3 @@
-import type { Config } from './schema.js';
-
 const NAMES = [
   'DATABASE_URL',
   'FLAKEHOUND_DATA',
@@ -28,9 +26,4 @@ export function readEnvironment(variables: object): Environment {
     if (typeof value === 'string' && value.trim() !== '') environment[name] = value.trim();
   }
   return environment;
-}
-
-/** Whether anyone may see what the logs hold. If not, reads need the read token and issues quote no logs. */
-export function isPublic(config: Config, environment: Environment): boolean {
-  return config.public ?? environment.GCS_CREDENTIALS === undefined;
 }

@@ -1,17 +1,19 @@
 import { findRepo } from '../config/config.js';
-import { isPublic } from '../config/environment.js';
 import type { Context } from '../context.js';
 import { renderIssue } from '../issues/text/index.js';
 import type { IssueText } from '../model/issue.js';
 import { loadReport } from '../store/flakes/reports.js';
+import { mayQuoteLogs } from '../tasks/privacy.js';
 import { followersIn, togetherOf } from './together.js';
 
 /** The issue that we would write for a flake today. Null for one that is unknown, unjudged or no longer configured. */
 export async function draftIssue(context: Context, flakeId: string): Promise<IssueText | null> {
-  const { db, config, env, sources } = context;
+  const { db, config, sources } = context;
   const alone = await loadReport(db, flakeId);
   const followers = alone ? followersIn(await togetherOf(context, alone.repo), flakeId) : [];
   const report = followers.length > 0 ? await loadReport(db, flakeId, undefined, followers) : alone;
   const repo = report && findRepo(config, report.repo);
-  return repo ? renderIssue(report, { config, repo, sources, quoteLogs: isPublic(config, env) }) : null;
+  return repo
+    ? renderIssue(report, { config, repo, sources, quoteLogs: await mayQuoteLogs(context, repo.repo) })
+    : null;
 }

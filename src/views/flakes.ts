@@ -65,6 +65,7 @@ export async function toFlakeItems(context: Context, rows: FlakeRow[]): Promise<
 
 /** Worst first. Leaves out those not judged yet. */
 export async function flakeItemsOf(context: Context, ids: string[]): Promise<FlakeItem[]> {
+  if (ids.length === 0) return [];
   return toFlakeItems(context, await flakesByIds(context.db, [...new Set(ids)]));
 }
 

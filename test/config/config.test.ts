@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { findRepo, parseConfig } from '../../src/config/config.js';
-import { isPublic, readEnvironment } from '../../src/config/environment.js';
+import { readEnvironment } from '../../src/config/environment.js';
 import { configText, REPO, testConfig } from '../support/context.js';
 
 test('the defaults write nothing to GitHub', () => {
@@ -63,12 +63,6 @@ test('repos are found whatever their case', () => {
 
 test('an empty secret is no secret', () => {
   expect(readEnvironment({ FLAKEHOUND_TOKEN: ' ', GITHUB_TOKEN: 'abc\n', HOME: '/' })).toEqual({ GITHUB_TOKEN: 'abc' });
-});
-
-test('a bucket that needs credentials is private unless the configuration says otherwise', () => {
-  expect(isPublic(testConfig(), {})).toBe(true);
-  expect(isPublic(testConfig(), { GCS_CREDENTIALS: '{}' })).toBe(false);
-  expect(isPublic(testConfig({}, { public: true }), { GCS_CREDENTIALS: '{}' })).toBe(true);
 });
 
 test.each([

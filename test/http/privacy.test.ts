@@ -114,7 +114,7 @@ describe('a local copy of a bucket', () => {
     ['another machine that claims our name', { peer: '192.0.2.7' }, 403],
     ['a proxy on its machine', { headers: { 'x-forwarded-for': '192.0.2.7' } }, 403],
   ])('is asked by %s', async (_, asking, status) => {
-    for (const path of ['/flakes', '/v1/failures']) {
+    for (const path of ['/flakes', '/v1/failures', ...(status === 403 ? ['/mcp'] : [])]) {
       const response = await ask(local(), path, asking);
       expect([response.status, response.headers.get('access-control-allow-origin')], path).toEqual([status, null]);
     }

@@ -62,9 +62,10 @@ test('a repo that leaves the configuration leaves every answer, and returns whol
   expect((await one.call('/v1/runs?branch=next')).status).toBe(404);
 
   context.config = testConfig();
-  for (const q of ['tooth', 'Error: a tooth is missing', '7', before[0][0].id]) {
+  for (const q of ['tooth', 'Error: a tooth is missing', before[0][0].id]) {
     expect((await open(`/search?q=${q}`)).heading, q).toBe('Not seen before');
   }
+  expect((await open('/search?q=%237')).status).toBe(404);
   context.config = bothRepos();
   expect(await Promise.all(LISTS.map((list) => both.all(`/v1/${list}?repo=${GADGET}`)))).toEqual(before);
 });

@@ -1,10 +1,9 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { Context as HonoContext, MiddlewareHandler } from 'hono';
 import { except } from 'hono/combine';
-import { cors } from 'hono/cors';
 import { etag, RETAINED_304_HEADERS } from 'hono/etag';
-import { configuredAudience } from '../../config/audience.js';
 import type { AppEnv } from '../app-env.js';
+import { openToOtherSites } from '../cross-origin.js';
 import { answers } from './answers.js';
 import { collections } from './collections.js';
 import { questions } from './questions.js';
@@ -12,21 +11,15 @@ import { submitRun } from './submit-run.js';
 
 export const api = new OpenAPIHono<AppEnv>();
 
-const openToOtherSites = cors({
+const crossOrigin = openToOtherSites({
   allowMethods: ['GET', 'HEAD', 'POST'],
   allowHeaders: ['authorization', 'content-type', 'if-none-match'],
   exposeHeaders: ['etag'],
-  maxAge: 86_400,
 });
 
 function isWrite({ req }: HonoContext): boolean {
   const method = req.method === 'OPTIONS' ? req.header('access-control-request-method') : req.method;
   return method === 'POST' && req.path === '/v1/runs';
-}
-
-/** With no token to keep them out, other sites must not be invited to a local copy. */
-function isOwnersOnly({ env: { context } }: HonoContext<AppEnv>): boolean {
-  return !context.env.FLAKEHOUND_READ_TOKEN && configuredAudience(context.config, context.env) === 'owner';
 }
 
 /** A browser needs the CORS headers on a 304 too. */
@@ -42,7 +35,7 @@ const revalidated: MiddlewareHandler = async (c, next) => {
 };
 
 for (const path of ['/v1/*', '/openapi.json']) {
-  api.use(path, except([isWrite, isOwnersOnly], openToOtherSites), revalidated, tagged);
+  api.use(path, except(isWrite, crossOrigin), revalidated, tagged);
 }
 for (const add of [...collections, submitRun, ...questions, ...answers]) add(api);
 

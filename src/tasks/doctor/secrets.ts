@@ -1,5 +1,6 @@
+import { configuredAudience } from '../../config/audience.js';
 import type { Config } from '../../config/config.js';
-import { type Environment, isPublic } from '../../config/environment.js';
+import type { Environment } from '../../config/environment.js';
 import { type Finding, failed, note, ok } from './findings.js';
 
 type Name = keyof Environment;
@@ -22,13 +23,14 @@ function checkPair(env: Environment, pair: [Name, Name]): Finding[] {
 }
 
 function checkReading(config: Config, env: Environment): Finding {
-  if (!isPublic(config, env)) {
+  const audience = configuredAudience(config, env);
+  if (audience === 'token' || env.FLAKEHOUND_READ_TOKEN) {
     const mend = `Set FLAKEHOUND_READ_TOKEN. ${MAKE_ONE} If anyone may see the logs, set "public: true" instead.`;
     return checkSecret(env, 'FLAKEHOUND_READ_TOKEN', failed('the logs are private, so every read is refused', mend));
   }
-  return env.FLAKEHOUND_READ_TOKEN
-    ? note('FLAKEHOUND_READ_TOKEN is set, but reads are open to all', 'To require it, set "public: false".')
-    : ok('reads are open to all, and issues quote logs');
+  if (audience === 'owner') return ok('a local copy is shown only on this machine, and issues quote logs');
+  if (config.public) return ok('reads are open to all, and issues quote logs');
+  return ok('reads are open to all, and issues quote logs, unless stored runs were read with credentials');
 }
 
 /** Names what is set and what follows from it, and never shows a value. With no configuration, leaves out reads. */

@@ -109,7 +109,7 @@ async function relabel(
   // One that we gave it and a person took off stays off.
   const fresh = written || stale.length > 0 ? wanted.filter((label) => !ours.includes(label)) : [];
   const body = paragraphs(
-    from && renderStateComment({ kind: 'verdict', from }, report, textOptions(session)),
+    from && renderStateComment({ kind: 'verdict', from }, report, await textOptions(session)),
     written?.context.labelCommands && labelCommands(fresh, stale),
   );
   const key = from ? `${verdict}:${lastSeen}` : `labels:${keyOf(String(wanted))}`;

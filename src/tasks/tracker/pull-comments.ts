@@ -23,7 +23,7 @@ function hasKnownFailure({ failed }: PullReport): boolean {
 async function commentOnPull(session: WritingSession, row: PullCommentRow): Promise<PullCommentRow> {
   const report = await pullReport(session.context, session.repo.repo, row.pr);
   if (!report || (row.digest === null && !hasKnownFailure(report))) return row;
-  const body = renderPullComment(report, textOptions(session));
+  const body = renderPullComment(report, await textOptions(session));
   const digest = bytesToHex(sha256(body));
   if (digest === row.digest || (await session.code.isPullClosed(row.pr))) return row;
   session.writer.requireRoomForRoutine();

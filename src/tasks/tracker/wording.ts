@@ -1,4 +1,3 @@
-import { isPublic } from '../../config/environment.js';
 import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
 import { isFailing } from '../../issues/lifecycle.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
@@ -7,17 +6,16 @@ import type { IssueText, Written } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
 import { loadReport } from '../../store/flakes/reports.js';
 import { loadOpenTitles } from '../../store/tracker/mirror.js';
+import { mayQuoteLogs } from '../privacy.js';
 import { earlierIssues } from './matching.js';
 import type { FlakeState, Session } from './session.js';
 
 /** Well above the number of runs that a judgement cites. */
 const RUNS_REMEMBERED = 200;
 
-export function textOptions({
-  context: { config, env, sources },
-  repo,
-}: Pick<Session, 'context' | 'repo'>): TextOptions {
-  return { config, repo, sources, quoteLogs: isPublic(config, env) };
+export async function textOptions({ context, repo }: Pick<Session, 'context' | 'repo'>): Promise<TextOptions> {
+  const { config, sources } = context;
+  return { config, repo, sources, quoteLogs: await mayQuoteLogs(context, repo.repo) };
 }
 
 /** Once a flake's runs are pruned, its verdict is all that is left, which is enough to close its issue. */
@@ -68,7 +66,7 @@ export async function wordNewIssue(
     openedAs: verdict,
   };
   const takenTitles = new Set([...(await otherTitles(session, null)), ...planned]);
-  const text = renderIssue(report, { ...textOptions(session), ...context, takenTitles });
+  const text = renderIssue(report, { ...(await textOptions(session)), ...context, takenTitles });
   return { ...written(text, report, null, verdict), context, labels: labelsFor(verdict, session.repo.issues) };
 }
 
@@ -76,11 +74,11 @@ export async function wordNewIssue(
 export async function wordUpdate(session: Session, report: FlakeReport, { link, issue }: Change): Promise<Written> {
   const { verdict } = report.judgement;
   if (link.origin !== 'opened') {
-    const text = { title: issue.title, body: renderAdoptionComment(report, textOptions(session)) };
+    const text = { title: issue.title, body: renderAdoptionComment(report, await textOptions(session)) };
     return written(text, report, link.written, verdict);
   }
   const takenTitles = new Set(await otherTitles(session, issue.number));
-  const text = renderIssue(report, { ...textOptions(session), ...link.written?.context, takenTitles });
+  const text = renderIssue(report, { ...(await textOptions(session)), ...link.written?.context, takenTitles });
   const shown = isFailing(verdict) ? verdict : (link.written?.verdict ?? 'flaky');
   return { ...written(text, report, link.written, shown), labels: labelsFor(shown, session.repo.issues) };
 }
@@ -95,10 +93,10 @@ export async function wordChange(session: Session, report: FlakeReport, change: 
     case 'comment':
       return { title, body: change.owed.body };
     case 'close':
-      return { title, body: change.comment(report, textOptions(session)) };
+      return { title, body: change.comment(report, await textOptions(session)) };
     case 'reopen':
-      return { title, body: renderStateComment({ ...change, kind: 'reopen' }, report, textOptions(session)) };
+      return { title, body: renderStateComment({ ...change, kind: 'reopen' }, report, await textOptions(session)) };
     case 'backport':
-      return { title, body: renderStateComment({ ...change, kind: 'backport' }, report, textOptions(session)) };
+      return { title, body: renderStateComment({ ...change, kind: 'backport' }, report, await textOptions(session)) };
   }
 }

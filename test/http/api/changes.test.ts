@@ -164,7 +164,7 @@ test('an empty installation answers with empty lists', async () => {
 });
 
 describe('POST /v1/runs', () => {
-  const env = { FLAKEHOUND_TOKEN: 'write-secret', FLAKEHOUND_READ_TOKEN: 'read-secret' };
+  const env = { FLAKEHOUND_TOKEN: 'write-secret' };
   const run = prowRun({ pr: 1 });
   const post = (api, body = JSON.stringify({ url: run.url }), authorization = 'Bearer write-secret') =>
     api.call('/v1/runs', { method: 'POST', body, headers: { authorization } });
@@ -187,14 +187,14 @@ describe('POST /v1/runs', () => {
 
   test.each([
     [env, 'Bearer wrong'],
-    [env, 'Bearer read-secret'],
+    [{ ...env, FLAKEHOUND_READ_TOKEN: 'read-secret' }, 'Bearer read-secret'],
     [env, `Basic ${btoa(':write-secret')}`],
     [env, ''],
     [{}, 'Bearer undefined'],
   ])('with %j refuses %j, and stores nothing', async (secrets, authorization) => {
     const { api } = setUp(secrets);
     expect((await post(api, undefined, authorization)).status).toBe(401);
-    expect(await api.all('/v1/runs')).toEqual([]);
+    expect(await setUp().api.all('/v1/runs')).toEqual([]);
   });
 
   test.each([

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { PULL_ADVICE, PULL_STANDINGS } from '../../../advice/pull-report.js';
+import { JOB_STATES, PULL_ADVICE, PULL_STANDINGS } from '../../../advice/pull-report.js';
 import { OMISSIONS, type Omission, QUARANTINE_REASONS } from '../../../advice/quarantine.js';
-import { issue, link, links, orNull, runRef, tally, verdict } from './basics.js';
+import { issue, link, links, orNull, rowId, runRef, tally, time, verdict } from './basics.js';
 import { rate } from './flakes.js';
 
 export const pullFailure = z.object({
@@ -16,7 +16,14 @@ export const pullFailure = z.object({
   location: z.string().nullable(),
   headline: z.string(),
   flake: z
-    .object({ id: z.string(), verdict: verdict.nullable(), rate: orNull(rate), issue: orNull(issue), links })
+    .object({
+      id: z.string(),
+      verdict: verdict.nullable(),
+      rate: orNull(rate),
+      windowDays: z.number().nullable(),
+      issue: orNull(issue),
+      links,
+    })
     .nullable(),
 });
 
@@ -25,7 +32,10 @@ export const pullReport = z
     repo: z.string(),
     number: z.int(),
     head: z.string().describe('The latest commit that was tested.'),
-    passed: z.array(z.string()).describe('The jobs whose latest run passed.'),
+    jobs: z
+      .array(z.object({ job: z.string(), runId: rowId, startedAt: time, state: z.enum(JOB_STATES) }))
+      .describe("Each job's very latest run on `head`. The PR is green only when all have `passed`."),
+    passed: z.array(z.string()).describe('The jobs whose latest run with a result passed.'),
     failed: z.array(
       z.object({
         job: z.string(),
@@ -39,7 +49,7 @@ export const pullReport = z
     retest: z.array(z.string()).describe('The `/test` lines of the jobs that only known flakes failed.'),
     links,
   })
-  .meta({ id: 'PullReport', description: "How a PR's latest head stands, by the latest finished run of each job." });
+  .meta({ id: 'PullReport', description: "How a PR's latest head stands." });
 
 const quarantineItem = z.object({
   id: z.string(),
