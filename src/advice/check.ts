@@ -90,6 +90,7 @@ export function checkFailures(repo: string, matches: Matched[], branch: string |
         id: flake.id,
         verdict: flake.judgement.verdict,
         rate: flake.judgement.rate,
+        windowDays: flake.judgement.windowDays,
         issue: flake.issue,
       },
     };

@@ -7,10 +7,14 @@ import { mayQuoteLogs } from '../tasks/privacy.js';
 import { followersIn, togetherOf } from './together.js';
 
 /** The issue that we would write for a flake today. Null for one that is unknown, unjudged or no longer configured. */
-export async function draftIssue(context: Context, flakeId: string): Promise<IssueText | null> {
+export async function draftIssue(
+  context: Context,
+  flakeId: string,
+  leads?: ReadonlyMap<string, string>,
+): Promise<IssueText | null> {
   const { db, config, sources } = context;
   const alone = await loadReport(db, flakeId);
-  const followers = alone ? followersIn(await togetherOf(context, alone.repo), flakeId) : [];
+  const followers = alone ? followersIn(leads ?? (await togetherOf(context, alone.repo)), flakeId) : [];
   const report = followers.length > 0 ? await loadReport(db, flakeId, undefined, followers) : alone;
   const repo = report && findRepo(config, report.repo);
   return repo

@@ -1,9 +1,8 @@
+import { type FilingCase, filingCase } from '../advice/filing.js';
 import type { FixOutcome } from '../advice/fix.js';
 import { findRepo, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
-import { whyNotFiled } from '../issues/eligibility.js';
-import { describeLead } from '../issues/lifecycle.js';
 import { InputError } from '../model/errors.js';
 import type { IssueLink, IssueText } from '../model/issue.js';
 import { type FailureRow, latestFailureOf } from '../store/queries/failures.js';
@@ -21,17 +20,19 @@ import {
 } from '../store/queries/flakes.js';
 import { type GridCell, gridCells } from '../store/queries/history.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { findFilingNote } from '../store/tracker/filings.js';
+import { type Company, leadsAmong, withCompany } from './company.js';
 import { draftIssue } from './draft.js';
 import { fixOf, issuesOf } from './fixes.js';
 import { ifShown, scoped } from './scope.js';
 import { type SectionName, subsetOf } from './sections.js';
-import { togetherOf } from './together.js';
+import { followersIn } from './together.js';
 
 export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
   /** The line that best names its latest error. */
   error: string | null;
   issue: IssueLink | null;
+  /** It takes the runs of all the repo's live flakes to tell, so only some views have it. */
+  company?: Company;
 };
 
 /** `cells` are newest first. */
@@ -45,11 +46,18 @@ export type FlakeDetail = JudgedFlake & {
   grid: GridRow[];
   issue: IssueLink | null;
   fix: FixOutcome | null;
-  /** Both are set while it has no issue: what would be filed, and why that has not been. */
+  company: Company;
+  /** The others that it fails together with: the lead first. Bounded. */
+  together: FlakeItem[];
+  /** How many others there are. */
+  togetherCount: number;
+  /** These are set while it has no issue: what would be filed, and why that has not been, and how strong the case is. */
   draft: IssueText | null;
   notFiled: string | null;
+  filing: FilingCase['state'] | null;
 };
 
+const TOGETHER_SHOWN = 50;
 const GRID_JOBS = 8;
 export const GRID_RUNS = 30;
 
@@ -91,6 +99,12 @@ export async function listFlakes(context: Context, query: FlakeQuery & PageReque
   return { items: await toFlakeItems(context, items), next };
 }
 
+/** A page of the list, with what goes with what. */
+export async function listFlakesInCompany(context: Context, query: FlakeQuery & PageRequest): Promise<Page<FlakeItem>> {
+  const { items, next } = await listFlakes(context, query);
+  return { items: await withCompany(context, items, await leadsAmong(context, items)), next };
+}
+
 /** The jobs where it fails most come first; then the busiest of those where it does not. */
 async function gridOf(
   { db }: Context,
@@ -107,16 +121,14 @@ async function gridOf(
     .filter((row) => row.cells.length > 0);
 }
 
-async function explainNotFiled(context: Context, { id, repo, judgement }: JudgedFlake): Promise<string> {
-  const configured = findRepo(context.config, repo);
-  if (!configured) return 'Its repository is no longer in the configuration.';
-  const undeserving = whyNotFiled(judgement, configured.issues, context.now());
-  if (undeserving !== null) return undeserving;
-  const lead = (await togetherOf(context, repo)).get(id);
-  if (lead) return describeLead({ id: lead, issue: (await issuesOf(context, [lead])).get(lead)?.number ?? null });
-  if (configured.issues.mode === 'draft') return 'It deserves an issue, but its repository is in draft mode.';
-  const note = await findFilingNote(context.db, trackerOf(configured).toLowerCase(), id);
-  return note ?? 'It deserves an issue, and waits for the next sync with GitHub.';
+function caseOf(
+  { config, now }: Context,
+  { repo, judgement }: JudgedFlake,
+  { lead, held }: Company,
+): FilingCase | null {
+  const settings = findRepo(config, repo)?.issues;
+  const covering = lead && { id: lead.id, issue: lead.issue?.number ?? null };
+  return settings ? filingCase(judgement, { config: settings, now: now(), lead: covering, note: held }) : null;
 }
 
 /** Like a commit, a flake can be named by the start of its id. */
@@ -135,18 +147,30 @@ export async function getFlake(context: Context, id: string): Promise<FlakeDetai
   const { config, db } = context;
   const flake = ifShown(config, await findFlake(db, await expandFlakeId(context, id)));
   if (!flake) return null;
-  const [tests, latestFailure, issues] = await Promise.all([
+  const [tests, latestFailure, issues, leads] = await Promise.all([
     testsOfFlake(db, flake.id),
     latestFailureOf(db, flake.id),
     issuesOf(context, [flake.id]),
+    leadsAmong(context, [flake]),
   ]);
   const issue = issues.get(flake.id) ?? null;
-  const [fix, grid, draft, notFiled] = await Promise.all([
+  const lead = leads.get(flake.id) ?? flake.id;
+  const others = [lead, ...followersIn(leads, lead)].filter((each) => each !== flake.id);
+  const [fix, grid, draft, together, [member]] = await Promise.all([
     issue && fixOf(context, flake),
     gridOf(context, flake, tests),
-    issue ? null : draftIssue(context, flake.id),
-    issue ? null : explainNotFiled(context, flake),
+    issue ? null : draftIssue(context, flake.id, leads),
+    flakeItemsOf(context, others.slice(0, TOGETHER_SHOWN)),
+    withCompany(context, [{ ...flake, verdict: flake.judgement.verdict, issue }], leads),
   ]);
-  const error = latestFailure && headline(latestFailure.message);
-  return { ...flake, error, tests, latestFailure, grid, issue, fix, draft, notFiled };
+  const company = member?.company ?? { lead: null, followers: 0, held: null };
+  const filing = issue ? null : caseOf(context, flake, company);
+  return {
+    ...{ ...flake, tests, latestFailure, grid, issue, fix, draft, company },
+    error: latestFailure && headline(latestFailure.message),
+    together: together.sort((a, b) => Number(b.id === lead) - Number(a.id === lead)),
+    togetherCount: others.length,
+    notFiled: filing?.why ?? null,
+    filing: filing?.state ?? null,
+  };
 }

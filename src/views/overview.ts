@@ -1,9 +1,17 @@
 import { trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import type { Scope } from '../store/queries/filters.js';
-import { countFlakes, countVerdicts, type FlakeRow, pageFlakes, type VerdictCounts } from '../store/queries/flakes.js';
+import {
+  countFlakes,
+  countVerdicts,
+  type FlakeFilter,
+  type FlakeRow,
+  pageFlakes,
+  type VerdictCounts,
+} from '../store/queries/flakes.js';
 import { ingestStatus } from '../store/runs/pending.js';
 import { trackerStatus } from '../store/tracker/lease.js';
+import { leadsAmong, withCompany } from './company.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { type Subject, scoped } from './scope.js';
 import { SECTION_SORTS, SECTIONS, type SectionName, subsetOf } from './sections.js';
@@ -20,10 +28,19 @@ export type Overview = Record<SectionName, Section> & { counts: VerdictCounts; f
 
 const SECTION_LENGTH = 8;
 
-async function topOf(context: Context, scope: Scope, name: SectionName): Promise<{ rows: FlakeRow[]; total: number }> {
+type Top = { name: SectionName; query: FlakeFilter & { limit: number }; rows: FlakeRow[]; total: number };
+
+async function topOf(context: Context, scope: Scope, name: SectionName): Promise<Top> {
   const query = { ...scope, subset: await subsetOf(context, name), sort: SECTION_SORTS[name], limit: SECTION_LENGTH };
   const { items, next } = await pageFlakes(context.db, query);
-  return { rows: items, total: next === null ? items.length : await countFlakes(context.db, query) };
+  return { name, query, rows: items, total: next === null ? items.length : await countFlakes(context.db, query) };
+}
+
+/** In a full section, one bad commit's many flakes must not crowd out another cause. Their lead stands for them. */
+async function withoutFollowers({ db }: Context, top: Top, leads: ReadonlyMap<string, string>): Promise<Top> {
+  if (top.total <= top.rows.length || !top.rows.some(({ id }) => leads.has(id))) return top;
+  const { items } = await pageFlakes(db, { ...top.query, exceptIds: [...leads.keys()] });
+  return items.length > 0 ? { ...top, rows: items } : top;
 }
 
 async function freshnessOf({ config, db, now }: Context): Promise<Freshness> {
@@ -34,15 +51,15 @@ async function freshnessOf({ config, db, now }: Context): Promise<Freshness> {
 
 export async function overview(context: Context, subject: Omit<Subject, 'pr'> = {}): Promise<Overview> {
   const scope = await scoped(context, subject);
-  const [tops, counts, freshness] = await Promise.all([
-    Promise.all(SECTIONS.map(async (name) => ({ name, ...(await topOf(context, scope, name)) }))),
+  const [found, counts, freshness] = await Promise.all([
+    Promise.all(SECTIONS.map((name) => topOf(context, scope, name))),
     countVerdicts(context.db, scope),
     freshnessOf(context),
   ]);
-  const all = await toFlakeItems(
-    context,
-    tops.flatMap(({ rows }) => rows),
-  );
+  const rowsOf = (tops: Top[]): FlakeRow[] => tops.flatMap(({ rows }) => rows);
+  const leads = await leadsAmong(context, rowsOf(found));
+  const tops = await Promise.all(found.map((top) => withoutFollowers(context, top, leads)));
+  const all = await withCompany(context, await toFlakeItems(context, rowsOf(tops)), leads);
   const items = new Map(all.map((item) => [item.id, item]));
   const sections = tops.map(({ name, rows, total }): [SectionName, Section] => [
     name,

@@ -64,6 +64,8 @@ export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake
   const { id, breakage } = view;
   return {
     ...view,
+    skippedSince: view.skippedSince ?? null,
+    unwatchedSince: view.unwatchedSince ?? null,
     breakage: breakage && {
       ...breakage,
       lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),
@@ -100,6 +102,8 @@ export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<type
     fix: view.fix && { ...view.fix, failedWithFix: view.fix.failedWithFix.map((run) => presentRunRef(site, run)) },
     draft: view.draft,
     notFiled: view.notFiled,
+    filing: view.filing,
+    together: view.together.map((each) => presentFlake(site, each)),
   };
 }
 

@@ -2,13 +2,14 @@ import type { FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
 import type { FixOutcome } from '../../advice/fix.js';
 import { findRepo, trackerOf } from '../../config/config.js';
+import { labelsFor } from '../../issues/actions.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { IssueLink } from '../../model/issue.js';
 import type { Breakage, Verdict } from '../../model/judgement.js';
 import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
 import { date, listOf, shortCommit } from './format.js';
-import { Answer, issueState, type Tone, VERDICT_TONES } from './parts/basics.js';
+import { Answer, IssueChip, issueState, type Tone, VERDICT_TONES } from './parts/basics.js';
 import { commitUrl, compareUrl, flakePath, pullUrl, runPath } from './paths.js';
 import { useService } from './render.js';
 
@@ -60,7 +61,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, i
   if (!fix) {
     return (
       <Answer
-        tone="plain"
+        tone={issue.recurredAt === null ? 'plain' : 'bad'}
         title={
           issue.closedAt === null ? `Reported in #${issue.number}` : `Its issue was closed on ${date(issue.closedAt)}`
         }
@@ -72,6 +73,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, i
             ? 'Flakehound filed it, and keeps its figures current.'
             : 'A person filed it, so Flakehound opens no other.'}
         </p>
+        {issue.recurredAt !== null && <p>It came back on {date(issue.recurredAt)}, after the issue had been closed.</p>}
         <p class="links">{link}</p>
       </Answer>
     );
@@ -85,34 +87,88 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, i
         {link}
         {fix.pull !== null && <a href={pullUrl(repo, fix.pull)}>PR {fix.pull}</a>}
         <a href={commitUrl(repo, fix.commit)}>Commit {shortCommit(fix.commit)}</a>
+        {fix.failedWithFix[0] && <a href={runPath(fix.failedWithFix[0].id)}>Latest run that failed with the fix</a>}
       </p>
     </Answer>
   );
 };
 
-const NotFiledAnswer: FC<Props> = ({ flake: { id, repo, judgement, draft, notFiled } }) => {
+/** The offer is only as strong as the evidence: a button, a mere link, or none. */
+const FILINGS: Record<
+  NonNullable<FlakeDetail['filing']>,
+  { title: string; offer?: { text: string; class?: string } }
+> = {
+  deserved: { title: 'No issue has been filed', offer: { text: 'File this issue', class: 'button' } },
+  held: { title: 'Its issue is held back', offer: { text: 'File this issue', class: 'button' } },
+  premature: { title: 'Not enough evidence for an issue yet', offer: { text: 'File it anyway' } },
+  unproven: { title: 'No issue, since no flake is proven' },
+  covered: { title: 'It needs no issue of its own' },
+  over: { title: 'It needs no issue now' },
+};
+
+export const offersFiling = ({ filing }: FlakeDetail): boolean => filing !== null && 'offer' in FILINGS[filing];
+
+function useFileUrl({ id, repo, judgement, draft }: FlakeDetail): string | null {
   const { config } = useService();
   const site = config.dashboard_url ?? new URL(useRequestContext().req.url).origin;
   const settings = findRepo(config, repo);
-  const labels = judgement.verdict === 'broken' ? settings?.issues.broken_labels : settings?.issues.labels;
-  const ending = `[Full message and history](${site}${flakePath(id)})\n\n${labelCommands(labels ?? [])}`;
+  if (!settings || !draft) return null;
+  const labels = labelCommands(labelsFor(judgement.verdict, settings.issues));
+  return fileIssueUrl(trackerOf(settings), draft, `[Full message and history](${site}${flakePath(id)})\n\n${labels}`);
+}
+
+const MISSING_PROOF =
+  'a pass on code that it failed on, by a retest or a retry, or a failure of merged code between two passes.';
+
+const NotFiledAnswer: FC<Props> = ({ flake }) => {
+  const { filing, notFiled, company, judgement } = flake;
+  const { title, offer } = FILINGS[filing ?? 'over'];
+  const url = offer && useFileUrl(flake);
   return (
-    <Answer tone="plain" title="No issue has been filed">
-      <p>{notFiled}</p>
-      {draft && settings && (
+    <Answer tone={filing === 'held' ? 'warn' : 'plain'} title={title}>
+      <p>{filing === 'unproven' ? `Still missing: ${MISSING_PROOF}` : notFiled}</p>
+      {url && (
         <p class="links">
-          <a class="button" href={fileIssueUrl(trackerOf(settings), draft, ending)}>
-            File this issue
+          <a class={offer.class} href={url}>
+            {offer.text}
           </a>
           <a href="#draft">Read the draft</a>
+        </p>
+      )}
+      {filing === 'covered' && (
+        <p class="links">
+          {company.lead && <a href={flakePath(company.lead.id)}>The flake that leads them</a>}
+          {company.lead?.issue && <IssueChip issue={company.lead.issue} />}
+          {judgement.externalIssue && <a href={judgement.externalIssue}>Its issue</a>}
         </p>
       )}
     </Answer>
   );
 };
 
+/** Without this, a chart with no failures would read as a recovery. */
+const SilenceAnswer: FC<Props> = ({
+  flake: {
+    judgement: { skippedSince, unwatchedSince },
+  },
+}) => (
+  <>
+    {unwatchedSince !== undefined && (
+      <Answer tone="warn" title={`Not watched since ${date(unwatchedSince)}`}>
+        <p>Its jobs are retired, left out of the configuration or unreadable, so it may still be failing.</p>
+      </Answer>
+    )}
+    {skippedSince !== undefined && (
+      <Answer tone="warn" title={`Skipped since ${date(skippedSince)}`}>
+        <p>Its jobs skip the test, so nothing shows that it is fixed.</p>
+      </Answer>
+    )}
+  </>
+);
+
 export const FlakeAnswers: FC<Props> = ({ flake }) => (
   <div class="answers">
+    <SilenceAnswer flake={flake} />
     <VerdictAnswer flake={flake} />
     {flake.issue ? <IssueAnswer flake={flake} issue={flake.issue} /> : <NotFiledAnswer flake={flake} />}
   </div>

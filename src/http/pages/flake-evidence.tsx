@@ -1,5 +1,7 @@
 import type { Child, FC } from 'hono/jsx';
+import type { FixOutcome } from '../../advice/fix.js';
 import type { Occurrence, Rate } from '../../model/judgement.js';
+import type { RunRef } from '../../model/run.js';
 import { linksOf, sourceOf } from '../../model/source.js';
 import { count, dateAndTime, number, percent } from './format.js';
 import { Badge } from './parts/basics.js';
@@ -33,9 +35,15 @@ const ProofBadge: FC<{ occurrence: Occurrence }> = ({ occurrence: { proof, inBre
   return <Badge tone="plain">{blamedOnPull ? 'points at its PR' : 'unproven'}</Badge>;
 };
 
-type EvidenceProps = { repo: string; occurrences: Occurrence[] };
+type EvidenceProps = { repo: string; occurrences: Occurrence[]; fix: FixOutcome | null };
 
-const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences }) => {
+function standingTo(fix: FixOutcome, run: RunRef): string | null {
+  if (fix.failedWithFix.some(({ id }) => id === run.id)) return 'has the fix';
+  if (run.startedAt < fix.at) return 'before the fix';
+  return run.branch !== null && fix.needsBackport.includes(run.branch) ? 'lacks the fix' : null;
+}
+
+const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences, fix }) => {
   const { sources } = useService();
   return (
     <Table
@@ -47,6 +55,7 @@ const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences }) => {
           cell: ({ run }) => (
             <>
               <RunLink run={run} />
+              {fix && standingTo(fix, run) && <span class="tag">{standingTo(fix, run)}</span>}
               <p class="muted">
                 {dateAndTime(run.startedAt)}, <TestedCode repo={repo} run={run} />
               </p>
@@ -67,13 +76,13 @@ const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences }) => {
 
 const EVIDENCE_OPEN = 8;
 
-export const Evidence: FC<EvidenceProps> = ({ repo, occurrences }) => (
+export const Evidence: FC<EvidenceProps> = ({ repo, occurrences, fix }) => (
   <>
-    <EvidenceTable repo={repo} occurrences={occurrences.slice(0, EVIDENCE_OPEN)} />
+    <EvidenceTable repo={repo} fix={fix} occurrences={occurrences.slice(0, EVIDENCE_OPEN)} />
     {occurrences.length > EVIDENCE_OPEN && (
       <details>
         <summary>{count(occurrences.length - EVIDENCE_OPEN, 'earlier failure')}</summary>
-        <EvidenceTable repo={repo} occurrences={occurrences.slice(EVIDENCE_OPEN)} />
+        <EvidenceTable repo={repo} fix={fix} occurrences={occurrences.slice(EVIDENCE_OPEN)} />
       </details>
     )}
   </>

@@ -3,14 +3,15 @@ import type { Judgement } from '../../model/judgement.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { MINUTE } from '../../model/time.js';
 import { FAILURES_COUNTED } from '../../store/queries/flakes.js';
-import { type FlakeDetail, GRID_RUNS, getFlake } from '../../views/flakes.js';
+import { type FlakeDetail, type FlakeItem, GRID_RUNS, getFlake } from '../../views/flakes.js';
 import { lookUp } from './errors.js';
-import { FlakeAnswers } from './flake-answers.js';
+import { FlakeAnswers, offersFiling } from './flake-answers.js';
 import { Evidence, interval, Rates } from './flake-evidence.js';
 import { count, date, dateAndTime, duration, number, percent } from './format.js';
 import { Ago, type Figure, Figures, JobLink, VerdictBadge } from './parts/basics.js';
 import { DayChart, type Mark } from './parts/charts.js';
 import { FailureBody } from './parts/failures.js';
+import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { RunGrid } from './parts/run-grid.js';
 import { ProwLinks, RunLink } from './parts/runs.js';
@@ -48,7 +49,7 @@ function marksOf({ issue, judgement: { breakage } }: FlakeDetail): Mark[] {
     const { at, pull } = issue.fix;
     marks.push({ at, label: pull === null ? 'Fixed' : `Fixed by PR ${pull}`, tone: 'good' });
   }
-  if (issue?.recurredAt) marks.push({ at: issue.recurredAt, label: 'Reopened', tone: 'bad' });
+  if (issue?.recurredAt) marks.push({ at: issue.recurredAt, label: 'Back', tone: 'bad' });
   return marks;
 }
 
@@ -83,6 +84,29 @@ const RateTables: FC<Props> = ({
       </Section>
     </div>
   ) : null;
+
+const TOGETHER_OPEN = 5;
+
+const Together: FC<Props> = ({ flake: { together, togetherCount, company } }) => {
+  if (together.length === 0) return null;
+  const noteOn = ({ id }: FlakeItem): string | null => (id === company.lead?.id ? 'Leads them' : null);
+  const rest = together.slice(TOGETHER_OPEN);
+  return (
+    <Section
+      id="together"
+      title="Fails together with"
+      note={`${count(togetherCount, 'other flake')} on the same code. They most likely share a cause, and so one issue.`}
+    >
+      <FlakeList flakes={together.slice(0, TOGETHER_OPEN)} noteOn={noteOn} />
+      {rest.length > 0 && (
+        <details>
+          <summary>{rest.length} more</summary>
+          <FlakeList flakes={rest} />
+        </details>
+      )}
+    </Section>
+  );
+};
 
 const TESTS_SHOWN = 10;
 
@@ -140,10 +164,11 @@ const Flake: FC<Props> = ({ flake }) => {
         </Section>
         {grid.length > 0 && (
           <Section id="grid" title="Latest runs by job" note={`Up to ${GRID_RUNS} of each job, newest last.`}>
-            <RunGrid repo={repo} rows={grid} />
+            <RunGrid repo={repo} rows={grid} fixedAt={flake.fix?.at} />
           </Section>
         )}
       </div>
+      <Together flake={flake} />
       <LatestFailure flake={flake} />
       {judgement.occurrences.length > 0 && (
         <Section
@@ -152,12 +177,12 @@ const Flake: FC<Props> = ({ flake }) => {
           note="A failure is proven when something shows that the change under test did not cause it."
           more={{ href: withQuery('/failures', { flake: id }), text: 'All its failures' }}
         >
-          <Evidence repo={repo} occurrences={judgement.occurrences} />
+          <Evidence repo={repo} occurrences={judgement.occurrences} fix={flake.fix} />
         </Section>
       )}
       <RateTables flake={flake} />
       <TestsHit flake={flake} />
-      {draft && (
+      {draft && offersFiling(flake) && (
         <Section id="draft" title="Draft of its issue" note="In Markdown, as it would be filed.">
           <div class="card padded">
             <h3>{draft.title}</h3>

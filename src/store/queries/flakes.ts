@@ -8,6 +8,7 @@ import { flakes } from '../schema/flakes.js';
 import { flakeIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
+import { texts } from '../sql.js';
 import { keyParts } from './cursor.js';
 import { failureContains, flakesOfFailuresContaining } from './failure-search.js';
 import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
@@ -46,6 +47,7 @@ export type FlakeFilter = Filter & {
   sort?: FlakeSort | undefined;
   subset?: FlakeSubset | undefined;
   tiedTo?: TrackerIssue | undefined;
+  exceptIds?: string[];
 };
 
 /** A merged flake lives on only as an id, and one with no verdict has nothing to show yet. */
@@ -149,6 +151,7 @@ async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined>
   return and(
     inRepo(flakes.repoId),
     when(query.subset, isInSubset),
+    when(query.exceptIds, (ids) => sql`${flakes.id} <> all(${texts(ids)})`),
     when(query.tiedTo, (issue) => isTiedTo(db, issue)),
     when(query.branch, (branch) => failedOnBranch(db, branch)),
     equals(flakes.kind, query.kind),

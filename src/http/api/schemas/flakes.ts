@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FILING_STATES } from '../../../advice/filing.js';
 import { FIX_STATES } from '../../../advice/fix.js';
 import {
   dayTally,
@@ -43,6 +44,17 @@ const breakage = z
   })
   .meta({ id: 'Breakage', description: 'An unbroken streak of failures.' });
 
+const company = z
+  .object({
+    lead: z
+      .object({ id: z.string(), issue: orNull(issue) })
+      .nullable()
+      .describe('The flake whose issue covers it, since they fail together.'),
+    followers: z.int().describe('How many flakes its own issue covers besides it.'),
+    held: z.string().nullable().describe('Why the last sync gave it no issue although it deserves one, such as a cap.'),
+  })
+  .meta({ id: 'Company', description: 'How a flake stands to those that it fails together with, and to the caps.' });
+
 const flakeFields = {
   id: z.string().describe('Lasts. After a merge, the old id gives the survivor.'),
   repo: z.string(),
@@ -56,6 +68,10 @@ const flakeFields = {
   firstSeen: time,
   lastSeen: time,
   lastExecuted: time.describe('When its test last ran, passing or not.'),
+  skippedSince: time
+    .nullable()
+    .describe("Set when its jobs' latest runs skip its test. Silence since then proves nothing."),
+  unwatchedSince: time.nullable().describe('Set when its jobs have not been watched since then.'),
   windowDays: z.number().describe('Rates, PRs blocked and time lost cover this many days before `judgedAt`.'),
   rate,
   byDay: z.array(dayTally).describe('Each UTC day of the window, oldest first.'),
@@ -70,6 +86,7 @@ const flakeFields = {
   breakage: orNull(breakage).describe('The latest one, going on or ended.'),
   resolution: resolution.nullable().describe('Why it counts as resolved.'),
   issue: orNull(issue),
+  company: company.optional().describe('In one flake and in the overview.'),
   links: links.extend({ failures: link }),
 };
 
@@ -135,6 +152,8 @@ export const flakeDetail = z
       .nullable()
       .describe('While it has no issue: the one that would be filed.'),
     notFiled: z.string().nullable().describe('While it has no issue: why not.'),
+    filing: z.enum(FILING_STATES).nullable().describe('While it has no issue: how strong the case for one is.'),
+    together: z.array(flake).describe('Up to 50 others that it fails together with, the lead first.'),
   })
   .meta({ id: 'FlakeDetail', description: 'A flake with its evidence.' });
 

@@ -44,8 +44,8 @@ a:hover > .badge { outline: 1px solid; }
 .name { color: inherit; font-weight: 550; text-decoration: none; }
 .name:hover { color: var(--link); text-decoration: underline; }
 .what code { display: block; color: var(--muted); font-size: 0.75rem; }
-.under { display: flex; align-items: baseline; gap: 0.5rem; margin-top: 0.125rem; }
-.under code { flex: 1; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.under { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0.125rem 0.5rem; margin-top: 0.125rem; }
+.under code { flex: 1 1 10rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .under .tag { flex: none; margin: 0; }
 .note { font-size: 0.8125rem; }
 .figure { display: grid; line-height: 1.4; text-align: right; white-space: nowrap; }
@@ -82,6 +82,8 @@ td p a { text-decoration-color: color-mix(in srgb, currentColor 35%, transparent
 .cell.failed::before { background: var(--bad-bar); }
 .cell.flaked::before { border: 2px solid var(--warn-bar); background: var(--warn-tint); }
 .cell.other::before { height: 14px; border: 1px solid var(--edge); }
+.cell.fixed { box-sizing: content-box; margin-left: 2px; padding-left: 3px; border-left: 2px dashed var(--good); }
+.legend .fixed { width: 0; }
 a.cell:hover::before { outline: 2px solid var(--text); }
 .grid { padding: 0.75rem 1rem; }
 .history .grid { --cell: 7px; font-size: 0.8125rem; }

@@ -52,7 +52,7 @@ export const JobLink: FC<{ job: string; repo: string | null }> = ({ job, repo })
 const CLOSED_AS = { fixed: 'fixed', duplicate: 'duplicate', 'not-planned': 'not planned', other: 'closed' };
 
 export function issueState({ state, closedAs, recurredAt }: IssueLink): string {
-  if (state === 'closed') return CLOSED_AS[closedAs ?? 'other'];
+  if (state === 'closed') return `${CLOSED_AS[closedAs ?? 'other']}${recurredAt === null ? '' : ', but back'}`;
   return recurredAt === null ? 'open' : 'reopened';
 }
 

@@ -54,7 +54,8 @@ const CHART = { markLine: 16, labelRoom: 22, bars: 84, stub: 3, axis: 36 };
 /** Widths are percentages and there is no viewBox, so that text keeps its size on a phone. */
 export const DayChart: FC<DayChartProps> = ({ days, marks = [], withPasses = false }) => {
   const start = Date.parse(days[0]?.day ?? '');
-  const shown = marks.filter(({ at }) => at >= start && at < start + days.length * DAY);
+  // What came before the first day stands at the edge, with its date.
+  const shown = marks.filter(({ at }) => at < start + days.length * DAY);
   const scale = withPasses ? Math.max(1, ...days.map(({ executions }) => executions)) : scaleOf(days);
   const heightOf = (runs: number): number => CHART.stub + Math.ceil((runs / scale) * (CHART.bars - CHART.stub));
   const baseline = shown.length * CHART.markLine + CHART.labelRoom + CHART.bars;
@@ -63,14 +64,14 @@ export const DayChart: FC<DayChartProps> = ({ days, marks = [], withPasses = fal
   return (
     <svg class="chart" role="img" aria-label={label} width="100%" height={baseline + CHART.axis}>
       {shown.map(({ at, label, tone }, index) => {
-        const place = (at - start) / DAY;
+        const place = Math.max(at - start, 0) / DAY;
         const toLeft = place > days.length / 2;
         const top = index * CHART.markLine;
         return (
           <g class={`mark ${tone}`}>
             <line x1={across(place)} x2={across(place)} y1={top} y2={baseline} />
             <text x={across(place)} dx={toLeft ? -6 : 6} y={top + 11} text-anchor={toLeft ? 'end' : 'start'}>
-              {label}
+              {at < start ? `← ${label} on ${date(at)}` : label}
             </text>
           </g>
         );

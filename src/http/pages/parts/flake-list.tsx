@@ -9,10 +9,14 @@ import { Sparkline } from './charts.js';
 type RowProps = { flake: FlakeItem; note?: Child };
 
 function remarksOn(flake: FlakeItem, severalRepos: boolean): string[] {
-  const { confinedTo, kind, onlyInPull, repo, verdict, breakage } = flake;
+  const { confinedTo, kind, onlyInPull, repo, verdict, breakage, skippedSince, unwatchedSince, company } = flake;
   return [
     severalRepos && repo,
     verdict === 'broken' && breakage?.firstBad.branch && `on ${breakage.firstBad.branch}`,
+    skippedSince !== undefined && `skipped since ${date(skippedSince)}`,
+    unwatchedSince !== undefined && `not watched since ${date(unwatchedSince)}`,
+    company && company.followers > 0 && `fails together with ${number(company.followers)} more`,
+    company?.lead && 'fails together with another',
     kind === 'job' && 'fails the whole job',
     confinedTo?.label && `only on ${confinedTo.label}`,
     onlyInPull !== null && `only in PR ${onlyInPull}`,
@@ -35,8 +39,15 @@ const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate, 
     </p>
   );
 
+const IssueOf: FC<{ flake: FlakeItem }> = ({ flake: { issue, company, externalIssue } }) => {
+  const covering = issue ?? company?.lead?.issue;
+  if (covering) return <IssueChip issue={covering} />;
+  if (externalIssue) return <a href={externalIssue}>issue elsewhere</a>;
+  return <span class="nil">{company?.held ? 'held back' : 'no issue'}</span>;
+};
+
 const FlakeRow: FC<RowProps> = ({ flake, note }) => {
-  const { prsBlocked, issue, error } = flake;
+  const { prsBlocked, error, company } = flake;
   const remarks = remarksOn(flake, useService().config.repos.length > 1);
   return (
     <li>
@@ -52,6 +63,7 @@ const FlakeRow: FC<RowProps> = ({ flake, note }) => {
             <span class="tag">{remark}</span>
           ))}
           {note && <span class="note">{note}</span>}
+          {company?.held && <span class="note">{company.held}</span>}
           {error !== flake.title && <code>{error}</code>}
         </p>
       </div>
@@ -62,7 +74,7 @@ const FlakeRow: FC<RowProps> = ({ flake, note }) => {
         <small>blocked in {count(flake.windowDays, 'day')}</small>
       </p>
       <p class="figure status">
-        {issue ? <IssueChip issue={issue} /> : <span class="nil">no issue</span>}
+        <IssueOf flake={flake} />
         <small>
           seen <Ago at={flake.lastSeen} />
         </small>

@@ -17,18 +17,30 @@ const failuresIn = (cells: Cell[]): number =>
   cells.filter(({ outcome }) => outcome === 'failed' || outcome === 'flaked').length;
 
 /** `cells` are newest first, and drawn oldest first. Passes take no tab stop: there are hundreds of them. */
-export const RunStrip: FC<{ cells: Cell[] }> = ({ cells }) => (
+export const RunStrip: FC<{ cells: Cell[]; fixedAt?: Instant | undefined }> = ({ cells, fixedAt }) => (
   <span class="strip">
     <span class="unseen">{`${failuresIn(cells)} of the last ${count(cells.length, 'run')} failed`}</span>
-    {cells.toReversed().map(({ run, outcome }) => {
+    {cells.toReversed().map(({ run, outcome }, index, inOrder) => {
+      const isFirstAfterFix =
+        fixedAt !== undefined && run.startedAt > fixedAt && (inOrder[index - 1]?.run.startedAt ?? Infinity) <= fixedAt;
       const label = `${dateAndTime(run.startedAt)}: ${OUTCOMES[outcome]}`;
       const access = outcome === 'passed' ? { tabindex: -1, 'aria-hidden': 'true' } : { 'aria-label': label };
-      return <a class={`cell ${outcome}`} href={runPath(run.id)} title={label} {...access} />;
+      return (
+        <a
+          class={`cell ${outcome}${isFirstAfterFix ? ' fixed' : ''}`}
+          href={runPath(run.id)}
+          title={label}
+          {...access}
+        />
+      );
     })}
   </span>
 );
 
-export const RunGrid: FC<{ repo: string; rows: { job: string; cells: Cell[] }[] }> = ({ repo, rows }) => {
+type GridProps = { repo: string; rows: { job: string; cells: Cell[] }[]; fixedAt?: Instant | undefined };
+
+export const RunGrid: FC<GridProps> = ({ repo, rows, fixedAt }) => {
+  const spansFix = (cells: Cell[]): boolean => new Set(cells.map(({ run }) => run.startedAt > (fixedAt ?? 0))).size > 1;
   const present = new Set<string>(rows.flatMap(({ cells }) => cells.map(({ outcome }) => outcome)));
   return (
     <div class="card grid">
@@ -38,7 +50,7 @@ export const RunGrid: FC<{ repo: string; rows: { job: string; cells: Cell[] }[] 
           .map(({ job, cells }) => (
             <li>
               <JobLink repo={repo} job={job} />
-              <RunStrip cells={cells} />
+              <RunStrip cells={cells} fixedAt={fixedAt} />
               <span class="tally" aria-hidden="true">
                 {failuresIn(cells)} of {cells.length}
               </span>
@@ -54,6 +66,12 @@ export const RunGrid: FC<{ repo: string; rows: { job: string; cells: Cell[] }[] 
               {meaning}
             </span>
           ))}
+        {rows.some(({ cells }) => spansFix(cells)) && (
+          <span>
+            <span class="cell fixed" />
+            the fix landed
+          </span>
+        )}
       </p>
     </div>
   );
