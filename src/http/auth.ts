@@ -1,7 +1,7 @@
 import type { Context as HonoContext, MiddlewareHandler } from 'hono';
 import { auth as basicCredentials } from 'hono/utils/basic-auth';
 import { timingSafeEqual } from 'hono/utils/buffer';
-import { audienceFor } from '../tasks/privacy.js';
+import { audienceFor } from '../views/privacy.js';
 import type { AppEnv } from './app-env.js';
 import { problem } from './problem.js';
 import { isFromOwner } from './same-machine.js';

@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import { renderIssue } from '../issues/text/index.js';
 import type { IssueText } from '../model/issue.js';
 import { loadReport } from '../store/flakes/reports.js';
-import { mayQuoteLogs } from '../tasks/privacy.js';
+import { mayQuoteLogs } from './privacy.js';
 import { followersIn, togetherOf } from './together.js';
 
 /** The issue that we would write for a flake today. Null for one that is unknown, unjudged or no longer configured. */

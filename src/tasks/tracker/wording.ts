@@ -6,7 +6,7 @@ import type { IssueText, Written } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
 import { loadReport } from '../../store/flakes/reports.js';
 import { loadOpenTitles } from '../../store/tracker/mirror.js';
-import { mayQuoteLogs } from '../privacy.js';
+import { mayQuoteLogs } from '../../views/privacy.js';
 import { earlierIssues } from './matching.js';
 import type { FlakeState, Session } from './session.js';
 
