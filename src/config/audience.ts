@@ -9,7 +9,8 @@ export type Audience = 'anyone' | 'owner' | 'token';
 export function configuredAudience(config: Config, env: Environment): Audience {
   if (config.public !== undefined) return config.public ? 'anyone' : 'token';
   if (env.GCS_CREDENTIALS !== undefined) return 'token';
-  return config.prow.bucket.startsWith('file://') ? 'owner' : 'anyone';
+  const isLocal = config.repos.some(({ prow = config.prow }) => prow?.bucket.startsWith('file://'));
+  return isLocal ? 'owner' : 'anyone';
 }
 
 /** `accesses`: how the stored data was read. Nobody knows that of a local copy, which is why it is its owner's. */
