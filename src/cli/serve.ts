@@ -7,6 +7,9 @@ import { withContext } from './with-context.js';
 
 type Options = { port: number; host: string; pollInterval: number };
 
+/** Less than the 30 s after which Kubernetes kills a process. What is cut off is still owed in the database. */
+const SHUTDOWN_DEADLINE = 20 * SECOND;
+
 export const command = new Command('serve')
   .description('run the service on this machine: webhooks, poller, API and dashboard')
   .option('--port <number>', '0 picks a free one', wholeNumber(0, 65_535), 8080)
@@ -21,6 +24,10 @@ export const command = new Command('serve')
         console.log(`Flakehound is listening on ${service.url}`);
         await stopped;
         context.log.info('shutting down');
+        setTimeout(() => {
+          context.log.warn('work under way is left for the next start');
+          process.exit();
+        }, SHUTDOWN_DEADLINE).unref();
         await service.close();
       },
       { service: true },

@@ -1,10 +1,14 @@
 import { Hono } from 'hono';
+import pTimeout from 'p-timeout';
 import { describeError } from '../model/errors.js';
 import { type Instant, SECOND } from '../model/time.js';
 import { findDelays, readVitals, type Vitals } from '../views/health.js';
 import type { AppEnv } from './app-env.js';
 import { requireRead } from './auth.js';
 import { problem } from './problem.js';
+
+/** A monitor should hear that the database is silent, not time out by itself. */
+const DEADLINE = 5 * SECOND;
 
 const iso = (time: Instant | null): string | null => (time === null ? null : new Date(time).toISOString());
 const seconds = (time: Instant | null): number => Math.floor((time ?? 0) / SECOND);
@@ -34,10 +38,13 @@ function prometheusText(vitals: Vitals): string {
 export const health = new Hono<AppEnv>()
   .get('/healthz', async (c) => {
     const { context } = c.env;
-    const vitals = await readVitals(context).catch((error: unknown) => {
+    const vitals = await pTimeout(readVitals(context), {
+      milliseconds: DEADLINE,
+      message: 'the database is silent',
+    }).catch((error: unknown) => {
       context.log.error('health check failed', { error: describeError(error) });
     });
-    if (!vitals) return problem(503, 'The database cannot be reached, or is not migrated.');
+    if (!vitals) return problem(503, 'The database cannot be reached, does not answer, or is not migrated.');
     const delays = findDelays(vitals);
     // A restart mends no delay, so only a monitor that asks for it gets an error.
     if (delays.length > 0 && c.req.query('strict') !== undefined) return problem(503, delays.join(' '));

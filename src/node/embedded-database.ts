@@ -6,9 +6,14 @@ import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 import { drizzle } from 'drizzle-orm/pglite';
 import { migrate } from 'drizzle-orm/pglite/migrator';
 import { tryLock } from 'fs-native-extensions';
-import { InputError } from '../model/errors.js';
+import { describeError, InputError } from '../model/errors.js';
+import { SECOND } from '../model/time.js';
 import type { Database } from './database.js';
 import { MIGRATIONS } from './migrations.js';
+
+/** One segment of the write-ahead log. */
+const LOG_BYTES = 16 * 1024 * 1024;
+const TRIM_INTERVAL = 5 * SECOND;
 
 /** PGlite would open a folder that is in use, and corrupt it. The system drops this lock however we exit. */
 async function lockFolder(folder: string): Promise<() => Promise<void>> {
@@ -28,13 +33,67 @@ async function createCluster(path: string): Promise<void> {
   await rename(draft, path);
 }
 
+/** A line of the server's log after which it cannot go on. Text that it quotes is indented, so it cannot pose as one. */
+const DEATH = /^\d{4}-[^[]*\[\d+\] (?:PANIC|FATAL): +(.*)/;
+
+function explain(folder: string, cause: string): string {
+  const advice = /No space left|quota/i.test(cause)
+    ? '. Make room on its disk and start again; what was stored is kept'
+    : '';
+  return `the database in ${folder} cannot go on: ${cause}${advice}`;
+}
+
+async function startCluster(folder: string): Promise<PGlite> {
+  const cluster = join(folder, 'postgres');
+  let started = false;
+  let death: string | undefined;
+  function onStderr(line: string): boolean {
+    death ??= DEATH.exec(line)?.[1];
+    if (death && started) {
+      // PGlite would now spin for ever without yielding. Ending here is a crash, which the next start recovers from.
+      console.error(`flakehound: ${explain(folder, death)}`);
+      process.exit(1);
+    }
+    return false;
+  }
+  try {
+    if (!existsSync(cluster)) await createCluster(cluster);
+    // Recycled segments would keep the log at the largest size that it ever had.
+    const startParams = [...PGlite.defaultStartParams, '-c', 'wal_recycle=off'];
+    const client = await PGlite.create(cluster, { extensions: { pg_trgm }, startParams, onStderr });
+    started = true;
+    return client;
+  } catch (error) {
+    throw new InputError(explain(folder, death ?? describeError(error)));
+  }
+}
+
+/** Only a checkpoint frees the write-ahead log, and PGlite has no process that makes one. */
+async function trimLog(client: PGlite): Promise<void> {
+  const { rows } = await client.query(
+    'select from pg_control_checkpoint() where pg_current_wal_lsn() - redo_lsn > $1',
+    [LOG_BYTES],
+  );
+  if (rows.length > 0) await client.exec('checkpoint');
+}
+
 export async function openEmbedded(folder: string): Promise<Database> {
   await mkdir(folder, { recursive: true });
   const unlock = await lockFolder(folder);
-  const cluster = join(folder, 'postgres');
-  if (!existsSync(cluster)) await createCluster(cluster);
-  const client = await PGlite.create(cluster, { extensions: { pg_trgm } });
+  const client = await startCluster(folder).catch(async (error: unknown) => {
+    await unlock();
+    throw error;
+  });
   const db = drizzle(client);
   await migrate(db, MIGRATIONS);
-  return { db, migrate: () => migrate(db, MIGRATIONS), close: () => client.close().finally(unlock) };
+  let trimming = Promise.resolve();
+  const timer = setInterval(() => {
+    // A checkpoint that fails loses nothing, and whatever stopped it also fails the next write.
+    trimming = trimming.then(() => trimLog(client)).catch(() => {});
+  }, TRIM_INTERVAL).unref();
+  async function close(): Promise<void> {
+    clearInterval(timer);
+    await trimming.then(() => client.close()).finally(unlock);
+  }
+  return { db, migrate: () => migrate(db, MIGRATIONS), close };
 }

@@ -1,20 +1,38 @@
 import { drizzle } from 'drizzle-orm/node-postgres';
 import { migrate } from 'drizzle-orm/node-postgres/migrator';
 import pg from 'pg';
-import { MINUTE, SECOND } from '../model/time.js';
+import { HOUR, MINUTE } from '../model/time.js';
+import { CONNECT_DEADLINE, setDeadlines } from '../store/pool-deadlines.js';
 import type { Database } from './database.js';
 import { MIGRATIONS } from './migrations.js';
 
-export function connectPostgres(url: string): Database {
+/** One statement of a migration may rewrite the largest table. */
+const MIGRATION_DEADLINE = HOUR;
+
+function openPool(url: string, deadlineMs?: number): pg.Pool {
   const pool = new pg.Pool({
     connectionString: url,
     max: 10,
-    connectionTimeoutMillis: 30 * SECOND,
+    connectionTimeoutMillis: CONNECT_DEADLINE,
     keepAlive: true,
     keepAliveInitialDelayMillis: MINUTE,
+    // A frozen server answers no goodbye, which would keep the process alive.
+    allowExitOnIdle: true,
   });
-  // A lost connection also fails the query that needs it. Unheard, these events would end the process.
-  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
-  const db = drizzle(pool);
-  return { db, migrate: () => migrate(db, MIGRATIONS), close: () => pool.end() };
+  setDeadlines(pool, deadlineMs);
+  return pool;
+}
+
+export function connectPostgres(url: string, deadlineMs?: number): Database {
+  const pool = openPool(url, deadlineMs);
+  return {
+    db: drizzle(pool),
+    async migrate() {
+      // A peer that takes the connection and answers nothing is not worth the long wait.
+      await pool.query('select 1');
+      const patient = openPool(url, MIGRATION_DEADLINE);
+      await migrate(drizzle(patient), MIGRATIONS).finally(() => patient.end());
+    },
+    close: () => pool.end(),
+  };
 }

@@ -1,0 +1,59 @@
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { sql } from 'drizzle-orm';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { MINUTE } from '../../src/model/time.js';
+import { openEmbedded } from '../../src/node/embedded-database.js';
+import { runCli, scratchFolder } from '../support/cli.js';
+import { configText } from '../support/context.js';
+import { prowRun, writeObjects } from '../support/prow-runs.js';
+import { serve, until } from '../support/runtimes.js';
+
+const folder = scratchFolder();
+afterAll(folder.remove);
+const inFolder = (path: string) => join(folder.path, path);
+
+test('the write-ahead log is freed while the database stays open', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  const { db, close } = await openEmbedded(inFolder('data'));
+  onTestFinished(() => close().finally(vi.useRealTimers));
+  const segments = () => readdirSync(inFolder('data/postgres/pg_wal')).filter((name) => /^[0-9A-F]{24}$/.test(name));
+  for (let segment = 0; segment < 4; segment++) {
+    await db.execute(sql`select pg_logical_emit_message(true, 'filler', ''), pg_switch_wal()`);
+  }
+  expect(segments().length).toBeGreaterThan(3);
+  vi.advanceTimersByTime(MINUTE);
+  await until(() => segments().length === 1);
+});
+
+test('a full disk ends the service with its cause, and a start with room carries on', async () => {
+  const [bucket, config, full] = ['bucket', 'flakehound.yaml', 'full'].map(inFolder);
+  mkdirSync(bucket);
+  writeFileSync(
+    config,
+    configText({}, { prow: { url: 'https://prow.example.test', bucket: pathToFileURL(bucket).href } }),
+  );
+  const env = {
+    FLAKEHOUND_DATA: inFolder('data'),
+    FULL_DISK: full,
+    NODE_OPTIONS: `--import ${new URL('../support/full-disk.mjs', import.meta.url)}`,
+  };
+  async function serveUntil(failures: number) {
+    const service = await serve(config, env);
+    onTestFinished(() => service.child.kill('SIGKILL') && service.ended.then(() => {}));
+    await until(async () => (await (await fetch(`${service.url}/v1/failures`)).json()).items.length === failures);
+    return service;
+  }
+  const refusal = { status: 1, stderr: expect.stringMatching(/No space left on device\. Make room/) };
+
+  writeObjects(bucket, prowRun({ pr: 1, failed: ['Gate opens'] }).objects);
+  const service = await serveUntil(1);
+  writeFileSync(full, '');
+  writeObjects(bucket, prowRun({ pr: 2, failed: ['Gate opens'] }).objects);
+  expect(await service.ended).toMatchObject(refusal);
+  expect(await runCli(['migrate'], { env })).toMatchObject(refusal);
+
+  rmSync(full);
+  await serveUntil(2);
+});
