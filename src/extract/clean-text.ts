@@ -7,6 +7,8 @@ export const MASK = '[masked]';
 /** Stands where the middle of a text was left out. It holds no count, so equal errors stay equal. */
 export const GAP = '[…]';
 
+export const ZERO_WIDTH_SPACE = '\u200b';
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f]/g;
 
@@ -17,13 +19,18 @@ const COLOUR = new RegExp(`${ESCAPE}\\[[0-9;?]{0,24}[A-Za-z]`, 'g');
 const COLOUR_STARTS = ESCAPES.map((spelling) => (spelling.length > 1 ? `${spelling}[` : spelling));
 
 /**
- * Without colour codes or no-break spaces, which web pages put into pastes and go-cmp puts into diffs at random, and
- * without zero-width spaces, which are in our own issues and between the blocks of a GitHub Actions log.
+ * Without colour codes; no-break spaces, which web pages put into pastes and go-cmp puts into diffs at random; or byte
+ * order marks, which recur between the blocks of a GitHub Actions log. Quick enough for all of a log.
  */
-export function plainText(text: string): string {
+export function withoutDecoration(text: string): string {
   let plain = COLOUR_STARTS.some((start) => text.includes(start)) ? text.replace(COLOUR, '') : text;
-  if (plain.includes('\ufeff') || plain.includes('\u200b')) plain = plain.replace(/[\ufeff\u200b]/g, '');
+  if (plain.includes('\ufeff')) plain = plain.replaceAll('\ufeff', '');
   return plain.includes('\u00a0') ? plain.replaceAll('\u00a0', ' ') : plain;
+}
+
+/** Also without the zero-width spaces that a paste from one of our own issues has. */
+export function plainText(text: string): string {
+  return withoutDecoration(text).replaceAll(ZERO_WIDTH_SPACE, '');
 }
 
 /** The one mask for all text from a log, wherever it is stored or shown. */

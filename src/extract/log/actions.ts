@@ -39,10 +39,14 @@ export class ActionsLog implements StepFrame {
   constructor(private readonly steps: Steps) {}
 
   unwrap(line: Line): Line | null {
+    if (line.isLogEntry) {
+      this.lastAnnotation = null;
+      return line;
+    }
     const { text } = line;
     const [, command, rest = ''] = (text.startsWith('##[') && COMMAND.exec(text)) || [];
     if (command) return this.readCommand(command, rest);
-    if (!line.isLogEntry && text.length < 50) {
+    if (text.length < 50) {
       const [, exit] = COPIED_EXIT.exec(text) ?? [];
       if (exit) return this.readCommand('error', exit);
       if (AFTER_STEPS.test(text)) {

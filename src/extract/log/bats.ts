@@ -33,10 +33,11 @@ export class BatsConsole implements RunnerOutput {
   constructor(private readonly findings: Findings) {}
 
   claim(line: Line): boolean {
+    if (line.isLogEntry && !this.report) return false;
     if (this.report && this.readReport(this.report, line)) return this.report.isSure;
     this.endReport();
     const { text, indent } = line;
-    if (line.isLogEntry || !/^[on\d✓✗]/.test(text)) return false;
+    if (!/^[on\d✓✗]/.test(text)) return false;
     if (indent === 0 && PLAN.test(text)) this.hasPlan = true;
     else return this.readTap(line) || this.readPretty(text);
     return true;

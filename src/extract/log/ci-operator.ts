@@ -36,6 +36,7 @@ export class CiOperatorLog implements StepFrame {
   constructor(private readonly steps: Steps) {}
 
   unwrap(line: Line): Line | null {
+    if (line.isLogEntry && !this.isInErrors) return line;
     const [entry] = (line.text[4] === '[' && ENTRY.exec(line.text)) || [];
     const isFirst = this.isFirstLineOfOutput;
     this.isFirstLineOfOutput = false;

@@ -1,4 +1,4 @@
-import { ESCAPE, plainText } from '../clean-text.js';
+import { ESCAPE, plainText, withoutDecoration, ZERO_WIDTH_SPACE } from '../clean-text.js';
 import { MAX_LINE } from '../limits.js';
 import { isCollapsed, rebreak } from './rebreak.js';
 
@@ -92,7 +92,7 @@ export class LineSplitter {
   }
 
   private split(coloured: string): void {
-    const text = plainText(coloured.includes('\r') ? coloured.replace(/\r{1,2}\n|\r/g, '\n') : coloured);
+    const text = withoutDecoration(coloured.includes('\r') ? coloured.replace(/\r{1,2}\n|\r/g, '\n') : coloured);
     let start = 0;
     for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
       const line = start === 0 ? this.unended + text.slice(0, end) : text.slice(start, end);
@@ -118,6 +118,7 @@ export class LineSplitter {
 
   private emit(prefixed: string): void {
     let line = lineOf(withoutPrefix(prefixed));
+    if (!line.isLogEntry && line.text.includes(ZERO_WIDTH_SPACE)) line = lineOf(plainText(line.raw));
     this.hasBareColour ||= !line.isLogEntry && line.text.includes(BARE_RESET) && line.text.search(BARE_COLOUR) >= 0;
     if (this.hasBareColour) line = lineOf(line.raw.replace(BARE_COLOUR, ''));
     const { raw } = line;

@@ -38,7 +38,8 @@ export class PytestConsole implements RunnerOutput {
 
   constructor(private readonly findings: Findings) {}
 
-  claim({ raw, text, indent }: Line): boolean {
+  claim({ raw, text, indent, isLogEntry }: Line): boolean {
+    if (isLogEntry && !this.report) return false;
     const heading = text.startsWith('==') ? HEADING.exec(text)?.[1] : undefined;
     if (heading !== undefined && this.readHeading(heading)) return true;
     // A paste may begin anywhere.

@@ -17,7 +17,7 @@ export function findSecrets(text: string, find: (text: string) => Span[]): Span[
 }
 
 function findUnescaped(text: string, find: (text: string) => Span[]): Span[] {
-  if (text.search(SPELLED) < 0) return [];
+  if (!/[%\\&\u00ad-\uffff]/.test(text) || text.search(SPELLED) < 0) return [];
   /** For each character of the unescaped text, and for its end, the place in the original. */
   const places: number[] = [];
   let read = 0;
