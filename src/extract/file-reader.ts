@@ -58,7 +58,7 @@ export class FileReader {
     const name = storable(this.name, MAX_NAME);
     const { outcomes, totals, unnamed, nameless, diagnosis, hasTestOutput, warnings } = this.findings;
     // Tests print stray bytes, which must not cost a log its results.
-    if (this.opensUnreadably && !hasTestOutput && !diagnosis?.provesFailure)
+    if (this.opensUnreadably && this.format === 'log' && !hasTestOutput && !diagnosis?.provesFailure)
       this.refusal ??= 'it is not UTF-8 text; save it as UTF-8';
     const problems = this.refusal === null ? [...warnings] : [`was refused: ${this.refusal}`];
     return {

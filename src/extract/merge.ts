@@ -12,7 +12,11 @@ const MAX_WARNINGS = 20;
 /** One result a test from all the files of a run, whatever their order. */
 export function mergeResults(files: FileResults[], { expectsTests = true } = {}): Extraction {
   const sources = inFixedOrder(files);
-  const outcomes = foldSources(sources.flatMap((file) => file.outcomes)).filter((each) => !isEchoOfLostProcess(each));
+  const failedStep = failedStepOf(sources);
+  const hasTests = failedStep?.phase !== 'pre';
+  const outcomes = foldSources(sources.flatMap((file) => (hasTests ? file.outcomes : failuresOfSetUp(file)))).filter(
+    (each) => !isEchoOfLostProcess(each),
+  );
   const failures = inOrderOfExecution(outcomes.filter(hasFailed).map(toTestFailure), sources);
   const having = (wanted: Status): TestRef[] =>
     outcomes.filter(({ status }) => status === wanted).map(({ name, suite }) => ({ name, suite }));
@@ -27,11 +31,11 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     passed: having('passed'),
     skipped: having('skipped'),
     cutOff: having('cut-off'),
-    counts: count(outcomes, sources),
-    hasTestOutput: sources.some((file) => file.hasTestOutput),
+    counts: count(outcomes, hasTests ? sources : []),
+    hasTestOutput: hasTests && sources.some((file) => file.hasTestOutput),
     incomplete: sources.some((file) => file.isIncomplete),
     jobError: isUnexplained ? explainFailedRun(sources) : null,
-    failedStep: failedStepOf(sources),
+    failedStep,
     warnings: warningsOf(sources, expectsTests),
   };
 }
@@ -39,6 +43,11 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
 /** For a run that is known to have failed with no failed test: the best error that its files show, even a weak one. */
 export function explainFailedRun(files: FileResults[]): JobError | null {
   return diagnosisOfRun(files)?.error ?? null;
+}
+
+/** After a failed `pre` phase no test runs, and reports come from the steps that gather. A set-up may itself be a suite. */
+function failuresOfSetUp({ diagnosis, outcomes }: FileResults): Outcome[] {
+  return diagnosis?.step ? outcomes.filter(hasFailed) : [];
 }
 
 function failedStepOf(files: FileResults[]): FailedStep | null {
@@ -130,7 +139,7 @@ function warningsOf(sources: FileResults[], expectsTests: boolean): string[] {
   const warnings = sources.flatMap((file) => file.warnings);
   // Most logs of a multi-step job run no tests, so this is worth saying only when no file has any.
   if (expectsTests && !sources.some((file) => file.hasTestOutput)) {
-    const silent = sources.filter((file) => file.warnings.length === 0);
+    const silent = sources.filter((file) => file.warnings.length === 0 && !file.diagnosis?.step);
     warnings.push(...silent.slice(0, MAX_WARNINGS).map(({ name }) => `${name} holds no test output.`));
   }
   if (warnings.length <= MAX_WARNINGS) return warnings;

@@ -60,9 +60,9 @@ export class JUnitReader implements TextReader {
       };
     } else if (tag === 'testsuite') {
       this.endCase(false);
-      this.findings.hasTestOutput = true;
       const isOpenShift = OPENSHIFT_SUITE.test(name) || OPENSHIFT_FILE.test(this.fileName);
       const suite = { name: detach(name), writer: writerOfSuite(name, this.fileName), isOpenShift };
+      this.findings.hasTestOutput ||= suite.writer === undefined;
       if (this.suites.push(suite) > MAX_SUITE_DEPTH) this.suites.shift();
     } else if (!this.testCase) {
       if (tag === 'property') this.readProperty(name, value);

@@ -2,6 +2,7 @@ import { isCompatible } from '../../group/assertions.js';
 import { causeWords } from '../../group/causes.js';
 import { type Fingerprint, jobFingerprint, testFingerprint } from '../../group/fingerprint.js';
 import { headline } from '../../group/headline.js';
+import { Nearness, nearnessOf } from '../../group/nameless.js';
 import { readSymptom } from '../../group/symptom.js';
 import type { FailureInput } from '../../model/flake.js';
 import { isSuiteNode, suiteWithoutVersion } from '../../model/test.js';
@@ -91,6 +92,9 @@ function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
     if (each.name !== null) return name !== null && isSameName(each.name, name);
     return isNamed || isLinked || (!naming.namesATest && isNearby(each.location, failure.location));
   });
+  // With no name anywhere, the place and the message may still leave no doubt.
+  const isPlaced = (each: Shown): boolean => each.name === null && nearnessOf(each, failure) !== Nearness.none;
+  if (!naming.namesATest && shown.some(isPlaced)) return Match.assertion;
   // An outage, or an error that goes round, is not what the report of one test is about.
   if ((sought.isOnlyTest || isLinked) && ours.some((each) => showsSameAssertion(each, sought))) return Match.assertion;
   // Issues about an error often have it for their title, and paste nothing.

@@ -36,8 +36,8 @@ export function pastesOf(body: string): Paste[] {
   return blocksOf(body)
     .slice(0, MAX_PASTES)
     .flatMap((block): Paste[] => {
-      const { failures } = extractText(block);
-      const named = failures.filter(({ name, message }) => name !== '' && message !== '').slice(0, MAX_PASTES);
+      const { failures, nameless } = extractText(block);
+      const named = [...failures, ...nameless].filter(({ message }) => message !== '').slice(0, MAX_PASTES);
       if (named.length > 0)
         return named.map(({ name, suite, message, location }) => ({ name, suite, message, location }));
       return failures.length === 0 && SOUNDS_FAILED.test(block.replace(COMMAND, '')) ? [bareMessage(block)] : [];

@@ -8,6 +8,7 @@ import { type Paste, pastesOf } from './pastes.js';
 export type Shown = {
   name: string | null;
   location: string | null;
+  message: string;
   fingerprint: Fingerprint;
   /** The stable words of each line. */
   lines: () => string[][];
@@ -52,6 +53,7 @@ function shownOf(paste: Paste): Shown {
   return {
     name: name === null ? null : flatName(name),
     location,
+    message,
     fingerprint: testFingerprint({ ...paste, name: name ?? 'some spec' }, readSymptom(message, location)),
     lines: once(() => message.split('\n', MAX_LINES).map(proseWords)),
   };
