@@ -5,6 +5,7 @@ import { certainCause, crashCause, type PossibleCause, possibleCause } from './c
 import { readCrash } from './crash.js';
 import { tellingLine } from './headline.js';
 import { infrastructureCause } from './infrastructure.js';
+import { splitJobError } from './job-names.js';
 import { type Symptom, tidy } from './symptom.js';
 import { proseWords } from './words.js';
 
@@ -59,7 +60,8 @@ export function testFingerprint(failure: FailureInput & { name: string }, sympto
 
 /** The job counts only when the message says nothing but that it failed. */
 export function jobFingerprint(message: string, job: string | null): Fingerprint {
-  const whole = tidy(message);
+  const { prose, names } = splitJobError(message);
+  const whole = tidy(prose);
   const crash = readCrash(whole);
   const cause = crash ? crashCause(crash, null) : infrastructureCause(whole);
   if (cause !== null) return sharedFingerprint('job', cause);
@@ -67,7 +69,15 @@ export function jobFingerprint(message: string, job: string | null): Fingerprint
   const target = /^g?make\b.{0,200}?([\w.-]{1,100})\] Error/.exec(line)?.[1];
   if (target) return sharedFingerprint('job', `make ${target.replace(/\d+/g, '')}`);
   const text = proseWords(line);
+  if (names && BARE_EXIT.test(text.join(' '))) return sharedFingerprint('job', `step ${names}`);
   if (BARE_EXIT.test(text.join(' '))) return sharedFingerprint('job', `unexplained ${job?.replace(/\d+/g, '') ?? ''}`);
   const test = text.slice(0, JOB_KEY_WORDS).join(' ');
-  return { kind: 'job', test, cause: null, kin: null, assertion: { ...UNKNOWN_ASSERTION, text }, issue: null };
+  return {
+    kind: 'job',
+    test,
+    cause: null,
+    kin: null,
+    assertion: { ...UNKNOWN_ASSERTION, scope: names, text },
+    issue: null,
+  };
 }

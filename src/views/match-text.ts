@@ -3,16 +3,17 @@ import { findRepo, type RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { extract } from '../extract/index.js';
 import type { FailureInput } from '../model/flake.js';
-import type { Counts, Extraction, JobError, TestFailure } from '../model/results.js';
+import type { Counts, Extraction, JobError, NamelessFailure, TestFailure } from '../model/results.js';
 import { asTyped } from '../model/typed-text.js';
 import { matchFailures } from '../store/flakes/placement.js';
 import { reposWithTests } from '../store/queries/tests.js';
 import { findRepoId } from '../store/repos.js';
 import { type FlakeItem, flakeItemsOf } from './flakes.js';
+import { matchNameless } from './match-nameless.js';
 
 /** `flake` is the known flake that the failure would join. `weak`: the text has no message, so only the name matched. */
 export type TextMatch = {
-  failures: (TestFailure & { flake: FlakeItem | null; weak: boolean })[];
+  failures: ((TestFailure | NamelessFailure) & { flake: FlakeItem | null; weak: boolean })[];
   jobError: (JobError & { flake: FlakeItem | null }) | null;
   counts: Counts;
   warnings: string[];
@@ -84,21 +85,22 @@ async function matchInRepos(
 
 /** The failures in pasted text, and the flakes that they match. Stores nothing. */
 export async function matchText(context: Context, text: string, repo?: string): Promise<TextMatch> {
-  const { failures, jobError, counts, warnings, incomplete } = await readPaste(text);
+  const { failures, nameless, jobError, counts, warnings, incomplete } = await readPaste(text);
   const inputs: FailureInput[] = [...failures];
   if (jobError) inputs.push({ name: null, suite: null, location: null, message: jobError.message });
   const repos = repo === undefined ? await likelyRepos(context, inputs) : [findRepo(context.config, repo) ?? []].flat();
   const matches = await matchInRepos(context, repos.slice(0, MAX_REPOS_TRIED), inputs);
   const isPartial = repos.length > MAX_REPOS_TRIED && matches.includes(null);
+  const firstNameless = matches.length;
+  matches.push(...(await matchNameless(context, repos.slice(0, MAX_REPOS_TRIED), nameless)));
   const flakeIds = matches.filter((id) => id !== null);
   const flakes = new Map((await flakeItemsOf(context, flakeIds)).map((flake) => [flake.id, flake]));
   const flakeAt = (index: number): FlakeItem | null => flakes.get(matches[index] ?? '') ?? null;
   return {
-    failures: failures.map((failure, index) => ({
-      ...failure,
-      flake: flakeAt(index),
-      weak: flakeAt(index) !== null && failure.message === '',
-    })),
+    failures: [
+      ...failures.map((failure, index) => ({ ...failure, flake: flakeAt(index) })),
+      ...nameless.map((failure, index) => ({ ...failure, flake: flakeAt(firstNameless + index) })),
+    ].map((match) => ({ ...match, weak: match.flake !== null && match.message === '' })),
     jobError: jobError && { ...jobError, flake: flakeAt(failures.length) },
     counts,
     warnings: isPartial

@@ -169,5 +169,6 @@ export function diagnoseOutput(output: string, stepName: string): Diagnosis {
   for (const line of lines) diagnoser.read(line);
   const found = diagnoser.diagnose([]);
   if (found && found.rank > Rank.exit) return { ...found, provesFailure: true };
-  return diagnosisOf('other', Rank.exit, `${lastOutputOf(lines)}\n${stepName} failed`);
+  const last = lastOutputOf(lines);
+  return diagnosisOf('other', Rank.exit, last ? `${last}\nin ${stepName}` : `${stepName} failed`);
 }

@@ -182,7 +182,7 @@ export const Matches: FC<{ match: TextMatch }> = ({ match }) => {
       {findings.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details, weak }, index) => (
         <Section
           id={`failure-${index + 1}`}
-          title={name ?? NO_TEST}
+          title={name ?? (details ? 'A spec that the paste does not name' : NO_TEST)}
           note={noteOn({ flake, weak })}
           more={!flake && { href: withQuery('/search', { q: name ?? headline(message) }), text: 'Search for it' }}
         >

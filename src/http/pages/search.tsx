@@ -88,6 +88,8 @@ export async function searchPage(c: PageContext): Promise<Response> {
   const [intent] = intents;
   if (intent?.kind === 'run') return render(c, <UnknownRun text={text} job={intent.job} build={intent.build} />, 404);
   refuseUnknown(intent, text);
+  const match = text.includes('] at: ') ? await matchText(context, text, repo) : null;
+  if (match?.failures.some(({ flake }) => flake)) return render(c, <Matches match={match} />);
   const q = intent?.kind === 'line' ? intent.line : text;
   return render(c, <Results text={text} q={q} repo={repo} results={await search(context, q, repo)} />);
 }
@@ -110,7 +112,9 @@ export async function postedSearchPage(c: PageContext): Promise<Response> {
   const { failures, jobError, counts } = match;
   const isKnown = failures.some(({ flake }) => flake);
   if (isLine && !isKnown) return c.redirect(withQuery('/search', { q: text }), 303);
-  if (failures.length > 0 || jobError?.flake || counts.passed > 0) return render(c, <Matches match={match} />);
+  // A failure with no name and no sure match may still have lookalikes.
+  if (isKnown || failures.some(({ name }) => name !== null) || jobError?.flake || counts.passed > 0)
+    return render(c, <Matches match={match} />);
   // A few lines of an error can read as a job's log, and a long log can hold an error that a test once had.
   const results = await search(context, text);
   const isFound = results.containing !== null || results.strong.length > 0;

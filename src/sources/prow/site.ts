@@ -54,6 +54,11 @@ export function isExcluded({ jobs }: RepoConfig, job: string): boolean {
   return !jobMatcher(['*', ...jobs])(job);
 }
 
+/** OpenShift runs a job under such a name to try a change to its configuration, so the result says nothing of the repo. */
+export function isRehearsal(job: string): boolean {
+  return /^rehearse-\d+-/.test(job);
+}
+
 export type Owner = Omit<Checkout, 'repo'> & { repo: RepoConfig };
 
 /** With no refs in its metadata, a run belongs to the repo that its folder names, or that lists its job. */

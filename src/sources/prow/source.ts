@@ -10,7 +10,16 @@ import { fileUrl, rerun, runLinks } from './links.js';
 import { listRunsFrom, listRunsSince } from './listing.js';
 import { extractRun } from './read-run.js';
 import { readinessOf } from './readiness.js';
-import { bucketNameFor, configuredBucket, isExcluded, jobMatcher, type Owner, ownerOf, type Site } from './site.js';
+import {
+  bucketNameFor,
+  configuredBucket,
+  isExcluded,
+  isRehearsal,
+  jobMatcher,
+  type Owner,
+  ownerOf,
+  type Site,
+} from './site.js';
 import { parseRunHint, type RunHint } from './urls.js';
 
 /** `isSole`: the configuration has no other Prow. */
@@ -51,6 +60,7 @@ function ownedFacts(site: ProwOptions, facts: ProwFacts, { repo, branch, base }:
 }
 
 async function inspect(site: ProwOptions, address: RunAddress, request: InspectRequest): Promise<Inspection> {
+  if (isRehearsal(address.job)) return { is: 'foreign', reason: 'a rehearsal runs unmerged configuration' };
   const run = await inspectRun(site.bucket, address, site.prow.path_prefix);
   const owner = run && ownerOf(site, run.facts);
   // Another repo's run is not worth waiting for.
@@ -75,7 +85,8 @@ async function inspect(site: ProwOptions, address: RunAddress, request: InspectR
 export function prowSource(site: ProwOptions): RunSource {
   const { id, prow, repos, bucket } = site;
   const matchers = repos.map(({ repo, jobs }) => ({ repo, matches: jobMatcher(jobs) }));
-  const repoListing = (job: string): string | undefined => matchers.find(({ matches }) => matches(job))?.repo;
+  const repoListing = (job: string): string | undefined =>
+    isRehearsal(job) ? undefined : matchers.find(({ matches }) => matches(job))?.repo;
 
   return {
     id,

@@ -142,3 +142,23 @@ test('a huge paste is cut, says so, and lets other work run while it is read', a
   ).finally(() => clearImmediate(timer));
   expect(turns).toBeGreaterThan(10);
 });
+
+test('finds the flake of a failure that was pasted without its name, by its place and message', async () => {
+  const at = (name: string, line: number) => ({ name, location: `test/e2e/dock_test.go:${line}` });
+  const { open, request } = await site(flakyOn(1, [at('Dock berths a ferry', 43), at('Dock tows a barge', 90)]));
+  const message = 'Timed out after 30.001s.\nExpected\n    <bool>: false\nto be true';
+  const paste = (line: number) =>
+    `{${message} failed [FAILED] ${message}\nIn [It] at: /go/src/example.com/widget/test/e2e/dock_test.go:${line} @ 05/22/26 10:00:00.1\n}`;
+  const extracted = async (body: string) =>
+    (await (await request('/v1/extract', { method: 'POST', body })).json()).failures;
+  expect(await extracted(paste(43))).toMatchObject([{ name: null, message, flake: { title: 'Dock berths a ferry' } }]);
+  expect(await extracted(paste(500))).toMatchObject([{ name: null, flake: null }]);
+  const pages = [
+    open('/search', posting(paste(43))),
+    open(`/search?${new URLSearchParams({ q: paste(43).replace(/\s+/g, ' ') })}`),
+  ];
+  for (const { heading, text } of await Promise.all(pages)) {
+    expect(heading).toBe('This failure has been seen before');
+    expect(text.match(/Dock \w+/g)).toEqual(['Dock berths']);
+  }
+});

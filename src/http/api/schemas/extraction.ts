@@ -9,7 +9,10 @@ export const textMatch = z
   .object({
     failures: z.array(
       z.object({
-        name: z.string(),
+        name: z
+          .string()
+          .nullable()
+          .describe('Null if the text does not name the spec. Its message and location are matched.'),
         status: failureStatus,
         suite: z.string().nullable(),
         location: z.string().nullable().describe('`path:line`.'),
