@@ -21,6 +21,16 @@ function describeSection({ area, findings }: Section): string {
   return `${paint('bold', area)}\n${indent(findings.map(describeFinding).join('\n'), 2)}`;
 }
 
+function summarize(checks: Finding[]): string {
+  const [failures = 0, notes = 0] = ['failed', 'note'].map(
+    (wanted) => checks.filter(({ status }) => status === wanted).length,
+  );
+  if (failures > 0) return `${count(failures, 'check')} failed.`;
+  return notes === 0
+    ? 'No check failed.'
+    : `No check failed, but read the ${count(notes, 'note')}: not all could be confirmed.`;
+}
+
 export const command = new Command('doctor')
   .description('check the configuration, bucket, jobs, database, secrets and GitHub, and say how to mend each')
   .option('--json', 'print JSON')
@@ -42,6 +52,6 @@ export const command = new Command('doctor')
     }
     const failures = checks.filter(({ status }) => status === 'failed').length;
     if (json) console.log(JSON.stringify({ ok: failures === 0, checks }, null, 2));
-    else console.log(failures === 0 ? '\nNo check failed.' : `\n${count(failures, 'check')} failed.`);
+    else console.log(`\n${summarize(checks)}`);
     if (failures > 0) process.exitCode = 1;
   });

@@ -105,6 +105,10 @@ const repo = z.strictObject({
   prow: prow.optional(),
   actions: actions.optional(),
   upstream: repoName.optional(),
+  ginkgo_command: z
+    .string()
+    .regex(/^[^\n]*\{args\}[^\n]*$/, 'must be one line that holds {args}')
+    .optional(),
   issues: issues.prefault({}),
   rules: z.array(rule).default([]),
 });

@@ -1,15 +1,18 @@
 import { z } from 'zod';
 import { type RepoConfig, trackerOf } from '../config/config.js';
 import type { Environment } from '../config/environment.js';
+import { readFlakeMarker } from '../issues/marker.js';
+import { readLogin } from './account.js';
 import { GitHub } from './client.js';
 import { hasCredentials } from './credentials.js';
 import { GitHubError } from './errors.js';
 import { listLabels, type Repository, readRepository } from './repository.js';
 
-export type GitHubCheck = { ok: boolean; what: string; mend?: string };
+export type GitHubCheck = { status: 'ok' | 'note' | 'failed'; what: string; mend: string | null };
 
-const passed = (what: string): GitHubCheck => ({ ok: true, what });
-const failed = (what: string, mend: string): GitHubCheck => ({ ok: false, what, mend });
+const passed = (what: string): GitHubCheck => ({ status: 'ok', what, mend: null });
+const noted = (what: string, mend: string): GitHubCheck => ({ status: 'note', what, mend });
+const failed = (what: string, mend: string): GitHubCheck => ({ status: 'failed', what, mend });
 
 const SET_CREDENTIALS = 'Set GITHUB_TOKEN, or GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY of an App installed there.';
 
@@ -35,10 +38,21 @@ async function checkReading(github: GitHub, repo: string, list: string, needs: s
   return [passed(`can read the ${list} of ${repo}`)];
 }
 
-/** Only an App's permissions can be seen without writing. */
-async function checkAppMayWrite(github: GitHub, permission: string): Promise<GitHubCheck[]> {
+async function checkTokenMayWrite(github: GitHub, permission: string): Promise<GitHubCheck> {
+  const needed = (await readRepository(github, github.repo))?.isPrivate ? ['repo'] : ['public_repo', 'repo'];
+  if (github.scopes === null) {
+    const mend = `Make sure that it has ${permission}=write there. If not, the first write fails, and "sync" and /healthz say so.`;
+    return noted(`whether this token may write ${permission} on ${github.repo} is unknown: GitHub does not tell`, mend);
+  }
+  const scope = needed.find((each) => github.scopes?.includes(each));
+  if (scope) return passed(`the token has the scope ${scope}, which lets it write ${permission}`);
+  return failed(`the token lacks the scope ${needed[0]}, so it cannot write ${permission}`, MENDS.permission);
+}
+
+/** An App's permissions and a classic token's scopes can be seen without writing. No other token's can. */
+async function checkMayWrite(github: GitHub, permission: string): Promise<GitHubCheck[]> {
   const granted = await github.app?.permissions();
-  if (!granted) return [];
+  if (!granted) return [await checkTokenMayWrite(github, permission)];
   if (granted[permission] === 'write') return [passed(`the App has ${permission}=write on ${github.repo}`)];
   return [failed(`the App lacks the permission ${permission}=write on ${github.repo}`, MENDS.permission)];
 }
@@ -57,6 +71,41 @@ async function checkLabels(github: GitHub, { issues }: RepoConfig, tracker: Repo
   });
 }
 
+/** Looks through the newest issues for markers that would not count. A token without push access sets no label. */
+async function checkAccount(github: GitHub, { issues }: RepoConfig, login: string | null): Promise<GitHubCheck[]> {
+  const schema = z.array(z.object({ body: z.string().nullish(), user: z.object({ login: z.string() }).nullish() }));
+  const authors = new Set<string>();
+  for (const filter of ['', ...issues.labels.slice(0, 1).map((label) => `&labels=${encodeURIComponent(label)}`)]) {
+    const path = `/repos/${github.repo}/issues?state=all&per_page=100${filter}`;
+    for (const { body, user } of await github.get({ path, needs: 'issues=read', schema })) {
+      if (user && readFlakeMarker(body ?? '')) authors.add(user.login);
+    }
+  }
+  const ours = [login, ...issues.former_accounts].map((account) => account?.toLowerCase());
+  return [...authors]
+    .filter((author) => !ours.includes(author.toLowerCase()) && !(login === null && author.endsWith('[bot]')))
+    .map((author) =>
+      noted(
+        `${github.repo} has issues with Flakehound's marker by another account, ${author}`,
+        'If that was its former account, list it in issues.former_accounts.',
+      ),
+    );
+}
+
+async function checkNames(github: GitHub, repo: RepoConfig): Promise<GitHubCheck[]> {
+  const checks: GitHubCheck[] = [];
+  for (const configured of new Set([repo.repo, github.repo])) {
+    const name = (await readRepository(github, configured))?.name ?? configured;
+    if (name.toLowerCase() === configured.toLowerCase()) continue;
+    const mend =
+      configured === repo.repo
+        ? `Set repo to ${name}, and list ${configured} in former_names.`
+        : `Set issues.repo to ${name}.`;
+    checks.push(failed(`${configured} has been renamed or moved to ${name}`, mend));
+  }
+  return checks;
+}
+
 /** Whether the credentials can do what the repo's configuration asks for. Reads only. */
 export async function checkGitHub(env: Environment, repo: RepoConfig): Promise<GitHubCheck[]> {
   const files = repo.issues.mode === 'file';
@@ -67,7 +116,10 @@ export async function checkGitHub(env: Environment, repo: RepoConfig): Promise<G
   }
   const github = new GitHub(env, trackerOf(repo), Date.now);
   return attempt(async () => {
-    const signedIn = passed(`signed in to GitHub as ${await github.login()}`);
+    const login = await readLogin(github);
+    const signedIn = passed(
+      `signed in to GitHub ${login ? `as ${login}` : "with an App's installation token, whose account GitHub does not name"}`,
+    );
     const tracker = await readRepository(github, github.repo);
     if (!tracker) return [signedIn, failed(`${github.repo} does not exist, or is hidden from us`, MENDS.refused)];
     if (!tracker.takesIssues) {
@@ -78,10 +130,12 @@ export async function checkGitHub(env: Environment, repo: RepoConfig): Promise<G
       () => checkReading(github, repo.repo, 'pulls', 'pull_requests=read'),
       () => checkReading(github, repo.repo, 'commits', 'contents=read'),
       () => checkLabels(github, repo, tracker),
+      () => checkAccount(github, repo, login),
+      () => checkNames(github, repo),
     ];
-    if (files) checks.push(() => checkAppMayWrite(github, 'issues'));
+    if (files) checks.push(() => checkMayWrite(github, 'issues'));
     if (files && repo.issues.pr_comments) {
-      checks.push(() => checkAppMayWrite(new GitHub(env, repo.repo, Date.now), 'pull_requests'));
+      checks.push(() => checkMayWrite(new GitHub(env, repo.repo, Date.now), 'pull_requests'));
     }
     const results = [signedIn];
     for (const check of checks) results.push(...(await attempt(check)));

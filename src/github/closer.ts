@@ -32,15 +32,16 @@ function closingCommit({ oid, url, number, mergeCommit }: z.output<typeof closer
 
 async function closerByGraphql(github: GitHub, { repo, number }: IssueAddress): Promise<Closer> {
   const [owner, name] = repo.split('/');
-  const { data, errors: [error] = [] } = await github.graphql({
+  const { data, errors = [] } = await github.graphql({
     needs: 'pull_requests=read',
     schema: closerAnswer,
     body: { query: CLOSER_QUERY, variables: { o: owner, r: name, n: number } },
   });
   // GraphQL answers 200 whatever happened, with null in place of what it could not show.
-  if (error?.type === 'RATE_LIMITED' || error?.type === 'RATE_LIMIT') {
-    throw new GitHubError('rate-limit', "GitHub's rate limit stopped a query");
+  if (errors.some(({ type }) => type === 'RATE_LIMITED' || type === 'RATE_LIMIT')) {
+    throw new GitHubError('rate-limit', "GitHub's rate limit stopped a query", { waitMs: github.waitForReset() });
   }
+  const [error] = errors;
   if (error?.type === 'FORBIDDEN') {
     const needs = 'the GitHub permissions pull_requests=read and contents=read';
     throw new GitHubError('permission', `telling what closed ${repo}#${number} needs ${needs}`);

@@ -9,6 +9,7 @@ export const pathOf = ({ repo, number }: IssueAddress): string => `/repos/${repo
 const repository = z
   .object({
     default_branch: z.string().optional(),
+    full_name: z.string().optional(),
     private: z.boolean().optional(),
     has_issues: z.boolean().default(true),
     archived: z.boolean().default(false),
@@ -16,6 +17,8 @@ const repository = z
   })
   .transform((repo) => ({
     defaultBranch: repo.default_branch ?? null,
+    /** As it is now, after any renaming. */
+    name: repo.full_name ?? null,
     isPrivate: repo.private ?? null,
     takesIssues: repo.has_issues && !repo.archived,
     canPush: repo.permissions?.push ?? null,

@@ -3,6 +3,7 @@ import { describeError } from '../model/errors.js';
 import type { IssueComment, RemoteIssue } from '../model/issue.js';
 import type { Instant } from '../model/time.js';
 import { type Tracker, troubleOf } from '../model/tracker.js';
+import { readLogin } from './account.js';
 import type { GitHub } from './client.js';
 import { readCloser } from './closer.js';
 import { GitHubError, hasStatus, nullIfNotFound } from './errors.js';
@@ -81,9 +82,13 @@ function firstPage(repo: string, since: Instant | null): string {
 
 export function githubTracker(github: GitHub): Tracker {
   const { repo } = github;
+  let account: string | null | undefined;
   return {
     requests: () => github.requests,
-    login: () => github.login(),
+    async login() {
+      if (account === undefined) account = await readLogin(github);
+      return account;
+    },
     closer: (address) => readCloser(github, address),
 
     async describe() {

@@ -1,5 +1,6 @@
 import { GAP, MASK } from '../extract/clean-text.js';
 import { bucketsOf } from '../group/buckets.js';
+import { words } from '../model/phrases.js';
 import type { TestRef } from '../model/test.js';
 
 /** Ginkgo puts a space before every spec's text, so this matches none. An empty `--skip` beside another skips all. */
@@ -94,7 +95,8 @@ export function shellQuote(text: string): string {
  * variable of make's. Make expands that into a shell's command line, and keeps one `$` of each two.
  */
 export function ginkgoCommand(template: string | undefined, args: string, folder: string): string {
-  if (template === undefined) return `ginkgo ${args} ${folder}`.replace(/ +(?=\S+$)/, ' ');
+  if (template === undefined) return words('ginkgo', args, folder);
   const word = shellQuote(args.replaceAll('$', '$$$$'));
-  return template.replace(/\{(args|folder)\}/g, (_, name) => (name === 'args' ? word : folder));
+  // Quotes that the template puts around it would undo ours.
+  return template.replace(/(['"]?)\{args\}\1|\{folder\}/g, (found) => (found === '{folder}' ? folder : word));
 }

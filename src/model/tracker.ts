@@ -37,8 +37,8 @@ export type Reading = RemoteIssue | 'deleted' | 'hidden';
 export type Tracker = {
   /** How many requests it has sent. */
   requests(): number;
-  /** The account that our issues and comments appear under. */
-  login(): Promise<string>;
+  /** The account that our issues and comments appear under. Null for an App whose name cannot be told. */
+  login(): Promise<string | null>;
   /** `isPrivate` is null where the tracker does not say. */
   describe(): Promise<{ canSetLabels: boolean; isPrivate: boolean | null }>;
   /** The issues and PRs changed since then, oldest number first. `page` is an earlier answer's `next`. */

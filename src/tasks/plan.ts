@@ -77,6 +77,9 @@ async function textOf(
 async function planFlakes(session: Session, judged: JudgedFlake[], { at, withFailures }: Options): Promise<Plan> {
   const { context, repo, scope } = session;
   const result: Plan = { repo: repo.repo, notes: [], actions: [], notFiled: [] };
+  if (session.isOnline && !(await session.mirror.listing()).complete) {
+    result.notes.push(`A sync is still listing the issues of ${scope.tracker}, so some of these may have one.`);
+  }
   const flakes = await gatherAll(session, judged, at);
   const linked = new Set(flakes.flatMap(({ links }) => links.map(({ number }) => number)));
   for (const step of await plan(session, flakes, at)) {

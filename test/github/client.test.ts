@@ -1,5 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { checkGitHub } from '../../src/github/check.js';
 import { githubForge } from '../../src/github/forge.js';
 import { nextPageIn } from '../../src/github/transport.js';
@@ -32,9 +35,40 @@ describe('the client', () => {
     expect(fake.requests.filter(({ path }) => path.endsWith('/access_tokens'))).toHaveLength(1);
   });
 
-  test("the token of an Actions job, which is no user's, is github-actions[bot]", async () => {
+  test("an installation's token, which is no user's, is taken for no account in particular", async () => {
     fake.setFaults(() => ({ status: 403, message: 'Resource not accessible by integration' }));
-    expect(await client().login()).toBe('github-actions[bot]');
+    expect(await client().login()).toBeNull();
+  });
+
+  test.each(['RATE_LIMITED', 'RATE_LIMIT'])("GraphQL's %s, in a 200, is a rate limit until the reset", async (type) => {
+    const headers = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '600' };
+    fake.setFaults(() => ({ status: 200, headers, body: { errors: [{ type, message: 'API rate limit exceeded' }] } }));
+    const closer = githubForge(fake.env, () => 0)
+      .tracker(REPO)
+      .closer(ISSUE);
+    await expect(closer).rejects.toMatchObject({ trouble: 'rate-limit', waitMs: 600_000 });
+  });
+
+  test.each([
+    ['never answers', () => {}],
+    [
+      'starts an answer and never ends it',
+      (response) => response.writeHead(200, { 'content-type': 'application/json' }).write('{'),
+    ],
+  ])('a server that %s is given up at the deadline, also while an App signs in', async (_, answer) => {
+    const server = createServer((_request, response) => void answer(response)).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    const timeout = AbortSignal.timeout.bind(AbortSignal);
+    const deadline = vi.spyOn(AbortSignal, 'timeout').mockImplementation(() => timeout(50));
+    onTestFinished(() => {
+      deadline.mockRestore();
+      server.close().closeAllConnections();
+    });
+    const GITHUB_API_URL = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    for (const env of [fake.env, asApp()]) {
+      await expect(client({ ...env, GITHUB_API_URL }).read(ISSUE)).rejects.toMatchObject({ trouble: 'unavailable' });
+    }
+    expect(deadline).toHaveBeenCalledWith(15_000);
   });
 
   test('an App that is not installed is an error, not a missing issue', async () => {
@@ -73,16 +107,33 @@ describe('the client', () => {
 });
 
 describe('checkGitHub', () => {
-  async function faults(env: object, issues = {}) {
+  async function faults(env: object, issues = {}, wanted = 'failed') {
     const checks = await checkGitHub(env, testConfig({ issues: { mode: 'file', ...issues } }).repos[0]);
     expect(fake.writes()).toEqual([]);
-    return checks.filter(({ ok, mend }) => !ok && mend).map(({ what }) => what);
+    return checks.filter(({ status, mend }) => status === wanted && mend).map(({ what }) => what);
   }
 
   test('passes a token and an App that have what it takes, and draft mode with neither', async () => {
     expect(await faults(fake.env)).toEqual([]);
     expect(await faults(asApp(), { pr_comments: true })).toEqual([]);
     expect(await faults({}, { mode: 'draft' })).toEqual([]);
+  });
+
+  test("does not vouch for a token's right to write, unless its scopes are told", async () => {
+    expect(await faults(fake.env, {}, 'note')).toEqual([expect.stringMatching(/may write issues .* is unknown/)]);
+    expect(await faults(fake.env, { mode: 'draft' }, 'note')).toEqual([]);
+    fake.settings.scopes = 'gist, public_repo';
+    expect([await faults(fake.env), await faults(fake.env, {}, 'note')]).toEqual([[], []]);
+    fake.settings.scopes = '';
+    expect(await faults(fake.env)).toEqual([expect.stringContaining('lacks the scope public_repo')]);
+  });
+
+  test('notices markers by another account, and a repository that was renamed', async () => {
+    fake.openIssue(REPO, { author: 'old-bot', body: '<!-- flakehound:flake=abc -->' });
+    expect(await faults(asApp(), {}, 'note')).toEqual([expect.stringContaining('old-bot')]);
+    expect(await faults(asApp(), { former_accounts: ['old-bot'] }, 'note')).toEqual([]);
+    fake.settings.renamedTo = 'example-org/gizmo';
+    expect(await faults(asApp())).toEqual([expect.stringContaining('moved to example-org/gizmo')]);
   });
 
   test('names each missing permission and label', async () => {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
-import { goRunPattern, shellQuote, skipPattern } from '../../src/issues/spec-pattern.js';
+import { ginkgoCommand, goRunPattern, shellQuote, skipPattern } from '../../src/issues/spec-pattern.js';
 
 /** As Ginkgo does it, with a port of Go's regexp engine. */
 const skips = (pattern: string, suite: string, text: string) =>
@@ -99,4 +99,14 @@ test('a shell reads a quoted text back as it was', () => {
   const texts = fc.sample(fc.string({ unit: fc.constantFrom(...'a \'"\\$`!*;\n(#') }), { seed: 1, numRuns: 100 });
   const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${texts.map(shellQuote).join(' ')}`], { encoding: 'utf8' });
   expect(printed.split('\0').slice(0, -1)).toEqual(texts);
+});
+
+test.each(['{args}', '"{args}"', "'{args}'"])('arguments reach Ginkgo unchanged through make, as %s', (placeholder) => {
+  const skip = skipPattern([{ suite: SUITE, name: `Pod's $(shell false) "price" is $5 # a\\b; 100% {folder}` }]);
+  const template = `make -s -f - ARGS=${placeholder} DIR={folder}`;
+  const command = ginkgoCommand(template, `-v --skip=${shellQuote(skip)}`, './e2e');
+  const makefile = "e2e:\n\t@printf '%s\\n' $(ARGS) $(DIR)\n";
+  // A pipe, since make cannot open the socket that Node gives it for its input.
+  const printed = execFileSync('sh', ['-c', `printf %s "$1" | ${command}`, 'sh', makefile]).toString();
+  expect(printed).toBe(`-v\n--skip=${skip}\n./e2e\n`);
 });

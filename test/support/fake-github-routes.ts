@@ -8,6 +8,9 @@ export type Settings = ForgeSettings & {
   permissions: Record<string, 'read' | 'write' | undefined>;
   labels: string[];
   graphql: boolean;
+  /** Only a classic token has them. */
+  scopes?: string;
+  renamedTo?: string;
 };
 
 export type RouteEnv = { Variables: { actor: string } };
@@ -95,7 +98,13 @@ export function repoRoutes(state: MemoryRepos, settings: Settings) {
   const routes = new Hono<RouteEnv>().basePath('/repos/:owner/:repo');
   routes.use('*', (c, next) => (settings.hiddenRepos.includes(repoOf(c)) ? refuse(404, 'Not Found') : next()));
   routes.get('/', (c) =>
-    c.json({ default_branch: 'main', has_issues: true, private: false, permissions: { push: settings.push } }),
+    c.json({
+      full_name: settings.renamedTo ?? repoOf(c),
+      default_branch: 'main',
+      has_issues: true,
+      private: false,
+      permissions: { push: settings.push },
+    }),
   );
   routes.get('/labels', (c) => paged(c, settings.labels, (name) => ({ name })));
 

@@ -12,7 +12,13 @@ import { answerCloserQuery, type RouteEnv, refuse, repoRoutes, type Settings } f
 export type FakeRequest = { method: string; path: string; isWrite: boolean };
 
 /** `cut` drops the connection. With `after`, the request takes effect all the same. */
-export type Fault = { status: number | 'cut'; after?: boolean; message?: string; headers?: Record<string, string> };
+export type Fault = {
+  status: number | 'cut';
+  after?: boolean;
+  message?: string;
+  body?: object;
+  headers?: Record<string, string>;
+};
 
 type Options = Partial<Settings> & { now?: () => number; app?: { id: string; privateKey: string } };
 
@@ -43,7 +49,10 @@ export async function startFakeGitHub({ now = Date.now, app: githubApp, ...overr
     if (!fault) return;
     if (fault.status === 'cut') c.env.incoming.socket.destroy();
     const status = fault.status === 'cut' ? 500 : fault.status;
-    c.res = Response.json({ message: fault.message ?? 'Injected fault' }, { status, headers: fault.headers });
+    c.res = Response.json(fault.body ?? { message: fault.message ?? 'Injected fault' }, {
+      status,
+      headers: fault.headers,
+    });
   });
 
   const tokenOf = (header = '') => header.replace(/^(bearer|token) /i, '');
@@ -71,6 +80,7 @@ export async function startFakeGitHub({ now = Date.now, app: githubApp, ...overr
     const token = tokenOf(c.req.header('authorization'));
     if (token !== TOKEN && token !== INSTALLATION_TOKEN) refuse(401, 'Bad credentials');
     if (!c.req.header('user-agent')) refuse(403, 'Please make sure your request has a User-Agent header');
+    if (token === TOKEN && settings.scopes !== undefined) c.header('x-oauth-scopes', settings.scopes);
     c.set('actor', token === TOKEN ? settings.login : `${APP_SLUG}[bot]`);
     return next();
   });

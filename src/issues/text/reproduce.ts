@@ -1,6 +1,6 @@
 import type { StoredFailure } from '../../model/flake.js';
 import { lines, words } from '../../model/phrases.js';
-import { focusPattern, goRunPattern, shellQuote } from '../spec-pattern.js';
+import { focusPattern, ginkgoCommand, goRunPattern, shellQuote } from '../spec-pattern.js';
 import { fence, isInert, withoutSecrets } from './inert.js';
 import { companionsOf } from './leads.js';
 import type { TextOptions } from './options.js';
@@ -31,20 +31,15 @@ function commandsFor(story: Story, options: TextOptions): string[] {
     const where = suite && PLAIN_PATH.test(suite) && /^[^/]+\.[^/]+\//.test(suite) ? suite : './...';
     return [words('go test', race, repeats, `-run=${shellQuote(goRunPattern(withoutSecrets(name)))}`, where)];
   }
-  const ginkgo = words('ginkgo', !breakage && '--until-it-fails');
   const folder = suiteFolder(sample, options);
-  if (story.subject === 'suite-node') return folder === './...' ? [] : [words(ginkgo, folder)];
+  const ginkgo = (...args: string[]): string =>
+    ginkgoCommand(options.repo.ginkgo_command, words(!breakage && '--until-it-fails', ...args), folder);
+  if (story.subject === 'suite-node') return folder === './...' ? [] : [ginkgo()];
   if (details?.framework !== 'ginkgo') return [];
   const focus = focusOn(name, details.respaced);
   const companions = companionsOf(story)?.names ?? [];
-  const together = words(
-    ginkgo,
-    `--procs=${companions.length + 1}`,
-    focus,
-    ...companions.map((other) => focusOn(other)),
-    folder,
-  );
-  return [words(ginkgo, focus, folder), ...(companions.length > 0 ? [together] : [])];
+  const together = ginkgo(`--procs=${companions.length + 1}`, focus, ...companions.map((other) => focusOn(other)));
+  return [ginkgo(focus), ...(companions.length > 0 ? [together] : [])];
 }
 
 /** A command is given whole and working, or not at all. */

@@ -59,11 +59,6 @@ async function checkDatabase({ env, now, openDatabase, pendingMigrations }: Inst
   }
 }
 
-async function checkTracker(env: Environment, repo: RepoConfig): Promise<Finding[]> {
-  const checks = await checkGitHub(env, repo);
-  return checks.map((check) => ({ status: check.ok ? 'ok' : 'failed', what: check.what, mend: check.mend ?? null }));
-}
-
 async function forEachRepo(
   config: Pick<Config, 'repos'>,
   check: (repo: RepoConfig) => Promise<Finding[]>,
@@ -117,6 +112,6 @@ export async function* examine(installation: Installation): AsyncGenerator<Secti
 
   const mendGitHub = 'Check GITHUB_TOKEN, or GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY.';
   if (config)
-    yield { area: 'github', findings: await forEachRepo(config, (repo) => checkTracker(env, repo), mendGitHub) };
+    yield { area: 'github', findings: await forEachRepo(config, (repo) => checkGitHub(env, repo), mendGitHub) };
   else yield unchecked('github', 'configuration');
 }

@@ -1,7 +1,7 @@
 import { storable } from '../../extract/clean-text.js';
 import { describeError } from '../../model/errors.js';
 import { HOUR, type Instant, SECOND } from '../../model/time.js';
-import { TrackerError } from '../../model/tracker.js';
+import { TrackerError, troubleOf } from '../../model/tracker.js';
 import type { FlakeState, Session } from './session.js';
 
 const FIRST_DELAY = 15 * SECOND;
@@ -46,6 +46,8 @@ export function isResting(session: Session, flake: FlakeState): boolean {
 
 export function withFailure<Flake extends FlakeState>(session: Session, flake: Flake, cause: unknown): Flake {
   rethrowIfGeneral(cause);
+  // A plan has no time limit, and would wait in vain for each flake in turn.
+  if (!session.writer && troubleOf(cause) === 'unavailable') throw cause;
   if (flake.hasFailed) return flake;
   const error = describeFailure(cause);
   const attempts = (flake.filing.failure?.attempts ?? 0) + 1;

@@ -76,7 +76,10 @@ export class Mirror {
     if (author === null) return false;
     const isAuthor = (login: string): boolean => login.toLowerCase() === author.toLowerCase();
     if (this.#repo.issues.former_accounts.some(isAuthor)) return true;
-    return (await hasOpenedIssues(this.#context.db, this.#name, author)) || isAuthor(await this.#tracker.login());
+    if (await hasOpenedIssues(this.#context.db, this.#name, author)) return true;
+    const login = await this.#tracker.login();
+    // Only an App that the owner installed can write as a [bot].
+    return login === null ? author.endsWith('[bot]') : isAuthor(login);
   }
 
   async #absorb(known: MirroredIssue, remote: RemoteIssue): Promise<MirroredIssue> {

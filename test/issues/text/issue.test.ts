@@ -12,6 +12,14 @@ const broken = (changes = {}) => ({
   occurrences: [occurrence(run(0), { proof: null, inBreakage: true })],
 });
 
+test("the command to reproduce it follows the repo's template", () => {
+  const { repo } = options();
+  const { body } = issueOf([sample(0)], {}, { repo: { ...repo, ginkgo_command: 'make test-e2e GINKGO_ARGS={args}' } });
+  expect(rendered(body).blocks[0].trim()).toBe(
+    `make test-e2e GINKGO_ARGS='--until-it-fails --focus='\\''${SPEC}$$'\\'''`,
+  );
+});
+
 describe('a flaky spec', () => {
   test('reads as a maintainer would have written it', () => {
     const { title, body } = issueOf(undefined, {}, { earlierIssues: [] });

@@ -42,7 +42,7 @@ test.each([
   world.advance(Date.now() - world.now());
   world.signIn({ ...env, GITHUB_API_URL: url });
   const [signIn] = await checkGitHub(world.context.env, world.context.config.repos[0]);
-  expect(signIn).toEqual({ ok: true, what: `signed in to GitHub as ${login}` });
+  expect(signIn).toMatchObject({ status: 'ok', what: `signed in to GitHub as ${login}` });
 
   await asMaintainer('POST', '/issues', { title: `[Flaky test] ${OTHER_SPEC}` });
   await world.flake(SPEC);
