@@ -48,11 +48,12 @@ export class GitHub {
   readonly #now: () => Instant;
   #login: string | undefined;
 
-  constructor(env: Environment, repo: string, now: () => Instant) {
+  /** `signInAt` is the repository whose credentials are used. */
+  constructor(env: Environment, repo: string, now: () => Instant, signInAt = repo) {
     this.repo = repo;
     this.#baseUrl = (env.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, '');
     this.#request = createRequest(this.#baseUrl);
-    this.#credentials = credentialsFor(env, repo, this.#request);
+    this.#credentials = credentialsFor(env, signInAt, this.#request);
     this.#now = now;
   }
 

@@ -9,7 +9,7 @@ import { githubTracker } from './tracker.js';
 export function githubForge(env: Environment, now: () => Instant = Date.now): Forge {
   return {
     hasCredentials: hasCredentials(env),
-    tracker: (repo) => githubTracker(new GitHub(env, repo, now)),
+    tracker: (repo, signInAt) => githubTracker(new GitHub(env, repo, now, signInAt)),
     codeHost: (repo, signInAt = repo) => githubCodeHost(new GitHub(env, signInAt, now), repo),
   };
 }

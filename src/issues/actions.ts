@@ -3,6 +3,7 @@ import type { Fix, FlakeIssue, MirroredIssue, OwedComment } from '../model/issue
 import type { Judgement, Verdict } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
+import type { KnownUpstream } from '../model/upstream.js';
 import type { CloseReason } from './close-reasons.js';
 import type { Company } from './sets.js';
 
@@ -15,6 +16,7 @@ export type Situation = {
   /** Its own issues and those of the flakes merged into it. */
   linked: LinkedIssue[];
   company: Company;
+  upstream?: KnownUpstream | undefined;
   config: IssuesConfig;
   now: Instant;
 };

@@ -3,6 +3,7 @@ import type { Judgement, Occurrence, Verdict } from '../model/judgement.js';
 import { count } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
+import { upstreamKey } from '../model/upstream.js';
 import { isCorroborated } from '../model/witness.js';
 import { type Decision, type LinkedIssue, labelsFor, type Situation } from './actions.js';
 import { reasonToClose, whyLeftOpen } from './close-reasons.js';
@@ -36,7 +37,8 @@ function hasNewFailure({ occurrences }: Judgement, written: Written | null): boo
 }
 
 /** Figures move with the window and with every green run. Only a failure is worth an edit, or a proof for one. */
-function hasNewEvidence({ judgement, company }: Situation, written: Written | null): boolean {
+function hasNewEvidence({ judgement, company, upstream }: Situation, written: Written | null): boolean {
+  if (upstreamKey(upstream) !== written?.upstream) return true;
   if (company.followers.some(({ id }) => !written?.followers?.includes(id))) return true;
   const isNewlyProven = ({ run, proof }: Occurrence): boolean => proof !== null && !written?.proven.includes(run.id);
   return hasNewFailure(judgement, written) || judgement.occurrences.some(isNewlyProven);

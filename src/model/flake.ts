@@ -1,6 +1,7 @@
 import type { Judgement } from './judgement.js';
 import type { FailureDetails, FailureStatus } from './results.js';
 import type { RunRef } from './run.js';
+import type { KnownUpstream } from './upstream.js';
 
 export type FlakeKind = 'test' | 'job';
 
@@ -32,6 +33,7 @@ export type FlakeReport = {
   tests: { name: string; suite: string | null; failures: number }[];
   /** Its latest failures, newest first: one a run, the most telling of that run, and a bounded number. Never empty. */
   samples: StoredFailure[];
+  upstream?: KnownUpstream | undefined;
   /** Set when other flakes fail together with it and share its issue. `quoted` holds a failure of the first few. */
   followers?: { tests: FlakeReport['tests']; quoted: StoredFailure[] };
 };

@@ -122,6 +122,8 @@ export type Written = IssueText & {
   proven: number[];
   /** Settled when the issue is opened, so that edits leave these lines as they are. */
   context: { earlierIssues?: IssueAddress[]; supersedes?: number; labelCommands?: boolean; openedAs?: Verdict };
+  /** `upstreamKey` of what it says of the upstream. */
+  upstream?: string | undefined;
   /** The flakes that it lists as failing together with this one. */
   followers?: string[];
   /** The labels that we gave it, which are the only ones that we take off. */

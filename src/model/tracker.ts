@@ -70,7 +70,7 @@ export type CodeHost = {
 export type Forge = {
   /** Without them, every request fails and says what to set. */
   hasCredentials: boolean;
-  tracker(repo: string): Tracker;
-  /** `signInAt` is the repository whose credentials are used: an App may be installed on the tracker alone. */
+  /** `signInAt` is the repository whose credentials are used: an App may be installed on one tracker alone. */
+  tracker(repo: string, signInAt?: string): Tracker;
   codeHost(repo: string, signInAt?: string): CodeHost;
 };

@@ -11,6 +11,7 @@ import { type IngestResult, ingestRun } from './ingest.js';
 import { judgeDirty } from './judge.js';
 import { discoverFeeds, owedRunsSince } from './poll.js';
 import { regroupIfStale } from './regroup.js';
+import { searchUpstream } from './upstream.js';
 
 export const DEFAULT_CONCURRENCY = 24;
 const JOBS_AT_ONCE = 8;
@@ -140,6 +141,7 @@ export async function backfill(context: Context, options: Options & { since: Ins
   const owed = found.flat().sort((a, b) => a.startedAt - b.startedAt || a.id - b.id);
   const summary = await ingestNow(context, owed, options);
   await judgeRepos(context, onProgress);
+  for (const repo of context.config.repos) await searchUpstream(context, repo);
   return { ...summary, jobs: jobs.length, unlisted, interrupted: context.signal?.aborted ?? false };
 }
 

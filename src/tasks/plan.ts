@@ -20,6 +20,7 @@ import { undoMergesElsewhere } from './tracker/records.js';
 import { refreshMirror } from './tracker/refresh.js';
 import { type FlakeState, openSession, type Session } from './tracker/session.js';
 import { reportOf, wordChange, wordNewIssue } from './tracker/wording.js';
+import { searchUpstream } from './upstream.js';
 
 export type PlannedFlake = {
   id: string;
@@ -133,7 +134,7 @@ const unread = (error: unknown): string =>
 
 /**
  * What a sync would do and why, whatever the mode, from the runs finished by `at`: its steps without the last.
- * It keeps the mirror, and changes nothing else.
+ * It keeps the mirror and what the upstream knows, and changes nothing else.
  */
 export async function planRepo(
   context: Context,
@@ -151,6 +152,7 @@ export async function planRepo(
     notes.push(unread(error));
   };
   if (notes.length === 0) await refreshMirror(context, repo).catch(goOffline);
+  await searchUpstream(context, repo);
 
   const result = await asConfigured(context, repo, repoId, async (current) => {
     const judged = await judgementsAt(current, repo.repo, at);

@@ -17,6 +17,7 @@ import { putFiling, undoMergesElsewhere } from './tracker/records.js';
 import { refresh } from './tracker/refresh.js';
 import { openSession, type WritingSession } from './tracker/session.js';
 import { LEASE_RETRY, type Wait, Writer } from './tracker/writer.js';
+import { searchUpstream } from './upstream.js';
 
 export type Synced = {
   writes: number;
@@ -84,6 +85,7 @@ export async function syncIssues(
 ): Promise<Synced> {
   const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerOf(repo).toLowerCase() };
   if (await undoMergesElsewhere(context.db, scope)) await judgeDirty(context, repo.repo);
+  await searchUpstream(context, repo, { isBounded: true });
   if (repo.issues.mode === 'draft' && !context.forge.hasCredentials) return { writes: 0, retryAt: null, error: null };
   const writer = await Writer.take(context, scope.tracker, { wait, isBounded: true });
   if (!writer) return { writes: 0, retryAt: context.now() + LEASE_RETRY, error: null };

@@ -5,6 +5,7 @@ import type { IssueText } from '../model/issue.js';
 import { loadReport } from '../store/flakes/reports.js';
 import { mayQuoteLogs } from './privacy.js';
 import { followersIn, togetherOf } from './together.js';
+import { upstreamOf } from './upstream.js';
 
 /** The issue that we would write for a flake today. Null for one that is unknown, unjudged or no longer configured. */
 export async function draftIssue(
@@ -18,6 +19,9 @@ export async function draftIssue(
   const report = followers.length > 0 ? await loadReport(db, flakeId, undefined, followers) : alone;
   const repo = report && findRepo(config, report.repo);
   return repo
-    ? renderIssue(report, { config, repo, sources, quoteLogs: await mayQuoteLogs(context, repo.repo) })
+    ? renderIssue(
+        { ...report, upstream: (await upstreamOf(context, [flakeId])).get(flakeId) },
+        { config, repo, sources, quoteLogs: await mayQuoteLogs(context, repo.repo) },
+      )
     : null;
 }

@@ -5,6 +5,7 @@ import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { InputError } from '../model/errors.js';
 import type { IssueLink, IssueText } from '../model/issue.js';
+import type { KnownUpstream } from '../model/upstream.js';
 import { type FailureRow, latestFailureOf } from '../store/queries/failures.js';
 import {
   countFlakes,
@@ -26,11 +27,13 @@ import { fixOf, issuesOf } from './fixes.js';
 import { ifShown, scoped } from './scope.js';
 import { type SectionName, subsetOf } from './sections.js';
 import { followersIn } from './together.js';
+import { upstreamOf } from './upstream.js';
 
 export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
   /** The line that best names its latest error. */
   error: string | null;
   issue: IssueLink | null;
+  upstream: KnownUpstream | null;
   /** It takes the runs of all the repo's live flakes to tell, so only some views have it. */
   company?: Company;
 };
@@ -45,6 +48,7 @@ export type FlakeDetail = JudgedFlake & {
   latestFailure: FailureRow | null;
   grid: GridRow[];
   issue: IssueLink | null;
+  upstream: KnownUpstream | null;
   fix: FixOutcome | null;
   company: Company;
   /** The others that it fails together with: the lead first. Bounded. */
@@ -64,10 +68,12 @@ export const GRID_RUNS = 30;
 export async function toFlakeItems(context: Context, rows: FlakeRow[]): Promise<FlakeItem[]> {
   const ids = rows.map(({ id }) => id);
   const issues = await issuesOf(context, ids);
+  const upstream = await upstreamOf(context, ids);
   return rows.map(({ latestMessage, ...flake }) => ({
     ...flake,
     error: latestMessage === null ? null : headline(latestMessage),
     issue: issues.get(flake.id) ?? null,
+    upstream: upstream.get(flake.id) ?? null,
   }));
 }
 
@@ -170,6 +176,7 @@ export async function getFlake(context: Context, id: string): Promise<FlakeDetai
     error: latestFailure && headline(latestFailure.message),
     together: together.sort((a, b) => Number(b.id === lead) - Number(a.id === lead)),
     togetherCount: others.length,
+    upstream: (await upstreamOf(context, [flake.id])).get(flake.id) ?? null,
     notFiled: filing?.why ?? null,
     filing: filing?.state ?? null,
   };

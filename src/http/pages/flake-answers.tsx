@@ -1,7 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
 import type { FixOutcome } from '../../advice/fix.js';
-import { findRepo, trackerOf } from '../../config/config.js';
+import { findRepo, prowOf, trackerOf } from '../../config/config.js';
 import { labelsFor } from '../../issues/actions.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { IssueLink } from '../../model/issue.js';
@@ -10,6 +10,7 @@ import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
 import { date, listOf, shortCommit } from './format.js';
 import { Answer, IssueChip, issueState, type Tone, VERDICT_TONES } from './parts/basics.js';
+import { UpstreamAnswer } from './parts/upstream.js';
 import { commitUrl, compareUrl, flakePath, pullUrl, runPath } from './paths.js';
 import { useService } from './render.js';
 
@@ -113,7 +114,7 @@ function useFileUrl({ id, repo, judgement, draft }: FlakeDetail): string | null 
   const site = config.dashboard_url ?? new URL(useRequestContext().req.url).origin;
   const settings = findRepo(config, repo);
   if (!settings || !draft) return null;
-  const labels = labelCommands(labelsFor(judgement.verdict, settings.issues));
+  const labels = prowOf(config, settings) ? labelCommands(labelsFor(judgement.verdict, settings.issues)) : '';
   return fileIssueUrl(trackerOf(settings), draft, `[Full message and history](${site}${flakePath(id)})\n\n${labels}`);
 }
 
@@ -171,5 +172,6 @@ export const FlakeAnswers: FC<Props> = ({ flake }) => (
     <SilenceAnswer flake={flake} />
     <VerdictAnswer flake={flake} />
     {flake.issue ? <IssueAnswer flake={flake} issue={flake.issue} /> : <NotFiledAnswer flake={flake} />}
+    {flake.upstream && <UpstreamAnswer upstream={flake.upstream} />}
   </div>
 );

@@ -1,5 +1,6 @@
 import type { FC } from 'hono/jsx';
 import {
+  howToGive,
   JOB_STATES,
   type JobState,
   type LatestRun,
@@ -149,7 +150,7 @@ const Pull: FC<{ report: PullReport; runs: RunItem[] }> = ({ report, runs }) => 
           <p>{detail}</p>
         </Answer>
         {retest.length > 0 && (
-          <Answer tone="plain" title="To rerun what only flaked, comment:">
+          <Answer tone="plain" title={`To rerun what only flaked, ${howToGive(retest)}:`}>
             <pre class="command">{retest.join('\n')}</pre>
           </Answer>
         )}

@@ -7,7 +7,7 @@ import { code, link } from './inert.js';
 import type { TextOptions } from './options.js';
 
 /** A link through this host leaves no backlink on the PR or issue. */
-const QUIET_GITHUB = 'https://redirect.github.com';
+export const QUIET_GITHUB = 'https://redirect.github.com';
 export const MAX_JOB_LENGTH = 100;
 export const MAX_BRANCH_LENGTH = 60;
 

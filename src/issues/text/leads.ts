@@ -1,11 +1,12 @@
 import { bullets, clauses, clock, listOf, minute, words } from '../../model/phrases.js';
 import type { FailureDetails } from '../../model/results.js';
-import { linksOf } from '../../model/source.js';
+import { linksOf, sourceOf } from '../../model/source.js';
 import { issueReference, runLink } from './citations.js';
-import { code, link } from './inert.js';
+import { code, isInert, link } from './inert.js';
 import type { TextOptions } from './options.js';
 import type { Story } from './story.js';
 import { MAX_NAME_LENGTH } from './subject.js';
+import { describeUpstream } from './upstream.js';
 
 /** When more specs than this always run beside it, the suite's order put them there, and none stands out. */
 const MAX_COMPANIONS = 2;
@@ -57,6 +58,13 @@ function whereToLook({ sample }: Story, options: TextOptions): string {
   return `Start from ${files}.${span ? ` The test ran ${span}.` : ''}`;
 }
 
+/** Whoever uses Prow knows its comments. */
+function describeRerun({ sample: { run }, breakage }: Story, { sources }: TextOptions): string | null {
+  const { kind, text } = sourceOf(sources, run).rerun(run, null);
+  if (breakage || kind === 'comment' || !isInert(text)) return null;
+  return `To get past it, press “Re-run failed jobs” on a run’s page, which tests the same commit. For that run: ${code(text)}.`;
+}
+
 function describeRetries({ judgement }: Story): string | null {
   const hidden = judgement.occurrences.filter(({ status }) => status === 'flaked').length;
   if (hidden === 0) return null;
@@ -83,7 +91,9 @@ export function describeLeads(story: Story, options: TextOptions): string {
   const { supersedes } = options;
   return bullets([
     supersedes !== undefined && `It came back after #${supersedes} was closed, so this issue takes its place.`,
+    story.upstream && describeUpstream(story.upstream, options),
     whereToLook(story, options),
+    describeRerun(story, options),
     describeCompanions(story),
     describeRetries(story),
     adviseOnUnsupported(story),

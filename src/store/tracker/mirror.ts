@@ -30,6 +30,10 @@ export function loadCandidates(db: Db, tracker: string, closedSince: Instant): P
   return select(db, tracker, isNull(trackerIssues.openedFor), isCurrent);
 }
 
+export function loadAllIssues(db: Db, tracker: string): Promise<MirroredIssue[]> {
+  return select(db, tracker, isNull(trackerIssues.gone));
+}
+
 export function loadClosedIssues(db: Db, tracker: string): Promise<MirroredIssue[]> {
   return select(db, tracker, eq(trackerIssues.state, 'closed')).limit(OLD_ISSUES_KEPT);
 }

@@ -22,6 +22,7 @@ import {
   otherFlakeOf,
   type TrackedFlake,
 } from '../../store/tracker/links.js';
+import { upstreamOf } from '../../views/upstream.js';
 import { describeFailure, isResting, rethrowIfGeneral, withFailure } from './failures.js';
 import { lookUpEvidence, lookUpIssue } from './lookups.js';
 import { findIssueFor } from './matching.js';
@@ -32,11 +33,11 @@ const MAX_STEPS = 50;
 
 export function situationOf(
   { mirror, repo }: Session,
-  { judgement, ruleIssue, links }: FlakeState,
+  { judgement, ruleIssue, upstream, links }: FlakeState,
   now: Instant,
 ): Situation {
   const linked = links.map((link) => ({ link, issue: mirror.get(link.number) ?? placeholder(link.number, null, now) }));
-  return { judgement, ruleIssue, linked: distinct(linked), company: ALONE, config: repo.issues, now };
+  return { judgement, ruleIssue, upstream, linked: distinct(linked), company: ALONE, config: repo.issues, now };
 }
 
 export async function loadStates<Flake extends TrackedFlake>(
@@ -50,8 +51,10 @@ export async function loadStates<Flake extends TrackedFlake>(
   const links = bucketsOf(owned, ({ owner }) => owner);
   const filings = new Map((await loadFilings(context.db, scope.tracker, ids)).map((each) => [each.flakeId, each]));
   await mirror.load(owned.map(({ link }) => link.number));
+  const upstream = await upstreamOf(context, ids);
   return flakes.map((flake) => ({
     ...flake,
+    upstream: upstream.get(flake.id),
     links: (links.get(flake.id) ?? []).map(({ link }) => link),
     filing: filings.get(flake.id) ?? { flakeId: flake.id, intent: null, note: null, unmatched: null, failure: null },
     regrouping: null,

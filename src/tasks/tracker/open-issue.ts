@@ -1,3 +1,4 @@
+import { prowOf } from '../../config/config.js';
 import type { Opening } from '../../issues/actions.js';
 import { recoveredLink } from '../../issues/links.js';
 import { labelCommands } from '../../issues/text/index.js';
@@ -28,7 +29,8 @@ export async function openIssue(session: WritingSession, flake: FlakeState, open
   const remote = await create(session, flake, written);
   const issue = await mirror.take(remote.number, remote, flake.id);
   // Labels can be dropped without a word. Prow ignores edits, so it takes a comment to ask for them.
-  const body = remote.labels.length > 0 || written.context.labelCommands ? '' : labelCommands(written.labels ?? []);
+  const isSettled = remote.labels.length > 0 || written.context.labelCommands || !prowOf(context.config, session.repo);
+  const body = isSettled ? '' : labelCommands(written.labels ?? []);
   await putLink(session, flake, {
     ...recoveredLink(flake.id, issue, [], context.now()),
     written,

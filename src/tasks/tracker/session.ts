@@ -3,6 +3,7 @@ import type { Context } from '../../context.js';
 import type { Regrouping } from '../../issues/actions.js';
 import type { Filing, FlakeIssue } from '../../model/issue.js';
 import type { CodeHost, Tracker } from '../../model/tracker.js';
+import type { KnownUpstream } from '../../model/upstream.js';
 import type { Scope, TrackedFlake } from '../../store/tracker/links.js';
 import { Mirror } from './mirror.js';
 import type { Writer } from './writer.js';
@@ -31,6 +32,7 @@ export type FlakeState = TrackedFlake & {
   /** The flakes that follow it, and the one that it follows. */
   followers: string[];
   lead: string | null;
+  upstream?: KnownUpstream | undefined;
   /** Why nothing can be done for it now. */
   obstacle: string | null;
   /** The failure in `filing` happened just now. */

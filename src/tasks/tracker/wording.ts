@@ -1,9 +1,11 @@
+import { prowOf } from '../../config/config.js';
 import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
 import { isFailing } from '../../issues/lifecycle.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText, Written } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
+import { upstreamKey } from '../../model/upstream.js';
 import { loadReport } from '../../store/flakes/reports.js';
 import { loadOpenTitles } from '../../store/tracker/mirror.js';
 import { mayQuoteLogs } from '../../views/privacy.js';
@@ -21,12 +23,12 @@ export async function textOptions({ context, repo }: Pick<Session, 'context' | '
 /** Once a flake's runs are pruned, its verdict is all that is left, which is enough to close its issue. */
 export async function reportOf(
   { context, repo }: Session,
-  { id, judgement, followers }: FlakeState,
+  { id, judgement, upstream, followers }: FlakeState,
 ): Promise<FlakeReport> {
   const report = await loadReport(context.db, id, judgement, followers);
-  if (report) return report;
+  if (report) return { ...report, upstream };
   if (judgement.verdict !== 'resolved') throw new Error(`flake ${id} has lost its failures since it was judged`);
-  return { id, repo: repo.repo, kind: 'test', judgement, tests: [], samples: [] };
+  return { id, repo: repo.repo, kind: 'test', judgement, upstream, tests: [], samples: [] };
 }
 
 /** Those from before are kept, since a judgement drops older runs and may cite them again. */
@@ -43,6 +45,7 @@ function written(text: IssueText, report: FlakeReport, before: Written | null, v
     runs: runIds(occurrences, before?.runs),
     proven: runIds(proven, before?.proven),
     context: before?.context ?? {},
+    upstream: upstreamKey(report.upstream),
   };
 }
 
@@ -59,10 +62,11 @@ export async function wordNewIssue(
   planned: string[] = [],
 ): Promise<Written> {
   const { verdict } = report.judgement;
+  const hasProw = prowOf(session.context.config, session.repo) !== undefined;
   const context: Written['context'] = {
     ...((await session.mirror.listing()).complete && { earlierIssues: await earlierIssues(session, report) }),
     ...(supersedes !== null && { supersedes }),
-    labelCommands: session.isOnline && !(await session.tracker.describe()).canSetLabels,
+    labelCommands: hasProw && session.isOnline && !(await session.tracker.describe()).canSetLabels,
     openedAs: verdict,
   };
   const takenTitles = new Set([...(await otherTitles(session, null)), ...planned]);

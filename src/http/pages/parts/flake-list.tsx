@@ -1,4 +1,5 @@
 import type { Child, FC } from 'hono/jsx';
+import { upstreamState } from '../../../model/upstream.js';
 import type { FlakeItem } from '../../../views/flakes.js';
 import { count, date, number, percent } from '../format.js';
 import { flakePath } from '../paths.js';
@@ -17,6 +18,7 @@ function remarksOn(flake: FlakeItem, severalRepos: boolean): string[] {
     unwatchedSince !== undefined && `not watched since ${date(unwatchedSince)}`,
     company && company.followers > 0 && `fails together with ${number(company.followers)} more`,
     company?.lead && 'fails together with another',
+    flake.upstream && `known upstream: ${upstreamState(flake.upstream)}`,
     kind === 'job' && 'fails the whole job',
     confinedTo?.label && `only on ${confinedTo.label}`,
     onlyInPull !== null && `only in PR ${onlyInPull}`,

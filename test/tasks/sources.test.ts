@@ -1,0 +1,152 @@
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { parseConfig } from '../../src/config/config.js';
+import { githubForge } from '../../src/github/forge.js';
+import { answer } from '../../src/http/app.js';
+import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
+import { ActionsApi } from '../../src/sources/actions/api.js';
+import { sourcesFor } from '../../src/sources/index.js';
+import { backfill } from '../../src/tasks/backfill.js';
+import { checkActions } from '../../src/tasks/doctor/actions.js';
+import { proposeActionsConfig } from '../../src/tasks/init.js';
+import { acceptRun } from '../../src/tasks/intake.js';
+import { discoverFeeds, pollFeed } from '../../src/tasks/poll.js';
+import { testContext, useDatabase } from '../support/context.js';
+import { type FakeActions, startFakeActions } from '../support/fake-actions.js';
+import { commit } from '../support/fake-actions-state.js';
+import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
+import { memoryBucket } from '../support/memory-bucket.js';
+import { prowRun } from '../support/prow-runs.js';
+
+const [KUEUE, OPERATOR, CAPSULE] = ['example-org/kueue', 'example-org/operator', 'example-org/capsule'];
+const SPEC = 'Pod groups when one pod fails should finish the group';
+const PROWS = {
+  [KUEUE]: { url: 'https://prow.one.test', bucket: 'gs://one' },
+  [OPERATOR]: { url: 'https://prow.two.test', bucket: 'gs://two' },
+};
+const ON_ACTIONS = { repo: CAPSULE, actions: { workflows: ['e2e.yml'] } };
+const START = Date.UTC(2026, 7, 3, 12);
+
+const database = useDatabase();
+let now: number;
+let github: FakeGitHub;
+let actions: FakeActions;
+
+beforeEach(async () => {
+  now = START;
+  github = await startFakeGitHub({ now: () => now });
+  actions = await startFakeActions({ repo: CAPSULE, github, now: () => now });
+});
+afterEach(() => Promise.all([github.close(), actions.close()]));
+
+/** Both Prows have the same job, with the same build ids. */
+function runsOf(repo: string) {
+  const bucket = PROWS[repo].bucket.slice('gs://'.length);
+  const startedAt = (pr: number) => START - DAY + pr * HOUR;
+  return [1, 2].map((pr) => prowRun({ repo, bucket, job: 'pull-e2e', pr, startedAt: startedAt(pr), flaked: [SPEC] }));
+}
+
+function contextOf(settings: object) {
+  const config = parseConfig(stringify(settings));
+  function bucketAt(url: string) {
+    const bucket = memoryBucket();
+    bucket.put(runsOf(url === 'gs://one' ? KUEUE : OPERATOR).flatMap(({ objects }) => objects));
+    return bucket;
+  }
+  const clock = () => now;
+  const sources = sourcesFor(config, actions.env, bucketAt, clock);
+  return testContext({ db: database.db, config, sources, forge: githubForge(actions.env, clock), now: clock });
+}
+
+const addRuns = (count: number, jobs = [{ name: 'E2E (v1.35)' }]) =>
+  Array.from({ length: count }, (_, index) => actions.addRun({ at: START - DAY + index * MINUTE, jobs }));
+
+test('two Prows and an Actions repo backfill, and a downstream flake shows its upstream issue', async () => {
+  const context = contextOf({
+    prow: PROWS[KUEUE],
+    repos: [
+      { repo: KUEUE, jobs: ['pull-*'] },
+      { repo: OPERATOR, jobs: ['pull-*'], prow: PROWS[OPERATOR], upstream: KUEUE },
+      ON_ACTIONS,
+    ],
+  });
+  github.openIssue(KUEUE, { title: `[Flaky test] ${SPEC}` });
+  addRuns(1);
+  expect(await backfill(context, { since: START - 2 * DAY })).toMatchObject({ ingested: 5, left: [], unlisted: [] });
+
+  const get = (path: string) => answer(new Request(`http://localhost${path}`), context, { send: async () => {} });
+  const list = async (path: string) => (await (await get(path)).json()).items;
+  const hosts = async (repo: string) => (await list(`/v1/runs?repo=${repo}`)).map(({ url }) => new URL(url).host);
+  expect(await Promise.all([KUEUE, OPERATOR, CAPSULE].map(hosts))).toEqual([
+    ['prow.one.test', 'prow.one.test'],
+    ['prow.two.test', 'prow.two.test'],
+    ['github.com'],
+  ]);
+  const [[origin], [downstream]] = await Promise.all([KUEUE, OPERATOR].map((repo) => list(`/v1/flakes?repo=${repo}`)));
+  expect(origin).toMatchObject({ upstream: null, rate: { failures: 2 } });
+  expect(downstream.upstream).toMatchObject({ issue: { repo: KUEUE, number: 1 }, flake: { id: origin.id } });
+
+  const jobs = await list('/v1/jobs');
+  expect(jobs.map(({ name }) => name).sort()).toEqual(['e2e / E2E (v1.35)', 'pull-e2e', 'pull-e2e']);
+  for (const { links, repo } of jobs) {
+    const [self, page] = [links.self, links.page].map((url) => url.replace('http://localhost', ''));
+    expect([(await (await get(self)).json()).repo, (await get(page)).status]).toEqual([repo, 200]);
+  }
+  const [one, two] = await Promise.all([KUEUE, OPERATOR].map((repo) => acceptRun(context, runsOf(repo)[0].url)));
+  expect([one.build, one.state, two.state]).toEqual([two.build, 'ingested', 'ingested']);
+  expect(one.id).not.toBe(two.id);
+  expect(github.writes()).toEqual([]);
+});
+
+test('backfill waits for the rate limit, says so, and leaves the poller nothing to list again', async () => {
+  actions.settings.rateLimit = 20;
+  addRuns(15);
+  const context = contextOf({ repos: [ON_ACTIONS] });
+  const notices: string[] = [];
+  const options = {
+    since: START - 2 * DAY,
+    concurrency: 1,
+    onNotice: (notice: string) => notices.push(notice),
+    async wait(ms: number) {
+      now += ms;
+    },
+  };
+  expect(await backfill(context, options)).toMatchObject({ ingested: 15, left: [], unlisted: [] });
+  expect(actions.seen.overLimit).toBe(0);
+  expect(notices[0]).toBe('Waiting for the rate limit until 2026-08-03 13:00 UTC.');
+
+  now += HOUR;
+  actions.seen.requests.length = 0;
+  expect(await pollFeed(context, context.sources[0], 'e2e.yml')).toEqual([]);
+  expect(actions.seen.requests).toHaveLength(1);
+});
+
+test('polls take a long history in instalments', async () => {
+  addRuns(205);
+  const context = contextOf({ repos: [ON_ACTIONS] });
+  const [source] = context.sources;
+  await discoverFeeds(context, source);
+  const poll = async () => (await pollFeed(context, source, 'e2e.yml')).length;
+  expect([await poll(), await poll(), await poll()]).toEqual([200, 5, 0]);
+});
+
+test('init makes a configuration from a run, and doctor names a permission that it lacks', async () => {
+  const pull = { number: 1, owner: 'ada', branch: 'fix', sha: commit(1) };
+  const run = actions.addRun({ at: START, pull, jobs: [{ name: 'a' }] });
+  const { text, jobs } = await proposeActionsConfig(new ActionsApi(actions.env, CAPSULE, Date.now), run.id);
+  const [repo] = parseConfig(text).repos;
+  expect([repo.repo, repo.actions.workflows, jobs]).toEqual([CAPSULE, ['e2e.yml'], ['e2e / a']]);
+
+  async function troubles(permissions: string[], settings = repo.actions) {
+    actions.settings.permissions = permissions;
+    const findings = await checkActions({ ...actions.env, GITHUB_TOKEN: `${permissions}.` }, CAPSULE, settings);
+    return findings.filter(({ status }) => status !== 'ok').map(({ status, what }) => `${status}: ${what}`);
+  }
+  expect(await troubles(['actions', 'checks', 'pull_requests'])).toEqual([]);
+  expect(await troubles(['actions', 'pull_requests'])).toEqual([expect.stringMatching(/^note: .*checks=read/)]);
+  expect(await troubles(['actions'])).toEqual([expect.stringMatching(/^failed: .*pull_requests=read/)]);
+  expect(await troubles([])).toEqual([expect.stringMatching(/^failed: .*actions=read/)]);
+  expect(await troubles(['actions'], { ...repo.actions, workflows: ['ci.yml'] })).toEqual([
+    expect.stringMatching(/^failed: no workflow/),
+  ]);
+});
