@@ -67,6 +67,19 @@ describe('the name is in the prose', () => {
   });
 });
 
+test.each([
+  ['as copied', `{no\nreceipt failed [FAILED] no\nreceipt\n${AT}\n}`],
+  ['within a sentence', `I saw {no receipt failed [FAILED] no receipt ${AT} }`],
+  ['shortened', `{… failed [FAILED] no receipt\n${AT}}`],
+  ["as JUnit's body", `[FAILED] no receipt\n${AT}`],
+  ["as JUnit's body, on one line", `[FAILED] no receipt ${AT}`],
+])('a failure with no name, %s, keeps its message and location', (_, paste) => {
+  const { failures, nameless } = extractText(paste);
+  expect([...failures, ...nameless]).toMatchObject([
+    { name: null, location: FAILURE.location, message: expect.stringMatching(/^no\sreceipt$/) },
+  ]);
+});
+
 describe('a code fence', () => {
   const block = ['• [FAILED] [1.0 seconds]', 'Cart [It] pays', `${FILE}:10`, '', '  [FAILED] no receipt'];
 

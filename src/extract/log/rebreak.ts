@@ -56,6 +56,7 @@ const COLLAPSED = new RegExp(
     /Summarizing \d+ Failures?: {1,8}\[|Random Seed: \d+ [^\n]{0,40}Will run|expand_less\s{1,4}\S{1,20} \{/,
     /(?:^|\s)=== RUN {1,3}\S{1,1000} {1,8}(?:===|---|\w{1,100}\.go:)|^--- FAIL: \S{1,1000} \([\d.]+s\) {1,8}\S/,
     /\([\d.]+s\) {1,12}(?:--- FAIL: |[\w-]{1,100}\.go:\d+: )|" (?:started: \(?\d|(?:passed|failed): \(\d)/,
+    /^\s{0,8}\[(?:FAILED|PANICKED|TIMEDOUT)\] .{1,100000} In \[\w{1,30}\] at: /,
     /\.go:\d+ {1,8}\[FAILED\] |^\s{0,8}\[(?:FAIL|Fail)\] .{1,1000} \/\S{1,300}\.go:\d+(?: |$)/,
   ]),
 );

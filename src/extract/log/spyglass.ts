@@ -11,12 +11,17 @@ import { hasIcon, type TitleFinder } from './spyglass-title.js';
 const GINKGO_BODY = /(?:^|\s)(failed|panicked|timedout|interrupted|aborted)\s(?=\[[A-Z]{6,11}\] |\S{1,300}\.go:\d+\n)/;
 const OTHER_BODY = /^(?:Failed| (Failure|Panic))? {1,2}/;
 const SURE_OPENING = /^(?:\{ ?(?:failed|panicked|timedout) \[|failed \[FAILED\] |\{Failed {1,2}=== RUN)/;
+/** Where the message ends and its body, which repeats it, begins. */
+const SEAM = / (?:failed \[FAILED|panicked \[PANICKED|timedout \[TIMEDOUT)\] /;
+const MAX_PASTED_RESULTS = 10;
 const BODY_END = /^(?:```|open std(?:out|err)|• \[|Summarizing \d)/;
 const LAST_OF_BODY = /^(?:In \[|--- FAIL: )/;
 
 /** A failure copied from the JUnit view of Prow's Spyglass. It is turned back into the test case that it shows. */
 export class SpyglassPaste {
   private previous = '';
+  /** With no title or fence above it, only the seam further down shows that a brace opened a failure. */
+  private hasOpenBrace = false;
   private body: Excerpt | null = null;
 
   constructor(
@@ -31,8 +36,7 @@ export class SpyglassPaste {
       return false;
     }
     if (this.body && (BODY_END.test(text) || hasIcon(text))) this.end();
-    if (!this.body && (text.startsWith('{') || text.startsWith('failed [')) && this.opensFailure(text))
-      this.body = new Excerpt();
+    if (!this.body && this.opensFailure(text)) this.body = new Excerpt();
     const { body, previous } = this;
     if (text !== '') this.previous = text;
     if (!body) {
@@ -49,6 +53,7 @@ export class SpyglassPaste {
     if (!this.body) return;
     const problem = problemOf(this.body.toString());
     this.body = null;
+    this.hasOpenBrace = false;
     const [, goTest] = /^=== RUN +(\S+)/.exec(problem.body.trimStart()) ?? [];
     if (this.title.isRightAbove) addCase(this.findings, { ...this.title.take(), problems: [problem] });
     else if (goTest) addCase(this.findings, { name: goTest, className: '', seconds: null, problems: [problem] });
@@ -57,7 +62,12 @@ export class SpyglassPaste {
 
   private opensFailure(text: string): boolean {
     if (text.startsWith('{"') || text.length < 3) return false;
-    if (!text.startsWith('{')) return SURE_OPENING.test(text);
+    // A log, which names its passes long before this, may quote such text.
+    if (this.findings.outcomes.length < MAX_PASTED_RESULTS) {
+      this.hasOpenBrace ||= text.includes('{');
+      if (this.hasOpenBrace && SEAM.test(text)) return true;
+    }
+    if (!text.startsWith('{')) return text.startsWith('failed [') && SURE_OPENING.test(text);
     return (
       this.title.isRightAbove ||
       SURE_OPENING.test(text) ||
