@@ -41,12 +41,13 @@ export class GitHub {
   requests = 0;
   /** What was left of the rate limit at the last answer. */
   allowance: Allowance | null = null;
+  /** A classic token's scopes, as of the last answer. No other kind of token has any. */
+  scopes: string[] | null = null;
   readonly repo: string;
   readonly #baseUrl: string;
   readonly #request: Request;
   readonly #credentials: Credentials;
   readonly #now: () => Instant;
-  #login: string | undefined;
 
   /** `signInAt` is the repository whose credentials are used. */
   constructor(env: Environment, repo: string, now: () => Instant, signInAt = repo) {
@@ -61,20 +62,9 @@ export class GitHub {
     return this.#credentials.app;
   }
 
-  /** The account that our issues and comments appear under. */
-  async login(): Promise<string> {
-    this.#login ??= await (this.app?.login() ?? this.#loginOfToken());
-    return this.#login;
-  }
-
-  async #loginOfToken(): Promise<string> {
-    try {
-      return (await this.get({ path: '/user', needs: 'metadata=read', schema: z.object({ login: z.string() }) })).login;
-    } catch (error) {
-      // The token of a GitHub Actions job is no user's.
-      if (error instanceof GitHubError && error.trouble === 'permission') return 'github-actions[bot]';
-      throw error;
-    }
+  /** How long until the rate limit is renewed, if the last answer said that it was spent. */
+  waitForReset(): number | null {
+    return this.allowance?.remaining === 0 ? Math.max(this.allowance.resetAt - this.#now(), 0) : null;
   }
 
   async get<Data>(call: Call<Data>): Promise<Data> {
@@ -138,6 +128,7 @@ export class GitHub {
     });
     if ('earlier' in response) return response.earlier;
     this.allowance = allowance.safeParse(response.headers).data ?? this.allowance;
+    this.scopes = response.headers['x-oauth-scopes']?.split(/,\s*/) ?? null;
     const parsed = schema.safeParse(isDownload ? response.headers.location : response.data);
     if (!parsed.success) throw new GitHubError('unavailable', `GitHub's answer to ${name} is cut or malformed`);
     const { link, etag } = response.headers;
