@@ -34,6 +34,7 @@ const REQUESTS = [
   '/v1/flakes?repo={repo}&verdict=flaky,broken',
   '/v1/flakes?repo={repo}&sort=lastSeen&since={yesterday}',
   '/v1/flakes?job={job}',
+  '/v1/flakes?branch=main',
   '/v1/flakes?limit=200',
   '/v1/flakes/{flake}',
   '/v1/flakes/{unfiledFlake}',
@@ -56,6 +57,7 @@ const REQUESTS = [
   '/v1/runs',
   '/v1/runs?repo={repo}&result=failure',
   '/v1/runs?job={job}&until={yesterday}',
+  '/v1/runs?branch=main',
   '/v1/runs?verdict=broken',
   '/v1/runs?state=abandoned',
   '/v1/runs/{massRun}',
@@ -82,6 +84,8 @@ const REQUESTS = [
   '/search?q=did not evict',
   '/search?q=no such text anywhere',
   '/search?q=%25',
+  '/search?q=queue_test.go:41',
+  '/search?q=10:13 error: timed out waiting for the harbour',
 ].filter((request) => new RegExp(options.only).test(request));
 
 const PASTED_LOG = prowRun({

@@ -2,30 +2,32 @@ import { type Audience, audienceOf, configuredAudience } from '../config/audienc
 import { type Config, findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
-import type { Access } from '../model/run.js';
-import { sourceOf } from '../model/source.js';
+import type { Access, RunRef } from '../model/run.js';
+import { kindOf, sourceOf } from '../model/source.js';
 import { type Instant, MINUTE } from '../model/time.js';
-import { pageRuns } from '../store/queries/runs.js';
-import { storedRepos } from '../store/queries/scope.js';
+import { latestRunOfEachBucket, storedRepos } from '../store/queries/scope.js';
 import { settleAccess } from '../store/repos.js';
 
 /** When each repo's proof last failed. Without this, anyone could make us ask the bucket again and again. */
 const failedProofs = new WeakMap<Config, Map<string, Instant>>();
 
-/** Asked with no credentials: if the source shows us the files of the repo's latest run, it shows them to anyone. */
-async function showsLatestRun({ db, sources }: Context, repo: string): Promise<boolean> {
-  const [run] = (await pageRuns(db, { repo, state: 'ingested', limit: 1 })).items;
-  if (!run) return false;
+async function showsFiles({ sources }: Context, run: RunRef): Promise<boolean> {
   for await (const _file of sourceOf(sources, run).files(run)) return true;
   return false;
 }
 
-/** For data that an earlier version stored, or that came from a local copy. */
-async function provePublic(context: Context, repo: string): Promise<Access> {
+/** Buckets are asked with no credentials here, so what they show us they show anyone. Other sources say what they are. */
+async function isShownToAnyone(context: Context, repoId: number): Promise<boolean> {
+  const runs = (await latestRunOfEachBucket(context.db, repoId)).filter(({ source }) => kindOf(source) === 'prow');
+  return (await Promise.all(runs.map((run) => showsFiles(context, run)))).every(Boolean);
+}
+
+/** For data that an earlier version stored, or that came from a local copy. A proof is stored, and asked for no more. */
+async function provePublic(context: Context, repo: string, id: number): Promise<Access> {
   const { config, db, log, now } = context;
   const failed = failedProofs.get(config) ?? new Map<string, Instant>();
   if (now() - (failed.get(repo) ?? 0) < MINUTE) return 'unknown';
-  const isShown = await showsLatestRun(context, repo).catch((error: unknown) => {
+  const isShown = await isShownToAnyone(context, id).catch((error: unknown) => {
     log.warn('could not tell whether stored data is public', { repo, error: describeError(error) });
   });
   if (isShown) await settleAccess(db, [repo], 'public');
@@ -42,8 +44,8 @@ export async function audienceFor(context: Context, repo?: string): Promise<Audi
     repo === undefined ? findRepo(config, name) !== undefined : name === repo.toLowerCase();
   const stored = (await storedRepos(db)).filter(({ name }) => isAsked(name));
   const accesses = await Promise.all(
-    stored.map(({ name, access }) =>
-      access === 'unknown' && configured === 'anyone' ? provePublic(context, name) : access,
+    stored.map(({ id, name, access }) =>
+      access === 'unknown' && configured === 'anyone' ? provePublic(context, name, id) : access,
     ),
   );
   return audienceOf(configured, accesses);

@@ -1,6 +1,5 @@
-import axe from 'axe-core';
-import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { REPO } from '../../src/demo/project.js';
 import { sampleHistory } from '../../src/demo/sample-history.js';
 import { PULL_WITH_BOTH } from '../../src/demo/troubles.js';
@@ -9,11 +8,10 @@ import { testContext } from '../support/context.js';
 import { createTestDatabase } from '../support/database.js';
 import { launchChromium } from './chromium.js';
 import { serveSite } from './site.js';
+import { byPointer, DESKTOP, expectUsable, link, mainText, openSite, PHONE, region, VISITORS } from './visitor.js';
 
 const NOW = Date.now();
 const WORST = 'Restore should wait for the snapshot before mounting the volume';
-const DESKTOP = { width: 1280, height: 800 };
-const PHONE = { width: 360, height: 740 };
 
 const failedLog = sampleHistory(NOW)
   .runs.flatMap(({ objects }) => objects)
@@ -40,61 +38,9 @@ afterAll(async () => {
   for (const close of closers) await close();
 });
 
-/** Opens the morning page. The test fails if a page asks another host for anything, or breaks its own policy. */
-async function visit(options: BrowserContextOptions = {}) {
-  const context = await browser.newContext({ baseURL: demoUrl, viewport: DESKTOP, ...options });
-  const page = await context.newPage();
-  const faults: string[] = [];
-  page.on('request', (request) => new URL(request.url()).hostname === '127.0.0.1' || faults.push(request.url()));
-  page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
-  onTestFinished(async () => {
-    await context.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto('/');
-  return page;
-}
+const visit = (options: BrowserContextOptions = {}) => openSite(browser, { baseURL: demoUrl, ...options });
 
-const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
-const link = (within: Page | Locator, name: string) => within.getByRole('link', { name }).first();
-const mainText = (page: Page) => page.getByRole('main').innerText();
-
-async function tabTo(page: Page, target: Locator) {
-  const focused = target.and(page.locator(':focus'));
-  for (let presses = 0; presses < 100 && (await focused.count()) === 0; presses++) await page.keyboard.press('Tab');
-  expect(await focused.count()).toBe(1);
-}
-
-async function navigating(page: Page, action: () => Promise<void>) {
-  await Promise.all([page.waitForEvent('load'), action()]);
-}
-
-const byPointer = {
-  follow: (page: Page, target: Locator) => navigating(page, () => target.click()),
-  async search(page: Page, text: string) {
-    await page.getByRole('searchbox').click();
-    await page.keyboard.insertText(text);
-    await navigating(page, () => page.getByRole('button', { name: 'Search' }).click());
-  },
-};
-
-const byKeyboard = {
-  async follow(page: Page, target: Locator) {
-    await tabTo(page, target);
-    await navigating(page, () => page.keyboard.press('Enter'));
-  },
-  async search(page: Page, text: string) {
-    await tabTo(page, page.getByRole('searchbox'));
-    await page.keyboard.insertText(text);
-    await navigating(page, () => page.keyboard.press('Enter'));
-  },
-};
-
-describe.each([
-  { who: 'with a mouse', options: {}, ...byPointer },
-  { who: 'by keyboard, without JavaScript', options: { javaScriptEnabled: false }, ...byKeyboard },
-  { who: 'on a phone', options: { viewport: PHONE, isMobile: true }, ...byPointer },
-])('$who', ({ options, follow, search }) => {
+describe.each(VISITORS)('$who', ({ options, follow, search }) => {
   test('what is new this morning?', async () => {
     const page = await visit(options);
     expect(await mainText(page)).toMatch(/Newest run started \d+ min ago/);
@@ -187,15 +133,7 @@ test.each([
   async (options) => {
     const page = await visit(options);
     for await (const name of everyPage(page)) {
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ resultTypes: ['violations'] })");
-      expect
-        .soft(
-          violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-          name,
-        )
-        .toEqual([]);
-      expect.soft(await page.evaluate('document.documentElement.scrollWidth'), name).toBe(options.viewport.width);
+      await expectUsable(page, name);
     }
   },
 );

@@ -6,6 +6,7 @@ import { labelsFor } from '../../issues/actions.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { IssueLink } from '../../model/issue.js';
 import type { Breakage, Verdict } from '../../model/judgement.js';
+import { paragraphs } from '../../model/phrases.js';
 import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
 import { date, listOf, shortCommit } from './format.js';
@@ -114,8 +115,12 @@ function useFileUrl({ id, repo, judgement, draft }: FlakeDetail): string | null 
   const site = config.dashboard_url ?? new URL(useRequestContext().req.url).origin;
   const settings = findRepo(config, repo);
   if (!settings || !draft) return null;
-  const labels = prowOf(config, settings) ? labelCommands(labelsFor(judgement.verdict, settings.issues)) : '';
-  return fileIssueUrl(trackerOf(settings), draft, `[Full message and history](${site}${flakePath(id)})\n\n${labels}`);
+  const labels = labelsFor(judgement.verdict, settings.issues);
+  const history = `[Full message and history](${site}${flakePath(id)})`;
+  // Prow sets labels for anyone. GitHub's own parameter takes a role in the repository.
+  if (prowOf(config, settings))
+    return fileIssueUrl(trackerOf(settings), draft, paragraphs(history, labelCommands(labels)));
+  return fileIssueUrl(trackerOf(settings), draft, history, labels);
 }
 
 const MISSING_PROOF =

@@ -13,6 +13,7 @@ import { useService } from './render.js';
 function reasonOf({ proof, missing }: Occurrence): Child {
   if (!proof) return missing;
   if (proof.kind === 'retry') return 'It passed on a retry in the same run.';
+  if (proof.kind === 'spread') return `It has struck ${proof.witnesses} unrelated changes.`;
   if (proof.kind === 'retest') {
     return (
       <>

@@ -1,6 +1,7 @@
-import { and, eq, sql } from 'drizzle-orm';
-import type { Access } from '../../model/run.js';
+import { and, desc, eq, sql } from 'drizzle-orm';
+import type { Access, RunRef } from '../../model/run.js';
 import { type Db, queryRows } from '../db.js';
+import { runRefColumns } from '../runs/refs.js';
 import { repos } from '../schema/repos.js';
 import { runs } from '../schema/runs.js';
 import { equals, repoScope, type Scope } from './filters.js';
@@ -37,4 +38,13 @@ export async function reposWithPull(db: Db, scope: Scope, pr: number): Promise<s
     .where(and(inRepo(repos.id), sql`(${ofPull})`))
     .orderBy(repos.name);
   return rows.map(({ name }) => name);
+}
+
+/** A repo's latest run in each bucket that it was read from. */
+export function latestRunOfEachBucket(db: Db, repoId: number): Promise<RunRef[]> {
+  return db
+    .selectDistinctOn([runs.source, runs.bucket], runRefColumns)
+    .from(runs)
+    .where(and(eq(runs.repoId, repoId), eq(runs.state, 'ingested')))
+    .orderBy(runs.source, runs.bucket, desc(runs.startedAt));
 }
