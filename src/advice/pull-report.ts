@@ -98,9 +98,13 @@ const hasResult = ({ result }: PullRun): boolean => result !== null && result !=
 const MIN_SUSPICIOUS_STREAK = 3;
 const TOO_UNLIKELY = 0.001;
 
-function isBrokenFor(run: RunRef, { verdict, breakage }: Judgement): boolean {
+function isBrokenFor(run: RunRef, { verdict, breakage, occurrences }: Judgement): boolean {
   if (verdict !== 'broken' || !breakage) return false;
-  return breakage.jobs.includes(run.job) || (!breakage.unsupported && breakage.firstBad.branch === run.branch);
+  // A run on another job that has been judged apart from the breakage has no part in it.
+  const isApart = occurrences.some((each) => each.run.id === run.id && !each.inBreakage);
+  return (
+    breakage.jobs.includes(run.job) || (!isApart && !breakage.unsupported && breakage.firstBad.branch === run.branch)
+  );
 }
 
 function standingOf(run: RunRef, judgement: Judgement | undefined, streak: number): PullStanding {

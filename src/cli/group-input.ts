@@ -5,7 +5,7 @@ import type { CandidateIssue } from '../issues/adoption/index.js';
 import { describeError, InputError } from '../model/errors.js';
 import { inert } from './terminal.js';
 
-export type Row = LooseFailure & { id: string | number };
+export type Row = LooseFailure & { id: string | number; build: string | null };
 
 const MAX_REPORTED = 10;
 
@@ -21,6 +21,8 @@ const rowSchema = z.object({
   job: optionalText,
   build: optionalText,
   pr: z.int().nullish(),
+  author: optionalText,
+  commit: optionalText,
 });
 
 const issuesSchema = z.array(
@@ -42,7 +44,7 @@ function describeFault({ issues: [issue] }: z.ZodError): string {
 function parseRow(line: string): Row {
   const result = rowSchema.safeParse(JSON.parse(line));
   if (!result.success) throw new InputError(describeFault(result.error));
-  const { id, repo, suite, name, message, location, job, build, pr } = result.data;
+  const { id, repo, suite, name, message, location, job, build, pr, author, commit } = result.data;
   if (name === undefined && message === undefined) throw new InputError('it has neither "name" nor "message"');
   return {
     id,
@@ -53,7 +55,13 @@ function parseRow(line: string): Row {
     location: location?.trim() || null,
     job: job ?? null,
     build: build ?? null,
-    pr: pr ?? null,
+    run: {
+      branch: null,
+      base: commit || (build ? `${job}/${build}` : null),
+      pulls: pr
+        ? [{ number: pr, sha: commit || build || String(id), ...(author && { author: author.toLowerCase() }) }]
+        : [],
+    },
   };
 }
 

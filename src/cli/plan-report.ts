@@ -104,6 +104,8 @@ function describeProof({ proof, missing, blamedOnPull }: Occurrence): string {
       return 'Proven: it passed on a retry in this run.';
     case 'retest':
       return `Proven: it passed in run ${proof.pass.build}, on ${proof.sameBase ? 'the same code' : 'a later base'}.`;
+    case 'spread':
+      return `Proven: it has struck ${proof.witnesses} unrelated changes.`;
     case 'merged':
       return `Proven: it passed before, in run ${proof.before.build}, and after, in run ${proof.after.build}.`;
     default:

@@ -1,7 +1,7 @@
 import { isSameScope } from '../model/test.js';
 import type { Comparison } from './gomega.js';
 import type { Symptom } from './symptom.js';
-import { openingWords, saySame, stableWords } from './words.js';
+import { openingWords, proseWords, saySame, stableWords } from './words.js';
 
 /** What failed within a test. Null is unknown: the message was cut, or its format does not say. */
 export type Assertion = {
@@ -18,6 +18,8 @@ export type Assertion = {
   type: string | null;
   relation: string | null;
   expected: string[] | null;
+  /** `file:line` of one that has no words of its own. Lines move, so only one commit can tell two apart. */
+  line?: string;
 };
 
 export const UNKNOWN_ASSERTION: Assertion = {
@@ -33,6 +35,7 @@ export const UNKNOWN_ASSERTION: Assertion = {
 
 const MIN_DESCRIPTION = 3;
 const OBSERVED = /\b(got|actual|found|but (?:is|was|has))\b[:=]? *(?:\[[^\]\n]{0,300}\]|"[^"\n]{0,300}"|[^\s,;]+)/gi;
+const COMPARED = /\bexpected:[\s\S]*/i;
 const OBSERVED_STATE = /\b(is|was|still|phase|state|status|reason):? +[A-Z][a-z]\w*/g;
 
 function siteOf({ innerFile, polled }: Symptom, location: string | null): string | null {
@@ -61,20 +64,23 @@ function withoutObserved(text: string): string[] {
 
 /** `hasCause`: its error may be shared with other tests, so the description alone must not join it to anything. */
 export function assertionOf(symptom: Symptom, scope: string, location: string | null, hasCause: boolean): Assertion {
-  const { comparison, crash } = symptom;
+  const { comparison, crash, thrown } = symptom;
   const note = withoutObserved(symptom.note);
   const error = withoutObserved(crash?.text ?? symptom.error ?? '');
   const isBare = note.length === 0;
   if (isBare && error.length === 0 && !comparison) return { ...UNKNOWN_ASSERTION, scope: scope || null };
+  const isWordless = thrown ? proseWords(thrown.text.replace(COMPARED, '')).length === 0 : isBare && error.length === 0;
+  const line = isWordless && location?.slice(location.lastIndexOf('/') + 1);
   return {
     scope: scope || null,
     site: isBare && !crash && !hasCause ? siteOf(symptom, location) : null,
     text: isBare ? error : note,
     error: isBare ? [] : error,
-    isDescribed: note.length >= MIN_DESCRIPTION && !hasCause,
-    type: comparison?.type.replace(/\bv\d\w*\./g, '') || null,
+    isDescribed: note.length >= MIN_DESCRIPTION && !hasCause && !thrown,
+    type: thrown?.type ?? (comparison?.type.replace(/\bv\d\w*\./g, '') || null),
     relation: comparison && relationOf(comparison),
     expected: comparison && expectedWords(comparison),
+    ...(line && { line }),
   };
 }
 

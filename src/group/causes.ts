@@ -2,8 +2,9 @@ import { isLibraryFile } from '../extract/go/stack.js';
 import type { FailureInput } from '../model/flake.js';
 import { isSuiteNode, suiteWithoutVersion } from '../model/test.js';
 import type { Crash } from './crash.js';
+import { isAssertion, type Thrown } from './exception.js';
 import { tellingLine } from './headline.js';
-import { infrastructureCause } from './infrastructure.js';
+import { infrastructureCause, isConnectionError, UNREACHABLE_API } from './infrastructure.js';
 import type { Symptom } from './symptom.js';
 import { proseWords } from './words.js';
 
@@ -24,6 +25,12 @@ const WAITING = /\b(?:not|never|still|yet|waiting|no)\b/i;
 const OUT_OF_TIME = /^A suite timeout occurred|^panic: test timed out/;
 const TEST_CODE = /_test\.go$|(?:^|\/)tests?\//;
 
+const STOCK_WORDING = /timed out waiting for the condition|context deadline exceeded|exit (?:status|code) \d+/gi;
+/** Lines that only count the troubles listed below them. */
+const TALLIES = /^(?:\d+ \p{L}.*\n)+(?=.)/u;
+const OWN_SERVER = /\/\/(?:127\.0\.0\.1|localhost|\[::1\]).*EOF\b/;
+
+const NONE: PossibleCause = { cause: null, kin: null };
 const MIN_WORDS = 3;
 const ROOT_WORDS = 4;
 const MAX_WORDS = 14;
@@ -60,32 +67,70 @@ export function crashCause({ text, functions }: Crash, location: string | null):
 
 /** The cause of a failure that would have hit any test, if it is one. */
 export function certainCause({ crash, error, note }: Symptom, { name, location }: FailureInput): string | null {
-  const cause = crash ? crashCause(crash, location) : infrastructureCause(`${error ?? ''}\n${note.slice(0, 1000)}`);
-  // In a Go test, etcd is more likely the thing under test than the cluster's store.
-  return cause?.startsWith('etcd') && !name?.includes(' ') && !isSuiteNode(name ?? '') ? null : cause;
+  const text = `${error ?? ''}\n${note.slice(0, 1000)}`;
+  const cause = crash ? crashCause(crash, location) : infrastructureCause(text);
+  if (name?.includes(' ') || isSuiteNode(name ?? '')) return cause;
+  // In a Go test, etcd or a server on loopback that hangs up is more likely the thing under test than the cluster's.
+  return cause?.startsWith('etcd') || (cause === UNREACHABLE_API && OWN_SERVER.test(text)) ? null : cause;
+}
+
+const sure = (cause: string): PossibleCause => ({ cause, kin: cause });
+
+/** One exception is one cause, whichever test met it. One that says nothing is told by where it was thrown. */
+function thrownCause({ type, isStandard, text, functions }: Thrown, suite: string): PossibleCause {
+  const [sentence = ''] = text.split(/\n|[.,;] /, 1);
+  if (isAssertion(type) || COMMONPLACE.test(sentence)) return NONE;
+  const words = causeWords(sentence).slice(0, LONG_WORDS);
+  if (words.length === 0) return functions.length > 0 ? sure(`${type} in ${functions.join(' ')}`) : NONE;
+  // The platform's own few words, such as "Connection refused", can mean anything in another class.
+  return sure([type, ...words, ...(isStandard && words.length < MIN_WORDS ? ['in', suite] : [])].join(' '));
+}
+
+/** What a failure in a shared helper says is the helper's own, whichever test called it. */
+function helperCause({ note, error }: Symptom, location: string | null): PossibleCause {
+  const [, file = ''] = /([^/]+\.go):\d+$/.exec(location ?? '') ?? [];
+  if (file === '' || file.endsWith('_test.go')) return NONE;
+  const words = [note, error ?? ''].flatMap((text) => causeWords(text.replace(STOCK_WORDING, '')));
+  return words.length < MIN_WORDS ? NONE : sure(`${words.join(' ')} in ${file}`);
+}
+
+/** A message that names what its test is named after, as a monitor's does, is about that alone. */
+function subjectOf(name: string, message: string): string | undefined {
+  return (name.includes(' ') ? name : '')
+    .match(/(?<!\S)[\w.-]+\/[\w.-]+/g)
+    ?.find((subject) => message.includes(subject));
 }
 
 /** `test` is the failure's name as fingerprints spell it. */
-export function possibleCause(symptom: Symptom, test: string, suite: string | null): PossibleCause {
-  const { crash, error, note, comparison, polled } = symptom;
-  const none = { cause: null, kin: null };
+export function possibleCause(symptom: Symptom, test: string, failure: FailureInput): PossibleCause {
+  const suite = suiteWithoutVersion(failure.suite ?? '');
+  if (symptom.thrown) return thrownCause(symptom.thrown, suite);
+  const { cause, kin } = errorCause(symptom, test, suite);
+  if (cause === null) return symptom.crash ? NONE : helperCause(symptom, failure.location);
+  const subject = subjectOf(failure.name ?? '', symptom.note);
+  // A connection to an unnamed address may be to any suite's own server.
+  const scope = subject ?? (kin !== 'suite' && isConnectionError(symptom.error ?? symptom.note) ? suite : '');
+  return { cause: scope ? `${cause} of ${scope}` : cause, kin };
+}
+
+function errorCause({ crash, error, note, comparison, polled }: Symptom, test: string, suite: string): PossibleCause {
   // A suite that is too slow runs out of time in a different test each time, and one that hangs in the same.
-  if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suiteWithoutVersion(suite ?? '')}`, kin: null };
+  if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suite}`, kin: null };
   // A description comes from a helper as often as not.
-  const text = error ?? (comparison || polled ? '' : note);
-  if (text === '') return none;
+  const text = error ?? (comparison || polled ? '' : note.replace(TALLIES, ''));
+  if (text === '') return NONE;
   const line = tellingLine(text);
   const told = line.replace(STOCK_TIMEOUT, '');
   const isCommonplace = COMMONPLACE.test(told);
-  if (isCommonplace && !isSuiteNode(test)) return none;
+  if (isCommonplace && !isSuiteNode(test)) return NONE;
   const words = causeWords(told);
-  if (words.length < MIN_WORDS) return none;
+  if (words.length < MIN_WORDS) return NONE;
 
   const whole = words.join(' ');
   const isLong = words.length >= LONG_WORDS;
   const isCommon = isCommonplace || told !== line || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
-  if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, kin: 'suite' } : none;
-  if (isCommon && !isLong) return none;
+  if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, kin: 'suite' } : NONE;
+  if (isCommon && !isLong) return NONE;
   if (isCommon) return { cause: whole, kin: !polled && words.length === MAX_WORDS ? whole : null };
   const cause = rootError(line).join(' ');
   if (polled || !test.includes(' ')) return { cause, kin: null };

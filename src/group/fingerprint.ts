@@ -10,9 +10,13 @@ import { type Symptom, tidy } from './symptom.js';
 import { proseWords } from './words.js';
 
 /** Raise this whenever a change in this folder can group stored failures differently. They are then regrouped. */
-export const FINGERPRINT_VERSION = 1;
+export const FINGERPRINT_VERSION = 2;
 
-/** All that grouping knows of a failure. Two fingerprints can only be joined if they share `test` or `cause`. */
+/**
+ * All that grouping knows of a failure. Two fingerprints can only be joined if they share `test` or `cause`. Stored ones
+ * outlive their failures and cannot be computed again, so a new version keeps `test` and the assertion's words as they
+ * were, and adds what an older one leaves unknown.
+ */
 export type Fingerprint = PossibleCause & {
   kind: FlakeKind;
   /** The test, or a job error's opening words. Null when the cause is the same whichever test it hit. */
@@ -30,6 +34,9 @@ const GENERATED =
 const BARE_EXIT =
   /^(?:(?:wrapped|process|job|command|failed|to|execute|error|exit|exited|with|status|code|\d+)(?: |$))*$/;
 const JOB_KEY_WORDS = 3;
+const UNEXPLAINED = 'unexplained';
+/** Opens a cause that is no more than a place. */
+export const AT_LINE = '@';
 
 export function sharedFingerprint(kind: FlakeKind, cause: string): Fingerprint {
   return { kind, test: null, cause: cause.toWellFormed(), kin: null, assertion: null, issue: null };
@@ -49,13 +56,31 @@ function testKey(fullName: string): string {
   return /\d{4}|0x|-/.test(key) ? key.replace(GENERATED, '#') : key;
 }
 
+/** Many tests that fail alike at one line share its code: a `BeforeEach`, a table's body or a local helper. */
+function placeOf(location: string | null, symptom: Symptom, { text, type, relation }: Assertion): string | null {
+  // All waits end in one helper, whatever they waited for.
+  const isWait = symptom.polled || /\btimed? ?out/i.test(symptom.note.slice(0, 200));
+  if (location === null || text === null || (isWait && !location.includes('_test.go:'))) return null;
+  return [AT_LINE, location.split('/').slice(-2).join('/'), ...text, type, relation]
+    .filter(Boolean)
+    .join(' ')
+    .toWellFormed();
+}
+
 export function testFingerprint(failure: FailureInput & { name: string }, symptom: Symptom): Fingerprint {
   const certain = certainCause(symptom, failure);
   if (certain !== null) return sharedFingerprint('test', certain);
   const test = testKey(failure.name);
-  const { cause, kin } = possibleCause(symptom, test, failure.suite);
+  const { cause, kin } = possibleCause(symptom, test, failure);
   const assertion = assertionOf(symptom, identityOf(failure).scope, failure.location, cause !== null);
-  return { kind: 'test', test, cause, kin, assertion, issue: null };
+  return {
+    kind: 'test',
+    test,
+    cause: cause ?? placeOf(failure.location, symptom, assertion),
+    kin,
+    assertion,
+    issue: null,
+  };
 }
 
 /** The job counts only when the message says nothing but that it failed. */
@@ -70,7 +95,8 @@ export function jobFingerprint(message: string, job: string | null): Fingerprint
   if (target) return sharedFingerprint('job', `make ${target.replace(/\d+/g, '')}`);
   const text = proseWords(line);
   if (names && BARE_EXIT.test(text.join(' '))) return sharedFingerprint('job', `step ${names}`);
-  if (BARE_EXIT.test(text.join(' '))) return sharedFingerprint('job', `unexplained ${job?.replace(/\d+/g, '') ?? ''}`);
+  if (BARE_EXIT.test(text.join(' ')))
+    return sharedFingerprint('job', `${UNEXPLAINED} ${job?.replace(/\d+/g, '') ?? ''}`);
   const test = text.slice(0, JOB_KEY_WORDS).join(' ');
   return {
     kind: 'job',
@@ -80,4 +106,9 @@ export function jobFingerprint(message: string, job: string | null): Fingerprint
     assertion: { ...UNKNOWN_ASSERTION, scope: names, text },
     issue: null,
   };
+}
+
+/** Whether a job's error says nothing but that it failed. */
+export function namesNoCause(message: string): boolean {
+  return jobFingerprint(message, null).cause === `${UNEXPLAINED} `;
 }

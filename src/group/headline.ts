@@ -40,8 +40,15 @@ function describeComparison({ type, actual, relation, expected }: Comparison): s
 
 /** The one line that best names a failure's error, for titles and lists. Empty for an empty message. */
 export function headline(message: string): string {
-  const { crash, error, note, comparison } = readSymptom(message, null);
+  const { crash, thrown, error, note, comparison } = readSymptom(message, null);
   if (crash) return oneLine([crash.text, ...crash.functions.slice(0, 1)].join(' in '), MAX_LENGTH);
+  if (thrown) {
+    const [said] = thrown.text.split('\n', 1);
+    return oneLine(
+      said ? `${thrown.type}: ${said}` : [thrown.type, ...thrown.functions.slice(0, 1)].join(' in '),
+      MAX_LENGTH,
+    );
+  }
   const said = [tellingLine(note).replace(/:$/, ''), error && tellingLine(error)].filter(Boolean).join(': ');
   return oneLine(said || (comparison && describeComparison(comparison)) || tellingLine(tidy(message)), MAX_LENGTH);
 }

@@ -7,7 +7,11 @@ const UNREACHABLE =
   /connection refused|connection reset by peer|no route to host|network is unreachable|i\/o timeout|TLS handshake timeout|client connection lost|server sent GOAWAY|stream error: |broken pipe|(?:: |unexpected )EOF\b/i;
 const CERTIFICATE = /x509: |tls: (?:bad|failed to verify|unknown) certificate/;
 const WEBHOOK = /failed calling (?:admission )?webhook \\?"([^"\\]*)|conversion webhook for \S+ \S+ failed/;
-const REQUEST = /\bhttps?:\/\/([^/:\s"\\]+|\[[\da-f:]+\])(?::\d+)?(\/[^\s"?\\]*)?/;
+/** A URL that was asked for follows a verb, or comes before its error. Any other is a link to help. */
+const REQUEST =
+  /(?:(?<=\b(?:get|post|put|patch|delete|head|url|from|access|download\w{0,3}|fetch\w{0,3})\W{1,4})|(?=http\S{1,500}: ))\bhttp(s?):\/\/([^/:\s"\\]+|\[[\da-f:]+\])(?::\d+)?(\/[^\s"?\\]*)?/i;
+/** A line that only warns did not fail the test. */
+const WARNING = /^\W{0,20}(?:warn(?:ing)?\b|W\d{4} |.{0,60}\blevel=warn).*/gim;
 const API_PATH = /^\/(?:apis?|version|openapi)(?:\/|$)/;
 /** The API server only relays these to a node or a pod. */
 const RELAYED_PATH = /\/(?:proxy|exec|attach|portforward|log)(?:\/|$)/;
@@ -45,7 +49,7 @@ function hostName(host: string): string {
 }
 
 function webhookCause(text: string, webhook: string): string | null {
-  const host = REQUEST.exec(text)?.[1];
+  const host = REQUEST.exec(text)?.[2];
   // One server answers many webhooks, whose names differ in their first label.
   const server = host && !isAddress(host) ? hostName(host) : webhook.slice(webhook.indexOf('.') + 1);
   if (CERTIFICATE.test(text)) return `webhook certificate ${server}`;
@@ -55,8 +59,8 @@ function webhookCause(text: string, webhook: string): string | null {
 
 function networkCause(text: string): string | null {
   if (KUBECTL.test(text)) return UNREACHABLE_API;
-  const [, requested, path = ''] = REQUEST.exec(text) ?? [];
-  const toApi = API_PATH.test(path) && !RELAYED_PATH.test(path);
+  const [, secure, requested, path = ''] = REQUEST.exec(text) ?? [];
+  const toApi = secure && API_PATH.test(path) && !RELAYED_PATH.test(path);
   if (toApi && UNREACHABLE.test(text)) return UNREACHABLE_API;
   if (toApi && CERTIFICATE.test(text)) return 'api server certificate';
   // A bare address could be any test's own server.
@@ -73,7 +77,7 @@ function restartCause(text: string): string | null {
 
 /** Names the trouble that an error reports, if it is one that has nothing to do with the test that met it. */
 export function infrastructureCause(error: string): string | null {
-  const text = error.slice(0, 2000).trim();
+  const text = error.slice(0, 2000).replace(WARNING, '').trim();
   if (text === '') return null;
   const webhook = WEBHOOK.exec(text);
   if (webhook) return webhookCause(text, webhook[1] ?? '');

@@ -1,14 +1,12 @@
+import type { FailureInput } from '../model/flake.js';
 import type { Pattern, Rule } from '../model/rule.js';
 import { type Fingerprint, jobFingerprint, sharedFingerprint, testFingerprint } from './fingerprint.js';
-import { type Casualty, massFingerprints, type RunFailure } from './mass-failure.js';
 import { readSymptom } from './symptom.js';
-
-export type { RunFailure } from './mass-failure.js';
 
 /** What rules can ask of a run. */
 export type RunScope = { job: string | null; pulls: readonly { number: number }[]; rules: readonly Rule[] };
 
-function applies(rule: Rule, failure: RunFailure, { job, pulls }: RunScope): boolean {
+function applies(rule: Rule, failure: FailureInput, { job, pulls }: RunScope): boolean {
   const matches = (pattern: Pattern | undefined, text: string | null): boolean =>
     !pattern || (text !== null && pattern.test(text));
   return (
@@ -37,19 +35,15 @@ function corrected(fingerprint: Fingerprint, rule: Rule | undefined): Fingerprin
   return { ...fingerprint, test: apart(fingerprint.test), cause: apart(fingerprint.cause) };
 }
 
-/** The fingerprints of all the failures of one run, in their order. Null where a rule ignores the failure. */
-export function fingerprintRun(failures: readonly RunFailure[], scope: RunScope): (Fingerprint | null)[] {
-  const read = failures.map((failure): Casualty => {
-    const { name, message, location } = failure;
-    const symptom = readSymptom(name === null ? '' : message, location);
-    const fingerprint =
-      name === null ? jobFingerprint(message, scope.job) : testFingerprint({ ...failure, name }, symptom);
-    return { failure, symptom, fingerprint };
-  });
-  // A test that passed on a retry was not felled by an outage.
-  const mass = massFingerprints(read.filter(({ failure }) => failure.name !== null && failure.status !== 'flaked'));
-  return read.map((casualty) => {
-    const rule = scope.rules.find((each) => applies(each, casualty.failure, scope));
-    return corrected(mass.get(casualty) ?? casualty.fingerprint, rule);
-  });
+/** Null when a rule ignores the failure. It never depends on what else failed in the run. */
+export function fingerprintOf(failure: FailureInput, scope: RunScope): Fingerprint | null {
+  const { name, message, location } = failure;
+  const fingerprint =
+    name === null
+      ? jobFingerprint(message, scope.job)
+      : testFingerprint({ ...failure, name }, readSymptom(message, location));
+  return corrected(
+    fingerprint,
+    scope.rules.find((rule) => applies(rule, failure, scope)),
+  );
 }

@@ -1,4 +1,5 @@
 import { type Crash, readCrash } from './crash.js';
+import { readThrown, type Thrown } from './exception.js';
 import { failingEntry, readTestify } from './go-output.js';
 import { type Comparison, readGomega } from './gomega.js';
 
@@ -13,6 +14,7 @@ export type Symptom = {
   error: string | null;
   comparison: Comparison | null;
   crash: Crash | null;
+  thrown: Thrown | null;
 };
 
 /** A longer message is read at its two ends: between them are dumps and logs. */
@@ -21,7 +23,7 @@ const MAX_END = 16_000;
 const COLOUR = /[\u001b\ufffd]\[[\d;]*m/g;
 const BLANK_LINES = /\n\s*\n/g;
 const PREAMBLE =
-  /^\s*(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]\s*|Failure recorded during attempt \d+:\s*|fail \[\S+\]: |\S+\.go:\d+\s*\n|[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d\.\d+: (?:FAIL: )?)*/;
+  /^\s*(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]\s*|flake: |Failure recorded during attempt \d+:\s*|fail \[\S+\]: |\S+\.go:\d+\s*\n|[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d\.\d+: (?:FAIL: )?)*/;
 const DIFF = /\(-\w+,? ?\+\w+\):?|\bdiff:|\sDiff:\s|\n[ \t]*(?:--- |[-+] {0,2}\t)/;
 const MAX_TESTIFY_ERROR = 2000;
 const TESTIFY_ERROR = /^(?:Received unexpected error:|Expected nil, but got:)\s*/;
@@ -64,14 +66,24 @@ function testifySymptom(text: string): Pick<Symptom, 'note' | 'error' | 'compari
 
 export function readSymptom(message: string, location: string | null): Symptom {
   const whole = tidy(message);
-  const nothing = { polled: false, innerFile: null, note: '', error: null, comparison: null, crash: null };
+  const nothing = {
+    polled: false,
+    innerFile: null,
+    note: '',
+    error: null,
+    comparison: null,
+    crash: null,
+    thrown: null,
+  };
   const crash = readCrash(whole);
   if (crash) return { ...nothing, crash };
+  const thrown = readThrown(whole);
+  if (thrown) return { ...nothing, note: withoutDiff(whole), thrown };
   const text = /\.go:\d+:/.test(whole) ? failingEntry(whole, location) : whole;
   const testify = testifySymptom(text);
   if (testify) return { ...nothing, ...testify };
   const gomega = readGomega(text);
   const { polled, innerFile, note, error } = gomega;
   const comparison = gomega.comparison ?? (error === null ? diffComparison(text) : null);
-  return { polled, innerFile, note: withoutDiff(note), error, comparison, crash };
+  return { polled, innerFile, note: withoutDiff(note), error, comparison, crash, thrown };
 }

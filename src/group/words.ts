@@ -65,10 +65,14 @@ const SAME_OPENING = 4;
 const SHORT_SENTENCE = 6;
 const MIN_SHARED = 0.75;
 
-/** As in "tenant east has no quota". A verb, as in "failed to open", is no name. */
+/** What follows one of these is the point of a sentence: "failed to open", "not ready", "be deleted". */
+const BEFORE_PREDICATE = /^(?:to|not|never|cannot|be|been|becomes?|\w+n't)$/;
+const COPULA = /^(?:is|are|was|were)$/;
+
+/** As in "tenant east has no quota". */
 function differsInOneName(a: readonly string[], b: readonly string[], at: number): boolean {
   if (a.length !== b.length || a.length <= SAME_OPENING || at === 0 || at === a.length - 1) return false;
-  return a[at - 1] !== 'to' && a.every((word, index) => index === at || word === b[index]);
+  return !COPULA.test(a[at - 1] ?? '') && a.every((word, index) => index === at || word === b[index]);
 }
 
 /** Whether two texts say the same: one is the other cut short, or they differ in a name, or open alike and differ little. */
@@ -76,6 +80,7 @@ export function saySame(a: readonly string[], b: readonly string[]): boolean {
   const [short, long] = a.length <= b.length ? [a, b] : [b, a];
   const difference = short.findIndex((word, index) => word !== long[index]);
   if (difference === -1) return short.length === long.length || short.length >= SAME_OPENING;
+  if (BEFORE_PREDICATE.test(short[difference - 1] ?? '')) return false;
   if (differsInOneName(short, long, difference)) return true;
   if (difference < SAME_OPENING) return false;
   // A short sentence's last word is its point: "…are admitted", "…are pending".

@@ -14,6 +14,11 @@ export function whyNotFiled(
   const { verdict, summary, lastExecuted, onlyInPull, independentFailures } = judgement;
   if (judgement.externalIssue) return `A rule gives it to ${judgement.externalIssue}.`;
   if (verdict === 'suspect' || verdict === 'resolved') return summary;
+  if (judgement.awaitsFailure) return 'It has not failed since the upgrade that changed how flakes are judged.';
+  if (judgement.unfit === 'no-cause')
+    return 'Its runs say nothing but that they failed, so an issue could name no cause.';
+  if (judgement.unfit === 'one-author') return 'Only one author’s PRs have printed this error.';
+  if (judgement.skippedSince !== undefined) return 'Its test is skipped, so someone knows of it.';
   if (now - lastExecuted > MAX_IDLE_DAYS * DAY) {
     return `It has not run for ${Math.floor((now - lastExecuted) / DAY)} days, so it may have been removed or skipped.`;
   }

@@ -1,3 +1,4 @@
+import { caveatKindOf } from '../judge/summary.js';
 import type { Fix, Written } from '../model/issue.js';
 import type { Judgement, Occurrence, Verdict } from '../model/judgement.js';
 import { count } from '../model/phrases.js';
@@ -40,6 +41,7 @@ function hasNewFailure({ occurrences }: Judgement, written: Written | null): boo
 function hasNewEvidence({ judgement, company, upstream }: Situation, written: Written | null): boolean {
   if (upstreamKey(upstream) !== written?.upstream) return true;
   if (company.followers.some(({ id }) => !written?.followers?.includes(id))) return true;
+  if (caveatKindOf(judgement) !== (written?.caveat ?? null)) return true;
   const isNewlyProven = ({ run, proof }: Occurrence): boolean => proof !== null && !written?.proven.includes(run.id);
   return hasNewFailure(judgement, written) || judgement.occurrences.some(isNewlyProven);
 }

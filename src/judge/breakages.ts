@@ -12,15 +12,17 @@ import {
   showed,
 } from './execution.js';
 import { rateOf } from './rates.js';
+import { baseOrder } from './stretches.js';
 
 const MIN_LENGTH = 4;
-/** Fewer may share one author's mistake. */
+/** Fewer may share a mistake. */
 const MIN_WITNESSES = 3;
 /** Anything less likely than this did not happen by chance. */
 export const CHANCE = 0.001;
 
 type Failures = [Execution, ...Execution[]];
-export type Streak = { failures: Failures; endedBy: Execution | null };
+/** `endedBy` is the first of the passes that ended it, and `lastJudged` the last. */
+export type Streak = { failures: Failures; endedBy: Execution | null; lastJudged: Execution | null };
 
 /** What the flake did before a streak, and which of those failures their authors mended with a push. */
 type Past = { executions: readonly Execution[]; mended: ReadonlySet<Execution> };
@@ -42,49 +44,64 @@ function isWidespread(streak: Failures): boolean {
   return streak.length >= MIN_LENGTH && countWitnesses(streak) >= MIN_WITNESSES;
 }
 
-/** Tells a pass on a base that is older than a failure's, going by when each base was first tested. */
-function staleness(executions: readonly Execution[]): (pass: Execution, failure: Execution) => boolean {
-  const order = new Map([...new Set(executions.map(({ run }) => run.base))].map((base, index) => [base, index]));
-  order.delete(null);
-  return (pass, failure) => (order.get(pass.run.base) ?? Infinity) < (order.get(failure.run.base) ?? -1);
+type IsOlder = (a: Execution, b: Execution) => boolean;
+
+/** The jobs that have shown the breakage by themselves, or else the one that failed most. Only they can show its end. */
+export function brokenJobs(failures: Failures): string[] {
+  const byJob = [...groupBy(failures, ({ run }) => run.job)].sort(([, a], [, b]) => b.length - a.length);
+  const most = byJob[0]?.[1].length ?? 0;
+  return byJob.flatMap(([job, ofJob]) => (ofJob.length >= Math.min(MIN_LENGTH, most) ? job : []));
 }
 
-/**
- * Follows a breakage to its end. Only a pass on one of its jobs can end it, and not that of a single PR
- * that never failed: the fix passes before it merges.
- */
-function follow(failures: Failures, later: readonly Execution[], isStale: (pass: Execution) => boolean): Streak {
+/** One pass may be luck, or that of the fix before it merges. */
+function showEnd(passes: readonly Execution[], failures: Failures): boolean {
+  const [failing, passing] = [pullsOf(failures), pullsOf(passes)];
+  const isOneStranger =
+    passing.size === 1 && passes.every((pass) => !failing.has(pullOf(pass) ?? 0) && pullOf(pass) !== null);
+  const passedJobs = jobsOf(passes);
+  return passes.length > 1 && !isOneStranger && brokenJobs(failures).every((job) => passedJobs.includes(job));
+}
+
+/** Follows a breakage to its end: passes of its jobs, on bases no older than its newest failure's. */
+function follow(failures: Failures, later: readonly Execution[], isOlder: IsOlder): Streak {
   const jobs = new Set(jobsOf(failures));
-  const pulls = pullsOf(failures);
-  let likelyFix: number | null = null;
+  let newest = failures.reduce((a, b) => (isOlder(a, b) ? b : a));
+  let passes: Execution[] = [];
+  const spared = new Map<string, number>();
   for (const execution of later) {
-    const pull = pullOf(execution);
+    const { job } = execution.run;
+    if (!jobs.has(job) && !failed(execution) && !isOlder(execution, newest))
+      spared.set(job, (spared.get(job) ?? 0) + 1);
+    // A job that has gone on passing does not have this breakage.
+    if ((spared.get(job) ?? 0) >= MIN_LENGTH) continue;
     if (failed(execution)) {
       failures.push(execution);
-      jobs.add(execution.run.job);
-      if (pull !== null) pulls.add(pull);
-    } else if (jobs.has(execution.run.job) && execution.outcome !== 'spared' && !isStale(execution)) {
-      likelyFix ??= pull;
-      if (pull === null || pull !== likelyFix || pulls.has(pull)) return { failures, endedBy: execution };
+      jobs.add(job);
+      if (isOlder(newest, execution)) newest = execution;
+      // A failure on a base from before the fix says nothing against it.
+      passes = passes.filter((pass) => isOlder(execution, pass));
+    } else if (jobs.has(job) && execution.outcome !== 'spared' && !isOlder(execution, newest)) {
+      passes.push(execution);
+      if (showEnd(passes, failures)) return { failures, endedBy: passes[0] ?? execution, lastJudged: execution };
     }
   }
-  return { failures, endedBy: null };
+  return { failures, endedBy: null, lastJudged: null };
 }
 
 function* breakagesIn(lane: readonly Execution[], isBreakage: (streak: Failures) => boolean): Generator<Streak> {
-  const isStale = staleness(lane);
+  const order = baseOrder(lane);
+  const isOlder: IsOlder = (a, b) => (order.get(a.run.base) ?? Infinity) < (order.get(b.run.base) ?? -1);
   let streak: Failures | null = null;
   for (let index = 0; index <= lane.length; index++) {
     const execution = lane[index];
     if (execution && failed(execution)) {
       if (streak) streak.push(execution);
       else streak = [execution];
-    } else if (streak && !(execution && isStale(execution, streak[0]))) {
-      const [first] = streak;
+    } else if (streak && !(execution && isOlder(execution, streak[0]))) {
       if (isBreakage(streak)) {
-        const breakage = follow(streak, lane.slice(index), (pass) => isStale(pass, first));
+        const breakage = follow(streak, lane.slice(index), isOlder);
         yield breakage;
-        index = breakage.endedBy ? lane.indexOf(breakage.endedBy) : lane.length;
+        index = breakage.lastJudged ? lane.indexOf(breakage.lastJudged) : lane.length;
       }
       streak = null;
     }

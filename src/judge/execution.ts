@@ -1,5 +1,6 @@
 import { isSameCheckout, type RunRef } from '../model/run.js';
 import { DAY, type Instant } from '../model/time.js';
+import { authorOf } from '../model/witness.js';
 
 /** What one run shows about one flake. A run that shows nothing, such as a failure of another cause, is left out. */
 export type Outcome =
@@ -12,13 +13,22 @@ export type Outcome =
   /** For a `job` flake: the run failed, but only in its tests. */
   | 'spared'
   /** The job succeeded without running the test. */
-  | 'absent';
+  | 'absent'
+  | 'skipped'
+  /** It may have failed in a file that was not read. */
+  | 'unread';
 
 export type Execution = {
   run: RunRef;
   outcome: Outcome;
   /** Which of the flake's tests passed. For a failure, the one that failed first. Empty when there is none to name. */
   tests: readonly number[];
+  /** The failure is how a monitor writes a warning. */
+  isWarning?: boolean;
+  /** So many tests failed in the run that this one may be a mere victim. */
+  amidCrowd?: boolean;
+  /** How many tests the run executed and skipped, where the flake showed or a pass is presumed. */
+  size?: { executed: number; skipped: number };
 };
 
 /** The passes of one job on one branch and UTC day. */
@@ -30,7 +40,8 @@ export type Tally = {
   weight: number;
   lastAt: Instant;
   onMergedCode: boolean;
-  somePulls: number[];
+  /** Two at most, of their PRs' authors. */
+  someAuthors: string[];
 };
 
 /** All that is known about one flake. */
@@ -68,10 +79,19 @@ export function pullsOf(executions: readonly Execution[]): Set<number> {
   return new Set(executions.flatMap((execution) => pullOf(execution) ?? []));
 }
 
-/** Distinct PRs and runs of merged code: how many unrelated changes say the same thing. */
-export function countWitnesses(executions: readonly Execution[]): number {
-  return pullsOf(executions).size + executions.filter(onMergedCode).length;
+/** Those of presubmits. */
+export function authorsOf(executions: readonly Execution[]): Set<string> {
+  return new Set(executions.flatMap(({ run }) => (run.type === 'batch' ? [] : run.pulls.map(authorOf))));
 }
+
+/** Distinct authors and runs of merged code: how many unrelated changes say the same thing. */
+export function countWitnesses(executions: readonly Execution[]): number {
+  return authorsOf(executions).size + executions.filter(onMergedCode).length;
+}
+
+/** Ten tests, and a tenth of those that ran, do not fail in one run by chance. */
+export const isCrowd = (failedTests: number, passedTests: number): boolean =>
+  failedTests >= 10 && failedTests * 9 >= passedTests;
 
 export function jobsOf(executions: readonly Execution[]): string[] {
   return [...new Set(executions.map(({ run }) => run.job))].sort();

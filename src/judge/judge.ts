@@ -1,13 +1,29 @@
 import type { Judgement, Occurrence } from '../model/judgement.js';
+import { day, words } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
+import type { JobWatch } from '../model/watch.js';
+import { isCorroborated } from '../model/witness.js';
 import { confinementOf } from './confinement.js';
 import { type Evidence, isOrdinary, weigh } from './evidence.js';
-import { byTime, type Execution, failed, groupBy, jobsOf, type Runs, showed, WINDOW_DAYS } from './execution.js';
+import {
+  byTime,
+  type Execution,
+  failed,
+  groupBy,
+  jobsOf,
+  QUIET_DAYS,
+  type Runs,
+  showed,
+  WINDOW_DAYS,
+} from './execution.js';
 import { costOf, rankOf } from './impact.js';
 import { countByDay, ratesOf } from './rates.js';
-import { countIndependent, unmergedPull } from './spread.js';
-import { summarize, whyResolved } from './summary.js';
-import { type Decision, decide, quietSince } from './verdict.js';
+import { passesSinceRetired } from './retirement.js';
+import { quietIn, type Silence, weighSilence } from './silence.js';
+import { countIndependent, proveBySpread } from './spread.js';
+import { caveatOf, summarize, whyResolved } from './summary.js';
+import { unmergedPull } from './unmerged.js';
+import { type Decision, decide } from './verdict.js';
 
 const MAX_OCCURRENCES = 30;
 /** However many are proven, the newest few are kept: they show what is happening now. */
@@ -16,7 +32,13 @@ const NEWEST_KEPT = 5;
 const NEARLY_RESOLVED = 50;
 
 /** At least one execution is a failure. `firstSeen` may lie before them all. */
-type History = Runs & { firstSeen: Instant; lastSeen: Instant };
+type History = Runs & {
+  firstSeen: Instant;
+  lastSeen: Instant;
+  watches: readonly JobWatch[];
+  /** Set for a flake with no test to blame. */
+  jobError?: { namesNoCause: boolean } | undefined;
+};
 
 export type Ruling = {
   judgement: Judgement;
@@ -55,10 +77,28 @@ function jobsToWatch(
   return jobsOf(lastShown.filter(failed));
 }
 
+function caveats({ unwatchedSince, skippedSince }: Silence): Pick<Judgement, 'unwatchedSince' | 'skippedSince'> {
+  return {
+    ...(unwatchedSince !== undefined && { unwatchedSince }),
+    ...(skippedSince !== undefined && { skippedSince }),
+  };
+}
+
+function unfitness({ jobError }: History, occurrences: readonly Occurrence[]): Pick<Judgement, 'unfit'> {
+  if (jobError?.namesNoCause) return { unfit: 'no-cause' };
+  return jobError && !isCorroborated(occurrences.map(({ run }) => run)) ? { unfit: 'one-author' } : {};
+}
+
 /** One flake's verdict at a moment, from the runs that had finished by then. */
-export function judge({ executions, elsewhere, firstSeen, lastSeen }: History, at: Instant): Ruling {
-  const evidence = weigh(executions);
-  const decision = decide(evidence, lastSeen, at);
+export function judge(history: History, at: Instant): Ruling {
+  const { executions, elsewhere, firstSeen, lastSeen } = history;
+  const evidence = proveBySpread(weigh(executions), at);
+  const silence = weighSilence(evidence.runs, history, at);
+  const record = { executions: evidence.executions, tallies: elsewhere.passes, watches: history.watches };
+  const decision = decide(evidence, {
+    silence,
+    passesSinceRetired: (streak) => passesSinceRetired(streak, record, at),
+  });
   const { verdict, breakage, resolution } = decision;
   const occurrences = [...evidence.occurrences.values()];
   const { passes } = elsewhere;
@@ -68,7 +108,7 @@ export function judge({ executions, elsewhere, firstSeen, lastSeen }: History, a
   const onlyInPull = unmergedPull(evidence, passes);
   const judgement: Judgement = {
     verdict,
-    summary: summarize(decision, occurrences),
+    summary: words(summarize(decision, occurrences), caveatOf(silence)),
     judgedAt: at,
     firstSeen,
     lastSeen,
@@ -86,26 +126,44 @@ export function judge({ executions, elsewhere, firstSeen, lastSeen }: History, a
     confinedTo: isReal ? confinementOf(recent, passes) : null,
     breakage,
     resolution,
+    ...caveats(silence),
+    ...unfitness(history, occurrences),
     rank: rankOf(verdict, counted.filter(showed), at),
   };
   return { judgement, watchedJobs: jobsToWatch(evidence, decision, onlyInPull !== null) };
 }
 
-/** Carries forward the judgement of a flake that has long been quiet, whose runs may be pruned. Null for any other. */
-export function carryForward(earlier: Judgement, at: Instant): Judgement | null {
-  const quiet = quietSince(earlier.lastSeen, at);
-  if (!quiet) return null;
-  const resolution = earlier.resolution && earlier.resolution.kind !== 'quiet' ? earlier.resolution : quiet;
-  return {
+/** Whether time alone can no longer change a judgement, so that it is carried forward until the flake fails again. */
+export function isSettled({ verdict, lastSeen, judgedAt, unwatchedSince, awaitsFailure }: Judgement): boolean {
+  return verdict === 'resolved' && !unwatchedSince && !awaitsFailure && judgedAt - lastSeen >= QUIET_DAYS * DAY;
+}
+
+/** A judgement at a later time, for a flake that has not failed since, and whose failures may be pruned. */
+export function carryForward(
+  earlier: Judgement,
+  now: { watches: readonly JobWatch[]; isSkipped: boolean },
+  at: Instant,
+): Judgement {
+  const aged = {
     ...earlier,
     ...ratesOf([], []),
     ...costOf([]),
-    verdict: 'resolved',
-    summary: whyResolved(resolution),
     judgedAt: at,
     byDay: countByDay([], [], at),
     confinedTo: null,
-    resolution,
-    rank: 0,
   };
+  if (isSettled(earlier)) return { ...aged, rank: 0 };
+  const { unwatchedSince: _, skippedSince: __, awaitsFailure: ___, ...kept } = aged;
+  const remembered = earlier.occurrences.map(({ run }): Execution => ({ run, outcome: 'failed', tests: [] }));
+  const watched = weighSilence(remembered.sort(byTime), { lastSeen: earlier.lastSeen, watches: now.watches }, at);
+  const silence = now.isSkipped ? { ...watched, until: 0, skippedSince: earlier.skippedSince } : watched;
+  const resolution = earlier.resolution ?? quietIn(silence);
+  const judgement = { ...kept, ...caveats(silence), resolution };
+  if (resolution) return { ...judgement, verdict: 'resolved', summary: whyResolved(resolution), rank: 0 };
+  return { ...judgement, summary: words(`It last failed on ${day(earlier.lastSeen)}.`, caveatOf(silence)) };
+}
+
+/** New rules may read old runs differently, and an upgrade must not open or close issues by itself. */
+export function holdAfterUpgrade(judgement: Judgement, upgradedAt: Instant | null): Judgement {
+  return upgradedAt !== null && judgement.lastSeen <= upgradedAt ? { ...judgement, awaitsFailure: true } : judgement;
 }

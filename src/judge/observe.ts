@@ -1,6 +1,6 @@
 import type { FailureStatus } from '../model/results.js';
 import type { RunRef } from '../model/run.js';
-import type { Execution } from './execution.js';
+import type { Execution, Outcome } from './execution.js';
 
 /** What a flake fails. Tests are given by id. */
 export type Subject = {
@@ -16,25 +16,40 @@ export type Observation = {
   run: RunRef;
   succeeded: boolean;
   hasFailedTests: boolean;
+  /** See `isCrowd`. */
+  isCrowded: boolean;
   /** It may have passed tests that its files do not name. */
   mayLackPasses: boolean;
+  /** Some of its files were refused, cut off or left out. */
+  isPartial: boolean;
+  size: { executed: number; skipped: number };
   /** The flake's first failure in it. */
-  lead: { testId: number | null; status: FailureStatus } | null;
-  /** The followed tests that it executed, and those that failed, from any cause. */
+  lead: { testId: number | null; status: FailureStatus; isWarning: boolean } | null;
+  /** The followed tests that it executed, those that it skipped, and those that failed, from any cause. */
   executed: readonly number[];
+  skipped: readonly number[];
   failed: readonly number[];
 };
 
 /** Null when the run shows nothing about the flake. */
 export function observe(seen: Observation, { followed, suiteNodes, failedJobs }: Subject): Execution | null {
-  const { run, lead, executed, failed } = seen;
-  if (lead) return { run, outcome: lead.status, tests: followed.filter((test) => test === lead.testId) };
+  const { run, lead, executed, failed, size } = seen;
+  if (lead) {
+    const tests = followed.filter((test) => test === lead.testId);
+    return { run, outcome: lead.status, tests, isWarning: lead.isWarning, amidCrowd: seen.isCrowded, size };
+  }
   const passed = failed.length > 0 ? executed.filter((test) => !failed.includes(test)) : executed;
   if (passed.length > 0) return { run, outcome: 'passed', tests: passed };
   if (failed.length > 0) return null;
-  if (!seen.succeeded)
-    return failedJobs.has(run.job) && seen.hasFailedTests ? { run, outcome: 'spared', tests: [] } : null;
+  const as = (outcome: Outcome): Execution => ({ run, outcome, tests: [] });
+  if (!seen.succeeded) {
+    if (failedJobs.has(run.job) && seen.hasFailedTests) return as('spared');
+    // A red run skips whatever follows its failure, which says nothing of the test.
+    return seen.isPartial ? as('unread') : null;
+  }
   // Reports seldom name a suite's set-up when it passes, and no job succeeds without it.
   if (failedJobs.has(run.job) || suiteNodes.length > 0) return { run, outcome: 'passed', tests: suiteNodes };
-  return { run, outcome: seen.mayLackPasses ? 'presumed' : 'absent', tests: [] };
+  if (seen.skipped.length > 0) return as('skipped');
+  if (seen.isPartial) return null;
+  return seen.mayLackPasses ? { run, outcome: 'presumed', tests: [], size } : as('absent');
 }

@@ -1,6 +1,7 @@
 import type { Proof } from '../model/judgement.js';
 import type { Streak } from './breakages.js';
 import { byTime, type Execution, failed, onMergedCode, onSameBase } from './execution.js';
+import type { Stretch } from './stretches.js';
 
 /** A proof, or a sentence on why there is none. */
 type Finding = { proof: Proof; missing: null } | { proof: null; missing: string };
@@ -50,11 +51,23 @@ function proveOnMergedCode(failure: Execution, series: readonly Execution[], onB
   return unproven('It was not seen to pass on this job before.');
 }
 
-/** `series` is the failure's own (see `seriesOf`), oldest first. */
-export function prover(breakages: readonly Streak[]): (failure: Execution, series: readonly Execution[]) => Finding {
+/** Whether the failure's very code was seen to pass. `series` is its own (see `seriesOf`), oldest first. */
+export function passedAsItIs(failure: Execution, series: readonly Execution[]): boolean {
+  const later = onMergedCode(failure) ? series.slice(series.indexOf(failure) + 1, series.indexOf(failure) + 2) : series;
+  return later.some((other) => clears(other, failure) && onSameBase(other, failure));
+}
+
+export function prover(
+  breakages: readonly Streak[],
+  stretches: readonly Stretch[],
+): (failure: Execution, series: readonly Execution[]) => Finding {
   const inBreakage = new Set(breakages.flatMap(({ failures }) => failures));
   // A breakage can also have struck before its streak, which a pass of the fix or of an older base then interrupted.
-  const brokenBases = new Set([...inBreakage].flatMap(({ run }) => run.base ?? []));
+  const onBadBases = [
+    ...inBreakage,
+    ...stretches.flatMap(({ failures, hasBadBases }) => (hasBadBases ? failures : [])),
+  ];
+  const brokenBases = new Set(onBadBases.flatMap(({ run }) => run.base ?? []));
   return (failure, series) => {
     if (failure.outcome === 'flaked') return proven({ kind: 'retry' });
     if (inBreakage.has(failure)) return unproven('It is part of a breakage, where a later pass shows only the fix.');

@@ -8,7 +8,7 @@ const CHANCE_OF_HIDING = 0.01;
 type Progress = { passesSince: number; passesNeeded: number; passesLeft: number };
 
 /** Only named passes count here: a green run may have skipped the test. */
-export function countPasses(executions: readonly Execution[]): number {
+function countPasses(executions: readonly Execution[]): number {
   return rateOf(executions.filter(({ outcome }) => outcome === 'passed')).executions;
 }
 

@@ -1,79 +1,66 @@
-import type { Proof } from '../model/judgement.js';
+import { DAY, type Instant } from '../model/time.js';
+import { authorOf } from '../model/witness.js';
 import { type Evidence, isOrdinary } from './evidence.js';
-import {
-  byTime,
-  countWitnesses,
-  type Execution,
-  failed,
-  groupBy,
-  onMergedCode,
-  onSameBase,
-  pullsOf,
-  showed,
-  type Tally,
-} from './execution.js';
+import { authorsOf, type Execution, failed, onMergedCode } from './execution.js';
 
-/** A test that ran in more PRs than this is taken to be merged. */
-const MAX_STACK = 5;
-/** This many other PRs or runs of merged code must lack a test before we believe that it is not merged. */
-const MIN_LACKING = 3;
+/** Merged code has no change under test to blame. Fewer failures of it may be bad commits. */
+const WITNESSES_ON_MERGED_CODE = 3;
+/** Many authors make the same few mistakes, so PRs need more. */
+const WITNESSES_ON_PULLS = 5;
+/** An author who is at fault has had time to push by then. */
+const TIME_TO_MEND = DAY;
 
-function repeatedOnSameCommit({ run }: Execution, proof: Proof | null | undefined): boolean {
-  return proof?.kind === 'merged' ? proof.after.base === run.base : proof?.kind === 'retest';
+/** The failures that bear on the flake as a flake, one list for each witness. No two share an author. */
+function witnessesOf(evidence: Evidence, counts: (failure: Execution) => boolean): Execution[][] {
+  const { stretches, occurrences } = evidence;
+  const retries = [...occurrences].flatMap(([failure, { proof }]) => (!failed(failure) && proof ? [[failure]] : []));
+  // A PR that breaks everything fails this test too.
+  const isVictim = (failure: Execution): boolean =>
+    Boolean(failure.amidCrowd) && !onMergedCode(failure) && !occurrences.get(failure)?.proof;
+  const candidates = [...stretches.map(({ failures }) => failures), ...retries]
+    .map((failures) => failures.filter((each) => isOrdinary(evidence, each) && !isVictim(each) && counts(each)))
+    .filter((failures) => failures.length > 0)
+    .map((failures) => ({
+      failures,
+      authors: failures.some(onMergedCode) ? [] : failures.flatMap(({ run }) => run.pulls.map(authorOf)),
+    }))
+    .sort((a, b) => a.authors.length - b.authors.length);
+  const taken = new Set<string>();
+  return candidates.flatMap(({ failures, authors }) => {
+    const isBatch = failures.some(({ run }) => run.type === 'batch');
+    const free = authors.filter((author) => !taken.has(author));
+    if (isBatch ? free.length < authors.length : authors.length > 0 && free.length === 0) return [];
+    for (const author of isBatch ? free : free.slice(0, 1)) taken.add(author);
+    return [failures];
+  });
 }
 
-/** Failures of merged code with no pass between them count once: they may be a bad commit that was soon reverted. */
-function countOnMergedCode(evidence: Evidence): number {
-  let count = 0;
-  for (const branch of groupBy(evidence.executions, ({ run }) => run.branch).values()) {
-    let inStreak = false;
-    for (const execution of branch) {
-      if (!failed(execution)) inStreak = false;
-      if (!showed(execution) || !onMergedCode(execution) || !isOrdinary(evidence, execution)) continue;
-      if (!inStreak || repeatedOnSameCommit(execution, evidence.occurrences.get(execution)?.proof)) count++;
-      inStreak = failed(execution);
-    }
-  }
-  return count;
-}
-
-/** How many failed or flaked runs share no PR. */
+/** What `min_failures` counts: failures of different authors or of merged code, of which a bad stretch is one. */
 export function countIndependent(evidence: Evidence): number {
-  const onPulls = [...evidence.occurrences.keys()]
-    .filter((failure) => !onMergedCode(failure) && isOrdinary(evidence, failure))
-    .sort((a, b) => a.run.pulls.length - b.run.pulls.length);
-  const taken = new Set<number>();
-  let count = 0;
-  for (const { run } of onPulls) {
-    if (run.pulls.some(({ number }) => taken.has(number))) continue;
-    for (const { number } of run.pulls) taken.add(number);
-    count++;
+  return witnessesOf(evidence, () => true).length;
+}
+
+/**
+ * Proves a flake that nobody retests, by how many unrelated changes it has struck. Authors mend their own mistakes
+ * with a push, so on PRs the failures that were left as they are must outnumber those that were mended.
+ */
+export function proveBySpread(evidence: Evidence, at: Instant): Evidence {
+  const { occurrences } = evidence;
+  const onMerged = witnessesOf(evidence, (failure) => failed(failure) && onMergedCode(failure));
+  const isLeft = (failure: Execution): boolean =>
+    failed(failure) &&
+    (onMergedCode(failure) || (failure.tests.length > 0 && failure.run.finishedAt <= at - TIME_TO_MEND));
+  const left = witnessesOf(evidence, isLeft);
+  const blamed = authorsOf([...occurrences].flatMap(([failure, { blamedOnPull }]) => (blamedOnPull ? failure : [])));
+  const isWide = left.length >= WITNESSES_ON_PULLS && left.length > blamed.size;
+  const witnesses = isWide ? left : onMerged.length >= WITNESSES_ON_MERGED_CODE ? onMerged : [];
+  // It is the weakest proof, and adds nothing beside a better one.
+  if (witnesses.length === 0 || [...occurrences.values()].some(({ proof }) => proof)) return evidence;
+  const proven = new Map(occurrences);
+  for (const failure of witnesses.flat()) {
+    const occurrence = occurrences.get(failure);
+    if (occurrence)
+      proven.set(failure, { ...occurrence, proof: { kind: 'spread', witnesses: witnesses.length }, missing: null });
   }
-  return count + countOnMergedCode(evidence);
-}
-
-/** Whether a few PRs run a test that the job's other runs go without, as a stack does before it merges. */
-function isStack(ran: readonly Execution[], absences: readonly Execution[]): boolean {
-  const carriers = pullsOf(ran);
-  const lacking = absences.filter(({ run }) => !run.pulls.some(({ number }) => carriers.has(number)));
-  const [firstLacking, lastLacking] = [lacking[0], lacking.at(-1)];
-  if (!firstLacking || !lastLacking || carriers.size > MAX_STACK || countWitnesses(lacking) < MIN_LACKING) return false;
-  const wasRemoved = ran.every((execution) => byTime(execution, firstLacking) < 0);
-  // Once it merges, every new PR runs it. One new PR could still be the next of a stack.
-  const stack = pullsOf(ran.filter((each) => byTime(each, lastLacking) < 0 || onSameBase(each, lastLacking)));
-  const hasMerged = carriers.size - stack.size >= (stack.size === 1 ? 1 : 2);
-  return !wasRemoved && !hasMerged;
-}
-
-/** The PR that brings the test, if it is not merged. */
-export function unmergedPull({ executions, absences }: Evidence, elsewhere: readonly Tally[]): number | null {
-  const ran = executions.filter(({ outcome }) => outcome !== 'presumed');
-  const carriers = pullsOf(ran);
-  const [first] = carriers;
-  const ranMoreWidely = elsewhere.some(
-    (tally) => tally.onMergedCode || tally.somePulls.some((pull) => !carriers.has(pull)),
-  );
-  if (first === undefined || ranMoreWidely || ran.some(onMergedCode)) return null;
-  const onlyWithFirst = ran.every(({ run }) => run.pulls.some(({ number }) => number === first));
-  return onlyWithFirst || isStack(ran, absences) ? first : null;
+  return { ...evidence, occurrences: proven };
 }

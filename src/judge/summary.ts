@@ -1,11 +1,12 @@
-import type { Breakage, Occurrence, Proof, Resolution } from '../model/judgement.js';
-import { count } from '../model/phrases.js';
+import type { Breakage, Judgement, Occurrence, Proof, Resolution } from '../model/judgement.js';
+import { count, day } from '../model/phrases.js';
 import type { Decision } from './verdict.js';
 
 const PROOFS: Record<Proof['kind'], string> = {
   retry: 'passed on a retry in the same run',
   retest: 'passed on a retest of the same commits',
   merged: 'came on merged code, between passes',
+  spread: 'struck unrelated changes',
 };
 
 function whyBroken({ length, since, jobs, unsupported }: Breakage): string {
@@ -21,6 +22,8 @@ export function whyResolved(resolution: Resolution): string {
       return `It was broken, and that has ended, with ${count(resolution.passesSince, 'pass')} and no proven failure since.`;
     case 'passes':
       return `It has had ${count(resolution.passesSince, 'pass')} since it last failed. At its old rate it would have shown within ${resolution.passesNeeded}, with 99% probability.`;
+    case 'retired':
+      return `The job that it broke no longer runs, and it has had ${count(resolution.passesSince, 'pass')} in others since.`;
     case 'quiet':
       return `It has not been seen for ${resolution.days} days, which does not prove a fix.`;
   }
@@ -42,6 +45,21 @@ function whySuspect(occurrences: readonly Occurrence[]): string {
   if (blamed === occurrences.length) return `${failed}, on commits that never passed: most likely their own fault.`;
   if (blamed > 0) return `${failed}, with no proof; in ${blamed} of them the PR was most likely at fault.`;
   return `${failed}, but nothing shows yet that the change under test is not to blame.`;
+}
+
+type Caveats = Pick<Judgement, 'unwatchedSince' | 'skippedSince'>;
+
+export function caveatKindOf({ unwatchedSince, skippedSince }: Caveats): 'unwatched' | 'skipped' | null {
+  if (unwatchedSince !== undefined) return 'unwatched';
+  return skippedSince === undefined ? null : 'skipped';
+}
+
+/** Why the verdict may be out of date, if it may. */
+export function caveatOf({ unwatchedSince, skippedSince }: Caveats): string | null {
+  if (unwatchedSince !== undefined) {
+    return `Its jobs are not watched: their runs since ${day(unwatchedSince)} have not all been read.`;
+  }
+  return skippedSince === undefined ? null : `The test is skipped, since ${day(skippedSince)}, which proves no fix.`;
 }
 
 export function summarize({ verdict, breakage, resolution }: Decision, occurrences: readonly Occurrence[]): string {

@@ -11,7 +11,7 @@ const MAX_SHARE_APART = 0.1;
 /** After this many shared occasions, one apart is forgiven. */
 const SHARED_TO_FORGIVE = 3;
 
-export type TestedRun = Pick<RunRef, 'id' | 'branch' | 'base' | 'pulls'>;
+export type TestedRun = Pick<RunRef, 'id' | 'branch' | 'base' | 'pulls'> & { isCrowded: boolean };
 
 /** A flake that has or deserves an issue. */
 export type Contender = {
@@ -57,6 +57,17 @@ function fit(a: Placed, b: Placed, runsOf: ReadonlyMap<string, TestedRun[]>): bo
 }
 
 /**
+ * An outage fells other tests each time, so its victims never fit each other. One that has failed only in a crowd shows
+ * no cause of its own, and follows a lead that mostly fails in crowds too, and failed with it at least half the time.
+ */
+function isVictimOf(victim: Placed, lead: Placed): boolean {
+  if (!victim.failedIn.every(({ isCrowded }) => isCrowded)) return false;
+  const isOutage = 2 * lead.failedIn.filter(({ isCrowded }) => isCrowded).length > lead.failedIn.length;
+  const common = [...victim.occasions.keys()].filter((occasion) => lead.occasions.has(occasion));
+  return isOutage && 2 * common.length >= victim.occasions.size && isCorroborated(victim.failedIn);
+}
+
+/**
  * Which flakes share another's issue, since they fail on the same code: each follower's lead, by id. `runs` are all
  * those of the occasions on which any failed. A flake is compared only with leads, so that an outage chains nothing.
  * The order never depends on rank, which changes daily.
@@ -70,7 +81,9 @@ export function assignLeads(contenders: readonly Contender[], runs: readonly Tes
   const leadOf = new Map<string, string>();
   for (const contender of ordered) {
     const placed = { ...contender, occasions: groupBy(contender.failedIn, occasionOf) };
-    const lead = contender.hasIssue ? undefined : leads.find((each) => fit(placed, each, runsOf));
+    const lead = contender.hasIssue
+      ? undefined
+      : (leads.find((each) => fit(placed, each, runsOf)) ?? leads.find((each) => isVictimOf(placed, each)));
     if (lead) leadOf.set(contender.id, lead.id);
     else leads.push(placed);
   }

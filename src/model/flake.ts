@@ -29,11 +29,14 @@ export type FlakeReport = {
   repo: string;
   kind: FlakeKind;
   judgement: Judgement;
-  /** The tests that its latest failures hit, most often hit first. Empty for a `job` flake. */
+  /** The tests that its latest failures hit, most often hit first, but none that only one author has run. Empty for a `job` flake. */
   tests: { name: string; suite: string | null; failures: number }[];
-  /** Its latest failures, newest first: one a run, the most telling of that run, and a bounded number. Never empty. */
+  /**
+   * The failures that may be quoted, newest first: the latest on merged code, and the first of each of the first
+   * authors, so that no later PR changes the words. Never empty.
+   */
   samples: StoredFailure[];
   upstream?: KnownUpstream | undefined;
-  /** Set when other flakes fail together with it and share its issue. `quoted` holds a failure of the first few. */
+  /** Set when other flakes fail together with it and share its issue. `quoted` holds one failure of each. */
   followers?: { tests: FlakeReport['tests']; quoted: StoredFailure[] };
 };

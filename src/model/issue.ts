@@ -126,6 +126,8 @@ export type Written = IssueText & {
   upstream?: string | undefined;
   /** The flakes that it lists as failing together with this one. */
   followers?: string[];
+  /** Whether it says that the test is skipped, or its jobs are not watched. */
+  caveat?: 'skipped' | 'unwatched' | null;
   /** The labels that we gave it, which are the only ones that we take off. */
   labels?: string[];
   /** An edit whose outcome we did not learn: what was `sent`, and the `body` of ours that it was made from. */

@@ -9,7 +9,9 @@ export type Verdict = (typeof VERDICTS)[number];
 export type Proof =
   | { kind: 'retry' }
   | { kind: 'retest'; pass: RunRef; sameBase: boolean }
-  | { kind: 'merged'; before: RunRef; after: RunRef };
+  | { kind: 'merged'; before: RunRef; after: RunRef }
+  /** It has struck this many unrelated changes. */
+  | { kind: 'spread'; witnesses: number };
 
 /** One run in which a flake showed, however many tests it failed there. */
 export type Occurrence = {
@@ -42,6 +44,9 @@ export type Breakage = {
 export type Resolution =
   | { kind: 'breakage-ended'; passesSince: number }
   | { kind: 'passes'; passesSince: number; passesNeeded: number }
+  /** The jobs that it broke no longer run. The passes are those of other jobs. */
+  | { kind: 'retired'; passesSince: number }
+  /** Only days on which its jobs were watched count. */
   | { kind: 'quiet'; days: number };
 
 /** A flake's verdict with its evidence. Plain JSON, stored on the flake. */
@@ -63,7 +68,7 @@ export type Judgement = {
   byDay: { day: string; failures: number; executions: number }[];
   /** Newest first and bounded; proven ones are the last to be dropped. */
   occurrences: Occurrence[];
-  /** Failed or flaked runs that share no PR and that nothing blames on their PR: what `min_failures` counts. */
+  /** Failed or flaked runs that share no author or bad stretch, and that nothing blames on their PR: what `min_failures` counts. */
   independentFailures: number;
   /** Set when the test has only ever run in this one PR, or in it and a few that seem to be stacked on it. */
   onlyInPull: number | null;
@@ -74,6 +79,8 @@ export type Judgement = {
   /** The latest one, going on or ended. */
   breakage: Breakage | null;
   resolution: Resolution | null;
+  /** Set for a job's error that gives nobody anything to go on, or that only one author's PRs have printed. */
+  unfit?: 'no-cause' | 'one-author';
   /** Set until it fails again after an upgrade that changed the rules. Meanwhile no issue is opened or closed for it. */
   awaitsFailure?: true;
   /** Set when its jobs have not been watched since then: they are retired, left out or unreadable. */

@@ -22,3 +22,9 @@ export function codeOf(run: { branch: string | null; base: string | null; pulls:
   if (run.base === null && run.pulls.length === 0) return null;
   return [run.branch, run.base, ...run.pulls.map(({ number, sha }) => `${number}:${sha}`).sort()].join(' ');
 }
+
+/** Of things that come newest first: merged code as it is, then PRs oldest first, so that no later PR goes ahead. */
+export function mostTrustedFirst<Item extends { run: Tested }>(items: readonly Item[]): Item[] {
+  const isMerged = ({ run }: Item): boolean => run.pulls.length === 0;
+  return [...items.filter(isMerged), ...items.filter((item) => !isMerged(item)).reverse()];
+}

@@ -1,13 +1,14 @@
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
+import { namesNoCause } from '../group/fingerprint.js';
 import { headline } from '../group/headline.js';
-import { horizonOf } from '../judge/execution.js';
-import { carryForward, judge, type Ruling } from '../judge/judge.js';
+import { horizonOf, jobsOf } from '../judge/execution.js';
+import { carryForward, holdAfterUpgrade, isSettled, judge, type Ruling } from '../judge/judge.js';
 import type { FlakeKind } from '../model/flake.js';
 import type { Judgement } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
-import { loadRunsOf, loadSpan } from '../store/flakes/executions.js';
+import { isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
 import { loadSamples, loadTests } from '../store/flakes/reports.js';
 import {
   latestFinish,
@@ -18,6 +19,7 @@ import {
   type StoredFlake,
 } from '../store/flakes/verdicts.js';
 import { findRepoId } from '../store/repos.js';
+import { loadWatches } from '../store/runs/watch.js';
 
 const PAGE = 100;
 
@@ -29,40 +31,51 @@ export type JudgedFlake = {
   judgement: Judgement;
 };
 
-async function titleOf(db: Db, flake: StoredFlake, at: Instant): Promise<string> {
-  const [test, ...others] = await loadTests(db, flake.id, at);
-  if (test && others.length === 0) return test.name;
-  const [sample] = await loadSamples(db, flake.id, at, 1);
-  return headline(sample?.message ?? '') || (test?.name ?? flake.title);
+type Times = { at: Instant; prunedBefore: Instant };
+type TitledRuling = Ruling & { title: string };
+
+/** For a flake whose failures were all pruned. */
+async function remember(
+  db: Db,
+  { repoId, title }: StoredFlake,
+  earlier: Judgement,
+  at: Instant,
+): Promise<TitledRuling> {
+  const jobs = [...new Set(earlier.occurrences.map(({ run }) => run.job))];
+  const isSkipped = earlier.skippedSince !== undefined && (await isStillSkipped(db, repoId, title, jobs));
+  const watches = await loadWatches(db, repoId, at, jobs);
+  return { judgement: carryForward(earlier, { watches, isSkipped }, at), watchedJobs: [], title };
 }
 
 /** Null when the flake has no failure by `at`. Failures before `prunedBefore` may be gone, and are remembered. */
-async function ruleOnRuns(
-  db: Db,
-  flake: StoredFlake,
-  { at, prunedBefore }: { at: Instant; prunedBefore: Instant },
-): Promise<(Ruling & { title: string }) | null> {
+async function ruleOnRuns(db: Db, flake: StoredFlake, { at, prunedBefore }: Times): Promise<TitledRuling | null> {
   const remembered = flake.judgement && flake.judgement.firstSeen < Math.min(prunedBefore, at) ? flake.judgement : null;
   const span = await loadSpan(db, flake.id, at);
-  if (!span) {
-    const judgement = remembered && carryForward(remembered, at);
-    return judgement && { judgement, watchedJobs: [], title: flake.title };
-  }
+  if (!span) return remembered && remembered.lastSeen < prunedBefore ? remember(db, flake, remembered, at) : null;
   const firstSeen = Math.min(span.firstSeen, remembered?.firstSeen ?? span.firstSeen);
-  const judgeFrom = async (from: Instant): Promise<Ruling> =>
-    judge({ ...(await loadRunsOf(db, flake, { from, at })), firstSeen, lastSeen: span.lastSeen }, at);
+  const [test, ...others] = flake.kind === 'job' ? [] : await loadTests(db, flake.id, at);
+  const [sample] = test && others.length === 0 ? [] : await loadSamples(db, flake.id, at, 1);
+  const jobError = sample?.name === null ? { namesNoCause: namesNoCause(sample.message) } : undefined;
+  const judgeFrom = async (from: Instant): Promise<Ruling> => {
+    const runs = await loadRunsOf(db, flake, { from, at });
+    const watches = await loadWatches(db, flake.repoId, at, jobsOf(runs.executions));
+    return judge({ ...runs, watches, jobError, firstSeen, lastSeen: span.lastSeen }, at);
+  };
 
   const horizon = horizonOf(span.lastSeen, at);
   const ruling = await judgeFrom(horizon);
   const { verdict, breakage } = ruling.judgement;
   const beganEarlier = verdict === 'broken' && breakage?.lastGood === null && span.firstSeen < horizon + DAY;
-  return { ...(beganEarlier ? await judgeFrom(0) : ruling), title: await titleOf(db, flake, at) };
+  const title = headline(sample?.message ?? '') || (test?.name ?? flake.title);
+  return { ...(beganEarlier ? await judgeFrom(0) : ruling), title };
 }
 
-const rule: typeof ruleOnRuns = async (db, flake, times) => {
+async function rule(db: Db, flake: StoredFlake, times: Times): Promise<TitledRuling | null> {
   const ruling = await ruleOnRuns(db, flake, times);
-  return ruling && { ...ruling, judgement: { ...ruling.judgement, externalIssue: flake.externalIssue ?? undefined } };
-};
+  if (!ruling) return null;
+  const judgement = holdAfterUpgrade(ruling.judgement, flake.upgradedAt);
+  return { ...ruling, judgement: { ...judgement, externalIssue: flake.externalIssue ?? undefined } };
+}
 
 const prunedBefore = ({ config, now }: Context): Instant => now() - config.retention_days * DAY;
 
@@ -111,7 +124,11 @@ export async function judgementsAt(context: Context, repo: string, at: Instant):
       context.signal?.throwIfAborted();
       const { id, kind, ruleIssue } = flake;
       const settled =
-        flake.dirty === 0 && flake.judgement && flake.judgement.judgedAt <= at && carryForward(flake.judgement, at);
+        flake.dirty === 0 &&
+        flake.judgement &&
+        flake.judgement.judgedAt <= at &&
+        isSettled(flake.judgement) &&
+        carryForward(flake.judgement, { watches: [], isSkipped: false }, at);
       const ruling = settled
         ? { judgement: settled, title: flake.title }
         : await rule(context.db, flake, { at, prunedBefore: prunedBefore(context) });

@@ -1,7 +1,7 @@
 import { type Check, checkFailures, checkPull, type Matched, renderCheck } from '../advice/check.js';
 import { findRepo, type RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
-import { fingerprintRun } from '../group/run.js';
+import { fingerprintOf } from '../group/run.js';
 import { InputError, NotFoundError } from '../model/errors.js';
 import { matchFailures } from '../store/flakes/placement.js';
 import { judgementsOf } from '../store/queries/pulls.js';
@@ -50,7 +50,7 @@ export async function checkOfFailures(
   const ids = await matchFailures(db, await idOfRead(context, repo), failures, repo.rules);
   const known = ids.filter((id) => id !== null);
   const [judgements, issues] = await Promise.all([judgementsOf(db, known), issuesOf(context, known)]);
-  const fingerprints = fingerprintRun(failures, { job: null, pulls: [], rules: repo.rules });
+  const fingerprints = failures.map((failure) => fingerprintOf(failure, { job: null, pulls: [], rules: repo.rules }));
   const matches = failures.map((failure, index): Matched => {
     const id = ids[index];
     const judgement = id && judgements.get(id);

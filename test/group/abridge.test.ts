@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { abridgeRepeats } from '../../src/group/abridge.js';
-import { fingerprintRun } from '../../src/group/run.js';
+import { fingerprintOf } from '../../src/group/run.js';
 import type { RunFailure } from '../../src/model/run.js';
 
 const DUMP = `\n    {\n${'        Field: "value",\n'.repeat(60)}    }`;
@@ -40,7 +40,9 @@ test('a message stays whole where a rule needs it', () => {
 test('no fingerprint ever changes', () => {
   const property = fc.property(fc.array(fc.constantFrom(...MESSAGES), { maxLength: 40, size: 'max' }), (messages) => {
     const failures = failuresWith(messages);
-    expect(fingerprintRun(abridgeRepeats(failures, scope), scope)).toEqual(fingerprintRun(failures, scope));
+    expect(abridgeRepeats(failures, scope).map((each) => fingerprintOf(each, scope))).toEqual(
+      failures.map((each) => fingerprintOf(each, scope)),
+    );
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
 });

@@ -285,7 +285,10 @@ describe('job failures', () => {
 
 describe('rules', () => {
   const failures = [
-    failure(CART, REFUSED, { job: 'pull-widget-e2e', pr: 7 }),
+    failure(CART, REFUSED, {
+      job: 'pull-widget-e2e',
+      run: { branch: null, base: null, pulls: [{ number: 7, sha: 'a' }] },
+    }),
     failure(SEARCH, REFUSED, { job: 'periodic-widget-arm' }),
     failure(LOGIN, count(0, 1), { job: 'periodic-widget-arm' }),
   ];

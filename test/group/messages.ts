@@ -30,8 +30,6 @@ export function failure(name: string | null, message: string, more: Partial<Loos
     location: null,
     repo: 'example-org/widget',
     job: null,
-    build: null,
-    pr: null,
     ...more,
   };
 }

@@ -20,7 +20,7 @@ test.each([
 test.each([
   ['a suspect', 'F1 F2', 'nothing shows yet'],
   ['a PR’s own bug', 'P F1*3 P1b', 'their own fault'],
-  ['a breakage that has ended', 'P F*4 P', 'has ended'],
+  ['a breakage that has ended', 'P F*4 P P', 'has ended'],
   ['a flake of one PR', 'P2 F1 P1 F1b P1b', 'only 1 of the 2'],
   ['a test that one PR brings', 'F1 P1', 'PR 1'],
   ['a test that no longer runs', 'F1 P1 F2 P2 +6d A3', 'not run for 6 days'],

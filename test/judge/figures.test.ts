@@ -41,7 +41,7 @@ describe('rates', () => {
     ['fifty reruns that pass', 'P9*50', 2, 112],
     ['fifty reruns with one failure', 'F9 P9*49', 3, 112],
     ['a PR’s own bug with the same error', 'F9*50', 2, 102],
-    ['a breakage that has ended', 'F*20 P', 2, 103],
+    ['a breakage that has ended', 'F*20 P P', 2, 104],
   ])('%s cannot dominate', (_, extra, failures, executions) => {
     expect(judged(`P*49 F P*49 F P P ${extra}`).rate).toMatchObject({ failures, executions });
   });
@@ -59,7 +59,7 @@ test.each([
   ['a commit that failed twice and then passed', 'P@a F@a F@a P@a', 2],
   ['a PR that fails every time', 'P*50 F1 P1 F2*4', 1],
   ['a mistake mended by a push, beside a doubtful proof', 'F1@a P1@b F2a@b P2b@b', 1],
-  ['a breakage', 'P F*6 P F1 P1', 1],
+  ['a breakage', 'P F*6 P P F1 P1', 1],
 ])('independent failures: %s', (_, text, count) => {
   expect(judged(text).independentFailures).toBe(count);
 });
@@ -98,7 +98,7 @@ describe('cost', () => {
       'F1 P1 F2 P2 +10d',
       'R1 R2',
       'F1 F2',
-      'P F*4 P',
+      'P F*4 P P',
     ];
     const ranks = worstFirst.map((text) => judged(text).rank);
     expect(ranks).toEqual([...new Set(ranks)].sort((a, b) => b - a));

@@ -2,6 +2,7 @@ import type { Execution, Outcome } from '../../src/judge/execution.js';
 import { showed } from '../../src/judge/execution.js';
 import { judge } from '../../src/judge/judge.js';
 import { DAY, MINUTE } from '../../src/model/time.js';
+import { authorOf } from '../../src/model/witness.js';
 
 export const START = Date.UTC(2026, 4, 1);
 
@@ -12,12 +13,15 @@ const OUTCOMES: Record<string, Outcome> = {
   G: 'presumed',
   S: 'spared',
   A: 'absent',
+  K: 'skipped',
+  U: 'unread',
+  W: 'flaked',
 };
-const WORD = /^([FRPGSA])([\d+]+)?([a-z])?(?:@(\w+))?(?::([\w-]+))?(?:\/([\w.-]+))?(?:\*(\d+))?$/;
+const WORD = /^([FRPGSAKUW])([\d+]+)?([a-z])?(?:~(\w+))?(?:@(\w+))?(?::([\w-]+))?(?:\/([\w.-]+))?(?:\*(\d+))?$/;
 
 /**
  * Runs, oldest first, ten minutes apart. A word is an outcome (Failed, Retried, Passed, Green with no names, Spared,
- * Absent), then optionally a PR and a letter for its head (`1+2` is a batch), `@base`, `:job`, `/branch` and `*times`.
+ * Absent, sKipped, Unread, Warning), then optionally a PR and a letter for its head (`1+2` is a batch), `~author`, `@base`, `:job`, `/branch` and `*times`.
  * Without a PR it is merged code, by default on a commit of its own. `+3d` lets days pass.
  */
 export function story(text: string) {
@@ -28,14 +32,20 @@ export function story(text: string) {
       now += Number.parseFloat(word) * DAY;
       continue;
     }
-    const [, letter, numbers, head = 'a', base, job = 'e2e', branch = 'main', times = '1'] = WORD.exec(word) ?? [];
+    const [, letter, numbers, head = 'a', author, base, job = 'e2e', branch = 'main', times = '1'] =
+      WORD.exec(word) ?? [];
     if (!letter) throw new Error(`cannot read ${word}`);
-    const pulls = (numbers?.split('+') ?? []).map((number) => ({ number: Number(number), sha: `${number}${head}` }));
+    const pulls = (numbers?.split('+') ?? []).map((number) => ({
+      number: Number(number),
+      sha: `${number}${head}`,
+      author,
+    }));
     for (let turn = 0; turn < Number(times); turn++) {
       const id = executions.length + 1;
       executions.push({
         outcome: OUTCOMES[letter],
-        tests: 'FRP'.includes(letter) ? [1] : [],
+        tests: 'FRPW'.includes(letter) ? [1] : [],
+        isWarning: letter === 'W',
         run: {
           id,
           job,
@@ -64,15 +74,29 @@ export function story(text: string) {
       weight: 1,
       lastAt: run.startedAt,
       onMergedCode: run.pulls.length === 0,
-      somePulls: run.pulls.map(({ number }) => number),
+      someAuthors: run.pulls.map(authorOf),
     }));
   return {
     executions: executions.filter(({ run }) => affected.has(run.job)),
     elsewhere: { failures: [], passes },
+    watches: watchesOf(executions, now),
     firstSeen: Math.min(...seen),
     lastSeen: Math.max(...seen),
     now,
   };
+}
+
+/** Every job has been watched all along. */
+export function watchesOf(executions: Execution[], until: number) {
+  const lastRuns = new Map(executions.map(({ run }) => [run.job, run.startedAt]));
+  return [...lastRuns].map(([job, lastRunAt]) => ({
+    source: 'prow',
+    job,
+    configured: true,
+    since: 0,
+    until,
+    lastRunAt,
+  }));
 }
 
 export function ruling(text: string) {

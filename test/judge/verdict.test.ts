@@ -65,15 +65,21 @@ describe('breakages', () => {
     ['an earlier breakage explains nothing', 'P F*20 P P F*4', 'broken'],
     ['the fix passes before it merges', 'P F1 F2 F3 F4 P9 P9', 'broken'],
     ['skipping the test ends nothing', 'P F*4 A G A*50', 'broken'],
-    ['a pass of merged code ends it', 'P F*4 P', 'resolved'],
+    ['two passes of merged code end it', 'P F*4 P P', 'resolved'],
+    ['one may be luck', 'P F*4 P', 'broken'],
+    ['and is, when it fails again', 'P F*4 P F P F', 'broken'],
+    ['a failure on a base from before the fix says nothing against it', 'P F*3 F@x P@y F1@x P@z', 'resolved'],
+    ['late passes on a base older than its newest failure end nothing', 'P F@a F@b F@c F@d P1@b P2@c', 'broken'],
+    ['nor do passes of a job that it hardly touched', 'P F F1:b F F F P1@new:b P2@new:b P3@new:b', 'broken'],
+    ['one author’s PRs are one witness', 'P9 F1~eve F2~eve F3~eve F4~eve F5~ann', 'suspect'],
     ['passes of two PRs end it', 'P F*4 P8 P9', 'resolved'],
-    ['a job that has not run since does not prolong it', 'P F F1:b F F F P1@new:b', 'resolved'],
+    ['such a job does not prolong it either', 'P F F1:b F F F P P', 'resolved'],
     ['retests after the fix prove nothing', 'P9@a F1@b F2@b F3@b F1@b P1@c P2@c P3@c', 'resolved'],
     ['nor do they after the fix’s own pass', 'P*20 F1@b P9@b F2@b F3@b F4@b F5@b P9@b F6@b P1@c P6@c', 'resolved'],
     ['a failure with no proof does not revive it', 'P F*4 P P F1', 'resolved'],
     ['a proven one does', 'P F*4 P P F1 P1', 'flaky'],
-    ['a flake of its own outlasts it', 'F1 P1 P*30 F2 P2 P*30 F*5 P', 'flaky'],
-    ['so does a flake on another branch', 'F1/old P1/old P*30 F*5 P', 'flaky'],
+    ['a flake of its own outlasts it', 'F1 P1 P*30 F2 P2 P*30 F*5 P P', 'flaky'],
+    ['so does a flake on another branch', 'F1/old P1/old P*30 F*5 P P', 'flaky'],
   ])('%s', (_, text, verdict) => {
     expect(judged(text).verdict).toBe(verdict);
   });
@@ -92,6 +98,35 @@ describe('breakages', () => {
     const { breakage, summary } = judged('P F:arm P F:arm P F:arm P F:arm');
     expect(breakage).toMatchObject({ jobs: ['arm'], lastGood: null, unsupported: true });
     expect(summary).toBe('It failed all 4 runs on one job, and has never passed there.');
+  });
+});
+
+describe('witnesses', () => {
+  test.each([
+    ['two authors’ retests', 'F1~ann P1~ann F2~bob P2~bob', 'flaky', 2],
+    ['one author’s retests', 'F1~eve P1~eve F2~eve P2~eve', 'flaky', 1],
+    ['one author’s retries', 'R1~eve R2~eve', 'flaky', 1],
+    ['two PRs on a bad base that pass after its revert', 'P9@a F1@b F2@b P1@c P2@c', 'suspect', 1],
+    ['though the revert passed on it', 'P9@a F1@b F2@b P8@b P1@c P2@c', 'suspect', 1],
+    ['on two bad bases in a row', 'P9@a F1@b F2@c P1@d P2@d', 'suspect', 1],
+    ['a periodic and a PR on its base', 'P@a F@b F1@b P@c P1@c', 'suspect', 1],
+    ['two PRs on a base that has passed', 'P9@b F1@b F2@b P1@c P2@c', 'flaky', 2],
+    ['two PRs with a pass between their bases', 'F1@a P1@b F2@c P2@d', 'flaky', 2],
+    ['three periodics over two branches', 'F P +1d F +1d F/old', 'flaky', 3],
+    ['or on jobs that seldom run', 'F:a +4d F:b +4d F/old', 'flaky', 3],
+    ['but not at one time', 'F:a F:b F/old', 'suspect', 2],
+    ['five PRs that nobody retested', 'F1 P11 F2 P12 F3 P13 F4 P14 F5 P15 +1d', 'flaky', 5],
+    ['before their authors have had time to push', 'F1 P11 F2 P12 F3 P13 F4 P14 F5 P15', 'suspect', 5],
+    ['five that a push mended', 'F1 P1b F2 P2b F3 P3b F4 P4b F5 P5b +1d', 'suspect', 0],
+    ['a monitor that only ever warns', 'W P W1 P W2 W', 'suspect', 0],
+    ['one that has also turned a run red', 'W P F P W1', 'flaky', 3],
+  ])('%s', (_, text, verdict, independentFailures) => {
+    expect(judged(text)).toMatchObject({ verdict, independentFailures });
+  });
+
+  test('a test that has run in one author’s PRs alone is not merged', () => {
+    expect(judged('R1~eve R2~eve P3~eve').onlyInPull).toBe(1);
+    expect(judged('R1~eve P3~ann').onlyInPull).toBeNull();
   });
 });
 

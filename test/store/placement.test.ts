@@ -59,7 +59,11 @@ describe('placing', () => {
       const given = await withRepoLock(database.db, repoId, async (tx) => {
         const ids = [];
         for (const each of all) {
-          const [placed] = await placeFailures(tx, { repoId, job: 'e2e', pulls: [], rules: [] }, [each]);
+          const [placed] = await placeFailures(
+            tx,
+            { repoId, job: 'e2e', pulls: [], branch: null, base: null, rules: [] },
+            [each],
+          );
           await tx
             .insert(failures)
             .values({ ...placed, runId: run.id, repoId, status: 'failed', startedAt: 0, message: '' });
@@ -94,7 +98,11 @@ describe('placing', () => {
     const queriesFor = (all) =>
       locked(async (tx) => {
         const execute = vi.spyOn(tx, 'execute');
-        const placed = await placeFailures(tx, { repoId, job: 'unit', pulls: [], rules: [] }, all);
+        const placed = await placeFailures(
+          tx,
+          { repoId, job: 'unit', pulls: [], branch: null, base: null, rules: [] },
+          all,
+        );
         expect(new Set(placed.map(({ flakeId }) => flakeId)).size).toBe(all.length);
         return execute.mock.calls.length;
       });
@@ -205,7 +213,7 @@ describe('regrouping', () => {
     const before = await storedFlakes();
     await clearDirty();
     expect(await regroupWith()).toBe(false);
-    expect(await regroup(contextWith(), testConfig().repos[0])).toEqual({ failures: 14, flakes: 3, changed: 0 });
+    expect(await regroup(contextWith(), testConfig().repos[0])).toEqual({ failures: 14, flakes: 14, changed: 0 });
     expect(await storedFlakes()).toEqual(before);
     expect(await dirtyFlakes()).toEqual([]);
   });

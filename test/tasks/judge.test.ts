@@ -11,7 +11,7 @@ import { judgeDirty, judgementsAt, markStale } from '../../src/tasks/judge.js';
 import { REPO, testConfig, testContext, useDatabase } from '../support/context.js';
 import { emptyDatabase } from '../support/database.js';
 import type { RunDescription } from '../support/prow-runs.js';
-import { seedRuns } from '../support/seed.js';
+import { seedRuns, watchJobs } from '../support/seed.js';
 
 const database = useDatabase();
 const START = Math.floor(Date.now() / HOUR) * HOUR - 3 * DAY;
@@ -147,7 +147,7 @@ test('of a flake on too many jobs, those that failed last are followed and the r
   const jobs = ['pull-widget-a', 'pull-widget-b', 'pull-widget-c'];
   await seed(jobs.flatMap((job, index) => [fails({ job, pr: index + 1 }), passes({ job, pr: index + 1 })]));
   const [flake] = await stored();
-  const seen = { firstSeen: START, lastSeen: START + 4 * HOUR };
+  const seen = { watches: [], firstSeen: START, lastSeen: START + 4 * HOUR };
   const loaded = await loadRunsOf(database.db, flake, { from: START, at: NOW }, 4);
   expect(new Set(loaded.executions.map(({ run }) => run.job))).toEqual(new Set(jobs.slice(1)));
   expect(judge({ ...loaded, ...seen }, NOW).judgement).toMatchObject({
@@ -213,6 +213,7 @@ describe('stored verdicts', () => {
     await seed([fails({ pr: 1 }), passes({ pr: 1 })]);
     await judgeDirty(contextAt(), REPO);
     const later = contextAt(NOW + 100 * DAY);
+    await watchJobs(later, START, later.now());
     await database.db.delete(runs).where(lt(runs.startedAt, NOW));
     await markStale(later, REPO);
     await judgeDirty(later, REPO);

@@ -76,7 +76,7 @@ export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake
 }
 
 function presentProof(site: Site, view: Proof): z.output<typeof proof> {
-  if (view.kind === 'retry') return view;
+  if (view.kind === 'retry' || view.kind === 'spread') return view;
   if (view.kind === 'retest') return { ...view, pass: presentRunRef(site, view.pass) };
   return { ...view, before: presentRunRef(site, view.before), after: presentRunRef(site, view.after) };
 }

@@ -42,9 +42,10 @@ export function testedCode({ pulls, branch, base }: RunRef, { repo }: TextOption
   return words(pulls.length > 1 && 'A batch of', listOf(links, 3), target && `on ${target}`);
 }
 
-/** The line at the run's base: the merge with a PR's head existed only in the pod. */
-export function sourceLink(location: string, { base }: RunRef, { repo }: TextOptions): string {
-  const url = isCommit(base) ? sourceUrl(repo.repo, base, location) : null;
+/** A PR can move a line, so there the link is to its head. A batch's merge existed only in the pod. */
+export function sourceLink(location: string, { base, pulls }: RunRef, { repo }: TextOptions): string {
+  const commit = pulls.length > 1 ? null : (pulls[0]?.sha ?? base);
+  const url = isCommit(commit) ? sourceUrl(repo.repo, commit, location) : null;
   return url ? link(code(location.slice(location.lastIndexOf('/') + 1)), url) : code(location);
 }
 

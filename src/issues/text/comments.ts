@@ -72,6 +72,8 @@ function describeResolution({ resolution, lastSeen }: Judgement): string {
   switch (resolution?.kind) {
     case 'breakage-ended':
       return `the breakage has ended. It has passed ${count(resolution.passesSince, 'time')} since.`;
+    case 'retired':
+      return `the job that it broke no longer runs. It has passed ${count(resolution.passesSince, 'time')} in other jobs since.`;
     case 'passes':
       return words(
         `it has passed ${count(resolution.passesSince, 'time')} ${since}.`,

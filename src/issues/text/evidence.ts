@@ -1,3 +1,4 @@
+import { caveatOf } from '../../judge/summary.js';
 import type { Breakage, Judgement } from '../../model/judgement.js';
 import {
   clauses,
@@ -106,6 +107,8 @@ function whyBlameless({ run, proof, inBreakage }: CitedRun, options: TextOptions
       const passed = `${runLink(proof.pass, options, 'passed')} ${whenBeside(proof.pass.startedAt, run.startedAt)}`;
       return proof.sameBase ? `The same commit ${passed}` : `The same PR head ${passed}, on another base`;
     }
+    case 'spread':
+      return `One of ${proof.witnesses} unrelated changes that it struck`;
     case 'merged':
       return `Merged code; passed ${runLink(proof.before, options, 'before')} and ${runLink(proof.after, options, 'after')}`;
     default:
@@ -141,7 +144,9 @@ export function runTable(occurrences: CitedRun[], options: TextOptions): string 
 /** How often it fails, where, at what cost, and the runs that show it. */
 export function describeEvidence(story: Story, options: TextOptions): string {
   const { judgement, breakage } = story;
+  const caveat = caveatOf(judgement);
   return paragraphs(
+    caveat && `**${caveat}**`,
     lines(
       breakage && describeBreakage(breakage, options),
       words(!breakage && describeRate(story), describeCost(judgement)),

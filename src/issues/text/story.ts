@@ -1,6 +1,7 @@
 import type { FlakeReport, StoredFailure } from '../../model/flake.js';
 import type { Breakage, Occurrence } from '../../model/judgement.js';
 import { isSuiteNode } from '../../model/test.js';
+import { mostTrustedFirst } from '../../model/witness.js';
 
 /** `shared`: one cause that fails many tests, none of which is to blame. */
 export type Subject = 'spec' | 'go-test' | 'test' | 'suite-node' | 'shared' | 'job';
@@ -22,15 +23,15 @@ const MAX_NAMED_TESTS = 2;
 /** Whether the evidence shows that the change under test did not cause it. */
 export const isBlameless = ({ proof, inBreakage }: CitedRun): boolean => proof !== null || inBreakage;
 
-/** The newest of the most telling: a PR's own mistake can fail a test in the same way. */
+/** The most trusted of the most telling. */
 function chooseSample({ samples, tests, judgement }: FlakeReport): StoredFailure {
-  const blameless = new Set(judgement.occurrences.filter(isBlameless).map(({ run }) => run.id));
-  const worth = ({ name, message, run, details }: StoredFailure): number =>
-    (tests.length <= MAX_NAMED_TESTS && name === tests[0]?.name ? 8 : 0) +
-    (message.trim() ? 4 : 0) +
-    (blameless.has(run.id) ? 2 : 0) +
-    (details ? 1 : 0);
-  return samples.reduce((best, sample) => (worth(sample) > worth(best) ? sample : best));
+  const blamed = new Set(judgement.occurrences.flatMap(({ run, blamedOnPull }) => (blamedOnPull ? run.id : [])));
+  const worth = ({ name, message, run }: StoredFailure): number =>
+    (message.trim() ? 8 : 0) +
+    (run.pulls.length === 0 ? 4 : 0) +
+    (tests.some((test, index) => test.name === name && (index === 0 || tests.length > MAX_NAMED_TESTS)) ? 2 : 0) +
+    (blamed.has(run.id) ? 0 : 1);
+  return mostTrustedFirst(samples).reduce((best, sample) => (worth(sample) > worth(best) ? sample : best));
 }
 
 function subjectOf({ tests }: FlakeReport, { name, details }: StoredFailure): Subject {

@@ -2,6 +2,7 @@ import type { StoredFailure } from '../../model/flake.js';
 import { bullets, clauses, count, lines, listOf, paragraphs, words } from '../../model/phrases.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { MAX_JOB_LENGTH, sourceLink } from './citations.js';
+import { describeFollowers } from './followers.js';
 import { code } from './inert.js';
 import type { TextOptions } from './options.js';
 import { failingJobs, type Story } from './story.js';
@@ -83,6 +84,9 @@ function describeJobs(story: Story): string {
 
 /** What fails, and where. */
 export function describeSubject(story: Story, options: TextOptions): string {
-  if (story.subject === 'job') return describeJobs(story);
-  return story.subject === 'shared' ? describeSharedCause(story, options) : describeTest(story, options);
+  const describe = story.subject === 'shared' ? describeSharedCause : describeTest;
+  return paragraphs(
+    story.subject === 'job' ? describeJobs(story) : describe(story, options),
+    describeFollowers(story, options),
+  );
 }

@@ -1,8 +1,8 @@
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
-import { compareText, type Runs, type Tally, WINDOW_DAYS } from '../../judge/execution.js';
+import { compareText, isCrowd, type Runs, type Tally, WINDOW_DAYS } from '../../judge/execution.js';
 import { type Observation, observe, type Subject } from '../../judge/observe.js';
 import { MAX_RUNS_A_PULL } from '../../judge/rates.js';
-import type { FailureStatus } from '../../model/results.js';
+import type { Counts, FailureStatus } from '../../model/results.js';
 import type { RunRef } from '../../model/run.js';
 import { isSuiteNode } from '../../model/test.js';
 import { DAY, type Instant } from '../../model/time.js';
@@ -17,8 +17,10 @@ const MAX_FOLLOWED_TESTS = 32;
 const MAX_FOLLOWED_RUNS = 10_000;
 
 type Flake = { id: string; repoId: number };
-type Lead = { runId: number; testId: number | null; status: FailureStatus; job: string };
-type RunRow = RunRef & Pick<Observation, 'succeeded' | 'hasFailedTests' | 'mayLackPasses'> & { setId: number | null };
+type Lead = { runId: number; testId: number | null; status: FailureStatus; job: string; isWarning: boolean };
+type RunRow = RunRef &
+  Pick<Observation, 'succeeded' | 'mayLackPasses' | 'isPartial'> &
+  Counts & { setId: number | null; skippedSetId: number | null };
 
 /** Runs that started from `from` on, and had finished by `at`. */
 type Period = { from: Instant; at: Instant };
@@ -49,8 +51,9 @@ export async function loadSpan(
 /** The first failure of each run, in the order of its report, preferring one that no retry saved. Newest first. */
 async function loadLeads(db: Db, flakeId: string, { from, at }: Period): Promise<Lead[]> {
   const { runId, testId, status, startedAt } = failures;
+  const isWarning = sql<boolean>`coalesce(${failures.details} ? 'warning', false)`;
   const leads = await db
-    .selectDistinctOn([runId], { runId, testId, status, startedAt, job: runs.job, build: runs.build })
+    .selectDistinctOn([runId], { runId, testId, status, startedAt, isWarning, job: runs.job, build: runs.build })
     .from(failures)
     .innerJoin(runs, eq(runs.id, runId))
     .where(and(eq(failures.flakeId, flakeId), gte(startedAt, from), lte(runs.finishedAt, at)))
@@ -78,7 +81,9 @@ function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
     db,
     sql`select r.id::float8 as id, r.source, r.job, r.build, r.bucket, r.path, r.type, r.branch, r.base, r.pulls,
           ${millis(sql`r.started_at`)} as "startedAt", ${millis(sql`r.finished_at`)} as "finishedAt",
-          r.set_id as "setId", r.result = 'success' as succeeded, ${counted('failed')} > 0 as "hasFailedTests",
+          r.set_id as "setId", r.result = 'success' as succeeded, r.skipped_set_id as "skippedSetId",
+          ${counted('passed')} as passed, ${counted('failed')} as failed, ${counted('flaked')} as flaked,
+          ${counted('skipped')} as skipped, r.incomplete or r.unsampled as "isPartial",
           r.unnamed_passes > 0 as "mayLackPasses"
         from runs r where ${where}`,
   );
@@ -89,9 +94,10 @@ function tallyPasses(db: Db, where: SQL): Promise<Tally[]> {
     db,
     sql`select job, branch, count(*)::int as passes, ${millis(sql`max(started_at)`)} as "lastAt",
           sum(case when pr is null or of_pull <= ${MAX_RUNS_A_PULL} then 1 else ${MAX_RUNS_A_PULL}::numeric / of_pull end)::float8 as weight,
-          bool_or(heads is null) as "onMergedCode", array_remove(array[min(pr), max(pr)], null) as "somePulls"
+          bool_or(heads is null) as "onMergedCode", array_remove(array[min(author), max(author)], null) as "someAuthors"
         from (
           select r.job collate "C", r.branch collate "C", r.pr, r.heads, r.started_at,
+            case when r.pr is not null then coalesce(r.pulls->0->>'author', '#' || r.pr) end collate "C" as author,
             count(*) over (partition by r.pr, r.job collate "C") as of_pull
           from runs r where ${where}
         ) passing
@@ -133,7 +139,11 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
     const seen: Observation = {
       run: { id, source, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt },
       succeeded: row.succeeded,
-      hasFailedTests: row.hasFailedTests,
+      hasFailedTests: row.failed > 0,
+      isCrowded: isCrowd(row.failed, row.passed),
+      isPartial: row.isPartial,
+      size: { executed: row.passed + row.failed + row.flaked, skipped: row.skipped },
+      skipped: (row.skippedSetId !== null && sets.get(row.skippedSetId)) || [],
       mayLackPasses: row.mayLackPasses,
       lead: leadOf.get(id) ?? null,
       executed: (setId !== null && sets.get(setId)) || [],
@@ -145,4 +155,17 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
     executions: executions.filter(({ run }) => jobs.has(run.job)),
     elsewhere: { failures: executions.filter(({ run }) => !jobs.has(run.job)), passes },
   };
+}
+
+/** Whether the latest run of one of these jobs skipped a test of this name. */
+export async function isStillSkipped(db: Db, repoId: number, name: string, jobs: string[]): Promise<boolean> {
+  const rows = await queryRows(
+    db,
+    sql`select from unnest(${texts(jobs)}) wanted(job), lateral (
+          select skipped_set_id from runs r where r.job = wanted.job and r.repo_id = ${repoId} and r.result = 'success'
+          order by r.started_at desc limit 1) latest
+        join test_sets s on s.id = latest.skipped_set_id
+        join tests t on t.repo_id = ${repoId} and md5(t.name) = md5(${name}) and s.test_ids @> array[t.id]`,
+  );
+  return rows.length > 0;
 }

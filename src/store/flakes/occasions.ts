@@ -1,5 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
+import { isCrowd } from '../../judge/execution.js';
 import type { Contender, TestedRun } from '../../judge/together.js';
+import type { Counts } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { bigints, integers, timestamp } from '../sql.js';
@@ -9,7 +11,8 @@ import { rowsOf } from './merges.js';
 const MAX_TESTS = 32;
 
 type Shown = { id: string; runs: number[]; tests: number[]; jobs: string[] };
-type Run = TestedRun & { job: string; setId: number | null; reachedTests: boolean };
+type Run = Omit<TestedRun, 'isCrowded'> &
+  Pick<Counts, 'failed' | 'passed'> & { job: string; setId: number | null; succeeded: boolean };
 type Sightings = Pick<Contender, 'failedIn' | 'passedIn'>;
 
 function loadShown(db: Db, flakes: readonly { id: string; from: Instant }[], at: Instant): Promise<Shown[]> {
@@ -39,7 +42,7 @@ function loadOccasions(db: Db, repoId: number, runIds: number[], from: Instant, 
             where r.repo_id = ${repoId} and r.started_at >= ${timestamp(from)} and r.pr is null
               and r.base in (select base from failing where pr is null))
         select r.id::float8 as id, r.job, r.branch, r.base, r.pulls, r.set_id as "setId",
-          r.result = 'success' or (r.counts->>'failed')::int > 0 as "reachedTests"
+          r.result = 'success' as succeeded, (r.counts->>'failed')::int as failed, (r.counts->>'passed')::int as passed
         from siblings join runs r using (id)
         where r.result in ('success', 'failure', 'error') and r.finished_at <= ${timestamp(at)}`,
   );
@@ -59,7 +62,8 @@ export async function loadSightings(
 ): Promise<{ byFlake: Map<string, Sightings>; runs: TestedRun[] }> {
   const shown = await loadShown(db, flakes, at);
   const from = flakes.reduce((earliest, flake) => Math.min(earliest, flake.from), at);
-  const runs = await loadOccasions(db, repoId, [...new Set(shown.flatMap((flake) => flake.runs))], from, at);
+  const rows = await loadOccasions(db, repoId, [...new Set(shown.flatMap((flake) => flake.runs))], from, at);
+  const runs = rows.map((run) => ({ ...run, isCrowded: isCrowd(run.failed, run.passed) }));
   const runById = new Map(runs.map((run) => [run.id, run]));
   const tests = integers(new Set(shown.flatMap((flake) => flake.tests)));
   const setsWith = await idsByTest(
@@ -78,7 +82,7 @@ export async function loadSightings(
     const passedIn = ({ id }: TestedRun): boolean => {
       const run = runById.get(id);
       if (!run || failing.has(id)) return false;
-      if (flake.jobs.includes(run.job)) return run.reachedTests;
+      if (flake.jobs.includes(run.job)) return run.succeeded || run.failed > 0;
       return flake.tests.some((test) => setsWith.get(test)?.has(run.setId ?? 0) && !runsFailing.get(test)?.has(id));
     };
     return { failedIn: flake.runs.flatMap((id) => runById.get(id) ?? []), passedIn };

@@ -3,11 +3,13 @@ import { digest, flakeIdFor } from '../../group/digest.js';
 import type { Fingerprint } from '../../group/fingerprint.js';
 import { type Claim, lineageOf, settleClaims, survivorIn } from '../../group/lineage.js';
 import { keysOf, partition } from '../../group/partition.js';
+import type { Sighted } from '../../group/sightings.js';
 import { type Db, queryRows } from '../db.js';
 import { applyMerges, listOf, loadMerges, rowsOf } from './merges.js';
 
-export type Member = {
-  fingerprint: Fingerprint;
+export type Member = Sighted & {
+  /** It has been seen in a new place since its row was written. */
+  isChanged?: boolean;
   /** The flake that its stored row names. Null if it has no row yet. */
   home: string | null;
   /** The flakes that had it or its failures until now, each with how much that counts. */
@@ -68,15 +70,17 @@ async function writeGroups(
   const moved = groups.flatMap(({ flakeId, hashes }) =>
     hashes.flatMap((hash) => {
       const member = members.get(hash);
-      if (!member || member.home === flakeId) return [];
-      return { hash, flake_id: flakeId, content: member.fingerprint, ...keyDigests(member.fingerprint) };
+      if (!member || (member.home === flakeId && !member.isChanged)) return [];
+      const { fingerprint, soleAuthor, commits } = member;
+      return { hash, flake_id: flakeId, content: fingerprint, author: soleAuthor, commits, ...keyDigests(fingerprint) };
     }),
   );
   await tx.execute(sql`
-    insert into fingerprints (repo_id, hash, test_key, cause_key, content, flake_id)
-    select ${repoId}::int, hash, test_key, cause_key, content, flake_id
-    from ${rowsOf(moved, sql`hash text, test_key text, cause_key text, content jsonb, flake_id text`)}
-    on conflict (repo_id, hash) do update set flake_id = excluded.flake_id`);
+    insert into fingerprints (repo_id, hash, test_key, cause_key, content, flake_id, sole_author, commits)
+    select ${repoId}::int, hash, test_key, cause_key, content, flake_id, author, commits
+    from ${rowsOf(moved, sql`hash text, test_key text, cause_key text, content jsonb, flake_id text, author text, commits jsonb`)}
+    on conflict (repo_id, hash) do update
+      set flake_id = excluded.flake_id, sole_author = excluded.sole_author, commits = excluded.commits`);
 }
 
 /** Records that revived flakes stand alone again and that absorbed ones lead to their heirs. */
@@ -109,7 +113,7 @@ export async function storeGroups(
   repo: { id: number; name: string },
   members: ReadonlyMap<string, Member>,
 ): Promise<Map<string, string>> {
-  const parts = partition(new Map([...members].map(([hash, { fingerprint }]) => [hash, fingerprint])));
+  const parts = partition(members);
   const ownIds = parts.map((hashes) => hashes.map((hash) => flakeIdFor(repo.name, hash)));
   const held = parts.flatMap((hashes, group) => claimsOn(group, hashes, members));
   const known = await describeFlakes(tx, [...ownIds.flat(), ...held.map(({ flakeId }) => flakeId)]);
@@ -123,7 +127,9 @@ export async function storeGroups(
       .map((flakeId) => ({ group, flakeId, weight: 0 })),
   );
   const bonus = (id: string): number => (previous.has(id) ? IS_MERGED : known.get(id)?.has_issue ? HAS_ISSUE : 0);
-  const claims = held.map((claim) => ({ ...claim, weight: claim.weight + bonus(claim.flakeId) }));
+  // Between equal claims, a flake goes on as the group that it started from.
+  const tieBreak = ({ group, flakeId }: Claim): number => (ownIds[group]?.includes(flakeId) ? 1e-4 : 0);
+  const claims = held.map((claim) => ({ ...claim, weight: claim.weight + bonus(claim.flakeId) + tieBreak(claim) }));
   const { heirs, absorbed } = settleClaims([...claims, ...dormant], previous);
   const groups = parts.map((hashes, group): Group => {
     const heir = heirs.get(group);

@@ -2,7 +2,9 @@ import { sql } from 'drizzle-orm';
 import { digest, hashOf } from '../../group/digest.js';
 import { FINGERPRINT_VERSION, type Fingerprint } from '../../group/fingerprint.js';
 import { partition } from '../../group/partition.js';
-import { describeRule, fingerprintRun, type RunFailure, type RunScope } from '../../group/run.js';
+import { describeRule, fingerprintOf, type RunScope } from '../../group/run.js';
+import { combine, type Sighted, sight, type TestedCode } from '../../group/sightings.js';
+import type { FailureInput } from '../../model/flake.js';
 import type { Rule } from '../../model/rule.js';
 import { type Db, queryRows } from '../db.js';
 import { listOf } from './merges.js';
@@ -14,7 +16,13 @@ export type Placement = { flakeId: string | null; fingerprint: string };
 /** Stands for the fingerprint of a failure that a rule ignores. */
 export const IGNORED = 'ignored';
 
-type Stored = ReturnType<typeof keyDigests> & { hash: string; content: Fingerprint; home: string; survivor: string };
+export type Stored = ReturnType<typeof keyDigests> & Sighted & { hash: string; home: string; survivor: string };
+
+/** Selects `Stored` rows. */
+export const STORED = sql`
+  select hash, test_key, cause_key, content as fingerprint, sole_author as "soleAuthor", commits, flake_id as home,
+    coalesce(flakes.merged_into, flakes.id) as survivor
+  from fingerprints join flakes on flakes.id = fingerprints.flake_id`;
 
 /** Changes whenever the same failures could be grouped differently. */
 export function methodOf(rules: readonly Rule[]): string {
@@ -27,43 +35,35 @@ export function weightOf({ assertion }: Fingerprint): number {
 }
 
 /** Each failure's hash, and the distinct fingerprints by hash. */
-export function hashRun(failures: readonly RunFailure[], scope: RunScope): [string[], Map<string, Fingerprint>] {
-  const distinct = new Map<string, Fingerprint>();
-  const hashes = fingerprintRun(failures, scope).map((fingerprint) => {
+export function hashRun(
+  failures: readonly FailureInput[],
+  run: RunScope & TestedCode,
+  distinct = new Map<string, Sighted>(),
+): [string[], Map<string, Sighted>] {
+  const hashes = failures.map((failure) => {
+    const fingerprint = fingerprintOf(failure, run);
     if (!fingerprint) return IGNORED;
     const hash = hashOf(fingerprint);
-    distinct.set(hash, fingerprint);
+    distinct.set(hash, combine(distinct.get(hash), sight(fingerprint, run)));
     return hash;
   });
   return [hashes, distinct];
-}
-
-async function findSurvivors(db: Db, repoId: number, hashes: Iterable<string>): Promise<Map<string, string>> {
-  const rows = await queryRows<{ hash: string; survivor: string }>(
-    db,
-    sql`select hash, coalesce(flakes.merged_into, flakes.id) as survivor
-        from fingerprints join flakes on flakes.id = fingerprints.flake_id
-        where fingerprints.repo_id = ${repoId} and hash = any(array${listOf(hashes)})`,
-  );
-  return new Map(rows.map(({ hash, survivor }) => [hash, survivor]));
 }
 
 /**
  * The stored fingerprints that share a key with these, those that share one with them, and so on. One round is the
  * rule. A recursive query would do it in one always, but Postgres misjudges its cost and spends a second compiling it.
  */
-async function loadNeighbours(db: Db, repoId: number, given: Fingerprint[]): Promise<Stored[]> {
+async function loadNeighbours(db: Db, repoId: number, given: Sighted[]): Promise<Stored[]> {
   const found = new Map<string, Stored>();
   const asked = new Set<string>();
   const unasked = (keys: (string | null)[]): string[] =>
     [...new Set(keys)].flatMap((key) => (key === null || asked.has(key) ? [] : key));
-  let keys = unasked(given.flatMap((fingerprint) => Object.values(keyDigests(fingerprint))));
+  let keys = unasked(given.flatMap(({ fingerprint }) => Object.values(keyDigests(fingerprint))));
   while (keys.length > 0) {
     const rows = await queryRows<Stored>(
       db,
-      sql`select hash, test_key, cause_key, content, flake_id as home, coalesce(flakes.merged_into, flakes.id) as survivor
-          from fingerprints join flakes on flakes.id = fingerprints.flake_id
-          where fingerprints.repo_id = ${repoId}
+      sql`${STORED} where fingerprints.repo_id = ${repoId}
             and (test_key = any(array${listOf(keys)}) or cause_key = any(array${listOf(keys)}))`,
     );
     for (const key of keys) asked.add(key);
@@ -87,22 +87,28 @@ async function noteMethod(tx: Db, repoId: number, rules: readonly Rule[]): Promi
 
 /**
  * Finds the flake of each failure of one run, creating and merging flakes as needed. Call it inside `withRepoLock`,
- * before the failures' rows are inserted. It takes two queries if every fingerprint is known, and else about seven.
+ * before the failures' rows are inserted. It takes two queries if it shows nothing new, and else about seven.
  */
 export async function placeFailures(
   tx: Db,
-  run: RunScope & { repoId: number },
-  failures: readonly RunFailure[],
+  run: RunScope & TestedCode & { repoId: number },
+  failures: readonly FailureInput[],
 ): Promise<Placement[]> {
   if (failures.length === 0) return [];
   const [hashes, distinct] = hashRun(failures, run);
   const name = await noteMethod(tx, run.repoId, run.rules);
-  let survivors = await findSurvivors(tx, run.repoId, distinct.keys());
-  if (survivors.size < distinct.size) {
+  const known = await queryRows<Stored>(
+    tx,
+    sql`${STORED} where fingerprints.repo_id = ${run.repoId} and hash = any(array${listOf(distinct.keys())})`,
+  );
+  let survivors = new Map(known.map(({ hash, survivor }) => [hash, survivor]));
+  if (known.length < distinct.size || known.some((row) => combine(row, distinct.get(row.hash) ?? row) !== row)) {
     const members = new Map<string, Member>();
-    for (const [hash, fingerprint] of distinct) members.set(hash, { fingerprint, home: null, claims: new Map() });
-    for (const { hash, content, home } of await loadNeighbours(tx, run.repoId, [...distinct.values()])) {
-      members.set(hash, { fingerprint: content, home, claims: new Map([[home, weightOf(content)]]) });
+    for (const [hash, sighted] of distinct) members.set(hash, { ...sighted, home: null, claims: new Map() });
+    for (const row of await loadNeighbours(tx, run.repoId, [...distinct.values()])) {
+      const sighted = combine(row, distinct.get(row.hash) ?? row);
+      const claims = new Map([[row.home, weightOf(row.fingerprint)]]);
+      members.set(row.hash, { ...sighted, home: row.home, claims, isChanged: sighted !== row });
     }
     survivors = await storeGroups(tx, { id: run.repoId, name }, members);
   }
@@ -113,16 +119,14 @@ export async function placeFailures(
 export async function matchFailures(
   db: Db,
   repoId: number,
-  failures: readonly RunFailure[],
+  failures: readonly FailureInput[],
   rules: readonly Rule[],
 ): Promise<(string | null)[]> {
   if (failures.length === 0) return [];
-  const [hashes, distinct] = hashRun(failures, { job: null, pulls: [], rules });
+  const [hashes, distinct] = hashRun(failures, { job: null, branch: null, base: null, pulls: [], rules });
   const stored = await loadNeighbours(db, repoId, [...distinct.values()]);
   const survivors = new Map(stored.map(({ hash, survivor }) => [hash, survivor]));
-  for (const group of partition(
-    new Map([...distinct, ...stored.map(({ hash, content }) => [hash, content] as const)]),
-  )) {
+  for (const group of partition(new Map([...distinct, ...stored.map((row) => [row.hash, row] as const)]))) {
     const survivor = group.map((hash) => survivors.get(hash)).find(Boolean);
     if (survivor) for (const hash of group) survivors.set(hash, survivors.get(hash) ?? survivor);
   }

@@ -1,11 +1,11 @@
-import { and, eq, gt, inArray, isNotNull, sql } from 'drizzle-orm';
-import { bucketsOf } from '../../group/buckets.js';
+import { and, desc, eq, gt, isNotNull, sql } from 'drizzle-orm';
+import { combine, type Sighted } from '../../group/sightings.js';
 import type { Rule } from '../../model/rule.js';
-import type { Db } from '../db.js';
-import { fingerprints, groupings } from '../schema/fingerprints.js';
+import { type Db, queryRows } from '../db.js';
+import { groupings, regrouped } from '../schema/fingerprints.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { listOf, rowsOf } from './merges.js';
-import { hashRun, IGNORED, methodOf, weightOf } from './placement.js';
+import { hashRun, IGNORED, methodOf, STORED, type Stored, weightOf } from './placement.js';
 import { type Member, storeGroups } from './placement-groups.js';
 
 /** `changed`: the flakes that gained or lost failures. */
@@ -13,7 +13,8 @@ export type Regrouping = { failures: number; flakes: number; changed: number };
 
 type Tally = Member & { claims: Map<string, number> };
 
-const RUNS_AT_A_TIME = 200;
+/** A fraction of a second of CPU. */
+const FAILURES_A_STEP = 2000;
 
 /** Whether the repo has failures that were placed by another fingerprint version or other rules. */
 export async function isGroupingStale(db: Db, repoId: number, rules: readonly Rule[]): Promise<boolean> {
@@ -21,74 +22,66 @@ export async function isGroupingStale(db: Db, repoId: number, rules: readonly Ru
   return row !== undefined && row.method !== methodOf(rules);
 }
 
-async function* failuresByRun(tx: Db, repoId: number) {
-  for (let after = 0; ; ) {
-    const page = await tx
-      .select({ id: runs.id, job: runs.job, pulls: runs.pulls })
-      .from(runs)
-      .where(
-        and(eq(runs.repoId, repoId), gt(runs.id, after), sql`exists (select from failures where run_id = runs.id)`),
-      )
-      .orderBy(runs.id)
-      .limit(RUNS_AT_A_TIME);
-    const last = page.at(-1);
-    if (!last) return;
-    const { id, runId, fingerprint, status, suite, location, message, details } = failures;
-    const rows = await tx
-      .select({ id, runId, fingerprint, status, suite, location, message, details, name: tests.name })
-      .from(failures)
-      .leftJoin(tests, eq(tests.id, failures.testId))
-      .where(
-        inArray(
-          runId,
-          page.map((run) => run.id),
-        ),
-      )
-      .orderBy(id);
-    const byRun = bucketsOf(rows, (row) => row.runId);
-    yield page.map((run) => ({ run, rows: byRun.get(run.id) ?? [] }));
-    after = last.id;
-  }
+/** Fingerprints the next failures, and sets the result aside. False once it has reached the last. */
+async function refingerprint(tx: Db, repoId: number, rules: readonly Rule[], limit: number): Promise<boolean> {
+  const method = methodOf(rules);
+  const ofRepo = eq(regrouped.repoId, repoId);
+  const [last] = await tx.select().from(regrouped).where(ofRepo).orderBy(desc(regrouped.failureId)).limit(1);
+  if (last && last.method !== method) await tx.delete(regrouped).where(ofRepo);
+  const { id, suite, location, message } = failures;
+  const { job, branch, base, pulls } = runs;
+  const rows = await tx
+    .select({ id, suite, location, message, name: tests.name, run: { job, branch, base, pulls } })
+    .from(failures)
+    .innerJoin(runs, eq(runs.id, failures.runId))
+    .leftJoin(tests, eq(tests.id, failures.testId))
+    .where(and(eq(failures.repoId, repoId), gt(id, last?.method === method ? last.failureId : 0)))
+    .orderBy(id)
+    .limit(limit);
+  const distinct = new Map<string, Sighted>();
+  const hashes = rows.flatMap((row) => hashRun([row], { ...row.run, rules }, distinct)[0]);
+  const staged = hashes.map((hash, index) => {
+    const sighted = distinct.get(hash);
+    distinct.delete(hash);
+    return { id: rows[index]?.id, hash, sighted };
+  });
+  await tx.execute(sql`
+    insert into regrouped (repo_id, failure_id, method, hash, sighted)
+    select ${repoId}::int, id, ${method}, hash, sighted from ${rowsOf(staged, sql`id bigint, hash text, sighted jsonb`)}`);
+  return rows.length === limit;
 }
 
 /**
- * Fingerprints every stored failure again. Gives all fingerprints, each claimed by the flakes that had its failures,
- * and the hashes that are obsolete because their failures now have others.
+ * All fingerprints, each claimed by the flakes that had its failures, and the hashes that are obsolete because their
+ * failures now have others.
  */
-async function refingerprint(tx: Db, repoId: number, rules: readonly Rule[]) {
-  const stored = await tx.select().from(fingerprints).where(eq(fingerprints.repoId, repoId));
+async function gatherMembers(tx: Db, repoId: number): Promise<{ members: Map<string, Tally>; obsolete: string[] }> {
+  const stored = await queryRows<Stored>(tx, sql`${STORED} where fingerprints.repo_id = ${repoId}`);
   const members = new Map<string, Tally>(
-    stored.map(({ hash, content, flakeId }) => [
-      hash,
-      { fingerprint: content, home: flakeId, claims: new Map([[flakeId, weightOf(content) / 2]]) },
-    ]),
+    stored.map((row) => [row.hash, { ...row, claims: new Map([[row.home, weightOf(row.fingerprint) / 2]]) }]),
   );
-  const [left, used] = [new Set<string>(), new Set<string>()];
-  let count = 0;
-  for await (const page of failuresByRun(tx, repoId)) {
-    const changed: { id: number; hash: string }[] = [];
-    for (const { run, rows } of page) {
-      const [hashes, distinct] = hashRun(rows, { ...run, rules });
-      rows.forEach((row, index) => {
-        const hash = hashes[index] ?? IGNORED;
-        if (hash !== row.fingerprint) changed.push({ id: row.id, hash });
-        const fingerprint = distinct.get(hash);
-        if (!fingerprint) return;
-        const member = members.get(hash) ?? { fingerprint, home: null, claims: new Map() };
-        const home = members.get(row.fingerprint)?.home;
-        if (home) member.claims.set(home, (member.claims.get(home) ?? 0) + weightOf(fingerprint));
-        members.set(hash, member);
-        used.add(hash);
-        left.add(row.fingerprint);
-      });
-      count += rows.length;
-    }
-    if (changed.length === 0) continue;
-    await tx.execute(sql`
-      update failures set fingerprint = given.hash from ${rowsOf(changed, sql`id bigint, hash text`)}
-      where failures.id = given.id`);
+  const sightings = await tx
+    .select({ hash: regrouped.hash, sighted: regrouped.sighted })
+    .from(regrouped)
+    .where(and(eq(regrouped.repoId, repoId), isNotNull(regrouped.sighted)))
+    .orderBy(regrouped.failureId);
+  for (const { hash, sighted } of sightings) {
+    const known = members.get(hash);
+    const all = sighted && combine(known, sighted);
+    if (all && all !== known) members.set(hash, { home: null, claims: new Map(), ...known, ...all, isChanged: true });
   }
-  return { members, obsolete: [...left].filter((hash) => !used.has(hash)), count };
+  const moves = await queryRows<{ from: string; to: string; size: number }>(
+    tx,
+    sql`select f.fingerprint as "from", g.hash as "to", count(*)::int as size
+        from regrouped g join failures f on f.id = g.failure_id where g.repo_id = ${repoId} group by 1, 2`,
+  );
+  for (const { from, to, size } of moves) {
+    const [member, home] = [members.get(to), members.get(from)?.home];
+    if (member && home) member.claims.set(home, (member.claims.get(home) ?? 0) + size * weightOf(member.fingerprint));
+  }
+  const used = new Set(moves.map(({ to }) => to));
+  const left = new Set(moves.flatMap(({ from, to }) => (to === IGNORED ? [] : from)));
+  return { members, obsolete: [...left].filter((hash) => !used.has(hash)) };
 }
 
 /** Gives each failure the flake of its fingerprint, or none if it is ignored, and has both flakes judged again. */
@@ -105,16 +98,27 @@ async function repointFailures(tx: Db, repoId: number): Promise<void> {
 }
 
 /**
- * Groups all of a repo's stored failures anew, inside `withRepoLock`. Each flake goes on as the group that has most of
- * its failures, or leads to it, so no id or issue is lost. Fingerprints whose failures were pruned stay as they are.
+ * One bounded step of grouping all of a repo's stored failures anew, inside `withRepoLock`. Null until the last step,
+ * which alone changes any flake. Each goes on as the group that has most of its failures, or leads to it, so no id or
+ * issue is lost. Fingerprints whose failures were pruned stay as they are.
  */
-export async function regroupFailures(
+export async function regroupStep(
   tx: Db,
   repo: { id: number; name: string },
   rules: readonly Rule[],
-): Promise<Regrouping> {
+  limit = FAILURES_A_STEP,
+): Promise<Regrouping | null> {
+  if (await refingerprint(tx, repo.id, rules, limit)) return null;
   const before = await sizesOf(tx, repo.id);
-  const { members, obsolete, count } = await refingerprint(tx, repo.id, rules);
+  const { members, obsolete } = await gatherMembers(tx, repo.id);
+  const [placed] = await queryRows<{ count: number }>(
+    tx,
+    sql`with done as (delete from regrouped where repo_id = ${repo.id} returning failure_id, hash),
+        moved as (
+          update failures set fingerprint = done.hash from done
+          where failures.id = done.failure_id and failures.fingerprint <> done.hash)
+        select count(*)::int from done`,
+  );
   for (const hash of obsolete) members.delete(hash);
   await tx.execute(sql`delete from fingerprints where repo_id = ${repo.id} and hash in ${listOf(obsolete)}`);
   await storeGroups(tx, repo, members);
@@ -126,7 +130,16 @@ export async function regroupFailures(
     .onConflictDoUpdate({ target: groupings.repoId, set: { method } });
   const after = await sizesOf(tx, repo.id);
   const changed = [...new Set([...before.keys(), ...after.keys()])].filter((id) => before.get(id) !== after.get(id));
-  return { failures: count, flakes: after.size, changed: changed.length };
+  return { failures: placed?.count ?? 0, flakes: after.size, changed: changed.length };
+}
+
+/** All the steps, in one transaction. */
+export async function regroupFailures(
+  tx: Db,
+  repo: { id: number; name: string },
+  rules: readonly Rule[],
+): Promise<Regrouping> {
+  return (await regroupStep(tx, repo, rules)) ?? regroupFailures(tx, repo, rules);
 }
 
 async function sizesOf(db: Db, repoId: number): Promise<Map<string | null, number>> {

@@ -1,17 +1,22 @@
-import { and, between, desc, eq, inArray, lte, type SQL, sql } from 'drizzle-orm';
+import { and, between, desc, eq, inArray, lte, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import type { FlakeReport, StoredFailure } from '../../model/flake.js';
 import type { Judgement } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
+import { isCorroborated, mostTrustedFirst } from '../../model/witness.js';
 import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
+import { texts } from '../sql.js';
 
-const MAX_SAMPLES = 10;
+/** Of merged code, and as many of PRs. */
+const MAX_SAMPLES = 5;
 const MAX_TESTS = 200;
 const FAILURES_COUNTED = 2000;
 
+/** Of a run's first PR. Null for merged code. */
+const AUTHOR = sql`coalesce(runs.pulls->0->>'author', '#' || (runs.pulls->0->>'number'))`;
 const ofRun = eq(runs.id, failures.runId);
 const ofTest = eq(tests.id, failures.testId);
 const finishedBy = (at: Instant): SQL | undefined => and(lte(failures.startedAt, at), lte(runs.finishedAt, at));
@@ -44,6 +49,17 @@ export function loadTests(db: Db, flakeId: string, at: Instant): Promise<FlakeRe
   );
 }
 
+function loadFailures(db: Db, ids: SQLWrapper): Promise<StoredFailure[]> {
+  const { id, suite, message, location, status, details } = failures;
+  return db
+    .select({ id, name: tests.name, suite, message, location, status, details, run: runRefColumns })
+    .from(failures)
+    .innerJoin(runs, ofRun)
+    .leftJoin(tests, ofTest)
+    .where(inArray(failures.id, ids))
+    .orderBy(desc(failures.startedAt), desc(runs.build), desc(runs.job));
+}
+
 /** The first failure of each of the latest runs, which is the one that the others followed from. */
 export function loadSamples(db: Db, flakeId: string, at: Instant, limit: number): Promise<StoredFailure[]> {
   const firstOfEachRun = db
@@ -53,21 +69,56 @@ export function loadSamples(db: Db, flakeId: string, at: Instant, limit: number)
     .where(and(knownBy(flakeId, at), sql`${failures.startedAt} = any(${latestStarts(flakeId, at, limit)})`))
     .orderBy(desc(failures.startedAt), desc(runs.build), desc(runs.job), failures.status, failures.id)
     .limit(limit);
-  const { id, suite, message, location, status, details } = failures;
-  return db
-    .select({ id, name: tests.name, suite, message, location, status, details, run: runRefColumns })
-    .from(failures)
-    .innerJoin(runs, ofRun)
-    .leftJoin(tests, ofTest)
-    .where(inArray(failures.id, firstOfEachRun))
-    .orderBy(desc(failures.startedAt), desc(runs.build), desc(runs.job));
+  return loadFailures(db, firstOfEachRun);
+}
+
+/** See `samples` in a report. Words that one author alone has shown are left out, unless there are no others. */
+function loadQuotable(db: Db, flakeId: string, at: Instant): Promise<StoredFailure[]> {
+  return loadFailures(
+    db,
+    sql`(with seen as (
+          select failures.id, failures.status, runs.started_at, fingerprints.sole_author is not null as is_lone,
+            runs.heads is null as is_merged, coalesce(${AUTHOR}, runs.id::text) as witness
+          from ${failures} join ${runs} on ${ofRun}
+          left join fingerprints on fingerprints.repo_id = failures.repo_id and fingerprints.hash = failures.fingerprint
+          where ${knownBy(flakeId, at)}),
+        firsts as (
+          select distinct on (witness) * from seen where is_lone = (select bool_and(is_lone) from seen)
+          order by witness, started_at, status, id)
+        (select id from firsts where is_merged order by started_at desc, id limit ${MAX_SAMPLES})
+        union all (select id from firsts where not is_merged order by started_at, id limit ${MAX_SAMPLES}))`,
+  );
+}
+
+/** Leaves out the tests that have run in one author's PRs alone. If all have, those of the quoted failures stay. */
+async function loadQuotableTests(
+  db: Db,
+  flakeId: string,
+  at: Instant,
+  samples: StoredFailure[],
+): Promise<FlakeReport['tests']> {
+  const hit = await loadTests(db, flakeId, at);
+  if (hit.length < 2) return hit;
+  const ranIt = sql`from test_sets s join runs on runs.set_id = s.id where s.test_ids @> array[t.id]`;
+  const rows = await queryRows<{ name: string }>(
+    db,
+    sql`select t.name from flakes join tests t on t.repo_id = flakes.repo_id
+          and md5(t.name) = any(array(select md5(name) from unnest(${texts(hit.map(({ name }) => name))}) name)),
+        lateral (select ${AUTHOR} as author ${ranIt} limit 1) one
+        where flakes.id = ${flakeId} and exists (select ${ranIt} and (runs.heads is null or ${AUTHOR} <> one.author))`,
+  );
+  const known = new Set(rows.map(({ name }) => name));
+  const kept = hit.filter(({ name }) => known.has(name));
+  if (kept.length > 0) return kept;
+  return isCorroborated(samples.map(({ run }) => run)) ? hit.filter(({ name }) => name === samples.at(-1)?.name) : hit;
 }
 
 async function loadFollowers(db: Db, flakeIds: readonly string[], at: Instant): Promise<FlakeReport['followers']> {
   const followers: FlakeReport['followers'] = { tests: [], quoted: [] };
   for (const id of flakeIds.toSorted().slice(0, MAX_TESTS)) {
-    followers.tests.push(...(await loadTests(db, id, at)));
-    if (followers.quoted.length < MAX_SAMPLES) followers.quoted.push(...(await loadSamples(db, id, at, 1)));
+    const samples = await loadQuotable(db, id, at);
+    followers.tests.push(...(await loadQuotableTests(db, id, at, samples)));
+    followers.quoted.push(...mostTrustedFirst(samples).slice(0, 1));
   }
   return followers;
 }
@@ -86,9 +137,14 @@ export async function loadReport(
     .where(eq(flakes.id, flakeId));
   const used = judgement ?? flake?.judgement;
   if (!flake || !used) return null;
-  const samples = await loadSamples(db, flakeId, used.judgedAt, MAX_SAMPLES);
+  const samples = await loadQuotable(db, flakeId, used.judgedAt);
   if (samples.length === 0) return null;
-  const report = { ...flake, judgement: used, tests: await loadTests(db, flakeId, used.judgedAt), samples };
+  const report = {
+    ...flake,
+    judgement: used,
+    tests: await loadQuotableTests(db, flakeId, used.judgedAt, samples),
+    samples,
+  };
   return followerIds.length > 0
     ? { ...report, followers: await loadFollowers(db, followerIds, used.judgedAt) }
     : report;

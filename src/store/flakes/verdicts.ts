@@ -5,7 +5,7 @@ import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { runs } from '../schema/runs.js';
-import { bigints } from '../sql.js';
+import { bigints, millis } from '../sql.js';
 
 /** How many runs of the job, before a run and after it, have their flakes judged again. */
 const NEIGHBOURS = 3;
@@ -21,8 +21,15 @@ const flakeColumns = {
   externalIssue: flakes.externalIssue,
   dirty: flakes.dirty,
   judgement: flakes.judgement,
+  upgradedAt: sql<Instant | null>`(
+    select ${millis(sql`upgraded_at`)} from groupings g where g.repo_id = flakes.repo_id and not exists (
+      select from runs r where r.repo_id = g.repo_id and r.state = 'ingested'
+        and r.started_at > upgraded_at + ${QUIET_DAYS} * interval '24 hours'))`,
 };
-export type StoredFlake = Pick<typeof flakes.$inferSelect, keyof typeof flakeColumns>;
+export type StoredFlake = Pick<typeof flakes.$inferSelect, Exclude<keyof typeof flakeColumns, 'upgradedAt'>> & {
+  /** The start of its repo's newest run when an upgrade changed the rules, until a quiet period's runs have followed. */
+  upgradedAt: Instant | null;
+};
 
 /**
  * Marks the flakes whose verdict these runs can change: their own, those that they may prove (same PR heads), those whose
@@ -49,7 +56,7 @@ export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
       union select id from flakes where watched_jobs is not null and watched_jobs && array(select job from run)))`);
 }
 
-/** A flake that was judged after it had gone quiet stays as it is until it fails again. */
+/** A flake that `isSettled` stays as it is until it fails again. */
 export async function markJudgedBefore(db: Db, repoId: number, time: Instant): Promise<void> {
   const stale = db
     .select({ id: flakes.id })
@@ -59,7 +66,8 @@ export async function markJudgedBefore(db: Db, repoId: number, time: Instant): P
         eq(flakes.repoId, repoId),
         eq(flakes.dirty, 0),
         lte(flakes.judgedAt, time),
-        sql`${flakes.lastSeen} > ${flakes.judgedAt} - ${QUIET_DAYS} * interval '24 hours'`,
+        sql`(${flakes.verdict} <> 'resolved' or ${flakes.judgement} ?| array['unwatchedSince', 'awaitsFailure']
+          or ${flakes.lastSeen} > ${flakes.judgedAt} - ${QUIET_DAYS} * interval '24 hours')`,
       ),
     )
     // A locked flake is being judged or marked already, and waiting for it could deadlock with an ingest.

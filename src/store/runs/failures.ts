@@ -18,7 +18,7 @@ export async function insertFailures(
   { repoId, runId, rules, testIds }: Target,
   run: RunRecord,
 ): Promise<Placed[]> {
-  const placements = await placeFailures(tx, { repoId, job: run.job, pulls: run.pulls, rules }, run.failures);
+  const placements = await placeFailures(tx, { ...run, repoId, rules }, run.failures);
   const rows = run.failures.map(({ name, ...failure }, index) => ({
     ...failure,
     test_id: name === null ? null : (testIds.get(testKey({ name, suite: failure.suite })) ?? null),

@@ -1,6 +1,8 @@
 import { sql } from 'drizzle-orm';
-import { index, integer, jsonb, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { bigint, index, integer, jsonb, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { Fingerprint } from '../../group/fingerprint.js';
+import type { Sighted } from '../../group/sightings.js';
+import { instant } from './columns.js';
 import { flakes } from './flakes.js';
 import { repos } from './repos.js';
 
@@ -16,6 +18,9 @@ export const fingerprints = pgTable(
     testKey: text('test_key'),
     causeKey: text('cause_key'),
     content: jsonb('content').$type<Fingerprint>().notNull(),
+    /** See `Sighted`. */
+    soleAuthor: text('sole_author'),
+    commits: jsonb('commits').$type<readonly string[]>().notNull().default([]),
     /** Where grouping put it. Its failures belong to that flake's survivor. */
     flakeId: text('flake_id')
       .notNull()
@@ -50,4 +55,20 @@ export const groupings = pgTable('groupings', {
     .references(() => repos.id),
   /** The fingerprint version and rules that placed the repo's failures. Empty once there has been more than one. */
   method: text('method').notNull(),
+  /** The start of its newest run when an upgrade changed the rules. See `awaitsFailure` in a judgement. */
+  upgradedAt: instant('upgraded_at'),
 });
+
+/** The new fingerprints of a regrouping that is under way, so that one which is cut off goes on where it was. */
+export const regrouped = pgTable(
+  'regrouped',
+  {
+    repoId: integer('repo_id').notNull(),
+    failureId: bigint('failure_id', { mode: 'number' }).notNull(),
+    method: text('method').notNull(),
+    hash: text('hash').notNull(),
+    /** On a step's first failure with this hash: the fingerprint, and where that step's failures showed it. */
+    sighted: jsonb('sighted').$type<Sighted>(),
+  },
+  (t) => [primaryKey({ columns: [t.repoId, t.failureId] })],
+);

@@ -2,6 +2,7 @@ import { prowOf } from '../../config/config.js';
 import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
 import { isFailing } from '../../issues/lifecycle.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
+import { caveatKindOf } from '../../judge/summary.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText, Written } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
@@ -42,6 +43,7 @@ function written(text: IssueText, report: FlakeReport, before: Written | null, v
   return {
     ...text,
     verdict,
+    caveat: caveatKindOf(report.judgement),
     runs: runIds(occurrences, before?.runs),
     proven: runIds(proven, before?.proven),
     context: before?.context ?? {},

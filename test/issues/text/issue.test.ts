@@ -49,7 +49,7 @@ describe('a flaky spec', () => {
       \`\`\`
 
       **Anything else we need to know?**:
-      - Search the artifacts and the build log of the run of 2026-05-22 12:00 for \`pod-e2e-xqs6t\`, 10:12:00–10:14:00 UTC.
+      - Search the artifacts and the build log of the run of 2026-05-22 10:00 for \`pod-e2e-xqs6t\`, 10:12:00–10:14:00 UTC.
       - Earlier issues for this spec: none.
 
       <sub>Flakehound keeps these figures current and leaves your edits alone. Full message and history. Already tracked? Close this as a duplicate. Not wanted? Close it as not planned.</sub>"
@@ -59,7 +59,7 @@ describe('a flaky spec', () => {
   test('links the tested source, the runs and their files, and PRs without a backlink', () => {
     expect(rendered(issueOf().body).links).toEqual(
       expect.arrayContaining([
-        `https://github.com/example-org/widget/blob/${sha('a')}/test/e2e/pod_test.go#L630`,
+        `https://github.com/example-org/widget/blob/${sha('b')}/test/e2e/pod_test.go#L630`,
         'https://prow.example.test/view/gs/ci-logs/logs/pull-widget-e2e/2',
         'https://prow.example.test/view/gs/ci-logs/logs/pull-widget-e2e/3',
         'https://redirect.github.com/example-org/widget/pull/102',
@@ -237,7 +237,7 @@ describe('the command to reproduce', () => {
 
   test('a Go test’s bare file name is linked through its package', () => {
     const { body } = issueOf([sample(0, { ...go, name: 'TestFit', details: details({ framework: 'go' }) })]);
-    expect(body).toContain(`/blob/${sha('a')}/pkg/cache/fit_test.go#L9`);
+    expect(body).toContain(`/blob/${sha('b')}/pkg/cache/fit_test.go#L9`);
   });
 });
 

@@ -5,7 +5,7 @@ import { refreshBody, renderIssue } from '../../../src/issues/text/index.js';
 import { options, rate, report, sample } from './reports.js';
 
 const bodyAfter = (failures: number) => {
-  const samples = Array.from({ length: failures }, (_, index) => sample(index, { message: `error ${index}` }));
+  const samples = Array.from({ length: failures }, (_, index) => sample(index, { message: `error ${failures - 1}` }));
   return renderIssue(report(samples.reverse(), { rate: rate(failures, 400) }), options()).body;
 };
 const [first, second, third] = [2, 3, 4].map(bodyAfter);

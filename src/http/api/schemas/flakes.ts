@@ -29,6 +29,7 @@ export const rate = z.object(rateFields).meta({ id: 'Rate' });
 const resolution = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('breakage-ended'), passesSince: z.int() }),
   z.object({ kind: z.literal('passes'), passesSince: z.int(), passesNeeded: z.number() }),
+  z.object({ kind: z.literal('retired'), passesSince: z.int() }),
   z.object({ kind: z.literal('quiet'), days: z.number() }),
 ]);
 
@@ -97,6 +98,7 @@ export const proof = z
     z.object({ kind: z.literal('retry') }),
     z.object({ kind: z.literal('retest'), pass: runRef, sameBase: z.boolean() }),
     z.object({ kind: z.literal('merged'), before: runRef, after: runRef }),
+    z.object({ kind: z.literal('spread'), witnesses: z.int().describe('The unrelated changes that it has struck.') }),
   ])
   .describe('Why the failure did not come from the change under test.');
 

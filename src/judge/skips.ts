@@ -1,0 +1,44 @@
+import { type Execution, type Outcome, seriesOf, showed } from './execution.js';
+
+type Size = NonNullable<Execution['size']>;
+
+/** A run that stops at its failure skips the rest, so the green run before it may say more. */
+function fullest(failure: Size, green: Size | undefined): Size {
+  return {
+    executed: Math.max(failure.executed, green?.executed ?? 0),
+    skipped: Math.min(failure.skipped, green?.skipped ?? Infinity),
+  };
+}
+
+function outcomeBeside(failure: Size, green: Size, previous: Outcome | undefined): Outcome {
+  // Plain `go test` counts nothing.
+  if (green.executed === 0 && green.skipped === 0) return 'presumed';
+  const ranFewer = green.executed < failure.executed;
+  if (green.skipped <= failure.skipped) return ranFewer && previous !== 'presumed' ? 'absent' : 'presumed';
+  // Tests that are added later hide a skip, and those that the job leaves out look like one.
+  return previous ?? (ranFewer ? 'skipped' : 'absent');
+}
+
+/**
+ * A green run that names no passes is presumed to have passed the test only if it ran as many tests as when that
+ * failed, and skipped no more. The executions are oldest first.
+ */
+export function doubtPresumedPasses(executions: readonly Execution[]): Execution[] {
+  const lastGreen = new Map<string, Size>();
+  const sinceFailure = new Map<string, { size: Size; outcome?: Outcome }>();
+  return executions.map((execution) => {
+    const { run, size, outcome } = execution;
+    if (!size || !(showed(execution) || outcome === 'presumed')) return execution;
+    const lane = `${run.job} ${run.branch}`;
+    const keys = run.pulls.length > 0 ? [seriesOf(execution), lane] : [lane];
+    if (showed(execution)) {
+      const whole = size.skipped > 0 ? fullest(size, lastGreen.get(lane)) : size;
+      for (const key of keys) sinceFailure.set(key, { size: whole });
+      return execution;
+    }
+    const state = keys.map((key) => sinceFailure.get(key)).find(Boolean);
+    if (state) state.outcome = outcomeBeside(state.size, size, state.outcome);
+    if ((state?.outcome ?? outcome) === 'presumed') lastGreen.set(lane, size);
+    return state?.outcome ? { ...execution, outcome: state.outcome } : execution;
+  });
+}
