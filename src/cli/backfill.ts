@@ -33,9 +33,11 @@ async function run(context: Context, options: Options): Promise<void> {
   }
   const retained = context.now() - retention_days * DAY;
   const since = options.since ?? retained;
-  if (since < retained) {
-    console.error(
-      `warning: the service prunes runs older than ${retention_days} days; raise retention_days to keep them`,
+  // A date, or an age that was worked out a moment ago, may be a little early.
+  if (since < retained - DAY) {
+    const days = Math.ceil((context.now() - since) / DAY);
+    throw new InputError(
+      `runs older than ${retention_days} days would be pruned again; set retention_days to ${days} or more, or give a later --since`,
     );
   }
   const bar = progressBar(process.stderr);

@@ -32,7 +32,7 @@ export function parseConfig(text: string, source = 'flakehound.yaml'): Config {
 }
 
 /** GitHub's names are case-insensitive. */
-export function findRepo(config: Pick<Config, 'repos'>, name: string): RepoConfig | undefined {
+export function findRepo(config: Config, name: string): RepoConfig | undefined {
   return config.repos.find(({ repo }) => repo.toLowerCase() === name.toLowerCase());
 }
 

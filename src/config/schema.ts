@@ -101,6 +101,7 @@ const actions = z.strictObject({
 
 const repo = z.strictObject({
   repo: repoName,
+  former_names: z.array(repoName).default([]),
   jobs: z.array(z.string().regex(/^[^/\s]+$/, 'must be a job name or glob, with no slash or space')).default([]),
   prow: prow.optional(),
   actions: actions.optional(),
@@ -109,6 +110,7 @@ const repo = z.strictObject({
     .string()
     .regex(/^[^\n]*\{args\}[^\n]*$/, 'must be one line that holds {args}')
     .optional(),
+  junit: z.enum(['sample', 'all']).default('sample'),
   issues: issues.prefault({}),
   rules: z.array(rule).default([]),
 });
@@ -128,7 +130,11 @@ const file = z.strictObject({
   repos: z
     .array(repo.transform(withOwnIssuesByNumber))
     .min(1)
-    .refine((all) => new Set(all.map((each) => each.repo.toLowerCase())).size === all.length, 'lists a repo twice'),
+    .refine((all) => new Set(all.map((each) => each.repo.toLowerCase())).size === all.length, 'lists a repo twice')
+    .refine((all) => {
+      const former = all.flatMap((each) => each.former_names.map((name) => name.toLowerCase()));
+      return new Set(former).size === former.length && !all.some((each) => former.includes(each.repo.toLowerCase()));
+    }, 'has a former name that is also a present one, or that stands twice'),
   dashboard_url: webAddress.optional(),
   public: z.boolean().optional(),
   // A verdict looks back 30 days, and 14 more from the last failure for the old rate.

@@ -1,6 +1,14 @@
 import { clip, detach, maskTokens, plainText, storable, withoutControls } from './clean-text.js';
 import { decisiveOf } from './job/diagnosis.js';
-import { MAX_DETAILED_FAILURES, MAX_MESSAGE, MAX_NAME, MAX_NAMED_RESULTS, MAX_RESULTS, Refusal } from './limits.js';
+import {
+  MAX_DETAILED_FAILURES,
+  MAX_FAILURES,
+  MAX_MESSAGE,
+  MAX_NAME,
+  MAX_NAMED_RESULTS,
+  MAX_RESULTS,
+  Refusal,
+} from './limits.js';
 import { relativeLocation } from './location.js';
 import { cleanMessage } from './message.js';
 import { type Diagnosis, type Failure, hasFailed, type Outcome, type Totals } from './outcome.js';
@@ -43,6 +51,7 @@ export class Findings {
       return;
     }
     this.refuseBeyondLimit(1);
+    if (outcome.failure) this.refuseBeyondFailures(1);
     const labels = outcome.labels?.length ? outcome.labels.slice(0, MAX_LABELS).map(cleanName) : undefined;
     const failure = outcome.failure && cleanFailure(outcome.failure, ++this.failures <= MAX_DETAILED_FAILURES);
     if (failure && /\s\s|[^\S ]|^\s|\s$/.test(outcome.name)) failure.respaced = true;
@@ -90,6 +99,11 @@ export class Findings {
   refuseBeyondLimit(held: number): void {
     if (this.outcomes.length + this.totals.length + held <= MAX_RESULTS) return;
     throw new Refusal(`it holds more than ${MAX_RESULTS.toLocaleString('en-US')} test results`);
+  }
+
+  refuseBeyondFailures(held: number): void {
+    if (this.failures + held <= MAX_FAILURES) return;
+    throw new Refusal(`it holds more than ${MAX_FAILURES.toLocaleString('en-US')} failures`);
   }
 
   /** A suite's tests come together, and share one copy of its name. */

@@ -11,6 +11,8 @@ export const GZIP_RATIO_APPLIES_FROM = 16 * MIB;
 /** Past this many results in a file, tests that pass or are skipped are only counted. */
 export const MAX_NAMED_RESULTS = 50_000;
 export const MAX_RESULTS = 200_000;
+/** A log may show a failure twice, so this is twice what is kept of a run. */
+export const MAX_FAILURES = 10_000;
 /** Later failures of a file keep a short message and no steps. */
 export const MAX_DETAILED_FAILURES = 2000;
 

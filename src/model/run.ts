@@ -79,6 +79,7 @@ export type RunRecord = Omit<RunRef, 'id'> & {
   incomplete: boolean;
   /** It passed, and its large JUnit files were not read: its passes and retries are unknown. */
   unsampled: boolean;
+  fileCount: number;
   access: Access;
   failures: RunFailure[];
 };

@@ -20,7 +20,13 @@ export type ListRequest = {
 export type Listing = { runs: ListedRun[]; cursor: string | null; left?: number };
 
 /** A command that reads history is not `patient`: it waits for files only if the run ended just now. */
-export type InspectRequest = { now: Instant; hintedAt: Instant; patient: boolean };
+export type InspectRequest = {
+  now: Instant;
+  hintedAt: Instant;
+  patient: boolean;
+  /** Its start, if an earlier look found it and had to wait. A cheaper look may then do. */
+  awaitedSince?: Instant | undefined;
+};
 
 /** `name` is relative to its run. */
 export type RunFile = { name: string; size: number };
@@ -28,6 +34,8 @@ export type RunFile = { name: string; size: number };
 /** A finished run of a configured repo, whose logs and reports need not have been read yet. */
 export type ReadyRun = {
   facts: RunFacts;
+  /** How many logs and reports it has, if that is known without reading them. */
+  fileCount?: number;
   /** Its JUnit files, so far as their sizes are known without reading them. */
   reports: RunFile[];
   /** Reads its logs and reports, but for those that are `spared`. `jobError` is set if no test is to blame. */
@@ -38,8 +46,8 @@ export type Inspection =
   | ({ is: 'ready' } & ReadyRun)
   /** It is running or uploading. That is no failed attempt. */
   | { is: 'awaited'; reason: string; delayMs: number; facts?: RunFacts | undefined }
-  /** `lost`: there is nothing to read, and never will be. `foreign`: the configuration has no place for it. */
-  | { is: 'lost' | 'foreign'; reason: string };
+  /** `lost`: there is nothing to read, and never will be. `foreign`: the configuration has no place for it, or its `repo`. */
+  | { is: 'lost' | 'foreign'; reason: string; repo?: string };
 
 export type RunLinks = { page: string; log: string; artifacts: string | null };
 

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Environment } from '../config/environment.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { Db } from '../store/db.js';
+import { schemaMismatch } from '../store/migrations.js';
 import { pendingMigrations } from './migrations.js';
 
 export type Database = { db: Db; migrate: () => Promise<void>; close: () => Promise<void> };
@@ -21,6 +22,6 @@ export async function requireMigrated(db: Db): Promise<void> {
   const pending = await pendingMigrations(db).catch((error: unknown) => {
     throw new InputError(`cannot use the database at DATABASE_URL: ${describeError(error)}`);
   });
-  if (pending > 0) throw new InputError(`the database lacks ${pending} of our migrations; run "flakehound migrate"`);
-  if (pending < 0) throw new InputError('a newer version of flakehound has migrated this database; upgrade this one');
+  const mismatch = schemaMismatch(pending);
+  if (mismatch) throw new InputError(mismatch);
 }

@@ -3,7 +3,24 @@ import type { Queue, Work } from '../tasks/work.js';
 /** Each kind has workers of its own, so a backlog of one never starves another. */
 const WORKERS: Record<Work['kind'], number> = { ingest: 6, poll: 4, settle: 2, discover: 1, prune: 1 };
 
-type Lane = { waiting: Map<string, Work>; running: Set<string> };
+/** The messages that wait, by share, with the share whose turn is next first. */
+type Lane = { waiting: Map<string | undefined, Map<string, Work>>; running: Set<string> };
+
+const keyOf = (work: Work): string => JSON.stringify({ ...work, share: undefined });
+
+/** Takes the next message that may start, and sends its share to the back. */
+function takeNext({ waiting, running }: Lane): Work | null {
+  for (const [share, line] of waiting) {
+    for (const [key, work] of line) {
+      if (running.has(key)) continue;
+      line.delete(key);
+      waiting.delete(share);
+      if (line.size > 0) waiting.set(share, line);
+      return work;
+    }
+  }
+  return null;
+}
 
 /** The queue of one machine. Equal messages that wait count as one, and never run at the same time. */
 export class LocalQueue implements Queue {
@@ -31,8 +48,9 @@ export class LocalQueue implements Queue {
     for (const each of work) {
       const lane = this.#lanes.get(each.kind) ?? { waiting: new Map(), running: new Set() };
       this.#lanes.set(each.kind, lane);
-      lane.waiting.set(JSON.stringify(each), each);
-      this.#advance(lane);
+      const share = each.kind === 'ingest' ? each.share : undefined;
+      lane.waiting.set(share, (lane.waiting.get(share) ?? new Map()).set(keyOf(each), each));
+      this.#advance(lane, WORKERS[each.kind]);
     }
   }
 
@@ -48,11 +66,11 @@ export class LocalQueue implements Queue {
     await this.idle();
   }
 
-  #advance(lane: Lane): void {
-    for (const [key, work] of lane.waiting) {
-      if (this.#closed || lane.running.size >= WORKERS[work.kind]) return;
-      if (lane.running.has(key)) continue;
-      lane.waiting.delete(key);
+  #advance(lane: Lane, workers: number): void {
+    while (!this.#closed && lane.running.size < workers) {
+      const work = takeNext(lane);
+      if (!work) return;
+      const key = keyOf(work);
       lane.running.add(key);
       // PGlite answers without yielding to the event loop, so requests get their turn here.
       const task: Promise<void> = new Promise((resolve) => setImmediate(resolve))
@@ -60,7 +78,7 @@ export class LocalQueue implements Queue {
         .finally(() => {
           lane.running.delete(key);
           this.#tasks.delete(task);
-          this.#advance(lane);
+          this.#advance(lane, workers);
         });
       this.#tasks.add(task);
     }

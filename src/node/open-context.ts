@@ -3,6 +3,7 @@ import type { Environment } from '../config/environment.js';
 import type { Context } from '../context.js';
 import { githubForge } from '../github/forge.js';
 import type { Logger } from '../model/log.js';
+import { followConfig } from '../tasks/follow-config.js';
 import { openDatabase, requireMigrated } from './database.js';
 import { openSources } from './open-bucket.js';
 
@@ -13,11 +14,13 @@ export async function openContext(
 ): Promise<{ context: Context; close: () => Promise<void> }> {
   const sources = await openSources(config, env);
   const { db, close } = await openDatabase(env);
+  const context = { config, env, db, sources, forge: githubForge(env), log, now: Date.now };
   try {
     await requireMigrated(db);
+    await followConfig(context);
   } catch (error) {
     await close();
     throw error;
   }
-  return { context: { config, env, db, sources, forge: githubForge(env), log, now: Date.now }, close };
+  return { context, close };
 }

@@ -16,6 +16,11 @@ export async function ensureRepo(db: Db, name: string): Promise<number> {
   return ensureRepo(db, name);
 }
 
+export async function firstNameOf(db: Db, repoId: number): Promise<string> {
+  const [row] = await db.select().from(repos).where(eq(repos.id, repoId));
+  return row?.firstName ?? row?.name ?? '';
+}
+
 /** A transaction that holds the repo's row. Whatever changes a repo's tests, sets or grouping runs inside one. */
 export function withRepoLock<Result>(db: Db, repoId: number, work: (tx: Db) => Promise<Result>): Promise<Result> {
   return db.transaction(async (tx) => {

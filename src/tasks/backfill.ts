@@ -79,6 +79,14 @@ async function forEach<Item>(
   if (errors.length > 0 && !context.signal?.aborted) throw errors[0];
 }
 
+/** Reads in full the unsampled runs that this result has made due. One that fails stays due, for the sweep. */
+async function followUp(context: Context, result: IngestResult): Promise<void> {
+  if (result.outcome !== 'ingested') return;
+  for (const id of result.followUps) {
+    if (!context.signal?.aborted) await followUp(context, await persist(context, () => ingestRun(context, id)));
+  }
+}
+
 /** Ingests these runs now. What fails stays pending, for the sweep. */
 export async function ingestNow(context: Context, runs: NamedRun[], options: Options = {}): Promise<IngestSummary> {
   const { concurrency = DEFAULT_CONCURRENCY, onProgress, onResult } = options;
@@ -96,6 +104,7 @@ export async function ingestNow(context: Context, runs: NamedRun[], options: Opt
       const state = result.outcome === 'later' ? 'pending' : 'abandoned';
       left.push({ job: run.job, build: run.build, state, reason: result.reason, failed: result.failed });
     }
+    await followUp(context, result);
     onResult?.(run, result);
     onProgress?.({ stage: 'ingesting', done: ++done, total: runs.length });
   });
@@ -148,15 +157,18 @@ export async function backfill(context: Context, options: Options & { since: Ins
 /** One attempt at each run that is due now. Returns how many ended in each way. */
 export async function ingestDue(
   context: Context,
-  options: Options = {},
+  onResult?: (result: IngestResult) => void,
 ): Promise<Record<IngestResult['outcome'], number>> {
   const counts = { ingested: 0, later: 0, abandoned: 0, dropped: 0, skipped: 0 };
   const now = context.now();
   while (!context.signal?.aborted) {
     const due = await claimDueRuns(context.db, now, RUNS_A_CLAIM);
     if (due.length === 0) break;
-    await forEach(context, due, options.concurrency ?? DEFAULT_CONCURRENCY, async (id) => {
-      counts[(await ingestRun(context, id)).outcome]++;
+    await forEach(context, due, DEFAULT_CONCURRENCY, async (id) => {
+      const result = await ingestRun(context, id);
+      counts[result.outcome]++;
+      onResult?.(result);
+      await followUp(context, result);
     });
   }
   return counts;

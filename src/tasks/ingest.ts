@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import { storable } from '../extract/clean-text.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { Logger } from '../model/log.js';
-import type { RunFacts } from '../model/run.js';
+import type { RunFacts, RunRecord } from '../model/run.js';
 import { RateLimitError } from '../model/source.js';
 import { HOUR, SECOND } from '../model/time.js';
 import { ensureRepo, recordAccess } from '../store/repos.js';
@@ -14,17 +14,22 @@ import {
   dropRun,
   type Postponement,
   postponeAttempt,
+  repoOfJob,
 } from '../store/runs/attempts.js';
 import { storeRun } from '../store/runs/store-line.js';
-import { isVoid, NOTHING_EXTRACTED, recordOf } from './run-record.js';
+import { isVoid, NOTHING_EXTRACTED, plausible, recordOf } from './run-record.js';
+import { reportsToSpare, runsToReadAgain } from './sampling.js';
 import { scopeOf } from './scope.js';
 
 export type IngestResult =
-  | { outcome: 'ingested'; repo: string }
+  /** `followUps`: runs that this one has made due again. */
+  | { outcome: 'ingested'; repo: string; followUps: number[] }
   /** `failed`: an attempt went wrong. Otherwise the run's files are still to come. */
   | { outcome: 'later'; delayMs: number; reason: string; failed: boolean; isRateLimited?: true }
   | { outcome: 'abandoned'; reason: string; failed: boolean }
-  | { outcome: 'dropped' | 'skipped'; reason: string };
+  /** `formerRepo`: its job used to test this configured repo, which may have been renamed. */
+  | { outcome: 'dropped'; reason: string; formerRepo: string | null }
+  | { outcome: 'skipped'; reason: string };
 
 /** With the backoff, these last about seven hours. */
 const MAX_ATTEMPTS = 11;
@@ -51,38 +56,54 @@ async function abandon(context: Context, attempt: Attempt, reason: string, faile
     : OVERTAKEN;
 }
 
-async function drop(context: Context, attempt: Attempt, reason: string): Promise<IngestResult> {
-  if (attempt.isIngested) await abandonAttempt(context.db, attempt, reason, null);
+async function drop(context: Context, attempt: Attempt, reason: string, otherRepo?: string): Promise<IngestResult> {
+  if (attempt.stored) await abandonAttempt(context.db, attempt, reason, null);
   else await dropRun(context.db, attempt, scopeOf(context.config));
-  return { outcome: 'dropped', reason };
+  const former = otherRepo ? await repoOfJob(context.db, attempt) : null;
+  return { outcome: 'dropped', reason, formerRepo: (former && findRepo(context.config, former)?.repo) || null };
 }
 
 /** What is known of a run that is awaited is shown meanwhile, so its repo must say how that was read. */
 async function knownOf({ db, now }: Context, facts: RunFacts): Promise<Postponement['known']> {
   const repoId = await ensureRepo(db, facts.repo);
   await recordAccess(db, repoId, facts.access);
-  return { ...facts, repoId, startedAt: facts.startedAt && Math.min(facts.startedAt, now()) };
+  return { ...facts, repoId, startedAt: plausible(facts.startedAt, now()) };
+}
+
+/** Files expire, and a run that is read again must not lose by that. */
+function isPoorer(record: RunRecord, { stored }: Attempt): boolean {
+  if (!stored || isVoid(record.result)) return false;
+  const hasLostTests = stored.namesTests && record.executed.length === 0;
+  return record.fileCount < stored.fileCount || hasLostTests || (record.incomplete && !stored.incomplete);
 }
 
 async function readAndStore(context: Context, attempt: Attempt, patient: boolean): Promise<IngestResult> {
-  const { job, build, bucket, path, hintedAt } = attempt;
+  const { job, build, bucket, path, hintedAt, startedAt, runId } = attempt;
   const source = context.sources.find(({ id }) => id === attempt.source);
   if (!source) return drop(context, attempt, 'its source is no longer configured');
-  const run = await source.inspect({ job, build, bucket, path }, { now: context.now(), hintedAt, patient });
+  const request = { now: context.now(), hintedAt, patient, awaitedSince: attempt.isAwaited ? startedAt : undefined };
+  const run = await source.inspect({ job, build, bucket, path }, request);
   if (run.is === 'awaited') {
     const known = run.facts && (await knownOf(context, run.facts));
     return postpone(context, attempt, { reason: run.reason, dueAt: context.now() + run.delayMs, attempts: 0, known });
   }
   if (run.is !== 'ready') {
-    return run.is === 'lost' ? abandon(context, attempt, run.reason, false) : drop(context, attempt, run.reason);
+    return run.is === 'lost'
+      ? abandon(context, attempt, run.reason, false)
+      : drop(context, attempt, run.reason, run.repo);
   }
 
   const { facts } = run;
   const rules = findRepo(context.config, facts.repo)?.rules ?? [];
-  const extraction = isVoid(facts.result) ? NOTHING_EXTRACTED : await run.extract([]);
-  const record = recordOf(facts, extraction, { source: source.id, rules, heardAt: hintedAt, unsampled: false });
-  const isStored = await storeRun(context.db, { attempt, run: record, rules });
-  return isStored ? { outcome: 'ingested', repo: facts.repo } : OVERTAKEN;
+  const spared = attempt.stored ? [] : await reportsToSpare(context, runId, run);
+  const extraction = isVoid(facts.result) ? NOTHING_EXTRACTED : await run.extract(spared);
+  const reading = { source: source.id, unsampled: spared.length > 0, fileCount: run.fileCount ?? 0 };
+  const record = recordOf(facts, extraction, { ...reading, rules, estimate: startedAt, now: context.now() });
+  if (isPoorer(record, attempt)) {
+    return abandon(context, attempt, 'some of its files are gone, so what was stored of it is kept', false);
+  }
+  if (!(await storeRun(context.db, { attempt, run: record, rules }))) return OVERTAKEN;
+  return { outcome: 'ingested', repo: facts.repo, followUps: await runsToReadAgain(context, runId, record) };
 }
 
 async function attemptRun(context: Context, attempt: Attempt, forced: boolean): Promise<IngestResult> {
@@ -100,14 +121,16 @@ async function attemptRun(context: Context, attempt: Attempt, forced: boolean): 
     // A run that the database refuses is a failed attempt too. If the database is gone, noting that throws.
     const reason = storable(describeError(error), MAX_REASON_LENGTH);
     const attempts = attempt.failedBefore + 1;
-    const allowed = error instanceof InputError ? MAX_ATTEMPTS_ON_BAD_CONTENT : MAX_ATTEMPTS;
+    const onBadContent = forced ? 1 : MAX_ATTEMPTS_ON_BAD_CONTENT;
+    const allowed = error instanceof InputError ? onBadContent : MAX_ATTEMPTS;
     if (attempts >= allowed || attempt.isAbandoned) return abandon(context, attempt, reason, true);
     return postpone(context, attempt, { reason, attempts, dueAt: context.now() + backoff(attempts) });
   }
 }
 
 function levelOf(result: IngestResult): keyof Logger {
-  if (result.outcome === 'ingested' || result.outcome === 'dropped') return 'info';
+  if (result.outcome === 'dropped') return result.formerRepo ? 'warn' : 'info';
+  if (result.outcome === 'ingested') return 'info';
   return result.outcome === 'abandoned' || (result.outcome === 'later' && result.failed) ? 'warn' : 'debug';
 }
 

@@ -2,20 +2,25 @@ import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import type { RunSource } from '../model/source.js';
-import { MINUTE } from '../model/time.js';
+import { type Instant, MINUTE } from '../model/time.js';
+import { findFeed } from '../store/runs/poll.js';
+import { beginSettling, requestSettling } from '../store/schedule.js';
 import { ingestRun } from './ingest.js';
 import { claimDueFeeds, claimSearch, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
-import { settle } from './settle.js';
-import { inGroupsOf, ingestWork, type Queue, settleWork, type Work } from './work.js';
+import { BACKLOG_PAUSE, isCatchingUp, settle } from './settle.js';
+import { inGroupsOf, ingestShare, ingestWork, type Queue, settleWork, type Work } from './work.js';
 
 /** Each costs a few requests, and each message costs money. */
 const FEEDS_A_MESSAGE = 20;
 /** Anything later is left to the schedule, or delayed messages would pile up. */
 const LONGEST_DELAY = 2 * MINUTE;
 
-async function sendAgain(queue: Queue, work: Work, delayMs: number): Promise<void> {
-  if (delayMs <= LONGEST_DELAY) await queue.send([work], Math.max(delayMs, 0));
+/** However many runs ask, one message at a time is under way for a repo. */
+async function askToSettle({ db, now }: Context, queue: Queue, repo: string, at: Instant): Promise<void> {
+  const delayMs = Math.max(at - now(), 0);
+  if (delayMs <= LONGEST_DELAY && (await requestSettling(db, repo, at, now())))
+    await queue.send([settleWork(repo)], delayMs);
 }
 
 async function handOutPolls(context: Context, queue: Queue, source: RunSource, beatMs: number): Promise<void> {
@@ -33,7 +38,10 @@ async function pollFeeds(context: Context, queue: Queue, source: RunSource, feed
   for (const feed of feeds) {
     if (context.signal?.aborted) return;
     try {
-      await queue.send((await pollFeed(context, source, feed)).map(ingestWork));
+      const found = await pollFeed(context, source, feed);
+      if (found.length === 0) continue;
+      const repo = (await findFeed(context.db, { source: source.id, name: feed }))?.repo;
+      await queue.send(ingestShare(repo ?? source.id, found));
     } catch (error) {
       // Its cursor has not moved, so the next poll makes up for this one.
       context.log.warn('poll failed', { job: feed, error: describeError(error) });
@@ -46,14 +54,17 @@ export async function perform(context: Context, queue: Queue, work: Work): Promi
   switch (work.kind) {
     case 'ingest': {
       const result = await ingestRun(context, work.runId);
-      if (result.outcome === 'ingested') await queue.send([settleWork(result.repo)]);
-      if (result.outcome === 'later') await sendAgain(queue, work, result.delayMs);
-      return;
+      if (result.outcome === 'later' && result.delayMs <= LONGEST_DELAY) await queue.send([work], result.delayMs);
+      if (result.outcome !== 'ingested') return;
+      await queue.send(result.followUps.map(ingestWork));
+      const pause = (await isCatchingUp(context, result.repo)) ? BACKLOG_PAUSE : 0;
+      return askToSettle(context, queue, result.repo, context.now() + pause);
     }
     case 'settle': {
       const repo = findRepo(context.config, work.repo);
+      await beginSettling(context.db, work.repo, context.now());
       const retryAt = repo ? await settle(context, repo) : null;
-      if (retryAt !== null) await sendAgain(queue, work, retryAt - context.now());
+      if (retryAt !== null) await askToSettle(context, queue, work.repo, retryAt);
       return;
     }
     case 'discover':

@@ -25,10 +25,9 @@ function hasTurnCome(name: string, period: number, askedAt: Instant, now: Instan
 /** The feeds to poll now. A `beatMs` of null is a single pass that someone asked for, which takes every live feed. */
 export function dueFeeds(feeds: ScheduledFeed[], now: Instant, beatMs: number | null): string[] {
   const period = livePeriod(feeds.length, beatMs ?? MINUTE);
-  const isDue = ({ name, askedAt, polledAt, lastRunAt }: ScheduledFeed): boolean => {
+  const isDue = ({ name, askedAt, owedSince, lastRunAt }: ScheduledFeed): boolean => {
     if (askedAt === null) return true;
-    const hasFailed = polledAt === null || polledAt < askedAt;
-    const isRetired = !hasFailed && (lastRunAt ?? 0) < now - LOOKBACK;
+    const isRetired = owedSince === null && (lastRunAt ?? 0) < now - LOOKBACK;
     if (isRetired) return hasTurnCome(name, period * RETIRED_SLOWDOWN, askedAt, now);
     return beatMs === null || hasTurnCome(name, period, askedAt, now);
   };

@@ -1,7 +1,6 @@
 import type { Context } from '../context.js';
 import type { ListedRun, Listing, RunSource } from '../model/source.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
-import { claimChore } from '../store/chores.js';
 import { type OwedRun, reclaimRuns } from '../store/runs/pending.js';
 import {
   type FeedKey,
@@ -15,6 +14,7 @@ import {
   releaseFeeds,
   type ScheduledFeed,
 } from '../store/runs/poll.js';
+import { claimTurn } from '../store/schedule.js';
 import { dueFeeds, LOOKBACK, livePeriod } from './poll-schedule.js';
 import { scopeOf } from './scope.js';
 
@@ -38,7 +38,7 @@ export async function discoverFeeds(context: Context, source: RunSource): Promis
 export async function claimSearch(context: Context, source: RunSource, beatMs: number): Promise<boolean> {
   const period = livePeriod((await watchedFeeds(context, source)).length, beatMs);
   // A new folder is polled at once, so searching a little more often than polling keeps the same promise.
-  return claimChore(
+  return claimTurn(
     context.db,
     `discover ${source.id}`,
     context.now(),

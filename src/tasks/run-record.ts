@@ -1,13 +1,16 @@
 import { storable } from '../extract/clean-text.js';
+import { inZoneOfRun } from '../extract/zone.js';
 import { abridgeRepeats } from '../group/abridge.js';
-import type { Extraction } from '../model/results.js';
+import type { Extraction, JobErrorKind } from '../model/results.js';
 import type { Rule } from '../model/rule.js';
 import type { RunFacts, RunFailure, RunRecord, RunResult } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
-import type { Instant } from '../model/time.js';
+import { DAY, type Instant } from '../model/time.js';
 
 /** A log may claim any number, and the column is an `integer`. */
 const MAX_COUNT = 2 ** 31 - 1;
+/** The tests of the others count as not executed. */
+const MAX_FAILURES = 5000;
 const MAX_WARNINGS = 10;
 const MAX_WARNING_LENGTH = 300;
 
@@ -44,30 +47,55 @@ function failuresOf({ failures, jobError }: Extraction): RunFailure[] {
   return [...ofTests, { name: null, suite: null, status: 'failed', location: null, message, details: null }];
 }
 
-/** `heardAt` stands in for the times of a run whose files give none. */
-type Circumstances = { source: string; rules: Rule[]; heardAt: Instant; unsampled: boolean };
+/** These ended the run whatever its unread files hold. Any other error may be the echo of a test that failed there. */
+const SURE_ERRORS: JobErrorKind[] = ['pod', 'timeout'];
+
+/** A run that is dated further ahead than any clock is wrong tells no time. */
+export const plausible = (time: Instant | null, now: Instant): Instant | null =>
+  time !== null && time <= now + DAY ? time : null;
+
+/** `estimate` stands in for the times of a run whose files give none. */
+type Circumstances = Pick<RunRecord, 'source' | 'unsampled' | 'fileCount'> & {
+  rules: Rule[];
+  estimate: Instant;
+  now: Instant;
+};
+
+function evidenceOf(extraction: Extraction, startedAt: Instant | null, finishedAt: Instant | null): Extraction {
+  const { jobError, warnings } = extraction;
+  const failures = extraction.failures.slice(0, MAX_FAILURES);
+  const isCut = failures.length < extraction.failures.length;
+  const incomplete = extraction.incomplete || isCut;
+  return {
+    ...extraction,
+    incomplete,
+    warnings: isCut ? [`only its first ${MAX_FAILURES} failures are kept`, ...warnings] : warnings,
+    failures: startedAt && finishedAt ? inZoneOfRun(failures, { startedAt, finishedAt }) : failures,
+    jobError: jobError && (!incomplete || SURE_ERRORS.includes(jobError.kind)) ? jobError : null,
+  };
+}
 
 export function recordOf(facts: RunFacts, extraction: Extraction, circumstances: Circumstances): RunRecord {
-  const { source, rules, heardAt, unsampled } = circumstances;
+  const { rules, estimate, now, ...reading } = circumstances;
   const { job, pulls } = facts;
   // Only Prow's own merge counts, and no test runs after that fails.
   const conflicted = extraction.jobError?.kind === 'merge-conflict' && extraction.counts.passed === 0;
   const result = conflicted ? 'conflict' : (facts.result ?? 'error');
-  const evidence = isVoid(result) ? NOTHING_EXTRACTED : extraction;
-  const startedAt = facts.startedAt ?? facts.finishedAt ?? heardAt;
+  const [start, end] = [plausible(facts.startedAt, now), plausible(facts.finishedAt, now)];
+  const evidence = isVoid(result) ? NOTHING_EXTRACTED : evidenceOf(extraction, start, end);
+  const startedAt = start ?? end ?? estimate;
   return {
     ...facts,
-    source,
+    ...reading,
     result,
     startedAt,
-    finishedAt: Math.max(facts.finishedAt ?? startedAt, startedAt),
+    finishedAt: Math.max(end ?? startedAt, startedAt),
     counts: evidence.counts,
     unnamedPasses: unnamedPassesOf(evidence),
     warnings: evidence.warnings.slice(0, MAX_WARNINGS).map((warning) => storable(warning, MAX_WARNING_LENGTH)),
     executed: [...evidence.passed, ...evidence.failures],
     skipped: evidence.skipped,
     incomplete: evidence.incomplete,
-    unsampled,
     failures: abridgeRepeats(failuresOf(evidence), { job, pulls, rules }),
   };
 }

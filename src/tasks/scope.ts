@@ -3,5 +3,7 @@ import { digest } from '../group/digest.js';
 
 /** Changes whenever the configuration might own a run that it did not own before. */
 export function scopeOf({ repos }: Config): string {
-  return digest(JSON.stringify(repos.map(({ issues: _issues, rules: _rules, ...ownership }) => ownership)));
+  return digest(
+    JSON.stringify(repos.map(({ issues: _issues, rules: _rules, junit: _junit, ...ownership }) => ownership)),
+  );
 }

@@ -1,7 +1,8 @@
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
+import { sourcesOfRepo } from '../model/source.js';
 import { HOUR, type Instant, SECOND } from '../model/time.js';
-import { countUnread } from '../store/runs/pending.js';
+import { hasUnreadRuns } from '../store/runs/pending.js';
 import { judgeDirty, judgeForIssues } from './judge.js';
 import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';
@@ -10,14 +11,17 @@ import { syncIssues } from './sync-issues.js';
 const FLAKES_A_PASS = 100;
 /** Older than any run that is merely finishing: an unread one means that we are catching up. */
 const BACKLOG_AGE = 6 * HOUR;
-/** A backlog this small is gone in moments, so it is worth waiting for. */
-const SHORT_BACKLOG = 20;
+export const BACKLOG_PAUSE = 5 * SECOND;
+
+/** Half a history is not worth judging: each run that comes would change the verdicts again. */
+export function isCatchingUp({ db, sources, now }: Context, name: string): Promise<boolean> {
+  const repo = { name, sources: sourcesOfRepo(sources, name).map(({ id }) => id) };
+  return hasUnreadRuns(db, repo, now() - BACKLOG_AGE, now());
+}
 
 /** Brings a repo's verdicts, and then its issues, up to date with its ingested runs. Returns when to go on, if ever. */
 export async function settle(context: Context, repo: RepoConfig): Promise<Instant | null> {
-  // Half a history gives wrong verdicts: a breakage that ended last week looks current.
-  const backlog = await countUnread(context.db, context.now() - BACKLOG_AGE, SHORT_BACKLOG + 1);
-  if (backlog > 0) return backlog > SHORT_BACKLOG ? null : context.now() + SECOND;
+  if (await isCatchingUp(context, repo.repo)) return context.now() + BACKLOG_PAUSE;
   await regroupIfStale(context, repo);
   if ((await judgeForIssues(context, repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
   const { retryAt } = await syncIssues(context, repo);

@@ -3,11 +3,12 @@ import pMap from 'p-map';
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
-import { clock } from '../model/phrases.js';
+import { clock, count } from '../model/phrases.js';
 import type { RunSource } from '../model/source.js';
 import { MINUTE } from '../model/time.js';
 import { wakePendingRuns } from '../store/runs/pending.js';
 import { ingestDue } from './backfill.js';
+import type { IngestResult } from './ingest.js';
 import { judgeDirty, judgeForIssues } from './judge.js';
 import { claimDueFeeds, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
@@ -58,6 +59,18 @@ async function pollSource(context: Context, source: RunSource, errors: string[])
   return found?.length ?? 0;
 }
 
+/** What a person must hear of: runs that could not be read, and a repo whose runs seem to have a new name. */
+function faultsAmong(results: IngestResult[]): string[] {
+  const failed = results.flatMap((result) => ('failed' in result && result.failed ? result.reason : []));
+  const renamed = results.flatMap((result) =>
+    result.outcome === 'dropped' && result.formerRepo
+      ? `runs of ${result.formerRepo}'s jobs were dropped: ${result.reason}. If it was renamed, give its new name, and the old one under "former_names"`
+      : [],
+  );
+  const unread = `${count(failed.length, 'run')} could not be read, and will be tried again: ${failed[0]}`;
+  return [...(failed.length > 0 ? [unread] : []), ...new Set(renamed)];
+}
+
 /** All that the service does over time, once and in order: for cron, where there is no queue. */
 export async function syncOnce(context: Context): Promise<SyncSummary> {
   const errors: string[] = [];
@@ -68,7 +81,10 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
     errors.push('no job in the bucket matches the configuration\'s "jobs"');
   }
   await wakePendingRuns(context.db, context.now());
-  const { ingested, later: pending, abandoned } = await ingestDue(context);
+  const results: IngestResult[] = [];
+  const { ingested, later: pending, abandoned } = await ingestDue(context, (result) => results.push(result));
+  errors.push(...faultsAmong(results));
+  const earlierErrors = errors.length;
   const summary = { jobs, ingested, pending, abandoned, writes: 0, errors };
   for (const repo of context.config.repos) {
     await regroupIfStale(context, repo);
@@ -76,7 +92,8 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
   }
   for (const repo of context.config.repos) {
     // What one author's PRs show holds up no issue, but a PR's comment may turn on it.
-    if ((await judgeDirty(context, repo.repo)) > 0 && errors.length === 0) await finishIssues(context, repo, summary);
+    if ((await judgeDirty(context, repo.repo)) > 0 && errors.length === earlierErrors)
+      await finishIssues(context, repo, summary);
   }
   return summary;
 }

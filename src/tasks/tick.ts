@@ -1,17 +1,22 @@
 import type { Context } from '../context.js';
 import { HOUR, MINUTE } from '../model/time.js';
-import { claimChore } from '../store/chores.js';
 import { claimDueRuns } from '../store/runs/pending.js';
+import { releaseOtherSources } from '../store/runs/rehome.js';
+import { claimTurn } from '../store/schedule.js';
 import { markStale } from './judge.js';
-import { ingestWork, type Queue, settleWork, type Work } from './work.js';
+import { ingestShare, type Queue, settleWork, type Work } from './work.js';
 
 const RUNS_A_SWEEP = 2000;
 
 /** Notes that the schedule is alive. Once an hour it marks old verdicts for judging, and returns true: time to prune. */
 export async function keepTime(context: Context): Promise<boolean> {
   const { db, config, now } = context;
-  await claimChore(db, 'tick', now(), 0);
-  if (!(await claimChore(db, 'upkeep', now(), HOUR))) return false;
+  await claimTurn(db, 'tick', now(), 0);
+  if (!(await claimTurn(db, 'upkeep', now(), HOUR))) return false;
+  await releaseOtherSources(
+    db,
+    context.sources.map(({ id }) => id),
+  );
   for (const { repo } of config.repos) await markStale(context, repo);
   return true;
 }
@@ -22,5 +27,5 @@ export async function tick(context: Context, queue: Queue, beatMs = MINUTE): Pro
   const due = await claimDueRuns(context.db, context.now(), RUNS_A_SWEEP);
   const settling = context.config.repos.map(({ repo }) => settleWork(repo));
   const polling = context.sources.map(({ id }): Work => ({ kind: 'discover', source: id, beatMs }));
-  await queue.send([...polling, ...due.map(ingestWork), ...settling]);
+  await queue.send([...polling, ...ingestShare('sweep', due), ...settling]);
 }

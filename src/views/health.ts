@@ -1,8 +1,9 @@
 import { trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
+import { count } from '../model/phrases.js';
 import { type Instant, MINUTE } from '../model/time.js';
-import { choreTimes } from '../store/chores.js';
 import { type IngestStatus, ingestStatus } from '../store/runs/pending.js';
+import { turnTimes } from '../store/schedule.js';
 import { trackerStatus } from '../store/tracker/lease.js';
 
 /** Several beats of the slowest schedule, so that one slow poll alarms nobody. */
@@ -21,7 +22,7 @@ export type Vitals = IngestStatus & {
 export async function readVitals({ db, config, now }: Context): Promise<Vitals> {
   const configured = new Set(config.repos.map((repo) => trackerOf(repo).toLowerCase()));
   const trackers = await trackerStatus(db);
-  const ticks = await choreTimes(db, 'tick');
+  const ticks = await turnTimes(db, 'tick');
   return {
     ...(await ingestStatus(db, now())),
     now: now(),
@@ -41,6 +42,9 @@ export function findDelays(vitals: Vitals): string[] {
     ...overdue(oldestPendingAt, 'A run has waited to be read'),
     ...overdue(lastTickAt, 'The schedule has not run'),
     ...(polls ? overdue(oldestPollAt ?? firstTickAt, 'A job has not been polled') : []),
+    ...(vitals.unreadable > 0
+      ? [`${count(vitals.unreadable, 'run')} could not be read, and will be tried again.`]
+      : []),
     ...(failingTrackers > 0 ? ['The last exchange with GitHub failed; "flakehound doctor" says why.'] : []),
   ];
 }

@@ -20,7 +20,7 @@ async function readingOf(build: string, failed: string | null = null): Promise<R
     ...{ repo: 'example-org/widget', job, build, bucket: attempt.bucket, path, type: 'periodic' as const },
     ...{ branch: 'main', base: null, pulls: [], rerunCommand: null, startedAt: world.now, finishedAt: world.now },
     ...{ counts: NOTHING_EXTRACTED.counts, unnamedPasses: 0, warnings: [], executed: [spec] },
-    ...{ source: 'prow', skipped: [], incomplete: false, unsampled: false, access: 'public' as const },
+    ...{ source: 'prow', skipped: [], incomplete: false, unsampled: false, fileCount: 2, access: 'public' as const },
     result: failed ? ('failure' as const) : ('success' as const),
     failures: failed ? [{ ...spec, status: 'failed' as const, location: null, message: 'lost', details: null }] : [],
   };

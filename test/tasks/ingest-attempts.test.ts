@@ -2,7 +2,13 @@ import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/model/time.js';
 import { survivorOf } from '../../src/store/flakes/merges.js';
 import { beginAttempt } from '../../src/store/runs/attempts.js';
-import { abandonRun, claimDueRuns, countUnread, ingestStatus, wakePendingRuns } from '../../src/store/runs/pending.js';
+import {
+  abandonRun,
+  claimDueRuns,
+  hasUnreadRuns,
+  ingestStatus,
+  wakePendingRuns,
+} from '../../src/store/runs/pending.js';
 import { ingestRun } from '../../src/tasks/ingest.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { BUCKET } from '../support/context.js';
@@ -211,10 +217,19 @@ describe('the sweep', () => {
     await world.deliver(done.url);
     await world.deliver(world.upload({ result: 'running' }).url);
     await abandonRun(db, (await acceptRun(world.context, world.upload().url)).id, 'a dead letter', world.now + HOUR);
-    const status = { pending: 1, waiting: 1, abandoned: 1, lastIngestedAt: world.now, newestRunAt: done.startedAt };
+    const status = {
+      pending: 1,
+      waiting: 1,
+      abandoned: 1,
+      unreadable: 1,
+      lastIngestedAt: world.now,
+      newestRunAt: done.startedAt,
+    };
     expect(await ingestStatus(db, world.now)).toEqual({ ...status, oldestPendingAt: null, oldestPollAt: null });
     await acceptRun(world.context, world.upload().url);
     expect(await ingestStatus(db, world.now + HOUR)).toMatchObject({ pending: 2, oldestPendingAt: world.now });
-    expect([await countUnread(db, world.now, 10), await countUnread(db, world.now - DAY, 10)]).toEqual([1, 0]);
+    const repo = { name: 'example-org/widget', sources: ['prow'] };
+    expect(await hasUnreadRuns(db, repo, world.now, world.now)).toBe(true);
+    expect(await hasUnreadRuns(db, repo, world.now - 2 * HOUR, world.now)).toBe(false);
   });
 });

@@ -2,6 +2,7 @@ import { clip, detach } from '../clean-text.js';
 import { Excerpt } from '../excerpt.js';
 import type { Findings } from '../findings.js';
 import type { SuiteState } from '../ginkgo/console.js';
+import { MAX_FAILURES } from '../limits.js';
 import { type Failure, failureOf, type Status } from '../outcome.js';
 import { goFailure, hasOwnEntries } from './failure.js';
 import { type Frame, framesOf } from './stack.js';
@@ -38,6 +39,7 @@ export class GoPackage {
   /** Set for one entry of gotestsum's closing list, which names the package first and repeats what was shown. */
   recap: { name: string; goPackage: string | null } | null = null;
   private keptOutput = 0;
+  private failed = 0;
 
   constructor(private readonly findings: Findings) {}
 
@@ -49,6 +51,11 @@ export class GoPackage {
   }
 
   finish(name: string, status: Status, seconds: number | null): GoTest {
+    if (status === 'failed' && ++this.failed > MAX_FAILURES) {
+      // The file ends here, before the package is named.
+      this.report(null);
+      this.findings.refuseBeyondFailures(this.failed);
+    }
     const test = this.running.get(name) ?? this.start(name);
     this.running.delete(name);
     this.finished.push(Object.assign(test, { status, seconds }));

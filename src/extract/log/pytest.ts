@@ -131,7 +131,7 @@ export class PytestConsole implements RunnerOutput {
     if (!this.report) return;
     const { title, body } = this.report;
     this.report = null;
-    this.findings.refuseBeyondLimit(this.failures.size);
+    this.findings.refuseBeyondFailures(this.failures.size);
     const failure = exceptionFailure('', body.toString());
     const namesakes = this.failures.get(title) ?? [];
     namesakes.push({ ...failure, message: cleanMessage(failure.message, MAX_MESSAGE) });

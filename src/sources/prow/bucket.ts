@@ -28,9 +28,14 @@ export type Bucket = {
   open(name: string): Promise<AsyncIterable<Uint8Array> | null>;
 };
 
+/** Silence, or a drip. Each costs a whole deadline, so it gets fewer tries. */
+export class TooSlowError extends TransientError {}
+
 /** Rides out a blip. A longer outage is left to the backoff between a run's attempts. */
 export function retryTransient<Result>(work: () => Promise<Result>): Promise<Result> {
-  const shouldRetry = (error: Error): boolean => error instanceof TransientError;
+  let slow = 0;
+  const shouldRetry = (error: Error): boolean =>
+    error instanceof TooSlowError ? ++slow < 4 : error instanceof TransientError;
   return pRetry(work, { retries: 5, minTimeout: 60, randomize: true, shouldRetry });
 }
 

@@ -2,14 +2,17 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { type Bucket as SdkBucket, Storage } from '@google-cloud/storage';
 import { type AuthClient, JWT, PassThroughClient } from 'google-auth-library';
+import pTimeout from 'p-timeout';
 import { z } from 'zod';
 import type { Environment } from '../../config/environment.js';
 import { describeError, InputError } from '../../model/errors.js';
 import { RefusedError, TransientError } from '../../model/source.js';
-import { SECOND } from '../../model/time.js';
-import { type Bucket, type ListOptions, type ListPage, retryTransient } from './bucket.js';
+import { MINUTE, SECOND } from '../../model/time.js';
+import { type Bucket, type ListOptions, type ListPage, retryTransient, TooSlowError } from './bucket.js';
 
 const STALL_MS = 15 * SECOND;
+const SLOWEST_BYTES_A_MS = 4;
+const LONGEST_DOWNLOAD = 10 * MINUTE;
 const READ_ONLY = 'https://www.googleapis.com/auth/devstorage.read_only';
 const LIST_FIELDS = 'items(name,size,metadata),prefixes,nextPageToken';
 
@@ -68,30 +71,36 @@ function statusOf(error: unknown): number | null {
 }
 
 function explain(error: unknown, what: string): Error {
+  if (error instanceof TooSlowError) return new TooSlowError(`cannot read ${what}: ${error.message}`);
   const status = statusOf(error);
   if (status === null) return new TransientError(`cannot read ${what}: ${describeError(error)}`);
   const message = `cannot read ${what}: GCS answered ${status}`;
   if (status === 401 || status === 403)
-    return new RefusedError(`${message}; a private bucket needs valid GCS_CREDENTIALS`);
+    return new RefusedError(
+      `${message}; a private bucket needs valid GCS_CREDENTIALS, and if the project has moved to another, a recent run's URL names that`,
+    );
   if (status === 404) return new RefusedError(`${message}; there is no such bucket`);
   return status === 408 || status === 429 || status >= 500 ? new TransientError(message) : new RefusedError(message);
 }
 
-/** The clock runs only while we wait for the server, so a slow reader is no stall. */
-async function unlessStalled<Result>(waiting: Promise<Result>, stallMs: number): Promise<Result> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const stalled = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Error(`nothing arrived for ${stallMs / SECOND} s`)), stallMs);
-  });
-  return Promise.race([waiting, stalled]).finally(() => clearTimeout(timer));
-}
+const within = <Result>(milliseconds: number, waiting: Promise<Result>): Promise<Result> =>
+  pTimeout(waiting, { milliseconds, message: new TooSlowError('it stalled, or came too slowly') });
 
+/**
+ * Waiting spends the download's patience, and each byte earns some back, so a drip ends like silence does.
+ * The clock runs only while we wait for the server: a slow reader is no stall.
+ */
 async function* download(stream: Readable, what: string, stallMs: number): AsyncGenerator<Uint8Array> {
   const chunks: AsyncIterator<Uint8Array> = stream[Symbol.asyncIterator]();
   try {
-    for (;;) {
-      const { done, value } = await unlessStalled(chunks.next(), stallMs);
+    for (let patience = stallMs, left = LONGEST_DOWNLOAD; ; ) {
+      const began = performance.now();
+      const { done, value } = await within(Math.min(patience, left), chunks.next());
       if (done) return;
+      const waited = performance.now() - began;
+      patience = Math.min(patience - waited + value.length / SLOWEST_BYTES_A_MS, stallMs);
+      left -= waited;
+      if (patience <= 0 || left <= 0) throw new TooSlowError('it came too slowly');
       yield value;
     }
   } catch (error) {
@@ -108,7 +117,7 @@ export function gcsBucket(name: string, env: Environment, stallMs = STALL_MS): B
   async function listPage(options: ListOptions, pageToken: string | undefined): Promise<z.output<typeof listing>> {
     try {
       const query = { ...options, ...(pageToken && { pageToken }), fields: LIST_FIELDS, autoPaginate: false };
-      const [, , body] = await unlessStalled(bucket.getFiles(query), stallMs);
+      const [, , body] = await within(stallMs, bucket.getFiles(query));
       return listing.parse(body);
     } catch (error) {
       throw explain(error, `gs://${name}/${options.prefix}`);
@@ -136,7 +145,7 @@ export function gcsBucket(name: string, env: Environment, stallMs = STALL_MS): B
       // An error that comes between two reads is thrown by the next one.
       stream.on('error', () => {});
       try {
-        await unlessStalled(once(stream, 'readable'), stallMs);
+        await within(stallMs, once(stream, 'readable'));
         return download(stream, what, stallMs);
       } catch (error) {
         stream.destroy();

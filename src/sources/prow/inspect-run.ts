@@ -91,3 +91,12 @@ export async function startOfRun(bucket: Bucket, address: RunAddress): Promise<I
   const text = folder && (await readText(bucket, `${folder.path}/started.json`));
   return startedSchema.safeParse(parseJson(text ?? '')).data?.timestamp ?? null;
 }
+
+/** Whether its metadata is there and gives no result yet. Two downloads cost a sixth of a listing. */
+export async function isStillRunning(bucket: Bucket, address: RunAddress): Promise<boolean> {
+  if ((await readText(bucket, `${address.path}/finished.json`)) !== null) return false;
+  const prowJob = prowJobSchema.safeParse(
+    parseJson((await readText(bucket, `${address.path}/prowjob.json`)) ?? ''),
+  ).data;
+  return prowJob !== undefined && factsOf(address, { prowJob }).result === null;
+}

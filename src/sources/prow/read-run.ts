@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { storable } from '../../extract/clean-text.js';
 import { explainFailedRun, extractFile, type FileResults, mergeResults } from '../../extract/index.js';
+import { hasFailed } from '../../extract/outcome.js';
 import { InputError } from '../../model/errors.js';
 import type { Extraction, JobError } from '../../model/results.js';
 import type { RunAddress } from '../../model/run.js';
@@ -11,18 +12,35 @@ import { type InspectedRun, inspectRun } from './inspect-run.js';
 
 /** A Worker may await six responses at once, and each open file holds a parser's buffers. */
 const FILES_AT_ONCE = 4;
-const MAX_FILES_OF_A_KIND = 500;
+/** Maven writes a file for each class. A Worker may make 10,000 requests. */
+const MAX_FILES = { 'JUnit files': 5000, logs: 500, reports: 500 };
+/** Once a run's files have given this many results, or failures, the rest are left: a Worker has 128 MB. */
+const MAX_HELD = { results: 150_000, failures: 10_000 };
 /** A passing run's log can show a retry that its JUnit hides. That is worth a small download, but no large one. */
 const SMALL_LOG_BYTES = 1024 * 1024;
 const MAX_DESCRIPTION_LENGTH = 1000;
 
-async function extractFiles(bucket: Bucket, folder: string, files: BucketObject[]): Promise<FileResults[]> {
-  const extractOne = async ({ name }: BucketObject): Promise<FileResults> => {
+/** Reads one run's files, for as long as their results fit. `unread` is told what is left. */
+function fileExtractor(
+  bucket: Bucket,
+  folder: string,
+  unread: string[],
+): (files: BucketObject[]) => Promise<FileResults[]> {
+  const held = { results: 0, failures: 0 };
+  const extractOne = async ({ name }: BucketObject): Promise<FileResults[]> => {
+    if (held.results >= MAX_HELD.results || held.failures >= MAX_HELD.failures) return [];
     const results = await readObject(bucket, `${folder}/${name}`, (bytes) => extractFile(name, bytes));
     if (!results) throw new Error(`${name} was listed, but is gone`);
-    return results;
+    held.results += results.outcomes.length;
+    held.failures += results.outcomes.filter(hasFailed).length;
+    return [results];
   };
-  return pMap(files, extractOne, { concurrency: FILES_AT_ONCE });
+  return async (files) => {
+    const read = (await pMap(files, extractOne, { concurrency: FILES_AT_ONCE })).flat();
+    if (read.length < files.length)
+      unread.push(`read only ${read.length} of ${files.length} files, which hold too many results`);
+    return read;
+  };
 }
 
 /** Prow's own words come first when it lost the pod, since the log then merely stops. */
@@ -41,9 +59,9 @@ function jobErrorOf({ result, description }: ProwFacts, extraction: Extraction, 
 export async function extractRun(bucket: Bucket, run: InspectedRun, spared: RunFile[] = []): Promise<Extraction> {
   const { facts, files } = run;
   const unread: string[] = [];
-  const bounded = (kind: string, all: BucketObject[]): BucketObject[] => {
-    if (all.length > MAX_FILES_OF_A_KIND) unread.push(`read only ${MAX_FILES_OF_A_KIND} of ${all.length} ${kind}`);
-    return all.slice(0, MAX_FILES_OF_A_KIND);
+  const bounded = (kind: keyof typeof MAX_FILES, all: BucketObject[]): BucketObject[] => {
+    if (all.length > MAX_FILES[kind]) unread.push(`read only ${MAX_FILES[kind]} of ${all.length} ${kind}`);
+    return all.slice(0, MAX_FILES[kind]);
   };
   const logs = bounded('logs', [...files.logs, ...files.stepLogs]);
   const isWorthReading = (log: BucketObject): boolean =>
@@ -56,20 +74,22 @@ export async function extractRun(bucket: Bucket, run: InspectedRun, spared: RunF
     ),
     ...logs.filter(isWorthReading),
   ];
-  const read = await extractFiles(bucket, facts.path, first);
+  const extractFiles = fileExtractor(bucket, facts.path, unread);
+  const read = await extractFiles(first);
   // Many jobs, such as those that verify or build, pass with no tests at all.
   const options = { expectsTests: facts.result !== 'success' };
   let extraction = mergeResults(read, options);
   // Ginkgo's reports repeat the JUnit files. They add the details of a failure, or the passes if nothing else does.
   if (extraction.failures.length > 0 || (extraction.passed.length === 0 && spared.length === 0)) {
     const rest = [...logs.filter((log) => !isWorthReading(log)), ...bounded('reports', files.reports)];
-    read.push(...(await extractFiles(bucket, facts.path, rest)));
+    read.push(...(await extractFiles(rest)));
     if (rest.length > 0) extraction = mergeResults(read, options);
   }
   const notes = [...run.warnings, ...unread];
   if (files.logs.length === 0 && facts.result !== 'error') notes.push('the run has no build log');
   const jobError = jobErrorOf(facts, extraction, read);
-  const incomplete = extraction.incomplete || unread.length > 0;
+  const lacksCause = facts.result === 'failure' && files.logs.length === 0 && jobError !== null;
+  const incomplete = extraction.incomplete || unread.length > 0 || lacksCause;
   return { ...extraction, incomplete, jobError, warnings: [...notes, ...extraction.warnings] };
 }
 

@@ -5,10 +5,12 @@ import type { InspectedRun } from './inspect-run.js';
 /** How long after a run's end its log may still be uploading. */
 const UPLOAD_TIME = 15 * MINUTE;
 /** Longer than Prow lets a pod run. A revived pod's first folder stays unfinished for ever. */
-const LONGEST_RUN = 49 * HOUR;
+export const LONGEST_RUN = 49 * HOUR;
 /** The least that we wait after hearing of a run, whatever its own times say. */
 const PATIENCE = { files: 2 * MINUTE, end: HOUR };
 const LONGEST_WAIT = 5 * MINUTE;
+
+export const UNFINISHED = 'the run has not finished';
 
 type Readiness =
   | { is: 'ready'; run: InspectedRun }
@@ -16,7 +18,7 @@ type Readiness =
   | { is: 'lost'; reason: string };
 
 /** Looks again soon after the last sign of life, and then ever more rarely. */
-function awaited(reason: string, quietFor: number): Readiness {
+export function awaited(reason: string, quietFor: number): Extract<Readiness, { is: 'awaited' }> {
   return { is: 'awaited', reason, delayMs: Math.round(Math.min(Math.max(quietFor / 2, SECOND), LONGEST_WAIT)) };
 }
 
@@ -29,10 +31,8 @@ export function readinessOf(run: InspectedRun | null, { now, hintedAt, patient }
   }
   const { facts, files } = run;
   if (facts.result === null) {
-    const isOverdue = sinceHint >= PATIENCE.end && now - (facts.startedAt ?? hintedAt) >= LONGEST_RUN;
-    return isOverdue
-      ? { is: 'lost', reason: 'the run never finished' }
-      : awaited('the run has not finished', sinceHint);
+    const isOverdue = sinceHint >= PATIENCE.end && now - Math.min(facts.startedAt ?? hintedAt, hintedAt) >= LONGEST_RUN;
+    return isOverdue ? { is: 'lost', reason: 'the run never finished' } : awaited(UNFINISHED, sinceHint);
   }
   // No log would change an abort or a conflict, and a pod that was lost may never write one.
   if (files.logs.length > 0 || (facts.result !== 'success' && facts.result !== 'failure')) return { is: 'ready', run };

@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { type Config, findRepo, type ProwConfig, prowOf, type RepoConfig } from '../../config/config.js';
+import { type Config, type ProwConfig, prowOf, type RepoConfig } from '../../config/config.js';
 import type { Checkout, ProwFacts } from './facts.js';
 import { parseRunPath } from './layout.js';
 
@@ -61,12 +61,15 @@ export function isRehearsal(job: string): boolean {
 
 export type Owner = Omit<Checkout, 'repo'> & { repo: RepoConfig };
 
+const namesOf = ({ repo, former_names }: RepoConfig): string[] =>
+  [repo, ...former_names].map((name) => name.toLowerCase());
+
 /** With no refs in its metadata, a run belongs to the repo that its folder names, or that lists its job. */
 function ownerByName(site: Site, { job, path }: ProwFacts): RepoConfig | undefined {
   const segment = parseRunPath(path)?.repoSegment?.toLowerCase();
   if (!segment) return site.repos.find(({ jobs }) => jobMatcher(jobs)(job));
-  return site.repos.find(({ repo }) =>
-    [repo.replace('/', '_'), repo.split('/')[1]].some((name) => name?.toLowerCase() === segment),
+  return site.repos.find((repo) =>
+    namesOf(repo).some((name) => [name.replace('/', '_'), name.split('/')[1]].includes(segment)),
   );
 }
 
@@ -76,7 +79,10 @@ export function ownerOf(site: Site, facts: ProwFacts): Owner | null {
     const repo = ownerByName(site, facts);
     return repo ? { repo, branch: null, base: null } : null;
   }
-  const candidates = facts.checkouts.map((checkout) => ({ ...checkout, repo: findRepo(site, checkout.repo) }));
+  const candidates = facts.checkouts.map((checkout) => ({
+    ...checkout,
+    repo: site.repos.find((repo) => namesOf(repo).includes(checkout.repo.toLowerCase())),
+  }));
   // A periodic may check out its tooling first. Then the repo that lists the job is the one under test.
   const listing = candidates.find(({ repo }) => facts.type === 'periodic' && repo && jobMatcher(repo.jobs)(facts.job));
   const owner = listing ?? candidates[0];

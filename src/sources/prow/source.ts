@@ -1,14 +1,16 @@
 import { InputError } from '../../model/errors.js';
 import type { Access, RunAddress, RunFacts } from '../../model/run.js';
 import type { Inspection, InspectRequest, ListedRun, RunSource } from '../../model/source.js';
+import type { Instant } from '../../model/time.js';
 import { type Bucket, retryTransient } from './bucket.js';
 import type { ProwFacts } from './facts.js';
-import { inspectRun } from './inspect-run.js';
+import { inspectRun, isStillRunning } from './inspect-run.js';
 import { searchJobs } from './job-globs.js';
 import { jobRoots, timeOfBuild } from './layout.js';
 import { fileUrl, rerun, runLinks } from './links.js';
 import { listRunsFrom, listRunsSince } from './listing.js';
 import { extractRun } from './read-run.js';
+<<<<<<< HEAD
 import { readinessOf } from './readiness.js';
 import {
   bucketNameFor,
@@ -20,6 +22,10 @@ import {
   ownerOf,
   type Site,
 } from './site.js';
+=======
+import { awaited, LONGEST_RUN, readinessOf, UNFINISHED } from './readiness.js';
+import { bucketNameFor, configuredBucket, isExcluded, jobMatcher, type Owner, ownerOf, type Site } from './site.js';
+>>>>>>> 35fac6e (Sample large JUnit, keep what a fault or a rename would lose, and settle once)
 import { parseRunHint, type RunHint } from './urls.js';
 
 /** `isSole`: the configuration has no other Prow. */
@@ -59,12 +65,28 @@ function ownedFacts(site: ProwOptions, facts: ProwFacts, { repo, branch, base }:
   return { ...address, ...code, type, result, startedAt, finishedAt, rerunCommand, access: site.access };
 }
 
+function whyGone({ prow }: Site): string {
+  const former = prow.bucket_aliases.join(' or ');
+  const moved = former && `, or was written to ${former} and not copied: only ${prow.bucket} is read`;
+  return `the bucket holds nothing of this run; it has expired${moved}`;
+}
+
 async function inspect(site: ProwOptions, address: RunAddress, request: InspectRequest): Promise<Inspection> {
+<<<<<<< HEAD
   if (isRehearsal(address.job)) return { is: 'foreign', reason: 'a rehearsal runs unmerged configuration' };
+=======
+  const { now, hintedAt, awaitedSince } = request;
+  const isRecent = (start: Instant): boolean => now - start < LONGEST_RUN;
+  if (awaitedSince && isRecent(awaitedSince) && (await isStillRunning(site.bucket, address))) {
+    return awaited(UNFINISHED, now - hintedAt);
+  }
+>>>>>>> 35fac6e (Sample large JUnit, keep what a fault or a rename would lose, and settle once)
   const run = await inspectRun(site.bucket, address, site.prow.path_prefix);
+  if (!run && !isRecent(timeOfBuild(address.build) ?? now)) return { is: 'lost', reason: whyGone(site) };
   const owner = run && ownerOf(site, run.facts);
   // Another repo's run is not worth waiting for.
-  if (run?.facts.repo && !owner) return { is: 'foreign', reason: `${run.facts.repo} is not a configured repo` };
+  if (run?.facts.repo && !owner)
+    return { is: 'foreign', reason: `${run.facts.repo} is not a configured repo`, repo: run.facts.repo };
   if (owner && isExcluded(owner.repo, address.job)) {
     return { is: 'foreign', reason: `the "jobs" of ${owner.repo.repo} exclude ${address.job}` };
   }
@@ -73,10 +95,12 @@ async function inspect(site: ProwOptions, address: RunAddress, request: InspectR
   if (readiness.is !== 'ready') return readiness.is === 'lost' ? readiness : { ...readiness, facts };
   if (!facts) return { is: 'foreign', reason: 'the run names no repo, and no repo lists its job' };
   const finished = readiness.run;
+  const { logs, junit, stepLogs, reports } = finished.files;
   return {
     is: 'ready',
     facts,
-    reports: finished.files.junit,
+    fileCount: logs.length + junit.length + stepLogs.length + reports.length,
+    reports: junit,
     extract: (spared) => extractRun(site.bucket, finished, spared),
   };
 }

@@ -5,6 +5,7 @@ import { type Claim, lineageOf, settleClaims, survivorIn } from '../../group/lin
 import { keysOf, partition } from '../../group/partition.js';
 import type { Sighted } from '../../group/sightings.js';
 import { type Db, queryRows } from '../db.js';
+import { firstNameOf } from '../repos.js';
 import { applyMerges, listOf, loadMerges, rowsOf } from './merges.js';
 
 export type Member = Sighted & {
@@ -110,11 +111,12 @@ async function rewriteMerges(
  */
 export async function storeGroups(
   tx: Db,
-  repo: { id: number; name: string },
+  repo: { id: number },
   members: ReadonlyMap<string, Member>,
 ): Promise<Map<string, string>> {
   const parts = partition(members);
-  const ownIds = parts.map((hashes) => hashes.map((hash) => flakeIdFor(repo.name, hash)));
+  const firstName = await firstNameOf(tx, repo.id);
+  const ownIds = parts.map((hashes) => hashes.map((hash) => flakeIdFor(firstName, hash)));
   const held = parts.flatMap((hashes, group) => claimsOn(group, hashes, members));
   const known = await describeFlakes(tx, [...ownIds.flat(), ...held.map(({ flakeId }) => flakeId)]);
   const previous = await loadMerges(tx, known.keys());

@@ -73,16 +73,11 @@ async function loadNeighbours(db: Db, repoId: number, given: Sighted[]): Promise
   return [...found.values()];
 }
 
-/** Notes how the run is being placed, and gives the repo's name. */
-async function noteMethod(tx: Db, repoId: number, rules: readonly Rule[]): Promise<string> {
-  const [repo] = await queryRows<{ name: string }>(
-    tx,
-    sql`with noted as (
-          insert into groupings (repo_id, method) values (${repoId}, ${methodOf(rules)})
-          on conflict (repo_id) do update set method = '' where groupings.method not in ('', excluded.method))
-        select name from repos where id = ${repoId}`,
-  );
-  return repo?.name ?? '';
+/** Notes how the run is being placed. */
+async function noteMethod(tx: Db, repoId: number, rules: readonly Rule[]): Promise<void> {
+  await tx.execute(sql`
+    insert into groupings (repo_id, method) values (${repoId}, ${methodOf(rules)})
+    on conflict (repo_id) do update set method = '' where groupings.method not in ('', excluded.method)`);
 }
 
 /**
@@ -96,7 +91,7 @@ export async function placeFailures(
 ): Promise<Placement[]> {
   if (failures.length === 0) return [];
   const [hashes, distinct] = hashRun(failures, run);
-  const name = await noteMethod(tx, run.repoId, run.rules);
+  await noteMethod(tx, run.repoId, run.rules);
   const known = await queryRows<Stored>(
     tx,
     sql`${STORED} where fingerprints.repo_id = ${run.repoId} and hash = any(array${listOf(distinct.keys())})`,
@@ -110,7 +105,7 @@ export async function placeFailures(
       const claims = new Map([[row.home, weightOf(row.fingerprint)]]);
       members.set(row.hash, { ...sighted, home: row.home, claims, isChanged: sighted !== row });
     }
-    survivors = await storeGroups(tx, { id: run.repoId, name }, members);
+    survivors = await storeGroups(tx, { id: run.repoId }, members);
   }
   return hashes.map((hash) => ({ flakeId: survivors.get(hash) ?? null, fingerprint: hash }));
 }

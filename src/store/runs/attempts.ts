@@ -14,7 +14,12 @@ export type Attempt = SourcedRun & {
   hintedAt: Instant;
   /** Attempts before this one that failed, or never reported back. */
   failedBefore: number;
-  isIngested: boolean;
+  /** An estimate, unless it is ingested or awaited. */
+  startedAt: Instant;
+  /** The last attempt found it, and had to wait. */
+  isAwaited: boolean;
+  /** What an earlier reading has stored, if any. */
+  stored: { fileCount: number; incomplete: boolean; namesTests: boolean } | null;
   /** It was given up for a fault, and this is one more try. */
   isAbandoned: boolean;
 };
@@ -33,7 +38,10 @@ export async function beginAttempt(db: Db, runId: number, now: Instant, forced: 
     sql`update runs set reading_since = ${timestamp(now)}, attempts = attempts + coalesce(${wentSilent}, false)::int
       where id = ${runId} and ${forced ? sql`due_at is not null` : isFree}
       returning source, job, build, bucket, path, ${millis(sql`hinted_at`)} as "hintedAt",
-        attempts as "failedBefore", state = 'ingested' as "isIngested", state = 'abandoned' as "isAbandoned"`,
+        attempts as "failedBefore", ${millis(sql`started_at`)} as "startedAt",
+        case when state = 'ingested' then json_build_object(
+          'fileCount', file_count, 'incomplete', incomplete, 'namesTests', set_id is not null) end as stored,
+        state = 'pending' and type is not null and attempts = 0 as "isAwaited", state = 'abandoned' as "isAbandoned"`,
   );
   return row ? { ...row, runId, beganAt: now, hintedAt: row.hintedAt ?? now } : null;
 }
@@ -66,7 +74,7 @@ export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponeme
       dueAt: sql`case when ${hintedMeanwhile} then ${runs.dueAt} else ${timestamp(next.dueAt)} end`,
       claimedAt: null,
       readingSince: null,
-      ...(known && !attempt.isIngested && knownColumns(known)),
+      ...(known && !attempt.stored && knownColumns(known)),
     })
     .where(isCurrent(attempt))
     .returning({ dueAt: runs.dueAt });
@@ -94,4 +102,13 @@ export async function dropRun(db: Db, { runId, beganAt }: Attempt, scope: string
     insert into dropped_runs (source, job, build, scope, dropped_at)
     select source, job, build, ${scope}, ${timestamp(beganAt)} from dropped
     on conflict (job, build, source) do update set scope = excluded.scope, dropped_at = excluded.dropped_at`);
+}
+
+/** The repo whose runs the job has given so far. */
+export async function repoOfJob(db: Db, { source, job }: SourcedRun): Promise<string | null> {
+  const [row] = await queryRows<{ name: string }>(
+    db,
+    sql`select repos.name from jobs join repos on repos.id = repo_id where jobs.name = ${job} and source = ${source}`,
+  );
+  return row?.name ?? null;
 }

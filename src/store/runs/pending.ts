@@ -1,6 +1,6 @@
-import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
+import { and, eq, type SQL, sql } from 'drizzle-orm';
 import type { RunState, SourcedRun } from '../../model/run.js';
-import { type Instant, MINUTE } from '../../model/time.js';
+import { DAY, type Instant, MINUTE, SECOND } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { feeds } from '../schema/poll.js';
 import { runs } from '../schema/runs.js';
@@ -101,14 +101,28 @@ export async function reclaimRuns(
     .where(and(among, eq(runs.state, 'pending')));
 }
 
-/** Pending runs that no attempt has reported on yet, counted up to `limit`. */
-export async function countUnread(db: Db, startedBefore: Instant, limit: number): Promise<number> {
-  const unread = db
-    .select({ id: runs.id })
-    .from(runs)
-    .where(and(eq(runs.state, 'pending'), lt(runs.startedAt, startedBefore), sql`${runs.reason} is null`))
-    .limit(limit);
-  return (await unread).length;
+/** A reading that takes longer is stuck or huge, and holds up nobody. */
+const BRIEF_READING = 5 * SECOND;
+
+/** Whether a run that may be the repo's started before then, and no attempt has reported on it yet. */
+export async function hasUnreadRuns(
+  db: Db,
+  repo: { name: string; sources: string[] },
+  startedBefore: Instant,
+  now: Instant,
+): Promise<boolean> {
+  const name = repo.name.toLowerCase();
+  const rows = await queryRows(
+    db,
+    sql`select from runs r
+      where state = 'pending' and reason is null and started_at < ${timestamp(startedBefore)} and source = any(${texts(repo.sources)})
+        and coalesce(reading_since > ${timestamp(now - BRIEF_READING)}, true)
+        and coalesce((
+          select f.repo from jobs j join feeds f on f.source = j.source and f.name = coalesce(j.feed, j.name)
+          where j.name = r.job and j.source = r.source), ${name}) = ${name}
+      limit 1`,
+  );
+  return rows.length > 0;
 }
 
 export type IngestStatus = {
@@ -116,12 +130,14 @@ export type IngestStatus = {
   /** The pending runs that were still running, or still uploading, when last looked at. */
   waiting: number;
   abandoned: number;
+  /** Those abandoned for a fault that were found in the last day, or since a run was last ingested. */
+  unreadable: number;
   /** Since when the longest-overdue run has been ours to read. A run that is merely unfinished is not overdue. */
   oldestPendingAt: Instant | null;
   lastIngestedAt: Instant | null;
   /** The start of the newest ingested run. */
   newestRunAt: Instant | null;
-  /** The last complete poll of the job that has gone longest without one. */
+  /** Since when a job has waited for its poll to succeed or, with none waiting, when the last one did. */
   oldestPollAt: Instant | null;
 };
 
@@ -135,12 +151,15 @@ export async function ingestStatus(db: Db, now: Instant): Promise<IngestStatus> 
       pending: count(sql`state = 'pending'`),
       waiting: count(isWaiting),
       abandoned: count(sql`state = 'abandoned'`),
+      unreadable: count(sql`state = 'abandoned' and due_at is not null
+        and (discovered_at >= least(${timestamp(now - DAY)}, coalesce((select max(ingested_at) from runs), '-infinity')))`),
       oldestPendingAt: millis(
         sql`min(${owedSince}) filter (where state = 'pending' and ${owedSince} <= ${timestamp(now)})`,
       ),
       lastIngestedAt: millis(sql`select max(ingested_at) from runs`),
       newestRunAt: millis(sql`select max(started_at) from runs where state = 'ingested'`),
-      oldestPollAt: millis(sql`select min(polled_at) from ${feeds} where repo is not null and found`),
+      oldestPollAt: millis(sql`select coalesce(min(owed_since), max(polled_at))
+        from ${feeds} where repo is not null and found`),
     })
     .from(runs)
     .where(sql`state <> 'ingested'`);

@@ -33,7 +33,7 @@ export async function recordSearch(db: Db, source: string, found: Feed[]): Promi
       select from feeds where source = ${source} and name = given.name and found and repo = lower(given.repo) and place = given.place)
     order by name
     on conflict (name, source) do update
-    set repo = excluded.repo, place = excluded.place, found = true, asked_at = null, cursor = null`);
+    set repo = excluded.repo, place = excluded.place, found = true, asked_at = null, owed_since = null, cursor = null`);
 }
 
 /** These have left the configuration. They keep their record, from which a later poll goes on. */
@@ -41,13 +41,15 @@ export async function releaseFeeds(db: Db, source: string, names: string[]): Pro
   await db.execute(sql`update feeds set repo = null where source = ${source} and name = any(${texts(names)})`);
 }
 
-export type ScheduledFeed = Pick<StoredFeed, 'name' | 'found' | 'askedAt' | 'polledAt'> & { lastRunAt: Instant | null };
+export type ScheduledFeed = Pick<StoredFeed, 'name' | 'found' | 'askedAt' | 'owedSince'> & {
+  lastRunAt: Instant | null;
+};
 
 /** The source's feeds that the configuration listed when last asked. */
 export function listFeeds(db: Db, source: string): Promise<ScheduledFeed[]> {
   return queryRows<ScheduledFeed>(
     db,
-    sql`select name, found, ${millis(sql`asked_at`)} as "askedAt", ${millis(sql`polled_at`)} as "polledAt", "lastRunAt"
+    sql`select name, found, ${millis(sql`asked_at`)} as "askedAt", ${millis(sql`owed_since`)} as "owedSince", "lastRunAt"
       from feeds left join (
         select coalesce(feed, name) as name, ${millis(sql`max((
           select max(started_at) from runs where job = jobs.name and source = ${source}))`)} as "lastRunAt"
@@ -59,7 +61,8 @@ export function listFeeds(db: Db, source: string): Promise<ScheduledFeed[]> {
 export async function markAsked(db: Db, source: string, names: string[], now: Instant): Promise<void> {
   if (names.length === 0) return;
   await db.execute(
-    sql`update feeds set asked_at = ${timestamp(now)} where source = ${source} and name = any(${texts(names)})`,
+    sql`update feeds set asked_at = ${timestamp(now)}, owed_since = coalesce(owed_since, ${timestamp(now)})
+      where source = ${source} and name = any(${texts(names)})`,
   );
 }
 
@@ -79,7 +82,7 @@ export async function recordListing(db: Db, key: FeedKey, { since, until, cursor
     .set({
       listedSince: sql`case when listed_until >= ${from} then least(listed_since, ${from}) else ${from} end`,
       listedUntil: sql`greatest(listed_until, ${timestamp(until)})`,
-      ...(cursor !== undefined && { cursor, polledAt: until }),
+      ...(cursor !== undefined && { cursor, polledAt: until, owedSince: null }),
     })
     .where(isFeed(key));
 }

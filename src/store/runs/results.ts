@@ -91,6 +91,7 @@ function replacedRow(repoId: number, reading: Replaced): RunRow {
     skipped_set_id: reading.skippedSetId,
     incomplete: run.incomplete,
     unsampled: run.unsampled,
+    file_count: run.fileCount,
     counts: run.counts,
     unnamed_passes: run.unnamedPasses,
     warnings: run.warnings,

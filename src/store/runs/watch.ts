@@ -11,7 +11,7 @@ import { millis, texts, timestamp } from '../sql.js';
 export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[]): Promise<JobWatch[]> {
   const then = timestamp(at);
   const ofJob = sql`r.job = j.name and r.source = j.source and r.started_at <= ${then}`;
-  const isGap = sql`r.state = 'abandoned' and r.due_at is not null`;
+  const isGap = sql`(r.due_at is not null and (r.state = 'abandoned' or r.attempts > 0))`;
   const whileWatched = (time: SQL): SQL => millis(sql`case when since <= until then ${time} end`);
   return queryRows<JobWatch>(
     db,
@@ -22,7 +22,7 @@ export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[
         select (select r.started_at from runs r where ${ofJob} and r.state = 'ingested' order by 1 desc limit 1) as last_run
         offset 0) ingested,
       lateral (
-        select min(r.started_at) filter (where r.state = 'pending' or (${isGap} and r.started_at >= last_run)) as owed,
+        select min(r.started_at) filter (where case when ${isGap} then r.started_at >= coalesce(last_run, r.started_at) else r.state = 'pending' end) as owed,
           array_agg(r.started_at) filter (where ${isGap}) as gaps
         from runs r where ${ofJob} and r.state <> 'ingested') unread,
       lateral (

@@ -14,6 +14,8 @@ export const feeds = pgTable(
     found: boolean('found').notNull().default(true),
     /** When it was last handed to a poller. */
     askedAt: instant('asked_at'),
+    /** When it was first handed to one after its last successful poll. */
+    owedSince: instant('owed_since'),
     /** When it was last listed to the end. */
     polledAt: instant('polled_at'),
     /** Where the next poll goes on. Events never move it. */

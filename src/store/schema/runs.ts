@@ -108,6 +108,8 @@ export const runs = pgTable(
     incomplete: boolean('incomplete').notNull().default(false),
     /** It passed, and its large JUnit files were not read: its passes and retries are unknown. */
     unsampled: boolean('unsampled').notNull().default(false),
+    /** How many logs and reports it had at least, so that reading it again can tell that some are gone. */
+    fileCount: integer('file_count').notNull().default(0),
     counts: jsonb('counts').$type<Counts>(),
     /** Passes that a log counts without naming them, and that are therefore not in the set. */
     unnamedPasses: integer('unnamed_passes').notNull().default(0),

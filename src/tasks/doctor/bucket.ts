@@ -45,7 +45,10 @@ async function checkOwnership({ config, bucket, now }: Site, repo: RepoConfig, j
     return note(what, 'Polling looks no further back; "flakehound backfill --since TIME" does.');
   }
   const what = `the sampled runs test ${[...strangers].join(', ')}, not ${repo.repo}, and would be dropped`;
-  return failed(what, "Correct the repo's name or its jobs.");
+  return failed(
+    what,
+    `Correct the repo's name or its jobs. If it was renamed, give its new name, and "former_names: [${repo.repo}]".`,
+  );
 }
 
 /** Whether the repo's globs find jobs, and their runs are the repo's. */

@@ -4,8 +4,9 @@ import { checkGitHub } from '../../github/check.js';
 import { count } from '../../model/phrases.js';
 import type { Instant } from '../../model/time.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
-import { type Site, sitesOf } from '../../sources/prow/site.js';
+import { jobMatcher, type Site, sitesOf } from '../../sources/prow/site.js';
 import type { Db } from '../../store/db.js';
+import { listReposWithJobs } from '../../store/rename.js';
 import { ingestStatus } from '../../store/runs/pending.js';
 import { trackerStatus } from '../../store/tracker/lease.js';
 import { checkActions } from './actions.js';
@@ -46,14 +47,34 @@ async function checkWork(db: Db, now: Instant): Promise<Finding[]> {
   return findings;
 }
 
-async function checkDatabase({ env, now, openDatabase, pendingMigrations }: Installation): Promise<Finding[]> {
+/** A stored repo that is not configured, but whose jobs are, has most likely been renamed. */
+async function checkNames(db: Db, { repos }: Config): Promise<Finding[]> {
+  const known = repos.flatMap(({ repo, former_names }) => [repo, ...former_names]).map((name) => name.toLowerCase());
+  const strays = (await listReposWithJobs(db)).filter(({ repo }) => !known.includes(repo));
+  return strays.flatMap((stray) => {
+    const heir = repos.find(({ jobs }) => stray.jobs.some(jobMatcher(jobs)));
+    if (!heir) return [];
+    const mend = `If it was renamed, give ${heir.repo} "former_names: [${stray.repo}]" to keep its history and issues.`;
+    return note(`runs of ${heir.repo}'s jobs are stored under ${stray.repo}, which is not configured`, mend);
+  });
+}
+
+async function checkDatabase(
+  { env, now, openDatabase, pendingMigrations }: Installation,
+  config: Config | null,
+): Promise<Finding[]> {
   const { db, close } = await openDatabase();
   try {
     const pending = await pendingMigrations(db);
     const answers = ok(env.DATABASE_URL ? 'the server at DATABASE_URL answers' : 'the embedded database opens');
     if (pending > 0) return [answers, failed(`it lacks ${count(pending, 'migration')}`, 'Run "flakehound migrate".')];
     if (pending < 0) return [answers, failed('a newer version of flakehound has migrated it', 'Upgrade this one.')];
-    return [answers, ok('its schema is up to date'), ...(await checkWork(db, now))];
+    return [
+      answers,
+      ok('its schema is up to date'),
+      ...(await checkWork(db, now)),
+      ...(config ? await checkNames(db, config) : []),
+    ];
   } finally {
     await close();
   }
@@ -107,7 +128,7 @@ export async function* examine(installation: Installation): AsyncGenerator<Secti
   const mendDatabase = env.DATABASE_URL
     ? 'Check DATABASE_URL, and that the server runs and accepts connections from here.'
     : 'Check that the folder of FLAKEHOUND_DATA (default .flakehound) is writable and not in use.';
-  yield { area: 'database', findings: await attempt(() => checkDatabase(installation), mendDatabase) };
+  yield { area: 'database', findings: await attempt(() => checkDatabase(installation, config), mendDatabase) };
   yield { area: 'secrets', findings: checkSecrets(config, env) };
 
   const mendGitHub = 'Check GITHUB_TOKEN, or GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY.';

@@ -125,6 +125,15 @@ describe('GCS', () => {
     expect(other && (await buffer(other)).equals(large)).toBe(true);
   });
 
+  test('a download that drips is given up like one that stalls', async () => {
+    async function* chunks() {
+      for (;;) yield await setTimeout(50, Buffer.from('.'));
+    }
+    gcs.put([['drip', { size: 1e6, chunks }]]);
+    await expect(readObject(await openGcsBucket(BUCKET, env, 300), 'drip', buffer)).rejects.toThrow(/too slowly/);
+    expect(gcs.requests).toHaveLength(4);
+  });
+
   test('a slow reader is no stall', async () => {
     const bytes = await (await openGcsBucket(BUCKET, env, 500)).open('logs/ab/1/large');
     await setTimeout(700);

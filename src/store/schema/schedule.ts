@@ -1,8 +1,8 @@
 import { pgTable, text } from 'drizzle-orm/pg-core';
 import { instant } from './columns.js';
 
-/** When each scheduled chore first and last began. */
-export const chores = pgTable('chores', {
+/** When each piece of scheduled work first and last began or, for a request, is due. */
+export const schedule = pgTable('chores', {
   name: text('name').primaryKey(),
   firstRanAt: instant('first_ran_at').notNull(),
   ranAt: instant('ran_at').notNull(),
