@@ -4,6 +4,7 @@ import { InputError } from '../model/errors.js';
 import { count } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
 import { type BackfillSummary, backfill, DEFAULT_CONCURRENCY } from '../tasks/backfill.js';
+import { explainRepos } from '../tasks/explain/index.js';
 import { parseTime, wholeNumber } from './arguments.js';
 import { describeLeft, progressBar } from './backfill-report.js';
 import { inert } from './terminal.js';
@@ -45,6 +46,7 @@ async function run(context: Context, options: Options): Promise<void> {
     bar.clear,
   );
   report(summary);
+  await explainRepos(context);
   if (summary.interrupted) throw new Error('interrupted; run the same command again to go on');
   if (summary.unlisted.length > 0 || summary.left.some(({ failed }) => failed)) {
     throw new Error('some runs could not be read; run the same command again to retry them');

@@ -1,4 +1,6 @@
+import type { z } from 'zod';
 import { type PresentedExplanation, shortName } from '../explain/present.js';
+import type { flakeExplanation } from '../http/api/schemas/explanations.js';
 import { paragraphs } from '../model/phrases.js';
 import { columns, indent, inert, paint, terminalWidth, wrap } from './terminal.js';
 
@@ -31,5 +33,21 @@ export function explanationReport(title: string, explanation: PresentedExplanati
     rows.length > 0 && `${paint('dim', LEGEND)}\n${rows.join('\n')}`,
     notes.map((note) => wrap(note, width)).join('\n'),
   );
+  return `${paint('bold', wrap(title))}\n${indent(body, MARGIN)}`;
+}
+
+/** What a flake's failures have in common, how it began and whose it is. */
+export function historyReport(flake: z.output<typeof flakeExplanation>): string {
+  const { title, recurring, predecessor, onset, formerNames, owners, whyNone } = flake;
+  const facts = [
+    ...recurring.map(({ text }) => ['recurs', text]),
+    ['after', predecessor ? `${predecessor.name}, all ${predecessor.failures} times` : ''],
+    ['onset', onset?.text ?? ''],
+    ['commits', onset?.compareUrl ?? ''],
+    ...(onset?.commits?.latest ?? []).map((commit) => ['', `${commit.id.slice(0, 7)} ${commit.title}`]),
+    ...formerNames.map((name) => ['formerly', name]),
+    ['owners', owners ? `${owners.names.join(', ')} (${owners.source})` : ''],
+  ];
+  const body = paragraphs(columns(facts.filter(([, value]) => value)), whyNone && wrap(whyNone));
   return `${paint('bold', wrap(title))}\n${indent(body, MARGIN)}`;
 }

@@ -2,11 +2,14 @@ import { stat } from 'node:fs/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { InputError } from '../model/errors.js';
 import { DEFAULT_BUDGET_MB, MEGABYTE } from '../model/explanation.js';
-import { explanationReport } from './explain-report.js';
+import { serverOption, withAnswers } from './ask.js';
+import { explanationReport, historyReport } from './explain-report.js';
 import { type ExplainedRun, explainFolder, explainUrl } from './explain-run.js';
 import { inert } from './terminal.js';
 
 const URL_SCHEME = /^(?:https?|gs|s3):\/\//i;
+
+const FLAKE_ID = /^[\da-f]{8,64}$/i;
 
 type Options = { json?: boolean; budget?: number };
 
@@ -15,14 +18,15 @@ function megabytes(text: string): number {
   return Number(text) * MEGABYTE;
 }
 
-export const command = new Command('explain')
-  .description("show what a failed run's logs say about its failures: findings and a timeline")
-  .argument('<target>', "a run's folder, or the URL of a public Prow run")
+export const command: Command = new Command('explain')
+  .description("show what the logs say about a run's failures, or a flake's: findings and a timeline")
+  .argument('<target>', "a run's folder, the URL of a public Prow run, or a flake's id")
   .option(
     '--budget <megabytes>',
     `the most to read of a run's logs (default: ${DEFAULT_BUDGET_MB} of a URL, all of a folder)`,
     megabytes,
   )
+  .addOption(serverOption())
   .option('--json', 'print JSON')
   .action(async (target: string, options: Options) => {
     const { budget } = options;
@@ -30,7 +34,10 @@ export const command = new Command('explain')
       return printRun(await explainUrl(target, budget ?? DEFAULT_BUDGET_MB * MEGABYTE), options);
     const found = await stat(target).catch(() => null);
     if (found?.isDirectory()) return printRun(await explainFolder(target, budget ?? Number.POSITIVE_INFINITY), options);
-    const reason = found ? 'it is a file; name the folder that holds build-log.txt' : 'there is no such folder';
+    if (!found && FLAKE_ID.test(target)) return printFlake(target, options);
+    const reason = found
+      ? 'it is a file; name the folder that holds build-log.txt'
+      : "there is no such folder, and it is neither a URL nor a flake's id";
     throw new InputError(`Cannot explain ${inert(target)}: ${reason}.`);
   });
 
@@ -38,4 +45,15 @@ function printRun(run: ExplainedRun, { json }: Options): void {
   for (const warning of run.warnings) console.error(`flakehound: ${inert(warning)}`);
   const reports = run.failures.map((failure, index) => explanationReport(`${index + 1}. ${failure.name}`, failure));
   console.log(json ? JSON.stringify(run, null, 2) : reports.join('\n\n') || 'No failures.');
+}
+
+async function printFlake(id: string, { json }: Options): Promise<void> {
+  const { flakeExplanation } = await import('../http/api/schemas/explanations.js');
+  await withAnswers(command, async (ask) => {
+    const { value, json: text } = await ask(flakeExplanation, `/v1/flakes/${id}/explanation`);
+    const reports = value.failures.map((failure) =>
+      explanationReport(`${failure.run.job} ${failure.run.build}`, failure),
+    );
+    console.log(json ? text : [historyReport(value), ...reports].join('\n\n'));
+  });
 }

@@ -3,6 +3,7 @@ import type { Context } from '../context.js';
 import { InputError } from '../model/errors.js';
 import { count } from '../model/phrases.js';
 import { ingestNow, judgeRepos } from '../tasks/backfill.js';
+import { explainRepos } from '../tasks/explain/index.js';
 import { type AcceptedRun, acceptRun } from '../tasks/intake.js';
 import { inert } from './terminal.js';
 import { withContext } from './with-context.js';
@@ -32,6 +33,7 @@ async function run(context: Context, urls: string[]): Promise<void> {
     },
   });
   await judgeRepos(context);
+  await explainRepos(context);
   if (context.signal?.aborted) throw new Error('interrupted');
   if (missed > 0) throw new Error(`${missed} of ${count(urls.length, 'run')} could not be ingested`);
 }

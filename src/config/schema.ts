@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DEFAULT_BUDGET_MB } from '../model/explanation.js';
 import type { Rule } from '../model/rule.js';
 import { compilePattern } from './pattern.js';
 
@@ -99,6 +100,12 @@ const actions = z.strictObject({
   branches: z.array(z.string().min(1)).default(['main', 'master', 'release*', 'release/**']),
 });
 
+const explain = z.strictObject({
+  budget_mb: z.number().min(0).default(DEFAULT_BUDGET_MB),
+  runs_per_day: count.default(50),
+  mention_owners: z.boolean().default(false),
+});
+
 const repo = z.strictObject({
   repo: repoName,
   former_names: z.array(repoName).default([]),
@@ -112,6 +119,7 @@ const repo = z.strictObject({
     .optional(),
   junit: z.enum(['sample', 'all']).default('sample'),
   issues: issues.prefault({}),
+  explain: explain.prefault({}),
   rules: z.array(rule).default([]),
 });
 

@@ -1,10 +1,11 @@
 import { escapeUTF8 } from 'entities';
 import { type Instant, MINUTE, SECOND } from '../model/time.js';
+import type { ClusterLog } from './cluster-logs.js';
 import { roll, suffixOf } from './dice.js';
 import { CHECKOUT, type GinkgoSuite, type Spec } from './project.js';
 import type { PlannedRun } from './schedule.js';
 
-type Failure = { steps: string[]; message: string; location: string; passesOnRetry: boolean };
+type Failure = { steps: string[]; message: string; location: string; passesOnRetry: boolean; logs: ClusterLog[] };
 type SpecRun = { spec: Spec; declaredAt: string; start: Instant; end: Instant; failure: Failure | null };
 
 const PROCESSES = 2;
@@ -37,6 +38,7 @@ function execute(suite: GinkgoSuite, run: PlannedRun, startedAt: Instant): SpecR
       message: trouble.message(names),
       location: `${file}:${spec.line + 41}`,
       passesOnRetry: trouble.passesOnRetry ?? false,
+      logs: trouble.logs?.({ ...names, start, failedAt: end }) ?? [],
     };
     return { spec, declaredAt: `${file}:${spec.line}`, start, end, failure: failure ?? null };
   });
@@ -118,7 +120,11 @@ function testCase(title: string, specRun: SpecRun): string {
 }
 
 /** What Ginkgo 2 prints at its default verbosity, and the JUnit report that it writes. */
-export function ginkgoOutput(suite: GinkgoSuite, run: PlannedRun, startedAt: Instant): { log: string; junit: string } {
+export function ginkgoOutput(
+  suite: GinkgoSuite,
+  run: PlannedRun,
+  startedAt: Instant,
+): { log: string; junit: string; clusterLogs: ClusterLog[] } {
   const title = run.job.kubernetes ? `${suite.title}: v${run.job.kubernetes}` : suite.title;
   const specRuns = execute(suite, run, startedAt);
   const took = seconds(startedAt, Math.max(...specRuns.map(({ end }) => end)));
@@ -131,5 +137,9 @@ export function ginkgoOutput(suite: GinkgoSuite, run: PlannedRun, startedAt: Ins
     '</testsuite>',
     '</testsuites>',
   ].join('\n');
-  return { log: consoleOutput(suite, title, specRuns, took), junit };
+  return {
+    log: consoleOutput(suite, title, specRuns, took),
+    junit,
+    clusterLogs: specRuns.flatMap(({ failure }) => failure?.logs ?? []),
+  };
 }

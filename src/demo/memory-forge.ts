@@ -127,6 +127,11 @@ function memoryCodeHost(repos: MemoryRepos, repo: string): CodeHost {
   return {
     requests: () => 0,
     defaultBranch: async () => 'main',
+    readFile: async (path) => repos.files.get(path) ?? null,
+    async commitsBetween(base, head) {
+      const commits = repos.commitsBetween(base, head);
+      return commits.length > 0 ? { total: commits.length, latest: commits.slice(0, 10) } : null;
+    },
     isPullClosed: async (number) => repos.numbered(repo)[number - 1]?.state === 'closed',
     contains: async (base, commit) =>
       ['ahead', 'identical'].includes(repos.compare(commit, base) ?? refuse('no such commit')),

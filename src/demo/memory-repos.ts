@@ -35,6 +35,7 @@ export type Closing = {
 export function memoryRepos(clock: () => number = Date.now) {
   const repos = new Map<string, MemoryIssue[]>();
   const parents = new Map<string, string | null>();
+  const files = new Map<string, string>();
   let lastCommentId = 5_000_000_000;
   const now = () => Math.floor(clock() / 1000) * 1000;
 
@@ -97,6 +98,19 @@ export function memoryRepos(clock: () => number = Date.now) {
     /** Each commit is the parent of the next. The first may be known already, which makes a branch. */
     addCommits(...line: string[]) {
       for (const [index, sha] of line.entries()) if (!parents.has(sha)) parents.set(sha, line[index - 1] ?? null);
+    },
+    /** The default branch's files, by path. */
+    files,
+    /** Those that `head` has and `base` lacks, newest first. */
+    commitsBetween(base: string, head: string) {
+      const line = (sha: string | null | undefined): string[] =>
+        sha && parents.has(sha) ? [sha, ...line(parents.get(sha))] : [];
+      const known = new Set(line(base));
+      return known.size > 0
+        ? line(head)
+            .filter((sha) => !known.has(sha))
+            .map((id) => ({ id, title: `Commit ${id}` }))
+        : [];
     },
     /** Null if either commit is unknown. */
     compare(base: string, head: string) {

@@ -32,10 +32,12 @@ function outputOf(run: PlannedRun, startedAt: Instant): BucketFile[] {
   if (fatal)
     return [logOf(fatal.message({ namespace: '', suffix: '' }), 'make: *** [Makefile:88: test-cluster] Error 1')];
   const { suite, minutes } = run.job;
-  const { log, junit } =
-    suite.framework === 'go' ? goOutput(suite, run) : ginkgoOutput(suite, run, startedAt + minutes * MINUTE * 0.2);
+  const { log, junit, clusterLogs } =
+    suite.framework === 'go'
+      ? { ...goOutput(suite, run), clusterLogs: [] }
+      : ginkgoOutput(suite, run, startedAt + minutes * MINUTE * 0.2);
   const ending = hasFailed(run) ? ['make: *** [Makefile:64: test] Error 1'] : [];
-  return [logOf(log, ...ending), ['artifacts/junit.xml', junit]];
+  return [logOf(log, ...ending), ['artifacts/junit.xml', junit], ...clusterLogs];
 }
 
 function metadataOf(run: PlannedRun, build: string, url: string, startedAt: Instant): BucketFile[] {

@@ -1,3 +1,4 @@
+import { type ClusterLog, lostLease, type Scene, slowSnapshot } from './cluster-logs.js';
 import { CHECKOUT, E2E, INTEGRATION, type Job } from './project.js';
 
 /** What decides whether a trouble strikes a run. */
@@ -15,6 +16,8 @@ export type Trouble = {
   /** A failed spec is tried again where the suite allows it. */
   passesOnRetry?: boolean;
   steps?: string[];
+  /** What the cluster logs meanwhile. */
+  logs?: (scene: Scene) => ClusterLog[];
   /** `namespace` and `suffix` differ from run to run. */
   message: (names: { namespace: string; suffix: string }) => string;
 };
@@ -39,6 +42,7 @@ const worstFlake: Trouble = {
     'Restoring into a new claim',
     'Waiting for the reader pod',
   ],
+  logs: slowSnapshot,
   message: ({ namespace, suffix }) =>
     lines(
       'Timed out after 120.001s.',
@@ -116,6 +120,7 @@ const backAfterAFix: Trouble = {
     return hoursAgo > 230 || hoursAgo < 60 ? 0.09 : 0;
   },
   steps: ['Starting a backup of 512Mi', 'Evicting the mover halfway', 'Waiting for the backup to complete'],
+  logs: lostLease,
   message: ({ namespace, suffix }) =>
     lines(
       'Timed out after 180.000s.',

@@ -21,7 +21,7 @@ export type Evidence = Subject & {
 
 export const DELETION = /[Dd]elet(?:e|ing|ion)|DELETE|[Cc]lean(?:ing)?[ -]?up|Destroying|[Tt]ear(?:ing)? ?down/;
 const MAX_CITED = 5;
-const MAX_SENTENCE = 400;
+const MAX_QUOTED = 140;
 
 export function evidenceOf(subject: Subject, specs: SpecRun[], excerpts: Excerpt[]): Evidence {
   const { spec, failedAt, namespaces } = subject;
@@ -68,6 +68,9 @@ export function beforeFailure({ failedAt }: Subject, { time }: Entry): string {
   return time <= failedAt ? `${span(failedAt - time)} before the failure` : '';
 }
 
+/** Words from a log, as they stand in a finding's sentence. */
+export const quote = (words: string): string => `\`${safe(words, MAX_QUOTED).replaceAll('`', "'")}\``;
+
 type Statement = {
   gist: string;
   text: string;
@@ -82,7 +85,7 @@ export function finding(kind: FindingKind, { gist, text, lines, milliseconds, fo
   return {
     kind,
     gist,
-    text: safe(text, MAX_SENTENCE),
+    text,
     seconds: milliseconds === undefined ? null : Math.round(milliseconds / 10) / 100,
     lines: [...cited.values()].slice(0, MAX_CITED).map((entry) => cite(entry, focus)),
   };

@@ -1,5 +1,6 @@
 import { gunzipped } from '../extract/gunzip.js';
 import { MAX_FILE_BYTES, Refusal } from '../extract/limits.js';
+import { describeError } from '../model/errors.js';
 import { count, listOf } from '../model/phrases.js';
 import type { RunFile } from '../model/source.js';
 import { safe } from './entry.js';
@@ -68,17 +69,21 @@ export class Reader {
       return;
     }
     this.opened++;
-    const bytes = await this.folder.open(name);
-    if (!bytes) throw new Refusal('it is gone');
     let copy: Uint8Array[] | null = again && this.keptBytes + size <= KEPT_BYTES ? [] : null;
-    for await (const chunk of bytes) {
-      this.bytesRead += chunk.length;
-      // A server may inflate what it listed as compressed.
-      if (this.bytesRead > this.budget) throw new Refusal('the budget ran out');
-      if (copy) this.keptBytes += chunk.length;
-      if (this.keptBytes > KEPT_BYTES) copy = null;
-      copy?.push(chunk);
-      yield chunk;
+    try {
+      const bytes = await this.folder.open(name);
+      if (!bytes) throw new Refusal('it is gone');
+      for await (const chunk of bytes) {
+        this.bytesRead += chunk.length;
+        // A server may inflate what it listed as compressed.
+        if (this.bytesRead > this.budget) throw new Refusal('the budget ran out');
+        if (copy) this.keptBytes += chunk.length;
+        if (this.keptBytes > KEPT_BYTES) copy = null;
+        copy?.push(chunk);
+        yield chunk;
+      }
+    } catch (error) {
+      throw new Refusal(safe(describeError(error), 200).replace(/\.$/, ''));
     }
     if (copy) this.kept.set(name, copy);
   }

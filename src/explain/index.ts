@@ -28,7 +28,7 @@ type Options = {
 
 /**
  * Findings and a timeline for each of the first failures, from one pass over the run's logs.
- * Bad content gives notes; an error thrown by the folder propagates.
+ * A log that is missing, cut, huge or binary gives a note.
  */
 export async function explainRun(
   failures: Failed[],

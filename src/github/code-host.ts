@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { storable } from '../extract/clean-text.js';
 import type { BranchPull } from '../model/issue.js';
+import { encodePath } from '../model/links.js';
 import type { Instant } from '../model/time.js';
 import type { CodeHost } from '../model/tracker.js';
 import type { GitHub, Page } from './client.js';
@@ -18,6 +20,18 @@ const branchPulls = z.array(
   }),
 );
 const MAX_PULL_PAGES = 10;
+
+/** A folder is a list, and a file of over a megabyte has no content here. */
+const fileText = z
+  .object({ content: z.string().min(1) })
+  .transform(({ content }): string | null => Buffer.from(content, 'base64').toString())
+  .or(z.union([z.array(z.unknown()), z.object({ type: z.string() })]).transform(() => null));
+
+const comparison = z.object({
+  total_commits: z.number().default(0),
+  commits: z.array(z.object({ sha: z.string(), commit: z.object({ message: z.string() }) })).default([]),
+});
+const COMMITS_NAMED = 10;
 
 async function listBranchPulls(
   github: GitHub,
@@ -59,6 +73,23 @@ export function githubCodeHost(github: GitHub, repo: string): CodeHost {
         schema: z.object({ status: z.enum(['ahead', 'identical', 'behind', 'diverged']) }),
       });
       return status === 'ahead' || status === 'identical';
+    },
+    readFile: (path) =>
+      github
+        .get({ path: `/repos/${repo}/contents/${encodePath(path)}`, needs: 'contents=read', schema: fileText })
+        .catch(nullIfNotFound),
+    async commitsBetween(base, head) {
+      const path = `/repos/${repo}/compare/${encodeURIComponent(base)}...${encodeURIComponent(head)}`;
+      const range = await github.get({ path, needs: 'contents=read', schema: comparison }).catch(nullIfNotFound);
+      if (!range?.total_commits) return null;
+      const latest = range.commits.slice(-COMMITS_NAMED).reverse();
+      return {
+        total: range.total_commits,
+        latest: latest.map(({ sha, commit }) => ({
+          id: sha,
+          title: storable(commit.message.replace(/\n.*/s, ''), 200),
+        })),
+      };
     },
     async isPullClosed(number) {
       const schema = z.object({ state: z.string() });

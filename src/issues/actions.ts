@@ -17,6 +17,8 @@ export type Situation = {
   linked: LinkedIssue[];
   company: Company;
   upstream?: KnownUpstream | undefined;
+  /** The topics of explanation that its issue may tell of. */
+  topics?: string[] | undefined;
   config: IssuesConfig;
   now: Instant;
 };

@@ -99,7 +99,8 @@ function decideOurs(situation: Situation, open: LinkedIssue): Decision {
   if (written?.labels && String(written.labels) !== String(labelsFor(written.verdict, situation.config))) {
     return { action: 'update', ...open, from: null, reason: 'The configuration asks for other labels.' };
   }
-  if (!hasNewEvidence(situation, written)) return none(`#${open.issue.number} is open and up to date.`);
+  const hasNewTopic = situation.topics?.some((topic) => !written?.topics?.includes(topic));
+  if (!hasNewTopic && !hasNewEvidence(situation, written)) return none(`#${open.issue.number} is open and up to date.`);
   return {
     action: 'update',
     ...open,

@@ -1,3 +1,4 @@
+import type { Pull, RunRef } from './run.js';
 import type { Instant } from './time.js';
 
 export const MEGABYTE = 1_000_000;
@@ -15,6 +16,7 @@ export type Finding = {
   kind: FindingKind;
   /** What was found, in fixed words. Findings with the same gist say the same, whatever their names and figures. */
   gist: string;
+  /** What comes from a log stands between backticks, and holds none. */
   text: string;
   /** How late, or for how long, where the finding measures that. */
   seconds: number | null;
@@ -39,3 +41,33 @@ export type Explanation = {
   /** What could not be seen, and why. */
   notes: string[];
 };
+
+/** A stored explanation of one of a flake's failures. */
+export type ExplainedFailure = { id: number; name: string | null; run: RunRef; explanation: Explanation };
+
+/** How a flake began. */
+export type Onset = {
+  firstFailure: RunRef;
+  /** When its test first ran. Null if the test is as old as the records of that job. */
+  firstRanAt: Instant | null;
+  /** How often its test had passed before. */
+  passesBefore: number;
+  /** The base of the last of those passes that was on the same branch and at another commit. */
+  quietBase: string | null;
+  /** From that base to the first failure's, newest first and bounded. Null if the code host has not told. */
+  commits: { total: number; latest: Commit[] } | null;
+};
+
+export type Commit = { id: string; title: string };
+
+/** Who looks after `file`, by the OWNERS or CODEOWNERS file at `source`. Logins and teams have no `@`. */
+export type Owners = { file: string; source: string; names: string[] };
+
+/** What a flake's history and its repository add to the logs. */
+export type Background = { onset: Onset | null; formerNames: string[]; owners: Owners | null };
+
+/** `failures` are the latest that were explained, newest first. */
+export type FlakeExplanation = { failures: ExplainedFailure[]; background: Background | null };
+
+/** Of each explained failure only its kinds of finding, and whether its timeline has more than the spec's own marks. */
+export type Outline = { shown: { kinds: FindingKind[]; hasLines: boolean; pulls: Pull[] }[]; hasOwners: boolean };

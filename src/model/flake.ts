@@ -1,3 +1,4 @@
+import type { FlakeExplanation } from './explanation.js';
 import type { Judgement } from './judgement.js';
 import type { FailureDetails, FailureStatus } from './results.js';
 import type { RunRef } from './run.js';
@@ -37,6 +38,8 @@ export type FlakeReport = {
    */
   samples: StoredFailure[];
   upstream?: KnownUpstream | undefined;
+  /** What its runs' other logs and its history show, whoever's runs those are. */
+  explanation?: FlakeExplanation;
   /** Set when other flakes fail together with it and share its issue. `quoted` holds one failure of each. */
   followers?: { tests: FlakeReport['tests']; quoted: StoredFailure[] };
 };

@@ -114,6 +114,9 @@ export type MirroredIssue = {
   readAt: Instant;
 };
 
+/** An issue for the same test. `fixedBy` is the PR that closed it. */
+export type EarlierIssue = IssueAddress & { fixedBy?: IssueAddress };
+
 /** What we last wrote about a flake, in our issue's body or in our comment on a person's. */
 export type Written = IssueText & {
   verdict: Verdict;
@@ -121,13 +124,15 @@ export type Written = IssueText & {
   runs: number[];
   proven: number[];
   /** Settled when the issue is opened, so that edits leave these lines as they are. */
-  context: { earlierIssues?: IssueAddress[]; supersedes?: number; labelCommands?: boolean; openedAs?: Verdict };
+  context: { earlierIssues?: EarlierIssue[]; supersedes?: number; labelCommands?: boolean; openedAs?: Verdict };
   /** `upstreamKey` of what it says of the upstream. */
   upstream?: string | undefined;
   /** The flakes that it lists as failing together with this one. */
   followers?: string[];
   /** Whether it says that the test is skipped, or its jobs are not watched. */
   caveat?: 'skipped' | 'unwatched' | null;
+  /** The topics of explanation that it reflects. More on the same topic is no news. */
+  topics?: string[];
   /** The labels that we gave it, which are the only ones that we take off. */
   labels?: string[];
   /** An edit whose outcome we did not learn: what was `sent`, and the `body` of ours that it was made from. */

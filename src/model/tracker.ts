@@ -1,3 +1,4 @@
+import type { Commit } from './explanation.js';
 import type { BranchPull, Closer, IssueAddress, IssueComment, IssueText, RemoteIssue } from './issue.js';
 import { type Instant, SECOND } from './time.js';
 
@@ -64,6 +65,10 @@ export type CodeHost = {
   /** The open and merged PRs into a branch, at least those that changed since then. */
   branchPulls(branch: string, since: Instant): Promise<BranchPull[]>;
   isPullClosed(number: number): Promise<boolean>;
+  /** On the default branch. Null if there is no such file, or it is too large to be one that people write. */
+  readFile(path: string): Promise<string | null>;
+  /** Those after `base`, up to `head`. `latest` holds a few, newest first. Null if either is unknown. */
+  commitsBetween(base: string, head: string): Promise<{ total: number; latest: Commit[] } | null>;
 };
 
 /** Where repositories live. What it hands out serves one task, and may remember answers for that long. */

@@ -1,7 +1,7 @@
 import type { Queue, Work } from '../tasks/work.js';
 
 /** Each kind has workers of its own, so a backlog of one never starves another. */
-const WORKERS: Record<Work['kind'], number> = { ingest: 6, poll: 4, settle: 2, discover: 1, prune: 1 };
+const WORKERS: Record<Work['kind'], number> = { ingest: 6, poll: 4, settle: 2, discover: 1, explain: 1, prune: 1 };
 
 /** The messages that wait, by share, with the share whose turn is next first. */
 type Lane = { waiting: Map<string | undefined, Map<string, Work>>; running: Set<string> };

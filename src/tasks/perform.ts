@@ -5,6 +5,7 @@ import type { RunSource } from '../model/source.js';
 import { type Instant, MINUTE } from '../model/time.js';
 import { findFeed } from '../store/runs/poll.js';
 import { beginSettling, requestSettling } from '../store/schedule.js';
+import { explainNext, hasFlakesToExplain } from './explain/index.js';
 import { ingestRun } from './ingest.js';
 import { claimDueFeeds, claimSearch, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
@@ -65,6 +66,13 @@ export async function perform(context: Context, queue: Queue, work: Work): Promi
       await beginSettling(context.db, work.repo, context.now());
       const retryAt = repo ? await settle(context, repo) : null;
       if (retryAt !== null) await askToSettle(context, queue, work.repo, retryAt);
+      if (repo && (await hasFlakesToExplain(context, repo))) await queue.send([{ kind: 'explain', repo: work.repo }]);
+      return;
+    }
+    case 'explain': {
+      const repo = findRepo(context.config, work.repo);
+      // Settling brings what was found into the issues, and asks for the next pass.
+      if (repo && (await explainNext(context, repo))) await askToSettle(context, queue, work.repo, context.now());
       return;
     }
     case 'discover':

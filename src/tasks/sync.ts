@@ -9,6 +9,7 @@ import { MINUTE } from '../model/time.js';
 import { wakePendingRuns } from '../store/runs/pending.js';
 import { ingestDue } from './backfill.js';
 import type { IngestResult } from './ingest.js';
+import { explainRepos } from './explain/index.js';
 import { judgeDirty, judgeForIssues } from './judge.js';
 import { claimDueFeeds, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
@@ -95,5 +96,8 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
     if ((await judgeDirty(context, repo.repo)) > 0 && errors.length === earlierErrors)
       await finishIssues(context, repo, summary);
   }
+  // Last, so that it delays nothing. What it finds is then edited in.
+  const explained = await explainRepos(context);
+  for (const repo of errors.length === earlierErrors ? explained : []) await finishIssues(context, repo, summary);
   return summary;
 }

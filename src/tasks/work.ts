@@ -7,6 +7,7 @@ export const workSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('discover'), source: z.string(), beatMs: z.number() }),
   z.object({ kind: z.literal('poll'), source: z.string(), feeds: z.array(z.string()) }),
   z.object({ kind: z.literal('settle'), repo: z.string() }),
+  z.object({ kind: z.literal('explain'), repo: z.string() }),
   z.object({ kind: z.literal('prune') }),
 ]);
 

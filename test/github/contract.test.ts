@@ -106,6 +106,20 @@ describe.each([
     await expect(tracker.create(TEXT)).rejects.toMatchObject({ trouble: 'permission' });
   });
 
+  test('it reads a file, and the commits of a range', async () => {
+    people.files.set('test/OWNERS', `approvers: [zoë]\n${'#'.repeat(200)}`);
+    people.addCommits('a', 'b', 'c');
+    expect([await code.readFile('test/OWNERS'), await code.readFile('OWNERS')]).toEqual([
+      people.files.get('test/OWNERS'),
+      null,
+    ]);
+    const latest = ['c', 'b'].map((id) => ({ id, title: `Commit ${id}` }));
+    expect([await code.commitsBetween('a', 'c'), await code.commitsBetween('z', 'c')]).toEqual([
+      { total: 2, latest },
+      null,
+    ]);
+  });
+
   test('it knows ancestry, and the open and merged PRs of a branch', async () => {
     people.addCommits('a', 'b', 'c');
     expect([await code.contains('c', 'b'), await code.contains('b', 'b'), await code.contains('a', 'b')]).toEqual([

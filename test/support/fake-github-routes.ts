@@ -166,7 +166,24 @@ export function repoRoutes(state: MemoryRepos, settings: Settings) {
   routes.get('/compare/:range', (c) => {
     need('contents', 'read');
     const [base = '', head = ''] = c.req.param('range').split('...');
-    return c.json({ status: state.compare(base, head) ?? refuse(404, 'Not Found') });
+    const commits = state
+      .commitsBetween(base, head)
+      .reverse()
+      .map(({ id, title }) => ({ sha: id, commit: { message: `${title}\n\nWhy.` } }));
+    return c.json({
+      status: state.compare(base, head) ?? refuse(404, 'Not Found'),
+      total_commits: commits.length,
+      commits,
+    });
+  });
+  routes.get('/contents/:path{.+}', (c) => {
+    need('contents', 'read');
+    const text = state.files.get(c.req.param('path')) ?? refuse(404, 'Not Found');
+    return c.json({
+      type: 'file',
+      encoding: 'base64',
+      content: Buffer.from(text).toString('base64').replace(/.{60}/g, '$&\n'),
+    });
   });
   return routes;
 }

@@ -1,7 +1,7 @@
 import type { Finding } from '../../model/explanation.js';
 import { count } from '../../model/phrases.js';
 import { arrivalOf } from '../awaited.js';
-import { type Evidence, finding, span } from '../evidence.js';
+import { type Evidence, finding, quote, span } from '../evidence.js';
 import type { SpecRun } from '../spec-runs.js';
 import { timeoutIn } from '../subject.js';
 
@@ -26,7 +26,7 @@ export function assertion(evidence: Evidence): Finding | null {
   }
   if (!POLLED.test(failure.message) && COMPARED.test(failure.message)) {
     const arrival = arrivalOf(evidence);
-    const after = arrival ? `; ${arrival.state} was logged ${span(arrival.entry.time - failedAt)} later` : '';
+    const after = arrival ? `; ${quote(arrival.state)} was logged ${span(arrival.entry.time - failedAt)} later` : '';
     return finding('assertion', {
       gist: 'The assertion did not poll',
       text: `The assertion looked once and did not poll${after}.`,

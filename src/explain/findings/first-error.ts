@@ -1,8 +1,8 @@
 import type { Finding } from '../../model/explanation.js';
 import { words } from '../../model/phrases.js';
 import type { Excerpt, Signal } from '../collect.js';
-import { type Entry, safe } from '../entry.js';
-import { beforeFailure, type Evidence, finding, servesSpec } from '../evidence.js';
+import type { Entry } from '../entry.js';
+import { beforeFailure, type Evidence, finding, quote, servesSpec } from '../evidence.js';
 import { mentions } from '../names.js';
 import { DOWNLOAD, PANIC, RACE } from '../signals.js';
 import { namespacesIn } from '../spec-runs.js';
@@ -45,10 +45,10 @@ function panic(evidence: Evidence, { source, signals }: Excerpt): Finding | null
   const value = /(?:"panic": ?"|panic="|panic: |fatal error: |panic serving \S+ )((?:[^"\\]|\\.)+)/.exec(
     first.says,
   )?.[1];
-  const when = words(source.pod ?? 'A controller', 'panicked', beforeFailure(evidence, first));
+  const when = words(source.pod ? quote(source.pod) : 'A controller', 'panicked', beforeFailure(evidence, first));
   return finding('first-error', {
     gist: 'A controller panicked',
-    text: `${when}${value ? `: "${safe(value, 140)}"` : ''}.`,
+    text: `${when}${value ? `: ${quote(value)}` : ''}.`,
     lines: [first, ...later.slice(0, 2)],
   });
 }
@@ -65,7 +65,7 @@ function race(evidence: Evidence, { source, signals }: Excerpt): Finding | null 
   });
   const names = accesses.map(({ says }) => says.replace(/^.*\//, '').replace(/\(\)$/, ''));
   const frame = report.below.find((entry) => isInSpec(evidence, entry));
-  const between = names.length === 2 ? ` between ${names.join(' and ')}` : '';
+  const between = names.length === 2 ? ` between ${names.map((name) => quote(name)).join(' and ')}` : '';
   return finding('first-error', {
     gist: 'A data race was reported',
     text: `The race detector reported a data race${between}${frame ? ', reached from this spec' : ''}.`,
@@ -118,7 +118,7 @@ function download(evidence: Evidence, { source, signals }: Excerpt): Finding | n
   const first = failed.find(({ line }) => last.line - line < 20) ?? last;
   return finding('first-error', {
     gist: 'A download failed',
-    text: `A download failed earlier in the job: "${safe(first.says, 200)}".`,
+    text: `A download failed earlier in the job: ${quote(first.says)}.`,
     lines: [first, last],
   });
 }

@@ -2,7 +2,7 @@ import type { Finding } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import { arrivalOf, awaitsRemoval, wishOf } from '../awaited.js';
 import { byTime, type Entry } from '../entry.js';
-import { DELETION, type Evidence, finding, headOf, span } from '../evidence.js';
+import { DELETION, type Evidence, finding, headOf, quote, span } from '../evidence.js';
 import { mentions, objectIn } from '../names.js';
 import { type Pod, STAGES, type Stage } from '../pods.js';
 
@@ -42,7 +42,7 @@ export function late(evidence: Evidence): Finding | null {
       : '';
     return finding('late', {
       gist: `The pod ${outcome.words} after the spec gave up`,
-      text: `The pod ${pod.name} ${outcome.words} ${span(entry.time - failedAt)} after the spec gave up${stage}.`,
+      text: `The pod ${quote(pod.name)} ${outcome.words} ${span(entry.time - failedAt)} after the spec gave up${stage}.`,
       milliseconds: entry.time - failedAt,
       lines: [entry, arrival?.entry, slowest?.from.entry, slowest?.to.entry, evidence.mark],
       focus: /\\?"phase\\?":\\?"\w+|exitCode=/,
@@ -52,7 +52,7 @@ export function late(evidence: Evidence): Finding | null {
   const { entry, object, state } = arrival;
   return finding('late', {
     gist: 'What the spec waited for came after it gave up',
-    text: `${object ? `"${object}"` : 'An object'} was logged as ${state} ${span(entry.time - failedAt)} after the spec gave up its wait of ${span(waited)}.`,
+    text: `${object ? quote(object) : 'An object'} was logged as ${quote(state)} ${span(entry.time - failedAt)} after the spec gave up its wait of ${span(waited)}.`,
     milliseconds: entry.time - failedAt,
     lines: [entry, ofPod?.entry, evidence.mark],
   });

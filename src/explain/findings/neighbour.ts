@@ -1,7 +1,7 @@
 import type { Finding } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
-import { byTime, type Entry, safe } from '../entry.js';
-import { beforeFailure, type Evidence, finding, headOf, span } from '../evidence.js';
+import { byTime, type Entry } from '../entry.js';
+import { beforeFailure, type Evidence, finding, headOf, quote, span } from '../evidence.js';
 import { familyOf, generatedNamesIn, mentions, objectIn } from '../names.js';
 import { isControlPlane } from '../sources.js';
 import { namespacesIn, type SpecRun } from '../spec-runs.js';
@@ -19,7 +19,7 @@ export function neighbour(evidence: Evidence): Finding | null {
 function describe({ start }: Evidence, other: SpecRun | undefined): string {
   if (!other) return 'another spec';
   const when = other.end <= start + AFTERMATH ? (other.hasFailed ? 'failed earlier' : 'ran earlier') : 'ran alongside';
-  return `the spec "${safe(other.name, 140)}", which ${when}`;
+  return `the spec ${quote(other.name)}, which ${when}`;
 }
 
 function ownerOf({ specs, spec }: Evidence, namespace: string): SpecRun | undefined {
@@ -53,7 +53,7 @@ function takenName(evidence: Evidence): Finding | null {
   if (!other && lines.length === 0) return null;
   return finding('neighbour', {
     gist: 'A name that the spec needs was taken by another spec',
-    text: `"${name}" already existed, and was used by ${describe(evidence, other)}.`,
+    text: `${quote(name)} already existed, and was used by ${describe(evidence, other)}.`,
     lines: [lines.at(-1), other?.failures[0], other?.failures.at(-1), other && naming(other), mark],
   });
 }
@@ -66,7 +66,7 @@ function inMessage(evidence: Evidence): Finding | null {
   const logged = controllers.flatMap(({ others }) => others).filter(({ says }) => mentions(says, namespace));
   return finding('neighbour', {
     gist: "The failure names another spec's objects",
-    text: `The failure names ${namespace}, the namespace of ${describe(evidence, other)}.`,
+    text: `The failure names ${quote(namespace)}, the namespace of ${describe(evidence, other)}.`,
     lines: [spec?.message.find(({ says }) => mentions(says, namespace)), logged.at(-1), logged[0], other?.failures[0]],
   });
 }
@@ -101,7 +101,7 @@ function leftover(evidence: Evidence): Finding | null {
     const object = objectIn(telling.says, namespace);
     return finding('neighbour', {
       gist: "An earlier spec's objects were still there",
-      text: `${object ? `${namespace}/${object}` : `An object in ${namespace}`} was still being handled ${span(last.time - start)} into this spec; it belongs to ${describe(evidence, other)}.`,
+      text: `${object ? quote(`${namespace}/${object}`) : `An object in ${quote(namespace)}`} was still being handled ${span(last.time - start)} into this spec; it belongs to ${describe(evidence, other)}.`,
       lines: [telling, sharing.at(-1), last, other?.failures[0]],
     });
   }
@@ -119,14 +119,10 @@ function sharedLine(evidence: Evidence): Finding | null {
     .sort(byTime);
   const [namespace] = first ? foreignIn(evidence, first.says) : [];
   if (!first || !namespace) return null;
+  const message = headOf(first.says).replace(/^.*(?:\t|\] )/, '');
   return finding('neighbour', {
     gist: "A controller acted on its objects and another spec's together",
-    text: `"${safe(
-      headOf(first.says)
-        .replace(/^.*(?:\t|\] )/, '')
-        .replaceAll('"', ''),
-      80,
-    )}", ${beforeFailure(evidence, first)}, names both this spec's objects and those of ${describe(evidence, ownerOf(evidence, namespace))}.`,
+    text: `The line ${quote(message)}, ${beforeFailure(evidence, first)}, names both this spec's objects and those of ${describe(evidence, ownerOf(evidence, namespace))}.`,
     lines: [first, later[0], later.at(-1)],
   });
 }

@@ -1,6 +1,6 @@
 import type { Finding } from '../../model/explanation.js';
 import { type Entry, safe } from '../entry.js';
-import { beforeFailure, type Evidence, finding } from '../evidence.js';
+import { beforeFailure, type Evidence, finding, quote } from '../evidence.js';
 import type { Pod } from '../pods.js';
 
 const EXIT = /(?:exitCode\\?"?[=:]|exit_status:)([1-9]\d*)/;
@@ -71,7 +71,7 @@ function thrownOut(evidence: Evidence, { name }: Pod, lines: Entry[]): Finding |
     if (!first) continue;
     return finding('pod', {
       gist: `A pod ${words}`,
-      text: `The pod ${name} ${words} ${beforeFailure(evidence, first)}.`,
+      text: `The pod ${quote(name)} ${words} ${beforeFailure(evidence, first)}.`,
       lines: [first, ...later.slice(0, 2), lines.find(({ says }) => EXIT.test(says))],
       focus: shows,
     });
@@ -88,10 +88,10 @@ function crashed(evidence: Evidence, { name, logs }: Pod, lines: Entry[]): Findi
     written.find(({ says }) => /^(?:panic|fatal error): /.test(says)) ??
     written.slice(-10).findLast(({ says }) => ERROR.test(says));
   const last = reason ?? written.at(-1);
-  const saying = last ? `, after logging "${safe(last.says, 120)}"` : '';
+  const saying = last ? `, after logging ${quote(last.says)}` : '';
   return finding('pod', {
     gist: `A pod exited with code ${code}`,
-    text: `A container of the pod ${name} exited with code ${code} ${beforeFailure(evidence, exit)}${saying}.`,
+    text: `A container of the pod ${quote(name)} exited with code ${code} ${beforeFailure(evidence, exit)}${saying}.`,
     lines: [exit, last, written.at(-1), later[0]],
     focus: EXIT,
   });
@@ -110,11 +110,11 @@ function stuck(evidence: Evidence, { name, reached, logs }: Pod, lines: Entry[])
     const [, error] = /(?:err|message)="((?:[^"\\]|\\.)+)/.exec(first.says) ?? [];
     const cause = error?.replaceAll('\\', '').replace(/"+$/, '');
     const saying = cause
-      ? `: "${cause.length > 140 ? `…${safe(cause, 3000).slice(-140).replace(/^\S* /, '')}` : cause}"`
+      ? `: ${quote(cause.length > 140 ? `…${safe(cause, 3000).slice(-139).replace(/^\S* /, '')}` : cause)}`
       : '';
     return finding('pod', {
       gist: `A pod ${words}`,
-      text: `The pod ${name} ${words}, from ${beforeFailure(evidence, first)} on${saying}.`,
+      text: `The pod ${quote(name)} ${words}, from ${beforeFailure(evidence, first)} on${saying}.`,
       lines: [first, later[0], last],
       focus: shows,
     });

@@ -2,7 +2,7 @@ import type { Finding } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import type { Excerpt } from '../collect.js';
 import { byTime, type Entry } from '../entry.js';
-import { beforeFailure, type Evidence, finding, servesSpec } from '../evidence.js';
+import { beforeFailure, type Evidence, finding, quote, servesSpec } from '../evidence.js';
 import { workloadOf } from '../names.js';
 import { LEASE_LOST, LEASE_WON } from '../signals.js';
 import { LOOK_BACK } from '../subject.js';
@@ -45,7 +45,7 @@ export function restart(evidence: Evidence): Finding | null {
   const oneOfEach = order.flatMap((what) => related.find((change) => change.what === what) ?? []);
   return finding('restart', {
     gist: main.what === 'kubelet' ? 'A kubelet was restarted' : `A controller ${CHANGES[main.what]}`,
-    text: `${main.who} ${CHANGES[main.what]} ${beforeFailure(evidence, main.entry)}${next}.`,
+    text: `${main.what === 'kubelet' ? 'The kubelet of ' : ''}${quote(main.who)} ${CHANGES[main.what]} ${beforeFailure(evidence, main.entry)}${next}.`,
     lines: [main.entry, ...oneOfEach.map(({ entry }) => entry), main.also, ...related.map(({ entry }) => entry)],
     focus: /failed liveness|exitCode/,
   });
@@ -84,7 +84,7 @@ function changesIn(evidence: Evidence, { source, signals, first }: Excerpt): Cha
     const holder = /message="([\w.-]+)_\S+ (?:became leader|stopped leading)/.exec(says)?.[1];
     const who = (holder && named?.replace(/\/.*/, `/${holder}`)) ?? pod ?? named ?? (uid && podWith(excerpts, uid));
     if (says.includes('Started kubelet')) {
-      if (entry.time > suiteStart) changes.push({ what: 'kubelet', who: `The kubelet of ${source.node}`, entry });
+      if (entry.time > suiteStart) changes.push({ what: 'kubelet', who: source.node ?? '', entry });
     } else if (!who) continue;
     else if (says.includes('failed liveness')) changes.push({ what: 'probe', who, entry });
     else if (LEASE_LOST.test(says)) changes.push({ what: 'lost', who, entry });

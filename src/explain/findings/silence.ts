@@ -3,7 +3,7 @@ import { type Instant, MINUTE, SECOND } from '../../model/time.js';
 import { wishOf } from '../awaited.js';
 import type { Excerpt } from '../collect.js';
 import { byTime, type Entry, templateOf } from '../entry.js';
-import { DELETION, type Evidence, finding, headOf, span } from '../evidence.js';
+import { DELETION, type Evidence, finding, headOf, quote, span } from '../evidence.js';
 import { mentions, objectIn } from '../names.js';
 import { namespacesIn } from '../spec-runs.js';
 
@@ -47,7 +47,7 @@ function ofController({ failedAt }: Evidence, log: Excerpt, isLong: (entry: Entr
     return null;
   return finding('silence', {
     gist: 'A controller stopped logging',
-    text: `${source.pod ?? 'The controller'} logged nothing in the last ${span(failedAt - last.time)} before the failure, after pauses of at most ${span(Math.max(...pauses))}.`,
+    text: `${source.pod ? quote(source.pod) : 'The controller'} logged nothing in the last ${span(failedAt - last.time)} before the failure, after pauses of at most ${span(Math.max(...pauses))}.`,
     milliseconds: failedAt - last.time,
     lines: [last, tail.findLast(({ line }) => line !== last.line), own.findLast(({ time }) => time <= failedAt)],
   });
@@ -86,12 +86,12 @@ function ofObject(evidence: Evidence, log: Excerpt, heard: Entry[], isLong: (ent
     const due =
       promised(last, quiet) ??
       regular(lines, quiet) ??
-      (isNamed && sibling ? `${sibling[0]} was logged throughout` : null) ??
+      (isNamed && sibling ? `${quote(sibling[0])} was logged throughout` : null) ??
       unfinished(last, everyHistory);
     if (!due) continue;
     return finding('silence', {
       gist: 'An object was no longer logged',
-      text: `${object} was not logged in the last ${span(quiet)} before the failure, though ${due}.`,
+      text: `${quote(object)} was not logged in the last ${span(quiet)} before the failure, though ${due}.`,
       milliseconds: quiet,
       lines: [last, lines.at(-2)],
     });

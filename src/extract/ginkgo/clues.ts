@@ -15,6 +15,11 @@ export function namespaceIn(texts: string[]): string | null {
   return NAMESPACE.exec(texts.join('\n'))?.[1] ?? null;
 }
 
+/** A suite's helper may log the namespace that it makes for a spec, outside any step. */
+export function createdNamespaceIn(line: string): string | null {
+  return line.includes('Created namespace') ? namespaceIn([line]) : null;
+}
+
 /** The first of Ginkgo's times in the text. They name no zone, and Prow's pods run in UTC. */
 export function timeIn(text: string): Instant | null {
   const [, month, day, year, clock] = GINKGO_TIME.exec(text) ?? [];

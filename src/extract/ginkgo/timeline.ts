@@ -3,7 +3,7 @@ import type { Instant } from '../../model/time.js';
 import { Excerpt } from '../excerpt.js';
 import type { Line } from '../log/lines.js';
 import { type Failure, failureOf } from '../outcome.js';
-import { namespaceIn, timeIn } from './clues.js';
+import { createdNamespaceIn, namespaceIn, timeIn } from './clues.js';
 import { NODE } from './name.js';
 import { type RecordedFailure, STEPS_KEPT, specFailure } from './spec-failure.js';
 
@@ -22,6 +22,9 @@ const ENTER = /^> Enter \[([^\]]{1,40})\] (.{0,1000}?)(?: - (\S{1,500}:\d+))? @ 
 const STEP_TAIL = /(?: - \S{1,500}:\d+)? (?:@ )?\d\d\/\d\d\/\d\d [\d:.]{8,12}$/;
 const AFTER_PANIC = /^(?:There were additional|This is the Progress)/;
 
+/** Most lines of a spec's output are longer, and need not be searched for the namespace that it creates. */
+const MAX_ANNOUNCEMENT = 200;
+
 type Attempt = { steps: string[]; stepsBeforeTeardown?: string[]; failure: RecordedFailure | null; isBrief: boolean };
 type OpenMessage = { text: Excerpt; indent: number | null; isAnnounced: boolean };
 
@@ -37,6 +40,7 @@ export class Timeline {
   isInSection = false;
   /** Whether the first message was that of a skip or an interrupt. */
   wasNoFault = false;
+  private createdNamespace: string | null = null;
   private declaredAt: string | null = null;
   private firstEvent: string | null = null;
   private firstFailedAttempt: Attempt | null = null;
@@ -49,6 +53,8 @@ export class Timeline {
 
   read(line: Line): void {
     if (!line.isLogEntry && MARK.test(line.text) && this.readMark(line)) return;
+    if (this.createdNamespace === null && line.text.length < MAX_ANNOUNCEMENT)
+      this.createdNamespace = createdNamespaceIn(line.text);
     if (this.message) {
       if (line.text !== '') this.message.indent ??= line.indent;
       this.message.text.append(`${line.raw.slice(Math.min(line.indent, this.message.indent ?? 0))}\n`);
@@ -99,7 +105,8 @@ export class Timeline {
     const failure = specFailure(isCut ? { ...known, message: this.unclosedMessage() } : known, steps);
     return failureOf({
       ...failure,
-      namespace: failure.namespace ?? namespaceIn([...attempt.steps, ...this.stepsAfterFailure]),
+      namespace:
+        this.createdNamespace ?? failure.namespace ?? namespaceIn([...attempt.steps, ...this.stepsAfterFailure]),
       declaredAt: this.declaredAt,
       attempts: this.attempts,
       startedAt: this.startedAt(),

@@ -6,6 +6,7 @@ import type { AppEnv } from '../app-env.js';
 import { openToOtherSites } from '../cross-origin.js';
 import { answers } from './answers.js';
 import { collections } from './collections.js';
+import { explanations } from './explanations.js';
 import { questions } from './questions.js';
 import { submitRun } from './submit-run.js';
 
@@ -37,7 +38,7 @@ const revalidated: MiddlewareHandler = async (c, next) => {
 for (const path of ['/v1/*', '/openapi.json']) {
   api.use(path, except(isWrite, crossOrigin), revalidated, tagged);
 }
-for (const add of [...collections, submitRun, ...questions, ...answers]) add(api);
+for (const add of [...collections, ...explanations, submitRun, ...questions, ...answers]) add(api);
 
 const SECURITY_SCHEMES = {
   readToken: {

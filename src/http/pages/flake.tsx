@@ -3,6 +3,7 @@ import type { Judgement } from '../../model/judgement.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { MINUTE } from '../../model/time.js';
 import { FAILURES_COUNTED } from '../../store/queries/flakes.js';
+import { explainedFlake, type FlakeExplanationView } from '../../views/explanations.js';
 import { type FlakeDetail, type FlakeItem, GRID_RUNS, getFlake } from '../../views/flakes.js';
 import { lookUp } from './errors.js';
 import { FlakeAnswers, offersFiling } from './flake-answers.js';
@@ -10,6 +11,7 @@ import { Evidence, interval, Rates } from './flake-evidence.js';
 import { count, date, dateAndTime, duration, number, percent } from './format.js';
 import { Ago, type Figure, Figures, JobLink, VerdictBadge } from './parts/basics.js';
 import { DayChart, type Mark } from './parts/charts.js';
+import { FlakeFindings } from './parts/explanation.js';
 import { FailureBody } from './parts/failures.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
@@ -142,7 +144,7 @@ const Subject: FC<Props> = ({ flake: { kind, tests } }) => {
   );
 };
 
-const Flake: FC<Props> = ({ flake }) => {
+const Flake: FC<Props & { explained: FlakeExplanationView | null }> = ({ flake, explained }) => {
   const { id, repo, title, judgement, grid, draft } = flake;
   const eyebrow = (
     <>
@@ -168,6 +170,7 @@ const Flake: FC<Props> = ({ flake }) => {
           </Section>
         )}
       </div>
+      <FlakeFindings view={explained} />
       <Together flake={flake} />
       <LatestFailure flake={flake} />
       {judgement.occurrences.length > 0 && (
@@ -200,5 +203,5 @@ export async function flakePage(c: PageContext): Promise<Response> {
   const flake = await lookUp(c, 'flake', 'id', (id) => getFlake(c.env.context, id));
   // Not permanent: a merge can be undone.
   if (flake.id !== c.req.param('id')) return c.redirect(flakePath(flake.id));
-  return render(c, <Flake flake={flake} />);
+  return render(c, <Flake flake={flake} explained={await explainedFlake(c.env.context, flake.id)} />);
 }

@@ -1,11 +1,14 @@
 import type { FC } from 'hono/jsx';
 import { headline } from '../../group/headline.js';
+import type { ExplainedFailure } from '../../model/explanation.js';
 import { linksOf } from '../../model/source.js';
+import { explainedRun } from '../../views/explanations.js';
 import type { FailureItem } from '../../views/failures.js';
 import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
 import { count, dateAndTime, duration, number, shortCommit } from './format.js';
 import { Ago, Answer, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
+import { RunFindings } from './parts/explanation.js';
 import { FailureBody, FlakeOfFailure, NO_TEST } from './parts/failures.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { ProwLinks, ResultBadge, TestedCode, testCounts } from './parts/runs.js';
@@ -101,7 +104,7 @@ function figuresOf(run: RunDetail): Figure[] {
   ];
 }
 
-const Run: FC<Props> = ({ run }) => {
+const Run: FC<Props & { explained: ExplainedFailure[] }> = ({ run, explained }) => {
   const { id, job, build, repo, failures, warnings } = run;
   const eyebrow = (
     <>
@@ -141,6 +144,7 @@ const Run: FC<Props> = ({ run }) => {
               <Empty>{noFailures(run)}</Empty>
             )}
           </Section>
+          <RunFindings failures={explained} />
         </>
       )}
     </Layout>
@@ -149,5 +153,6 @@ const Run: FC<Props> = ({ run }) => {
 
 export async function runPage(c: PageContext): Promise<Response> {
   const run = await lookUp(c, 'run', 'id', (id) => getRun(c.env.context, id));
-  return render(c, <Run run={run} />);
+  const explained = await explainedRun(c.env.context, String(run.id));
+  return render(c, <Run run={run} explained={explained?.failures ?? []} />);
 }

@@ -5,6 +5,7 @@ import { flakeMarker } from '../marker.js';
 import { dashboardLink } from './citations.js';
 import { describeEvidence } from './evidence.js';
 import { describeMessage } from './excerpt.js';
+import { describeFindings, describeTimeline } from './findings.js';
 import { describeLeads } from './leads.js';
 import type { TextOptions } from './options.js';
 import { describeReproduction } from './reproduce.js';
@@ -33,10 +34,14 @@ export function renderIssue(report: FlakeReport, options: TextOptions): IssueTex
     'Already tracked? Close this as a duplicate. Not wanted? Close it as not planned.',
   );
   const body = paragraphs(
-    lines(flakeMarker(report.id), section(headings.test, describeSubject(story, options))),
+    lines(
+      flakeMarker(report.id),
+      paragraphs(describeFindings(story, options), section(headings.test, describeSubject(story, options))),
+    ),
     section(headings.runs, describeEvidence(story, options)),
     describeReproduction(story, options),
     section(headings.message, describeMessage(story, options)),
+    describeTimeline(story, options),
     section(headings.notes, describeLeads(story, options)),
     options.labelCommands && labelCommands(story.breakage ? broken_labels : labels),
     `<sub>${footer}</sub>`,

@@ -1,7 +1,8 @@
 import { bullets, clauses, clock, listOf, minute, words } from '../../model/phrases.js';
 import type { FailureDetails } from '../../model/results.js';
 import { linksOf, sourceOf } from '../../model/source.js';
-import { issueReference, runLink } from './citations.js';
+import { issueReference, pullLink, runLink } from './citations.js';
+import { describeBackground } from './findings.js';
 import { code, isInert, link } from './inert.js';
 import type { TextOptions } from './options.js';
 import type { Story } from './story.js';
@@ -80,8 +81,11 @@ function adviseOnUnsupported({ breakage, subject }: Story): string | null {
 function describeEarlierIssues({ subject }: Story, options: TextOptions): string | null {
   const { earlierIssues, supersedes } = options;
   if (!earlierIssues || subject === 'job' || subject === 'shared') return null;
-  const references = earlierIssues.map((issue) => issueReference(issue, options));
-  const others = references.filter((reference) => reference !== `#${supersedes}`);
+  const others = earlierIssues
+    .filter((issue) => issueReference(issue, options) !== `#${supersedes}`)
+    .map(({ fixedBy, ...issue }) =>
+      words(issueReference(issue, options), fixedBy && `(fixed by ${pullLink(fixedBy.number, fixedBy.repo)})`),
+    );
   if (supersedes && others.length === 0) return null;
   return `Earlier issues for this ${subject === 'spec' ? 'spec' : 'test'}: ${listOf(others, MAX_EARLIER_ISSUES) || 'none'}.`;
 }
@@ -97,6 +101,7 @@ export function describeLeads(story: Story, options: TextOptions): string {
     describeCompanions(story),
     describeRetries(story),
     adviseOnUnsupported(story),
+    ...describeBackground(story, options),
     describeEarlierIssues(story, options),
   ]);
 }

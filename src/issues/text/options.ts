@@ -1,4 +1,5 @@
 import type { Config, RepoConfig } from '../../config/config.js';
+import type { EarlierIssue } from '../../model/issue.js';
 import type { RunSource } from '../../model/source.js';
 
 export type TextOptions = {
@@ -9,7 +10,7 @@ export type TextOptions = {
   /** False for a private bucket: of what the logs hold, only the names of tests and suites are shown. */
   quoteLogs: boolean;
   /** Issues that name the same test. Absent when the tracker has not been searched. */
-  earlierIssues?: { repo: string; number: number }[] | undefined;
+  earlierIssues?: EarlierIssue[] | undefined;
   /** The closed issue whose place this one takes. */
   supersedes?: number | undefined;
   /** Adds the Prow commands that label the issue, for an account that may not set labels. */

@@ -10,8 +10,7 @@ import { jobRoots, timeOfBuild } from './layout.js';
 import { fileUrl, rerun, runLinks } from './links.js';
 import { listRunsFrom, listRunsSince } from './listing.js';
 import { extractRun } from './read-run.js';
-<<<<<<< HEAD
-import { readinessOf } from './readiness.js';
+import { awaited, LONGEST_RUN, readinessOf, UNFINISHED } from './readiness.js';
 import {
   bucketNameFor,
   configuredBucket,
@@ -22,10 +21,6 @@ import {
   ownerOf,
   type Site,
 } from './site.js';
-=======
-import { awaited, LONGEST_RUN, readinessOf, UNFINISHED } from './readiness.js';
-import { bucketNameFor, configuredBucket, isExcluded, jobMatcher, type Owner, ownerOf, type Site } from './site.js';
->>>>>>> 35fac6e (Sample large JUnit, keep what a fault or a rename would lose, and settle once)
 import { parseRunHint, type RunHint } from './urls.js';
 
 /** `isSole`: the configuration has no other Prow. */
@@ -72,15 +67,12 @@ function whyGone({ prow }: Site): string {
 }
 
 async function inspect(site: ProwOptions, address: RunAddress, request: InspectRequest): Promise<Inspection> {
-<<<<<<< HEAD
   if (isRehearsal(address.job)) return { is: 'foreign', reason: 'a rehearsal runs unmerged configuration' };
-=======
   const { now, hintedAt, awaitedSince } = request;
   const isRecent = (start: Instant): boolean => now - start < LONGEST_RUN;
   if (awaitedSince && isRecent(awaitedSince) && (await isStillRunning(site.bucket, address))) {
     return awaited(UNFINISHED, now - hintedAt);
   }
->>>>>>> 35fac6e (Sample large JUnit, keep what a fault or a rename would lose, and settle once)
   const run = await inspectRun(site.bucket, address, site.prow.path_prefix);
   if (!run && !isRecent(timeOfBuild(address.build) ?? now)) return { is: 'lost', reason: whyGone(site) };
   const owner = run && ownerOf(site, run.facts);

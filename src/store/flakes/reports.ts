@@ -4,6 +4,7 @@ import type { Judgement } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import { isCorroborated, mostTrustedFirst } from '../../model/witness.js';
 import { type Db, queryRows } from '../db.js';
+import { loadFlakeExplanation } from '../explanations/read.js';
 import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
@@ -143,6 +144,7 @@ export async function loadReport(
     ...flake,
     judgement: used,
     tests: await loadQuotableTests(db, flakeId, used.judgedAt, samples),
+    explanation: await loadFlakeExplanation(db, flakeId, used.judgedAt),
     samples,
   };
   return followerIds.length > 0

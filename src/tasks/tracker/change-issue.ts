@@ -121,7 +121,7 @@ async function updateBody(job: Job, from: Verdict | null): Promise<void> {
   const { session, flake, report, change, remote } = job;
   const { link } = change;
   const before = link.written;
-  const written = { ...(await wordUpdate(session, report, change)), followers: flake.followers };
+  const written = { ...(await wordUpdate(session, report, change)), followers: flake.followers, topics: flake.topics };
   const lastBody = before?.editing?.sent === remote.body ? before.editing.body : (before?.body ?? null);
   const body = refreshBody(remote.body, lastBody, written.body);
   // People search by the title, so it changes only with the verdict, and never once someone has reworded it.

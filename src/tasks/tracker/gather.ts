@@ -1,3 +1,4 @@
+import { topicsOf } from '../../explain/history/recurrence.js';
 import { bucketsOf } from '../../group/buckets.js';
 import type { LinkedIssue, Regrouping, Situation } from '../../issues/actions.js';
 import { isOpenToAdoption } from '../../issues/lifecycle.js';
@@ -14,6 +15,7 @@ import { placeholder } from '../../issues/mirror.js';
 import { ALONE } from '../../issues/sets.js';
 import type { FlakeIssue } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
+import { loadOutlines } from '../../store/explanations/read.js';
 import { loadFilings } from '../../store/tracker/filings.js';
 import {
   type LooseIssue,
@@ -33,11 +35,11 @@ const MAX_STEPS = 50;
 
 export function situationOf(
   { mirror, repo }: Session,
-  { judgement, ruleIssue, upstream, links }: FlakeState,
+  { judgement, ruleIssue, upstream, links, topics }: FlakeState,
   now: Instant,
 ): Situation {
   const linked = links.map((link) => ({ link, issue: mirror.get(link.number) ?? placeholder(link.number, null, now) }));
-  return { judgement, ruleIssue, upstream, linked: distinct(linked), company: ALONE, config: repo.issues, now };
+  return { judgement, ruleIssue, upstream, linked: distinct(linked), company: ALONE, topics, config: repo.issues, now };
 }
 
 export async function loadStates<Flake extends TrackedFlake>(
@@ -52,6 +54,8 @@ export async function loadStates<Flake extends TrackedFlake>(
   const filings = new Map((await loadFilings(context.db, scope.tracker, ids)).map((each) => [each.flakeId, each]));
   await mirror.load(owned.map(({ link }) => link.number));
   const upstream = await upstreamOf(context, ids);
+  const outlines = await loadOutlines(context.db, [...links.keys()]);
+  const topics = new Map(outlines.map((outline) => [outline.id, topicsOf(outline)]));
   return flakes.map((flake) => ({
     ...flake,
     upstream: upstream.get(flake.id),
@@ -60,6 +64,7 @@ export async function loadStates<Flake extends TrackedFlake>(
     regrouping: null,
     followers: [],
     lead: null,
+    topics: topics.get(flake.id) ?? [],
     obstacle: null,
     hasFailed: false,
   }));

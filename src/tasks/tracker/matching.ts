@@ -2,11 +2,13 @@ import { findCoveringIssue, issuesNamingTest } from '../../issues/adoption/index
 import { whyNotFiled } from '../../issues/eligibility.js';
 import { addressOf } from '../../issues/mirror.js';
 import type { FlakeReport } from '../../model/flake.js';
-import type { IssueAddress, MirroredIssue } from '../../model/issue.js';
+import type { EarlierIssue, MirroredIssue } from '../../model/issue.js';
 import { DAY, type Instant } from '../../model/time.js';
 import { troubleOf } from '../../model/tracker.js';
+import { loadFirstFailure } from '../../store/explanations/origins.js';
 import { loadReport } from '../../store/flakes/reports.js';
-import type { LooseIssue } from '../../store/tracker/links.js';
+import { type LooseIssue, loadLinks } from '../../store/tracker/links.js';
+import { formerNamesOf } from '../../views/former-names.js';
 import { rethrowIfGeneral } from './failures.js';
 import { lacksClosing, lookUpClosing } from './lookups.js';
 import type { FlakeState, Session } from './session.js';
@@ -77,15 +79,39 @@ export async function findIssueFor(
   return number;
 }
 
-/** The closed issues that name the flake's test, newest first. */
-export async function earlierIssues({ mirror, scope }: Session, report: FlakeReport): Promise<IssueAddress[]> {
+/** The closed issues that name the flake's test, and any for it under a former name. Newest first, with their fixes. */
+export async function earlierIssues(session: Session, report: FlakeReport): Promise<EarlierIssue[]> {
+  const { context, mirror, scope } = session;
   const [test] = report.tests;
   if (!test) return [];
+  const former = await formerNamesOf(context.db, await loadFirstFailure(context.db, report.id));
   const closed = await mirror.closed();
-  const naming = new Set(issuesNamingTest(test.name, closed));
-  return closed
-    .filter(({ number }) => naming.has(number))
-    .sort((a, b) => b.number - a.number)
-    .slice(0, EARLIER_ISSUES_LINKED)
-    .map((issue) => addressOf(scope.tracker, issue));
+  const any = former.length > 0 ? [...closed, ...(await mirror.candidates())] : [];
+  const linked =
+    former.length > 0
+      ? await loadLinks(
+          context.db,
+          scope.tracker,
+          former.map(({ flakeId }) => flakeId).filter((id) => id !== report.id),
+        )
+      : [];
+  const found = new Set([
+    ...issuesNamingTest(test.name, closed),
+    ...former.flatMap(({ name }) => issuesNamingTest(name, any)),
+    ...linked.map(({ link }) => link.number),
+  ]);
+  const numbers = [...found].sort((a, b) => b - a).slice(0, EARLIER_ISSUES_LINKED);
+  await mirror.load(numbers);
+  const earlier: EarlierIssue[] = [];
+  for (const number of numbers) {
+    const known = mirror.get(number);
+    if (!known || known.gone) continue;
+    // An issue is worth opening without this detail.
+    if (session.isOnline && lacksClosing(known)) await lookUpClosing(session, number).catch(rethrowIfGeneral);
+    const closing = mirror.get(number)?.closing;
+    const fixedBy =
+      closing?.kind === 'fixed' && closing.pull ? { repo: closing.repo ?? scope.tracker, number: closing.pull } : null;
+    earlier.push({ ...addressOf(scope.tracker, known), ...(fixedBy && { fixedBy }) });
+  }
+  return earlier;
 }

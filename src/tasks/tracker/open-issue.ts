@@ -1,4 +1,5 @@
 import { prowOf } from '../../config/config.js';
+import { outlineOf, topicsOf } from '../../explain/history/recurrence.js';
 import type { Opening } from '../../issues/actions.js';
 import { recoveredLink } from '../../issues/links.js';
 import { labelCommands } from '../../issues/text/index.js';
@@ -24,8 +25,13 @@ async function create(session: WritingSession, flake: FlakeState, written: Writt
 /** Commits an intent, creates the issue with its marker, and records the number. */
 export async function openIssue(session: WritingSession, flake: FlakeState, opening: Opening): Promise<void> {
   const { context, scope, mirror } = session;
-  const text = await wordNewIssue(session, await reportOf(session, flake), opening);
-  const written = { ...text, followers: flake.followers };
+  const report = await reportOf(session, flake);
+  const text = await wordNewIssue(session, report, opening);
+  const written = {
+    ...text,
+    followers: flake.followers,
+    topics: report.explanation && topicsOf(outlineOf(report.explanation)),
+  };
   const remote = await create(session, flake, written);
   const issue = await mirror.take(remote.number, remote, flake.id);
   // Labels can be dropped without a word. Prow ignores edits, so it takes a comment to ask for them.

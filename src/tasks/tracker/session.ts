@@ -33,6 +33,8 @@ export type FlakeState = TrackedFlake & {
   followers: string[];
   lead: string | null;
   upstream?: KnownUpstream | undefined;
+  /** The topics of explanation that its issue may tell of. */
+  topics: string[];
   /** Why nothing can be done for it now. */
   obstacle: string | null;
   /** The failure in `filing` happened just now. */

@@ -4,8 +4,9 @@ import { Hono } from 'hono';
 import { COMPONENTS } from './components.js';
 import { FRAME } from './frame.js';
 import { PHONE } from './phone.js';
+import { TIMELINE } from './timeline.js';
 
-const STYLESHEET = FRAME + COMPONENTS + PHONE;
+const STYLESHEET = FRAME + COMPONENTS + TIMELINE + PHONE;
 
 /** A paw print. */
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="#b4530a"/>

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { FINDING_KINDS, TIMELINE_MARKS } from '../../../model/explanation.js';
+import { link, links, orNull, rowId, runRef, time } from './basics.js';
+
+const dateTime = z.string().meta({ format: 'date-time' });
+const kind = z.enum(FINDING_KINDS);
+
+const citation = {
+  file: z.string().describe("From the run's folder."),
+  line: z.int().describe('Counted from 1, after gunzipping.'),
+  text: z.string().describe('`…` stands for what was cut or masked.'),
+  url: link.nullable(),
+};
+
+const finding = z
+  .object({
+    kind,
+    gist: z.string().describe('The same for findings that say the same.'),
+    text: z.string().describe('One sentence of fact. What comes from a log stands between backticks.'),
+    seconds: z.number().nullable().describe('How late, or for how long.'),
+    lines: z.array(z.object(citation)),
+  })
+  .meta({ id: 'Finding', description: "A fact that a run's logs show about a failure." });
+
+export const explainedFailure = z
+  .object({
+    id: rowId,
+    name: z.string().nullable().describe('Null when the job failed with no test to blame.'),
+    run: runRef,
+    findings: z.array(finding).describe('Best first.'),
+    timeline: z.array(z.object({ ...citation, time: dateTime, mark: z.enum(TIMELINE_MARKS).nullable() })),
+    window: orNull(z.object({ from: dateTime, to: dateTime })).describe("From the spec's start to its failure."),
+    namespaces: z.array(z.string()),
+    pods: z.array(z.object({ name: z.string(), uid: z.string().nullable(), node: z.string().nullable() })),
+    predecessor: z.string().nullable().describe('The spec that ran just before it in the same process.'),
+    notes: z.array(z.string()).describe('What could not be seen.'),
+  })
+  .meta({ id: 'ExplainedFailure', description: 'Findings and a timeline for one failure.' });
+
+const explained = {
+  failures: z.array(explainedFailure).describe('Newest first.'),
+  whyNone: z.string().nullable().describe('Why there are none.'),
+  links,
+};
+
+export const runExplanation = z
+  .object(explained)
+  .meta({ id: 'RunExplanation', description: "What a run's logs show about its failures." });
+
+const onset = z.object({
+  text: z.string(),
+  firstFailure: runRef,
+  firstRanAt: time.nullable().describe('Null if the test is as old as the records.'),
+  passesBefore: z.int(),
+  quietBase: z.string().nullable().describe('The last other base of that branch on which the test passed.'),
+  compareUrl: link.nullable(),
+  commits: orNull(z.object({ total: z.int(), latest: z.array(z.object({ id: z.string(), title: z.string() })) })),
+});
+
+export const flakeExplanation = z
+  .object({
+    id: z.string(),
+    title: z.string(),
+    recurring: z.array(
+      z.object({ kind, failures: z.int(), of: z.int(), seconds: z.array(z.number()).nullable(), text: z.string() }),
+    ),
+    predecessor: orNull(z.object({ name: z.string(), failures: z.int() })).describe(
+      'The spec that ran just before it each time.',
+    ),
+    onset: orNull(onset),
+    formerNames: z.array(z.string()),
+    owners: orNull(z.object({ file: z.string(), source: z.string(), names: z.array(z.string()) })),
+    ...explained,
+  })
+  .meta({ id: 'FlakeExplanation', description: "What the logs of a flake's runs, and its history, show." });

@@ -1,0 +1,147 @@
+import { compareUrl, onsetInWords } from '../../explain/history/onset.js';
+import { outlineOf, quotableKinds, recurrencesOf, steadyPredecessor } from '../../explain/history/recurrence.js';
+import { shortName } from '../../explain/present.js';
+import type { ExplainedFailure, Finding, FindingKind, Owners, TimelineEntry } from '../../model/explanation.js';
+import { encodePath } from '../../model/links.js';
+import { bullets, count, lines, listOf, minute, type Part, paragraphs, words } from '../../model/phrases.js';
+import { sourceOf } from '../../model/source.js';
+import { isCorroborated } from '../../model/witness.js';
+import { runLink } from './citations.js';
+import { clean, code, cut, fence, link } from './inert.js';
+import type { TextOptions } from './options.js';
+import type { Story } from './story.js';
+import { MAX_NAME_LENGTH } from './subject.js';
+
+const MAX_FINDINGS = 3;
+const MAX_TIMELINE = 24;
+const MAX_LINE = 150;
+const MAX_OWNERS = 6;
+const MARKS = { step: '>', failure: '!', 'clean-up': 'x', finding: '*' } as const;
+/** Our own words. Anything else in a finding is set as code, whatever its place. */
+const PLAIN = /^(?:[A-Za-z\d ,;'-]|[.:](?![A-Za-z/]))*$/;
+
+type Quoted = { failure: ExplainedFailure; finding: Finding };
+
+const kindsOf = ({ explanation }: ExplainedFailure): FindingKind[] => explanation.findings.map(({ kind }) => kind);
+
+/** Merged code first, and then the oldest, so that a later run which says the same changes no word. */
+function witnesses({ explanation }: Story, { quoteLogs }: TextOptions): ExplainedFailure[] {
+  const isMerged = ({ run }: ExplainedFailure): number => Number(run.pulls.length === 0);
+  return (quoteLogs ? (explanation?.failures ?? []) : []).toReversed().sort((a, b) => isMerged(b) - isMerged(a));
+}
+
+/** What recurs most comes first, but what the logs show goes before the shape of the assertion. */
+function quotedOf(failures: ExplainedFailure[]): Quoted[] {
+  const weight = (kind: FindingKind): number =>
+    kind === 'assertion' ? 0 : failures.filter((each) => kindsOf(each).includes(kind)).length;
+  return quotableKinds(outlineOf({ failures, background: null }).shown)
+    .sort((a, b) => weight(b) - weight(a))
+    .slice(0, MAX_FINDINGS)
+    .flatMap((kind) =>
+      failures
+        .flatMap((failure) =>
+          failure.explanation.findings.flatMap((finding) => (finding.kind === kind ? { failure, finding } : [])),
+        )
+        .slice(0, 1),
+    );
+}
+
+function sentence(text: string): string {
+  return text
+    .split('`')
+    .map((part, index) => (index % 2 === 0 && PLAIN.test(part) ? part : code(part)))
+    .join('');
+}
+
+/** The issue's first lines. */
+export function describeFindings(story: Story, options: TextOptions): Part {
+  const failures = witnesses(story, options);
+  const recurring = recurrencesOf(failures);
+  const items = quotedOf(failures).map(({ failure: { run }, finding: { kind, text, lines } }) => {
+    const [cited] = lines;
+    const place =
+      cited &&
+      link(
+        code(`${shortName(cited.file)}:${cited.line}`, 100),
+        sourceOf(options.sources, run).fileUrl(run, cited.file),
+      );
+    const source = words(place && `${place} of`, runLink(run, options, `the run of ${minute(run.startedAt)}`));
+    return words(sentence(text), `(${source})`, recurring.find((each) => each.kind === kind)?.text);
+  });
+  return items.length > 0 && lines('**What the logs show**:', bullets(items));
+}
+
+/** The marked lines, and then those nearest to the failure. */
+function shortened(timeline: TimelineEntry[], failedAt: number): TimelineEntry[] {
+  const order = [null, 'step', 'finding', 'clean-up', 'failure'];
+  const kept = timeline
+    .toSorted(
+      (a, b) =>
+        order.indexOf(b.mark) - order.indexOf(a.mark) || Math.abs(a.time - failedAt) - Math.abs(b.time - failedAt),
+    )
+    .slice(0, MAX_TIMELINE);
+  return timeline.filter((entry) => kept.includes(entry));
+}
+
+/** Folded. It is that of the first finding's run, or else of merged code. */
+export function describeTimeline(story: Story, options: TextOptions): Part {
+  const failures = witnesses(story, options);
+  const tellsMore = ({ explanation }: ExplainedFailure): boolean =>
+    explanation.timeline.some(({ mark }) => mark === null || mark === 'finding');
+  const candidates = [
+    ...quotedOf(failures).map(({ failure }) => failure),
+    ...failures.filter(({ run }) => run.pulls.length === 0),
+  ];
+  const failure = candidates.find(tellsMore);
+  if (!failure) return null;
+  const { timeline, window } = failure.explanation;
+  const rows = shortened(timeline, window?.to ?? 0).map(({ time, mark, file, text }) => {
+    const said = text.replace(/^.{0,80}?\.go:\d+\]? (?!@)/, (caller) => (mark === 'failure' ? caller : ''));
+    const writer = shortName(file)
+      .replace(/^[^/]+\/([^/]+)\/\d+\.log.*$/, '$1')
+      .replace(/^.*\/|\.(?:log|txt)$/g, '');
+    return cut(
+      clean(`${new Date(time).toISOString().slice(11, 23)} ${mark ? MARKS[mark] : ' '} ${writer}: ${said}`),
+      MAX_LINE,
+    );
+  });
+  return paragraphs(
+    `<details><summary>Timeline of the run of ${minute(failure.run.startedAt)}</summary>`,
+    'In UTC. `>` is a step, `!` the failure, `x` the start of clean-up, and `*` a line that a finding cites.',
+    fence('text', rows.join('\n')),
+    '</details>',
+  );
+}
+
+function describeOwners({ source, names }: Owners, { repo }: TextOptions): string {
+  // A link to a profile notifies nobody.
+  const named = names.map((name) => {
+    const url = `https://github.com/${name.includes('/') ? `orgs/${name.replace('/', '/teams/')}` : name}`;
+    return repo.explain.mention_owners ? `@${name}` : link(code(name), url);
+  });
+  return `Its file's ${link(code(source), `https://github.com/${repo.repo}/blob/HEAD/${encodePath(source)}`)}: ${listOf(named, MAX_OWNERS)}.`;
+}
+
+/** Leads from the flake's history, for the issue's notes. */
+export function describeBackground(story: Story, options: TextOptions): Part[] {
+  if (story.subject === 'job' || story.subject === 'shared') return [];
+  const { onset, formerNames = [], owners } = story.explanation?.background ?? {};
+  const failures = witnesses(story, options).filter(({ explanation }) => explanation.predecessor);
+  const before = isCorroborated(failures.map(({ run }) => run)) && steadyPredecessor(failures);
+  const range = onset && compareUrl(story.repo, onset);
+  const commits = onset?.commits ? count(onset.commits.total, 'commit') : 'the commits';
+  return [
+    before &&
+      `Ran just before it in ${before.failures === 2 ? 'both' : `all ${before.failures}`} failures that show the order: ${code(before.name, MAX_NAME_LENGTH)}.`,
+    // A breakage has its own range of commits.
+    onset &&
+      !story.breakage &&
+      words(onsetInWords(onset), range && `See ${link(commits, range)} since the last base on which it passed.`),
+    formerNames.length > 0 &&
+      `It seems to have been renamed from ${listOf(
+        formerNames.map((name) => code(name, MAX_NAME_LENGTH)),
+        2,
+      )}.`,
+    owners && options.quoteLogs && describeOwners(owners, options),
+  ];
+}

@@ -1,0 +1,74 @@
+import { eq, sql } from 'drizzle-orm';
+import type { Onset } from '../../model/explanation.js';
+import type { RunRef } from '../../model/run.js';
+import type { Instant } from '../../model/time.js';
+import { type Db, queryRows } from '../db.js';
+import { idsOfSameTest } from '../queries/same-test.js';
+import { runRefColumns } from '../runs/refs.js';
+import { failures, runs, tests } from '../schema/runs.js';
+import { integers, millis, timestamp } from '../sql.js';
+
+const MAX_EARLIER_TESTS = 50;
+
+type Sighting = { name: string; message: string; location: string | null; declaredAt: string | null };
+export type FirstFailure = Sighting & { repoId: number; testIds: number[]; run: RunRef };
+
+/** Null for a flake that fails no test. */
+export async function loadFirstFailure(db: Db, flakeId: string): Promise<FirstFailure | null> {
+  const { repoId, testId, message, location, details } = failures;
+  const declaredAt = sql<string | null>`${details}->>'declaredAt'`;
+  const [first] = await db
+    .select({ repoId, testId, name: tests.name, message, location, declaredAt, run: runRefColumns })
+    .from(failures)
+    .innerJoin(runs, eq(runs.id, failures.runId))
+    .innerJoin(tests, eq(tests.id, testId))
+    .where(eq(failures.flakeId, flakeId))
+    .orderBy(failures.startedAt, failures.id)
+    .limit(1);
+  return first?.testId ? { ...first, testIds: await idsOfSameTest(db, first.testId) } : null;
+}
+
+/** What the runs before a flake's first failure show of its test. */
+export async function loadOnset(db: Db, { run, testIds }: FirstFailure): Promise<Omit<Onset, 'commits'>> {
+  const [row] = await queryRows<{ firstRanAt: Instant | null; passesBefore: number; quietBase: string | null }>(
+    db,
+    sql`with ran as (
+          select id, started_at, branch, base, not exists (
+            select from failures where run_id = runs.id and test_id = any(${integers(testIds)})) as passed
+          from runs where started_at <= ${timestamp(run.startedAt)}
+            and set_id in (select id from test_sets where test_ids && ${integers(testIds)})),
+        first as (select min(started_at) as at from ran)
+        select
+          (select ${millis(sql`at`)} from first where exists (
+            select from runs where job = ${run.job} and started_at < first.at and result = 'success' and set_id is not null
+          )) as "firstRanAt",
+          (select count(*)::int from ran where passed) as "passesBefore",
+          (select base from ran where passed and branch is not distinct from ${run.branch} and base <> ${run.base}
+            order by started_at desc limit 1) as "quietBase"`,
+  );
+  return { firstFailure: run, firstRanAt: null, passesBefore: 0, quietBase: null, ...row };
+}
+
+/** The last failure of each test that failed in the same file, never ran beside this one, and has since left its branch. */
+export function loadVanishedTests(
+  db: Db,
+  { repoId, testIds, location, run }: FirstFailure,
+): Promise<(Sighting & { flakeId: string })[]> {
+  if (!location) return Promise.resolve([]);
+  const since = timestamp(run.startedAt);
+  return queryRows(
+    db,
+    sql`select tests.name, last.message, last.location, last.details->>'declaredAt' as "declaredAt", last.flake_id as "flakeId"
+        from (
+          select distinct on (test_id) test_id, flake_id, message, location, details, started_at from failures
+          where repo_id = ${repoId} and started_at < ${since} and flake_id is not null
+            and test_id <> all(${integers(testIds)}) and starts_with(location, ${location.replace(/\d+$/, '')})
+          order by test_id, started_at desc) last
+        join tests on tests.id = last.test_id
+        where not exists (select from test_sets where test_ids @> array[last.test_id] and test_ids && ${integers(testIds)})
+          and not exists (
+            select from runs where job = ${run.job} and branch is not distinct from ${run.branch} and pulls = '[]'
+              and started_at > ${since} and set_id in (select id from test_sets where test_ids @> array[last.test_id]))
+        order by last.started_at desc limit ${MAX_EARLIER_TESTS}`,
+  );
+}

@@ -1,0 +1,144 @@
+import { beforeEach, expect, test } from 'vitest';
+import { HOUR, MINUTE } from '../../src/model/time.js';
+import { explainRepos } from '../../src/tasks/explain/index.js';
+import { perform } from '../../src/tasks/perform.js';
+import { recordingQueue, testApp } from '../support/app.js';
+import { REPO, testContext } from '../support/context.js';
+import { memoryBucket } from '../support/memory-bucket.js';
+import { commit, type RunDescription } from '../support/prow-runs.js';
+import { KUBELET, SPEC, specLogs, TIMEOUT } from '../support/spec-logs.js';
+import { useWorld } from './tracker/world.js';
+
+const world = useWorld();
+const FAILURE = { name: SPEC, message: TIMEOUT, location: 'test/e2e/widget_test.go:60' };
+let bucket = memoryBucket();
+let opened: string[] = [];
+
+beforeEach(() => {
+  [bucket, opened] = [memoryBucket(), []];
+  const open = (name: string) => (opened.push(name) ? bucket.open(name) : Promise.resolve(null));
+  world.context = testContext({ ...world.context, bucket: { list: (options) => bucket.list(options), open } });
+  world.configure({ min_failures: 1 });
+});
+
+/** A run in which the pod was marked Succeeded `late` seconds after the spec gave up. */
+async function fail(late: number | null, run: RunDescription = {}) {
+  const { spec, added, status, exited } = specLogs(world.now() + 5 * MINUTE);
+  const kubelet = [
+    added(1),
+    status(3, 'Running'),
+    ...(late === null ? [] : [exited(38, 0), status(40 + late, 'Succeeded')]),
+  ];
+  const [stored] = await world.runs({
+    failed: [FAILURE],
+    log: spec(),
+    files: { [KUBELET]: kubelet.join('\n'), 'artifacts/junit.xml': null },
+    ...run,
+  });
+  bucket.put(stored.objects);
+}
+
+const pass = (run: RunDescription = {}) => world.runs({ passed: [SPEC], ...run });
+async function explainAndSync() {
+  await world.sync();
+  await explainRepos(world.context);
+  return (await world.sync()).writes;
+}
+const get = async (path: string) => await testApp(world.context).request(path);
+const logsRead = () => opened.filter((name) => name.endsWith(KUBELET)).length;
+
+test('an issue is filed first, then leads with the finding, and is not edited for it again', async () => {
+  world.github.files.set('test/OWNERS', 'approvers: [ann]');
+  world.github.addCommits(commit('a'), commit('b'), commit('c'));
+  await pass({ base: 'a' });
+  await fail(5, { base: 'c' });
+  await pass({ base: 'c' });
+  await world.sync();
+  expect([world.issues().length, opened]).toEqual([1, []]);
+
+  expect(await explainAndSync()).toBe(1);
+  const { body } = world.issues()[0];
+  expect(body.split('\n')[2]).toMatch(
+    /^- The pod `spinner` was marked Succeeded 5\.0 s after the spec gave up.*\[`worker\/kubelet\.log:4`\]\(https:.*kubelet\.log\)/,
+  );
+  expect(body).toMatch(/<details><summary>Timeline[\s\S]* ! build-log: \[FAILED\][\s\S]*<\/details>/);
+  expect(body).toContain(
+    `after 1 pass on record. See [2 commits](https://github.com/${REPO}/compare/${commit('a')}...${commit('c')})`,
+  );
+  expect(body).toContain('[`ann`](https://github.com/ann)');
+  expect(body).not.toContain('@ann');
+
+  await fail(9);
+  await pass();
+  expect([await explainAndSync(), logsRead()]).toEqual([0, 2]);
+
+  bucket = memoryBucket();
+  const id = world.flakeOf(1);
+  const served = await (await get(`/v1/flakes/${id}/explanation`)).json();
+  expect(served).toMatchObject({
+    recurring: [{ text: 'Late in 2 of 2 failures, by 5 to 9 s.' }],
+    owners: { names: ['ann'] },
+  });
+  const [{ run, timeline }] = served.failures;
+  expect((await (await get(`/v1/runs/${run.id}/explanation`)).json()).failures[0].timeline).toEqual(timeline);
+  for (const page of [`/flakes/${id}`, `/runs/${run.id}`])
+    expect(await (await get(page)).text()).toMatch(/9\.0 s after the spec gave up[\s\S]*class="timeline"/);
+});
+
+test("what one author's runs show is on the page, and in the issue only once another's do", async () => {
+  await pass();
+  await fail(null);
+  await pass();
+  await fail(5, { pr: 1, author: 'eve' });
+  await fail(5, { pr: 2, author: 'eve' });
+  await explainAndSync();
+  expect(world.issues()[0].body).not.toContain('Succeeded');
+  expect(await (await get(`/flakes/${world.flakeOf(1)}`)).text()).toContain('marked Succeeded');
+  await fail(7, { pr: 3, author: 'bo' });
+  await explainAndSync();
+  expect(world.issues()[0].body).toContain('Late in 3 of 4 failures, by 5 to 7 s.');
+});
+
+test('it reads five failed runs of a flake, no green one, and none when turned off or past its day', async () => {
+  await world.flake(FAILURE, 2);
+  for (let times = 0; times < 7; times++) await fail(5);
+  await world.judge();
+  world.configure({}, { explain: { budget_mb: 0 } });
+  await explainRepos(world.context);
+  expect(opened).toEqual([]);
+  world.configure({}, { explain: { runs_per_day: 2 } });
+  await explainRepos(world.context);
+  expect(logsRead()).toBe(2);
+  world.configure();
+  await Promise.all([explainRepos(world.context), explainRepos(world.context)]);
+  expect([logsRead(), opened.length]).toEqual([5, 10]);
+});
+
+test('the queue explains after settling, and comes back to a run that it could not list', async () => {
+  await fail(5);
+  const queue = recordingQueue();
+  async function drain() {
+    await perform(world.context, queue, { kind: 'settle', repo: REPO });
+    for (let next = queue.sent.shift(); next; next = queue.sent.shift()) await perform(world.context, queue, next.work);
+  }
+  const { list } = bucket;
+  bucket.list = () => expect.fail('the bucket is away');
+  await drain();
+  bucket.list = list;
+  await drain();
+  expect(logsRead()).toBe(0);
+  world.advance(HOUR);
+  await drain();
+  expect(logsRead()).toBe(1);
+});
+
+test("a renamed spec's issue links the one under its former name, with its fix", async () => {
+  await world.flake(FAILURE);
+  await world.sync();
+  world.github.closeIssue(REPO, 1, { commit: commit('fix'), pull: 77 });
+  await world.flake({ ...FAILURE, name: 'Widget queue completes what it admits' });
+  await explainAndSync();
+  expect(world.issues()[1].body).toContain(`Earlier issues for this spec: #1 (fixed by [PR 77]`);
+  const { formerNames } = await (await get(`/v1/flakes/${world.flakeOf(2)}/explanation`)).json();
+  expect(formerNames).toEqual([SPEC]);
+});
