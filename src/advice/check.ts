@@ -2,19 +2,19 @@ import { headline } from '../group/headline.js';
 import { dashboardLink } from '../issues/text/citations.js';
 import { code, commandFence, isInert } from '../issues/text/inert.js';
 import type { TextOptions } from '../issues/text/options.js';
-import type { FailureInput } from '../model/flake.js';
 import type { IssueLink } from '../model/issue.js';
 import type { Judgement } from '../model/judgement.js';
 import { bullets, clauses, count, listOf, paragraphs, words } from '../model/phrases.js';
-import type { FailureStatus } from '../model/results.js';
+import type { FailureToCheck } from './failures-to-check.js';
 import { reportedIn } from './flake-note.js';
-import { PULL_STANDINGS, type PullFailure, type PullReport, type PullStanding } from './pull-report.js';
+import { howToGive, PULL_STANDINGS, type PullFailure, type PullReport, type PullStanding } from './pull-report.js';
 
 export type CheckedFailure = PullFailure & {
   job: string | null;
   /** It needs a person: no rerun and no wait is known to cure it. */
   isNew: boolean;
   passedOnRetry: boolean;
+  nameless: boolean;
 };
 
 /** Which failures of a PR, or of some files, are known. */
@@ -34,7 +34,7 @@ export type Check = {
 
 /** A failure from a file, with the flake that it would join. */
 export type Matched = {
-  failure: FailureInput & { status: FailureStatus };
+  failure: FailureToCheck;
   isIgnored: boolean;
   flake: { id: string; judgement: Judgement; issue: IssueLink | null } | null;
 };
@@ -57,17 +57,20 @@ export function checkPull(report: PullReport): Check {
       job,
       isNew: needsAPerson(failure.standing),
       passedOnRetry: false,
+      nameless: false,
     })),
   );
   const conflicts = failed.filter(({ conflict }) => conflict).map(({ job }) => job);
+  const unfinished = report.jobs.filter(({ state }) => state !== 'passed' && state !== 'failed').map(({ job }) => job);
   const hasNew = conflicts.length > 0 || failures.some(({ isNew }) => isNew);
-  return { repo, pull: number, hasNew, failures: failures.sort(newFirst), passed, unfinished: [], conflicts, retest };
+  return { repo, pull: number, hasNew, failures: failures.sort(newFirst), passed, unfinished, conflicts, retest };
 }
 
 /** Having been seen is not enough: a suspect may be the same author's last attempt. */
-function standingOf({ isIgnored, flake }: Matched, branch: string | null): PullStanding {
+function standingOf({ failure, isIgnored, flake }: Matched, branch: string | null): PullStanding {
   if (isIgnored) return 'ignored';
-  if (!flake) return 'new';
+  // A name alone does not say which of the test's failures this is.
+  if (!flake || failure.message === '') return 'new';
   const { verdict, onlyInPull, breakage, occurrences } = flake.judgement;
   if (verdict === 'suspect' || onlyInPull !== null) return 'new';
   if (verdict === 'broken' && (branch === null || breakage?.firstBad.branch === branch)) return 'broken';
@@ -81,7 +84,7 @@ export function checkFailures(repo: string, matches: Matched[], branch: string |
     const standing = standingOf(match, branch);
     const passedOnRetry = failure.status === 'flaked';
     return {
-      ...{ standing, job: null, otherTests: 0, passedOnRetry },
+      ...{ standing, job: null, otherTests: 0, passedOnRetry, nameless: failure.nameless },
       isNew: needsAPerson(standing) && !passedOnRetry,
       test: failure.name,
       location: failure.location,
@@ -122,11 +125,11 @@ function describeFailure(failure: CheckedFailure, options: TextOptions): string 
   );
   return words(
     `${labelOf(failure)}:`,
-    test === null ? 'the run itself' : code(test, 300),
+    test === null ? (failure.nameless ? 'a test that is not named' : 'the run itself') : code(test, 300),
     otherTests > 0 && `and ${count(otherTests, 'other test')}`,
     job && `in ${code(job)}`,
     location && `at ${code(location)}`,
-    `with ${code(failure.headline)}${facts ? ` (${facts})` : ''}.`,
+    `with ${failure.headline ? code(failure.headline) : 'no message'}${facts ? ` (${facts})` : ''}.`,
     flake && (dashboardLink('Details', `/flakes/${flake.id}`, options) ?? `Flake ${flake.id}.`),
   );
 }
@@ -147,6 +150,6 @@ export function renderCheck(check: Check, options: TextOptions): string {
     summarise(check),
     bullets(check.failures.map((failure) => describeFailure(failure, options))),
     unfinished.length > 0 && `No result yet from ${listOf(unfinished, 10)}.`,
-    commands.length > 0 && `To rerun the jobs that only flaked:\n\n${commandFence(commands)}`,
+    commands.length > 0 && `To rerun the jobs that only flaked, ${howToGive(commands)}:\n\n${commandFence(commands)}`,
   );
 }

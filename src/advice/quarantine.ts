@@ -7,10 +7,17 @@ import type { RunRef } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
 import type { Instant } from '../model/time.js';
 import { hasGoneQuiet, passesAfterLastFailure } from './quiet.js';
+import type { Skip, SkippedSpec } from './skips.js';
 
 /** `unsupported`: it has never passed on the job. `broken`: it did, and now always fails, on that platform alone. */
 export const QUARANTINE_REASONS = ['unsupported', 'broken', 'flaky'] as const;
 export type QuarantineReason = (typeof QUARANTINE_REASONS)[number];
+
+export const QUARANTINE_WHY: Record<QuarantineReason, string> = {
+  unsupported: 'never passed on this job',
+  broken: 'broken on this platform alone',
+  flaky: 'flaky',
+};
 
 /** One spec on one job. */
 export type QuarantineItem = {
@@ -57,19 +64,6 @@ export type LeftOut = {
   issue: IssueLink | null;
 };
 
-/** A spec that the project skips, although it ran or failed before. */
-export type SkippedSpec = {
-  name: string;
-  suite: string | null;
-  jobs: string[];
-  /** The start of the first run that skipped it. */
-  since: Instant;
-  /** False if no run on record executed it, so that it may have been skipped for longer. */
-  ranBefore: boolean;
-  flakeId: string | null;
-  issue: IssueLink | null;
-};
-
 export type Quarantine = {
   repo: string;
   /** Null when no run names one. */
@@ -80,6 +74,7 @@ export type Quarantine = {
   /** By job, then worst first. */
   items: QuarantineItem[];
   leftOut: LeftOut[];
+  skipped: SkippedSpec[];
   /** For Ginkgo's `--skip`. With no `job`, it leaves out confined items: they must keep running elsewhere. */
   skip: string;
 };
@@ -131,6 +126,7 @@ export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'h
   now: Instant;
   minFailures: number;
   records: SpecRecord[];
+  skips: Skip[];
   /** The known tests whose name ends in that of a record with no suite. */
   longerNames?: string[];
   runs: Map<number, RunRef>;
@@ -267,5 +263,6 @@ export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
     return lookalikes.length > 0 ? { ...item, lookalikes } : item;
   });
   const skip = skipPattern(items.filter(({ confined }) => job !== null || !confined));
-  return { repo, branch, job, hasRuns, items, leftOut: leftOutOf(omitted, items, issues), skip };
+  const skipped = evidence.skips.map((each) => ({ ...each, issue: issues.get(each.flakeId ?? '') ?? null }));
+  return { repo, branch, job, hasRuns, items, leftOut: leftOutOf(omitted, items, issues), skipped, skip };
 }

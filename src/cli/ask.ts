@@ -69,11 +69,11 @@ function remote(server: string): Service {
 }
 
 /** The same routes, without a socket. Whoever can open the database may read it, so the token is made up. */
-async function local(context: Context): Promise<Service> {
-  const { answer } = await import('../http/app.js');
+function local(context: Context): Service {
   const token = randomUUID();
   const own = { ...context, env: { ...context.env, FLAKEHOUND_READ_TOKEN: token } };
-  const send = (request: Request): Promise<Response> => answer(request, own, { send: async () => {} });
+  const send = async (request: Request): Promise<Response> =>
+    (await import('../http/app.js')).answer(request, own, { send: async () => {} });
   return { name: 'Flakehound', base: LOCAL_SERVICE, token, send };
 }
 
@@ -85,5 +85,5 @@ export async function withAnswers(
   const { server } = command.opts<{ server?: string }>();
   if (server) return work(asking(remote(server)), null);
   const { withContext } = await import('./with-context.js');
-  return withContext(command, async (context) => work(asking(await local(context)), context));
+  return withContext(command, async (context) => work(asking(local(context)), context));
 }

@@ -13,6 +13,7 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   backfill: () => import('./backfill.js'),
   ingest: () => import('./ingest.js'),
   plan: () => import('./plan.js'),
+  audit: () => import('./audit.js'),
   report: () => import('./report.js'),
   check: () => import('./check.js'),
   quarantine: () => import('./quarantine.js'),

@@ -1,6 +1,6 @@
 import type { Breakage, Judgement, Occurrence, Rate, Verdict } from '../model/judgement.js';
 import { count, duration, minute, percent } from '../model/phrases.js';
-import { linksOf, type RunSource } from '../model/source.js';
+import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import type { Plan, PlannedAction, PlannedFlake } from '../tasks/plan.js';
 import { columns, indent, inert, paint, type Style, terminalWidth, wrap } from './terminal.js';
@@ -113,14 +113,14 @@ function describeProof({ proof, missing, blamedOnPull }: Occurrence): string {
   }
 }
 
-function formatOccurrence(occurrence: Occurrence, sources: RunSource[]): string {
+function formatOccurrence(occurrence: Occurrence, pageOf: (run: RunRef) => string): string {
   const { run } = occurrence;
   const pulls = run.pulls.map(({ number }) => number).join(', ');
   const code = pulls === '' ? 'merged code' : `${run.type === 'batch' ? 'a batch of' : 'PR'} ${pulls}`;
   return [
     paragraph(`${minute(run.startedAt)}  ${run.job}, ${code} on ${run.branch ?? 'an unknown branch'}`, 2),
     paragraph(describeProof(occurrence), 4),
-    paint('dim', paragraph(linksOf(sources, run).page, 4)),
+    paint('dim', paragraph(pageOf(run), 4)),
   ].join('\n');
 }
 
@@ -134,9 +134,9 @@ function formatRates({ byBranch, byJob, windowDays }: Judgement): string[] {
 }
 
 /** One flake with all its evidence, and what would be written about it. */
-export function explainFlake(entry: Entry, sources: RunSource[]): string {
+export function explainFlake(entry: Entry, pageOf: (run: RunRef) => string): string {
   const { judgement } = entry.flake;
-  const runs = judgement.occurrences.map((occurrence) => formatOccurrence(occurrence, sources));
+  const runs = judgement.occurrences.map((occurrence) => formatOccurrence(occurrence, pageOf));
   return [
     formatEntry(entry),
     ...formatRates(judgement),

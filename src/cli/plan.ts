@@ -1,15 +1,19 @@
 import { Command, Option } from 'commander';
+import { z } from 'zod';
 import { findRepo, type RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
+import { plan as published } from '../http/api/schemas/answers.js';
 import { InputError } from '../model/errors.js';
+import type { RunRef } from '../model/run.js';
+import { linksOf } from '../model/source.js';
 import type { Instant } from '../model/time.js';
 import { asTyped } from '../model/typed-text.js';
 import { type Plan, planRepo } from '../tasks/plan.js';
 import { expandFlakeId } from '../views/flakes.js';
 import { parseTime } from './arguments.js';
+import { type Ask, serverOption, withAnswers } from './ask.js';
 import { explainFlake, formatIssues, formatPlan } from './plan-report.js';
 import { inert } from './terminal.js';
-import { withContext } from './with-context.js';
 
 type Options = { json?: boolean; at?: Instant; repo?: string; all?: boolean; issues?: boolean; flake?: string };
 
@@ -27,25 +31,39 @@ function asJson(plans: Plan[], at: Instant): string {
   return JSON.stringify({ at: new Date(at).toISOString(), notes, actions, notFiled }, null, 2);
 }
 
-function aboutFlake({ sources }: Context, plans: Plan[], id: string): string {
-  const entry = plans
-    .flatMap(({ actions, notFiled }) => [...actions, ...notFiled])
-    .find(({ flake }) => flake.id === id);
-  if (!entry) throw new InputError(`the plan has no flake ${JSON.stringify(id)}; "plan --all" lists them`);
-  return explainFlake(entry, sources);
-}
+/** The plans, and what it takes to print them. */
+type Planned = { plans: Plan[]; at: Instant; pageOf: (run: RunRef) => string; expand: (id: string) => Promise<string> };
 
-async function plan(context: Context, options: Options): Promise<string> {
+async function planHere(context: Context, options: Options): Promise<Planned> {
   const at = options.at ?? context.now();
   const plans: Plan[] = [];
   for (const repo of chooseRepos(context, options.repo))
     plans.push(await planRepo(context, repo, at, { withFailures: options.json ?? false }));
+  return { plans, at, pageOf: (run) => linksOf(context.sources, run).page, expand: (id) => expandFlakeId(context, id) };
+}
+
+async function planThere(ask: Ask, options: Options): Promise<Planned> {
+  const query = { repo: options.repo, at: options.at === undefined ? undefined : new Date(options.at).toISOString() };
+  const { at, runUrls, ...plan } = (await ask(published, '/v1/plan', { query })).value;
+  // The schema leaves a flake's evidence open, as `--json` does.
+  const plans = [plan as unknown as Plan];
+  const expand = async (id: string): Promise<string> =>
+    (await ask(z.object({ id: z.string() }), `/v1/flakes/${encodeURIComponent(id)}`)).value.id;
+  return { plans, at, pageOf: (run) => runUrls[run.id] ?? '', expand };
+}
+
+async function format({ plans, at, pageOf, expand }: Planned, options: Options): Promise<string> {
   for (const note of new Set(plans.flatMap(({ notes }) => notes))) console.error(`note: ${inert(note)}`);
   if (options.json) return asJson(plans, at);
-  if (options.flake !== undefined)
-    return aboutFlake(context, plans, await expandFlakeId(context, asTyped(options.flake).trim()));
   if (options.issues) return formatIssues(plans.flatMap(({ actions }) => actions));
-  return plans.map((each) => formatPlan(each, { at, all: options.all ?? false })).join('\n\n');
+  if (options.flake === undefined)
+    return plans.map((each) => formatPlan(each, { at, all: options.all ?? false })).join('\n\n');
+  const id = await expand(asTyped(options.flake).trim());
+  const entry = plans
+    .flatMap(({ actions, notFiled }) => [...actions, ...notFiled])
+    .find(({ flake }) => flake.id === id);
+  if (!entry) throw new InputError(`the plan has no flake ${JSON.stringify(id)}; "plan --all" lists them`);
+  return explainFlake(entry, pageOf);
 }
 
 export const command = new Command('plan')
@@ -61,6 +79,10 @@ export const command = new Command('plan')
     ).conflicts('json'),
   )
   .option('--json', 'print JSON')
+  .addOption(serverOption())
   .action((options: Options, self: Command) =>
-    withContext(self, async (context) => console.log(await plan(context, options))),
+    withAnswers(self, async (ask, context) => {
+      const planned = await (context ? planHere(context, options) : planThere(ask, options));
+      console.log(await format(planned, options));
+    }),
   );

@@ -1,20 +1,15 @@
 import { Command, Option } from 'commander';
 import type { z } from 'zod';
+import { QUARANTINE_WHY } from '../advice/quarantine.js';
 import { quarantine } from '../http/api/schemas/advice.js';
 import { shellQuote, skipPattern } from '../issues/spec-pattern.js';
-import { minute, paragraphs, words } from '../model/phrases.js';
+import { day, minute, paragraphs, words } from '../model/phrases.js';
 import { serverOption, withAnswers } from './ask.js';
 import { columns, indent, inert, paint } from './terminal.js';
 
 type Options = { repo?: string; branch?: string; job?: string; json?: boolean; pattern?: boolean };
 type List = z.output<typeof quarantine>;
 type Item = List['items'][number];
-
-const REASONS: Record<Item['reason'], string> = {
-  unsupported: 'never passed on this job',
-  broken: 'broken on this platform alone',
-  flaky: 'flaky',
-};
 
 const describeIssue = (issue: Item['issue']): string => (issue ? `${issue.url} (${issue.state})` : 'none');
 const entry = (name: string, facts: string[][]): string => `${columns([[name]])}\n${indent(columns(facts), 2)}`;
@@ -25,14 +20,17 @@ function section(title: string, parts: string[]): string | false {
 
 function describeItem({ name, reason, failures, executions, declaredAt, lastFailure, issue }: Item): string {
   return entry(name, [
-    ['Why', `${REASONS[reason]}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`],
+    [
+      'Why',
+      `${QUARANTINE_WHY[reason]}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`,
+    ],
     ['It', declaredAt ?? "not shown in the runs' files"],
     ['Last', `${minute(lastFailure.startedAt)} UTC, ${lastFailure.url}`],
     ['Issue', describeIssue(issue)],
   ]);
 }
 
-function describeList({ repo, branch, job, items, leftOut }: List): string {
+function describeList({ repo, branch, job, items, leftOut, skipped }: List): string {
   const onBranch = branch !== null && `for ${branch}`;
   const jobs = [...new Set(items.map((item) => item.job))].map((name) => {
     const specs = items.filter((item) => item.job === name);
@@ -44,6 +42,15 @@ function describeList({ repo, branch, job, items, leftOut }: List): string {
     section(
       'Left out',
       leftOut.map(({ name, why }) => entry(name, [[why]])),
+    ),
+    section(
+      'Skipped today',
+      skipped.map(({ name, since, ranBefore, issue }) =>
+        entry(name, [
+          ['Since', words(day(since), !ranBefore && 'or earlier')],
+          ['Issue', describeIssue(issue)],
+        ]),
+      ),
     ),
   );
 }

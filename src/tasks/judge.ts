@@ -11,6 +11,7 @@ import type { Db } from '../store/db.js';
 import { isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
 import { loadSamples, loadTests } from '../store/flakes/reports.js';
 import {
+  findStored,
   latestFinish,
   listDirty,
   listSurvivors,
@@ -111,6 +112,13 @@ export function judgeForIssues(context: Context, { repo, issues }: RepoConfig, l
 export async function markStale(context: Context, repo: string): Promise<void> {
   const repoId = await findRepoId(context.db, repo);
   if (repoId !== null) await markJudgedBefore(context.db, repoId, context.now() - DAY);
+}
+
+/** One flake's verdict from the runs finished by `at`. Stores nothing. */
+export async function judgementAt(context: Context, flakeId: string, at: Instant): Promise<Judgement | null> {
+  const flake = await findStored(context.db, flakeId);
+  const ruling = flake && (await rule(context.db, flake, { at, prunedBefore: prunedBefore(context) }));
+  return ruling?.judgement ?? null;
 }
 
 /** Every flake's verdict from the runs finished by `at`, worst first. Stores nothing. */

@@ -10,12 +10,15 @@ import { askedRepo, idOfRead, textOptions } from './asked.js';
 import { issuesOf } from './fixes.js';
 import { pullReport } from './pull-report.js';
 import { scoped } from './scope.js';
+import { findLookalikes } from './search.js';
 
 export type Checked = Check & { markdown: string };
 type Failure = Matched['failure'];
 
 /** Anyone who may read can ask, and each failure is looked up. */
 const MAX_CHECKED = 500;
+/** Each takes a search. Any further one counts as new. */
+const MAX_NAMELESS = 20;
 
 function written(context: Context, repo: RepoConfig, check: Check): Checked {
   return { ...check, markdown: renderCheck(check, textOptions(context, repo)) };
@@ -48,6 +51,11 @@ export async function checkOfFailures(
   const repo = await repoOf(context, query.repo, failures);
   await scoped(context, { repo: repo.repo, branch: query.branch });
   const ids = await matchFailures(db, await idOfRead(context, repo), failures, repo.rules);
+  for (const [index, { message }] of [...failures.entries()]
+    .filter(([, each]) => each.nameless)
+    .slice(0, MAX_NAMELESS)) {
+    ids[index] = (await findLookalikes(context, message, repo.repo)).strong[0]?.id ?? null;
+  }
   const known = ids.filter((id) => id !== null);
   const [judgements, issues] = await Promise.all([judgementsOf(db, known), issuesOf(context, known)]);
   const fingerprints = failures.map((failure) => fingerprintOf(failure, { job: null, pulls: [], rules: repo.rules }));

@@ -41,7 +41,7 @@ async function* inSlices(text: string): AsyncGenerator<Uint8Array> {
   }
 }
 
-async function readPaste(pasted: string): Promise<Extraction> {
+export async function readPaste(pasted: string): Promise<Extraction> {
   const text = asTyped(pasted);
   const mentions = text.matchAll(MENTION);
   for (let skipped = 0; skipped < MAX_MENTIONS && !mentions.next().done; skipped++);

@@ -6,6 +6,7 @@ import { findRepoId } from '../store/repos.js';
 import { askedRepo } from './asked.js';
 import { issuesOf } from './fixes.js';
 import { scoped } from './scope.js';
+import { skipsIn } from './skips.js';
 
 export type QuarantineQuery = { repo?: string | undefined; branch?: string | undefined; job?: string | undefined };
 
@@ -24,19 +25,32 @@ export async function quarantine(context: Context, query: QuarantineQuery): Prom
           latestBranches(db, repoId, job),
           specRecords(db, { repoId, job, minFailures, since: now - QUARANTINE_DAYS * DAY }),
         ]);
+  const mainBranch = mainBranchOf(branches ?? []);
+  const branch = query.branch ?? mainBranch;
+  const skips = repoId === null ? [] : await skipsIn(context, { repoId, branch, job });
   const flakeIds = [...new Set(records.map(({ flakeId }) => flakeId))];
   const runIds = records.map(({ lastRunId }) => lastRunId);
   const [runs, judgements, issues, longerNames] = await Promise.all([
     runsById(db, runIds),
     findingsOf(db, flakeIds),
-    issuesOf(context, flakeIds),
+    issuesOf(context, [...flakeIds, ...skips.flatMap(({ flakeId }) => flakeId ?? [])]),
     namesEndingIn(
       db,
       repo.repo,
       records.flatMap(({ name, suite }) => (suite === null ? name : [])),
     ),
   ]);
-  const mainBranch = mainBranchOf(branches ?? []);
-  const scope = { repo: repo.repo, branch: query.branch ?? mainBranch, job, hasRuns: branches !== null };
-  return buildQuarantine({ ...scope, mainBranch, now, minFailures, records, runs, judgements, issues, longerNames });
+  const scope = { repo: repo.repo, branch, job, hasRuns: branches !== null };
+  return buildQuarantine({
+    ...scope,
+    mainBranch,
+    now,
+    minFailures,
+    records,
+    skips,
+    runs,
+    judgements,
+    issues,
+    longerNames,
+  });
 }

@@ -9,7 +9,7 @@ import type { Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
 import { loadSightings } from '../store/flakes/occasions.js';
 import { findRepoId } from '../store/repos.js';
-import { loadIssuesOf, loadTrackedFlakes } from '../store/tracker/links.js';
+import { loadIssuesOf, loadTrackedFlakes, type TrackedFlake } from '../store/tracker/links.js';
 
 /** A flake that has or deserves an issue. */
 export type JudgedContender = { id: string; judgement: Pick<Judgement, 'firstSeen' | 'lastSeen'>; hasIssue: boolean };
@@ -32,12 +32,16 @@ export async function findLeads(
 }
 
 /** Each follower's lead among a repo's flakes, by the stored verdicts and issues. A sync decides by the same rule. */
-export async function togetherOf({ db, config, now }: Context, repoName: string): Promise<Map<string, string>> {
+export async function togetherOf(
+  { db, config, now }: Context,
+  repoName: string,
+  tracked?: TrackedFlake[],
+): Promise<Map<string, string>> {
   const repo = findRepo(config, repoName);
   const repoId = repo ? await findRepoId(db, repo.repo) : null;
   if (!repo || repoId === null) return new Map();
   const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
-  const flakes = await loadTrackedFlakes(db, scope, repo.issues, now());
+  const flakes = tracked ?? (await loadTrackedFlakes(db, scope, repo.issues, now()));
   const issues = await loadIssuesOf(
     db,
     flakes.map(({ id }) => id),

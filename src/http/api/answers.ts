@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { failuresToCheck } from '../../advice/failures-to-check.js';
 import type { Listed } from '../../advice/report.js';
-import { extractText } from '../../extract/index.js';
+import { backtest } from '../../tasks/backtest.js';
+import { publishedPlan } from '../../tasks/published-plan.js';
+import { audit } from '../../views/audit.js';
 import { type Checked, checkOfFailures, checkOfPull } from '../../views/check.js';
+import { readPaste } from '../../views/match-text.js';
 import { quarantine } from '../../views/quarantine.js';
 import { report } from '../../views/report.js';
 import { refusal } from '../problem.js';
@@ -64,7 +67,7 @@ export const answers: AddOperation[] = [
     body: { mediaType: 'text/plain', schema: z.string(), maxBytes: MAX_BODY_BYTES },
     result: schemas.check,
     async answer({ context, site, query, c }) {
-      const failures = failuresToCheck(extractText(await c.req.text()), 'body:');
+      const failures = failuresToCheck(await readPaste(await c.req.text()), 'body:');
       return presentCheck(site, await checkOfFailures(context, failures, query));
     },
   }),
@@ -105,6 +108,38 @@ export const answers: AddOperation[] = [
         back: list(view.back),
       };
     },
+  }),
+  operation({
+    id: 'getAudit',
+    tag: 'Questions',
+    summary: 'Whether each open flake issue still fails, and which flakes have none',
+    path: '/v1/audit',
+    query: ofRepo,
+    result: schemas.audit,
+    async answer({ context, site, query }) {
+      const view = await audit(context, query.repo);
+      return { ...view, unreported: view.unreported.map((flake) => linked(site, flake)) };
+    },
+  }),
+  operation({
+    id: 'getBacktest',
+    tag: 'Questions',
+    summary: "Which of people's issues Flakehound would have opened, and how much sooner",
+    description: 'Judges the stored history again, which takes seconds.',
+    path: '/v1/backtest',
+    query: ofRepo,
+    result: schemas.backtest,
+    answer: ({ context, query }) => backtest(context, query.repo),
+  }),
+  operation({
+    id: 'getPlan',
+    tag: 'Questions',
+    summary: 'What would be done on GitHub, and why',
+    description: 'Judges every flake again, which takes seconds. Sends nothing to GitHub.',
+    path: '/v1/plan',
+    query: ofRepo.extend({ at: time.optional().describe('Go by the runs finished by then.') }),
+    result: schemas.plan,
+    answer: ({ context, query }) => publishedPlan(context, query),
   }),
   operation({
     id: 'getQuarantine',

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { pullReport, quarantine } from './schemas/advice.js';
-import type { check, report } from './schemas/answers.js';
+import type { audit, backtest, check, report } from './schemas/answers.js';
 import type { issue, problemDocument, runRef } from './schemas/basics.js';
 import type { textMatch } from './schemas/extraction.js';
 import type { failure } from './schemas/failures.js';
@@ -15,6 +15,8 @@ export type { Verdict } from '../../model/judgement.js';
 
 export type List<Item> = { items: Item[]; next: string | null };
 export type AcceptedRun = z.input<typeof acceptedRun>;
+export type Audit = z.input<typeof audit>;
+export type Backtest = z.input<typeof backtest>;
 export type Check = z.input<typeof check>;
 export type Report = z.input<typeof report>;
 export type Failure = z.input<typeof failure>;

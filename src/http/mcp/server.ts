@@ -1,12 +1,12 @@
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { failuresToCheck } from '../../advice/failures-to-check.js';
+import { type FailureToCheck, failuresToCheck } from '../../advice/failures-to-check.js';
 import { readTime } from '../../config/time-text.js';
 import type { Context } from '../../context.js';
-import { extractText } from '../../extract/index.js';
 import { describeError, InputError } from '../../model/errors.js';
 import { checkOfFailures, checkOfPull } from '../../views/check.js';
 import { flakeInWords } from '../../views/flake-in-words.js';
+import { readPaste } from '../../views/match-text.js';
 import { report } from '../../views/report.js';
 import { pageOf } from './paging.js';
 
@@ -47,6 +47,16 @@ function tool<Input extends z.ZodObject>(
     });
 }
 
+/** An agent often has only the error, with nothing of the runner's around it. */
+async function failuresIn(text: string): Promise<FailureToCheck[]> {
+  const read = await readPaste(text);
+  const isBareError = !read.hasTestOutput && !read.jobError && read.nameless.length === 0 && text.trim() !== '';
+  if (!isBareError) return failuresToCheck(read, 'text:');
+  return [
+    { name: null, suite: null, location: null, message: text.replaceAll('\0', ''), status: 'failed', nameless: true },
+  ];
+}
+
 const TOOLS: Tool[] = [
   tool(
     'check_failure',
@@ -59,7 +69,7 @@ const TOOLS: Tool[] = [
       branch: name.optional().describe('The branch that was tested.'),
     }),
     async (context, { text, ...query }) => {
-      const { markdown, hasNew } = await checkOfFailures(context, failuresToCheck(extractText(text), 'text:'), query);
+      const { markdown, hasNew } = await checkOfFailures(context, await failuresIn(text), query);
       return { markdown, facts: { hasNew } };
     },
   ),

@@ -2,13 +2,16 @@ import { Hono } from 'hono';
 import type { AppEnv } from '../app-env.js';
 import { requireRead } from '../auth.js';
 import { assets } from './assets/index.js';
+import { auditPage, backtestPage } from './audit.js';
 import { errorPage, showError } from './errors.js';
 import { flakePage } from './flake.js';
 import { jobPage } from './job.js';
 import { failuresPage, flakesPage, jobsPage, runsPage, testsPage } from './lists.js';
 import { morningPage } from './morning.js';
 import { pullPage } from './pull.js';
+import { quarantinePage } from './quarantine.js';
 import { referencePage } from './reference.js';
+import { reportPage } from './report.js';
 import { runPage } from './run.js';
 import { pasteLimit, postedSearchPage, searchPage } from './search.js';
 import { testPage } from './test.js';
@@ -28,6 +31,10 @@ export const pages = new Hono<AppEnv>()
   .get('/runs', requireRead, runsPage)
   .get('/runs/:id', requireRead, runPage)
   .get('/pulls/:owner/:repo/:number', requireRead, pullPage)
+  .get('/report', requireRead, reportPage)
+  .get('/audit', requireRead, auditPage)
+  .get('/backtest', requireRead, backtestPage)
+  .get('/quarantine', requireRead, quarantinePage)
   .get('/search', requireRead, searchPage)
   .post('/search', requireRead, pasteLimit, postedSearchPage)
   .get('/api', requireRead, referencePage)

@@ -95,6 +95,11 @@ export async function listDirty(db: Db, repoId: number, limit: number, witnessed
   return rows.map(({ id }) => id);
 }
 
+export async function findStored(db: Db, id: string): Promise<StoredFlake | undefined> {
+  const [flake] = await db.select(flakeColumns).from(flakes).where(eq(flakes.id, id));
+  return flake;
+}
+
 /** A page of the flakes that have not been merged into another. */
 export function listSurvivors(db: Db, repoId: number, afterId: string, limit: number): Promise<StoredFlake[]> {
   return db

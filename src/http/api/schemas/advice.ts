@@ -92,6 +92,21 @@ export const quarantine = z
         }),
       )
       .describe('What fails, but is not worth skipping.'),
+    skipped: z
+      .array(
+        z.object({
+          name: z.string(),
+          suite: z.string().nullable(),
+          jobs: z.array(z.string()),
+          since: time,
+          ranBefore: z
+            .boolean()
+            .describe('False if no stored run executed it, so that it may have been skipped for longer.'),
+          flakeId: z.string().nullable(),
+          issue: orNull(issue),
+        }),
+      )
+      .describe('What the project skips today, at most 200.'),
     next: z.null().describe('The list is always whole.'),
     skip: z.string().describe("For Ginkgo's `--skip`. With no `job` it leaves out confined items."),
   })

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AUDIT_STATUSES } from '../../../advice/audit.js';
 import { pullFailure } from './advice.js';
 import { failureStatus, issue, links, orNull, runRef, time, verdict } from './basics.js';
 
@@ -16,6 +17,7 @@ export const check = z
         job: z.string().nullable(),
         isNew: z.boolean().describe('It is `new` or `repeated`, and no retry saved it.'),
         passedOnRetry: z.boolean(),
+        nameless: z.boolean().describe('The text does not name its test, so only the error was compared.'),
       }),
     ),
     passed: z.array(z.string()).describe("The PR's jobs whose latest run passed."),
@@ -36,6 +38,7 @@ export const failuresToCheck = z.object({
       suite: storable.nullable().default(null),
       location: storable.nullable().default(null),
       status: failureStatus.default('failed'),
+      nameless: z.boolean().default(false).describe("It is a test's failure, but the test is not named."),
     }),
   ),
 });
@@ -75,3 +78,66 @@ export const report = z
     markdown,
   })
   .meta({ id: 'Report', description: "A repository's or a branch's health." });
+
+const citation = issue.pick({ number: true, url: true, title: true, assignees: true });
+
+export const audit = z
+  .object({
+    repo: z.string(),
+    syncedAt: time.describe('When the tracker was last read.'),
+    notes: z.array(z.string()),
+    issues: z.array(
+      citation.extend({
+        status: z
+          .enum(AUDIT_STATUSES)
+          .describe('`quiet`: it has run enough without failing. `unseen`: no recent run knows its test.'),
+        reason: z.string(),
+        tests: z.array(z.string()).describe('The known tests that it names.'),
+        flakeIds: z.array(z.string()),
+        lastFailedAt: time.nullable(),
+        passes: z.int().describe('Since then, counted up to 2,000.'),
+      }),
+    ),
+    duplicates: z.array(z.object({ numbers: z.array(z.int()), reason: z.string() })),
+    unreported: z
+      .array(flakeNote.extend({ reason: z.string() }))
+      .describe('Flakes that deserve an issue and have none open.'),
+    markdown,
+  })
+  .meta({ id: 'Audit', description: "The tracker's open flake issues, held against the runs." });
+
+export const backtest = z
+  .object({
+    repo: z.string(),
+    since: time,
+    until: time,
+    caught: z.array(
+      citation.extend({
+        createdAt: time,
+        flakeId: z.string(),
+        openedAt: time.describe('When Flakehound would have opened it.'),
+        minutesSooner: z.int().describe('Negative where the person was quicker.'),
+      }),
+    ),
+    missed: z.array(citation.extend({ createdAt: time, flakeId: z.string().nullable(), reason: z.string() })),
+    extra: z.array(z.object({ id: z.string(), title: z.string(), openedAt: time })).describe('What nobody reported.'),
+    medianMinutesSooner: z.int().nullable(),
+    caveats: z.array(z.string()).describe('Where hindsight enters, and what is left out.'),
+    markdown,
+  })
+  .meta({ id: 'Backtest', description: "People's flake issues, beside those that Flakehound would have opened." });
+
+const planned = z.looseObject({ repo: z.string(), reason: z.string(), flake: z.looseObject({ id: z.string() }) });
+
+export const plan = z
+  .object({
+    at: time,
+    repo: z.string(),
+    notes: z.array(z.string()),
+    actions: z.array(planned),
+    notFiled: z.array(planned),
+    runUrls: z
+      .record(z.string(), z.string())
+      .describe("The page of each run that a flake's evidence cites, by its id."),
+  })
+  .meta({ id: 'Plan', description: 'What `plan --json` prints, going by the issues already known.' });

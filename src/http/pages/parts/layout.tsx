@@ -5,6 +5,7 @@ import { withQuery } from '../paths.js';
 
 const AREAS = [
   ['/', 'Today'],
+  ['/report', 'Week'],
   ['/flakes', 'Flakes'],
   ['/tests', 'Tests'],
   ['/jobs', 'Jobs'],

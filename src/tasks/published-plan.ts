@@ -1,0 +1,41 @@
+import { trackerOf } from '../config/config.js';
+import type { Context } from '../context.js';
+import { linksOf } from '../model/source.js';
+import type { Instant } from '../model/time.js';
+import { publicTrackers } from '../store/queries/endings.js';
+import { askedRepo } from '../views/asked.js';
+import { type Plan, type PlannedAction, planRepo } from './plan.js';
+
+export type PublishedPlan = {
+  at: Instant;
+  repo: string;
+  notes: string[];
+  actions: (PlannedAction & { repo: string })[];
+  notFiled: (Plan['notFiled'][number] & { repo: string })[];
+  runUrls: Record<string, string>;
+};
+
+/** A plan that anyone who may read can ask for: it spends none of GitHub's allowance, and quotes no private issue. */
+export async function publishedPlan(
+  context: Context,
+  query: { repo?: string | undefined; at?: Instant | undefined },
+): Promise<PublishedPlan> {
+  const repo = askedRepo(context.config, query.repo);
+  const at = query.at ?? context.now();
+  const offline = { ...context, forge: { ...context.forge, hasCredentials: false } };
+  const plan = await planRepo(offline, repo, at, { withFailures: true });
+  const isPublic = (await publicTrackers(context.db)).has(trackerOf(repo).toLowerCase());
+  const actions = plan.actions.map((action) => ({
+    ...{ repo: repo.repo, ...action },
+    ...(action.issue !== null && !isPublic && { title: action.flake.title, body: '' }),
+  }));
+  const runs = [...actions, ...plan.notFiled].flatMap(({ flake }) => flake.judgement.occurrences.map(({ run }) => run));
+  return {
+    at,
+    repo: repo.repo,
+    notes: ['This goes by the issues that the service has read.'],
+    actions,
+    notFiled: plan.notFiled.map((entry) => ({ repo: repo.repo, ...entry })),
+    runUrls: Object.fromEntries(runs.map((run) => [run.id, linksOf(context.sources, run).page])),
+  };
+}
