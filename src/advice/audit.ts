@@ -1,7 +1,7 @@
 import { findCoveringIssue } from '../issues/adoption/index.js';
 import { groupBy } from '../judge/execution.js';
 import type { FailureInput } from '../model/flake.js';
-import type { IssueLink } from '../model/issue.js';
+import type { IssueCitation } from '../model/issue.js';
 import type { Judgement } from '../model/judgement.js';
 import { count, day } from '../model/phrases.js';
 import type { Instant } from '../model/time.js';
@@ -39,7 +39,7 @@ export type Case = FlakeIssue & {
 /** What the runs have done with a case's tests since its last failure. */
 export type Activity = { passes: number; lastRanAt: Instant | null; skippedSince: Instant | null };
 
-export type AuditedIssue = Pick<IssueLink, 'number' | 'url' | 'title' | 'assignees'> & {
+export type AuditedIssue = IssueCitation & {
   status: AuditStatus;
   reason: string;
   tests: string[];

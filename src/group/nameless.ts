@@ -1,6 +1,6 @@
 import type { FailureInput } from '../model/flake.js';
 import { isCompatible } from './assertions.js';
-import { testFingerprint } from './fingerprint.js';
+import { AT_LINE, testFingerprint } from './fingerprint.js';
 import { readSymptom } from './symptom.js';
 
 /** Edits above an assertion move it, so the same file may do. The same line is surer. */
@@ -39,7 +39,9 @@ export function nearnessOf(paste: Pick<FailureInput, 'location' | 'message'>, kn
       : ours.cause !== null && ours.cause === theirs.cause;
   if (!saysSame) return Nearness.none;
   // "Expected false to be true" tells a failure only where it stands in the spec itself.
-  const isTelling = [ours, theirs].every(({ assertion, cause }) => cause !== null || assertion?.isDescribed);
+  const isTelling = [ours, theirs].every(
+    ({ assertion, cause }) => (cause !== null && !cause.startsWith(AT_LINE)) || assertion?.isDescribed,
+  );
   const isInSpec = SPEC_FILE.test(there.path);
   if (here.line === there.line) return isInSpec || isTelling ? Nearness.line : Nearness.none;
   const isClose = isInSpec && Math.abs(here.line - there.line) <= NEARBY_LINES;

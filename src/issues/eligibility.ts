@@ -1,5 +1,6 @@
 import type { IssuesConfig } from '../config/config.js';
 import type { Judgement } from '../model/judgement.js';
+import { day } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
 
 /** A test that has not run for this long was probably removed, renamed or skipped. */
@@ -21,6 +22,9 @@ export function whyNotFiled(
   if (judgement.skippedSince !== undefined) return 'Its test is skipped, so someone knows of it.';
   if (now - lastExecuted > MAX_IDLE_DAYS * DAY) {
     return `It has not run for ${Math.floor((now - lastExecuted) / DAY)} days, so it may have been removed or skipped.`;
+  }
+  if (judgement.unwatchedSince !== undefined) {
+    return `Its jobs' runs since ${day(judgement.unwatchedSince)} have not all been read, and it may be over.`;
   }
   if (onlyInPull !== null) return `It has only run with the changes of PR ${onlyInPull}, not yet on merged code.`;
   if (verdict === 'flaky' && independentFailures < min_failures) {

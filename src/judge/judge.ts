@@ -67,11 +67,11 @@ function countedRuns(evidence: Evidence, { verdict, resolution }: Decision): Exe
 function jobsToWatch(
   { executions }: Evidence,
   { verdict, passesLeft, resolution }: Decision,
-  isUnmerged: boolean,
+  awaitsAnyRun: boolean,
 ): string[] {
   if (resolution?.kind === 'quiet') return [];
   const nearlyResolved = passesLeft !== null && passesLeft <= NEARLY_RESOLVED;
-  if (verdict === 'broken' || nearlyResolved || (verdict === 'flaky' && isUnmerged)) return jobsOf(executions);
+  if (verdict === 'broken' || nearlyResolved || awaitsAnyRun) return jobsOf(executions);
   const lanes = groupBy(executions, ({ run }) => `${run.job} ${run.branch}`);
   const lastShown = [...lanes.values()].flatMap((lane) => lane.findLast(({ outcome }) => outcome !== 'presumed') ?? []);
   return jobsOf(lastShown.filter(failed));
@@ -130,7 +130,8 @@ export function judge(history: History, at: Instant): Ruling {
     ...unfitness(history, occurrences),
     rank: rankOf(verdict, counted.filter(showed), at),
   };
-  return { judgement, watchedJobs: jobsToWatch(evidence, decision, onlyInPull !== null) };
+  const awaitsAnyRun = silence.unwatchedSince !== undefined || (verdict === 'flaky' && onlyInPull !== null);
+  return { judgement, watchedJobs: jobsToWatch(evidence, decision, awaitsAnyRun) };
 }
 
 /** Whether time alone can no longer change a judgement, so that it is carried forward until the flake fails again. */

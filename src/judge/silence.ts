@@ -8,6 +8,9 @@ const USUAL_LAG = 12 * HOUR;
 /** A job is polled the more seldom the longer it has been idle, so its record may lag by this share of that time. */
 const LAG_WHEN_IDLE = 0.2;
 
+/** Nothing tells whether a job that only events bring in is idle or unheard, so a long weekend is not held against it. */
+const LAG_OF_EVENTS = 5 * DAY;
+
 /** What a flake's silence is worth. Not having seen it fail is not having seen that it does not. */
 export type Silence = Pick<Judgement, 'unwatchedSince' | 'skippedSince'> & {
   /** From when and until when its jobs were watched without a gap, and were not skipping its test. */
@@ -17,8 +20,10 @@ export type Silence = Pick<Judgement, 'unwatchedSince' | 'skippedSince'> & {
   hasGap: boolean;
 };
 
-export function isCurrent({ until, lastRunAt }: JobWatch, at: Instant): boolean {
-  return until !== null && at - until <= USUAL_LAG + LAG_WHEN_IDLE * Math.max(0, until - (lastRunAt ?? until));
+export function isCurrent({ since, until, lastRunAt }: JobWatch, at: Instant): boolean {
+  if (until === null) return false;
+  if (since === null) return at - until <= LAG_OF_EVENTS;
+  return at - until <= USUAL_LAG + LAG_WHEN_IDLE * Math.max(0, until - (lastRunAt ?? until));
 }
 
 /** Of a job that only events bring in, we know the runs that we were told of, and nothing of the time after them. */

@@ -15,7 +15,7 @@ export function baseOrder(executions: readonly Execution[]): Map<string | null, 
 }
 
 /** Whether the test was seen to pass on a base. The PR that reverts a bad one passes there too, and does not count. */
-function hasPassed(onBase: readonly Execution[]): boolean {
+function hasPassed(onBase: readonly Execution[], struck: ReadonlySet<number>): boolean {
   const passes = onBase.filter((execution) => !failed(execution));
   const [first] = passes;
   if (!first) return false;
@@ -23,11 +23,12 @@ function hasPassed(onBase: readonly Execution[]): boolean {
   const isLast = onBase
     .slice(onBase.indexOf(first))
     .every((execution) => !failed(execution) && pullOf(execution) === pull);
-  return pull === null || !isLast || pullsOf(onBase.filter(failed)).has(pull);
+  return pull === null || !isLast || struck.has(pull);
 }
 
 function stretchesOn(branch: readonly Execution[], standsAlone: (failure: Execution) => boolean): Stretch[] {
   const stretches: Stretch[] = [];
+  const struck = pullsOf(branch.filter(failed));
   let open: Execution[] = [];
   const close = (isUnpassed: boolean): void => {
     if (open.length > 0) stretches.push({ failures: open, hasBadBases: isUnpassed && countWitnesses(open) > 1 });
@@ -36,7 +37,7 @@ function stretchesOn(branch: readonly Execution[], standsAlone: (failure: Execut
   const goesOn = ({ run }: Execution): boolean =>
     open.some((earlier) => earlier.run.job === run.job || run.startedAt - earlier.run.startedAt <= SHORT);
   for (const onBase of groupBy(branch, (execution) => execution.run.base ?? execution).values()) {
-    const isGood = hasPassed(onBase);
+    const isGood = hasPassed(onBase, struck);
     if (isGood) close(true);
     for (const execution of onBase) {
       if (!failed(execution)) {

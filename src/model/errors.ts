@@ -19,6 +19,17 @@ export class NotFoundError extends ParameterError {
   override name = 'NotFoundError';
 }
 
+/** What the answer would go by has not been read yet. */
+export class NotReadError extends NotFoundError {
+  override name = 'NotReadError';
+  readonly missing: string;
+
+  constructor(missing: string) {
+    super('repo', missing);
+    this.missing = missing;
+  }
+}
+
 /** The message of the innermost cause: Drizzle and fetch wrap the one that explains anything. */
 export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);

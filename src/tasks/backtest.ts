@@ -3,7 +3,7 @@ import { type Backtest, buildBacktest, CAVEATS, type Replayed, renderBacktest } 
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { whyNotFiled } from '../issues/eligibility.js';
-import { NotFoundError } from '../model/errors.js';
+import { NotReadError } from '../model/errors.js';
 import type { Judgement } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import { codeOf } from '../model/witness.js';
@@ -76,7 +76,7 @@ export async function backtest(
   const repo = askedRepo(context.config, repoName);
   const repoId = await idOfRead(context, repo);
   const since = await firstRunAt(db, repoId);
-  if (since === null) throw new NotFoundError('repo', `no run of ${repo.repo} has been read yet`);
+  if (since === null) throw new NotReadError(`no run of ${repo.repo} has been read yet`);
   const { found, cite } = await flakeIssuesOf(context, repo, since);
   const theirs = found.filter(({ issue }) => issue.openedFor === null);
 

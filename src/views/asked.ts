@@ -2,7 +2,7 @@ import type { Config, RepoConfig } from '../config/config.js';
 import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import type { TextOptions } from '../issues/text/options.js';
-import { NotFoundError, ParameterError } from '../model/errors.js';
+import { NotFoundError, NotReadError, ParameterError } from '../model/errors.js';
 import { listOf } from '../model/phrases.js';
 import { findRepoId } from '../store/repos.js';
 
@@ -19,7 +19,7 @@ export function askedRepo(config: Config, name: string | undefined): RepoConfig 
 /** An answer from no runs would read as "all is well". */
 export async function idOfRead({ db }: Context, { repo }: RepoConfig): Promise<number> {
   const id = await findRepoId(db, repo);
-  if (id === null) throw new NotFoundError('repo', `no run of ${repo} has been read yet`);
+  if (id === null) throw new NotReadError(`no run of ${repo} has been read yet`);
   return id;
 }
 

@@ -2,7 +2,7 @@ import { type FlakeIssue, flakeIssuesAmong } from '../advice/flake-issues.js';
 import { type RepoConfig, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { citationOf } from '../issues/mirror.js';
-import { NotFoundError } from '../model/errors.js';
+import { NotReadError } from '../model/errors.js';
 import type { IssueCitation, MirroredIssue } from '../model/issue.js';
 import type { Instant } from '../model/time.js';
 import { issuesOfTracker, linksInTracker, testNames } from '../store/queries/audit.js';
@@ -28,7 +28,7 @@ export async function flakeIssuesOf(context: Context, repo: RepoConfig, closedSi
     const why =
       row?.error ??
       (context.forge.hasCredentials ? 'the next sync will' : 'that takes GitHub credentials, such as GITHUB_TOKEN');
-    throw new NotFoundError('repo', `the issues of ${trackerOf(repo)} have not been read yet: ${why}`);
+    throw new NotReadError(`the issues of ${trackerOf(repo)} have not been read yet: ${why}`);
   }
   const [issues, links, tests] = await Promise.all([
     issuesOfTracker(db, scope.tracker, closedSince),

@@ -5,6 +5,7 @@ import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../src/node/database.js';
 import { openGcsBucket } from '../../src/node/open-bucket.js';
 import { backfill } from '../../src/tasks/backfill.js';
+import { explainRepos } from '../../src/tasks/explain/index.js';
 import { planRepo } from '../../src/tasks/plan.js';
 import { scratchFolder, startCli } from '../support/cli.js';
 import { BUCKET, configText, testContext, useDatabase } from '../support/context.js';
@@ -38,6 +39,7 @@ test('a backfill through 1% GCS errors, cut downloads and two kills plans the is
   const context = testContext({ db: database.db, bucket: await openGcsBucket(BUCKET, { GCS_ENDPOINT: gcs.url }) });
   const at = Date.now();
   await backfill(context, { since: 0 });
+  await explainRepos(context);
   const calm = { data: await storedData(database.db), plan: await planRepo(context, context.config.repos[0], at) };
   expect(calm.plan.actions.map(({ action }) => action)).toEqual(FLAKES.map(() => 'open'));
   await emptyDatabase(database.db);

@@ -66,7 +66,7 @@ describe.each(RUNTIMES)('on GitHub Actions alone, $runtime', ({ start }) => {
     expect(issue.title).toBe(`Flaky: ${SPEC}`);
     for (const { id, jobs } of [polled, announced])
       expect(issue.body).toContain(`/actions/runs/${id}/job/${jobs[0].id}`);
-    expect(issue.body).toContain(`gh run rerun ${announced.id} --failed`);
+    expect(issue.body).toContain(`gh run rerun ${polled.id} --failed`);
     expect([issue.body, ...issue.comments.map((comment) => comment.body)].join('\n')).not.toMatch(
       /^ ?\/\w|Prow|retest/m,
     );

@@ -1,13 +1,12 @@
 import { expect, test } from 'vitest';
-import { jobFingerprint } from '../../src/group/fingerprint.js';
-import { partition } from '../../src/group/partition.js';
+import { groupFailures } from '../../src/group/group.js';
 
-const flakesOf = (...messages: string[]) =>
-  [
-    ...partition(
-      new Map(messages.map((message, index) => [String(index), jobFingerprint(message, `job${'ab'[index]}`)])),
-    ),
-  ].length;
+const JOB_FAILURE = { repo: 'example-org/widget', name: null, suite: null, location: null };
+
+function flakesOf(...messages: string[]) {
+  const failures = messages.map((message, index) => ({ ...JOB_FAILURE, message, job: `job${'ab'[index]}` }));
+  return new Set(groupFailures(failures).map(({ group }) => group)).size;
+}
 
 test.each([
   ['Step ipi-install-install failed', 'Step ipi-deprovision-deprovision failed'],

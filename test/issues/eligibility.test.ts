@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { applyCaps } from '../../src/issues/caps.js';
+import { whyHeld } from '../../src/issues/caps.js';
 import { whyNotFiled } from '../../src/issues/eligibility.js';
 import { judged } from '../judge/story.js';
 
@@ -29,19 +29,17 @@ test.each([
   expect(whyNot(text)).toContain(reason);
 });
 
-const candidates = Object.entries({ mild: 'R1 R2', broken: 'F*4', bad: 'F1 P1 F2 P2' }).map(([name, text]) => ({
-  name,
-  judgement: judged(text),
-}));
+const issue = (openedAs, fields = {}) => ({ isOpen: true, isRecent: false, hasFailures: true, openedAs, ...fields });
+const today = (openedAs) => issue(openedAs, { isRecent: true });
 
 test.each([
-  [{ open: 0, openedToday: 0 }, ['open', 'open', 'open'], 'not to blame'],
-  [{ open: 18, openedToday: 0 }, ['open', 'open', 'hold'], 'max_open is 20'],
-  [{ open: 4, openedToday: 4 }, ['open', 'hold', 'hold'], 'max_per_day is 5'],
-  [{ open: 25, openedToday: 9 }, ['open', 'hold', 'hold'], 'max_open is 20'],
-])('with %o, the worst are opened first and a breakage is never held', (usage, actions, lastReason) => {
-  const capped = applyCaps(candidates, usage, { max_open: 20, max_per_day: 5 });
-  expect(capped.map(({ candidate }) => candidate.name)).toEqual(['broken', 'bad', 'mild']);
-  expect(capped.map(({ action }) => action)).toEqual(actions);
-  expect(capped[2].reason).toContain(lastReason);
+  ['flaky', [issue('flaky'), today('flaky')], null],
+  ['flaky', [issue('flaky'), issue('flaky'), issue('broken')], 'max_open is 3'],
+  ['flaky', [issue('flaky'), issue('flaky'), issue('flaky', { hasFailures: false })], null],
+  ['flaky', [today('flaky'), today('flaky')], 'max_per_day is 2'],
+  ['flaky', [today('broken'), today('broken')], null],
+  ['broken', [issue('flaky'), today('flaky'), today('flaky')], null],
+  ['broken', [today('broken'), today('broken')], 'for breakages too'],
+])('flakes and breakages each have a daily allowance: %s, case %#', (verdict, opened, reason) => {
+  expect(whyHeld(verdict, opened, { max_open: 3, max_per_day: 2 })).toEqual(reason && expect.stringContaining(reason));
 });

@@ -48,6 +48,7 @@ export function story(text: string) {
         isWarning: letter === 'W',
         run: {
           id,
+          source: 'prow',
           job,
           build: String(id),
           bucket: 'logs',

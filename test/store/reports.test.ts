@@ -40,6 +40,10 @@ test('its grid shows the runs that executed any of its tests', async () => {
     { build: '3', startedAt: world.now - 7 * HOUR, passed: ['Cache evicts an entry'] },
   ]);
   const testIds = (await world.rows('select test_id from failures')).map(({ test_id }) => Number(test_id));
-  const cells = await gridCells(world.context.db, { id: await onlyFlake(), testIds, jobs: [job] }, 30);
+  const cells = await gridCells(
+    world.context.db,
+    { id: await onlyFlake(), repo: 'example-org/widget', testIds, jobs: [job] },
+    30,
+  );
   expect(cells.map(({ run, outcome }) => `${run.build} ${outcome}`)).toEqual(['2 passed', '1 failed']);
 });

@@ -6,6 +6,7 @@ import { answer } from '../../src/http/app.js';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { ActionsApi } from '../../src/sources/actions/api.js';
 import { sourcesFor } from '../../src/sources/index.js';
+import { firstBuildAt } from '../../src/sources/prow/layout.js';
 import { backfill } from '../../src/tasks/backfill.js';
 import { checkActions } from '../../src/tasks/doctor/actions.js';
 import { proposeActionsConfig } from '../../src/tasks/init.js';
@@ -43,7 +44,8 @@ afterEach(() => Promise.all([github.close(), actions.close()]));
 function runsOf(repo: string) {
   const bucket = PROWS[repo].bucket.slice('gs://'.length);
   const startedAt = (pr: number) => START - DAY + pr * HOUR;
-  return [1, 2].map((pr) => prowRun({ repo, bucket, job: 'pull-e2e', pr, startedAt: startedAt(pr), flaked: [SPEC] }));
+  const runOf = (pr: number) => ({ pr, startedAt: startedAt(pr), build: firstBuildAt(startedAt(pr)) });
+  return [1, 2].map((pr) => prowRun({ repo, bucket, job: 'pull-e2e', flaked: [SPEC], ...runOf(pr) }));
 }
 
 function contextOf(settings: object) {
@@ -76,7 +78,8 @@ test('two Prows and an Actions repo backfill, and a downstream flake shows its u
 
   const get = (path: string) => answer(new Request(`http://localhost${path}`), context, { send: async () => {} });
   const list = async (path: string) => (await (await get(path)).json()).items;
-  const hosts = async (repo: string) => (await list(`/v1/runs?repo=${repo}`)).map(({ url }) => new URL(url).host);
+  const hosts = async (repo: string) =>
+    (await list(`/v1/runs?repo=${repo}`)).map(({ links }) => new URL(links.spyglass).host);
   expect(await Promise.all([KUEUE, OPERATOR, CAPSULE].map(hosts))).toEqual([
     ['prow.one.test', 'prow.one.test'],
     ['prow.two.test', 'prow.two.test'],

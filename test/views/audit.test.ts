@@ -46,7 +46,7 @@ beforeAll(async () => {
   open(2, `[Flaky test] ${FLAKY.name}`, { assignees: ['someone'] });
   open(9.5, STOPPED.name, { labels: ['kind/bug'], body: 'It failed on my PR.' });
   open(30, 'Flaky: Lighthouse should turn its lamp at dusk');
-  open(4, `${PARKED.name} <script>`, { labels: ['kind/flake'], body: PARKED.name });
+  open(4, `${PARKED.name} <script>`, { labels: ['kind/flake'], body: `Flaky: ${PARKED.name}` });
   open(1, 'e2e fails', { body: `${FLAKY.name}\n\n${FLAKY.message}` });
   open(1, `Flaky: ${STEADY}`);
   open(1, 'Support larger ships', { labels: ['kind/feature'], body: 'Berthing fails for them.' });
@@ -65,7 +65,7 @@ test('each open flake issue gets its status, and nothing is written', async () =
   const { issues, duplicates, unreported, markdown } = await get('/v1/audit');
   expect(issues).toMatchObject([
     { number: 1, status: 'failing', assignees: ['someone'] },
-    { number: 2, status: 'quiet', passes: 21 },
+    { number: 2, status: 'quiet', passes: 11 + 5 + 3 },
     { number: 3, status: 'unseen' },
     { number: 4, status: 'skipped', reason: expect.stringContaining('2026-05-17') },
     { number: 5, status: 'failing' },
@@ -87,8 +87,8 @@ test('the quarantine list says what is skipped, but not what one job leaves to a
 
 test('the backtest opens an issue only once the runs of that time prove the flake', async () => {
   const { caught, missed, extra } = await get('/v1/backtest');
-  // Its second failure is the eighth run, and the ninth passes.
-  const proven = NOW - 10 * DAY + 8 * 8 * HOUR + 30 * MINUTE;
+  // Its first failure lies between passes, and the eighth run is its second.
+  const proven = NOW - 10 * DAY + 7 * 8 * HOUR + 30 * MINUTE;
   expect(caught[0]).toMatchObject({
     number: 1,
     openedAt: new Date(proven).toISOString(),

@@ -66,6 +66,7 @@ export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake
     ...view,
     skippedSince: view.skippedSince ?? null,
     unwatchedSince: view.unwatchedSince ?? null,
+    externalIssue: view.externalIssue ?? null,
     breakage: breakage && {
       ...breakage,
       lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),
@@ -156,9 +157,17 @@ export function presentTestDetail(site: Site, view: TestDetail): z.output<typeof
 }
 
 export function presentJob(site: Site, view: JobItem): z.output<typeof job> {
-  const { name } = view;
-  const lists = { runs: listLink(site, 'runs', 'job', name), flakes: listLink(site, 'flakes', 'job', name) };
-  return { ...view, id: name, links: { ...linksTo(site, 'jobs', name), ...lists } };
+  const { name, repo } = view;
+  // Jobs of one name on two sources test different repos.
+  const scope = site.sources.length > 1 && repo ? `repo=${encodeURIComponent(repo)}` : '';
+  const scoped = (url: string): string => (scope ? `${url}${url.includes('?') ? '&' : '?'}${scope}` : url);
+  const { self, page } = linksTo(site, 'jobs', name);
+  const [runs, flakes] = [listLink(site, 'runs', 'job', name), listLink(site, 'flakes', 'job', name)];
+  return {
+    ...view,
+    id: name,
+    links: { self: scoped(self), page: scoped(page), runs: scoped(runs), flakes: scoped(flakes) },
+  };
 }
 
 export function presentJobDetail(site: Site, view: JobDetail): z.output<typeof jobDetail> {

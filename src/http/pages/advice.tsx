@@ -1,6 +1,7 @@
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import type { z } from 'zod';
 import type { FlakeNote } from '../../advice/flake-note.js';
+import { NotReadError } from '../../model/errors.js';
 import type { IssueCitation } from '../../model/issue.js';
 import { askedRepo } from '../../views/asked.js';
 import { IssueChip, VerdictBadge } from './parts/basics.js';
@@ -52,7 +53,12 @@ export function advicePage<Query extends z.ZodObject, View>(
       typeof query.repo === 'string' ? query.repo : context.config.repos[0]?.repo,
     );
     const given = { ...givenQuery(c, spec.query), ...(context.config.repos.length > 1 && { repo }) };
-    const [view, scope] = await Promise.all([spec.load(c, { ...query, repo }), scopeFields(context, repo)]);
+    const loading = spec.load(c, { ...query, repo }).catch((error: unknown) => {
+      if (error instanceof NotReadError) return error;
+      throw error;
+    });
+    const [view, scope] = await Promise.all([loading, scopeFields(context, repo)]);
+    const isUnread = view instanceof NotReadError;
     const fields = scope
       .filter(({ name }) => name in spec.query.shape)
       .map(({ options: { '': any, ...names } = {}, ...field }): Field => {
@@ -61,13 +67,13 @@ export function advicePage<Query extends z.ZodObject, View>(
       });
     return render(
       c,
-      <Layout title={title} area="/report" json={withQuery(`/v1${path}`, given)}>
-        <Heading eyebrow={spec.scope(view)} title={title}>
-          {spec.summary(view)}
+      <Layout title={title} area="/report" {...(!isUnread && { json: withQuery(`/v1${path}`, given) })}>
+        <Heading eyebrow={isUnread ? repo : spec.scope(view)} title={title}>
+          {isUnread ? `There is no answer, since ${view.missing}.` : spec.summary(view)}
         </Heading>
         <Siblings path={path} given={given} />
         <Filters fields={[...fields, ...(spec.fields ?? [])]} given={given} />
-        <Body view={view} />
+        {!isUnread && <Body view={view} />}
       </Layout>,
     );
   };

@@ -24,7 +24,7 @@ const issue: Column<Spec> = {
   cell: (row) => row.issue && <IssueChip issue={row.issue} />,
 };
 
-const Body: FC<{ view: Quarantine }> = ({ view: { job, items, skip, leftOut, skipped } }) => (
+const Body: FC<{ view: Quarantine }> = ({ view: { repo, job, items, skip, leftOut, skipped } }) => (
   <>
     <Listing
       id="items"
@@ -33,7 +33,7 @@ const Body: FC<{ view: Quarantine }> = ({ view: { job, items, skip, leftOut, ski
       rows={items}
       columns={[
         spec,
-        { heading: 'Job', cell: (item) => <JobLink job={item.job} /> },
+        { heading: 'Job', cell: (item) => <JobLink job={item.job} repo={repo} /> },
         { heading: 'Why', cell: ({ reason }) => QUARANTINE_WHY[reason] },
         { heading: 'Failed', kind: 'number', cell: ({ failures, executions }) => `${failures} of ${executions}` },
         issue,

@@ -1,6 +1,6 @@
 import { isCompatible } from '../../group/assertions.js';
 import { causeWords } from '../../group/causes.js';
-import { type Fingerprint, jobFingerprint, testFingerprint } from '../../group/fingerprint.js';
+import { AT_LINE, type Fingerprint, jobFingerprint, testFingerprint } from '../../group/fingerprint.js';
 import { headline } from '../../group/headline.js';
 import { Nearness, nearnessOf } from '../../group/nameless.js';
 import { readSymptom } from '../../group/symptom.js';
@@ -58,7 +58,7 @@ function showsSameError(shown: Shown, sought: Sought): boolean {
   const { kind, test, cause, kin } = sought.fingerprint;
   if (test === null) return cause === shown.fingerprint.cause;
   if (kind === 'job') return quotesError(shown, sought);
-  if (cause === null) return false;
+  if (cause === null || cause.startsWith(AT_LINE)) return false;
   if (shown.name === null) return quotesError(shown, sought);
   return cause === shown.fingerprint.cause && (!sought.isOnlyTest || (kin !== null && kin === shown.fingerprint.kin));
 }

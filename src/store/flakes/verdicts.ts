@@ -65,7 +65,8 @@ export async function markJudgedBefore(db: Db, repoId: number, time: Instant): P
       and(
         eq(flakes.repoId, repoId),
         eq(flakes.dirty, 0),
-        lte(flakes.judgedAt, time),
+        // A poll that finds no run can end a gap too.
+        sql`(${lte(flakes.judgedAt, time)} or (${flakes.verdict} in ('flaky', 'broken') and ${flakes.judgement} ? 'unwatchedSince'))`,
         sql`(${flakes.verdict} <> 'resolved' or ${flakes.judgement} ?| array['unwatchedSince', 'awaitsFailure']
           or ${flakes.lastSeen} > ${flakes.judgedAt} - ${QUIET_DAYS} * interval '24 hours')`,
       ),

@@ -6,7 +6,7 @@ import { millis, texts, timestamp } from '../sql.js';
 
 /**
  * How the repo's jobs, or only those named, had been watched by `at`. A run that is still to be read ends a job's
- * record. One that could not be read is a gap, after which the record starts anew with the next run that was read.
+ * record, but not one that was found unfinished. One that could not be read is a gap, after which the record starts anew with the next run that was read.
  */
 export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[]): Promise<JobWatch[]> {
   const then = timestamp(at);
@@ -22,7 +22,7 @@ export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[
         select (select r.started_at from runs r where ${ofJob} and r.state = 'ingested' order by 1 desc limit 1) as last_run
         offset 0) ingested,
       lateral (
-        select min(r.started_at) filter (where case when ${isGap} then r.started_at >= coalesce(last_run, r.started_at) else r.state = 'pending' end) as owed,
+        select min(r.started_at) filter (where case when ${isGap} then r.started_at >= coalesce(last_run, r.started_at) else r.state = 'pending' and r.reason is null end) as owed,
           array_agg(r.started_at) filter (where ${isGap}) as gaps
         from runs r where ${ofJob} and r.state <> 'ingested') unread,
       lateral (

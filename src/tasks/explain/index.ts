@@ -109,7 +109,7 @@ async function explainClaimed(
     for (const [index, { id }] of claimed.entries()) await storeExplanation(db, id, explanations[index] ?? UNREADABLE);
   } catch (error) {
     // Its claim runs out, and it is tried again.
-    log.warn('run not explained', { job, build, error: describeError(error) });
+    if (!context.signal?.aborted) log.warn('run not explained', { job, build, error: describeError(error) });
   }
 }
 

@@ -220,6 +220,8 @@ describe('the OpenAPI document', () => {
     expect(routes.sort()).toEqual(
       [
         ...LISTS.flatMap((list) => [`get /v1/${list}`, `get /v1/${list}/{id}`]),
+        'get /v1/flakes/{id}/explanation',
+        'get /v1/runs/{id}/explanation',
         'get /v1/overview',
         'get /v1/pulls/{owner}/{repo}/{number}',
         'get /v1/quarantine',

@@ -63,7 +63,7 @@ describe('a flaky spec', () => {
         'https://prow.example.test/view/gs/ci-logs/logs/pull-widget-e2e/2',
         'https://prow.example.test/view/gs/ci-logs/logs/pull-widget-e2e/3',
         'https://redirect.github.com/example-org/widget/pull/102',
-        'https://storage.googleapis.com/ci-logs/logs/pull-widget-e2e/2/build-log.txt',
+        'https://storage.googleapis.com/ci-logs/logs/pull-widget-e2e/0/build-log.txt',
         'https://flakes.example.test/flakes/7c1e9a42',
       ]),
     );

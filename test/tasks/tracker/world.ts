@@ -14,7 +14,7 @@ import { issuesOf } from '../../../src/views/fixes.js';
 import { REPO, testConfig, testContext, useDatabase } from '../../support/context.js';
 import { type FakeGitHub, startFakeGitHub } from '../../support/fake-github.js';
 import type { RunDescription, SpecFailure } from '../../support/prow-runs.js';
-import { seedRuns } from '../../support/seed.js';
+import { seedRuns, watchJobs } from '../../support/seed.js';
 
 export const SPEC = 'Widget queue when it is full should admit the next widget in order';
 export const OTHER_SPEC = 'Gadget controller when a gadget is deleted should release its finalizer';
@@ -59,7 +59,9 @@ export function useWorld({ overHttp = false } = {}) {
     pass: (spec: string, times: number) => world.runs(...Array.from({ length: times }, () => ({ passed: [spec] }))),
     fail: (spec: string, times: number) => world.runs(...Array.from({ length: times }, () => ({ failed: [spec] }))),
 
+    /** As if every job had been polled until now. */
     async judge() {
+      await watchJobs(world.context, 0, time);
       for (const repo of world.context.config.repos) {
         await regroupIfStale(world.context, repo);
         await markStale(world.context, repo.repo);

@@ -56,6 +56,17 @@ const company = z
   })
   .meta({ id: 'Company', description: 'How a flake stands to those that it fails together with, and to the caps.' });
 
+const upstream = z
+  .object({
+    repo: z.string(),
+    issue: z
+      .object(issue.shape)
+      .pick({ repo: true, number: true, url: true, state: true, closedAs: true, fix: true })
+      .nullable(),
+    flake: z.object({ id: z.string(), verdict }).nullable().describe('Set if the upstream is watched too.'),
+  })
+  .meta({ id: 'Upstream', description: 'What the upstream project knows of the same failure.' });
+
 const flakeFields = {
   id: z.string().describe('Lasts. After a merge, the old id gives the survivor.'),
   repo: z.string(),
@@ -87,6 +98,8 @@ const flakeFields = {
   breakage: orNull(breakage).describe('The latest one, going on or ended.'),
   resolution: resolution.nullable().describe('Why it counts as resolved.'),
   issue: orNull(issue),
+  externalIssue: link.nullable().describe('The issue outside its tracker that a rule gives it to.'),
+  upstream: orNull(upstream),
   company: company.optional().describe('In one flake and in the overview.'),
   links: links.extend({ failures: link }),
 };
