@@ -1,6 +1,8 @@
 import { runLink } from '../issues/text/citations.js';
+import { listFindings } from '../issues/text/findings.js';
 import { code, cut, fence } from '../issues/text/inert.js';
 import type { TextOptions } from '../issues/text/options.js';
+import type { ExplainedFailure } from '../model/explanation.js';
 import type { FailureInput } from '../model/flake.js';
 import type { Judgement } from '../model/judgement.js';
 import { bullets, count, day, listOf, paragraphs, words } from '../model/phrases.js';
@@ -17,6 +19,7 @@ export type FlakeFacts = Omit<FlakeNote, 'verdict'> & {
   latestFailure: (Pick<FailureInput, 'message' | 'location'> & { run: RunRef }) | null;
   notFiled: string | null;
   fix: FixOutcome | null;
+  explained: ExplainedFailure[];
 };
 
 /** A flake in a screenful of Markdown. */
@@ -50,6 +53,7 @@ export function renderFlake(flake: FlakeFacts, options: TextOptions): string {
       fix && `${fix.title}. ${fix.detail}`,
       notFiled !== summary && notFiled,
     ]),
+    listFindings(flake.explained, options),
     latestFailure &&
       `${words('Its latest failure, in', runLink(latestFailure.run, options), latestFailure.location && `at ${code(latestFailure.location)}`)}:`,
     latestFailure && fence('text', cut(latestFailure.message, MESSAGE_LENGTH)),

@@ -21,6 +21,16 @@ const pattern = z
     }
   });
 
+/** A plain `file` or `file:line` means just that, in any folder. As a pattern, `a_test.go:6` would match `data_test.go:63`. */
+const location = z
+  .string()
+  .transform((given) =>
+    /^[\w./-]+\.\w+(?::\d+)?$/.test(given)
+      ? `(?:^|/)${given.replaceAll('.', '\\.')}${given.includes(':') ? '$' : ':'}`
+      : given,
+  )
+  .pipe(pattern);
+
 const GITHUB_ISSUE = /^https?:\/\/(?:www\.)?github\.com\/([\w.-]+\/[\w.-]+)\/issues\/(\d{1,9})(?:[/?#]|$)/i;
 const BAD_ISSUE = 'must be a number, owner/name#1 or an http(s) URL';
 
@@ -39,13 +49,17 @@ const rule = z
   .strictObject({
     name: pattern.optional(),
     message: pattern.optional(),
+    location: location.optional(),
     job: pattern.optional(),
     pr: z.int().positive().optional(),
     ignore: z.literal(true).optional(),
     apart: z.literal(true).optional(),
     issue: issueReference.optional(),
   })
-  .refine(({ name, message, job, pr }) => name ?? message ?? job ?? pr, 'needs one of name, message, job or pr')
+  .refine(
+    ({ name, message, location, job, pr }) => name ?? message ?? location ?? job ?? pr,
+    'needs one of name, message, location, job or pr',
+  )
   .refine(
     ({ ignore, apart, issue }) => [ignore, apart, issue].filter(Boolean).length === 1,
     'needs exactly one of "ignore: true", "apart: true" or "issue: NUMBER"',
@@ -70,6 +84,7 @@ const issues = z.strictObject({
   min_failures: z.int().min(1).default(2),
   max_open: count.default(20),
   max_per_day: count.default(5),
+  infrastructure: z.boolean().default(true),
   headings: headings.prefault({}),
   pr_comments: z.boolean().default(false),
   former_accounts: z.array(z.string().min(1)).default([]),

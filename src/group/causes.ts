@@ -105,15 +105,19 @@ function subjectOf(name: string, message: string): string | undefined {
 export function possibleCause(symptom: Symptom, test: string, failure: FailureInput): PossibleCause {
   const suite = suiteWithoutVersion(failure.suite ?? '');
   if (symptom.thrown) return thrownCause(symptom.thrown, suite);
-  const { cause, kin } = errorCause(symptom, test, suite);
-  if (cause === null) return symptom.crash ? NONE : helperCause(symptom, failure.location);
+  const ofHelper = symptom.crash ? NONE : helperCause(symptom, failure.location);
+  const isDescribed = causeWords(symptom.note).length >= MIN_WORDS;
+  const { cause, kin } = errorCause(symptom, test, suite, isDescribed ? ofHelper.kin : null);
+  if (cause === null) return ofHelper;
   const subject = subjectOf(failure.name ?? '', symptom.note);
   // A connection to an unnamed address may be to any suite's own server.
   const scope = subject ?? (kin !== 'suite' && isConnectionError(symptom.error ?? symptom.note) ? suite : '');
   return { cause: scope ? `${cause} of ${scope}` : cause, kin };
 }
 
-function errorCause({ crash, error, note, comparison, polled }: Symptom, test: string, suite: string): PossibleCause {
+/** `helper` is the kin of all that a shared helper describes in the same words. */
+function errorCause(symptom: Symptom, test: string, suite: string, helper: string | null): PossibleCause {
+  const { crash, error, note, comparison, polled } = symptom;
   // A suite that is too slow runs out of time in a different test each time, and one that hangs in the same.
   if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suite}`, kin: null };
   // A description comes from a helper as often as not.
@@ -131,8 +135,8 @@ function errorCause({ crash, error, note, comparison, polled }: Symptom, test: s
   const isCommon = isCommonplace || told !== line || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
   if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, kin: 'suite' } : NONE;
   if (isCommon && !isLong) return NONE;
-  if (isCommon) return { cause: whole, kin: !polled && words.length === MAX_WORDS ? whole : null };
+  if (isCommon) return { cause: whole, kin: !polled && words.length === MAX_WORDS ? whole : helper };
   const cause = rootError(line).join(' ');
-  if (polled || !test.includes(' ')) return { cause, kin: null };
-  return { cause, kin: isLong ? whole : test.split(' ', CONTAINER_WORDS).join(' ') };
+  if (polled || !test.includes(' ')) return { cause, kin: helper };
+  return { cause, kin: isLong ? whole : (helper ?? test.split(' ', CONTAINER_WORDS).join(' ')) };
 }

@@ -9,12 +9,14 @@ const MAX_IDLE_DAYS = 5;
 /** Null when the flake deserves an issue. */
 export function whyNotFiled(
   judgement: Judgement,
-  { min_failures }: Pick<IssuesConfig, 'min_failures'>,
+  { min_failures, infrastructure }: Pick<IssuesConfig, 'min_failures' | 'infrastructure'>,
   now: Instant,
 ): string | null {
   const { verdict, summary, lastExecuted, onlyInPull, independentFailures } = judgement;
   if (judgement.externalIssue) return `A rule gives it to ${judgement.externalIssue}.`;
   if (verdict === 'suspect' || verdict === 'resolved') return summary;
+  if (judgement.isInfrastructure && !infrastructure)
+    return 'Its cause lies in the infrastructure, which issues.infrastructure keeps out of the tracker.';
   if (judgement.awaitsFailure) return 'It has not failed since the upgrade that changed how flakes are judged.';
   if (judgement.unfit === 'no-cause')
     return 'Its runs say nothing but that they failed, so an issue could name no cause.';

@@ -27,6 +27,8 @@ export type Execution = {
   isWarning?: boolean;
   /** So many tests failed in the run that this one may be a mere victim. */
   amidCrowd?: boolean;
+  /** The run went wrong in the CI's own infrastructure. */
+  inOutage?: boolean;
   /** How many tests the run executed and skipped, where the flake showed or a pass is presumed. */
   size?: { executed: number; skipped: number };
 };
@@ -53,6 +55,8 @@ export type Runs = {
    * only when it has shown in too many jobs to follow them all.
    */
   elsewhere: { failures: readonly Execution[]; passes: readonly Tally[] };
+  /** The green runs of those jobs whose reports were not read. They prove no pass, but lower the true rate. */
+  unsampled: readonly Pick<RunRef, 'job' | 'startedAt'>[];
 };
 
 /** Rates and costs cover this many days. */

@@ -91,12 +91,13 @@ function unfitness({ jobError }: History, occurrences: readonly Occurrence[]): P
 
 /** One flake's verdict at a moment, from the runs that had finished by then. */
 export function judge(history: History, at: Instant): Ruling {
-  const { executions, elsewhere, firstSeen, lastSeen } = history;
+  const { executions, elsewhere, unsampled, firstSeen, lastSeen } = history;
   const evidence = proveBySpread(weigh(executions), at);
   const silence = weighSilence(evidence.runs, history, at);
   const record = { executions: evidence.executions, tallies: elsewhere.passes, watches: history.watches };
   const decision = decide(evidence, {
     silence,
+    unsampled,
     passesSinceRetired: (streak) => passesSinceRetired(streak, record, at),
   });
   const { verdict, breakage, resolution } = decision;
@@ -106,6 +107,8 @@ export function judge(history: History, at: Instant): Ruling {
   const recent = counted.filter(({ run }) => run.startedAt > at - WINDOW_DAYS * DAY);
   const isReal = verdict !== 'suspect' && (breakage !== null || occurrences.some(({ proof }) => proof));
   const onlyInPull = unmergedPull(evidence, passes);
+  const unsampledRuns = unsampled.filter(({ startedAt }) => startedAt > at - WINDOW_DAYS * DAY).length;
+  const inOutages = [...evidence.occurrences.keys()].filter(({ inOutage }) => inOutage).length;
   const judgement: Judgement = {
     verdict,
     summary: words(summarize(decision, occurrences), caveatOf(silence)),
@@ -118,6 +121,8 @@ export function judge(history: History, at: Instant): Ruling {
     ),
     windowDays: WINDOW_DAYS,
     ...ratesOf(recent, passes),
+    ...(unsampledRuns > 0 && { unsampledRuns }),
+    ...(2 * inOutages > occurrences.length && { isInfrastructure: true }),
     byDay: countByDay([...evidence.executions, ...elsewhere.failures], passes, at),
     occurrences: selectOccurrences(occurrences),
     independentFailures: countIndependent(evidence),
@@ -145,8 +150,9 @@ export function carryForward(
   now: { watches: readonly JobWatch[]; isSkipped: boolean },
   at: Instant,
 ): Judgement {
+  const { unsampledRuns: _unsampled, ...lasting } = earlier;
   const aged = {
-    ...earlier,
+    ...lasting,
     ...ratesOf([], []),
     ...costOf([]),
     judgedAt: at,

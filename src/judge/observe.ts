@@ -18,6 +18,7 @@ export type Observation = {
   hasFailedTests: boolean;
   /** See `isCrowd`. */
   isCrowded: boolean;
+  inOutage: boolean;
   /** It may have passed tests that its files do not name. */
   mayLackPasses: boolean;
   /** Some of its files were refused, cut off or left out. */
@@ -36,7 +37,15 @@ export function observe(seen: Observation, { followed, suiteNodes, failedJobs }:
   const { run, lead, executed, failed, size } = seen;
   if (lead) {
     const tests = followed.filter((test) => test === lead.testId);
-    return { run, outcome: lead.status, tests, isWarning: lead.isWarning, amidCrowd: seen.isCrowded, size };
+    return {
+      run,
+      outcome: lead.status,
+      tests,
+      isWarning: lead.isWarning,
+      amidCrowd: seen.isCrowded,
+      inOutage: seen.inOutage,
+      size,
+    };
   }
   const passed = failed.length > 0 ? executed.filter((test) => !failed.includes(test)) : executed;
   if (passed.length > 0) return { run, outcome: 'passed', tests: passed };

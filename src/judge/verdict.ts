@@ -2,7 +2,7 @@ import type { Breakage, Resolution, Verdict } from '../model/judgement.js';
 import { DAY } from '../model/time.js';
 import { describeBreakage, type Streak } from './breakages.js';
 import { type Evidence, isFirm, isOrdinary } from './evidence.js';
-import { byTime, type Execution, QUIET_DAYS, showed } from './execution.js';
+import { byTime, type Execution, QUIET_DAYS, type Runs, showed } from './execution.js';
 import { progressOf, wasResolvedAfter } from './resolution.js';
 import { quietIn, type Silence } from './silence.js';
 
@@ -18,9 +18,12 @@ export type Decision = {
 };
 
 /** `passesSinceRetired` is null for a breakage whose jobs still run. */
-type Circumstances = { silence: Silence; passesSinceRetired: (breakage: Streak) => number | null };
+type Circumstances = Pick<Runs, 'unsampled'> & {
+  silence: Silence;
+  passesSinceRetired: (breakage: Streak) => number | null;
+};
 
-export function decide(evidence: Evidence, { silence, passesSinceRetired }: Circumstances): Decision {
+export function decide(evidence: Evidence, { silence, passesSinceRetired, unsampled }: Circumstances): Decision {
   const { executions, breakages, occurrences } = evidence;
   const quiet = quietIn(silence);
   // An old breakage of a job that has stopped does not make a later failure elsewhere one.
@@ -58,7 +61,7 @@ export function decide(evidence: Evidence, { silence, passesSinceRetired }: Circ
   if (!lastProven) return quiet ? as('resolved', quiet) : as('suspect');
 
   const ordinary = executions.filter((execution) => isOrdinary(evidence, execution));
-  const { passesLeft, ...passes } = progressOf(ordinary);
+  const { passesLeft, ...passes } = progressOf(ordinary, unsampled);
   if (passesLeft === 0 && !silence.hasGap) return as('resolved', { kind: 'passes', ...passes });
   if (quiet) return as('resolved', quiet);
   return wasResolvedAfter(lastProven, ordinary) ? as('suspect') : { ...as('flaky'), passesLeft };

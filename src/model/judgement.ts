@@ -64,6 +64,10 @@ export type Judgement = {
   rate: Rate;
   byBranch: (Rate & { branch: string })[];
   byJob: (Rate & { job: string })[];
+  /** Green runs of its jobs that the rates leave out, since their large reports were not read. */
+  unsampledRuns?: number;
+  /** Set when most of its runs went wrong in the CI's own infrastructure. */
+  isInfrastructure?: true;
   /** One entry for each UTC day of the window, oldest first; `day` is `YYYY-MM-DD`. */
   byDay: { day: string; failures: number; executions: number }[];
   /** Newest first and bounded; proven ones are the last to be dropped. */

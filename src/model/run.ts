@@ -1,4 +1,4 @@
-import type { Counts, FailureDetails, FailureStatus } from './results.js';
+import type { Counts, FailureDetails, FailureStatus, RunClass } from './results.js';
 import type { TestRef } from './test.js';
 import type { Instant } from './time.js';
 
@@ -67,6 +67,7 @@ export type RunFailure = {
 export type RunRecord = Omit<RunRef, 'id'> & {
   repo: string;
   result: RunResult;
+  class: RunClass | null;
   rerunCommand: string | null;
   counts: Counts;
   /** Passes that a log counts without naming them. */

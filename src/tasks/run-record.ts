@@ -1,6 +1,7 @@
 import { storable } from '../extract/clean-text.js';
 import { inZoneOfRun } from '../extract/zone.js';
 import { abridgeRepeats } from '../group/abridge.js';
+import { classOfRun } from '../judge/run-class.js';
 import type { Extraction, JobErrorKind } from '../model/results.js';
 import type { Rule } from '../model/rule.js';
 import type { RunFacts, RunFailure, RunRecord, RunResult } from '../model/run.js';
@@ -88,6 +89,7 @@ export function recordOf(facts: RunFacts, extraction: Extraction, circumstances:
     ...facts,
     ...reading,
     result,
+    class: classOfRun(result, evidence),
     startedAt,
     finishedAt: Math.max(end ?? startedAt, startedAt),
     counts: evidence.counts,

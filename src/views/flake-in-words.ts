@@ -3,6 +3,7 @@ import type { Context } from '../context.js';
 import { NotFoundError } from '../model/errors.js';
 import type { Verdict } from '../model/judgement.js';
 import { askedRepo, textOptions } from './asked.js';
+import { explainedFlake } from './explanations.js';
 import { getFlake } from './flakes.js';
 
 export async function flakeInWords(
@@ -11,6 +12,7 @@ export async function flakeInWords(
 ): Promise<{ id: string; verdict: Verdict; markdown: string }> {
   const flake = await getFlake(context, id);
   if (!flake) throw new NotFoundError('id', `there is no flake ${id}`);
-  const markdown = renderFlake(flake, textOptions(context, askedRepo(context.config, flake.repo)));
+  const explained = (await explainedFlake(context, flake.id))?.failures ?? [];
+  const markdown = renderFlake({ ...flake, explained }, textOptions(context, askedRepo(context.config, flake.repo)));
   return { id: flake.id, verdict: flake.judgement.verdict, markdown };
 }

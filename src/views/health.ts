@@ -28,7 +28,7 @@ export async function readVitals({ db, config, now }: Context): Promise<Vitals> 
     now: now(),
     firstTickAt: ticks?.firstRanAt ?? null,
     lastTickAt: ticks?.ranAt ?? null,
-    polls: config.repos.some(({ jobs }) => jobs.length > 0),
+    polls: config.repos.some(({ jobs, actions }) => jobs.length > 0 || actions),
     failingTrackers: trackers.filter(({ repo, error }) => error !== null && configured.has(repo.toLowerCase())).length,
   };
 }

@@ -1,5 +1,6 @@
-import { neonConfig, Pool, type PoolClient } from '@neondatabase/serverless';
+import { neonConfig, Pool } from '@neondatabase/serverless';
 import { drizzle } from 'drizzle-orm/neon-serverless';
+import pTimeout from 'p-timeout';
 import { type Config, parseConfig } from '../config/config.js';
 import { readEnvironment } from '../config/environment.js';
 import type { Context } from '../context.js';
@@ -7,6 +8,7 @@ import { githubForge } from '../github/forge.js';
 import { InputError } from '../model/errors.js';
 import { sourcesFor } from '../sources/index.js';
 import { gcsBucket } from '../sources/prow/gcs-bucket.js';
+import { CONNECT_DEADLINE, setDeadlines } from '../store/pool-deadlines.js';
 import { asJsonLine, createLogger } from '../tasks/logger.js';
 import type { Queue } from '../tasks/work.js';
 import { cloudflareQueue, type QueueBinding } from './cloudflare-queue.js';
@@ -27,9 +29,10 @@ function openPool(url: string | undefined, proxy: string | undefined): Pool {
   if (!url) throw new InputError('DATABASE_URL is not set; run "wrangler secret put DATABASE_URL"');
   if (proxy) Object.assign(neonConfig, { wsProxy: () => proxy, useSecureWebSocket: false, pipelineConnect: false });
   // One connection is enough for one event, and Workers allow only six of any kind at a time.
-  const pool = new Pool({ connectionString: url, max: 1 });
-  // A lost connection also fails the query that needs it.
-  return pool.on('error', () => {}).on('connect', (client: PoolClient) => client.on('error', () => {}));
+  const pool = new Pool({ connectionString: url, max: 1, connectionTimeoutMillis: CONNECT_DEADLINE });
+  // Neon's pool is `pg`'s, with types of an older version.
+  setDeadlines(pool as unknown as Parameters<typeof setDeadlines>[0]);
+  return pool;
 }
 
 /** Runs one event's work. A connection cannot outlive the event that opened it. */
@@ -48,6 +51,7 @@ export async function invoke<Result>(
       cloudflareQueue(bindings.QUEUE),
     );
   } finally {
-    await pool.end();
+    // A silent database must not hold back the answer that says so.
+    await pTimeout(pool.end(), { milliseconds: 1000, message: false });
   }
 }

@@ -218,3 +218,14 @@ test.each([
   const log = lines(...work, line, 'Exporting logs', 'Deleting cluster "kind" ...', MAKE);
   expect(extractText(log).jobError?.message).toBe(line);
 });
+
+test('of a stack trace that Maven marks line by line, the root cause is the error, and no frame', () => {
+  const cause = 'com.example.ForkException: The forked VM terminated without saying goodbye';
+  const trace = [
+    '[ERROR] Crashed tests:',
+    '[ERROR] com.example.DockTest',
+    '[ERROR] \tat java.lang.Thread.run(Thread.java:748)',
+  ];
+  const log = lines(...work, '[ERROR] Failed to execute goal', ...trace, `[ERROR] Caused by: ${cause}`, ...trace, MAKE);
+  expect(extractText(log).jobError?.message).toBe(cause);
+});

@@ -80,6 +80,7 @@ export function story(text: string) {
   return {
     executions: executions.filter(({ run }) => affected.has(run.job)),
     elsewhere: { failures: [], passes },
+    unsampled: [],
     watches: watchesOf(executions, now),
     firstSeen: Math.min(...seen),
     lastSeen: Math.max(...seen),

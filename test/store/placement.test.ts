@@ -5,6 +5,7 @@ import { groupFailures } from '../../src/group/group.js';
 import { queryRows } from '../../src/store/db.js';
 import { mergeAsDuplicate, survivorOf, undoDuplicate } from '../../src/store/flakes/merges.js';
 import { matchFailures, placeFailures } from '../../src/store/flakes/placement.js';
+import { regroupStep } from '../../src/store/flakes/regroup.js';
 import { ensureRepo, withRepoLock } from '../../src/store/repos.js';
 import { flakes } from '../../src/store/schema/flakes.js';
 import { flakeIssues } from '../../src/store/schema/issues.js';
@@ -216,6 +217,21 @@ describe('regrouping', () => {
     expect(await regroup(contextWith(), testConfig().repos[0])).toEqual({ failures: 14, flakes: 14, changed: 0 });
     expect(await storedFlakes()).toEqual(before);
     expect(await dirtyFlakes()).toEqual([]);
+  });
+
+  test('goes on where it was cut off, changes no flake before its last step, and takes in what came meanwhile', async () => {
+    await ingest([CART, SEARCH, LOGIN, CART, SEARCH].map((name) => [name, count(1)]));
+    const before = await storedFlakes();
+    const ignoring = [{ name: '^Search', ignore: true }];
+    const { rules } = testConfig({ rules: ignoring }).repos[0];
+    const repo = { id: await ensureRepo(database.db, REPO), name: REPO };
+    const step = () => locked((tx) => regroupStep(tx, repo, rules, 2));
+    expect([await step(), await step()]).toEqual([null, null]);
+    expect(await storedFlakes()).toEqual(before);
+    await ingest([[LOGIN, count(1)]], ignoring);
+    expect([await step(), await step()]).toMatchObject([null, { failures: 6 }]);
+    expect(await storedFlakes()).toEqual([before[0], null, before[2], before[0], null, before[2]]);
+    expect(await regroupWith(ignoring)).toBe(false);
   });
 
   test("a new version keeps each flake's id, and its merges, though every fingerprint changes", async () => {

@@ -40,8 +40,12 @@ async function migratedCluster() {
   return new Blob([readFileSync(file)]);
 }
 
-async function createEmbedded(): Promise<TestDatabase> {
-  const client = await PGlite.create({ loadDataDir: await migratedCluster(), extensions: { pg_trgm } });
+async function createEmbedded(dump?: string): Promise<TestDatabase> {
+  const client = await PGlite.create({
+    ...(!dump && { loadDataDir: await migratedCluster() }),
+    extensions: { pg_trgm },
+  });
+  if (dump) await client.exec(dump).then(() => migrate(drizzle(client), MIGRATIONS));
   let server: PGLiteSocketServer | undefined;
   return {
     db: drizzle(client),
@@ -59,12 +63,13 @@ async function createEmbedded(): Promise<TestDatabase> {
   };
 }
 
-async function createOnServer(serverUrl: string): Promise<TestDatabase> {
+async function createOnServer(serverUrl: string, dump?: string): Promise<TestDatabase> {
   const name = `flakehound_${randomUUID().replaceAll('-', '')}`;
   const admin = await openPostgres(serverUrl);
   await admin.db.execute(sql`create database ${sql.identifier(name)}`);
   const url = Object.assign(new URL(serverUrl), { pathname: name }).href;
   const database = await openPostgres(url);
+  if (dump) await database.db.execute(sql.raw(dump));
   await database.migrate();
   return {
     db: database.db,
@@ -77,8 +82,9 @@ async function createOnServer(serverUrl: string): Promise<TestDatabase> {
   };
 }
 
-export function createTestDatabase() {
-  return onRealPostgres ? createOnServer(process.env.TEST_DATABASE_URL as string) : createEmbedded();
+/** With a `dump` of an earlier version's database, that is restored and then migrated. */
+export function createTestDatabase(dump?: string) {
+  return onRealPostgres ? createOnServer(process.env.TEST_DATABASE_URL as string, dump) : createEmbedded(dump);
 }
 
 export async function emptyDatabase(db: Db) {

@@ -17,6 +17,11 @@ export class ObjectStore<Content> extends Map<string, Content> {
     return super.delete(name);
   }
 
+  override clear() {
+    this.#sorted = null;
+    super.clear();
+  }
+
   /** Names, and prefixes that end in the delimiter, in order. */
   *entriesFor({ prefix = '', delimiter, startOffset = '', matchGlob }: Query) {
     this.#sorted ??= [...this.keys()].sort();

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { scratchFolder, startCli } from './cli.js';
-import { createTestDatabase, onRealPostgres } from './database.js';
+import { createTestDatabase, onRealPostgres, type TestDatabase } from './database.js';
+import { type Freezer, startFreezer } from './freezer.js';
 import { startNeonProxy } from './neon-proxy.js';
 
 /** Asks until the answer is truthy. The limit only ends a hung test; it is no claim about speed. */
@@ -17,7 +18,13 @@ export async function until<Value>(ask: () => Value | Promise<Value>, limitMs = 
   }
 }
 
-export type Runtime = { url: string; tick: () => Promise<void>; close: () => Promise<void> };
+/** `database` is missing where the service has an embedded one of its own. */
+export type Runtime = {
+  url: string;
+  database?: TestDatabase | null;
+  tick: () => Promise<void>;
+  close: () => Promise<void>;
+};
 
 /** `flakehound serve` as a process. */
 export async function serve(configFile: string, env: Record<string, string>, pollSeconds = 1) {
@@ -62,11 +69,15 @@ const OFFLINE_WRANGLER = {
 };
 
 /** The Worker in workerd, as wrangler.toml declares it, with Neon's own driver. */
-export async function startInWorkerd(config: string, env: Record<string, string>): Promise<Runtime> {
+export async function startInWorkerd(
+  config: string,
+  env: Record<string, string>,
+): Promise<Runtime & { freezer: Freezer }> {
   Object.assign(process.env, OFFLINE_WRANGLER);
   const { unstable_startWorker } = await import('wrangler');
   const database = await createTestDatabase();
-  const proxy = await startNeonProxy(await database.url());
+  const freezer = await startFreezer(await database.url());
+  const proxy = await startNeonProxy(freezer.url);
   const variables = {
     FLAKEHOUND_CONFIG_YAML: config,
     DATABASE_URL: await database.url(),
@@ -92,6 +103,8 @@ export async function startInWorkerd(config: string, env: Record<string, string>
   const url = (await worker.url).origin;
   return {
     url,
+    database,
+    freezer,
     async tick() {
       const response = await fetch(`${url}/cdn-cgi/handler/scheduled`);
       if (!response.ok) throw new Error(`the cron trigger failed: ${await response.text()}`);
@@ -100,6 +113,7 @@ export async function startInWorkerd(config: string, env: Record<string, string>
     async close() {
       await worker.dispose();
       await proxy.close();
+      freezer.close();
       await database.close();
     },
   };

@@ -21,6 +21,9 @@ const CLEAN_UP =
   /^\W{0,8}(?:(?:running |starting )?(?:clean(?:ing)?[ _-]?up|tear(?:ing)?[ _-]?down)\b|(?:deleting|destroying) (?:the )?(?:\w+ )?cluster|(?:exporting|collecting|gathering|dumping|fetching|saving) (?:\w+ ){0,2}(?:logs|artifacts|diagnostics)|kind (?:delete|export) )/i;
 const CLEAN_UP_REACH = 8;
 const EXCEPTION = /^(?:Exception in thread |Caused by: |Uncaught )?[\w.$]{0,200}[a-z](?:Error|Exception)(?:: | \[|$)/;
+/** Maven marks each line of a stack trace as an error. Its last cause is the root of the others. */
+const JVM_FRAME = /^(?:\[\w+\])?\s*(?:at [\w.$<>/]+ ?\(|\.\.\. \d+ more)/;
+const ROOT_CAUSE = /^\[ERROR\] Caused by: /;
 const PYTHON_FRAME = /^File "([^"]{1,500})", line \d+, in (\S{1,200})/;
 const RETRY = /\b(?:retrying|will retry|trying again|try again in)\b/i;
 const ERROR_START =
@@ -50,7 +53,7 @@ const KNOWN_CAUSES: [JobErrorKind, RegExp][] = [
 
 /** The times that loggers put first, which would make each run's message differ. */
 const LOG_PREFIX =
-  /^(?:[IWEF]\d{4} [\d:.]{8,15} {1,8}\d+ [\w.-]{1,100}:\d+\] |(?:ERRO|FATA|INFO|WARN)\[[^\]]{1,40}\] |\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]{8,18}Z?\s|time="[^"]{1,40}" |#\d+ |\* )/;
+  /^(?:[IWEF]\d{4} [\d:.]{8,15} {1,8}\d+ [\w.-]{1,100}:\d+\] |(?:ERRO|FATA|INFO|WARN)\[[^\]]{1,40}\] |\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]{8,18}Z?\s|time="[^"]{1,40}" |#\d+ |\* |\[ERROR\] Caused by: )/;
 
 /** `isBanner`: it says that something failed, and the lines below say what. */
 type Candidate = { index: number; kind: JobErrorKind; rank: number; isBanner?: boolean };
@@ -133,7 +136,8 @@ function candidateOf({ text: line, isMarkedAsError }: Line, index: number): Cand
   if (COMPILER_ERROR.test(text)) return { index, kind: 'build', rank: Rank.error };
   const isError = isMarkedAsError || ERROR_START.test(text) || EXCEPTION.test(text);
   if (!isError && !ERROR_MENTION.test(text) && !SYSTEM_ERROR.test(text)) return null;
-  if (ECHO.test(text.replace(LOG_PREFIX, '')) || RETRY.test(text)) return null;
+  if (ECHO.test(text.replace(LOG_PREFIX, '')) || RETRY.test(text) || JVM_FRAME.test(text)) return null;
+  if (ROOT_CAUSE.test(text)) return { index, kind: knownCauseOf(text) ?? 'other', rank: Rank.knownCause };
   if (isBare(text)) return { index, kind: 'other', rank: Rank.error, isBanner: true };
   const kind = knownCauseOf(text);
   if (kind) return { index, kind, rank: isError ? Rank.knownCause : Rank.error };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { readTime } from '../../config/time-text.js';
 import { VERDICTS } from '../../model/judgement.js';
+import { RUN_CLASSES } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
 import { asTyped } from '../../model/typed-text.js';
 import { FLAKE_SORTS } from '../../store/queries/flakes.js';
@@ -113,9 +114,10 @@ export const runsQuery = listOf({
   verdict: 'It shows a flake with this verdict.',
 }).extend({
   ...ofRuns,
-  build: text.optional().describe("Prow's build id."),
+  build: text.optional().describe('Its build id.'),
   state: oneOf(RUN_STATES).optional().describe('How far we have got with reading it.'),
   result: oneOf(RUN_RESULTS).optional().describe('How it ended. `conflict` is a merge conflict.'),
+  class: oneOf(RUN_CLASSES).optional().describe('Where it went wrong.'),
 });
 
 export const testsQuery = listOf({

@@ -67,6 +67,8 @@ export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake
     skippedSince: view.skippedSince ?? null,
     unwatchedSince: view.unwatchedSince ?? null,
     externalIssue: view.externalIssue ?? null,
+    unsampledRuns: view.unsampledRuns ?? 0,
+    isInfrastructure: view.isInfrastructure ?? false,
     breakage: breakage && {
       ...breakage,
       lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),

@@ -27,6 +27,8 @@ function figuresOf(judgement: Judgement): Figure[] {
   const { verdict, breakage, rate, prsBlocked, minutesLost, firstSeen, lastSeen, windowDays } = judgement;
   const window = `in ${count(windowDays, 'day')}`;
   const failed = `${number(rate.failures)} of ${number(rate.executions)}`;
+  const { unsampledRuns } = judgement;
+  const unread = unsampledRuns ? `; sampled, without ${count(unsampledRuns, 'green run')}` : '';
   const streak = verdict === 'broken' && breakage;
   return [
     ...(streak
@@ -35,7 +37,7 @@ function figuresOf(judgement: Judgement): Figure[] {
     {
       label: 'Failure rate',
       value: rate.executions > 0 ? percent(rate.rate) : '–',
-      note: rate.executions > 0 ? `${failed} ${window}, likely ${interval(rate)}` : `did not run ${window}`,
+      note: rate.executions > 0 ? `${failed} ${window}, likely ${interval(rate)}${unread}` : `did not run ${window}`,
     },
     { label: 'PRs blocked', value: number(prsBlocked), note: window },
     { label: 'CI time lost', value: minutesLost > 0 ? duration(minutesLost * MINUTE) : 'none', note: window },

@@ -19,7 +19,7 @@ import { anyOf, type Field, Filters, scopeFields } from './parts/filters.js';
 import { FlakeList } from './parts/flake-list.js';
 import { type Area, Heading, Layout } from './parts/layout.js';
 import { NoRows, Pager, RowCount } from './parts/list-status.js';
-import { RESULTS, RunTable } from './parts/runs.js';
+import { CLASSES, RESULTS, RunTable } from './parts/runs.js';
 import { withQuery } from './paths.js';
 import { givenQuery, type PageContext, readQuery, render } from './render.js';
 import { TOPICS } from './topics.js';
@@ -170,6 +170,7 @@ export const runsPage = listPage({
       label: 'Result',
       options: { '': 'Any', ...Object.fromEntries(Object.entries(RESULTS).map(([value, [name]]) => [value, name])) },
     },
+    { name: 'class', label: 'Went wrong in', options: { '': 'Any', ...CLASSES } },
     { name: 'state', label: 'State', options: anyOf(RUN_STATES) },
     since('Since'),
     until,

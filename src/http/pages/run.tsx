@@ -86,7 +86,9 @@ const Failure: FC<{ cause: Cause; open: boolean }> = ({ cause: { first: failure,
   </li>
 );
 
-function noFailures({ result }: RunDetail): string {
+function noFailures({ result, incomplete, unsampled }: RunDetail): string {
+  if (unsampled) return 'It passed. Its large JUnit files were not read, so a retry may have gone unseen.';
+  if (incomplete) return 'It was read only in part, and that part names no failure.';
   if (result === 'aborted') return 'It was aborted, so it counts for nothing.';
   if (result === 'conflict') return 'The PR did not merge into its base, so no test ran.';
   return result === 'success' ? 'Nothing failed, and no test needed a retry.' : 'Its files name no failure.';

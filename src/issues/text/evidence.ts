@@ -30,7 +30,7 @@ const jobList = (jobs: string[]): string =>
   );
 
 function describeRate({ judgement, subject }: Story): string | null {
-  const { rate, byBranch, byDay, windowDays } = judgement;
+  const { rate, byBranch, byDay, windowDays, unsampledRuns } = judgement;
   if (rate.executions === 0) return null;
   const unit = subject === 'job' || subject === 'shared' ? 'run' : 'execution';
   const figures = `Failed **${rate.failures} of ${rate.executions}** ${unit}s in ${count(windowDays, 'day')}`;
@@ -44,6 +44,8 @@ function describeRate({ judgement, subject }: Story): string | null {
     `${figures} ${interval}${branches.length > 1 ? `: ${branches.join(', ')}` : ''}.`,
     uncounted > 0 &&
       `That leaves out ${count(uncounted, 'failure')} from a breakage, a PR’s own fault or its many reruns.`,
+    unsampledRuns !== undefined &&
+      `Green runs are sampled: the reports of ${unsampledRuns} more were not read, so the true rate is lower.`,
   );
 }
 

@@ -55,7 +55,10 @@ function sentence(text: string): string {
 
 /** The first lines. */
 export function describeFindings(story: Story, options: TextOptions): Part {
-  const failures = witnesses(story, options);
+  return listFindings(witnesses(story, options), options);
+}
+
+export function listFindings(failures: ExplainedFailure[], options: TextOptions): Part {
   const recurring = recurrencesOf(failures);
   const items = quotedOf(failures).map(({ failure: { run }, finding: { kind, text, lines } }) => {
     const [cited] = lines;

@@ -6,7 +6,7 @@ const MAX_CAUSE_LENGTH = 60;
 const SEPARATOR = ': ';
 
 /** Links of an error's chain that say nothing in a title, or differ in every run. */
-const NOISE = /^(?:error|Internal error occurred|exit status \d+|(?:Get|Post|Put|Patch|Delete) "[^"]*")$/i;
+const NOISE = /^(?:error|line \d+|Internal error occurred|exit status \d+|(?:Get|Post|Put|Patch|Delete) "[^"]*")$/i;
 const ADDRESS = / \d{1,3}(?:\.\d{1,3}){3}:\d+/g;
 
 /** A headline is cut short, and a chain's root cause comes last. */
@@ -28,5 +28,6 @@ export function shortError(message: string): string {
   const ending = chain.length > 1 && cause.length <= MAX_CAUSE_LENGTH ? SEPARATOR + cause : '';
   const room = MAX_LENGTH - ending.length;
   const boundary = whole.lastIndexOf(SEPARATOR, room);
-  return (boundary > 0 ? whole.slice(0, boundary) : cut(whole, room)) + ending;
+  // The first link alone may be no more than a script's path.
+  return (whole.lastIndexOf(' ', boundary) > 0 ? whole.slice(0, boundary) : cut(whole, room)) + ending;
 }

@@ -19,8 +19,8 @@ const MAX_FOLLOWED_RUNS = 10_000;
 type Flake = { id: string; repoId: number };
 type Lead = { runId: number; testId: number | null; status: FailureStatus; job: string; isWarning: boolean };
 type RunRow = RunRef &
-  Pick<Observation, 'succeeded' | 'mayLackPasses' | 'isPartial'> &
-  Counts & { setId: number | null; skippedSetId: number | null };
+  Pick<Observation, 'succeeded' | 'mayLackPasses' | 'isPartial' | 'inOutage'> &
+  Counts & { unsampled: boolean; setId: number | null; skippedSetId: number | null };
 
 /** Runs that started from `from` on, and had finished by `at`. */
 type Period = { from: Instant; at: Instant };
@@ -84,7 +84,7 @@ function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
           r.set_id as "setId", r.result = 'success' as succeeded, r.skipped_set_id as "skippedSetId",
           ${counted('passed')} as passed, ${counted('failed')} as failed, ${counted('flaked')} as flaked,
           ${counted('skipped')} as skipped, r.incomplete or r.unsampled as "isPartial",
-          r.unnamed_passes > 0 as "mayLackPasses"
+          r.unnamed_passes > 0 as "mayLackPasses", r.unsampled, coalesce(r.class = 'infrastructure', false) as "inOutage"
         from runs r where ${where}`,
   );
 }
@@ -142,6 +142,7 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
       hasFailedTests: row.failed > 0,
       isCrowded: isCrowd(row.failed, row.passed),
       isPartial: row.isPartial,
+      inOutage: row.inOutage,
       size: { executed: row.passed + row.failed + row.flaked, skipped: row.skipped },
       skipped: (row.skippedSetId !== null && sets.get(row.skippedSetId)) || [],
       mayLackPasses: row.mayLackPasses,
@@ -151,7 +152,9 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
     };
     return observe(seen, subject) ?? [];
   });
+  const observed = new Set(executions.map(({ run }) => run.id));
   return {
+    unsampled: rows.filter(({ id, unsampled }) => unsampled && !observed.has(id)),
     executions: executions.filter(({ run }) => jobs.has(run.job)),
     elsewhere: { failures: executions.filter(({ run }) => !jobs.has(run.job)), passes },
   };

@@ -1,5 +1,5 @@
 import { and, eq, inArray, max, or, type SQL, sql } from 'drizzle-orm';
-import type { Counts } from '../../model/results.js';
+import type { Counts, RunClass } from '../../model/results.js';
 import type { Pull, RunAddress, RunResult, RunState, RunType, SourcedRun } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
@@ -22,6 +22,9 @@ export type RunRow = SourcedRun & {
   attempts: number;
   type: RunType | null;
   result: RunResult | null;
+  class: RunClass | null;
+  incomplete: boolean;
+  unsampled: boolean;
   startedAt: Instant;
   finishedAt: Instant | null;
   ingestedAt: Instant | null;
@@ -38,6 +41,7 @@ export type RunFilter = Filter & {
   build?: string | undefined;
   state?: RunState | undefined;
   result?: RunResult | undefined;
+  class?: RunClass | undefined;
   pr?: number | undefined;
 };
 
@@ -48,6 +52,7 @@ function selectRuns(db: Db, { where, orderBy, limit }: Slice): Promise<RunRow[]>
     .select({
       ...{ id, source, job, build, bucket, path, state, reason, attempts, type, result },
       ...{ startedAt, finishedAt, ingestedAt, branch, base, pulls, counts, warnings },
+      ...{ class: runs.class, incomplete: runs.incomplete, unsampled: runs.unsampled },
       repo: repos.name,
     })
     .from(runs)
@@ -96,6 +101,7 @@ async function conditionOf(db: Db, query: RunFilter): Promise<SQL | undefined> {
     equals(runs.job, job),
     equals(runs.state, query.state),
     equals(runs.result, query.result),
+    equals(runs.class, query.class),
     equals(runs.pr, query.pr),
     query.verdict && (await showsVerdict(db, 'runs', query.verdict, inRepo(flakes.repoId))),
     build !== undefined && job === undefined ? await isBuild(db, build) : equals(runs.build, build),

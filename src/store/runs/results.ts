@@ -79,6 +79,7 @@ function replacedRow(repoId: number, reading: Replaced): RunRow {
     path: run.path,
     type: run.type,
     result: run.result,
+    class: run.class,
     branch: run.branch,
     base: run.base,
     pulls: run.pulls,

@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
-import type { Counts, FailureDetails, FailureStatus } from '../../model/results.js';
+import type { Counts, FailureDetails, FailureStatus, RunClass } from '../../model/results.js';
 import type { Pull, RunResult, RunState, RunType } from '../../model/run.js';
 import { instant, sourceId } from './columns.js';
 import { flakes } from './flakes.js';
@@ -91,6 +91,7 @@ export const runs = pgTable(
     finishedAt: instant('finished_at'),
     type: text('type').$type<RunType>(),
     result: text('result').$type<RunResult>(),
+    class: text('class').$type<RunClass>(),
     branch: text('branch'),
     base: text('base'),
     pulls: jsonb('pulls').$type<Pull[]>().notNull().default([]),

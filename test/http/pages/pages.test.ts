@@ -72,6 +72,8 @@ describe('text from logs', () => {
       'jobs',
       'paste',
       'pulls',
+      'quarantine',
+      'report',
       'runs',
       'search',
       'tests',

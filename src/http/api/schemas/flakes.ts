@@ -86,6 +86,8 @@ const flakeFields = {
   unwatchedSince: time.nullable().describe('Set when its jobs have not been watched since then.'),
   windowDays: z.number().describe('Rates, PRs blocked and time lost cover this many days before `judgedAt`.'),
   rate,
+  unsampledRuns: z.int().describe('Green runs that `rate` leaves out, since their large reports were not read.'),
+  isInfrastructure: z.boolean().describe('Most of its runs have the class `infrastructure`.'),
   byDay: z.array(dayTally).describe('Each UTC day of the window, oldest first.'),
   prsBlocked: z.int(),
   minutesLost: z.number(),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RUN_CLASSES } from '../../../model/results.js';
 import { counts, link, links, orNull, pulls, rowId, runResult, runState, runType, time } from './basics.js';
 import { failure } from './failures.js';
 
@@ -11,6 +12,12 @@ const runFields = {
   repo: z.string().nullable(),
   type: runType.nullable(),
   result: runResult.nullable(),
+  class: z
+    .enum(RUN_CLASSES)
+    .nullable()
+    .describe('Where it went wrong. `setup`: a build, an install or a suite. Null if it passed, or nothing tells.'),
+  incomplete: z.boolean().describe('It was read only in part, so a failure may be missing. `warnings` says why.'),
+  unsampled: z.boolean().describe('It passed, and its large JUnit files were not read.'),
   startedAt: time.describe('An estimate, until it is ingested.'),
   finishedAt: time.nullable(),
   ingestedAt: time.nullable(),
@@ -22,7 +29,7 @@ const runFields = {
   links: links.extend({ failures: link, spyglass: link, log: link, artifacts: link }),
 };
 
-export const run = z.object(runFields).meta({ id: 'Run', description: 'One execution of a Prow job.' });
+export const run = z.object(runFields).meta({ id: 'Run', description: 'One execution of a job.' });
 
 export const runDetail = z
   .object({

@@ -20,6 +20,8 @@ function remarksOn(flake: FlakeItem, severalRepos: boolean): string[] {
     company?.lead && 'fails together with another',
     flake.upstream && `known upstream: ${upstreamState(flake.upstream)}`,
     kind === 'job' && 'fails the whole job',
+    flake.isInfrastructure && 'infrastructure',
+    flake.unsampledRuns !== undefined && 'green runs sampled',
     confinedTo?.label && `only on ${confinedTo.label}`,
     onlyInPull !== null && `only in PR ${onlyInPull}`,
   ].filter((remark) => typeof remark === 'string');

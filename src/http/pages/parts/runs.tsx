@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import type { RunClass } from '../../../model/results.js';
 import type { RunRef, RunResult, SourcedRun } from '../../../model/run.js';
 import { sourceOf } from '../../../model/source.js';
 import type { RunItem } from '../../../views/runs.js';
@@ -16,10 +17,18 @@ export const RESULTS: Record<RunResult, [name: string, tone: Tone]> = {
   conflict: ['merge conflict', 'plain'],
 };
 
-export const ResultBadge: FC<{ run: Pick<RunItem, 'state' | 'result'> }> = ({ run: { state, result } }) => {
+export const CLASSES: Record<RunClass, string> = {
+  aborted: 'aborted',
+  infrastructure: 'infrastructure',
+  setup: 'set-up',
+  tests: 'tests',
+};
+
+export const ResultBadge: FC<{ run: Pick<RunItem, 'state' | 'result'> & { class?: RunClass | null } }> = ({ run }) => {
+  const { state, result } = run;
   if (!result) return <Badge tone={state === 'abandoned' ? 'warn' : 'plain'}>{state}</Badge>;
   const [name, tone] = RESULTS[result];
-  return <Badge tone={tone}>{name}</Badge>;
+  return <Badge tone={tone}>{tone === 'bad' && run.class ? `${name}: ${CLASSES[run.class]}` : name}</Badge>;
 };
 
 /** `PR 12 on main`, or just `main` for merged code. */
