@@ -112,7 +112,8 @@ function standingOf(run: RunRef, judgement: Judgement | undefined, streak: numbe
   if (isBrokenFor(run, judgement)) return 'broken';
   const { occurrences, verdict, rate } = judgement;
   const here = occurrences.find((each) => each.run.id === run.id);
-  if (here?.inBreakage) return 'flaky';
+  // A breakage whose jobs were retired never ended, so nothing says that a rerun will pass.
+  if (here?.inBreakage) return judgement.resolution?.kind === 'retired' ? 'new' : 'flaky';
   if (verdict !== 'flaky' && !occurrences.some(({ proof }) => proof)) return 'new';
   if (here?.blamedOnPull) return 'repeated';
   // A flake keeps only some of its occurrences, and the latest run may not have been judged yet.

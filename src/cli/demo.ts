@@ -2,11 +2,13 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command } from 'commander';
+import { defaultSettings } from '../demo/memory-forge.js';
+import type { MemoryIssue } from '../demo/memory-repos.js';
 import { type Demo, startDemo, writeSample } from '../demo/run-demo.js';
 import { InputError } from '../model/errors.js';
 import { asSentence, createLogger } from '../tasks/logger.js';
 import { wholeNumber } from './arguments.js';
-import { formatIssues, formatPlan } from './plan-report.js';
+import { formatPlan } from './plan-report.js';
 import { paint } from './terminal.js';
 import { shutdownSignal } from './with-context.js';
 
@@ -19,10 +21,20 @@ async function exportSample(folder: string): Promise<void> {
   console.log(`Wrote ${runs.length} sample runs. Try: flakehound backfill --config ${configFile}`);
 }
 
-function show({ plan }: Demo): void {
-  console.log(formatPlan(plan, { at: Date.now(), all: false }));
-  const worstFlake = plan.actions.filter(({ flake }) => flake.verdict === 'flaky').slice(0, 1);
-  console.log(`\n${paint('bold', 'One of those issues in full')}\n\n${formatIssues(worstFlake)}`);
+function fateOf({ state, stateReason, closing, comments, author }: MemoryIssue): string {
+  if (author !== defaultSettings().login) return "a person's, adopted";
+  if (stateReason === 'reopened') return 'reopened: its fix did not hold';
+  if (state === 'open') return 'filed';
+  const fixed = closing?.pull ? `fixed by PR ${closing.pull}` : 'closed';
+  return comments.some(({ body }) => body.includes('backport')) ? `${fixed}, which lacks a backport` : fixed;
+}
+
+function show({ plan, issues }: Demo): void {
+  console.log(paint('bold', 'The tracker, which is in memory, as of 12 hours ago'));
+  for (const issue of issues) console.log(`  #${issue.number} ${issue.title} ${paint('dim', `(${fateOf(issue)})`)}`);
+  console.log(`\n${formatPlan(plan, { at: Date.now(), all: false })}`);
+  const worst = issues.find(({ body }) => body.includes('after the spec gave up'));
+  if (worst) console.log(`\n${paint('bold', 'One of those issues in full')}\n\n# ${worst.title}\n\n${worst.body}`);
 }
 
 async function runDemo({ port, exit }: Options): Promise<void> {
@@ -31,7 +43,7 @@ async function runDemo({ port, exit }: Options): Promise<void> {
   // Nothing here is worth a clean shutdown.
   shutdownSignal().addEventListener('abort', () => process.exit());
   const sample = await writeSample(folder);
-  console.error(`Reading ${sample.runs.length} sample runs: presubmits by signed webhooks, periodics by polling…`);
+  console.error(`Reading ${sample.runs.length} sample runs, day by day…`);
   const log = createLogger('warn', (entry) => console.error(asSentence(entry)));
   const demo = await startDemo(sample, folder, port, log);
   show(demo);
@@ -40,7 +52,7 @@ async function runDemo({ port, exit }: Options): Promise<void> {
 }
 
 export const command = new Command('demo')
-  .description('run the service on two weeks of sample runs, and show the issues that it would file')
+  .description('run the service on two weeks of sample runs, with a tracker in memory, and show its issues')
   .option('--port <number>', 'for the dashboard; 0 picks a free one', wholeNumber(0, 65_535), 0)
   .option('--exit', 'print the issues and exit, instead of serving the dashboard')
   .option('--write-to <folder>', 'only write the sample bucket and its configuration, to try other commands on')

@@ -6,6 +6,7 @@ import { plannedRuns } from './schedule.js';
 
 export type SampleRun = {
   url: string;
+  startedAt: Instant;
   /** Prow posts a GitHub status for a presubmit. A periodic run is found only by polling. */
   reportsStatus: boolean;
   objects: BucketFile[];
@@ -22,9 +23,9 @@ function configText(bucketUrl: string): string {
 
 /** Two weeks of an invented repo's CI that end at `now`, oldest run first. What happens in them never varies. */
 export function sampleHistory(now: Instant): SampleHistory {
-  const runs = plannedRuns().map((run) => ({
-    ...prowFiles(run, Math.round(now - run.hoursAgo * HOUR)),
-    reportsStatus: run.pull !== null,
-  }));
+  const runs = plannedRuns().map((run) => {
+    const startedAt = Math.round(now - run.hoursAgo * HOUR);
+    return { ...prowFiles(run, startedAt), startedAt, reportsStatus: run.pull !== null };
+  });
   return { configText, runs };
 }

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { REPO } from '../../src/demo/project.js';
 import { sampleHistory } from '../../src/demo/sample-history.js';
 import { PULL_WITH_BOTH } from '../../src/demo/troubles.js';
-import { replayDemoWithIssues } from '../demo/replay.js';
+import { replayDemo } from '../demo/replay.js';
 import { testContext } from '../support/context.js';
 import { createTestDatabase } from '../support/database.js';
 import { launchChromium } from './chromium.js';
@@ -25,10 +25,7 @@ const closers: (() => Promise<void>)[] = [];
 beforeAll(async () => {
   const [filled, empty] = [await createTestDatabase(), await createTestDatabase()];
   closers.push(filled.close, empty.close);
-  const sites = [
-    await serveSite(await replayDemoWithIssues(filled.db, NOW)),
-    await serveSite(testContext({ db: empty.db })),
-  ];
+  const sites = [await serveSite(await replayDemo(filled.db, NOW)), await serveSite(testContext({ db: empty.db }))];
   [demoUrl, emptyUrl] = sites.map(({ url }) => url);
   browser = await launchChromium();
   closers.unshift(() => browser.close(), ...sites.map(({ close }) => close));

@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { micromark } from 'micromark';
 import { gfm, gfmHtml } from 'micromark-extension-gfm';
-import { replayDemoWithIssues } from '../demo/replay.js';
+import { replayDemo } from '../demo/replay.js';
 import { createTestDatabase } from '../support/database.js';
 import { launchChromium } from './chromium.js';
 import { serveSite } from './site.js';
@@ -16,7 +16,7 @@ const ISSUE_STYLE = `
   table { border-collapse: collapse; } td, th { border: 1px solid #d1d9e0; padding: 4px 12px; }`;
 
 const database = await createTestDatabase();
-const demo = await replayDemoWithIssues(database.db, Date.parse('2026-05-22T08:40:00Z'));
+const demo = await replayDemo(database.db, Date.parse('2026-05-22T08:40:00Z'));
 const site = await serveSite(demo);
 const browser = await launchChromium();
 try {

@@ -3,7 +3,8 @@ import { REPO } from '../../src/demo/project.js';
 import { sampleHistory } from '../../src/demo/sample-history.js';
 import { PULL_WITH_BOTH } from '../../src/demo/troubles.js';
 import { DAY, SECOND } from '../../src/model/time.js';
-import { listFlakes } from '../../src/views/flakes.js';
+import { explainedFlake } from '../../src/views/explanations.js';
+import { getFlake, listFlakes } from '../../src/views/flakes.js';
 import { overview } from '../../src/views/overview.js';
 import { pullReport } from '../../src/views/pull-report.js';
 import { useDatabase } from '../support/context.js';
@@ -25,8 +26,7 @@ test('the history is the same each time, and lies in the two weeks before now', 
 });
 
 test.each(['2026-05-22T00:01:00Z', '2027-01-01T23:59:00Z'])('every story gets its verdict at %s', async (time) => {
-  const { context, advanceTo } = replayDemo(database.db, Date.parse(time));
-  await advanceTo(0);
+  const context = await replayDemo(database.db, Date.parse(time));
 
   const { items } = await listFlakes(context, { limit: 50 });
   expect(items).toHaveLength(11);
@@ -46,6 +46,18 @@ test.each(['2026-05-22T00:01:00Z', '2027-01-01T23:59:00Z'])('every story gets it
   };
   expect(Object.fromEntries(Object.keys(stories).map((words) => [words, verdictOf(words)]))).toEqual(stories);
   expect(items.find(({ title }) => title.includes('should grow the claim'))?.confinedTo?.label).toBe('1.35');
+
+  const detailOf = (words) => getFlake(context, items.find(({ title }) => title.includes(words)).id);
+  const fixed = ['should resume an upload', 'should skip ticks', 'should release its lock'];
+  expect(await Promise.all(fixed.map(async (words) => (await detailOf(words)).fix.state))).toEqual([
+    'failed',
+    'held',
+    'needs-backport',
+  ]);
+  expect((await detailOf('should record the last')).issue).toMatchObject({ number: 1, ours: false });
+  const explained = await Promise.all(items.map(({ id }) => explainedFlake(context, id)));
+  const findings = explained.flatMap(({ failures }) => failures.flatMap(({ explanation }) => explanation.findings));
+  expect(findings.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['late', 'restart']));
 
   const morning = await overview(context);
   expect(morning.new.items.map(({ title }) => title)).toEqual(['TestBandwidthLimit']);

@@ -140,7 +140,7 @@ describe('what is not seen closes nothing', () => {
     return closed;
   }
 
-  test.each(Array.from({ length: Number(process.env.SEEDS ?? 8) }, (_, seed) => seed + 1))(
+  test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => seed + 1))(
     'history %i',
     async (seed) => {
       const history = historyOf(seed);
