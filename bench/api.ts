@@ -4,11 +4,13 @@
 //
 // Requests go one at a time through the whole app, without a socket, until the body is read. The two databases take
 // turns, after three requests each to warm the caches. Details are those with the longest history in the largest repo.
-// Targets at the 95th percentile: 100 ms, and twice the time at 28,000 runs; for a search, 300 ms.
+// Targets at the 95th percentile: 100 ms, and twice the time at 28,000 runs; for a search, 300 ms; for advice on a
+// whole repo, a second.
 // --keep leaves the filled databases on the server, and reuses them.
 import { parseArgs } from 'node:util';
 import { sql } from 'drizzle-orm';
 import type { Context } from '../src/context.js';
+import { githubForge } from '../src/github/forge.js';
 import { answer } from '../src/http/app.js';
 import { openPostgres } from '../src/node/database.js';
 import { type Db, queryRows } from '../src/store/db.js';
@@ -64,6 +66,12 @@ const REQUESTS = [
   '/v1/overview',
   '/v1/pulls/{repo}/{pr}',
   '/v1/quarantine?repo={repo}&job={job}',
+  '/v1/quarantine?repo={repo}',
+  '/v1/audit?repo={repo}',
+  '/v1/report?repo={repo}',
+  '/v1/report?repo={repo}&branch=main',
+  '/v1/check?repo={repo}&pr={pr}',
+  '/v1/flakes/{flake}/explanation',
   '/v1/extract',
   '/',
   '/?repo={repo}',
@@ -132,6 +140,7 @@ async function prepare(runs: number) {
     config: largeConfig(),
     env: {},
     db,
+    forge: githubForge({}),
     sources: testSources(largeConfig()),
     log,
     now: Date.now,
@@ -163,7 +172,8 @@ for (const template of REQUESTS) {
     if (sample >= 0) for (const [index, time] of pair.entries()) times[index].push(time);
   }
   const [before, after] = times.map((each) => percentile(each, 0.95));
-  const isMet = template.includes('q=') ? after <= 300 : after <= 100 && after <= 2 * before;
+  const allowed = (/audit|report|check|quarantine[^&]*$/.test(template) && 1000) || (template.includes('q=') && 300);
+  const isMet = allowed ? after <= allowed : after <= 100 && after <= 2 * before;
   const figures = times.map((each) => `${percentile(each, 0.5).toFixed(1)}, ${percentile(each, 0.95).toFixed(1)}`);
   console.log(
     `| \`${template}\` | ${figures.join(' | ')} | ${(after / before).toFixed(2)} | ${isMet ? 'met' : 'MISSED'} |`,

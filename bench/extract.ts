@@ -6,46 +6,22 @@
 // The log's baseline counts lines with Node's readline, and JUnit's counts test cases with Python's iterparse.
 // Baseline and product take turns for three rounds; times are the fastest round's, memory the highest peak.
 // The other rows are for memory, which should not depend on the size or the shape of a file.
-import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { bestOf, countLines, node, run } from './processes.js';
 
 const [folder = '../shared/corpus/large', cli = 'dist/cli/main.js'] = process.argv.slice(2);
 const ROUNDS = 3;
 const MEGABYTE = 'x '.repeat(500_000);
 
-// A child inherits its parent's peak in rusage, so on Linux the peak is read from /proc.
-const REPORT_USAGE = `import fs from 'node:fs';
-process.on('exit', () => {
-  const usage = process.resourceUsage();
-  const status = fs.existsSync('/proc/self/status') ? fs.readFileSync('/proc/self/status', 'utf8') : '';
-  console.error((usage.userCPUTime + usage.systemCPUTime) / 1e6, /VmHWM:\\s+(\\d+)/.exec(status)?.[1] ?? usage.maxRSS);
-});`;
-const READLINE = `let lines = 0;
-const input = require('node:fs').createReadStream(process.argv[1]);
-require('node:readline').createInterface({ input, crlfDelay: Infinity }).on('line', () => lines++);`;
 const ITERPARSE = `import sys, time, xml.etree.ElementTree as tree
 for _, element in tree.iterparse(sys.argv[1]):
     if element.tag == 'testcase': element.clear()
 print(time.process_time(), 0, file=sys.stderr)`;
 
-const node = [process.execPath, '--import', `data:text/javascript,${encodeURIComponent(REPORT_USAGE)}`];
 const flakehound = [...node, cli, 'extract', '--json'];
-
-function run([program, ...args]: string[], file: string) {
-  const began = performance.now();
-  const { status, stdout, stderr } = spawnSync(program, [...args, file], { encoding: 'utf8', maxBuffer: 2 ** 28 });
-  if (status !== 0) throw new Error(`${program} failed on ${file}: ${stderr}`);
-  const [cpu, peakKib] = (stderr.trim().split('\n').at(-1) ?? '').split(' ').map(Number);
-  return { wall: (performance.now() - began) / 1000, cpu, peak: peakKib / 1024, stdout };
-}
-
-function bestOf(runs: ReturnType<typeof run>[]) {
-  const all = (key: 'wall' | 'cpu' | 'peak') => runs.map((each) => each[key]);
-  return { wall: Math.min(...all('wall')), cpu: Math.min(...all('cpu')), peak: Math.max(...all('peak')) };
-}
 
 type Input = {
   name: string;
@@ -89,7 +65,7 @@ const inFailure = (open: string, close: string): Input['parts'] => [
 ];
 
 const inputs: Input[] = [
-  { name: 'Log, against readline', parts: ['', log, 10, ''], baseline: [...node, '-e', READLINE] },
+  { name: 'Log, against readline', parts: ['', log, 10, ''], baseline: countLines },
   { name: 'JUnit, against iterparse', parts: suites(10), baseline: ['python3', '-c', ITERPARSE] },
   { name: 'Empty file (start-up)', parts: ['', '', 0, ''] },
   { name: 'Log, once', parts: ['', log, 1, ''] },

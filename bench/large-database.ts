@@ -113,7 +113,7 @@ const history = (runs: number) => `
 const judgements = `
   create temp table hits on commit drop as
   select h.*, r.job, r.started_at, r.pr, row_number() over (partition by flake_id order by r.id desc) as age,
-    jsonb_build_object('id', r.id, 'job', r.job, 'build', r.build, 'bucket', r.bucket, 'path', r.path, 'type', r.type,
+    jsonb_build_object('id', r.id, 'source', r.source, 'job', r.job, 'build', r.build, 'bucket', r.bucket, 'path', r.path, 'type', r.type,
       'startedAt', ${millis('r.started_at')}, 'finishedAt', ${millis('r.finished_at')},
       'branch', r.branch, 'base', r.base, 'pulls', r.pulls) as ref
   from (select flake_id, run_id, min(repo_id) as repo_id, min(shape) as shape, min(test_id) as test_id from failure_plan group by 1, 2) h

@@ -1,6 +1,6 @@
 import type { LinkedIssue } from '../issues/actions.js';
 import { standingKey } from '../issues/lifecycle.js';
-import { byTime, type Execution, groupBy, showed } from '../judge/execution.js';
+import { byTime, type Execution, groupBy, type Runs, showed } from '../judge/execution.js';
 import { progressOf } from '../judge/resolution.js';
 import type { Closing, Fix, IssueLink } from '../model/issue.js';
 import type { Judgement, Occurrence } from '../model/judgement.js';
@@ -75,7 +75,10 @@ export function aftermathOf(judgement: Failing, endings: Ending[], minFailures: 
 }
 
 /** A flake's runs from a window before its fix on, and the bases that any job has tested since the fix, oldest first. */
-export type RunsAround = { executions: readonly Execution[]; bases: readonly Tested[] };
+export type RunsAround = Partial<Pick<Runs, 'unsampled'>> & {
+  executions: readonly Execution[];
+  bases: readonly Tested[];
+};
 
 /**
  * The executions on code with the fix. A branch only moves forward, so a base that was first tested after one with
@@ -121,7 +124,7 @@ function progressSince(fix: Fix, judgement: Failing, around: RunsAround, now: In
     (each) => (showed(each) || each.outcome === 'passed') && !blamed.has(each.run.id),
   );
   const before = ran.filter(({ run }) => run.startedAt < fix.at).sort(byTime);
-  const neededRuns = before.some(showed) ? Math.max(1, progressOf(before).passesNeeded) : null;
+  const neededRuns = before.some(showed) ? Math.max(1, progressOf(before, around.unsampled).passesNeeded) : null;
   const withFix = new Set(executionsWithFix(fix, around));
   const since = ran.filter((execution) => withFix.has(execution)).sort(byTime);
   const lastFailure = since.findLast(showed);

@@ -24,7 +24,8 @@ export type Contender = {
   passedIn: (run: TestedRun) => boolean;
 };
 
-type Placed = Contender & { occasions: Map<string, TestedRun[]> };
+type Failing = Pick<Contender, 'id' | 'failedIn'> & { occasions: Map<string, TestedRun[]> };
+type Placed = Contender & Failing & { place: number };
 
 /** The code tested, not the run: one bad commit fails several jobs. */
 export const occasionOf = (run: TestedRun): string => codeOf(run) ?? `run ${run.id}`;
@@ -42,8 +43,39 @@ function compareOn(occasion: string, a: Placed, b: Placed, runs: readonly Tested
   return both.length > 0 || alone === 0 ? [1, 0] : [0, 1];
 }
 
+/** Two flakes that seldom run on the same code have little chance to fail apart, and may meet twice by accident. */
+const overlap = (shared: number, a: Failing, b: Failing): boolean =>
+  2 * shared >= Math.min(a.occasions.size, b.occasions.size);
+
+/** The ids of those that may fit another, going by failures alone. Only their passes are worth loading. */
+export function likelyCompanions(flakes: readonly Pick<Contender, 'id' | 'failedIn'>[]): Set<string> {
+  const failing = flakes.map(
+    ({ id, failedIn }): Failing => ({ id, failedIn, occasions: groupBy(failedIn, occasionOf) }),
+  );
+  const failingOn = groupBy(
+    failing.flatMap((flake) => [...flake.occasions.keys()].map((occasion) => ({ occasion, flake }))),
+    ({ occasion }) => occasion,
+  );
+  const ids = new Set<string>();
+  for (const flake of failing) {
+    const met = new Map<Failing, { occasions: number; runs: number }>();
+    for (const [occasion, { length }] of flake.occasions) {
+      for (const { flake: other } of failingOn.get(occasion) ?? []) {
+        const { occasions = 0, runs = 0 } = met.get(other) ?? {};
+        if (other !== flake) met.set(other, { occasions: occasions + 1, runs: runs + length });
+      }
+    }
+    const mayBeVictim = flake.failedIn.every(({ isCrowded }) => isCrowded);
+    for (const [other, { occasions, runs }] of met) {
+      if ((runs >= MIN_SHARED || mayBeVictim) && overlap(occasions, flake, other)) ids.add(flake.id).add(other.id);
+    }
+  }
+  return ids;
+}
+
 /** Counts both directions, so that a chronic failure swallows nothing. */
 function fit(a: Placed, b: Placed, runsOf: ReadonlyMap<string, TestedRun[]>): boolean {
+  if (!overlap([...a.occasions.keys()].filter((occasion) => b.occasions.has(occasion)).length, a, b)) return false;
   const common = [...a.occasions].flatMap(([occasion, runs]) => (b.occasions.has(occasion) ? runs : []));
   if (common.length < MIN_SHARED || !isCorroborated(common)) return false;
   let [shared, apart] = [0, 0];
@@ -77,15 +109,16 @@ export function assignLeads(contenders: readonly Contender[], runs: readonly Tes
   const ordered = contenders.toSorted(
     (a, b) => Number(b.hasIssue) - Number(a.hasIssue) || a.firstSeen - b.firstSeen || compareText(a.id, b.id),
   );
-  const leads: Placed[] = [];
+  const leadsOn = new Map<string, Placed[]>();
   const leadOf = new Map<string, string>();
-  for (const contender of ordered) {
-    const placed = { ...contender, occasions: groupBy(contender.failedIn, occasionOf) };
-    const lead = contender.hasIssue
-      ? undefined
-      : (leads.find((each) => fit(placed, each, runsOf)) ?? leads.find((each) => isVictimOf(placed, each)));
+  for (const [place, contender] of ordered.entries()) {
+    const placed = { ...contender, place, occasions: groupBy(contender.failedIn, occasionOf) };
+    const occasions = [...placed.occasions.keys()];
+    const met = contender.hasIssue ? [] : occasions.flatMap((occasion) => leadsOn.get(occasion) ?? []);
+    const leads = [...new Set(met)].sort((a, b) => a.place - b.place);
+    const lead = leads.find((each) => fit(placed, each, runsOf)) ?? leads.find((each) => isVictimOf(placed, each));
     if (lead) leadOf.set(contender.id, lead.id);
-    else leads.push(placed);
+    else for (const occasion of occasions) leadsOn.set(occasion, [...(leadsOn.get(occasion) ?? []), placed]);
   }
   return leadOf;
 }

@@ -11,8 +11,8 @@ import { flakesOfTests, suspectedAmong } from '../store/queries/audit.js';
 import { firstRunAt, momentsOf, recurringFlakeIds } from '../store/queries/replay.js';
 import { askedRepo, idOfRead, textOptions } from '../views/asked.js';
 import { flakeIssuesOf } from '../views/flake-issues.js';
-import { findLeads } from '../views/together.js';
 import { judgementAt } from './judge.js';
+import { findLeads } from './together.js';
 
 /** Each moment of each flake is judged afresh, and anyone who may read can ask. */
 const MAX_FLAKES = 300;

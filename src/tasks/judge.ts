@@ -21,6 +21,7 @@ import {
 } from '../store/flakes/verdicts.js';
 import { findRepoId } from '../store/repos.js';
 import { loadWatches } from '../store/runs/watch.js';
+import { noteLeads } from './together.js';
 
 const PAGE = 100;
 
@@ -100,6 +101,8 @@ export async function judgeDirty(
     });
     if (wasMarked) judged++;
   }
+  // With more to judge, the next pass does this.
+  if (judged > 0 && judged < limit) await noteLeads(context, repo);
   return judged;
 }
 

@@ -8,10 +8,10 @@ import { flakesOfTests, latestFlakeIds, passesSince, suspectedAmong, titlesOf } 
 import { latestBranches } from '../store/queries/quarantine.js';
 import { loadTrackedFlakes, type TrackedFlake } from '../store/tracker/links.js';
 import { askedRepo, textOptions } from './asked.js';
+import { leadsAmong } from './company.js';
 import { issuesOf } from './fixes.js';
 import { flakeIssuesOf, type TrackerView } from './flake-issues.js';
 import { skipsIn } from './skips.js';
-import { togetherOf } from './together.js';
 
 /** An issue that names no test is compared with the errors of this many flakes. The sync compares it with all live ones. */
 const FLAKES_COMPARED = 100;
@@ -81,10 +81,7 @@ export async function audit(context: Context, repoName: string | undefined): Pro
     casesOf(context, tracker),
     loadTrackedFlakes(context.db, tracker.scope, repo.issues, context.now()),
   ]);
-  const [issues, leads] = await Promise.all([
-    auditCases(context, tracker, cases),
-    togetherOf(context, repo.repo, tracked),
-  ]);
+  const [issues, leads] = await Promise.all([auditCases(context, tracker, cases), leadsAmong(context, [repo])]);
   const covered = new Set(cases.flatMap((each) => each.covered.map(({ id }) => leads.get(id) ?? id)));
   const unreported = await unreportedAmong(
     context,

@@ -4,9 +4,9 @@ import { bucketsOf } from '../group/buckets.js';
 import { isFailing } from '../issues/lifecycle.js';
 import type { IssueLink } from '../model/issue.js';
 import type { Verdict } from '../model/judgement.js';
+import { loadLeads } from '../store/flakes/leads.js';
 import { loadFilings } from '../store/tracker/filings.js';
 import { issuesOf } from './fixes.js';
-import { togetherOf } from './together.js';
 
 /** How a flake stands to those that it fails together with, and to the caps. */
 export type Company = {
@@ -21,11 +21,16 @@ export type Company = {
 type Member = { id: string; repo: string; verdict: Verdict; issue: IssueLink | null };
 
 /** Each follower's lead, in the repos of these flakes. */
-export async function leadsAmong(context: Context, flakes: { repo: string }[]): Promise<Map<string, string>> {
-  const repos = [...new Set(flakes.map(({ repo }) => repo))];
-  const leads = await Promise.all(repos.map((repo) => togetherOf(context, repo)));
-  return new Map(leads.flatMap((each) => [...each]));
+export function leadsAmong({ db }: Context, flakes: { repo: string }[]): Promise<Map<string, string>> {
+  return loadLeads(
+    db,
+    flakes.map(({ repo }) => repo),
+  );
 }
+
+/** The flakes that follow this one, in the order in which its issue lists them. */
+export const followersIn = (leads: ReadonlyMap<string, string>, id: string): string[] =>
+  [...leads.keys()].filter((each) => leads.get(each) === id).sort();
 
 async function notesOn({ config, db }: Context, flakes: Member[]): Promise<Map<string, string | null>> {
   const waiting = flakes.flatMap(({ id, repo, verdict, issue }) => {

@@ -79,9 +79,9 @@ export async function fixOf(context: Context, { id, repo, judgement }: JudgedFla
   const repoId = fix ? await findRepoId(db, repo) : null;
   if (!fix || repoId === null) return null;
   const now = Math.max(context.now(), judgement.judgedAt);
-  const [{ executions }, bases] = await Promise.all([
+  const [{ executions, unsampled }, bases] = await Promise.all([
     loadRunsOf(db, { id, repoId }, { from: horizonOf(Math.min(judgement.lastSeen, fix.at), now), at: now }),
     basesTested(db, repoId, branchesOf(judgement), fix.at),
   ]);
-  return fixOutcome(judgement, { ...aftermath, fix }, { executions, bases }, now);
+  return fixOutcome(judgement, { ...aftermath, fix }, { executions, unsampled, bases }, now);
 }

@@ -21,12 +21,11 @@ import {
 } from '../store/queries/flakes.js';
 import { type GridCell, gridCells } from '../store/queries/history.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { type Company, leadsAmong, withCompany } from './company.js';
+import { type Company, followersIn, leadsAmong, withCompany } from './company.js';
 import { draftIssue } from './draft.js';
 import { fixOf, issuesOf } from './fixes.js';
 import { ifShown, scoped } from './scope.js';
 import { type SectionName, subsetOf } from './sections.js';
-import { followersIn } from './together.js';
 import { upstreamOf } from './upstream.js';
 
 export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {

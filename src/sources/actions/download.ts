@@ -1,7 +1,5 @@
 import { describeError } from '../../model/errors.js';
-import { SECOND } from '../../model/time.js';
-
-const STALL_MS = 15 * SECOND;
+import { STALL_MS, withDeadline, within } from '../deadline.js';
 
 export type Download = { status: number; headers: Headers; bytes: AsyncIterable<Uint8Array>; cancel: () => void };
 
@@ -10,32 +8,22 @@ export class DownloadError extends Error {
   override name = 'DownloadError';
 }
 
-/** Fetches a signed URL, with no credentials. A download that is cut or stalls throws. The URL is a secret. */
+/** Fetches a signed URL, with no credentials. A download that is cut, stalls or drips throws. The URL is a secret. */
 export async function download(url: URL, headers: Record<string, string> = {}): Promise<Download> {
   const controller = new AbortController();
-  // The clock runs only while we wait for the server, so a slow reader is no stall.
-  async function unlessStalled<Result>(waiting: Promise<Result>): Promise<Result> {
-    const timer = setTimeout(() => controller.abort(new Error(`nothing arrived for ${STALL_MS / SECOND} s`)), STALL_MS);
-    try {
-      return await waiting;
-    } catch (error) {
-      throw new DownloadError(`cannot read from ${url.host}: ${describeError(error)}`);
-    } finally {
-      clearTimeout(timer);
-    }
-  }
-  const response = await unlessStalled(fetch(url, { headers, signal: controller.signal }));
   const cancel = (): void => controller.abort();
+  function fail(error: unknown): never {
+    cancel();
+    throw new DownloadError(`cannot read from ${url.host}: ${describeError(error)}`);
+  }
+  const response = await within(STALL_MS, fetch(url, { headers, signal: controller.signal })).catch(fail);
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    const reader = response.body?.getReader();
     try {
-      while (reader) {
-        const { done, value } = await unlessStalled(reader.read());
-        if (done) return;
-        yield value;
-      }
+      if (response.body) yield* withDeadline(response.body);
+    } catch (error) {
+      fail(error);
     } finally {
-      reader?.cancel().catch(() => {});
+      cancel();
     }
   }
   return { status: response.status, headers: response.headers, bytes: bytes(), cancel };

@@ -1,6 +1,7 @@
 import pRetry from 'p-retry';
 import { gunzipped } from '../../extract/gunzip.js';
 import { TransientError } from '../../model/source.js';
+import { TooSlowError } from '../deadline.js';
 
 export type BucketObject = {
   name: string;
@@ -27,9 +28,6 @@ export type Bucket = {
   /** The bytes as stored, which may be gzip. Null if there is no such object. A download that is cut or stalls throws. */
   open(name: string): Promise<AsyncIterable<Uint8Array> | null>;
 };
-
-/** Silence, or a drip. Each costs a whole deadline, so it gets fewer tries. */
-export class TooSlowError extends TransientError {}
 
 /** Rides out a blip. A longer outage is left to the backoff between a run's attempts. */
 export function retryTransient<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -2,17 +2,13 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { type Bucket as SdkBucket, Storage } from '@google-cloud/storage';
 import { type AuthClient, JWT, PassThroughClient } from 'google-auth-library';
-import pTimeout from 'p-timeout';
 import { z } from 'zod';
 import type { Environment } from '../../config/environment.js';
 import { describeError, InputError } from '../../model/errors.js';
 import { RefusedError, TransientError } from '../../model/source.js';
-import { MINUTE, SECOND } from '../../model/time.js';
-import { type Bucket, type ListOptions, type ListPage, retryTransient, TooSlowError } from './bucket.js';
+import { STALL_MS, TooSlowError, withDeadline, within } from '../deadline.js';
+import { type Bucket, type ListOptions, type ListPage, retryTransient } from './bucket.js';
 
-const STALL_MS = 15 * SECOND;
-const SLOWEST_BYTES_A_MS = 4;
-const LONGEST_DOWNLOAD = 10 * MINUTE;
 const READ_ONLY = 'https://www.googleapis.com/auth/devstorage.read_only';
 const LIST_FIELDS = 'items(name,size,metadata),prefixes,nextPageToken';
 
@@ -83,26 +79,9 @@ function explain(error: unknown, what: string): Error {
   return status === 408 || status === 429 || status >= 500 ? new TransientError(message) : new RefusedError(message);
 }
 
-const within = <Result>(milliseconds: number, waiting: Promise<Result>): Promise<Result> =>
-  pTimeout(waiting, { milliseconds, message: new TooSlowError('it stalled, or came too slowly') });
-
-/**
- * Waiting spends the download's patience, and each byte earns some back, so a drip ends like silence does.
- * The clock runs only while we wait for the server: a slow reader is no stall.
- */
 async function* download(stream: Readable, what: string, stallMs: number): AsyncGenerator<Uint8Array> {
-  const chunks: AsyncIterator<Uint8Array> = stream[Symbol.asyncIterator]();
   try {
-    for (let patience = stallMs, left = LONGEST_DOWNLOAD; ; ) {
-      const began = performance.now();
-      const { done, value } = await within(Math.min(patience, left), chunks.next());
-      if (done) return;
-      const waited = performance.now() - began;
-      patience = Math.min(patience - waited + value.length / SLOWEST_BYTES_A_MS, stallMs);
-      left -= waited;
-      if (patience <= 0 || left <= 0) throw new TooSlowError('it came too slowly');
-      yield value;
-    }
+    yield* withDeadline(stream, stallMs);
   } catch (error) {
     throw explain(error, what);
   } finally {

@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { isCrowd } from '../../judge/execution.js';
-import type { Contender, TestedRun } from '../../judge/together.js';
+import { type Contender, likelyCompanions, type TestedRun } from '../../judge/together.js';
 import type { Counts } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
@@ -29,23 +29,29 @@ function loadShown(db: Db, flakes: readonly { id: string; from: Instant }[], at:
   );
 }
 
-/** These runs, and the others of their code. */
-function loadOccasions(db: Db, repoId: number, runIds: number[], from: Instant, at: Instant): Promise<Run[]> {
-  return queryRows<Run>(
+const runsOf = (shown: Shown[]): SQL => bigints(new Set(shown.flatMap((flake) => flake.runs)));
+
+/** `ids` selects them. */
+async function loadRuns(db: Db, ids: SQL, at: Instant): Promise<Map<number, Run & TestedRun>> {
+  const rows = await queryRows<Run>(
     db,
-    sql`with failing as (select id, pr, heads, base from runs where id = any(${bigints(runIds)})),
-        siblings as (
-          select id from failing
-          union select r.id from (select distinct pr, heads from failing) f
-            join runs r on r.repo_id = ${repoId} and r.pr = f.pr and r.heads = f.heads
-          union select r.id from runs r
-            where r.repo_id = ${repoId} and r.started_at >= ${timestamp(from)} and r.pr is null
-              and r.base in (select base from failing where pr is null))
-        select r.id::float8 as id, r.job, r.branch, r.base, r.pulls, r.set_id as "setId",
+    sql`select r.id::float8 as id, r.job, r.branch, r.base, r.pulls, r.set_id as "setId",
           r.result = 'success' as succeeded, (r.counts->>'failed')::int as failed, (r.counts->>'passed')::int as passed
-        from siblings join runs r using (id)
+        from (${ids}) wanted join runs r using (id)
         where r.result in ('success', 'failure', 'error') and r.finished_at <= ${timestamp(at)}`,
   );
+  return new Map(rows.map((run) => [run.id, Object.assign(run, { isCrowded: isCrowd(run.failed, run.passed) })]));
+}
+
+/** The runs that these flakes failed, and the others of their code. */
+function siblingsOf(repoId: number, shown: Shown[], from: Instant): SQL {
+  return sql`with failing as (select id, pr, heads, base from runs where id = any(${runsOf(shown)}))
+    select id from failing
+    union select r.id from (select distinct pr, heads, base from failing) f
+      join runs r on r.repo_id = ${repoId} and r.pr = f.pr and r.heads = f.heads and r.base is not distinct from f.base
+    union select r.id from runs r
+      where r.repo_id = ${repoId} and r.started_at >= ${timestamp(from)} and r.pr is null
+        and r.base in (select base from failing where pr is null)`;
 }
 
 async function idsByTest(db: Db, query: SQL): Promise<Map<number, Set<number>>> {
@@ -53,18 +59,26 @@ async function idsByTest(db: Db, query: SQL): Promise<Map<number, Set<number>>> 
   return new Map(rows.map(({ test, ids }) => [test, new Set(ids)]));
 }
 
-/** Where each flake failed from its own `from` on, and all runs of those occasions. Four queries for any number. */
+/**
+ * Where each flake failed from its own `from` on, and all runs of those occasions. Five queries for any number.
+ * Flakes that can have no company are left out.
+ */
 export async function loadSightings(
   db: Db,
   repoId: number,
   flakes: readonly { id: string; from: Instant }[],
   at: Instant,
 ): Promise<{ byFlake: Map<string, Sightings>; runs: TestedRun[] }> {
-  const shown = await loadShown(db, flakes, at);
+  const all = await loadShown(db, flakes, at);
+  const failed = await loadRuns(db, sql`select unnest(${runsOf(all)}) as id`, at);
+  const likely = likelyCompanions(
+    all.map(({ id, runs }) => ({ id, failedIn: runs.flatMap((run) => failed.get(run) ?? []) })),
+  );
+  const shown = all.filter(({ id }) => likely.has(id));
+  if (shown.length === 0) return { byFlake: new Map(), runs: [] };
   const from = flakes.reduce((earliest, flake) => Math.min(earliest, flake.from), at);
-  const rows = await loadOccasions(db, repoId, [...new Set(shown.flatMap((flake) => flake.runs))], from, at);
-  const runs = rows.map((run) => ({ ...run, isCrowded: isCrowd(run.failed, run.passed) }));
-  const runById = new Map(runs.map((run) => [run.id, run]));
+  const runById = await loadRuns(db, siblingsOf(repoId, shown, from), at);
+  const runs = [...runById.values()];
   const tests = integers(new Set(shown.flatMap((flake) => flake.tests)));
   const setsWith = await idsByTest(
     db,

@@ -20,9 +20,7 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
       : sql`k.repo_id = ${repoId} and f.run_id = any (array(${ofJob}))`;
   const ranIt = (run: SQL): SQL => sql`${run}.result in ('success', 'failure', 'error') and record.test_id = any (
     (select test_ids from test_sets where id = ${run}.set_id)::int[])`;
-  return queryRows<SpecRecord>(
-    db,
-    sql`
+  const query = sql`
       with hit as (
         select f.id, f.flake_id, f.test_id, f.run_id, f.started_at, f.status, r.job, r.branch, k.verdict,
           f.details is not null as detailed,
@@ -64,8 +62,12 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
       where record.test_id is null or jsonb_array_length(lone_runs) >= ${minFailures} or exists (
         select from failures again
         where again.flake_id = record.flake_id and again.test_id = record.test_id and again.started_at >= ${start}
-        offset ${minFailures - 1})`,
-  );
+        offset ${minFailures - 1})`;
+  return db.transaction(async (tx) => {
+    // For a large repo, PostgreSQL would spend three times as long compiling this as running it.
+    await tx.execute(sql`set local jit = off`);
+    return queryRows<SpecRecord>(tx, query);
+  });
 }
 
 /** A whole judgement is ten times as large. */

@@ -56,3 +56,11 @@ export const flakes = pgTable(
     index('flakes_merged').on(t.mergedInto).where(sql`${t.mergedInto} is not null`),
   ],
 );
+
+/** Which flakes fail together, kept only for those who read: on a large repo it takes seconds to work out. */
+export const leads = pgTable('leads', {
+  repoId: integer('repo_id')
+    .primaryKey()
+    .references(() => repos.id),
+  byFollower: jsonb('by_follower').$type<Record<string, string>>().notNull(),
+});

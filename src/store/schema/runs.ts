@@ -121,6 +121,7 @@ export const runs = pgTable(
     index('runs_by_job').on(t.job, t.startedAt, t.id),
     index('runs_by_repo').on(t.repoId, t.startedAt, t.id),
     index('runs_by_time').on(t.startedAt, t.id),
+    index('runs_by_branch').on(t.branch, t.repoId),
     index('runs_by_pr').on(t.repoId, t.pr).where(sql`${t.pr} is not null`),
     index('runs_not_green').on(t.result, t.startedAt, t.id).where(sql`${t.result} <> 'success'`),
     index('runs_by_set').on(t.setId, t.startedAt),

@@ -5,9 +5,10 @@ import { ALONE, companiesOf, contendersAmong } from '../../issues/sets.js';
 import type { RemoteIssue } from '../../model/issue.js';
 import { DAY, type Instant } from '../../model/time.js';
 import { troubleOf } from '../../model/tracker.js';
+import { storeLeads } from '../../store/flakes/leads.js';
 import { loadIntents } from '../../store/tracker/filings.js';
 import { loadOpened, loadTrackedFlakes, type TrackedFlake } from '../../store/tracker/links.js';
-import { findLeads } from '../../views/together.js';
+import { findLeads } from '../together.js';
 import { applyAction } from './apply.js';
 import { describeFailure, type Leftover, withFailure } from './failures.js';
 import { findUnclaimed, gather, loadStates, situationOf } from './gather.js';
@@ -36,6 +37,7 @@ export async function gatherAll<Flake extends TrackedFlake>(
   }
   const members = states.map((flake) => ({ id: flake.id, situation: situationOf(session, flake, at) }));
   const leads = await findLeads(session.context.db, session.scope.repoId, contendersAmong(members), at);
+  if (writer) await storeLeads(session.context.db, session.scope.repoId, leads);
   const sets = bucketsOf([...leads.keys()].sort(), (id) => leads.get(id));
   for (const flake of states)
     Object.assign(flake, { lead: leads.get(flake.id) ?? null, followers: sets.get(flake.id) ?? [] });

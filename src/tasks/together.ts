@@ -7,9 +7,10 @@ import { assignLeads, TOGETHER_WINDOW } from '../judge/together.js';
 import type { Judgement } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
+import { storeLeads } from '../store/flakes/leads.js';
 import { loadSightings } from '../store/flakes/occasions.js';
 import { findRepoId } from '../store/repos.js';
-import { loadIssuesOf, loadTrackedFlakes, type TrackedFlake } from '../store/tracker/links.js';
+import { loadIssuesOf, loadTrackedFlakes } from '../store/tracker/links.js';
 
 /** A flake that has or deserves an issue. */
 export type JudgedContender = { id: string; judgement: Pick<Judgement, 'firstSeen' | 'lastSeen'>; hasIssue: boolean };
@@ -31,17 +32,13 @@ export async function findLeads(
   return assignLeads(seen, runs);
 }
 
-/** Each follower's lead among a repo's flakes, by the stored verdicts and issues. A sync decides by the same rule. */
-export async function togetherOf(
-  { db, config, now }: Context,
-  repoName: string,
-  tracked?: TrackedFlake[],
-): Promise<Map<string, string>> {
+/** Notes for readers which flakes fail together, by the stored verdicts and issues. A sync decides by the same rule. */
+export async function noteLeads({ db, config, now }: Context, repoName: string): Promise<void> {
   const repo = findRepo(config, repoName);
   const repoId = repo ? await findRepoId(db, repo.repo) : null;
-  if (!repo || repoId === null) return new Map();
+  if (!repo || repoId === null) return;
   const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
-  const flakes = tracked ?? (await loadTrackedFlakes(db, scope, repo.issues, now()));
+  const flakes = await loadTrackedFlakes(db, scope, repo.issues, now());
   const issues = await loadIssuesOf(
     db,
     flakes.map(({ id }) => id),
@@ -54,9 +51,5 @@ export async function togetherOf(
     id,
     situation: { ...flake, linked: distinct(linked.get(id) ?? []), company: ALONE, config: repo.issues, now: now() },
   }));
-  return findLeads(db, repoId, contendersAmong(members), now());
+  await storeLeads(db, repoId, await findLeads(db, repoId, contendersAmong(members), now()));
 }
-
-/** The flakes that follow this one, in the order in which its issue lists them. */
-export const followersIn = (leads: ReadonlyMap<string, string>, id: string): string[] =>
-  [...leads.keys()].filter((each) => leads.get(each) === id).sort();

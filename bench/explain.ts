@@ -1,0 +1,39 @@
+// Speed and memory of `flakehound explain`, as a whole process, beside counting the same files' lines with readline.
+//
+//   npm run build && npx tsx bench/explain.ts [FOLDER]
+//
+// FOLDER is a real failed run with kind's logs. Each of its component logs is repeated in place until they come to
+// 20 MB and to 200 MB, so the share of lines about the failed spec, and of those within its window, stays as it is.
+// The two take turns for three rounds; times are the fastest round's, memory the highest peak.
+import { appendFileSync, chmodSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { bestOf, countLines, node, run } from './processes.js';
+
+const [folder = '../shared/corpus/explain/kueue-multikueue-late'] = process.argv.slice(2);
+const sizeOf = (files: string[]) => files.reduce((sum, file) => sum + statSync(file).size, 0);
+
+console.log(
+  '| MB of logs | Seconds | readline | Ratio | Peak RSS, MB | First finding |\n| --: | --: | --: | --: | --: | --- |',
+);
+for (const bytes of [20e6, 200e6]) {
+  const copy = mkdtempSync(join(tmpdir(), 'flakehound-bench-'));
+  cpSync(folder, copy, { recursive: true });
+  const all = readdirSync(copy, { recursive: true, encoding: 'utf8' }).map((name) => join(copy, name));
+  for (const path of all) chmodSync(path, 0o700);
+  const logs = all.filter((path) => /(?:kubelet|\/\d+)\.log$/.test(path));
+  const repeats = Math.round(bytes / sizeOf(logs));
+  for (const log of logs) {
+    const content = readFileSync(log);
+    for (let made = 1; made < repeats; made++) appendFileSync(log, content);
+  }
+  const rounds = [1, 2, 3].map(() => ({
+    theirs: run(countLines, ...logs),
+    ours: run([...node, 'dist/cli/main.js', 'explain', '--json'], copy),
+  }));
+  const [ours, theirs] = [bestOf(rounds.map((each) => each.ours)), bestOf(rounds.map((each) => each.theirs))];
+  const figures = [ours.wall, theirs.wall, ours.wall / theirs.wall].map((figure) => figure.toFixed(2));
+  const finding = JSON.parse(rounds[0].ours.stdout).failures[0].findings[0]?.kind;
+  console.log(`| ${[(sizeOf(logs) / 1e6).toFixed(0), ...figures, ours.peak.toFixed(0), finding].join(' | ')} |`);
+  rmSync(copy, { recursive: true });
+}
