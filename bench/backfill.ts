@@ -12,9 +12,11 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import pMap from 'p-map';
 import { parseConfig } from '../src/config/config.js';
+import { githubForge } from '../src/github/forge.js';
 import { DAY } from '../src/model/time.js';
 import { openDatabase } from '../src/node/database.js';
 import { openBucket } from '../src/node/open-bucket.js';
+import { sourcesFor } from '../src/sources/index.js';
 import { backfill, DEFAULT_CONCURRENCY } from '../src/tasks/backfill.js';
 import { createLogger } from '../src/tasks/logger.js';
 
@@ -40,7 +42,8 @@ async function perform(task: Task): Promise<Measured> {
       config,
       env: {},
       db: database.db,
-      bucket,
+      sources: sourcesFor(config, {}, () => bucket),
+      forge: githubForge({}),
       log: createLogger('warn', console.error),
       now: Date.now,
     };
@@ -54,7 +57,7 @@ async function perform(task: Task): Promise<Measured> {
 
 async function measure(task: Task): Promise<Measured> {
   const child = fork(fileURLToPath(import.meta.url));
-  child.send(task);
+  child.on('exit', (code) => code && process.exit(code)).send(task);
   const [measured] = await once(child, 'message');
   child.disconnect();
   return measured;

@@ -2,8 +2,9 @@
 //
 //   npm run build && npx tsx bench/explain.ts [FOLDER]
 //
-// FOLDER is a real failed run with kind's logs. Each of its component logs is repeated in place until they come to
-// 20 MB and to 200 MB, so the share of lines about the failed spec, and of those within its window, stays as it is.
+// FOLDER is a real failed run with kind's logs. Its kubelet's and controller's logs are repeated in place until they come
+// to 20 MB and to 200 MB. The repeats have other generated names and ids, as if more specs had run meanwhile, and keep
+// their times, so the share of lines within the failed spec's window stays as it is. The first row has no repeats.
 // The two take turns for three rounds; times are the fastest round's, memory the highest peak.
 import { appendFileSync, chmodSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,20 +12,21 @@ import { join } from 'node:path';
 import { bestOf, countLines, node, run } from './processes.js';
 
 const [folder = '../shared/corpus/explain/kueue-multikueue-late'] = process.argv.slice(2);
+const GENERATED = /(?<=-)[bcdfghjklmnpqrstvwxz2456789]{5}\b|\b[\da-f]{8}(?=-[\da-f]{4}-|[\da-f]{56})/g;
 const sizeOf = (files: string[]) => files.reduce((sum, file) => sum + statSync(file).size, 0);
 
 console.log(
   '| MB of logs | Seconds | readline | Ratio | Peak RSS, MB | First finding |\n| --: | --: | --: | --: | --: | --- |',
 );
-for (const bytes of [20e6, 200e6]) {
+for (const bytes of [0, 20e6, 200e6]) {
   const copy = mkdtempSync(join(tmpdir(), 'flakehound-bench-'));
   cpSync(folder, copy, { recursive: true });
   const all = readdirSync(copy, { recursive: true, encoding: 'utf8' }).map((name) => join(copy, name));
   for (const path of all) chmodSync(path, 0o700);
-  const logs = all.filter((path) => /(?:kubelet|\/\d+)\.log$/.test(path));
+  const logs = all.filter((path) => /(?:kubelet|-system_.*\/\d+)\.log$/.test(path));
   const repeats = Math.round(bytes / sizeOf(logs));
   for (const log of logs) {
-    const content = readFileSync(log);
+    const content = readFileSync(log, 'utf8').replace(GENERATED, (name) => [...name].reverse().join(''));
     for (let made = 1; made < repeats; made++) appendFileSync(log, content);
   }
   const rounds = [1, 2, 3].map(() => ({

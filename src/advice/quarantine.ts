@@ -77,6 +77,8 @@ export type Quarantine = {
   skipped: SkippedSpec[];
   /** For Ginkgo's `--skip`. With no `job`, it leaves out confined items: they must keep running elsewhere. */
   skip: string;
+  /** The repo's `ginkgo_command`, if it has one. */
+  ginkgoCommand: string | null;
 };
 
 /** As long as a flake that no longer runs keeps its verdict. */
@@ -120,7 +122,7 @@ export type Finding = Pick<
   | 'onlyInPull'
 > & { provenRuns: number[]; blamedRuns: number[] };
 
-export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'hasRuns'> & {
+export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'hasRuns' | 'ginkgoCommand'> & {
   /** Runs that name no branch are taken for runs of this one. */
   mainBranch: string | null;
   now: Instant;
@@ -264,5 +266,6 @@ export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
   });
   const skip = skipPattern(items.filter(({ confined }) => job !== null || !confined));
   const skipped = evidence.skips.map((each) => ({ ...each, issue: issues.get(each.flakeId ?? '') ?? null }));
-  return { repo, branch, job, hasRuns, items, leftOut: leftOutOf(omitted, items, issues), skipped, skip };
+  const leftOut = leftOutOf(omitted, items, issues);
+  return { repo, branch, job, hasRuns, items, leftOut, skipped, skip, ginkgoCommand: evidence.ginkgoCommand };
 }

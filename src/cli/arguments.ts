@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { readTime } from '../config/time-text.js';
 import type { Instant } from '../model/time.js';
 
@@ -14,3 +14,14 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
 }
+
+function parseServer(text: string): string {
+  const url = URL.parse(text.trim());
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new InvalidArgumentError('Give a URL like https://flakes.example.org.');
+  if (url.password) throw new InvalidArgumentError('Put the token in FLAKEHOUND_READ_TOKEN, not in the URL.');
+  return url.origin + url.pathname.replace(/(?:\/v1)?\/*$/, '');
+}
+
+export const serverOption = (): Option =>
+  new Option('--server <url>', 'ask a running Flakehound; needs no configuration').argParser(parseServer);

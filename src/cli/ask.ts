@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
 import { z } from 'zod';
 import { readEnvironment } from '../config/environment.js';
 import type { Context } from '../context.js';
@@ -24,17 +24,6 @@ export type Ask = <Schema extends z.ZodType>(
 ) => Promise<{ value: z.output<Schema>; json: string }>;
 
 type Service = { name: string; base: string; token: string | undefined; send: (request: Request) => Promise<Response> };
-
-function parseServer(text: string): string {
-  const url = URL.parse(text.trim());
-  if (!url || !/^https?:$/.test(url.protocol))
-    throw new InvalidArgumentError('Give a URL like https://flakes.example.org.');
-  if (url.password) throw new InvalidArgumentError('Put the token in FLAKEHOUND_READ_TOKEN, not in the URL.');
-  return url.origin + url.pathname.replace(/(?:\/v1)?\/*$/, '');
-}
-
-export const serverOption = (): Option =>
-  new Option('--server <url>', 'ask a running Flakehound; needs no configuration').argParser(parseServer);
 
 const problem = z.object({ detail: z.string() });
 

@@ -1,7 +1,8 @@
 import { Command } from 'commander';
 import { z } from 'zod';
 import type { Context } from '../context.js';
-import { serverOption, withAnswers } from './ask.js';
+import { serverOption } from './arguments.js';
+import { withAnswers } from './ask.js';
 import { inert } from './terminal.js';
 
 type Options = { repo?: string; json?: boolean; backtest?: boolean };

@@ -1,7 +1,8 @@
 import { Command } from 'commander';
 import { z } from 'zod';
 import { failuresToCheck } from '../advice/failures-to-check.js';
-import { CHECK_FAILED, type Question, serverOption, withAnswers } from './ask.js';
+import { serverOption } from './arguments.js';
+import { CHECK_FAILED, type Question, withAnswers } from './ask.js';
 import { extractInputs } from './extract.js';
 import { inert } from './terminal.js';
 

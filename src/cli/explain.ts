@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { InputError } from '../model/errors.js';
 import { DEFAULT_BUDGET_MB, MEGABYTE } from '../model/explanation.js';
-import { serverOption, withAnswers } from './ask.js';
+import { serverOption } from './arguments.js';
 import { explanationReport, historyReport } from './explain-report.js';
 import { type ExplainedRun, explainFolder, explainUrl } from './explain-run.js';
 import { inert } from './terminal.js';
@@ -48,6 +48,7 @@ function printRun(run: ExplainedRun, { json }: Options): void {
 }
 
 async function printFlake(id: string, { json }: Options): Promise<void> {
+  const { withAnswers } = await import('./ask.js');
   const { flakeExplanation } = await import('../http/api/schemas/explanations.js');
   await withAnswers(command, async (ask) => {
     const { value, json: text } = await ask(flakeExplanation, `/v1/flakes/${id}/explanation`);

@@ -10,8 +10,8 @@ import type { Instant } from '../model/time.js';
 import { asTyped } from '../model/typed-text.js';
 import { type Plan, planRepo } from '../tasks/plan.js';
 import { expandFlakeId } from '../views/flakes.js';
-import { parseTime } from './arguments.js';
-import { type Ask, serverOption, withAnswers } from './ask.js';
+import { parseTime, serverOption } from './arguments.js';
+import { type Ask, withAnswers } from './ask.js';
 import { explainFlake, formatIssues, formatPlan } from './plan-report.js';
 import { inert } from './terminal.js';
 

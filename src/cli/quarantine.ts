@@ -2,9 +2,10 @@ import { Command, Option } from 'commander';
 import type { z } from 'zod';
 import { QUARANTINE_WHY } from '../advice/quarantine.js';
 import { quarantine } from '../http/api/schemas/advice.js';
-import { shellQuote, skipPattern } from '../issues/spec-pattern.js';
+import { howToSkip, skipPattern } from '../issues/spec-pattern.js';
 import { day, minute, paragraphs, words } from '../model/phrases.js';
-import { serverOption, withAnswers } from './ask.js';
+import { serverOption } from './arguments.js';
+import { withAnswers } from './ask.js';
 import { columns, indent, inert, paint } from './terminal.js';
 
 type Options = { repo?: string; branch?: string; job?: string; json?: boolean; pattern?: boolean };
@@ -30,11 +31,11 @@ function describeItem({ name, reason, failures, executions, declaredAt, lastFail
   ]);
 }
 
-function describeList({ repo, branch, job, items, leftOut, skipped }: List): string {
+function describeList({ repo, branch, job, items, leftOut, skipped, ginkgoCommand }: List): string {
   const onBranch = branch !== null && `for ${branch}`;
   const jobs = [...new Set(items.map((item) => item.job))].map((name) => {
     const specs = items.filter((item) => item.job === name);
-    return section(words(name, onBranch), [...specs.map(describeItem), `--skip=${shellQuote(skipPattern(specs))}`]);
+    return section(words(name, onBranch), [...specs.map(describeItem), howToSkip(skipPattern(specs), ginkgoCommand)]);
   });
   return paragraphs(
     items.length === 0 && inert(`${words('No spec is worth skipping on', job ?? `any job of ${repo}`, onBranch)}.`),

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { z } from 'zod';
 import type { Instant } from '../model/time.js';
-import { parseTime } from './arguments.js';
-import { CHECK_FAILED, serverOption, withAnswers } from './ask.js';
+import { parseTime, serverOption } from './arguments.js';
+import { CHECK_FAILED, withAnswers } from './ask.js';
 import { inert } from './terminal.js';
 
 type Options = { since?: Instant; repo?: string; branch?: string; check?: boolean; json?: boolean };

@@ -1,6 +1,6 @@
 import type { Instant } from '../model/time.js';
 import { byTime, type Entry, entryAt, timeAt } from './entry.js';
-import { stampOf } from './formats/index.js';
+import { stampOf, timeOf } from './formats/index.js';
 import { escaped, familyOf, mentions } from './names.js';
 import type { Page } from './pages.js';
 import { Sample } from './sample.js';
@@ -80,7 +80,7 @@ export class Collector {
   async readEntries(file: LogFile, entries: AsyncIterable<Entry>): Promise<void> {
     const scan = new Scan(file, this.watches, this.families, this.near);
     try {
-      for await (const entry of entries) scan.sort(entry.says, entry.time, entry.line, () => entry);
+      for await (const entry of entries) scan.readEntry(entry);
     } finally {
       this.kept += scan.end();
     }
@@ -144,15 +144,25 @@ class Scan {
     for (let index = next(0); index < page.length; index = next(index + 1)) {
       const at = index;
       const raw = page.raw(at);
-      const time = stampOf(this.isDated ? raw : page.line(at), this.near)?.time;
+      const time = timeOf(this.isDated ? raw : page.line(at), this.near);
       const entry = (): Entry => entryAt(this.file.name, page, at, this.near);
       const isSignal = this.sort(raw, time ?? Number.NaN, page.firstLine + at, entry);
       if (isSignal) this.fillBelow(page, at + 1);
     }
+    this.turnPage();
+  }
+
+  readEntry(entry: Entry): void {
+    this.sort(entry.says, entry.time, entry.line, () => entry);
+    this.turnPage();
+  }
+
+  private turnPage(): void {
+    for (const { before, others } of this.takes) for (const sample of [before, others]) sample.turnPage();
   }
 
   /** Files a line under each failure that it bears on. True if it was kept as a signal. */
-  sort(text: string, time: Instant, line: number, entry: () => Entry): boolean {
+  private sort(text: string, time: Instant, line: number, entry: () => Entry): boolean {
     let isInAWindow = !this.isDated || Number.isNaN(time);
     for (const take of this.takes) {
       const { subject } = take;
@@ -171,7 +181,7 @@ class Scan {
     if (!isInAWindow || this.signals.length >= MAX_SIGNALS || !this.signal?.test(text)) return false;
     const signal = { ...entry(), below: [] };
     const wanted = RACE.test(signal.says) ? BELOW_A_RACE : DOWNLOAD.test(signal.says) ? BELOW_A_DOWNLOAD : 0;
-    this.signals.push(signal);
+    if (this.signals.push(signal) === MAX_SIGNALS) this.needles = this.needlesNow();
     if (wanted > 0) this.open = { signal, wanted };
     return wanted > 0;
   }
@@ -226,7 +236,8 @@ class Scan {
     const names = this.takes.flatMap(({ subject: { namespaces, generated, quoted }, ids }) =>
       this.isOfNode ? [...namespaces, ...ids] : [...this.families, ...generated, ...quoted.map((name) => `"${name}"`)],
     );
-    return new RegExp([...new Set(names.map(escaped)), ...signalsOf(this.file.source.role)].join('|') || '(?!)', 'g');
+    const signals = this.signals.length < MAX_SIGNALS ? signalsOf(this.file.source.role) : [];
+    return new RegExp([...new Set(names.map(escaped)), ...signals].join('|') || '(?!)', 'g');
   }
 
   private fillBelow(page: Page, from: number): void {

@@ -100,3 +100,9 @@ export function ginkgoCommand(template: string | undefined, args: string, folder
   // Quotes that the template puts around it would undo ours.
   return template.replace(/(['"]?)\{args\}\1|\{folder\}/g, (found) => (found === '{folder}' ? folder : word));
 }
+
+/** The flag alone, or the whole command of a repo that runs Ginkgo in its own way. */
+export function howToSkip(pattern: string, template: string | null): string {
+  const flag = `--skip=${shellQuote(pattern)}`;
+  return template === null ? flag : ginkgoCommand(template, flag, './...');
+}

@@ -4,6 +4,9 @@ import { join, sep } from 'node:path';
 import { InputError } from '../model/errors.js';
 import type { Bucket, ListOptions, ListPage } from '../sources/prow/bucket.js';
 
+/** With Node's default, a reader of large logs spends a tenth of its time waiting. */
+const CHUNK_BYTES = 128 * 1024;
+
 function nullIfAbsent(error: NodeJS.ErrnoException): null {
   if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return null;
   throw error;
@@ -43,7 +46,7 @@ export function localBucket(root: string): Bucket {
     async open(name) {
       const path = pathOf(name);
       const file = await stat(path).catch(nullIfAbsent);
-      return file?.isFile() ? (await open(path)).createReadStream() : null;
+      return file?.isFile() ? (await open(path)).createReadStream({ highWaterMark: CHUNK_BYTES }) : null;
     },
   };
 }

@@ -40,7 +40,13 @@ export async function quarantine(context: Context, query: QuarantineQuery): Prom
       records.flatMap(({ name, suite }) => (suite === null ? name : [])),
     ),
   ]);
-  const scope = { repo: repo.repo, branch, job, hasRuns: branches !== null };
+  const scope = {
+    repo: repo.repo,
+    branch,
+    job,
+    hasRuns: branches !== null,
+    ginkgoCommand: repo.ginkgo_command ?? null,
+  };
   return buildQuarantine({
     ...scope,
     mainBranch,

@@ -95,7 +95,7 @@ test('a list is narrowed by its form, and paged', async () => {
   await page.getByLabel('Result').selectOption('passed');
   await byPointer.follow(page, page.getByRole('button', { name: 'Filter' }));
   await byPointer.follow(page, link(page, 'Next page'));
-  expect(await page.getByLabel('Result').inputValue()).toBe('success');
+  expect(await page.getByRole('combobox', { name: 'Result' }).inputValue()).toBe('success');
   expect(new Set(await page.locator('td .badge').allInnerTexts())).toEqual(new Set(['passed']));
 });
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
-import { ginkgoCommand, goRunPattern, shellQuote, skipPattern } from '../../src/issues/spec-pattern.js';
+import { goRunPattern, howToSkip, shellQuote, skipPattern } from '../../src/issues/spec-pattern.js';
 
 /** As Ginkgo does it, with a port of Go's regexp engine. */
 const skips = (pattern: string, suite: string, text: string) =>
@@ -104,9 +104,9 @@ test('a shell reads a quoted text back as it was', () => {
 test.each(['{args}', '"{args}"', "'{args}'"])('arguments reach Ginkgo unchanged through make, as %s', (placeholder) => {
   const skip = skipPattern([{ suite: SUITE, name: `Pod's $(shell false) "price" is $5 # a\\b; 100% {folder}` }]);
   const template = `make -s -f - ARGS=${placeholder} DIR={folder}`;
-  const command = ginkgoCommand(template, `-v --skip=${shellQuote(skip)}`, './e2e');
+  const command = howToSkip(skip, template);
   const makefile = "e2e:\n\t@printf '%s\\n' $(ARGS) $(DIR)\n";
   // A pipe, since make cannot open the socket that Node gives it for its input.
   const printed = execFileSync('sh', ['-c', `printf %s "$1" | ${command}`, 'sh', makefile]).toString();
-  expect(printed).toBe(`-v\n--skip=${skip}\n./e2e\n`);
+  expect(printed).toBe(`--skip=${skip}\n./...\n`);
 });

@@ -9,6 +9,10 @@ import { logfmt } from './logfmt.js';
 
 const LOGGERS: Format[] = [klog, consoleLine, jsonLine, logfmt];
 
+/** The time alone, which a container's line gives sooner. */
+export const timeOf = (line: string, near: Instant): Instant | undefined =>
+  (cri(line, near) ?? stampOf(line, near))?.time;
+
 /** A line's time by the run's one clock, and the length of its prefixes. */
 export function stampOf(line: string, near: Instant): Stamp | null {
   const runtime = cri(line, near);

@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { QUARANTINE_WHY, type Quarantine } from '../../advice/quarantine.js';
-import { shellQuote } from '../../issues/spec-pattern.js';
+import { howToSkip } from '../../issues/spec-pattern.js';
 import type { IssueLink } from '../../model/issue.js';
 import { count } from '../../model/phrases.js';
 import { quarantine } from '../../views/quarantine.js';
@@ -24,7 +24,7 @@ const issue: Column<Spec> = {
   cell: (row) => row.issue && <IssueChip issue={row.issue} />,
 };
 
-const Body: FC<{ view: Quarantine }> = ({ view: { repo, job, items, skip, leftOut, skipped } }) => (
+const Body: FC<{ view: Quarantine }> = ({ view: { repo, job, items, skip, leftOut, skipped, ginkgoCommand } }) => (
   <>
     <Listing
       id="items"
@@ -45,7 +45,7 @@ const Body: FC<{ view: Quarantine }> = ({ view: { repo, job, items, skip, leftOu
         title="For Ginkgo"
         note={job === null && 'It leaves out what fails only on some jobs. Name a job for its own pattern.'}
       >
-        <pre tabindex={0}>--skip={shellQuote(skip)}</pre>
+        <pre tabindex={0}>{howToSkip(skip, ginkgoCommand)}</pre>
       </Section>
     )}
     <Listing

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../src/model/time.js';
+import { judgeDirty } from '../../../src/tasks/judge.js';
 import { settle } from '../../../src/tasks/settle.js';
 import { syncOnce } from '../../../src/tasks/sync.js';
 import { REPO, testContext } from '../../support/context.js';
@@ -62,7 +63,8 @@ describe('an open issue whose runs are gone too', () => {
     ],
   ])('stays open while its jobs are %s', async (_, prepare) => {
     await prepare();
-    expect((await world.sync()).writes).toBe(0);
+    await judgeDirty(world.context, REPO);
+    expect((await world.syncOnly()).writes).toBe(0);
   });
 
   test.each([

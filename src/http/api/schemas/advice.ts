@@ -109,5 +109,6 @@ export const quarantine = z
       .describe('What the project skips today, at most 200.'),
     next: z.null().describe('The list is always whole.'),
     skip: z.string().describe("For Ginkgo's `--skip`. With no `job` it leaves out confined items."),
+    ginkgoCommand: z.string().nullable().describe("The repo's `ginkgo_command`."),
   })
   .meta({ id: 'Quarantine', description: 'The specs worth skipping.' });
