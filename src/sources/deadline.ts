@@ -9,8 +9,12 @@ const LONGEST_DOWNLOAD = 10 * MINUTE;
 /** Silence, or a drip. Each costs a whole deadline, so it gets fewer tries. */
 export class TooSlowError extends TransientError {}
 
+function giveUp(): never {
+  throw new TooSlowError('it stalled, or came too slowly');
+}
+
 export const within = <Result>(milliseconds: number, waiting: Promise<Result>): Promise<Result> =>
-  pTimeout(waiting, { milliseconds, message: new TooSlowError('it stalled, or came too slowly') });
+  pTimeout(waiting, { milliseconds, fallback: giveUp });
 
 /**
  * Waiting spends a download's patience, and each byte earns some back, so a drip ends like silence does.

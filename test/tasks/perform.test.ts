@@ -1,11 +1,15 @@
+import { eq } from 'drizzle-orm';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { runs } from '../../src/store/schema/runs.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { perform } from '../../src/tasks/perform.js';
+import { discoverFeeds, pollFeed } from '../../src/tasks/poll.js';
+import { isCatchingUp } from '../../src/tasks/settle.js';
 import { syncOnce } from '../../src/tasks/sync.js';
 import { tick } from '../../src/tasks/tick.js';
 import { ingestWork, settleWork } from '../../src/tasks/work.js';
+import { listFlakes } from '../../src/views/flakes.js';
 import { consume } from '../../src/worker/consume.js';
 import { recordingQueue } from '../support/app.js';
 import { REPO, testConfig, testContext, useDatabase } from '../support/context.js';
@@ -129,4 +133,40 @@ test('a dead letter abandons its run with the reason, and the run can be retried
   await acceptRun(context, run.url, { again: true });
   await consume(context, queue, { queue: 'flakehound', messages: [message(ingestWork(id))] });
   expect(await stored()).toEqual([{ state: 'ingested', reason: null }]);
+});
+
+test('a catch-up takes a few messages for each run, however many there are', async () => {
+  const count = 120;
+  const { context, clock, queue } = world([...prowHistory(count)]);
+  await tick(context, queue);
+  let delivered = 0;
+  // Ten consumers, at two seconds a message. What is delayed comes when its time has.
+  for (let waiting = []; queue.sent.length + waiting.length > 0; clock.offset += 2000) {
+    waiting.push(...queue.sent.splice(0).map(({ work, delayMs }) => ({ work, at: clock.offset + delayMs })));
+    const due = waiting.filter(({ at }) => at <= clock.offset).slice(0, 10);
+    waiting = waiting.filter((each) => !due.includes(each));
+    for (const { work } of due) await perform(context, queue, work);
+    delivered += due.length;
+  }
+  expect(await database.db.$count(runs, eq(runs.state, 'ingested'))).toBe(count);
+  expect(delivered).toBeLessThan(1.5 * count);
+});
+
+test("one repo's backlog does not hold up the judging of another", async () => {
+  const OTHER = 'example-org/gadget';
+  const repos = [
+    { repo: REPO, jobs: ['pull-widget-*', 'periodic-widget-*'] },
+    { repo: OTHER, jobs: ['pull-gadget-*'] },
+  ];
+  const gadgets = [1, 2].map((pr) => prowRun({ repo: OTHER, job: 'pull-gadget-e2e', pr, flaked: ['Gate opens'] }));
+  const { context, queue } = world([prowRun({ startedAt: Date.now() - 2 * DAY }), ...gadgets], { config: testConfig({}, { repos }) });
+  const [source] = context.sources;
+  for (const feed of await discoverFeeds(context, source)) {
+    const found = await pollFeed(context, source, feed);
+    if (feed.includes('gadget')) queue.sent.push(...found.map((id) => ({ work: ingestWork(id), delayMs: 0 })));
+  }
+  await drain({ context, queue });
+  expect(await Promise.all([REPO, OTHER].map((repo) => isCatchingUp(context, repo)))).toEqual([true, false]);
+  await perform(context, queue, settleWork(OTHER));
+  expect((await listFlakes(context, { repo: OTHER, limit: 5 })).items).toMatchObject([{ verdict: 'flaky' }]);
 });
