@@ -41,13 +41,6 @@ export async function recordAccess(db: Db, repoId: number, access: Access): Prom
     .where(and(eq(repos.id, repoId), inArray(repos.access, moreOpen)));
 }
 
-/** The least public way in which the repo's data was read or, with no repo, any data at all. */
-export async function storedAccess(db: Db, repo?: string): Promise<Access> {
-  const ofRepo = repo === undefined ? undefined : eq(repos.name, repo.toLowerCase());
-  const rows = await db.selectDistinct({ access: repos.access }).from(repos).where(ofRepo);
-  return BY_OPENNESS.findLast((access) => rows.some((row) => row.access === access)) ?? 'public';
-}
-
 /** Settles how the data of these repos was read, where that was unknown. */
 export async function settleAccess(db: Db, names: string[], access: Access): Promise<void> {
   const among = inArray(

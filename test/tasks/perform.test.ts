@@ -159,7 +159,9 @@ test("one repo's backlog does not hold up the judging of another", async () => {
     { repo: OTHER, jobs: ['pull-gadget-*'] },
   ];
   const gadgets = [1, 2].map((pr) => prowRun({ repo: OTHER, job: 'pull-gadget-e2e', pr, flaked: ['Gate opens'] }));
-  const { context, queue } = world([prowRun({ startedAt: Date.now() - 2 * DAY }), ...gadgets], { config: testConfig({}, { repos }) });
+  const { context, queue } = world([prowRun({ startedAt: Date.now() - 2 * DAY }), ...gadgets], {
+    config: testConfig({}, { repos }),
+  });
   const [source] = context.sources;
   for (const feed of await discoverFeeds(context, source)) {
     const found = await pollFeed(context, source, feed);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR } from '../../src/model/time.js';
-import { ensureRepo, storedAccess } from '../../src/store/repos.js';
+import { storedRepos } from '../../src/store/queries/scope.js';
+import { ensureRepo } from '../../src/store/repos.js';
 import { loadWatches } from '../../src/store/runs/watch.js';
 import { backfill } from '../../src/tasks/backfill.js';
 import { syncOnce } from '../../src/tasks/sync.js';
@@ -83,10 +84,10 @@ test('a run says which tests it skipped', async () => {
 
 test('data that was read with credentials stays private', async () => {
   await world.deliver(world.upload().url);
-  expect(await storedAccess(world.context.db)).toBe('public');
+  expect(await storedRepos(world.context.db)).toMatchObject([{ access: 'public' }]);
   for (const env of [{ GCS_CREDENTIALS: '{}' }, {}]) {
     world.context.env = env;
     await world.deliver(world.upload().url);
-    expect(await storedAccess(world.context.db, REPO)).toBe('private');
+    expect(await storedRepos(world.context.db)).toMatchObject([{ access: 'private' }]);
   }
 });

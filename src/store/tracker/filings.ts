@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, inArray, isNotNull, sql } from 'drizzle-orm';
+import { and, eq, getTableColumns, isNotNull, sql } from 'drizzle-orm';
 import type { Filing, Intent } from '../../model/issue.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
@@ -35,16 +35,4 @@ export function loadIntents(db: Db, { repoId, tracker }: Scope): Promise<OpenInt
     .from(filings)
     .innerJoin(flakes, eq(flakes.id, filings.flakeId))
     .where(and(eq(filings.tracker, tracker), eq(flakes.repoId, repoId), isNotNull(filings.intent)));
-}
-
-/** Why a failing flake has no open issue although it deserves one, as of the last sync. */
-export async function findFilingNote(db: Db, tracker: string, flakeId: string): Promise<string | null> {
-  const [row] = await db
-    .select({ note: filings.note })
-    .from(filings)
-    .innerJoin(flakes, eq(flakes.id, filings.flakeId))
-    .where(
-      and(eq(filings.flakeId, flakeId), eq(filings.tracker, tracker), inArray(flakes.verdict, ['flaky', 'broken'])),
-    );
-  return row?.note ?? null;
 }

@@ -5,7 +5,7 @@ import { memoryRepos } from '../../../src/demo/memory-repos.js';
 import { githubForge } from '../../../src/github/forge.js';
 import { readFlakeMarker } from '../../../src/issues/marker.js';
 import { HOUR, MINUTE } from '../../../src/model/time.js';
-import { findFilingNote } from '../../../src/store/tracker/filings.js';
+import { loadFilings } from '../../../src/store/tracker/filings.js';
 import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
 import { planRepo } from '../../../src/tasks/plan.js';
 import { regroupIfStale } from '../../../src/tasks/regroup.js';
@@ -98,8 +98,8 @@ export function useWorld({ overHttp = false } = {}) {
     linkOf: async (id: string) => (await issuesOf(world.context, [id])).get(id),
     links: async () => [...(await issuesOf(world.context, await world.flakeIds())).values()],
     async notes() {
-      const notes = await Promise.all((await world.flakeIds()).map((id) => findFilingNote(database.db, REPO, id)));
-      return notes.filter(Boolean);
+      const filings = await loadFilings(database.db, REPO, await world.flakeIds());
+      return filings.flatMap(({ note }) => note ?? []);
     },
     signIn: (env: Context['env']) => void Object.assign(world.context, { env, forge: githubForge(env, world.now) }),
     /** Puts an empty GitHub on loopback in the place of the tracker in memory. */
