@@ -10,8 +10,8 @@ export default defineConfig({
     // A helper's module therefore runs once too: it must register no hook and hold no file's state.
     isolate: false,
     // An embedded Postgres or workerd takes seconds to start, and far longer on a busy machine.
-    testTimeout: 120_000,
-    hookTimeout: 180_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     env: { METADATA_SERVER_DETECTION: 'none' },
     setupFiles: ['test/support/after-each-file.ts'],
   },

@@ -2,7 +2,7 @@ import { gunzipped } from '../extract/gunzip.js';
 import { MAX_FILE_BYTES, Refusal } from '../extract/limits.js';
 import { describeError } from '../model/errors.js';
 import { count, listOf } from '../model/phrases.js';
-import type { RunFile } from '../model/source.js';
+import { type RunFile, TransientError } from '../model/source.js';
 import { safe } from './entry.js';
 
 /** A run's files, wherever they are. `open` gives the bytes as stored, or null if the file is gone. */
@@ -20,6 +20,8 @@ const MAX_NOTES = 10;
 /** Reads files within a budget of stored bytes. Whatever is wrong with one becomes a note. */
 export class Reader {
   bytesRead = 0;
+  /** A download broke off, so that reading again may tell more. */
+  wasInterrupted = false;
   private opened = 0;
   private readonly problems = new Set<string>();
   private readonly unread = new Set<string>();
@@ -83,6 +85,7 @@ export class Reader {
         yield chunk;
       }
     } catch (error) {
+      this.wasInterrupted ||= error instanceof TransientError;
       throw new Refusal(safe(describeError(error), 200).replace(/\.$/, ''));
     }
     if (copy) this.kept.set(name, copy);

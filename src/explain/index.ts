@@ -34,8 +34,8 @@ export async function explainRun(
   failures: Failed[],
   folder: RunFolder,
   options: Options,
-): Promise<{ explanations: Explanation[]; bytesRead: number }> {
-  if (failures.length === 0) return { explanations: [], bytesRead: 0 };
+): Promise<{ explanations: Explanation[]; bytesRead: number; wasInterrupted: boolean }> {
+  if (failures.length === 0) return { explanations: [], bytesRead: 0, wasInterrupted: false };
   const near = failures.find(({ failedAt }) => failedAt)?.failedAt ?? options.near;
   const reader = new Reader(folder, options.budget);
   const files = logFilesOf(folder.files);
@@ -65,7 +65,7 @@ export async function explainRun(
   const explanations = subjects.map((subject) =>
     explanationOf(evidenceOf(subject, specs, collector.excerptsOf(subject)), notes),
   );
-  return { explanations, bytesRead: reader.bytesRead };
+  return { explanations, bytesRead: reader.bytesRead, wasInterrupted: reader.wasInterrupted };
 }
 
 async function readSpecs(reader: Reader, files: LogFile[], near: Instant): Promise<SpecRun[]> {

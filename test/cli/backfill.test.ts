@@ -68,7 +68,11 @@ test('a backfill through 1% GCS errors, cut downloads and two kills plans the is
   const { db, close } = await openDatabase(env);
   onTestFinished(close);
   expect(await storedData(db)).toEqual(calm.data);
-  expect(await planRepo({ ...context, db }, context.config.repos[0], at)).toEqual(calm.plan);
+  // A run's row id depends on which job's listing came first.
+  const withoutRowIds = (plan) => JSON.parse(JSON.stringify(plan).replace(/"id":\d+/g, '"id":0'));
+  expect(withoutRowIds(await planRepo({ ...context, db }, context.config.repos[0], at))).toEqual(
+    withoutRowIds(calm.plan),
+  );
 }, 240_000);
 
 test('Ctrl-C lets the runs under way finish, and says how to go on', async () => {

@@ -36,7 +36,7 @@ beforeAll(async () => {
       await service.tick();
       const { pending } = await get(service, '/healthz');
       return pending === 0 && (await get(service, '/v1/flakes')).items.length === 6;
-    }, 170_000);
+    });
   }
 });
 

@@ -6,7 +6,7 @@ import { githubForge } from '../../src/github/forge.js';
 import { sourcesFor } from '../../src/sources/index.js';
 import type { Bucket } from '../../src/sources/prow/bucket.js';
 import { createLogger } from '../../src/tasks/logger.js';
-import { createTestDatabase, emptyDatabase, type TestDatabase } from './database.js';
+import { borrowDatabase, emptyDatabase, type TestDatabase } from './database.js';
 
 export const REPO = 'example-org/widget';
 export const BUCKET = 'example-ci-logs';
@@ -14,7 +14,7 @@ export const BUCKET = 'example-ci-logs';
 /** One database for the file, emptied before each test. Read its fields inside tests and hooks. */
 export function useDatabase() {
   const database = {} as TestDatabase;
-  beforeAll(async () => void Object.assign(database, await createTestDatabase()));
+  beforeAll(async () => void Object.assign(database, await borrowDatabase()));
   beforeEach(() => emptyDatabase(database.db));
   afterAll(() => database.close());
   return database;

@@ -87,11 +87,29 @@ export function createTestDatabase(dump?: string) {
   return onRealPostgres ? createOnServer(process.env.TEST_DATABASE_URL as string, dump) : createEmbedded(dump);
 }
 
+let shared: Promise<TestDatabase> | undefined;
+
+/** Starting a PGlite takes seconds, so the files of one worker take turns with one. A server's is made anew. */
+export async function borrowDatabase(): Promise<TestDatabase> {
+  if (onRealPostgres) return createTestDatabase();
+  shared ??= createEmbedded();
+  const database = await shared;
+  await emptyDatabase(database.db);
+  return { ...database, close: async () => void (await database.db.execute(sql`vacuum`)) };
+}
+
 export async function emptyDatabase(db: Db) {
   const tables = await queryRows<{ name: string }>(
     db,
     sql`select tablename as name from pg_tables where schemaname = 'public'`,
   );
-  const names = tables.map(({ name }) => sql.identifier(name));
-  await db.execute(sql`truncate ${sql.join(names, sql`, `)} restart identity cascade`);
+  const names = tables.map(({ name }) => `"${name}"`);
+  // Truncating makes a new file for each table and index, which takes far longer than deleting a test's few rows.
+  await db.execute(
+    sql.raw(`do $$ begin
+      set local session_replication_role = replica;
+      ${names.map((name) => `delete from ${name};`).join(' ')}
+      perform setval(oid, 1, false) from pg_class where relkind = 'S' and relnamespace = 'public'::regnamespace;
+    end $$`),
+  );
 }

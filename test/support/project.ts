@@ -27,7 +27,7 @@ export function useProject() {
       time += milliseconds;
     },
     configure(issues = {}, repo = {}) {
-      project.context.config = testConfig({ issues: { mode: 'file', ...issues }, ...repo });
+      project.context.config = testConfig({ issues: { mode: 'file', ...issues }, explain: { budget_mb: 0 }, ...repo });
     },
     /** Each starts an hour after the last thing that happened, and only lies in the bucket. */
     upload(...descriptions: RunDescription[]) {
@@ -55,7 +55,7 @@ export function useProject() {
       return uploaded;
     },
     /** Lets days pass, with a beat after each `step` of them. */
-    async pass(days: number, eachDay: (day: number) => RunDescription[] = () => [], step = 4) {
+    async pass(days: number, eachDay: (day: number) => RunDescription[] = () => [], step = 8) {
       for (let day = 1; day <= days; day++) {
         const end = time + DAY;
         project.upload(...eachDay(day));

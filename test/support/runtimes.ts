@@ -8,7 +8,7 @@ import { type Freezer, startFreezer } from './freezer.js';
 import { startNeonProxy } from './neon-proxy.js';
 
 /** Asks until the answer is truthy. The limit only ends a hung test; it is no claim about speed. */
-export async function until<Value>(ask: () => Value | Promise<Value>, limitMs = 90_000) {
+export async function until<Value>(ask: () => Value | Promise<Value>, limitMs = 240_000) {
   const deadline = Date.now() + limitMs;
   for (;;) {
     const value = await ask();

@@ -1,4 +1,5 @@
 import { beforeEach, expect, test } from 'vitest';
+import { TransientError } from '../../src/model/source.js';
 import { HOUR, MINUTE } from '../../src/model/time.js';
 import { explainRepos } from '../../src/tasks/explain/index.js';
 import { perform } from '../../src/tasks/perform.js';
@@ -46,6 +47,20 @@ async function explainAndSync() {
 }
 const get = async (path: string) => await testApp(world.context).request(path);
 const logsRead = () => opened.filter((name) => name.endsWith(KUBELET)).length;
+
+test('a download that breaks off costs no finding', async () => {
+  await pass({ base: 'a' });
+  await fail(5, { base: 'c' });
+  await pass({ base: 'c' });
+  const { open } = bucket;
+  async function* broken() {
+    yield Buffer.from('Mar 04');
+    throw new TransientError('the connection was reset');
+  }
+  bucket.open = async (name) => (name.endsWith(KUBELET) && logsRead() === 1 ? broken() : open(name));
+  await explainAndSync();
+  expect([logsRead(), world.issues()[0].body]).toEqual([2, expect.stringContaining('after the spec gave up')]);
+});
 
 test('an issue is filed first, then leads with the finding, and is not edited for it again', async () => {
   world.github.files.set('test/OWNERS', 'approvers: [ann]');

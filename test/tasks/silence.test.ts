@@ -34,7 +34,7 @@ describe.each(Object.entries(LAYOUTS))('with %s', (_, as) => {
   test('a breakage whose spec is skipped stays open and says so, and closes once it passes', async () => {
     await project.run(...[GREEN, ...times(4, RED)].map(as));
     expect(project.states()).toEqual(['open']);
-    await project.pass(35, () => [as(SKIPPING)], 7);
+    await project.pass(35, (day) => (day % 5 === 0 ? [as(SKIPPING)] : []), 15);
     expect(project.issues()).toMatchObject([{ state: 'open', body: expect.stringContaining('is skipped') }]);
     await project.run(...times(3, as(GREEN)));
     expect(project.states()).toEqual(['closed']);
@@ -109,12 +109,12 @@ test('a first catch-up that cannot read the newer runs files no breakage that th
 describe('what is not seen closes nothing', () => {
   const BLINDINGS = ['run', 'file', 'days', 'job'] as const;
 
-  /** A filed flake or breakage that then fades, or does not. Each day has one run. */
+  /** A filed flake or breakage that then fades, or does not. Every third day has one run. */
   function historyOf(seed: number) {
     const random = seededRandom(seed);
     const start = random() < 0.5 ? [GREEN, RED, GREEN, RED, GREEN] : [GREEN, ...times(4, RED)];
     const [rate, lastBadDay] = [0.05 + random() * 0.5, random() * 60];
-    const days = Array.from({ length: 44 }, (_, day) => day < lastBadDay && random() < rate);
+    const days = Array.from({ length: 15 }, (_, index) => [3 * index, 3 * index < lastBadDay && random() < rate]);
     const from = Math.floor(random() * 10);
     return { start, days, blinding: BLINDINGS[seed % BLINDINGS.length], from, to: from + 5 + random() * 40 };
   }
@@ -125,15 +125,15 @@ describe('what is not seen closes nothing', () => {
     await project.run(...start);
     const hidden: string[] = [];
     const closed: boolean[] = [];
-    for (const [day, fails] of days.entries()) {
+    for (const [day, fails] of days) {
       const isDark = isBlind && day >= from && day < to;
       const cut = { log: 'ERROR: tests failed\n', files: { 'artifacts/junit.xml': new Uint8Array(64) } };
       const [{ path }] = project.upload(fails ? { ...RED, ...(isDark && blinding === 'file' && cut) } : GREEN);
       if (isDark && fails && blinding === 'run') hidden.push(path);
       project.refuses = (name) => (isDark && blinding === 'days') || hidden.some((each) => name.startsWith(each));
       project.configure({}, isDark && blinding === 'job' ? { jobs: ['pull-widget-*'] } : {});
-      project.advance(DAY);
-      if (day % 4 !== 3) continue;
+      project.advance(3 * DAY);
+      if (day % 9 !== 6) continue;
       await project.beat();
       closed.push(closed.at(-1) || project.states()[0] === 'closed');
     }

@@ -1,10 +1,11 @@
 import { describeError } from '../../model/errors.js';
+import { TransientError } from '../../model/source.js';
 import { STALL_MS, withDeadline, within } from '../deadline.js';
 
 export type Download = { status: number; headers: Headers; bytes: AsyncIterable<Uint8Array>; cancel: () => void };
 
 /** A fault of the network or of GitHub's storage, which may well be gone at the next attempt. */
-export class DownloadError extends Error {
+export class DownloadError extends TransientError {
   override name = 'DownloadError';
 }
 

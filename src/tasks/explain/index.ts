@@ -114,20 +114,24 @@ async function explainClaimed(
 }
 
 async function read(
-  { sources, log, signal }: Context,
+  context: Context,
   repo: RepoConfig,
   run: RunRef,
   failures: StoredFailure[],
+  triesLeft = MAX_ATTEMPTS - 1,
 ): Promise<Explanation[]> {
+  const { sources, log, signal } = context;
   const source = sourceOf(sources, run);
   const files: RunFile[] = [];
   for await (const file of source.files(run)) if (files.push(file) >= MAX_LISTED) break;
-  const { explanations, bytesRead } = await explainRun(
+  const { explanations, bytesRead, wasInterrupted } = await explainRun(
     failures.map(({ name, message, location, details }) => ({ ...details, name: name ?? '', message, location })),
     { files, open: async (name) => (signal?.aborted ? null : source.open(run, name)) },
     { near: run.startedAt, budget: repo.explain.budget_mb * MEGABYTE },
   );
   signal?.throwIfAborted();
+  // What is stored is never read again, so a broken download must not cost it a finding.
+  if (wasInterrupted && triesLeft > 0) return read(context, repo, run, failures, triesLeft - 1);
   log.info('run explained', { job: run.job, build: run.build, bytes: bytesRead });
   const notes = [
     ...(files.length === 0 ? ["The run's files have expired."] : []),
