@@ -32,7 +32,7 @@ try {
   await page.goto(`${site.url}${await page.locator('#recurred .name').first().getAttribute('href')}`);
   await saveDownTo('.history', 'flake');
 
-  const [issue] = demo.issues.filter(({ title }) => title.includes('should grow the claim'));
+  const [issue] = demo.issues.filter(({ title }) => title.includes('should wait for the snapshot'));
   const options = { allowDangerousHtml: true, extensions: [gfm()], htmlExtensions: [gfmHtml()] };
   await page.goto('about:blank');
   await page.setContent(`<style>${ISSUE_STYLE}</style>${micromark(`# ${issue.title}\n${issue.body}`, options)}`);
