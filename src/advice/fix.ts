@@ -107,6 +107,8 @@ export type FixOutcome = Pick<Aftermath, 'failedWithFix' | 'needsBackport'> & {
   commit: string;
   pull: number | null;
   at: Instant;
+  /** Those on which a run is known to have had the fix. */
+  branches: (string | null)[];
   /** Runs that held the fix and passed the test, since it last failed on such code. */
   cleanRuns: number;
   /** How many of those it takes. Null when no failure from before the fix is left to give a rate. */
@@ -155,7 +157,9 @@ export function fixOutcome(
   now: Instant,
 ): FixOutcome {
   const progress = progressSince(fix, judgement, around, now);
-  const facts = { commit: fix.commit, pull: fix.pull, at: fix.at, failedWithFix, needsBackport, ...progress };
+  const withFix = executionsWithFix(fix, around);
+  const branches = [...new Set(withFix.map(({ run }) => run.branch))];
+  const facts = { commit: fix.commit, pull: fix.pull, at: fix.at, branches, failedWithFix, needsBackport, ...progress };
   const runs = describeProgress(progress);
   if (recurredAt !== null) {
     const title = judgement.verdict === 'resolved' ? 'It came back, then went quiet' : 'The fix did not hold';
@@ -171,7 +175,7 @@ export function fixOutcome(
   const isTrusted =
     progress.neededRuns === null ? judgement.verdict === 'resolved' : progress.cleanRuns >= progress.neededRuns;
   if (isTrusted && !isInDoubt) return { ...facts, state: 'held', title: 'The fix worked', detail: runs };
-  if (isInDoubt || executionsWithFix(fix, around).some(showed)) {
+  if (isInDoubt || withFix.some(showed)) {
     const detail = `It failed again on ${day(judgement.lastSeen)}, but nothing proves a flake on code that has the fix. ${runs}`;
     return { ...facts, state: 'waiting', title: 'Not known yet whether the fix worked', detail };
   }

@@ -5,6 +5,7 @@ import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { InputError } from '../model/errors.js';
 import type { IssueLink, IssueText } from '../model/issue.js';
+import type { Instant } from '../model/time.js';
 import type { KnownUpstream } from '../model/upstream.js';
 import { type FailureRow, latestFailureOf } from '../store/queries/failures.js';
 import {
@@ -37,8 +38,8 @@ export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
   company?: Company;
 };
 
-/** `cells` are newest first. */
-type GridRow = { job: string; cells: GridCell[] };
+/** `cells` are newest first. `fixedAt` is set if the fix is known to have reached the job's branch. */
+type GridRow = { job: string; cells: GridCell[]; fixedAt?: Instant | undefined };
 
 export type FlakeDetail = JudgedFlake & {
   error: string | null;
@@ -171,7 +172,11 @@ export async function getFlake(context: Context, id: string): Promise<FlakeDetai
   const company = member?.company ?? { lead: null, followers: 0, held: null };
   const filing = issue ? null : caseOf(context, flake, company);
   return {
-    ...{ ...flake, tests, latestFailure, grid, issue, fix, draft, company },
+    ...{ ...flake, tests, latestFailure, issue, fix, draft, company },
+    grid: grid.map((row) => ({
+      ...row,
+      fixedAt: fix?.branches.includes(row.cells[0]?.run.branch ?? null) ? fix.at : undefined,
+    })),
     error: latestFailure && headline(latestFailure.message),
     together: together.sort((a, b) => Number(b.id === lead) - Number(a.id === lead)),
     togetherCount: others.length,

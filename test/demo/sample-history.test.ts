@@ -54,6 +54,10 @@ test.each(['2026-05-22T00:01:00Z', '2027-01-01T23:59:00Z'])('every story gets it
     'held',
     'needs-backport',
   ]);
+  const { grid } = await detailOf('should release its lock');
+  expect(grid.filter(({ fixedAt }) => !fixedAt).map(({ job }) => job)).toEqual([
+    'periodic-tugboat-e2e-release-0-8-1-34',
+  ]);
   expect((await detailOf('should record the last')).issue).toMatchObject({ number: 1, ours: false });
   const explained = await Promise.all(items.map(({ id }) => explainedFlake(context, id)));
   const findings = explained.flatMap(({ failures }) => failures.flatMap(({ explanation }) => explanation.findings));

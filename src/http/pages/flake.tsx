@@ -168,7 +168,7 @@ const Flake: FC<Props & { explained: FlakeExplanationView | null }> = ({ flake, 
         </Section>
         {grid.length > 0 && (
           <Section id="grid" title="Latest runs by job" note={`Up to ${GRID_RUNS} of each job, newest last.`}>
-            <RunGrid repo={repo} rows={grid} fixedAt={flake.fix?.at} />
+            <RunGrid repo={repo} rows={grid} />
           </Section>
         )}
       </div>

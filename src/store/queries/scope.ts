@@ -19,7 +19,7 @@ export async function branchesIn(db: Db, scope: Scope): Promise<string[]> {
           select min(branch) from runs
           union all select (select min(branch) from runs where branch > name) from branches where name is not null)
         select name from branches
-        where (select true from runs where ${and(sql`branch = name`, inRepo(runs.repoId))} limit 1)`,
+        where (select true from runs where ${and(sql`branch = name`, inRepo(runs.repoId))} order by branch, repo_id limit 1)`,
   );
   return rows.map(({ name }) => name);
 }

@@ -35,7 +35,7 @@ a:hover > .badge { outline: 1px solid; }
 .steps li:last-child span { font-weight: 600; }
 
 .flakes > li {
-  display: grid; grid-template-columns: minmax(0, 1fr) 6.125rem 7.75rem 7rem 7.25rem; align-items: center; gap: 1rem;
+  display: grid; grid-template-columns: minmax(0, 1fr) 6.125rem 7.75rem 7rem 10rem; align-items: center; gap: 1rem;
   padding: 0.5625rem 1rem;
 }
 .flakes > li + li, .rows > li + li { border-top: 1px solid var(--line); }
@@ -49,6 +49,8 @@ a:hover > .badge { outline: 1px solid; }
 .under .tag { flex: none; margin: 0; }
 .note { font-size: 0.8125rem; }
 .figure { display: grid; line-height: 1.4; text-align: right; white-space: nowrap; }
+.status .issue { white-space: normal; }
+.status .issue small { white-space: nowrap; }
 .figure > small, .nil { color: var(--muted); }
 .nil b { font-weight: 400; }
 

@@ -37,17 +37,19 @@ export const RunStrip: FC<{ cells: Cell[]; fixedAt?: Instant | undefined }> = ({
   </span>
 );
 
-type GridProps = { repo: string; rows: { job: string; cells: Cell[] }[]; fixedAt?: Instant | undefined };
+type Row = { job: string; cells: Cell[]; fixedAt?: Instant | undefined };
+type GridProps = { repo: string; rows: Row[] };
 
-export const RunGrid: FC<GridProps> = ({ repo, rows, fixedAt }) => {
-  const spansFix = (cells: Cell[]): boolean => new Set(cells.map(({ run }) => run.startedAt > (fixedAt ?? 0))).size > 1;
+export const RunGrid: FC<GridProps> = ({ repo, rows }) => {
+  const spansFix = ({ cells, fixedAt }: Row): boolean =>
+    new Set(cells.map(({ run }) => run.startedAt > (fixedAt ?? 0))).size > 1;
   const present = new Set<string>(rows.flatMap(({ cells }) => cells.map(({ outcome }) => outcome)));
   return (
     <div class="card grid">
       <ul>
         {rows
           .toSorted((a, b) => failuresIn(b.cells) - failuresIn(a.cells))
-          .map(({ job, cells }) => (
+          .map(({ job, cells, fixedAt }) => (
             <li>
               <JobLink repo={repo} job={job} />
               <RunStrip cells={cells} fixedAt={fixedAt} />
@@ -66,7 +68,7 @@ export const RunGrid: FC<GridProps> = ({ repo, rows, fixedAt }) => {
               {meaning}
             </span>
           ))}
-        {rows.some(({ cells }) => spansFix(cells)) && (
+        {rows.some(spansFix) && (
           <span>
             <span class="cell fixed" />
             the fix landed
