@@ -44,7 +44,7 @@ function rows(count: number) {
       suite: `Shop Suite: kindest/node:v1.${30 + random(5)}.0`,
       name: `Shop when it is open should serve customer ${test}`,
       message: random(20) === 0 ? shared : OWN[test % OWN.length](),
-      location: `test/e2e/shop_test.go:${random(900)}`,
+      location: `test/e2e/shop_test.go:${test * 30 + random(4)}`,
     });
   }).join('\n');
 }

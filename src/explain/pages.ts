@@ -9,13 +9,13 @@ const NEWLINE = 0x0a;
 
 /** Whole lines of a log. Few of them matter, so a page is searched as it is and a line is decoded only when asked for. */
 export class Page {
-  /** One character a byte, so that an index into it is one into the bytes. */
+  /** One character a byte. The bytes are not kept, since a slice of them would hold its whole chunk. */
   readonly text: string;
   readonly length: number;
   private readonly starts = [0];
 
   constructor(
-    private readonly bytes: Buffer,
+    bytes: Buffer,
     readonly firstLine: number,
   ) {
     const text = bytes.toString('latin1');
@@ -26,8 +26,7 @@ export class Page {
 
   /** A copy, without colours. Empty outside the page. */
   line(index: number): string {
-    if (index < 0 || index >= this.length) return '';
-    return plainText(this.bytes.toString('utf8', this.starts[index], (this.starts[index + 1] ?? 0) - 1)).trimEnd();
+    return plainText(Buffer.from(this.raw(index).slice(0, -1), 'latin1').toString()).trimEnd();
   }
 
   /** The line undecoded, which is enough to read its time or look for a name. */
