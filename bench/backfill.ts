@@ -4,7 +4,7 @@
 // many, with 100 specs a run. Each measurement is a process of its own, timed from after its imports to its end.
 // The backfill lists, reads, stores and judges, into an empty PostgreSQL database. The baselines fetch exactly the
 // objects that it fetched, with the same client, and discard them: they list nothing and know every name beforehand.
-// One keeps as many requests open as the backfill has runs under way. The other keeps twice as many, since the
+// One keeps as many requests open as the backfill reads runs at once. The other keeps twice as many, since the
 // backfill asks for two files of a run at once. CONCURRENCY is the command's default unless given; the higher it is,
 // the more both sides are bound by the CPU and not by the latency.
 import { fork } from 'node:child_process';

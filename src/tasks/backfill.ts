@@ -1,4 +1,5 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
 import type { Context } from '../context.js';
@@ -93,9 +94,10 @@ export async function ingestNow(context: Context, runs: NamedRun[], options: Opt
   const counts = { ingested: 0, dropped: 0 };
   const left: LeftRun[] = [];
   let done = 0;
-  await forEach(context, runs, concurrency, async (run) => {
+  const inTurn = pLimit(concurrency);
+  await forEach(context, runs, 2 * concurrency, async (run) => {
     const result = await patiently(context, options, async () => {
-      const tried = await persist(context, () => ingestRun(context, run.id, { forced: true }));
+      const tried = await persist(context, () => ingestRun(context, run.id, { forced: true, inTurn }));
       if (tried.outcome === 'later' && tried.isRateLimited) throw new RateLimitError(tried.reason, tried.delayMs);
       return tried;
     });

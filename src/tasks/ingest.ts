@@ -3,6 +3,7 @@ import type { Context } from '../context.js';
 import { storable } from '../extract/clean-text.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { Logger } from '../model/log.js';
+import type { Rule } from '../model/rule.js';
 import type { RunFacts, RunRecord } from '../model/run.js';
 import { RateLimitError } from '../model/source.js';
 import { HOUR, SECOND } from '../model/time.js';
@@ -31,6 +32,13 @@ export type IngestResult =
   | { outcome: 'dropped'; reason: string; formerRepo: string | null }
   | { outcome: 'skipped'; reason: string };
 
+type IngestOptions = {
+  /** For commands: the run is read although it is not due, or another process may be reading it. */
+  forced?: boolean;
+  /** Limits how many runs are read at once. A run that waits to be stored takes up no turn. */
+  inTurn?: <Result>(read: () => Promise<Result>) => Promise<Result>;
+};
+
 /** With the backoff, these last about seven hours. */
 const MAX_ATTEMPTS = 11;
 /** A malformed file may be one that is being written, but is unlikely to mend after that. */
@@ -39,6 +47,8 @@ const MAX_ATTEMPTS_ON_BAD_CONTENT = 3;
 export const RETRY_ABANDONED = 6 * HOUR;
 const MAX_REASON_LENGTH = 500;
 const OVERTAKEN: IngestResult = { outcome: 'skipped', reason: 'a newer attempt has taken over' };
+
+const rulesOf = ({ config }: Context, repo: string): Rule[] => findRepo(config, repo)?.rules ?? [];
 
 const backoff = (failedAttempts: number): number => Math.min(SECOND * 4 ** (failedAttempts - 1), 2 * HOUR);
 
@@ -77,7 +87,8 @@ function isPoorer(record: RunRecord, { stored }: Attempt): boolean {
   return record.fileCount < stored.fileCount || hasLostTests || (record.incomplete && !stored.incomplete);
 }
 
-async function readAndStore(context: Context, attempt: Attempt, patient: boolean): Promise<IngestResult> {
+/** The run's record, or else how the attempt has ended. */
+async function readRun(context: Context, attempt: Attempt, patient: boolean): Promise<RunRecord | IngestResult> {
   const { job, build, bucket, path, hintedAt, startedAt, runId } = attempt;
   const source = context.sources.find(({ id }) => id === attempt.source);
   if (!source) return drop(context, attempt, 'its source is no longer configured');
@@ -94,24 +105,29 @@ async function readAndStore(context: Context, attempt: Attempt, patient: boolean
   }
 
   const { facts } = run;
-  const rules = findRepo(context.config, facts.repo)?.rules ?? [];
+  const rules = rulesOf(context, facts.repo);
   const spared = attempt.stored ? [] : await reportsToSpare(context, runId, run);
   const extraction = isVoid(facts.result) ? NOTHING_EXTRACTED : await run.extract(spared);
   const reading = { source: source.id, unsampled: spared.length > 0, fileCount: run.fileCount ?? 0 };
   const record = recordOf(facts, extraction, { ...reading, rules, estimate: startedAt, now: context.now() });
-  if (isPoorer(record, attempt)) {
-    return abandon(context, attempt, 'some of its files are gone, so what was stored of it is kept', false);
-  }
-  if (!(await storeRun(context.db, { attempt, run: record, rules }))) return OVERTAKEN;
-  return { outcome: 'ingested', repo: facts.repo, followUps: await runsToReadAgain(context, runId, record) };
+  return isPoorer(record, attempt)
+    ? abandon(context, attempt, 'some of its files are gone, so what was stored of it is kept', false)
+    : record;
 }
 
-async function attemptRun(context: Context, attempt: Attempt, forced: boolean): Promise<IngestResult> {
+async function keepRun(context: Context, attempt: Attempt, run: RunRecord): Promise<IngestResult> {
+  if (!(await storeRun(context.db, { attempt, run, rules: rulesOf(context, run.repo) }))) return OVERTAKEN;
+  return { outcome: 'ingested', repo: run.repo, followUps: await runsToReadAgain(context, attempt.runId, run) };
+}
+
+async function attemptRun(context: Context, attempt: Attempt, options: IngestOptions): Promise<IngestResult> {
+  const { forced = false, inTurn = (read) => read() } = options;
   if (attempt.failedBefore >= MAX_ATTEMPTS && !attempt.isAbandoned) {
     return abandon(context, attempt, 'reading it failed or ended the process too many times', true);
   }
   try {
-    return await readAndStore(context, attempt, !forced);
+    const read = await inTurn(() => readRun(context, attempt, !forced));
+    return 'outcome' in read ? read : await keepRun(context, attempt, read);
   } catch (error) {
     if (error instanceof RateLimitError) {
       const next = { reason: error.message, dueAt: context.now() + error.waitMs, attempts: 0 };
@@ -134,14 +150,12 @@ function levelOf(result: IngestResult): keyof Logger {
   return result.outcome === 'abandoned' || (result.outcome === 'later' && result.failed) ? 'warn' : 'debug';
 }
 
-/**
- * Reads a run that is due and stores its results, or notes when to try again. Throws only if the database fails.
- * `forced` is for commands: it reads the run although it is not due, or another process may be reading it.
- */
-export async function ingestRun(context: Context, runId: number, { forced = false } = {}): Promise<IngestResult> {
+/** Reads a run that is due and stores its results, or notes when to try again. Throws only if the database fails. */
+export async function ingestRun(context: Context, runId: number, options: IngestOptions = {}): Promise<IngestResult> {
+  const { forced = false } = options;
   const attempt = await beginAttempt(context.db, runId, context.now(), forced);
   if (!attempt) return { outcome: 'skipped', reason: 'it is done, not due, or being read' };
-  const result = await attemptRun(context, attempt, forced);
+  const result = await attemptRun(context, attempt, options);
   const { outcome, ...fields } = result;
   const event = outcome === 'later' ? 'run postponed' : `run ${outcome}`;
   // A command reports for itself.

@@ -253,7 +253,7 @@ describe('backfill', () => {
     const stop = new AbortController();
     const first = await backfill(
       { ...world.context, signal: stop.signal },
-      { since: 0, concurrency: 2, onResult: () => stop.abort() },
+      { since: 0, concurrency: 1, onResult: () => stop.abort() },
     );
     expect(first.interrupted).toBe(true);
     expect(await builds()).toHaveLength(first.ingested);

@@ -72,12 +72,18 @@ export async function failuresWithPhrases(
   if (phrases.length === 0) return [];
   const inRepo = await repoScope(db, scope);
   const patterns = phrases.map((phrase) => `%${phrase.map(escapeLike).join('%')}%`);
-  const inMessage = or(...patterns.map((pattern) => sql`${failures.message} ilike ${pattern}`));
-  const inName = or(...patterns.map((pattern) => sql`${tests.name} ilike ${pattern}`));
-  const found = sql`
-    select ${failures.id} from ${failures} where ${inMessage}
-    union all
-    select ${failures.id} from ${tests} join ${failures} on ${failures.testId} = ${tests.id} where ${inName}`;
+  const columns = sql`${failures.id}, ${failures.fingerprint}, ${failures.testId}`;
+  const inScope = and(inRepo(failures.repoId), sql`${failures.flakeId} is not null`);
+  // Joined by `or`, every phrase would be tried on every row that the commonest one finds.
+  const lookups = patterns.flatMap((pattern) => [
+    sql`select ${columns} from ${failures} where ${failures.message} ilike ${pattern} and ${inScope}`,
+    sql`select ${columns} from ${tests} join ${failures} on ${failures.testId} = ${tests.id}
+      where ${tests.name} ilike ${pattern} and ${inScope}`,
+  ]);
+  const found = sql.join(
+    lookups.map((lookup) => sql`select max(id) from (${lookup}) holding group by fingerprint, test_id`),
+    sql` union `,
+  );
   const hits = sql.join(
     patterns.map((pattern) => sql`(said like ${pattern})::int`),
     sql` + `,
@@ -89,7 +95,7 @@ export async function failuresWithPhrases(
             ${failures.message}, ${failures.startedAt}, ${hits} as hits
           from ${failures} left join ${tests} on ${tests.id} = ${failures.testId},
             lateral (select lower(concat_ws(' ', ${tests.name}, ${failures.message})) as said offset 0) lowered
-          where ${and(isAmong(failures.id, found), inRepo(failures.repoId), sql`${failures.flakeId} is not null`)}
+          where ${isAmong(failures.id, found)}
           order by ${failures.fingerprint}, hits desc, ${desc(failures.startedAt)}
         ) best order by hits desc, started_at desc limit ${limit}`,
   );

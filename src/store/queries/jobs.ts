@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Verdict } from '../../model/judgement.js';
 import type { RunResult } from '../../model/run.js';
@@ -10,7 +10,7 @@ import { repos } from '../schema/repos.js';
 import { failures, jobs, runs } from '../schema/runs.js';
 import { bigints, millis, texts } from '../sql.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
 import { countRows, type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 import { showsVerdict } from './verdict-filter.js';
 
@@ -147,7 +147,7 @@ export function costliestFlakes(db: Db, runIds: number[], limit: number): Promis
       failed: sql`bool_or(${failures.status} = 'failed')`.as('failed'),
     })
     .from(failures)
-    .where(sql`${failures.runId} = any(${bigints(runIds)}) and ${failures.flakeId} is not null`)
+    .where(and(isAmong(failures.runId, sql`select unnest(${bigints(runIds)})`), isNotNull(failures.flakeId)))
     .groupBy(failures.flakeId, failures.runId)
     .as('hits');
   const minutes = sql`extract(epoch from ${runs.finishedAt} - ${runs.startedAt}) / 60`;

@@ -6,6 +6,7 @@ import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
 import { runs } from '../schema/runs.js';
 import { bigints, texts, timestamp } from '../sql.js';
+import { isAmong } from './filters.js';
 
 export type RecordFilter = { repoId: number; job: string | null; since: Instant; minFailures: number };
 
@@ -88,7 +89,7 @@ export async function runsById(db: Db, ids: number[]): Promise<Map<number, RunRe
   const found = await db
     .select(runRefColumns)
     .from(runs)
-    .where(sql`${runs.id} = any (${bigints(ids)})`);
+    .where(isAmong(runs.id, sql`select unnest(${bigints(ids)})`));
   return new Map(found.map((run) => [run.id, run]));
 }
 

@@ -9,6 +9,7 @@ import type { Judgement, Verdict } from '../../model/judgement.js';
 import { DAY, type Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { hasSecondWitness } from '../flakes/verdicts.js';
+import { isAmong } from '../queries/filters.js';
 import { flakes } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
@@ -124,7 +125,7 @@ export function loadIssuesOf(db: Db, flakeIds: string[]): Promise<IssueOfFlake[]
     .innerJoin(flakes, or(eq(flakes.id, owner), eq(flakes.mergedInto, owner)))
     .innerJoin(flakeIssues, eq(flakeIssues.flakeId, flakes.id))
     .innerJoin(trackerIssues, linkedIssue)
-    .where(sql`${asked.id} = any(${texts(flakeIds)})`);
+    .where(isAmong(asked.id, sql`select unnest(${texts(flakeIds)})`));
 }
 
 export async function saveLink(db: Db, tracker: string, link: FlakeIssue): Promise<void> {
