@@ -30,6 +30,20 @@ test("ticks and crosses, among kind's", () => {
   expect(extractText(lines(...kind, ...pretty))).toMatchObject(result);
 });
 
+test('TAP 13, whose report is a block of YAML', () => {
+  const yaml = ['  ---', '  message: |', ...trace.map((line) => `    ${line}`), '  ...'];
+  expect(extractText(lines('TAP version 13', '1..2', 'not ok 1 mounts', ...yaml, 'ok 2 installs'))).toMatchObject(
+    result,
+  );
+});
+
+test('a terminal, on which each line is drawn over its progress', () => {
+  const drawn = (mark, name) => `\x1b[1G   ${name}\x1b[K\x1b[75G 1/2\x1b[2G\x1b[1G ${mark} ${name}\x1b[K`;
+  const report = trace.map((line) => `\x1b[31;22m   ${line}`);
+  const log = lines(drawn('✗', 'mounts'), ...report, drawn('✓', 'installs'), '', '2 tests, 1 failure');
+  expect(extractText(log)).toMatchObject(result);
+});
+
 test('without a plan, only a trace makes a line a verdict', () => {
   expect(extractText(lines('not ok 1 yet', 'ok 2 go')).counts).toMatchObject({ failed: 0, passed: 0 });
   expect(extractText(lines('not ok 2 mounts', ...trace.map((line) => `# ${line}`))).failures).toMatchObject(

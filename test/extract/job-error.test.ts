@@ -34,6 +34,29 @@ test.each([
     message: 'failed to pull image: Get "https://cdn.example/blob": EOF',
   },
   {
+    name: 'not the source code in a diff',
+    log: ['diff --git a/x.go b/x.go', '@@ -1,2 +1,2 @@', ' \tif !ok {', '-\t\treturn fail("not found")', ' \t}', MAKE],
+    kind: 'other',
+    message: 'diff --git a/x.go b/x.go',
+  },
+  {
+    name: 'the opening of a report whose every line is tagged, and not its advice',
+    log: [
+      ...['code ERESOLVE', 'could not resolve', '', 'While resolving: a@1', 'See /tmp/1.txt'].map(
+        (s) => `npm error ${s}`,
+      ),
+      MAKE,
+    ],
+    kind: 'other',
+    message: 'npm error code ERESOLVE\nnpm error could not resolve\nnpm error While resolving: a@1',
+  },
+  {
+    name: "the shell's complaint, and not the wrapper that passes it on",
+    log: ['/bin/bash: line 1: cd: tools: No such file or directory', MAKE, 'Error: script "make": exit status 2', MAKE],
+    kind: 'other',
+    message: '/bin/bash: line 1: cd: tools: No such file or directory',
+  },
+  {
     name: 'not an error that a retry survived',
     log: ['ERROR: failed to pull image "a"', 'Retrying in 1s', ...work, 'Error: chart is invalid', MAKE],
     kind: 'other',

@@ -22,6 +22,23 @@ test.each(readdirSync(FOLDER).filter((name) => name.endsWith('.txt')))(
   },
 );
 
+test('a doctest and subtests fail under the name of their test, without the banner of a worker', () => {
+  const log = [
+    '=== FAILURES ===',
+    '___ [doctest] t.total ___',
+    '[gw0] linux -- Python 3.11.7 /usr/bin/python3',
+    'Expected: 3',
+    ...[1, 2].flatMap((i) => [`___ Cart.test_sum (i=${i}) ___`, `E   AssertionError: ${i} != 0`, 't.py:9: Error']),
+    '=== short test summary info ===',
+    'FAILED t.py::t.total',
+    ...[1, 2].map((i) => `SUBFAILED(i=${i}) t.py::Cart::test_sum - AssertionError: ${i} != 0`),
+  ];
+  expect(extractText(log.join('\n')).failures).toMatchObject([
+    { suite: 't', name: 't.total', message: 'Expected: 3' },
+    { suite: 't.Cart', name: 'test_sum', message: 'AssertionError: 1 != 0' },
+  ]);
+});
+
 test('a rerun that passes is a flake, and a test that never ends is cut off', () => {
   const log = [
     '=== test session starts ===',

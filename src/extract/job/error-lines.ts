@@ -33,6 +33,11 @@ const ERROR_MENTION =
 /** The network and the machine report their faults without any of those words. */
 const SYSTEM_ERROR =
   /\b(?:connection reset|(?:i\/o|handshake|gateway) time-?out|unexpected EOF|deadline exceeded|broken pipe|unavailable|unreachable|no route to host|bad gateway|too many (?:requests|open files)|forbidden|unauthorized|no space left|quota exceeded|out of memory|segmentation fault)\b/i;
+/** The shell's own complaint ends its script. */
+const SHELL_ERROR = /^\S{0,300}sh: line \d+: /;
+const HUNK = /^@@ -\d[\d,]* \+\d[\d,]* @@/;
+/** npm puts this before every line of one report, which opens with the cause and ends with advice. */
+const REPORT_TAG = /^\w{1,20} (?:error|ERR!)(?: |$)/;
 const COMPILER_ERROR = /^[^\s:]{1,300}\.go:\d+:\d+: /;
 
 const KNOWN_CAUSES: [JobErrorKind, RegExp][] = [
@@ -73,9 +78,11 @@ export function findErrorLine(output: Line[]): Diagnosis | null {
   const lines = output.map(({ text }) => text);
   const lastRetry = lines.slice(0, -LINES_OF_A_RETRY).findLastIndex((line) => RETRY.test(line));
   const traceback = lastTraceback(output);
+  const quoted = linesOfDiffs(output);
   const candidates = output
     .flatMap((line, index) => (index === traceback?.end ? exceptionAt(index) : (candidateOf(line, index) ?? [])))
     .filter(({ index }) => index > lastRetry && !(traceback && index >= traceback.start && index < traceback.end))
+    .filter(({ index }) => !quoted.has(index))
     .filter((each) => !each.isBanner || contextOf(each, lines).length > 0);
   // A clean-up that follows right on an error has errors of its own, which follow from that one.
   const cleanUp = lines.findIndex(
@@ -90,7 +97,8 @@ export function findErrorLine(output: Line[]): Diagnosis | null {
     const isLastWord = best.index === lines.length - 1;
     return diagnosisOf(knownCauseOf(line) ?? 'other', best.rank, `${steadyText(line)}\n${traceback.place}`, isLastWord);
   }
-  const [first = '', ...context] = [line, ...contextOf(best, lines)].map(steadyText);
+  const told = openingOfReport(best, lines) ?? [line, ...contextOf(best, lines)];
+  const [first = '', ...context] = told.map(steadyText);
   const message = best.isBanner
     ? `${first.replace(/^\W+|\W+$/g, '')}: ${context.join('\n')}`
     : [first, ...context].join('\n');
@@ -114,6 +122,24 @@ function isBare(line: string): boolean {
   return !/\p{L}{2}/u.test(line.replace(LOG_PREFIX, '').replace(STOCK_WORDS, ''));
 }
 
+/** A check prints the change that it wants. The errors in it are source code. */
+function linesOfDiffs(lines: Line[]): Set<number> {
+  const quoted = new Set<number>();
+  for (const [index, { text, indent, isMarkedAsError }] of lines.entries()) {
+    const goesOn = quoted.has(index - 1) && !isMarkedAsError && (indent > 0 || /^[-+\\]/.test(text));
+    if (goesOn || HUNK.test(text)) quoted.add(index);
+  }
+  return quoted;
+}
+
+function openingOfReport({ index }: Candidate, lines: string[]): string[] | null {
+  const [tag] = REPORT_TAG.exec(lines[index] ?? '') ?? [];
+  if (!tag) return null;
+  const start = lines.findLastIndex((line, at) => at < index && !`${line} `.startsWith(tag)) + 1;
+  const report = lines.slice(start, index + 1).filter((line) => !isBare(line));
+  return report.length > 0 ? report.slice(0, CONTEXT_LINES + 1) : null;
+}
+
 function exceptionAt(index: number): Candidate {
   return { index, kind: 'other', rank: Rank.error };
 }
@@ -134,7 +160,7 @@ function lastTraceback(lines: Line[]): { start: number; end: number; place: stri
 function candidateOf({ text: line, isMarkedAsError }: Line, index: number): Candidate | null {
   const text = line.replace(/^#\d+ /, '');
   if (COMPILER_ERROR.test(text)) return { index, kind: 'build', rank: Rank.error };
-  const isError = isMarkedAsError || ERROR_START.test(text) || EXCEPTION.test(text);
+  const isError = isMarkedAsError || ERROR_START.test(text) || SHELL_ERROR.test(text) || EXCEPTION.test(text);
   if (!isError && !ERROR_MENTION.test(text) && !SYSTEM_ERROR.test(text)) return null;
   if (ECHO.test(text.replace(LOG_PREFIX, '')) || RETRY.test(text) || JVM_FRAME.test(text)) return null;
   if (ROOT_CAUSE.test(text)) return { index, kind: knownCauseOf(text) ?? 'other', rank: Rank.knownCause };

@@ -8,7 +8,7 @@ import type { Line } from './lines.js';
 const PLAN = /^1\.\.\d{1,7}$/;
 const TAP_VERDICT =
   /^(not )?ok \d{1,7} (?:- )?(.{1,2000}?)(?: (?:# )?in (\d+)(ms|sec))?(?: # (skip|todo|timeout)\b.*)?$/i;
-const PRETTY_VERDICT = /^([✓✗]) (.{1,2000}?)(?: \[(\d+)\]| in (\d+)ms)?$/;
+const PRETTY_VERDICT = /^([✓✗]) (.{1,2000}?)(?: \[(?:timeout: )?\d+s?\]| in \d+ms)?$/;
 const PRETTY_TOTALS = /^(\d+) tests?, (\d+) failures?(?:, (\d+) skipped)?(?:, (\d+) timed out)?(?:, (\d+) not run)?/;
 /** The calls that led to the failure, innermost first. */
 const FRAME = /^\s*\(?(?:from function `.{1,200}' )?in (test )?file (.{1,500}), line (\d+)[,)]$/;
@@ -20,6 +20,8 @@ type Report = {
   seconds: number | null;
   isTap: boolean;
   isSure: boolean;
+  /** TAP 13 puts the report in a block of YAML instead of comments. */
+  isInYaml?: boolean;
   location: string | null;
   text: Excerpt;
 };
@@ -75,8 +77,13 @@ export class BatsConsole implements RunnerOutput {
   }
 
   private readReport(report: Report, { raw, text, indent }: Line): boolean {
-    if (report.isTap ? !text.startsWith('#') : indent < 2 || /^[✓✗-] /.test(text)) return false;
-    const said = report.isTap ? text.replace(/^# ?/, '') : raw.slice(Math.min(indent, 3));
+    if (report.isTap && indent === 2 && (report.isInYaml || text === '---')) {
+      report.isInYaml = text !== '...';
+      return true;
+    }
+    const isComment = report.isTap && !report.isInYaml;
+    if (isComment ? !text.startsWith('#') : indent < 2 || /^[✓✗-] /.test(text)) return false;
+    const said = isComment ? text.replace(/^# ?/, '') : raw.slice(Math.min(indent, report.isTap ? 4 : 3));
     const [, inTest, file, number] = FRAME.exec(said) ?? [];
     if (file === undefined) report.text.append(`${said}\n`);
     // A helper such as `assert` is the same for every failure.

@@ -26,6 +26,8 @@ const UNFINISHED = new RegExp(`(?:${ESCAPE}(?:\\[[0-9;?]{0,24})?|\\^|#(?:x1?)?|E
 const BARE_COLOUR =
   /(?<!\\(?:u001[bB]|x1[bB]|033|e))\[(?:[014]|[39]\d|38;5;\d{1,3}|[01];[39]\d)m(?!\]|\d{1,2}(?:\.\d{1,9})?s\b)/g;
 const BARE_RESET = '[0m';
+/** On a terminal, what follows this replaces the line so far. */
+const REDRAW = '\x1b[1G';
 
 const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?/.source;
 const TIME = `(?:(?:\\d{4}[-/]\\d\\d[-/]\\d\\d[T ]|[A-Z][a-z]{2} [ \\d]\\d )?${CLOCK}|\\+\\d{1,6}s)`;
@@ -75,6 +77,7 @@ export class LineSplitter {
   private unended = '';
   private count = 0;
   private hasBareColour = false;
+  private hasRedraws = false;
 
   constructor(private readonly onLine: (line: Line) => void) {}
 
@@ -92,7 +95,9 @@ export class LineSplitter {
   }
 
   private split(coloured: string): void {
-    const text = withoutDecoration(coloured.includes('\r') ? coloured.replace(/\r{1,2}\n|\r/g, '\n') : coloured);
+    const unix = coloured.includes('\r') ? coloured.replace(/\r{1,2}\n|\r/g, '\n') : coloured;
+    this.hasRedraws ||= unix.includes(REDRAW);
+    const text = withoutDecoration(this.hasRedraws ? unix.replaceAll(REDRAW, '\r') : unix);
     let start = 0;
     for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
       const line = start === 0 ? this.unended + text.slice(0, end) : text.slice(start, end);
@@ -116,7 +121,8 @@ export class LineSplitter {
     return rest;
   }
 
-  private emit(prefixed: string): void {
+  private emit(drawn: string): void {
+    const prefixed = this.hasRedraws ? drawn.slice(drawn.lastIndexOf('\r') + 1) : drawn;
     let line = lineOf(withoutPrefix(prefixed));
     if (!line.isLogEntry && line.text.includes(ZERO_WIDTH_SPACE)) line = lineOf(plainText(line.raw));
     this.hasBareColour ||= !line.isLogEntry && line.text.includes(BARE_RESET) && line.text.search(BARE_COLOUR) >= 0;

@@ -12,6 +12,10 @@ const HEADING = /^={2,200} (.{1,300}?) ={2,200}$/;
 const TOTALS =
   /^(?:\d+ [a-z]+(?: [a-z]+)?, ){0,9}\d+ (?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun) in [\d.]+ ?s/;
 const REPORT_TITLE = /^_{1,200} (?!_ )(?:ERROR at (?:setup|teardown) of |(ERROR collecting ))?(.{1,1000}?) _{1,200}$/;
+/** A doctest's report is marked as one, and a subtest's adds its message or parameters to its test's title. */
+const TITLE_EXTRAS = /^\[doctest\] |(?<=^[\w.]{1,500}(?:\[.{0,500}?\])?) [[(].*[\])]$/g;
+const WORKER = /^\[gw\d+\] \w+ -- Python /;
+const SUBTEST = /^SUBFAIL(?:ED)?(?:[[(].{0,500}?[\])])? (?=\S{1,500}\.py::)/;
 const CAPTURED = /^-{2,200} (?:Captured |generated |coverage:)/;
 const WORD = '(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN)';
 const VERDICT = `${WORD}(?: \\(.*\\))?(?: +\\[[\\d /%]+\\])?$`;
@@ -49,12 +53,13 @@ export class PytestConsole implements RunnerOutput {
       this.end();
       return this.readHeading(text);
     }
-    if (this.report && !VERDICT_FIRST.test(text)) {
+    const verdict = text.replace(SUBTEST, 'FAILED ');
+    if (this.report && !VERDICT_FIRST.test(verdict)) {
       this.report.isOpen &&= !CAPTURED.test(text);
-      if (this.report.isOpen) this.report.body.append(`${raw}\n`);
+      if (this.report.isOpen && !WORKER.test(text)) this.report.body.append(`${raw}\n`);
       return true;
     }
-    return this.readVerdict(text);
+    return this.readVerdict(verdict);
   }
 
   end(): void {
@@ -97,7 +102,7 @@ export class PytestConsole implements RunnerOutput {
     this.endReport();
     this.part = 'reports';
     this.report = {
-      title: collecting ? this.note(title, 'ERROR').test.title : title,
+      title: collecting ? this.note(title, 'ERROR').test.title : title.replace(TITLE_EXTRAS, ''),
       body: new Excerpt(),
       isOpen: true,
     };
