@@ -2,18 +2,19 @@
 //
 //   TEST_DATABASE_URL=postgres://… npx tsx bench/judge.ts [RUNS…]
 //
-// "Judge" is `judgeDirty` for one marked flake: load, judge and store. It is timed on 150 flakes taken in the order
+// "Judge" is `judgeMarked` for one marked flake: load, judge and store. It is timed on 150 flakes taken in the order
 // of their ids, which are hashes, and on the flake with the most failures. "Mark" is `markForJudging` for each of the
 // repo's latest 200 green runs. The baseline is what judging one flake at a time avoids: reading the repo's runs and
-// sets of tests into memory, once.
+// sets of tests into memory, once. "Fail together" is `noteLeads`, which a sync does once for the whole repo.
 import { sql } from 'drizzle-orm';
 import type { Context } from '../src/context.js';
 import { horizonOf } from '../src/judge/execution.js';
 import { type Db, queryRows } from '../src/store/db.js';
 import { loadRunsOf } from '../src/store/flakes/executions.js';
 import { markForJudging } from '../src/store/flakes/verdicts.js';
-import { judgeDirty } from '../src/tasks/judge.js';
+import { judgeMarked } from '../src/tasks/judge.js';
 import { createLogger } from '../src/tasks/logger.js';
+import { noteLeads } from '../src/tasks/together.js';
 import { testSources } from '../test/support/context.js';
 import { createTestDatabase, onRealPostgres } from '../test/support/database.js';
 import { fillLargeDatabase, LARGEST_REPO, largeConfig } from './large-database.js';
@@ -34,7 +35,7 @@ const spread = (values: number[], digits = 0) =>
 async function judgeOne(context: Context, id: string) {
   const at = context.now();
   await context.db.execute(sql`update flakes set dirty = 1 where id = ${id}`);
-  const time = await timed(() => judgeDirty(context, LARGEST_REPO));
+  const time = await timed(() => judgeMarked(context, LARGEST_REPO));
   const { executions } = await loadRunsOf(context.db, { id, repoId: REPO_ID }, { from: horizonOf(at, at), at });
   return { time, length: executions.length };
 }
@@ -73,6 +74,7 @@ async function measure(db: Db, runs: number): Promise<Record<string, string>> {
     'Judge a flake, median / p95 (ms)': spread(sample.map(({ time }) => time)),
     'Runs loaded for the largest flake': String(largest.length),
     'Judge the largest flake (ms)': largest.time.toFixed(0),
+    'Find the flakes that fail together (ms)': (await timed(() => noteLeads(context, LARGEST_REPO))).toFixed(0),
     'Mark after a green run, median / p95 (ms)': spread(marking, 1),
     'Flakes marked by a green run, mean': (marks / green.length).toFixed(1),
     'Baseline: read the whole repo (ms)': (await timed(() => readWholeRepo(db))).toFixed(0),

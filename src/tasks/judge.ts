@@ -82,7 +82,7 @@ async function rule(db: Db, flake: StoredFlake, times: Times): Promise<TitledRul
 const prunedBefore = ({ config, now }: Context): Instant => now() - config.retention_days * DAY;
 
 /** Judges the marked flakes, one at a time, and stores their verdicts. Returns how many it judged. */
-export async function judgeDirty(
+export async function judgeMarked(
   context: Context,
   repo: string,
   limit = 2 ** 31 - 1,
@@ -101,14 +101,19 @@ export async function judgeDirty(
     });
     if (wasMarked) judged++;
   }
-  // With more to judge, the next pass does this.
-  if (judged > 0 && judged < limit) await noteLeads(context, repo);
+  return judged;
+}
+
+/** Also notes which flakes fail together. That looks at the whole repo, so where a sync follows it is left to the sync. */
+export async function judgeDirty(context: Context, repo: string): Promise<number> {
+  const judged = await judgeMarked(context, repo);
+  if (judged > 0) await noteLeads(context, repo);
   return judged;
 }
 
 /** Judges what may lead to an issue. What only one author's PRs show can wait, unless the repo trusts one author. */
 export function judgeForIssues(context: Context, { repo, issues }: RepoConfig, limit?: number): Promise<number> {
-  return judgeDirty(context, repo, limit, issues.min_failures > 1);
+  return judgeMarked(context, repo, limit, issues.min_failures > 1);
 }
 
 /** Marks the flakes that have not been judged for a day: time and passes change verdicts too. */

@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import { sourcesOfRepo } from '../model/source.js';
 import { HOUR, type Instant, SECOND } from '../model/time.js';
 import { hasUnreadRuns } from '../store/runs/pending.js';
-import { judgeDirty, judgeForIssues } from './judge.js';
+import { judgeForIssues, judgeMarked } from './judge.js';
 import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';
 
@@ -25,7 +25,7 @@ export async function settle(context: Context, repo: RepoConfig): Promise<Instan
   await regroupIfStale(context, repo);
   if ((await judgeForIssues(context, repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
   const { retryAt } = await syncIssues(context, repo);
-  const others = await judgeDirty(context, repo.repo, FLAKES_A_PASS);
+  const others = await judgeMarked(context, repo.repo, FLAKES_A_PASS);
   // A PR's comment may turn on these.
   return others >= FLAKES_A_PASS || (others > 0 && repo.issues.pr_comments) ? context.now() : retryAt;
 }

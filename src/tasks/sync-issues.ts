@@ -8,6 +8,7 @@ import { ensureRepo } from '../store/repos.js';
 import { addHint } from '../store/tracker/lease.js';
 import { loadTrackedFlakes } from '../store/tracker/links.js';
 import { judgeDirty } from './judge.js';
+import { noteLeads } from './together.js';
 import { syncFlakes } from './tracker/driver.js';
 import { backoff, describeFailure, type Leftover, SyncOver } from './tracker/failures.js';
 import { loadStates } from './tracker/gather.js';
@@ -86,14 +87,17 @@ export async function syncIssues(
   const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerOf(repo).toLowerCase() };
   if (await undoMergesElsewhere(context.db, scope)) await judgeDirty(context, repo.repo);
   await searchUpstream(context, repo, { isBounded: true });
-  if (repo.issues.mode === 'draft' && !context.forge.hasCredentials) return { writes: 0, retryAt: null, error: null };
+  // Pages and the API show what fails together even when the tracker cannot be read.
+  const withoutTracker = (synced: Synced): Promise<Synced> => noteLeads(context, repo.repo).then(() => synced);
+  if (repo.issues.mode === 'draft' && !context.forge.hasCredentials)
+    return withoutTracker({ writes: 0, retryAt: null, error: null });
   const writer = await Writer.take(context, scope.tracker, { wait, isBounded: true });
   if (!writer) return { writes: 0, retryAt: context.now() + LEASE_RETRY, error: null };
 
   const { blockedUntil } = writer.row;
   if (blockedUntil !== null && blockedUntil > context.now()) {
     await writer.release({});
-    return { writes: 0, retryAt: blockedUntil, error: writer.row.error };
+    return withoutTracker({ writes: 0, retryAt: blockedUntil, error: writer.row.error });
   }
   try {
     const leftovers = await run(openSession(context, repo, { repoId: scope.repoId, writer }));
@@ -106,7 +110,8 @@ export async function syncIssues(
     const retryAt = leftovers.length > 0 ? Math.min(...leftovers.map((each) => each.retryAt)) : null;
     return { writes: writer.writes, retryAt, error };
   } catch (cause) {
-    if (cause instanceof TrackerError || cause instanceof SyncOver) return giveUp(context, writer, cause);
+    if (cause instanceof SyncOver) return giveUp(context, writer, cause);
+    if (cause instanceof TrackerError) return withoutTracker(await giveUp(context, writer, cause));
     // If the database is what failed, the lease runs out by itself.
     await writer.release({ error: describeFailure(cause) }).catch(() => {});
     throw cause;

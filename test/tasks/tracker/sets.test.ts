@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { DAY } from '../../../src/model/time.js';
+import { leads } from '../../../src/store/schema/flakes.js';
 import { planRepo } from '../../../src/tasks/plan.js';
+import { settle } from '../../../src/tasks/settle.js';
 import { getFlake } from '../../../src/views/flakes.js';
 import { REPO } from '../../support/context.js';
 import { OTHER_SPEC, SPEC, THIRD_SPEC, useWorld } from './world.js';
@@ -37,6 +39,16 @@ describe('flakes that fail together', () => {
     expect((await world.sync()).writes).toBe(0);
     expect(world.flakeOf(1)).toBe(actions[0].flake.id);
     expect((await getFlake(world.context, notFiled[0].flake.id))?.notFiled).toContain('#1 covers it');
+  });
+
+  test.each(['file', 'draft'])('are shown together in %s mode though the tracker cannot be read', async (mode) => {
+    await world.serve();
+    world.configure({ mode });
+    world.signIn(mode === 'draft' ? {} : { ...world.github.env, GITHUB_TOKEN: 'revoked' });
+    await flake(3, WIDGET, GADGET);
+    await settle(world.context, world.context.config.repos[0]);
+    expect(world.issues()).toEqual([]);
+    expect(await world.context.db.$count(leads)).toBe(1);
   });
 
   test.each([
