@@ -1,54 +1,62 @@
-import { findCoveringIssue } from '../issues/adoption/index.js';
-import { groupBy } from '../judge/execution.js';
-import type { FailureInput } from '../model/flake.js';
+import { coveringIssue } from '../issues/adoption/index.js';
+import type { Coverage } from '../issues/coverage.js';
+import type { Gap } from '../judge/completeness.js';
+import { hasGoneQuiet } from '../judge/progress.js';
+import type { Answer } from '../model/answer.js';
+import type { Quoted } from '../model/flake.js';
+import { groupBy } from '../model/group-by.js';
 import type { IssueCitation } from '../model/issue.js';
 import type { Judgement } from '../model/judgement.js';
+import { isFailing } from '../model/judgement.js';
 import { count, day } from '../model/phrases.js';
+import { WINDOW } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
-import type { FlakeIssue } from './flake-issues.js';
-import type { FlakeNote } from './flake-note.js';
-import { hasGoneQuiet } from './quiet.js';
-import { ACTIVE_FOR } from './skips.js';
+import type { KnownFlake } from './check.js';
+import type { FlakeNote, Text } from './document.js';
+import { joined } from './document.js';
+import type { Answered } from './doubts.js';
+import { describeGaps } from './doubts.js';
+import type { TestIssue } from './flake-issues.js';
 
-export const AUDIT_STATUSES = ['failing', 'quiet', 'skipped', 'unseen'] as const;
+/** `unknown`: it would be quiet or unseen, but runs that may have failed were not read. */
+export const AUDIT_STATUSES = ['failing', 'unknown', 'quiet', 'skipped', 'unseen'] as const;
 export type AuditStatus = (typeof AUDIT_STATUSES)[number];
 
 /** Counting stops here: by then any flake that was worth an issue would have shown. */
 export const MAX_PASSES_COUNTED = 2000;
 
-/** A flake that an issue may be about, with its latest failures. */
-export type Suspected = {
-  id: string;
-  title: string;
-  judgement: Judgement;
-  failures: (FailureInput & { testId: number | null; job: string })[];
-};
+/** A flake that an issue may be about. */
+export type AuditedFlake = KnownFlake &
+  Quoted &
+  Pick<Judgement, 'occurrences'> & {
+    testIds: number[];
+    coverage: Pick<Coverage, 'wants'>;
+    company: { lead: { id: string } | null };
+  };
 
-/** An open issue, and what it is about. */
-export type Case = FlakeIssue & {
+/** An issue, and what it is about. */
+export type IssueCase = TestIssue & {
   /** The flakes that it reports. */
-  covered: Suspected[];
-  /** The ones that its status goes by. */
-  flakes: Suspected[];
+  covered: AuditedFlake[];
+  /** Those that its status goes by. They may be other failures of the tests that it names. */
+  flakes: AuditedFlake[];
   testIds: number[];
-  /** The jobs that failed with no test to blame. */
-  jobs: string[];
-  lastFailedAt: Instant | null;
 };
 
-/** What the runs have done with a case's tests since its last failure. */
-export type Activity = { passes: number; lastRanAt: Instant | null; skippedSince: Instant | null };
+/** What the runs have done with a case's tests, and which of those runs we lack. */
+export type Activity = { passes: number; lastRanAt: Instant | null; skippedSince: Instant | null; gaps: Gap[] };
 
 export type AuditedIssue = IssueCitation & {
   status: AuditStatus;
-  reason: string;
+  why: Text;
   tests: string[];
   flakeIds: string[];
   lastFailedAt: Instant | null;
   passes: number;
 };
 
-export type Audit = {
+/** The answer is "cannot tell" if that is any issue's status. */
+export type Audit = Answered & {
   repo: string;
   syncedAt: Instant;
   notes: string[];
@@ -60,71 +68,78 @@ export type Audit = {
 
 const unique = <Item>(items: Item[]): Item[] => [...new Set(items)];
 
-function lastFailureOf({ judgement }: Suspected): Instant[] {
-  return judgement.occurrences
-    .filter(({ blamedOnPull }) => !blamedOnPull)
-    .slice(0, 1)
-    .map(({ run }) => run.startedAt);
-}
-
 /** `linked` are the ids of the flakes that the sync gave to the issue. It leaves suspects and resolved ones alone. */
-export function caseOf(found: FlakeIssue, linked: string[], candidates: Suspected[]): Case {
+export function caseOf(found: TestIssue, linked: string[], candidates: AuditedFlake[]): IssueCase {
   const named = new Set(found.tests.map(({ id }) => id));
-  const failsNamed = ({ failures }: Suspected): boolean =>
-    failures.some(({ testId }) => testId !== null && named.has(testId));
-  const isCovered = ({ failures, judgement }: Suspected): boolean =>
-    findCoveringIssue({ failures, runs: judgement.occurrences.map(({ run }) => run) }, [found.issue]) !== null;
+  const failsNamed = ({ testIds }: AuditedFlake): boolean => testIds.some((id) => named.has(id));
+  const isCovered = (flake: AuditedFlake): boolean =>
+    Boolean(coveringIssue({ ...flake, judgement: flake }, [found.issue]));
+  const isLinked = ({ id, company }: AuditedFlake): boolean =>
+    linked.includes(id) || linked.includes(company.lead?.id ?? '');
   const near = named.size > 0 ? candidates.filter(failsNamed) : linked.length > 0 ? [] : candidates;
-  const covered = unique([...candidates.filter(({ id }) => linked.includes(id)), ...near.filter(isCovered)]);
+  const covered = unique([...candidates.filter(isLinked), ...near.filter(isCovered)]);
   // A suspect may be a PR's own bug, so it speaks only when nothing better does.
-  const proven = (flakes: Suspected[]): Suspected[] =>
-    flakes.filter(({ judgement }) => judgement.verdict !== 'suspect');
+  const proven = (flakes: AuditedFlake[]): AuditedFlake[] => flakes.filter(({ verdict }) => verdict !== 'suspect');
   const flakes = [proven(covered), named.size > 0 ? proven(near) : [], covered].find((each) => each.length > 0) ?? [];
-  const failures = flakes.flatMap((flake) => flake.failures);
-  const times = flakes.flatMap(lastFailureOf);
   return {
-    ...{ ...found, covered, flakes },
-    testIds: named.size > 0 ? [...named] : unique(failures.flatMap(({ testId }) => testId ?? [])),
-    jobs: unique(failures.filter(({ testId }) => testId === null).map(({ job }) => job)),
-    lastFailedAt: times.length > 0 ? Math.max(...times) : null,
+    ...found,
+    covered,
+    flakes,
+    testIds: named.size > 0 ? [...named] : unique(flakes.flatMap(({ testIds }) => testIds)),
   };
 }
 
+/** Of the flakes that have failed through no PR's own fault, the one that did so last. */
+export function lastToFail({ flakes }: IssueCase): AuditedFlake | undefined {
+  const failedAt = ({ progress }: AuditedFlake): Instant => progress.lastFailedAt ?? 0;
+  return flakes.filter((flake) => failedAt(flake) > 0).sort((a, b) => failedAt(b) - failedAt(a))[0];
+}
+
+/** The audit never advises against the sync, which keeps its own issues open, and files, until a flake is resolved. */
+function isQuiet(flake: AuditedFlake, { issue, covered }: IssueCase, now: Instant): Answer {
+  const isWanted = issue.openedFor !== null || (flake.coverage.wants !== null && !covered.includes(flake));
+  return isWanted && isFailing(flake.verdict) ? 'no' : hasGoneQuiet(flake, now);
+}
+
 export function statusOf(
-  { flakes, testIds, jobs, lastFailedAt }: Case,
-  { passes, lastRanAt, skippedSince }: Activity,
+  found: IssueCase,
+  activity: Activity,
   now: Instant,
-): { status: AuditStatus; reason: string } {
-  if (skippedSince !== null && skippedSince > (lastFailedAt ?? 0)) {
-    return { status: 'skipped', reason: `Its test has been skipped since ${day(skippedSince)}.` };
-  }
-  const lastKnownAt = Math.max(lastRanAt ?? 0, lastFailedAt ?? 0);
-  if (lastKnownAt === 0) {
-    const what =
-      testIds.length + jobs.length > 0 ? 'No run has executed its test.' : 'No run knows its test or its error.';
-    return { status: 'unseen', reason: what };
-  }
-  if (now - lastKnownAt > ACTIVE_FOR) {
-    return {
-      status: 'unseen',
-      reason: `Its test last ran on ${day(lastKnownAt)}, and may have been renamed or removed.`,
-    };
-  }
+): Pick<AuditedIssue, 'status' | 'why' | 'lastFailedAt' | 'passes'> {
+  const { flakes, testIds } = found;
+  const { lastRanAt, skippedSince, gaps } = activity;
+  const { lastFailedAt = null, passes = activity.passes } = lastToFail(found)?.progress ?? {};
+  const as = (status: AuditStatus, why: Text): ReturnType<typeof statusOf> => ({ status, why, lastFailedAt, passes });
+  const unlessGaps = (status: AuditStatus, why: string): ReturnType<typeof statusOf> =>
+    gaps.length > 0 ? as('unknown', joined(' ', [why, ...describeGaps(gaps).slice(0, 2)])) : as(status, why);
+
+  if (skippedSince !== null && skippedSince > (lastFailedAt ?? 0))
+    return as('skipped', `Its test has been skipped since ${day(skippedSince)}.`);
+  const lastKnownAt = Math.max(lastRanAt ?? 0, ...flakes.map(({ lastExecuted }) => lastExecuted));
+  if (lastKnownAt === 0)
+    return as('unseen', testIds.length > 0 ? 'No run has executed its test.' : 'No run knows its test or its error.');
+  if (now - lastKnownAt > WINDOW)
+    return unlessGaps('unseen', `Its test last ran on ${day(lastKnownAt)}, and may have been renamed or removed.`);
+
   const times = `${passes >= MAX_PASSES_COUNTED ? 'at least ' : ''}${count(passes, 'time')}`;
-  if (lastFailedAt === null)
-    return { status: 'quiet', reason: `Its test has passed ${times}, with no failure on record.` };
+  if (lastFailedAt === null) return unlessGaps('quiet', `Its test has passed ${times}, with no failure on record.`);
   const failed = `It last failed on ${day(lastFailedAt)}`;
-  if (flakes.every(({ judgement }) => hasGoneQuiet({ ...judgement, lastSeen: lastFailedAt }, passes, now))) {
-    return { status: 'quiet', reason: `${failed}, and has passed ${times} since.` };
-  }
-  return { status: 'failing', reason: passes > 0 ? `${failed}, and has passed only ${times} since.` : `${failed}.` };
+  const answers = flakes
+    .filter(({ progress }) => progress.lastFailedAt !== null)
+    .map((flake) => isQuiet(flake, found, now));
+  if (answers.includes('no'))
+    return as('failing', passes > 0 ? `${failed}, and has passed only ${times} since.` : `${failed}.`);
+  const passed = `${failed}, and has passed ${times} since.`;
+  if (answers.includes('unknown') && gaps.length === 0)
+    return as('unknown', `${passed} Some runs of its jobs have not been read.`);
+  return unlessGaps('quiet', passed);
 }
 
 /** One test with two different errors is two flakes, so the test alone counts only where no flake tells them apart. */
-export function duplicatesAmong(cases: Case[], leads: ReadonlyMap<string, string>): Audit['duplicates'] {
+export function duplicatesAmong(cases: IssueCase[]): Audit['duplicates'] {
   const claims = cases.flatMap(({ issue: { number }, covered, tests }) => {
     if (covered.length > 0)
-      return unique(covered.map(({ id }) => leads.get(id) ?? id)).map((key) => ({
+      return unique(covered.map(({ id, company }) => company.lead?.id ?? id)).map((key) => ({
         number,
         key,
         reason: 'They report the same failure.',

@@ -1,10 +1,10 @@
-import { issueReference } from '../issues/text/citations.js';
-import { code } from '../issues/text/inert.js';
-import type { TextOptions } from '../issues/text/options.js';
 import type { IssueCitation, MirroredIssue } from '../model/issue.js';
-import { bullets, count, day, duration, minute, paragraphs, words } from '../model/phrases.js';
+import { count, day, duration, minute, words } from '../model/phrases.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
-import type { Case } from './audit.js';
+import type { IssueCase } from './audit.js';
+import { citation } from './audit-document.js';
+import type { AdviceDocument } from './document.js';
+import { flakeLink, listing, text } from './document.js';
 
 /** How a flake fared when its history was judged again, a run at a time. */
 export type Replayed = { id: string; title: string; firstSeen: Instant } & (
@@ -38,7 +38,7 @@ const wasOpened = (flake: Replayed): flake is Opened => flake.openedAt !== null;
 
 type Evidence = Pick<Backtest, 'repo' | 'since' | 'until' | 'caveats'> & {
   /** People's issues that were open at some time in the period. */
-  cases: Case[];
+  cases: IssueCase[];
   replayed: Replayed[];
   cite: (issue: MirroredIssue) => IssueCitation;
 };
@@ -81,12 +81,12 @@ export function buildBacktest({ cases, replayed, cite, ...scope }: Evidence): Ba
   return { ...result, medianMinutesSooner: leads[Math.floor((leads.length - 1) / 2)] ?? null };
 }
 
-export function howMuchSooner(minutes: number): string {
+function howMuchSooner(minutes: number): string {
   const gap = Math.abs(minutes);
   return `${gap >= (2 * DAY) / MINUTE ? count(Math.round((gap * MINUTE) / DAY), 'day') : duration(gap)} ${minutes < 0 ? 'later' : 'sooner'}`;
 }
 
-export function summariseBacktest({ caught, missed, extra, medianMinutesSooner }: Backtest): string {
+function summariseBacktest({ caught, missed, extra, medianMinutesSooner }: Backtest): string {
   const theirs = caught.length + missed.length;
   const sooner = medianMinutesSooner === null ? '' : `, a median of ${howMuchSooner(medianMinutesSooner)}`;
   return words(
@@ -97,27 +97,27 @@ export function summariseBacktest({ caught, missed, extra, medianMinutesSooner }
   );
 }
 
-export function renderBacktest(backtest: Backtest, options: TextOptions): string {
+export function backtestDocument(backtest: Backtest): AdviceDocument {
   const { repo, since, until, caught, missed, extra, caveats } = backtest;
-  const section = (title: string, items: string[]): string | false =>
-    items.length > 0 && paragraphs(`### ${title}`, bullets(items));
-  const name = (issue: IssueCitation): string =>
-    words(issueReference(issue, options), issue.title && code(issue.title));
-  return paragraphs(
-    `## Backtest of ${repo}: ${day(since)} to ${day(until)}`,
-    summariseBacktest(backtest),
-    section(
-      'Would have opened too',
-      caught.map((each) => `${name(each)}: ${howMuchSooner(each.minutesSooner)}, at ${minute(each.openedAt)} UTC.`),
-    ),
-    section(
-      'Would have missed',
-      missed.map((each) => `${name(each)}: ${each.reason}`),
-    ),
-    section(
-      'Would have opened, and nobody did',
-      extra.map(({ id, title, openedAt }) => `${code(title)}: at ${minute(openedAt)} UTC. Flake ${id}.`),
-    ),
-    section('How to read this', caveats),
-  );
+  return {
+    title: `Backtest of ${repo}: ${day(since)} to ${day(until)}`,
+    summary: summariseBacktest(backtest),
+    tone: 'plain',
+    blocks: [
+      listing({ id: 'caught', title: 'Would have opened too' }, caught, {
+        Issue: (issue) => citation(issue),
+        When: ({ flakeId, minutesSooner, openedAt }) =>
+          text`${{ flake: flakeId, label: howMuchSooner(minutesSooner) }}, at ${minute(openedAt)} UTC`,
+      }),
+      listing({ id: 'missed', title: 'Would have missed' }, missed, {
+        Issue: (issue) => citation(issue),
+        Why: ({ flakeId: flake, reason }) => [reason, flake && text` ${{ flake, label: 'Its history' }}.`],
+      }),
+      listing({ id: 'extra', title: 'Would have opened, and nobody did' }, extra, {
+        Flake: flakeLink,
+        When: ({ openedAt }) => `at ${minute(openedAt)} UTC`,
+      }),
+      { id: 'caveats', title: 'How to read this', blocks: caveats.map((paragraph) => ({ paragraph })) },
+    ],
+  };
 }

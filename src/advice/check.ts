@@ -1,155 +1,174 @@
 import { headline } from '../group/headline.js';
-import { dashboardLink } from '../issues/text/citations.js';
-import { code, commandFence, isInert } from '../issues/text/inert.js';
-import type { TextOptions } from '../issues/text/options.js';
-import type { IssueLink } from '../model/issue.js';
-import type { Judgement } from '../model/judgement.js';
-import { bullets, clauses, count, listOf, paragraphs, words } from '../model/phrases.js';
-import type { FailureToCheck } from './failures-to-check.js';
-import { reportedIn } from './flake-note.js';
-import { howToGive, PULL_STANDINGS, type PullFailure, type PullReport, type PullStanding } from './pull-report.js';
+import type { Completeness, FinishedRun } from '../judge/completeness.js';
+import type { Attribution, BriefJudgement } from '../model/judgement.js';
+import type { RunRef } from '../model/run.js';
+import type { RecordedRun } from '../model/watch.js';
+import type { FailureStanding, Origin } from './classify.js';
+import { classify, STANDINGS } from './classify.js';
+import type { FlakeNote, Text } from './document.js';
+import { quote, text } from './document.js';
+import type { Answered } from './doubts.js';
+import { answered, describeGaps } from './doubts.js';
 
-export type CheckedFailure = PullFailure & {
-  job: string | null;
-  /** It needs a person: no rerun and no wait is known to cure it. */
-  isNew: boolean;
+/** `retest`: only known flakes failed. `wait`: a breakage stands in the way. `investigate`: anything else. */
+export const JOB_ADVICE = ['investigate', 'wait', 'retest'] as const;
+export type JobAdvice = (typeof JOB_ADVICE)[number];
+
+/** `unread`: its files could not be read, so it may have ended either way. */
+export const JOB_STATES = ['failed', 'running', 'unread', 'aborted', 'passed'] as const;
+export type JobState = (typeof JOB_STATES)[number];
+
+export type KnownFlake = BriefJudgement & FlakeNote;
+
+/** A failure in a file, or one run's failures of one cause. */
+export type FailureInQuestion = {
+  /** The first of its tests. Null when a run failed with no test to blame, or the test is `nameless`. */
+  test: string | null;
+  otherTests: number;
+  location: string | null;
+  message: string;
   passedOnRetry: boolean;
   nameless: boolean;
+  flake: KnownFlake | 'ignored' | null;
 };
 
-/** Which failures of a PR, or of some files, are known. */
-export type Check = {
+export type CheckedFailure = Omit<FailureInQuestion, 'flake'> & {
+  standing: FailureStanding;
+  why: Text;
+  job: string | null;
+  headline: string;
+  /** It needs a person: no rerun and no wait is known to cure it. */
+  isNew: boolean;
+  flake: KnownFlake | null;
+};
+
+/** `command` runs it again. Its failures are empty after a merge conflict. */
+export type FailedJob = {
+  job: string;
+  run: RunRef;
+  advice: JobAdvice;
+  command: string;
+  conflict: boolean;
+  failures: CheckedFailure[];
+};
+
+/** Which failures of a PR, a run or some files are known. The answer is yes if all are. */
+export type Check = Answered & {
   repo: string;
   pull: number | null;
-  /** Whether any failure is new, or the PR does not merge. */
+  /** The newest commit of the PR that was tested. */
+  head: string | null;
+  /** False only on a yes. */
   hasNew: boolean;
-  /** New ones first. */
+  /** The most urgent first. */
   failures: CheckedFailure[];
-  /** These four are a PR's jobs, and the commands that rerun those that only flaked. */
+  /** Each job's very latest run, those that need attention first. */
+  jobs: { job: string; run: RecordedRun; state: JobState }[];
+  /** These two go by each job's latest run that has a result. */
+  failed: FailedJob[];
   passed: string[];
-  unfinished: string[];
-  conflicts: string[];
+  /** What reruns the jobs that only known flakes failed, and that are not running again already. */
   retest: string[];
 };
 
-/** A failure from a file, with the flake that it would join. */
-export type Matched = {
-  failure: FailureToCheck;
-  isIgnored: boolean;
-  flake: { id: string; judgement: Judgement; issue: IssueLink | null } | null;
-};
+const urgentFirst = (a: CheckedFailure, b: CheckedFailure): number =>
+  Number(b.isNew) - Number(a.isNew) || STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing);
 
-const needsAPerson = (standing: PullStanding): boolean => standing === 'new' || standing === 'repeated';
-
-function newFirst(a: CheckedFailure, b: CheckedFailure): number {
-  return Number(b.isNew) - Number(a.isNew) || PULL_STANDINGS.indexOf(a.standing) - PULL_STANDINGS.indexOf(b.standing);
-}
-
-export function checkPull(report: PullReport): Check {
-  const { repo, number, passed, failed, retest } = report;
-  const unexplained: PullFailure = {
-    ...{ standing: 'new', test: null, otherTests: 0, location: null, flake: null },
-    headline: 'The job failed, and its files do not say why.',
+export function checkFailure(failure: FailureInQuestion, origin: Origin): CheckedFailure {
+  const { flake, message, passedOnRetry } = failure;
+  const { standing, why } = classify(flake, origin);
+  return {
+    ...{ ...failure, standing, why },
+    job: 'run' in origin ? origin.run.job : null,
+    headline: headline(message),
+    isNew: ['new', 'repeated', 'unknown'].includes(standing) && !passedOnRetry,
+    flake: flake === 'ignored' ? null : flake,
   };
-  const failures = failed.flatMap(({ job, conflict, failures }) =>
-    (conflict || failures.length > 0 ? failures : [unexplained]).map((failure) => ({
-      ...failure,
-      job,
-      isNew: needsAPerson(failure.standing),
-      passedOnRetry: false,
-      nameless: false,
-    })),
-  );
-  const conflicts = failed.filter(({ conflict }) => conflict).map(({ job }) => job);
-  const unfinished = report.jobs.filter(({ state }) => state !== 'passed' && state !== 'failed').map(({ job }) => job);
-  const hasNew = conflicts.length > 0 || failures.some(({ isNew }) => isNew);
-  return { repo, pull: number, hasNew, failures: failures.sort(newFirst), passed, unfinished, conflicts, retest };
 }
 
-/** Having been seen is not enough: a suspect may be the same author's last attempt. */
-function standingOf({ failure, isIgnored, flake }: Matched, branch: string | null): PullStanding {
-  if (isIgnored) return 'ignored';
-  // A name alone does not say which of the test's failures this is.
-  if (!flake || failure.message === '') return 'new';
-  const { verdict, onlyInPull, breakage, occurrences } = flake.judgement;
-  if (verdict === 'suspect' || onlyInPull !== null) return 'new';
-  if (verdict === 'broken' && (branch === null || breakage?.firstBad.branch === branch)) return 'broken';
-  return verdict === 'flaky' || occurrences.some(({ proof }) => proof) ? 'flaky' : 'new';
+export const subjectOf = ({ test, nameless }: CheckedFailure): Text =>
+  test === null ? (nameless ? 'a test that is not named' : 'the run itself') : quote(test);
+
+function conclude(
+  failures: CheckedFailure[],
+  doubts: Text[],
+  hasConflict: boolean,
+): Answered & Pick<Check, 'failures' | 'hasNew'> {
+  const open = failures.filter(({ isNew }) => isNew);
+  const untold = open.filter(({ standing }) => standing === 'unknown');
+  const result = answered(hasConflict || open.length > untold.length, [
+    ...doubts,
+    ...untold.map((failure) => text`Whether the failure of ${subjectOf(failure)} is known: ${failure.why}`),
+  ]);
+  return { ...result, failures: failures.toSorted(urgentFirst), hasNew: result.answer !== 'yes' };
 }
 
-/** `branch` is the one that the files tested, if that is known. */
-export function checkFailures(repo: string, matches: Matched[], branch: string | null): Check {
-  const failures = matches.map((match): CheckedFailure => {
-    const { failure, flake } = match;
-    const standing = standingOf(match, branch);
-    const passedOnRetry = failure.status === 'flaked';
-    return {
-      ...{ standing, job: null, otherTests: 0, passedOnRetry, nameless: failure.nameless },
-      isNew: needsAPerson(standing) && !passedOnRetry,
-      test: failure.name,
-      location: failure.location,
-      headline: headline(failure.message),
-      flake: flake && {
-        id: flake.id,
-        verdict: flake.judgement.verdict,
-        rate: flake.judgement.rate,
-        windowDays: flake.judgement.windowDays,
-        issue: flake.issue,
-      },
-    };
-  });
-  const hasNew = failures.some(({ isNew }) => isNew);
-  const jobs = { passed: [], unfinished: [], conflicts: [], retest: [] };
-  return { repo, pull: null, hasNew, failures: failures.sort(newFirst), ...jobs };
+/** `doubts` say what the files lack. */
+export function checkFiles(repo: string, failures: CheckedFailure[], doubts: Text[]): Check {
+  return {
+    repo,
+    pull: null,
+    head: null,
+    jobs: [],
+    failed: [],
+    passed: [],
+    retest: [],
+    ...conclude(failures, doubts, false),
+  };
 }
 
-const STANDINGS: Record<PullStanding, string> = {
-  new: 'New',
-  repeated: 'Known flake, but failing too often here to be chance',
-  broken: 'Known breakage, which a rerun will not cure',
-  flaky: 'Known flake',
-  ignored: 'Ignored by a rule',
+export type RunsToCheck = Pick<Check, 'repo' | 'pull' | 'head'> &
+  Completeness & {
+    /** Of the jobs' decisive runs. */
+    causes: (FailureInQuestion & { runId: number; attribution: Attribution | null })[];
+    commandOf: (run: FinishedRun) => string;
+  };
+
+const UNEXPLAINED: FailureInQuestion = {
+  ...{ test: null, otherTests: 0, location: null, passedOnRetry: false, nameless: false, flake: null },
+  message: 'The job failed, and its files do not say why.',
 };
 
-function labelOf({ standing, passedOnRetry, flake }: CheckedFailure): string {
-  if (passedOnRetry && standing === 'new') return 'Not known, but passed on its retry';
-  return standing === 'flaky' && flake?.verdict === 'resolved' ? 'Known, but thought resolved' : STANDINGS[standing];
+function checkJob(run: FinishedRun, { causes, gaps, commandOf }: RunsToCheck): FailedJob {
+  const conflict = run.result === 'conflict';
+  const isWhole = !gaps.some(({ job, kind }) => job === run.job && (kind === 'unread' || kind === 'partial'));
+  const own = causes.filter(({ runId }) => runId === run.id);
+  const failures = (
+    own.length > 0 || conflict || run.knowledge === 'partial' ? own : [{ ...UNEXPLAINED, attribution: null }]
+  )
+    .map((cause) => checkFailure(cause, { run, attribution: cause.attribution }))
+    .sort(urgentFirst);
+  const isExcused =
+    isWhole && !conflict && failures.every(({ standing }) => standing === 'flaky' || standing === 'broken');
+  const advice = failures.some(({ standing }) => standing === 'broken') ? 'wait' : 'retest';
+  return { job: run.job, run, advice: isExcused ? advice : 'investigate', command: commandOf(run), conflict, failures };
 }
 
-function describeFailure(failure: CheckedFailure, options: TextOptions): string {
-  const { standing, test, otherTests, job, location, flake } = failure;
-  const known = standing === 'new' ? null : flake;
-  const facts = clauses(
-    known?.rate && known.rate.failures > 0 && `failed ${known.rate.failures} of ${known.rate.executions} recent runs`,
-    flake && (known || flake.issue) && reportedIn(flake.issue, options),
-  );
-  return words(
-    `${labelOf(failure)}:`,
-    test === null ? (failure.nameless ? 'a test that is not named' : 'the run itself') : code(test, 300),
-    otherTests > 0 && `and ${count(otherTests, 'other test')}`,
-    job && `in ${code(job)}`,
-    location && `at ${code(location)}`,
-    `with ${failure.headline ? code(failure.headline) : 'no message'}${facts ? ` (${facts})` : ''}.`,
-    flake && (dashboardLink('Details', `/flakes/${flake.id}`, options) ?? `Flake ${flake.id}.`),
-  );
+function stateOf({ knowledge, result }: RecordedRun): JobState {
+  if (knowledge === 'running' || knowledge === 'unread') return knowledge;
+  if (result === null || result === 'aborted') return 'aborted';
+  return result === 'success' ? 'passed' : 'failed';
 }
 
-function summarise({ pull, failures, passed, conflicts, unfinished }: Check): string {
-  const subject = pull === null ? '' : `PR ${pull}: `;
-  const fresh = failures.filter(({ isNew }) => isNew).length;
-  if (conflicts.length > 0 && fresh === 0) return `${subject}it does not merge cleanly, so it needs a rebase.`;
-  if (failures.length > 0) return `${subject}${count(failures.length, 'failure')}, ${fresh || 'none'} of them new.`;
-  if (pull === null) return 'Nothing failed.';
-  return `${subject}no job is failing; ${passed.length} passed${unfinished.length > 0 ? ' so far' : ''}.`;
-}
-
-export function renderCheck(check: Check, options: TextOptions): string {
-  const commands = check.retest.filter(isInert);
-  const unfinished = check.unfinished.map((job) => code(job));
-  return paragraphs(
-    summarise(check),
-    bullets(check.failures.map((failure) => describeFailure(failure, options))),
-    unfinished.length > 0 && `No result yet from ${listOf(unfinished, 10)}.`,
-    commands.length > 0 && `To rerun the jobs that only flaked, ${howToGive(commands)}:\n\n${commandFence(commands)}`,
-  );
+export function checkRuns(runs: RunsToCheck): Check {
+  const { repo, pull, head, gaps } = runs;
+  const jobs = runs.jobs
+    .map(({ job, latest }) => ({ job, run: latest, state: stateOf(latest) }))
+    .sort((a, b) => JOB_STATES.indexOf(a.state) - JOB_STATES.indexOf(b.state));
+  const decisive = runs.jobs.flatMap(({ decisive }) => decisive ?? []);
+  const failed = decisive.filter(({ result }) => result !== 'success').map((run) => checkJob(run, runs));
+  const isRunning = (name: string): boolean => jobs.some(({ job, state }) => job === name && state === 'running');
+  const retest = failed
+    .filter(({ job, advice }) => advice === 'retest' && !isRunning(job))
+    .map(({ command }) => command);
+  return {
+    ...{ repo, pull, head, jobs, failed },
+    passed: decisive.filter(({ result }) => result === 'success').map(({ job }) => job),
+    retest: [...new Set(retest)],
+    ...conclude(
+      failed.flatMap(({ failures }) => failures),
+      describeGaps(gaps),
+      failed.some(({ conflict }) => conflict),
+    ),
+  };
 }

@@ -6,7 +6,7 @@ import type { MirroredIssue } from '../model/issue.js';
 export type NamedTest = { id: number; name: string };
 
 /** An issue about a failing test, and the known tests that it names. */
-export type FlakeIssue = { issue: MirroredIssue; tests: NamedTest[] };
+export type TestIssue = { issue: MirroredIssue; tests: NamedTest[] };
 
 const FLAKE_LABEL = /flak|failing-test/i;
 const FLAKE_TITLE = /\b(?:de)?flak(?:e[sd]?|y|ey|ing|iness)\b|\bfailing test\b/i;
@@ -20,7 +20,7 @@ export function flakeIssuesAmong(
   tests: NamedTest[],
   linked: ReadonlySet<number>,
   { labels, broken_labels }: Pick<IssuesConfig, 'labels' | 'broken_labels'>,
-): FlakeIssue[] {
+): TestIssue[] {
   const finders = issues.length > 0 ? tests.map((test) => ({ test, isNamed: nameFinder(test.name) })) : [];
   // `kind/bug` may be among the labels that we set, and by itself says nothing.
   const isLabelled = (issue: MirroredIssue): boolean =>

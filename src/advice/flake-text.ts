@@ -1,3 +1,4 @@
+import type { FilingCase } from '../issues/coverage.js';
 import { runLink } from '../issues/text/citations.js';
 import { listFindings } from '../issues/text/findings.js';
 import { code, cut, fence } from '../issues/text/inert.js';
@@ -7,25 +8,27 @@ import type { FailureInput } from '../model/flake.js';
 import type { Judgement } from '../model/judgement.js';
 import { bullets, count, day, listOf, paragraphs, words } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
+import type { FlakeNote } from './document.js';
+import { flakeLink, reportedIn, text } from './document.js';
 import type { FixOutcome } from './fix.js';
-import { type FlakeNote, flakeLine } from './flake-note.js';
+import { markdownOf } from './markdown.js';
 
 const MESSAGE_LENGTH = 2000;
 const PLACES_SHOWN = 5;
 
-export type FlakeFacts = Omit<FlakeNote, 'verdict'> & {
-  judgement: Judgement;
-  tests: { name: string }[];
-  latestFailure: (Pick<FailureInput, 'message' | 'location'> & { run: RunRef }) | null;
-  notFiled: string | null;
-  fix: FixOutcome | null;
-  explained: ExplainedFailure[];
-};
+export type FlakeFacts = FlakeNote &
+  Judgement & {
+    tests: { name: string }[];
+    latestFailure: (Pick<FailureInput, 'message' | 'location'> & { run: RunRef }) | null;
+    filing: FilingCase;
+    fix: FixOutcome | null;
+    explained: ExplainedFailure[];
+  };
 
 /** A flake in a screenful of Markdown. */
 export function renderFlake(flake: FlakeFacts, options: TextOptions): string {
-  const { judgement, tests, latestFailure, notFiled, fix } = flake;
-  const { verdict, summary, rate, windowDays, firstSeen, lastSeen, byJob, byBranch, prsBlocked } = judgement;
+  const { tests, latestFailure, issue, filing, fix } = flake;
+  const { verdict, summary, rate, windowDays, firstSeen, lastSeen, byJob, byBranch, prsBlocked } = flake;
   const where = (places: { name: string; failures: number; executions: number }[]): string =>
     listOf(
       places
@@ -38,7 +41,7 @@ export function renderFlake(flake: FlakeFacts, options: TextOptions): string {
     where(byBranch.map((each) => ({ ...each, name: each.branch }))),
   ];
   return paragraphs(
-    flakeLine({ ...flake, verdict }, verdict, options),
+    markdownOf(text`${flakeLink(flake)}: ${verdict}; ${reportedIn(flake)}.`, options),
     bullets([
       summary,
       `It failed ${rate.failures} of ${count(rate.executions, 'run')} in ${windowDays} days, and blocked ${count(prsBlocked, 'PR')}.`,
@@ -51,7 +54,7 @@ export function renderFlake(flake: FlakeFacts, options: TextOptions): string {
           PLACES_SHOWN,
         )}.`,
       fix && `${fix.title}. ${fix.detail}`,
-      notFiled !== summary && notFiled,
+      !issue && filing.why !== summary && filing.why,
     ]),
     listFindings(flake.explained, options),
     latestFailure &&

@@ -1,23 +1,21 @@
 import { skipPattern } from '../issues/spec-pattern.js';
+import { compareText } from '../judge/execution.js';
+import { isReal } from '../judge/impact.js';
+import { hasGoneQuiet } from '../judge/progress.js';
+import { groupBy } from '../model/group-by.js';
 import type { IssueLink } from '../model/issue.js';
-import type { Judgement } from '../model/judgement.js';
+import type { Breakage, Judgement } from '../model/judgement.js';
 import { sourceUrl } from '../model/links.js';
 import type { FailureDetails } from '../model/results.js';
 import type { RunRef } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
 import type { Instant } from '../model/time.js';
-import { hasGoneQuiet, passesAfterLastFailure } from './quiet.js';
+import type { KnownFlake } from './check.js';
 import type { Skip, SkippedSpec } from './skips.js';
 
-/** `unsupported`: it has never passed on the job. `broken`: it did, and now always fails, on that platform alone. */
+/** `unsupported`: it has never passed on the job. `broken`: it always fails, on that platform alone. */
 export const QUARANTINE_REASONS = ['unsupported', 'broken', 'flaky'] as const;
 export type QuarantineReason = (typeof QUARANTINE_REASONS)[number];
-
-export const QUARANTINE_WHY: Record<QuarantineReason, string> = {
-  unsupported: 'never passed on this job',
-  broken: 'broken on this platform alone',
-  flaky: 'flaky',
-};
 
 /** One spec on one job. */
 export type QuarantineItem = {
@@ -45,9 +43,12 @@ export type QuarantineItem = {
 /** Why a spec that fails is not worth skipping. */
 export const OMISSIONS = {
   regression: 'It is a regression, which wants a fix. Skipping it would let more of it merge.',
+  'start-unknown': 'It has failed for as long as the record goes back, so it may be a regression.',
   fixed: 'It has not failed on code with its fix, and has to run to show that the fix holds.',
   quiet: 'It has stopped failing.',
   'passes-on-retry': 'It always passes on its retry, so it blocks no one.',
+  'too-few': 'It has failed fewer unrelated changes than min_failures asks for.',
+  unmerged: 'It has only run in PRs that have not merged.',
   unproven: 'Nothing shows that it flakes on this job.',
   outage: 'It fails many specs at once, and skipping its victims would only hide it.',
   'not-a-spec': 'It is no Ginkgo spec, so --skip cannot skip it.',
@@ -81,8 +82,6 @@ export type Quarantine = {
   ginkgoCommand: string | null;
 };
 
-/** As long as a flake that no longer runs keeps its verdict. */
-export const QUARANTINE_DAYS = 30;
 /** A cause that fails more specs of one run is an outage, and skipping its victims would only hide it. */
 export const MAX_SPECS_AT_ONCE = 3;
 
@@ -97,30 +96,18 @@ export type SpecRecord = {
   suite: string | null;
   framework: FailureDetails['framework'] | null;
   declaredAt: string | null;
-  /** The runs in which the flake failed it and at most `MAX_SPECS_AT_ONCE` specs in all. */
-  loneRuns: number[];
-  /** Those of them in which no retry saved it. */
-  redRuns: number[];
+  /** Of the runs in which the flake failed it and at most `MAX_SPECS_AT_ONCE` specs in all: one is proven. */
+  isProven: boolean;
+  /** One of them is red, and not by its PR's own fault. */
+  hasTurnedRed: boolean;
+  /** How often the flake has failed it, on any job. */
+  failures: number;
   lastRunId: number;
   /** For a breakage: it has not passed on the job since that run. */
   stillFailing: boolean;
-  /** For a breakage: since it began, the spec has passed on the same branch, in a job that it spares. */
-  passesNearby: boolean;
 };
 
-/** What matters here of a flake's judgement, with the runs of its proven and of its blamed occurrences. */
-export type Finding = Pick<
-  Judgement,
-  | 'verdict'
-  | 'lastSeen'
-  | 'breakage'
-  | 'confinedTo'
-  | 'byJob'
-  | 'byBranch'
-  | 'byDay'
-  | 'independentFailures'
-  | 'onlyInPull'
-> & { provenRuns: number[]; blamedRuns: number[] };
+export type QuarantinedFlake = KnownFlake & Pick<Judgement, 'byJob'>;
 
 export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'hasRuns' | 'ginkgoCommand'> & {
   /** Runs that name no branch are taken for runs of this one. */
@@ -132,14 +119,8 @@ export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'h
   /** The known tests whose name ends in that of a record with no suite. */
   longerNames?: string[];
   runs: Map<number, RunRef>;
-  judgements: Map<string, Finding>;
-  issues: Map<string, IssueLink>;
+  flakes: ReadonlyMap<string, QuarantinedFlake>;
 };
-
-/** The branch that a list is for unless one is named. `branches` are busiest first. */
-export function mainBranchOf(branches: string[]): string | null {
-  return branches.find((branch) => branch === 'main' || branch === 'master') ?? branches[0] ?? null;
-}
 
 /** Most failures of a mass failure keep no details; a sentence for a name then tells a spec from a Go test. */
 function isSpec({ name, framework }: SpecRecord): boolean {
@@ -147,31 +128,39 @@ function isSpec({ name, framework }: SpecRecord): boolean {
 }
 
 /** Passing on another branch shows a regression of this one. Only passing on the same branch points at a platform. */
-function ruleOnBreakage(record: SpecRecord, { breakage, confinedTo, byBranch }: Finding): QuarantineReason | Omission {
+function ruleOnBreakage(record: SpecRecord, breakage: Breakage, flake: QuarantinedFlake): QuarantineReason | Omission {
+  const { unsupported, passesNearby, lastGood } = breakage;
   if (!record.stillFailing) return 'quiet';
-  const passesAnywhere = byBranch.some(({ failures, executions }) => executions > failures);
-  if (breakage?.unsupported) return record.passesNearby || !passesAnywhere ? 'unsupported' : 'regression';
-  return record.passesNearby && confinedTo?.jobs.includes(record.job) ? 'broken' : 'regression';
+  const passesAnywhere = flake.byJob.some(({ failures, executions }) => executions > failures);
+  if (unsupported && (passesNearby || !passesAnywhere)) return 'unsupported';
+  if (passesNearby && flake.confinedTo?.jobs.includes(record.job)) return 'broken';
+  return lastGood || (passesAnywhere && !passesNearby) ? 'regression' : 'start-unknown';
 }
 
-function awaitsProofOfFix(issue: IssueLink | undefined, branch: string | null): boolean {
+function awaitsProofOfFix(issue: IssueLink | null, branch: string | null): boolean {
   return Boolean(issue?.fix) && issue?.recurredAt === null && !issue.needsBackport.some((each) => each === branch);
 }
 
-function ruleOn(record: SpecRecord, judgement: Finding, evidence: QuarantineEvidence): QuarantineReason | Omission {
-  const { branch, mainBranch, now, issues } = evidence;
-  const { verdict, breakage, provenRuns, blamedRuns } = judgement;
-  const breaksHere =
-    verdict === 'broken' && breakage?.jobs.includes(record.job) && breakage.firstBad.branch === record.branch;
-  const ofBreakage = breaksHere ? ruleOnBreakage(record, judgement) : null;
+function ruleOn(record: SpecRecord, evidence: QuarantineEvidence): QuarantineReason | Omission {
+  const { branch, mainBranch, now, minFailures } = evidence;
+  const flake = evidence.flakes.get(record.flakeId);
+  const breakage = flake?.breakages.find(
+    ({ isOngoing, jobs, firstBad }) => isOngoing && jobs.includes(record.job) && firstBad.branch === record.branch,
+  );
+  const ofBreakage = flake?.verdict === 'broken' && breakage ? ruleOnBreakage(record, breakage, flake) : null;
   if ((record.branch ?? mainBranch) !== branch) return ofBreakage === 'regression' ? ofBreakage : 'other-branch';
+  if (!flake || flake.verdict === 'suspect') return 'unproven';
+  if (flake.verdict === 'resolved') return isReal(flake) ? 'quiet' : 'unproven';
+  if (flake.onlyInPull !== null) return 'unmerged';
   if (record.testId === null) return 'outage';
   if (!isSpec(record)) return 'not-a-spec';
-  if (awaitsProofOfFix(issues.get(record.flakeId), branch)) return 'fixed';
+  if (record.failures < minFailures || (flake.verdict === 'flaky' && flake.independentFailures < minFailures))
+    return 'too-few';
+  if (awaitsProofOfFix(flake.issue, branch)) return 'fixed';
   if (ofBreakage) return ofBreakage;
-  if (!provenRuns.some((id) => record.loneRuns.includes(id))) return 'unproven';
-  if (record.redRuns.every((id) => blamedRuns.includes(id))) return 'passes-on-retry';
-  return hasGoneQuiet(judgement, passesAfterLastFailure(judgement), now) ? 'quiet' : 'flaky';
+  if (!record.isProven) return 'unproven';
+  if (!record.hasTurnedRed) return 'passes-on-retry';
+  return hasGoneQuiet(flake, now) === 'yes' ? 'quiet' : 'flaky';
 }
 
 const isOmission = (ruling: QuarantineReason | Omission): ruling is Omission => ruling in OMISSIONS;
@@ -182,90 +171,60 @@ function worstFirst(a: QuarantineItem, b: QuarantineItem): number {
   return byReason || b.failures - a.failures || (a.name < b.name ? -1 : 1);
 }
 
-function itemOf(
-  record: SpecRecord,
-  reason: QuarantineReason,
-  judgement: Finding,
-  evidence: QuarantineEvidence,
-): QuarantineItem[] {
+function itemOf(record: SpecRecord, reason: QuarantineReason, evidence: QuarantineEvidence): QuarantineItem[] {
   const { job, name, suite, declaredAt, flakeId } = record;
-  const lastFailure = evidence.runs.get(record.lastRunId);
-  if (!lastFailure) return [];
-  const { failures = 0, executions = 0 } = judgement.byJob.find((each) => each.job === job) ?? {};
+  const [flake, lastFailure] = [evidence.flakes.get(flakeId), evidence.runs.get(record.lastRunId)];
+  if (!flake || !lastFailure) return [];
+  const { failures = 0, executions = 0 } = flake.byJob.find((each) => each.job === job) ?? {};
+  const lookalikes = evidence.longerNames?.filter((text) => suite === null && text.endsWith(` ${name}`)) ?? [];
   return [
     {
-      ...{
-        id: `${job}:${record.testId}`,
-        job,
-        name,
-        suite,
-        reason,
-        declaredAt,
-        failures,
-        executions,
-        lastFailure,
-        flakeId,
-      },
-      confined: reason !== 'flaky' || judgement.confinedTo !== null,
+      ...{ job, name, suite, reason, declaredAt, failures, executions, lastFailure, flakeId },
+      ...(lookalikes.length > 0 && { lookalikes }),
+      id: `${job}:${record.testId}`,
+      confined: reason !== 'flaky' || flake.confinedTo !== null,
       sourceUrl: declaredAt && lastFailure.base && sourceUrl(evidence.repo, lastFailure.base, declaredAt),
-      issue: evidence.issues.get(flakeId) ?? null,
+      issue: flake.issue,
     },
   ];
 }
 
-/** One entry a spec, for the weightiest reason, and none for a spec that is listed. */
-function leftOutOf(
-  omitted: [SpecRecord, Omission][],
-  items: QuarantineItem[],
-  issues: Map<string, IssueLink>,
-): LeftOut[] {
+/** One entry a spec, for the weightiest reason. */
+function leftOutOf(omitted: [SpecRecord, Omission][], { flakes }: QuarantineEvidence): LeftOut[] {
   const order = Object.keys(OMISSIONS);
-  const listed = new Set(items.map(({ name }) => name));
-  const byName = new Map<string, LeftOut>();
-  omitted.sort(([a, x], [b, y]) => order.indexOf(x) - order.indexOf(y) || (a.name + a.job < b.name + b.job ? -1 : 1));
-  for (const [{ name, job, flakeId }, reason] of omitted.filter(([record]) => !listed.has(record.name))) {
-    const entry = byName.get(name) ?? {
-      name,
-      reason,
-      why: OMISSIONS[reason],
-      jobs: [],
-      flakeId,
-      issue: issues.get(flakeId) ?? null,
-    };
-    if (entry.reason === reason && !entry.jobs.includes(job)) entry.jobs.push(job);
-    byName.set(name, entry);
-  }
-  return [...byName.values()];
+  omitted.sort(([a, x], [b, y]) => order.indexOf(x) - order.indexOf(y) || compareText(a.name + a.job, b.name + b.job));
+  return [...groupBy(omitted, ([{ name }]) => name).values()].flatMap((ofSpec) =>
+    ofSpec.slice(0, 1).map(([{ name, flakeId }, reason]) => ({
+      ...{ name, reason, flakeId, why: OMISSIONS[reason], issue: flakes.get(flakeId)?.issue ?? null },
+      jobs: [...new Set(ofSpec.flatMap(([{ job }, why]) => (why === reason ? job : [])))],
+    })),
+  );
 }
 
+/** Every spec that has failed is either listed, or left out with a reason. */
 export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
-  const { repo, branch, job, hasRuns, records, judgements, minFailures, issues } = evidence;
-  const all: QuarantineItem[] = [];
-  const omitted: [SpecRecord, Omission][] = [];
-  for (const record of records) {
-    const judgement = judgements.get(record.flakeId);
-    if (!judgement || judgement.onlyInPull !== null) continue;
-    if (judgement.verdict === 'flaky' && judgement.independentFailures < minFailures) continue;
-    const ruling = ruleOn(record, judgement, evidence);
-    if (isOmission(ruling)) omitted.push([record, ruling]);
-    else all.push(...itemOf(record, ruling, judgement, evidence));
-  }
-  // A spec with two flakes is listed once, for the worse. One that has also regressed must keep running.
+  const { repo, branch, job, hasRuns, ginkgoCommand, records, flakes, mainBranch } = evidence;
+  const rulings = records.map((record): [SpecRecord, QuarantineReason | Omission] => [
+    record,
+    ruleOn(record, evidence),
+  ]);
+  // A spec with two flakes is listed once, for the worse. One that may also have regressed must keep running.
+  const placeOf = ({ job, testId, branch }: SpecRecord): string => `${job}:${testId}:${branch ?? mainBranch}`;
   const regressed = new Set(
-    omitted
-      .filter(([, why]) => why === 'regression')
-      .map(([r]) => `${r.job}:${r.testId}:${r.branch ?? evidence.mainBranch}`),
+    rulings.flatMap(([record, why]) => (why === 'regression' || why === 'start-unknown' ? placeOf(record) : [])),
   );
-  const worst = new Map<string, QuarantineItem>();
-  for (const item of all.sort(worstFirst))
-    if (!worst.has(item.id) && !regressed.has(`${item.id}:${branch}`)) worst.set(item.id, item);
-  const items = [...worst.values()].map((item) => {
-    const lookalikes =
-      evidence.longerNames?.filter((text) => item.suite === null && text.endsWith(` ${item.name}`)) ?? [];
-    return lookalikes.length > 0 ? { ...item, lookalikes } : item;
-  });
-  const skip = skipPattern(items.filter(({ confined }) => job !== null || !confined));
-  const skipped = evidence.skips.map((each) => ({ ...each, issue: issues.get(each.flakeId ?? '') ?? null }));
-  const leftOut = leftOutOf(omitted, items, issues);
-  return { repo, branch, job, hasRuns, items, leftOut, skipped, skip, ginkgoCommand: evidence.ginkgoCommand };
+  const all = rulings.flatMap(([record, why]) =>
+    isOmission(why) || regressed.has(placeOf(record)) ? [] : itemOf(record, why, evidence),
+  );
+  const items = [...groupBy(all.sort(worstFirst), ({ id }) => id).values()].flatMap((same) => same.slice(0, 1));
+  const listed = new Set(items.map(({ name }) => name));
+  const omitted = rulings.filter(
+    (ruling): ruling is [SpecRecord, Omission] => isOmission(ruling[1]) && !listed.has(ruling[0].name),
+  );
+  return {
+    ...{ repo, branch, job, hasRuns, ginkgoCommand, items },
+    leftOut: leftOutOf(omitted, evidence),
+    skipped: evidence.skips.map((each) => ({ ...each, issue: flakes.get(each.flakeId ?? '')?.issue ?? null })),
+    skip: skipPattern(items.filter(({ confined }) => job !== null || !confined)),
+  };
 }

@@ -1,165 +1,168 @@
-import { groupBy } from '../judge/execution.js';
-import type { IssueLink } from '../model/issue.js';
-import type { Breakage, Judgement, Resolution, Verdict } from '../model/judgement.js';
+import type { Completeness, FinishedRun, JobResult, MergedRun } from '../judge/completeness.js';
+import type { Cost } from '../judge/impact.js';
+import { costlyAmong, costOf, isAboutFlake } from '../judge/impact.js';
+import { groupBy } from '../model/group-by.js';
+import type { AttributedRun, Breakage } from '../model/judgement.js';
+import { count } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
-import { DAY, type Instant } from '../model/time.js';
-import type { FlakeNote } from './flake-note.js';
+import type { Instant } from '../model/time.js';
+import type { KnownFlake } from './check.js';
+import type { Text } from './document.js';
+import { commitOf, quote, text } from './document.js';
+import type { Answered } from './doubts.js';
+import { answered, describeGaps } from './doubts.js';
+import type { FixOutcome } from './fix.js';
 
 const COSTLIEST_SHOWN = 10;
 const LISTED = 20;
-/** However short the period, a weekly job's latest run still counts. A job that has stopped running does not. */
-export const LATEST_RUN_AGE = 14 * DAY;
 
 /** Runs that passed or failed. Aborted ones and merge conflicts are left out. */
 export type RunTotals = { runs: number; failedRuns: number; mergedRuns: number; failedMergedRuns: number };
-/** `retests`: the runs of PRs that it failed. `minutesLost`: the length of all the runs that it failed. */
-export type Cost = { retests: number; minutesLost: number };
+
 export type Figures = RunTotals & Cost & { flakes: number };
 
-/** A flake's showing in one run. `failed` is false when a retry hid it. */
-export type Hit = { flakeId: string; runId: number; at: Instant; minutes: number; ofPull: boolean; failed: boolean };
+export type ReportedFlake = KnownFlake & { fix: FixOutcome | null; company: { lead: { id: string } | null } };
 
-export type FlakeDigest = {
-  id: string;
-  title: string;
-  verdict: Verdict;
-  firstSeen: Instant;
-  lastSeen: Instant;
-  resolution: Resolution['kind'] | null;
-  breakageEndedAt: Instant | null;
-  /** The runs that it failed as part of a breakage, or through their PR's fault. */
-  otherRuns: number[];
-};
+/** What GitHub says of a branch, whose oldest result is of `commit`: how many it has gained since, or why it did not say. */
+export type BranchHead = { branch: string; commit: string } & ({ head: string; gained: number } | { error: string });
 
-/** A job's latest run on one branch: of merged code, and another of PRs. */
-export type LatestRun = { run: RunRef; isRed: boolean };
-
-export type ReportEvidence = {
+export type ReportEvidence = Completeness & {
   repo: string;
   branch: string | null;
+  mainBranch: string | null;
   since: Instant;
   until: Instant;
   totals: { now: RunTotals; before: RunTotals };
   /** Of the period, and of the one before. */
-  hits: Hit[];
-  latest: LatestRun[];
-  flakes: FlakeDigest[];
-  /** Of every flake of the repo that is broken. */
-  broken: Map<string, Pick<Judgement, 'breakage' | 'occurrences'> & { title: string }>;
-  issues: Map<string, IssueLink>;
+  failures: (AttributedRun & { flakeId: string })[];
+  /** The ids of the flakes that failed each red run. */
+  causes: { runId: number; flakeId: string | null }[];
+  /** All those that are broken, are among the `causes`, or have `failures` and are more than suspects. */
+  flakes: ReadonlyMap<string, ReportedFlake>;
+  heads: BranchHead[];
 };
 
 /** `total` also counts those that are not listed. */
 export type Listed<Item> = { items: Item[]; total: number };
 
-export type Report = {
+/** The answer is yes if the branch is healthy. It does not depend on the period. */
+export type Report = Answered & {
   repo: string;
   branch: string | null;
   since: Instant;
   until: Instant;
-  /** No job's latest run of merged code is red, and nothing is broken. */
+  /** True only on a yes. */
   healthy: boolean;
-  /** How many jobs' latest runs of merged code that goes by. */
+  /** The run behind each job's result on merged code, and how many there are. */
+  results: { run: FinishedRun; passed: boolean }[];
   mergedJobs: number;
-  red: { run: RunRef; flakes: FlakeNote[] }[];
-  broken: (FlakeNote & { since: Instant; branch: string | null })[];
-  costliest: (FlakeNote & Cost & { failures: number; failuresBefore: number })[];
-  new: Listed<FlakeNote>;
-  fixed: Listed<FlakeNote>;
-  back: Listed<FlakeNote>;
+  red: { run: RunRef; flakes: ReportedFlake[] }[];
+  broken: (ReportedFlake & { since: Instant; branch: string | null; breakage: Breakage })[];
+  /** A flake that shares its lead's issue is one of that lead's `followers`, and is not listed again. */
+  costliest: (ReportedFlake & Cost & { failures: number; failuresBefore: number; followers: number })[];
+  new: Listed<ReportedFlake>;
+  fixed: Listed<ReportedFlake>;
+  back: Listed<ReportedFlake>;
   now: Figures;
   before: Figures;
 };
 
-/** A run that two flakes failed is lost once. */
-function costOf(hits: Hit[]): Cost {
-  const lost = [...new Map(hits.filter(({ failed }) => failed).map((hit) => [hit.runId, hit])).values()];
-  const minutes = lost.reduce((sum, hit) => sum + hit.minutes, 0);
-  return { retests: lost.filter(({ ofPull }) => ofPull).length, minutesLost: Math.round(minutes) };
+/** For each branch, the oldest commit that a job's result is of. If that is the branch's head, they all are. */
+export function oldestResults(jobs: readonly JobResult<MergedRun>[]): { branch: string; commit: string }[] {
+  const runs = jobs.flatMap(({ decisive }) => decisive ?? []);
+  const newestFirst = runs.toSorted((a, b) => b.firstTestedAt - a.firstTestedAt);
+  const oldest = new Map(newestFirst.flatMap(({ branch, base }) => (branch && base ? [[branch, base]] : [])));
+  return [...oldest].map(([branch, commit]) => ({ branch, commit }));
 }
 
-/** A judgement describes one breakage. On a second branch, it shows in the jobs' latest runs. */
-function brokenIn({ broken, branch, latest, issues }: ReportEvidence): Report['broken'] {
-  const latestIds = new Set(latest.map(({ run }) => run.id));
-  const isHere = (breakage: Breakage | null): breakage is Breakage =>
-    breakage !== null && (branch === null || breakage.firstBad.branch === branch);
-  return [...broken].flatMap(([id, { title, breakage, occurrences }]) => {
-    const streak = occurrences.filter(({ inBreakage, run }) => inBreakage && run.branch === branch);
-    const goesOn = streak.some(({ run }) => latestIds.has(run.id));
-    const first = isHere(breakage) ? breakage.firstBad : goesOn && streak.at(-1)?.run;
-    if (!first) return [];
-    return {
-      id,
-      title,
-      verdict: 'broken',
-      issue: issues.get(id) ?? null,
-      since: first.startedAt,
-      branch: first.branch,
-    };
+function describeHead(head: BranchHead, repo: string, results: Report['results']): Text {
+  const { branch, commit } = head;
+  if ('error' in head)
+    return text`GitHub did not say whether ${quote(branch)} has newer commits: ${quote(head.error)}.`;
+  const behind = results.filter(({ run }) => run.branch === branch && run.base !== head.head).length;
+  const gained = text`${count(head.gained, 'commit')} after ${commitOf(repo, commit)}`;
+  return text`GitHub shows ${quote(branch)} at ${commitOf(repo, head.head)}, ${gained}, and ${count(behind, 'job has', 'jobs have')} no result for it.`;
+}
+
+/** Decides whether the branch is healthy: nothing is broken there, and every job is green on its newest commit. */
+function healthOf(evidence: ReportEvidence): Answered & Pick<Report, 'results' | 'red' | 'broken'> {
+  const { repo, branch, jobs, gaps, heads, causes, flakes } = evidence;
+  const results = jobs.flatMap(({ decisive: run }) => (run ? { run, passed: run.result === 'success' } : []));
+  const causesOf = ({ id }: RunRef): ReportedFlake[] =>
+    causes.flatMap(({ runId, flakeId }) => (runId === id && flakes.get(flakeId ?? '')) || []);
+  const red = results.filter(({ passed }) => !passed).map(({ run }) => ({ run, flakes: causesOf(run) }));
+  const broken = [...flakes.values()].flatMap((flake) => {
+    const ongoing = flake.breakages.filter(({ isOngoing }) => isOngoing && flake.verdict === 'broken');
+    return [...groupBy(ongoing, ({ firstBad }) => firstBad.branch)].flatMap(([name, [breakage]]) =>
+      breakage && (branch === null || name === branch)
+        ? { ...flake, branch: name, since: breakage.since, breakage }
+        : [],
+    );
   });
+  const doubts = [...describeGaps(gaps), ...heads.map((head) => describeHead(head, repo, results))];
+  if (doubts.length + results.length === 0) doubts.push('No job has tested merged code.');
+  return { results, red, broken, ...answered(red.length + broken.length > 0, doubts) };
 }
 
-function wasFixed(flake: FlakeDigest, issue: IssueLink | null, { since, branch }: ReportEvidence): boolean {
-  if (flake.resolution === 'breakage-ended') return (flake.breakageEndedAt ?? 0) >= since;
-  if (flake.resolution === 'passes' && flake.lastSeen >= since) return true;
-  if (!issue?.fix || issue.fix.at < since || issue.recurredAt !== null || flake.verdict === 'broken') return false;
-  return branch === null || !issue.needsBackport.includes(branch);
+/** On one branch, a fix counts only once it is there. The main branch has it from the start. */
+function wasFixed(flake: ReportedFlake, { since, branch, mainBranch }: ReportEvidence): boolean {
+  const { resolution, breakages, fix, lastSeen, verdict } = flake;
+  if (resolution?.kind === 'passes' && lastSeen >= since) return true;
+  const hasEnded = breakages.some(
+    ({ endedAt, firstBad }) => (endedAt ?? 0) >= since && (branch ?? firstBad.branch) === firstBad.branch,
+  );
+  if (resolution?.kind === 'breakage-ended') return hasEnded;
+  if (!fix || fix.at < since || fix.state === 'failed' || verdict === 'broken') return false;
+  if (branch === null || branch === mainBranch) return true;
+  return fix.branches.includes(branch) && !fix.needsBackport.includes(branch);
 }
 
 export function buildReport(evidence: ReportEvidence): Report {
-  const { repo, branch, since, until, totals, hits, latest, flakes, issues } = evidence;
-  const byId = new Map(flakes.map((flake) => [flake.id, flake]));
-  const note = ({ id, title, verdict }: FlakeDigest): FlakeNote => ({
-    id,
-    title,
-    verdict,
-    issue: issues.get(id) ?? null,
-  });
-  const list = (chosen: FlakeDigest[]): Listed<FlakeNote> => ({
-    items: chosen
-      .toSorted((a, b) => b.lastSeen - a.lastSeen)
-      .slice(0, LISTED)
-      .map(note),
+  const { repo, branch, since, until, totals, flakes } = evidence;
+  const list = (chosen: ReportedFlake[]): Listed<ReportedFlake> => ({
+    items: chosen.toSorted((a, b) => b.lastSeen - a.lastSeen).slice(0, LISTED),
     total: chosen.length,
   });
-
-  const flaked = hits.filter(({ flakeId, runId }) => {
-    const flake = byId.get(flakeId);
-    return (flake?.verdict === 'flaky' || flake?.resolution === 'passes') && !flake.otherRuns.includes(runId);
+  const isNow = ({ run }: AttributedRun): boolean => run.startedAt >= since;
+  const shown = [...groupBy(evidence.failures, ({ flakeId }) => flakeId)].flatMap(([id, failures]) => {
+    const flake = flakes.get(id);
+    const costly = flake && isAboutFlake(flake) ? costlyAmong(flake, failures) : [];
+    const [now, before] = [costly.filter(isNow), costly.filter((each) => !isNow(each))];
+    return flake ? { flake, now, before, isSeenNow: failures.some(isNow) } : [];
   });
-  const [now, before] = [flaked.filter(({ at }) => at >= since), flaked.filter(({ at }) => at < since)];
-  const [nowByFlake, beforeByFlake] = [groupBy(now, (hit) => hit.flakeId), groupBy(before, (hit) => hit.flakeId)];
-  const costs = flakes.flatMap((flake) => {
-    const own = nowByFlake.get(flake.id);
-    const failuresBefore = beforeByFlake.get(flake.id)?.length ?? 0;
-    return own ? { ...note(flake), ...costOf(own), failures: own.length, failuresBefore } : [];
-  });
-  costs.sort((a, b) => b.retests - a.retests || b.minutesLost - a.minutesLost || b.failures - a.failures);
-
-  const hitsByRun = groupBy(hits, ({ runId }) => runId);
-  const merged = latest.filter(({ run }) => run.pulls.length === 0);
-  const red = merged
-    .filter(({ isRed }) => isRed)
-    .map(({ run }) => {
-      const causes = (hitsByRun.get(run.id) ?? []).filter(({ failed }) => failed);
-      return { run, flakes: causes.flatMap(({ flakeId }) => byId.get(flakeId) ?? []).map(note) };
+  /** The flakes that cost something in a period, each set of them under its lead. */
+  const setsIn = (period: 'now' | 'before'): [(typeof shown)[number], number][] => {
+    const costly = shown.filter((each) => each[period].length > 0);
+    return [...groupBy(costly, ({ flake }) => flake.company.lead?.id ?? flake.id)].flatMap(([id, set]) => {
+      const first = set.find(({ flake }) => flake.id === id) ?? set[0];
+      return first ? [[first, set.length - 1]] : [];
     });
-  const broken = brokenIn(evidence);
-  const shownNow = new Set(hits.filter(({ at }) => at >= since).map(({ flakeId }) => flakeId));
-  const isBack = ({ id, verdict }: FlakeDigest): boolean => {
-    const issue = issues.get(id);
-    const lacksFix = branch !== null && issue?.needsBackport.includes(branch);
-    return shownNow.has(id) && verdict !== 'resolved' && Boolean(issue?.recurredAt) && !lacksFix;
   };
+  const figuresOf = (period: 'now' | 'before'): Figures => ({
+    ...{ ...totals[period], ...costOf(shown.flatMap((each) => each[period])) },
+    flakes: setsIn(period).length,
+  });
+  const costs = setsIn('now')
+    .map(([{ flake, now, before }, followers]) => ({
+      ...flake,
+      ...costOf(now),
+      followers,
+      failures: now.length,
+      failuresBefore: before.length,
+    }))
+    .sort((a, b) => b.retests - a.retests || b.minutesLost - a.minutesLost || b.failures - a.failures);
+  const isBack = ({ verdict, issue }: ReportedFlake): boolean =>
+    verdict !== 'resolved' && Boolean(issue?.recurredAt) && !issue?.needsBackport.some((each) => each === branch);
+  const health = healthOf(evidence);
   return {
-    ...{ repo, branch, since, until, red, broken },
-    healthy: red.length === 0 && broken.length === 0,
-    mergedJobs: merged.length,
+    ...{ repo, branch, since, until, ...health },
+    healthy: health.answer === 'yes',
+    mergedJobs: health.results.length,
     costliest: costs.slice(0, COSTLIEST_SHOWN),
-    new: list(flakes.filter(({ id, firstSeen }) => firstSeen >= since && nowByFlake.has(id))),
-    fixed: list(flakes.filter((flake) => wasFixed(flake, issues.get(flake.id) ?? null, evidence))),
-    back: list(flakes.filter(isBack)),
-    now: { ...totals.now, ...costOf(now), flakes: nowByFlake.size },
-    before: { ...totals.before, ...costOf(before), flakes: beforeByFlake.size },
+    new: list(shown.flatMap(({ flake, now }) => (flake.firstSeen >= since && now.length > 0 ? flake : []))),
+    fixed: list(shown.map(({ flake }) => flake).filter((flake) => wasFixed(flake, evidence))),
+    back: list(shown.flatMap(({ flake, isSeenNow }) => (isSeenNow && isBack(flake) ? flake : []))),
+    now: figuresOf('now'),
+    before: figuresOf('before'),
   };
 }

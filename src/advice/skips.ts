@@ -1,8 +1,6 @@
 import type { IssueLink } from '../model/issue.js';
-import { DAY, type Instant } from '../model/time.js';
+import type { Instant } from '../model/time.js';
 
-/** A job that has not run for this long skips nothing today. */
-export const ACTIVE_FOR = 14 * DAY;
 /** A suite that stops at its first failure skips the rest, though not the same rest time after time. */
 const MIN_RED_RUNS = 3;
 

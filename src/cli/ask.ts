@@ -3,12 +3,17 @@ import type { Command } from 'commander';
 import { z } from 'zod';
 import { readEnvironment } from '../config/environment.js';
 import type { Context } from '../context.js';
+import type { Answer } from '../model/answer.js';
+import { ANSWERS } from '../model/answer.js';
 import { describeError, InputError } from '../model/errors.js';
 import { MINUTE } from '../model/time.js';
 import { inert } from './terminal.js';
 
-/** What a command exits with when its answer is "no". */
-export const CHECK_FAILED = 3;
+/** What a command that checks exits with. */
+export const EXIT_STATUSES: Record<Answer, number> = { yes: 0, no: 3, unknown: 4 };
+
+/** The least that an answer has. */
+export const printedAnswer = z.object({ answer: z.enum(ANSWERS), markdown: z.string() });
 
 const PATIENCE = 5 * MINUTE;
 /** Where `serve` listens unless told otherwise, so that a local answer's links lead somewhere. */

@@ -1,13 +1,12 @@
 import { Command } from 'commander';
-import { z } from 'zod';
 import type { Context } from '../context.js';
 import { serverOption } from './arguments.js';
-import { withAnswers } from './ask.js';
+import { EXIT_STATUSES, printedAnswer, withAnswers } from './ask.js';
 import { inert } from './terminal.js';
 
 type Options = { repo?: string; json?: boolean; backtest?: boolean };
 
-const answer = z.object({ markdown: z.string() });
+const answer = printedAnswer.partial({ answer: true });
 
 /** A server keeps its own copy of the issues current. A database that only backfills may never have had one. */
 async function readTracker(context: Context, name: string | undefined): Promise<void> {
@@ -17,7 +16,9 @@ async function readTracker(context: Context, name: string | undefined): Promise<
 }
 
 export const command: Command = new Command('audit')
-  .description("hold the tracker's open flake issues against the runs; writes nothing to GitHub")
+  .description(
+    "hold the tracker's open flake issues against the runs; writes nothing to GitHub, and exits 4 if it cannot tell",
+  )
   .option('--repo <owner/name>', 'needed when there are several')
   .option('--backtest', "instead, compare people's issues with those that Flakehound would have opened")
   .option('--json', 'print JSON')
@@ -27,5 +28,6 @@ export const command: Command = new Command('audit')
       if (context) await readTracker(context, repo);
       const result = await ask(answer, backtest ? '/v1/backtest' : '/v1/audit', { query: { repo } });
       console.log(json ? result.json : inert(result.value.markdown));
+      process.exitCode = EXIT_STATUSES[result.value.answer ?? 'yes'];
     }),
   );

@@ -98,7 +98,7 @@ export function formatIssues(actions: readonly PlannedAction[]): string {
   return texts.length > 0 ? texts.join('\n\n') : 'Nothing would be written.';
 }
 
-function describeProof({ proof, missing, blamedOnPull }: Occurrence): string {
+function describeProof({ proof, missing, attribution }: Occurrence): string {
   switch (proof?.kind) {
     case 'retry':
       return 'Proven: it passed on a retry in this run.';
@@ -109,7 +109,7 @@ function describeProof({ proof, missing, blamedOnPull }: Occurrence): string {
     case 'merged':
       return `Proven: it passed before, in run ${proof.before.build}, and after, in run ${proof.after.build}.`;
     default:
-      return `${blamedOnPull ? "Likely the PR's own fault" : 'Not proven'}: ${missing}`;
+      return `${attribution === 'own' ? "Likely the PR's own fault" : 'Not proven'}: ${missing}`;
   }
 }
 

@@ -45,3 +45,12 @@ export function trackerOf(repo: RepoConfig): string {
 export function prowOf(config: Config, repo: RepoConfig): ProwConfig | undefined {
   return repo.prow ?? (repo.actions && repo.jobs.length === 0 ? undefined : config.prow);
 }
+
+/** A tracker's name as it is stored. */
+export const trackerKeyOf = (repo: RepoConfig): string => trackerOf(repo).toLowerCase();
+
+/** Issues that a repo left behind in a former tracker no longer count. */
+export function isInCurrentTracker(config: Config, linked: { repo: string; tracker: string }): boolean {
+  const repo = findRepo(config, linked.repo);
+  return repo !== undefined && trackerKeyOf(repo) === linked.tracker;
+}

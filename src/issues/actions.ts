@@ -1,6 +1,6 @@
 import type { IssuesConfig } from '../config/config.js';
 import type { Fix, FlakeIssue, MirroredIssue, OwedComment } from '../model/issue.js';
-import type { Judgement, Verdict } from '../model/judgement.js';
+import type { AttributedRun, CurrentJudgement, Verdict } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import type { KnownUpstream } from '../model/upstream.js';
@@ -11,7 +11,9 @@ export type LinkedIssue = { link: FlakeIssue; issue: MirroredIssue };
 
 /** All that is needed to decide about one flake. */
 export type Situation = {
-  judgement: Judgement;
+  judgement: CurrentJudgement;
+  /** Every run in which it showed, oldest first. Empty unless `needsFailures`. */
+  failures: readonly AttributedRun[];
   ruleIssue: number | null;
   /** Its own issues and those of the flakes merged into it. */
   linked: LinkedIssue[];

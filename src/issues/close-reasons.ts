@@ -44,7 +44,7 @@ export function whyLeftOpen(
   if (judgement.awaitsFailure) return `#${issue.number} stays open: it has not failed since the upgrade.`;
   if (why.kind === 'duplicate') return null;
   const obstacle =
-    (judgement.unwatchedSince !== undefined && 'its jobs are not being watched') ||
+    (judgement.unwatchedSince !== null && 'its jobs are not being watched') ||
     (company.coversLiveFlake && 'it also covers a flake that is not resolved') ||
     (issue.assignees.length > 0 && 'someone is assigned') ||
     ((link.closedAfter ?? 0) >= judgement.lastSeen && 'someone reopened it') ||

@@ -1,5 +1,5 @@
 import type { IssuesConfig } from '../config/config.js';
-import type { Judgement } from '../model/judgement.js';
+import type { BriefJudgement } from '../model/judgement.js';
 import { day } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
 
@@ -8,7 +8,7 @@ const MAX_IDLE_DAYS = 5;
 
 /** Null when the flake deserves an issue. */
 export function whyNotFiled(
-  judgement: Judgement,
+  judgement: BriefJudgement,
   { min_failures, infrastructure }: Pick<IssuesConfig, 'min_failures' | 'infrastructure'>,
   now: Instant,
 ): string | null {
@@ -25,7 +25,7 @@ export function whyNotFiled(
   if (now - lastExecuted > MAX_IDLE_DAYS * DAY) {
     return `It has not run for ${Math.floor((now - lastExecuted) / DAY)} days, so it may have been removed or skipped.`;
   }
-  if (judgement.unwatchedSince !== undefined) {
+  if (judgement.unwatchedSince !== null) {
     return `Its jobs' runs since ${day(judgement.unwatchedSince)} have not all been read, and it may be over.`;
   }
   if (onlyInPull !== null) return `It has only run with the changes of PR ${onlyInPull}, not yet on merged code.`;

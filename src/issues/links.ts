@@ -1,7 +1,6 @@
 import type { FlakeIssue, IssueComment, MirroredIssue } from '../model/issue.js';
 import type { Instant } from '../model/time.js';
 import { type LinkedIssue, labelsFor, type Situation } from './actions.js';
-import { isFailing } from './lifecycle.js';
 import { readCommentMarker } from './marker.js';
 
 export function newLink(flakeId: string, number: number, origin: FlakeIssue['origin'], now: Instant): FlakeIssue {
@@ -20,7 +19,6 @@ export function newLink(flakeId: string, number: number, origin: FlakeIssue['ori
     cannotReopen: false,
     recurredAt: null,
     backportsAsked: [],
-    needsBackport: [],
   };
 }
 
@@ -80,7 +78,7 @@ function isNoLongerDuplicate(
   return closing.kind !== 'duplicate' || closing.of === null || !isTarget(closing.of);
 }
 
-function correctionOf(each: LinkedIssue, { linked, ruleIssue, judgement, config }: Situation): Relinking | null {
+function correctionOf(each: LinkedIssue, { linked, ruleIssue, config }: Situation): Relinking | null {
   const { link, issue } = each;
   const linkedTo = (number: number | null): LinkedIssue | undefined =>
     linked.find((other) => other.link.number === number);
@@ -95,9 +93,6 @@ function correctionOf(each: LinkedIssue, { linked, ruleIssue, judgement, config 
     if (!source || isNoLongerDuplicate(source, (number) => number === link.number)) return { kind: 'unlink', link };
   }
   if (link.owed && link.owed.state !== issue.state) return { kind: 'amend', link: { ...link, owed: null } };
-  if (link.needsBackport.length > 0 && (issue.state === 'open' || !isFailing(judgement.verdict))) {
-    return { kind: 'amend', link: { ...link, needsBackport: [] } };
-  }
   if (link.origin === 'opened' && link.written && !link.written.labels) {
     const written = { ...link.written, labels: labelsFor(link.written.verdict, config) };
     return { kind: 'amend', link: { ...link, written } };

@@ -1,13 +1,14 @@
 import { storable } from '../extract/clean-text.js';
 import type { IssueAddress, IssueCitation, MirroredIssue, RemoteIssue } from '../model/issue.js';
-import { DAY, type Instant } from '../model/time.js';
+import { QUIET_PERIOD } from '../model/thresholds.js';
+import type { Instant } from '../model/time.js';
 
 /** Room for a Spyglass paste with its object dump. */
 const BODY_LENGTH = 20_000;
 /** An issue closed long ago is only ever matched by the test that it names. */
 export const OLD_BODY_LENGTH = 600;
 /** For this long after it was closed, an issue can be reopened, and can still be found to cover a flake. */
-export const RECENTLY_CLOSED = 30 * DAY;
+export const RECENTLY_CLOSED = QUIET_PERIOD;
 
 export function addressOf(tracker: string, issue: MirroredIssue): IssueAddress {
   return issue.movedTo ?? { repo: tracker, number: issue.number };

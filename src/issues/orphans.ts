@@ -1,5 +1,5 @@
-import { QUIET_DAYS } from '../judge/execution.js';
 import type { IssueComment, RemoteIssue } from '../model/issue.js';
+import { QUIET_DAYS, QUIET_PERIOD } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
 import { CONVERSATION } from './close-reasons.js';
@@ -25,9 +25,7 @@ export function lastFailureIn({ body, createdAt }: Pick<RemoteIssue, 'body' | 'c
 export function wasWatchedThroughout(watches: readonly JobWatch[], now: Instant): boolean {
   const live = watches.filter(({ lastRunAt }) => (lastRunAt ?? 0) > now - LATELY);
   const isCurrent = ({ configured, until }: JobWatch): boolean => configured && (until ?? 0) > now - DAY;
-  return (
-    live.length > 0 && watches.every(isCurrent) && live.every(({ since }) => (since ?? now) <= now - QUIET_DAYS * DAY)
-  );
+  return live.length > 0 && watches.every(isCurrent) && live.every(({ since }) => (since ?? now) <= now - QUIET_PERIOD);
 }
 
 /** As with any issue, people at work on it come first. */

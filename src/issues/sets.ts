@@ -1,9 +1,13 @@
 import type { Judgement } from '../model/judgement.js';
+import { isFailing } from '../model/judgement.js';
 import type { Situation } from './actions.js';
 import { whyNotFiled } from './eligibility.js';
-import { governing, isFailing } from './lifecycle.js';
+import { governing } from './governing.js';
 
-type Member = { id: string; situation: Situation };
+export type SetMember = {
+  id: string;
+  situation: Pick<Situation, 'judgement' | 'linked' | 'ruleIssue' | 'config' | 'now'>;
+};
 export type Contender = { id: string; judgement: Judgement; hasIssue: boolean };
 
 /** Where a flake stands among those that fail together. */
@@ -21,7 +25,7 @@ export const ALONE: Company = { lead: null, followers: [], coversLiveFlake: fals
  * The flakes that have or deserve an issue. A person's issue that several flakes match counts for the first alone, so
  * that the others can follow it and the issue gets one comment.
  */
-export function contendersAmong(flakes: readonly Member[]): Contender[] {
+export function contendersAmong(flakes: readonly SetMember[]): Contender[] {
   const spokenFor = new Set(
     flakes.flatMap(({ situation }) => situation.linked.flatMap(({ link }) => (link.written ? link.number : []))),
   );
@@ -38,8 +42,21 @@ export function contendersAmong(flakes: readonly Member[]): Contender[] {
     });
 }
 
+/** A flake that an issue lists stays covered by it after it has stopped, until it deserves an issue of its own. */
+export function listedFollowers(flakes: readonly SetMember[]): Map<string, string> {
+  const contending = new Set(contendersAmong(flakes).map(({ id }) => id));
+  const idle = new Set(
+    flakes.flatMap(({ id, situation }) => (contending.has(id) || situation.judgement.externalIssue ? [] : id)),
+  );
+  return new Map(
+    flakes.flatMap(({ id: lead, situation }) =>
+      (governing(situation.linked)?.link.written?.followers ?? []).filter((id) => idle.has(id)).map((id) => [id, lead]),
+    ),
+  );
+}
+
 /** `leads` gives each follower's lead. */
-export function companiesOf(flakes: readonly Member[], leads: ReadonlyMap<string, string>): Map<string, Company> {
+export function companiesOf(flakes: readonly SetMember[], leads: ReadonlyMap<string, string>): Map<string, Company> {
   const situations = new Map(flakes.map(({ id, situation }) => [id, situation]));
   const currentOf = (id: string) => governing(situations.get(id)?.linked ?? []);
   const followersOf = new Map<string | undefined, Company['followers']>();

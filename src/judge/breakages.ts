@@ -1,10 +1,10 @@
-import type { Breakage } from '../model/judgement.js';
+import { groupBy } from '../model/group-by.js';
+import { MIN_BREAKAGE_LENGTH, TOO_UNLIKELY } from '../model/thresholds.js';
 import {
   byTime,
   countWitnesses,
   type Execution,
   failed,
-  groupBy,
   jobsOf,
   onMergedCode,
   pullOf,
@@ -14,12 +14,8 @@ import {
 import { rateOf } from './rates.js';
 import { baseOrder } from './stretches.js';
 
-const MIN_LENGTH = 4;
 /** Fewer may share a mistake. */
 const MIN_WITNESSES = 3;
-/** Anything less likely than this did not happen by chance. */
-export const CHANCE = 0.001;
-
 type Failures = [Execution, ...Execution[]];
 /** `endedBy` is the first of the passes that ended it, and `lastJudged` the last. */
 export type Streak = { failures: Failures; endedBy: Execution | null; lastJudged: Execution | null };
@@ -34,14 +30,14 @@ function isExplained(streak: Failures, { executions, mended }: Past, inBreakage:
   const usual = earlier.filter((execution) => !inBreakage.has(execution));
   // A job may flake more than the others, or be too new to have a rate of its own.
   const rate = Math.max(rateOf(usual).rate, rateOf(usual.filter(({ run }) => jobs.has(run.job))).rate);
-  if (rate ** streak.length >= CHANCE) return true;
+  if (rate ** streak.length >= TOO_UNLIKELY) return true;
   if (streak.some(onMergedCode)) return false;
   const mistaken = pullsOf(earlier.filter((execution) => mended.has(execution))).size;
-  return mistaken > 1 && (mistaken / pullsOf(earlier).size) ** pullsOf(streak).size >= CHANCE;
+  return mistaken > 1 && (mistaken / pullsOf(earlier).size) ** pullsOf(streak).size >= TOO_UNLIKELY;
 }
 
 function isWidespread(streak: Failures): boolean {
-  return streak.length >= MIN_LENGTH && countWitnesses(streak) >= MIN_WITNESSES;
+  return streak.length >= MIN_BREAKAGE_LENGTH && countWitnesses(streak) >= MIN_WITNESSES;
 }
 
 type IsOlder = (a: Execution, b: Execution) => boolean;
@@ -50,11 +46,11 @@ type IsOlder = (a: Execution, b: Execution) => boolean;
 export function brokenJobs(failures: Failures): string[] {
   const byJob = [...groupBy(failures, ({ run }) => run.job)].sort(([, a], [, b]) => b.length - a.length);
   const most = byJob[0]?.[1].length ?? 0;
-  return byJob.flatMap(([job, ofJob]) => (ofJob.length >= Math.min(MIN_LENGTH, most) ? job : []));
+  return byJob.flatMap(([job, ofJob]) => (ofJob.length >= Math.min(MIN_BREAKAGE_LENGTH, most) ? job : []));
 }
 
 /** One pass may be luck, or that of the fix before it merges. */
-function showEnd(passes: readonly Execution[], failures: Failures): boolean {
+export function showEnd(passes: readonly Execution[], failures: Failures): boolean {
   const [failing, passing] = [pullsOf(failures), pullsOf(passes)];
   const isOneStranger =
     passing.size === 1 && passes.every((pass) => !failing.has(pullOf(pass) ?? 0) && pullOf(pass) !== null);
@@ -73,7 +69,7 @@ function follow(failures: Failures, later: readonly Execution[], isOlder: IsOlde
     if (!jobs.has(job) && !failed(execution) && !isOlder(execution, newest))
       spared.set(job, (spared.get(job) ?? 0) + 1);
     // A job that has gone on passing does not have this breakage.
-    if ((spared.get(job) ?? 0) >= MIN_LENGTH) continue;
+    if ((spared.get(job) ?? 0) >= MIN_BREAKAGE_LENGTH) continue;
     if (failed(execution)) {
       failures.push(execution);
       jobs.add(job);
@@ -138,20 +134,4 @@ export function findBreakages(past: Past): Streak[] {
     }
   }
   return breakages.sort((a, b) => byTime(lastOf(a), lastOf(b)));
-}
-
-export function describeBreakage({ failures, endedBy }: Streak, executions: readonly Execution[]): Breakage {
-  const [{ run: firstBad }] = failures;
-  const jobs = jobsOf(failures);
-  const passes = executions.filter((execution) => !failed(execution) && jobs.includes(execution.run.job));
-  const earlier = passes.filter((pass) => pass.run.branch === firstBad.branch && byTime(pass, failures[0]) < 0);
-  return {
-    length: failures.length,
-    since: firstBad.startedAt,
-    endedAt: endedBy?.run.startedAt ?? null,
-    jobs,
-    lastGood: earlier.at(-1)?.run ?? null,
-    firstBad,
-    unsupported: passes.length === 0,
-  };
 }

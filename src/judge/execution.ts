@@ -1,5 +1,7 @@
+import { groupBy } from '../model/group-by.js';
 import { isSameCheckout, type RunRef } from '../model/run.js';
-import { DAY, type Instant } from '../model/time.js';
+import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
+import type { Instant } from '../model/time.js';
 import { authorOf } from '../model/witness.js';
 
 /** What one run shows about one flake. A run that shows nothing, such as a failure of another cause, is left out. */
@@ -55,18 +57,16 @@ export type Runs = {
    * only when it has shown in too many jobs to follow them all.
    */
   elsewhere: { failures: readonly Execution[]; passes: readonly Tally[] };
-  /** The green runs of those jobs whose reports were not read. They prove no pass, but lower the true rate. */
-  unsampled: readonly Pick<RunRef, 'job' | 'startedAt'>[];
+  /** The runs of those jobs that may have passed the test, for all we know. They prove nothing, but lower the true rate. */
+  unread: readonly UnreadRun[];
 };
 
-/** Rates and costs cover this many days. */
-export const WINDOW_DAYS = 14;
-/** A flake that has not been seen for this long is resolved. */
-export const QUIET_DAYS = 30;
+/** `unsampled`: it is green, and its large reports were left unread on purpose. */
+export type UnreadRun = Pick<RunRef, 'job' | 'branch' | 'startedAt'> & { unsampled: boolean };
 
 /** Older runs are no evidence. It reaches back from the last failure too, so that the old rate outlives the window. */
 export function horizonOf(lastSeen: Instant, at: Instant): Instant {
-  return Math.min(at - QUIET_DAYS * DAY, lastSeen - WINDOW_DAYS * DAY);
+  return Math.min(at - QUIET_PERIOD, lastSeen - WINDOW);
 }
 
 /** The flake showed in the run, even if a retry then passed. */
@@ -75,7 +75,7 @@ export const failed = ({ outcome }: Execution): boolean => outcome === 'failed';
 export const onMergedCode = ({ run }: Execution): boolean => run.pulls.length === 0;
 
 /** Null for merged code and for a batch. */
-export function pullOf({ run }: Execution): number | null {
+export function pullOf({ run }: { run: RunRef }): number | null {
   return run.type === 'batch' ? null : (run.pulls[0]?.number ?? null);
 }
 
@@ -129,15 +129,4 @@ export function byTime({ run: a }: { run: RunRef }, { run: b }: { run: RunRef })
     compareText(a.build, b.build) ||
     compareText(a.job, b.job)
   );
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

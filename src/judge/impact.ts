@@ -1,6 +1,7 @@
-import type { Judgement, Verdict } from '../model/judgement.js';
+import { groupBy } from '../model/group-by.js';
+import type { AttributedRun, Attribution, Judgement, Verdict } from '../model/judgement.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
-import { type Execution, failed, groupBy, pullOf, pullsOf } from './execution.js';
+import { type Execution, failed, pullOf } from './execution.js';
 import { sum } from './rates.js';
 
 /** Each verdict has a band of 100 ranks to itself. */
@@ -9,10 +10,39 @@ const BANDS: Record<Verdict, number> = { resolved: 0, suspect: 100, flaky: 200, 
 const MIDDLING_HARM = 10;
 const HALF_LIFE = 7 * DAY;
 
-export function costOf(failures: readonly Execution[]): Pick<Judgement, 'prsBlocked' | 'minutesLost'> {
-  const red = failures.filter(failed);
-  const lost = sum(red.map(({ run }) => Math.max(0, run.finishedAt - run.startedAt)));
-  return { prsBlocked: pullsOf(red).size, minutesLost: Math.round(lost / MINUTE) };
+type Judged = Pick<Judgement, 'verdict' | 'resolution' | 'attributions'>;
+
+/** Whether any of its failures is shown not to come from the change under test. */
+export const isReal = ({ verdict, attributions }: Judged): boolean =>
+  verdict !== 'suspect' && attributions.proven + attributions.breakage > 0;
+
+/** Whether the verdict is about a flake, and so not about any breakage that it has also had. */
+export const isAboutFlake = ({ verdict, resolution }: Omit<Judged, 'attributions'>): boolean =>
+  verdict === 'flaky' || resolution?.kind === 'passes';
+
+/** Whether a failure counts toward its flake's rate and cost. A suspect's all do, since they are all that it has. */
+export function isCounted(judged: Judged, attribution: Attribution | undefined): boolean {
+  if (!isReal(judged)) return true;
+  return attribution !== 'own' && !(attribution === 'breakage' && isAboutFlake(judged));
+}
+
+/** `retests` counts the runs of PRs that were lost, and `minutesLost` the length of all that were. */
+export type Cost = { retests: number; prsBlocked: number; minutesLost: number };
+
+/** What these failures cost. A retry costs nothing, and a run that several flakes failed is lost once. */
+export function costOf(failures: readonly Pick<AttributedRun, 'run' | 'status'>[]): Cost {
+  const red = failures.filter(({ status }) => status === 'failed');
+  const lost = [...new Map(red.map(({ run }) => [run.id, run])).values()];
+  return {
+    retests: lost.filter(({ pulls }) => pulls.length > 0).length,
+    prsBlocked: new Set(lost.flatMap((run) => pullOf({ run }) ?? [])).size,
+    minutesLost: Math.round(sum(lost.map(({ startedAt, finishedAt }) => Math.max(0, finishedAt - startedAt))) / MINUTE),
+  };
+}
+
+/** Those of a flake's failures that its cost is made of. */
+export function costlyAmong<Failure extends AttributedRun>(judged: Judged, failures: readonly Failure[]): Failure[] {
+  return isReal(judged) ? failures.filter(({ attribution }) => isCounted(judged, attribution)) : [];
 }
 
 /** A red presubmit or batch holds someone up, a red periodic only hides other failures, and a retry costs little. */

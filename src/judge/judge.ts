@@ -1,52 +1,56 @@
-import type { Judgement, Occurrence } from '../model/judgement.js';
-import { day, words } from '../model/phrases.js';
-import { DAY, type Instant } from '../model/time.js';
+import { groupBy } from '../model/group-by.js';
+import type { AttributedRun, Judgement, Occurrence } from '../model/judgement.js';
+import { day } from '../model/phrases.js';
+import type { RunRef } from '../model/run.js';
+import { QUIET_PERIOD, WINDOW, WINDOW_DAYS } from '../model/thresholds.js';
+import type { Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
 import { isCorroborated } from '../model/witness.js';
+import { attribute } from './attribution.js';
 import { confinementOf } from './confinement.js';
-import { type Evidence, isOrdinary, weigh } from './evidence.js';
-import {
-  byTime,
-  type Execution,
-  failed,
-  groupBy,
-  jobsOf,
-  QUIET_DAYS,
-  type Runs,
-  showed,
-  WINDOW_DAYS,
-} from './execution.js';
-import { costOf, rankOf } from './impact.js';
+import { describeBreakage } from './describe-breakage.js';
+import type { Evidence } from './evidence.js';
+import { byTime, type Execution, failed, jobsOf, type Runs, showed } from './execution.js';
+import { costlyAmong, costOf, isCounted, isReal, rankOf } from './impact.js';
+import type { TestedFix } from './progress.js';
 import { countByDay, ratesOf } from './rates.js';
 import { passesSinceRetired } from './retirement.js';
-import { quietIn, type Silence, weighSilence } from './silence.js';
-import { countIndependent, proveBySpread } from './spread.js';
-import { caveatOf, summarize, whyResolved } from './summary.js';
+import { quietIn, weighSilence } from './silence.js';
+import { countIndependent } from './spread.js';
+import { summarize, whyResolved } from './summary.js';
 import { unmergedPull } from './unmerged.js';
-import { type Decision, decide } from './verdict.js';
+import type { VerdictDecision } from './verdict.js';
+import { decideVerdict } from './verdict.js';
+import { asOf } from './watch.js';
 
 const MAX_OCCURRENCES = 30;
 /** However many are proven, the newest few are kept: they show what is happening now. */
 const NEWEST_KEPT = 5;
 /** A flake this near to being resolved is judged after each run of its jobs, rather than daily. */
 const NEARLY_RESOLVED = 50;
+const MAX_BREAKAGES = 10;
 
 /** At least one execution is a failure. `firstSeen` may lie before them all. */
 type History = Runs & {
   firstSeen: Instant;
   lastSeen: Instant;
   watches: readonly JobWatch[];
+  /** Runs from before then were not loaded, or have been pruned. */
+  keptSince: Instant;
+  testedFix?: TestedFix | null;
   /** Set for a flake with no test to blame. */
   jobError?: { namesNoCause: boolean } | undefined;
 };
 
 export type Ruling = {
   judgement: Judgement;
+  /** Every run in which it showed, oldest first. */
+  failures: AttributedRun[];
   /** The jobs whose next run may change the verdict, even a green one. */
   watchedJobs: string[];
 };
 
-/** Keeps each branch's newest proof first: whether a fix lacks its backport depends on it. */
+/** Proven ones are the last to be dropped, and each branch keeps its newest proof. */
 function selectOccurrences(all: readonly Occurrence[]): Occurrence[] {
   const newestFirst = all.toReversed();
   const proven = newestFirst.filter(({ proof }) => proof !== null);
@@ -55,93 +59,103 @@ function selectOccurrences(all: readonly Occurrence[]): Occurrence[] {
   return [...preferred].slice(0, MAX_OCCURRENCES).sort((a, b) => byTime(b, a));
 }
 
-/** A flake's figures leave out breakages and PRs' own failures, unless those are what the verdict is about. */
-function countedRuns(evidence: Evidence, { verdict, resolution }: Decision): Execution[] {
-  if (verdict === 'flaky' || resolution?.kind === 'passes') {
-    return evidence.executions.filter((execution) => isOrdinary(evidence, execution));
-  }
-  if (verdict !== 'broken') return evidence.executions;
-  return evidence.executions.filter((execution) => !evidence.occurrences.get(execution)?.blamedOnPull);
-}
-
-function jobsToWatch(
-  { executions }: Evidence,
-  { verdict, passesLeft, resolution }: Decision,
-  awaitsAnyRun: boolean,
-): string[] {
+function jobsToWatch({ executions }: Evidence, decision: VerdictDecision, awaitsAnyRun: boolean): string[] {
+  const { verdict, progress, resolution } = decision;
   if (resolution?.kind === 'quiet') return [];
-  const nearlyResolved = passesLeft !== null && passesLeft <= NEARLY_RESOLVED;
+  const nearlyResolved = verdict === 'flaky' && (progress.missing ?? Infinity) <= NEARLY_RESOLVED;
   if (verdict === 'broken' || nearlyResolved || awaitsAnyRun) return jobsOf(executions);
   const lanes = groupBy(executions, ({ run }) => `${run.job} ${run.branch}`);
   const lastShown = [...lanes.values()].flatMap((lane) => lane.findLast(({ outcome }) => outcome !== 'presumed') ?? []);
   return jobsOf(lastShown.filter(failed));
 }
 
-function caveats({ unwatchedSince, skippedSince }: Silence): Pick<Judgement, 'unwatchedSince' | 'skippedSince'> {
-  return {
-    ...(unwatchedSince !== undefined && { unwatchedSince }),
-    ...(skippedSince !== undefined && { skippedSince }),
-  };
+function unfitness({ jobError }: History, hasSoleAuthor: boolean): Pick<Judgement, 'unfit'> {
+  if (jobError?.namesNoCause) return { unfit: 'no-cause' };
+  return jobError && hasSoleAuthor ? { unfit: 'one-author' } : {};
 }
 
-function unfitness({ jobError }: History, occurrences: readonly Occurrence[]): Pick<Judgement, 'unfit'> {
-  if (jobError?.namesNoCause) return { unfit: 'no-cause' };
-  return jobError && !isCorroborated(occurrences.map(({ run }) => run)) ? { unfit: 'one-author' } : {};
+/** A resolved flake that was watched for a whole quiet period has nothing left that time could change. */
+function settledness(judgement: Judgement, watches: readonly JobWatch[]): Pick<Judgement, 'isSettled'> {
+  const { verdict, lastSeen, judgedAt } = judgement;
+  const isOld = verdict === 'resolved' && judgedAt - lastSeen >= QUIET_PERIOD;
+  return isOld && asOf(judgement, watches, judgedAt).unwatchedSince === null ? { isSettled: true } : {};
 }
 
 /** One flake's verdict at a moment, from the runs that had finished by then. */
 export function judge(history: History, at: Instant): Ruling {
-  const { executions, elsewhere, unsampled, firstSeen, lastSeen } = history;
-  const evidence = proveBySpread(weigh(executions), at);
+  const { executions, elsewhere, unread, watches, keptSince, testedFix, firstSeen, lastSeen } = history;
+  const evidence = attribute(executions, unread.length, at);
   const silence = weighSilence(evidence.runs, history, at);
-  const record = { executions: evidence.executions, tallies: elsewhere.passes, watches: history.watches };
-  const decision = decide(evidence, {
-    silence,
-    unsampled,
-    passesSinceRetired: (streak) => passesSinceRetired(streak, record, at),
+  const tallies = elsewhere.passes;
+  const decision = decideVerdict(evidence, {
+    ...{ silence, unread, testedFix },
+    passesSinceRetired: (streak) =>
+      passesSinceRetired(streak, { executions: evidence.executions, tallies, watches }, at),
   });
-  const { verdict, breakage, resolution } = decision;
+  const { verdict, resolution, progress, ongoing } = decision;
+  const breakages = [...evidence.breakages.filter((streak) => !ongoing.includes(streak)), ...ongoing]
+    .slice(-MAX_BREAKAGES)
+    .map((streak) =>
+      describeBreakage(streak, ongoing.includes(streak), { evidence, tallies, watches, unread, keptSince }),
+    );
+  const breakage = breakages.at(-1) ?? null;
+
   const occurrences = [...evidence.occurrences.values()];
-  const { passes } = elsewhere;
-  const counted = [...countedRuns(evidence, decision), ...elsewhere.failures.toSorted(byTime)];
-  const recent = counted.filter(({ run }) => run.startedAt > at - WINDOW_DAYS * DAY);
-  const isReal = verdict !== 'suspect' && (breakage !== null || occurrences.some(({ proof }) => proof));
-  const onlyInPull = unmergedPull(evidence, passes);
-  const unsampledRuns = unsampled.filter(({ startedAt }) => startedAt > at - WINDOW_DAYS * DAY).length;
+  const unfollowed = elsewhere.failures.toSorted(byTime);
+  const failures = [
+    ...occurrences,
+    ...unfollowed.map(
+      (each): AttributedRun => ({
+        run: each.run,
+        status: failed(each) ? 'failed' : 'flaked',
+        attribution: 'unproven',
+      }),
+    ),
+  ].sort(byTime);
+  const attributions = { proven: 0, breakage: 0, own: 0, unproven: 0 };
+  for (const { attribution } of failures) attributions[attribution]++;
+
+  const judged = { verdict, resolution, attributions };
+  const isRecent = ({ run }: { run: Pick<RunRef, 'startedAt'> }): boolean => run.startedAt > at - WINDOW;
+  const counted = [
+    ...evidence.executions.filter((each) => isCounted(judged, evidence.occurrences.get(each)?.attribution)),
+    ...unfollowed,
+  ];
+  const recent = counted.filter(isRecent);
+  const { prsBlocked, minutesLost } = costOf(costlyAmong(judged, failures.filter(isRecent)));
+  const onlyInPull = unmergedPull(evidence, tallies);
+  const unsampledRuns = unread.filter((run) => run.unsampled && isRecent({ run })).length;
   const inOutages = [...evidence.occurrences.keys()].filter(({ inOutage }) => inOutage).length;
+  const hasSoleAuthor = !isCorroborated(occurrences.map(({ run }) => run));
+
   const judgement: Judgement = {
-    verdict,
-    summary: words(summarize(decision, occurrences), caveatOf(silence)),
+    ...{ ...judged, firstSeen, lastSeen, progress, breakage, breakages },
+    ...{ onlyInPull, hasSoleAuthor, prsBlocked, minutesLost },
+    summary: summarize({ verdict, breakage, resolution }, occurrences),
     judgedAt: at,
-    firstSeen,
-    lastSeen,
     lastExecuted: Math.max(
       evidence.executions.at(-1)?.run.startedAt ?? lastSeen,
-      ...passes.map(({ lastAt }) => lastAt),
+      ...tallies.map(({ lastAt }) => lastAt),
     ),
     windowDays: WINDOW_DAYS,
-    ...ratesOf(recent, passes),
+    ...ratesOf(recent, tallies),
     ...(unsampledRuns > 0 && { unsampledRuns }),
     ...(2 * inOutages > occurrences.length && { isInfrastructure: true }),
-    byDay: countByDay([...evidence.executions, ...elsewhere.failures], passes, at),
+    byDay: countByDay([...evidence.executions, ...unfollowed], tallies, at),
     occurrences: selectOccurrences(occurrences),
     independentFailures: countIndependent(evidence),
-    onlyInPull,
-    ...costOf(isReal ? recent : []),
-    confinedTo: isReal ? confinementOf(recent, passes) : null,
-    breakage,
-    resolution,
-    ...caveats(silence),
-    ...unfitness(history, occurrences),
+    confinedTo: isReal(judged) ? confinementOf(recent, tallies) : null,
+    jobs: silence.jobs,
+    ...(silence.skippedSince !== undefined && { skippedSince: silence.skippedSince }),
+    ...unfitness(history, hasSoleAuthor),
     rank: rankOf(verdict, counted.filter(showed), at),
   };
-  const awaitsAnyRun = silence.unwatchedSince !== undefined || (verdict === 'flaky' && onlyInPull !== null);
-  return { judgement, watchedJobs: jobsToWatch(evidence, decision, awaitsAnyRun) };
-}
-
-/** Whether time alone can no longer change a judgement, so that it is carried forward until the flake fails again. */
-export function isSettled({ verdict, lastSeen, judgedAt, unwatchedSince, awaitsFailure }: Judgement): boolean {
-  return verdict === 'resolved' && !unwatchedSince && !awaitsFailure && judgedAt - lastSeen >= QUIET_DAYS * DAY;
+  const isUnwatched = asOf(judgement, watches, at).unwatchedSince !== null;
+  return {
+    judgement: { ...judgement, ...settledness(judgement, watches) },
+    failures,
+    watchedJobs: jobsToWatch(evidence, decision, isUnwatched || (verdict === 'flaky' && onlyInPull !== null)),
+  };
 }
 
 /** A judgement at a later time, for a flake that has not failed since, and whose failures may be pruned. */
@@ -151,26 +165,23 @@ export function carryForward(
   at: Instant,
 ): Judgement {
   const { unsampledRuns: _unsampled, ...lasting } = earlier;
-  const aged = {
-    ...lasting,
-    ...ratesOf([], []),
-    ...costOf([]),
-    judgedAt: at,
-    byDay: countByDay([], [], at),
-    confinedTo: null,
-  };
-  if (isSettled(earlier)) return { ...aged, rank: 0 };
-  const { unwatchedSince: _, skippedSince: __, awaitsFailure: ___, ...kept } = aged;
+  const nothingRecent = { ...ratesOf([], []), prsBlocked: 0, minutesLost: 0, byDay: countByDay([], [], at) };
+  const aged = { ...lasting, ...nothingRecent, judgedAt: at, confinedTo: null };
+  if (earlier.isSettled) return { ...aged, rank: 0 };
+
+  const { skippedSince, awaitsFailure: _awaits, ...kept } = aged;
   const remembered = earlier.occurrences.map(({ run }): Execution => ({ run, outcome: 'failed', tests: [] }));
-  const watched = weighSilence(remembered.sort(byTime), { lastSeen: earlier.lastSeen, watches: now.watches }, at);
-  const silence = now.isSkipped ? { ...watched, until: 0, skippedSince: earlier.skippedSince } : watched;
-  const resolution = earlier.resolution ?? quietIn(silence);
-  const judgement = { ...kept, ...caveats(silence), resolution };
-  if (resolution) return { ...judgement, verdict: 'resolved', summary: whyResolved(resolution), rank: 0 };
-  return { ...judgement, summary: words(`It last failed on ${day(earlier.lastSeen)}.`, caveatOf(silence)) };
+  const silence = weighSilence(remembered.sort(byTime), { lastSeen: earlier.lastSeen, watches: now.watches }, at);
+  const isSkipped = now.isSkipped && skippedSince !== undefined;
+  const resolution = earlier.resolution ?? (isSkipped ? null : quietIn(silence));
+  const carried = { ...kept, ...(isSkipped && { skippedSince }), resolution };
+  if (!resolution) return { ...carried, summary: `It last failed on ${day(earlier.lastSeen)}.` };
+  const resolved: Judgement = { ...carried, verdict: 'resolved', summary: whyResolved(resolution), rank: 0 };
+  return { ...resolved, ...settledness(resolved, now.watches) };
 }
 
 /** New rules may read old runs differently, and an upgrade must not open or close issues by itself. */
 export function holdAfterUpgrade(judgement: Judgement, upgradedAt: Instant | null): Judgement {
-  return upgradedAt !== null && judgement.lastSeen <= upgradedAt ? { ...judgement, awaitsFailure: true } : judgement;
+  const { isSettled: _settled, ...unsettled } = judgement;
+  return upgradedAt !== null && judgement.lastSeen <= upgradedAt ? { ...unsettled, awaitsFailure: true } : judgement;
 }

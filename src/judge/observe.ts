@@ -3,7 +3,7 @@ import type { RunRef } from '../model/run.js';
 import type { Execution, Outcome } from './execution.js';
 
 /** What a flake fails. Tests are given by id. */
-export type Subject = {
+export type FailingParts = {
   followed: readonly number[];
   /** Those of the followed tests that set up or tear down a suite. */
   suiteNodes: readonly number[];
@@ -25,7 +25,7 @@ export type Observation = {
   isPartial: boolean;
   size: { executed: number; skipped: number };
   /** The flake's first failure in it. */
-  lead: { testId: number | null; status: FailureStatus; isWarning: boolean } | null;
+  failure: { testId: number | null; status: FailureStatus; isWarning: boolean } | null;
   /** The followed tests that it executed, those that it skipped, and those that failed, from any cause. */
   executed: readonly number[];
   skipped: readonly number[];
@@ -33,15 +33,15 @@ export type Observation = {
 };
 
 /** Null when the run shows nothing about the flake. */
-export function observe(seen: Observation, { followed, suiteNodes, failedJobs }: Subject): Execution | null {
-  const { run, lead, executed, failed, size } = seen;
-  if (lead) {
-    const tests = followed.filter((test) => test === lead.testId);
+export function observe(seen: Observation, { followed, suiteNodes, failedJobs }: FailingParts): Execution | null {
+  const { run, failure, executed, failed, size } = seen;
+  if (failure) {
+    const tests = followed.filter((test) => test === failure.testId);
     return {
       run,
-      outcome: lead.status,
+      outcome: failure.status,
       tests,
-      isWarning: lead.isWarning,
+      isWarning: failure.isWarning,
       amidCrowd: seen.isCrowded,
       inOutage: seen.inOutage,
       size,

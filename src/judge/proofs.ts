@@ -4,10 +4,10 @@ import { byTime, type Execution, failed, onMergedCode, onSameBase } from './exec
 import type { Stretch } from './stretches.js';
 
 /** A proof, or a sentence on why there is none. */
-type Finding = { proof: Proof; missing: null } | { proof: null; missing: string };
+type ProofOrLack = { proof: Proof; missing: null } | { proof: null; missing: string };
 
-const proven = (proof: Proof): Finding => ({ proof, missing: null });
-const unproven = (missing: string): Finding => ({ proof: null, missing });
+const proven = (proof: Proof): ProofOrLack => ({ proof, missing: null });
+const unproven = (missing: string): ProofOrLack => ({ proof: null, missing });
 
 /** Whether the very test that failed passed in `other`. A green run that names no passes is taken at its word. */
 function clears(other: Execution, failure: Execution): boolean {
@@ -16,7 +16,7 @@ function clears(other: Execution, failure: Execution): boolean {
   return passed && failure.tests.every((test) => other.tests.includes(test));
 }
 
-function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): Finding {
+function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): ProofOrLack {
   const passes = series.filter((other) => clears(other, failure));
   const later = passes.filter((pass) => byTime(pass, failure) > 0);
   const sameCode = [...later, ...passes.toReversed()].find((pass) => onSameBase(pass, failure));
@@ -36,7 +36,7 @@ function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenB
   return proven({ kind: 'retest', pass: pass.run, sameBase: false });
 }
 
-function proveOnMergedCode(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): Finding {
+function proveOnMergedCode(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): ProofOrLack {
   // Other code may not have had the test, so there a pass has to be named.
   const isPass = (other: Execution): boolean =>
     clears(other, failure) && (other.outcome !== 'presumed' || onSameBase(other, failure));
@@ -60,7 +60,7 @@ export function passedAsItIs(failure: Execution, series: readonly Execution[]): 
 export function prover(
   breakages: readonly Streak[],
   stretches: readonly Stretch[],
-): (failure: Execution, series: readonly Execution[]) => Finding {
+): (failure: Execution, series: readonly Execution[]) => ProofOrLack {
   const inBreakage = new Set(breakages.flatMap(({ failures }) => failures));
   // A breakage can also have struck before its streak, which a pass of the fix or of an older base then interrupted.
   const onBadBases = [

@@ -1,6 +1,8 @@
+import { groupBy } from '../model/group-by.js';
 import type { Judgement, Rate } from '../model/judgement.js';
+import { WINDOW_DAYS } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
-import { compareText, type Execution, groupBy, pullOf, showed, type Tally, WINDOW_DAYS } from './execution.js';
+import { compareText, type Execution, pullOf, showed, type Tally } from './execution.js';
 
 const Z_95 = 1.96;
 /** On one job, a PR counts as at most this many runs and failures. Ordinary PRs stay below both, and count exactly. */

@@ -1,15 +1,17 @@
 import { DAY, type Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
-import { brokenJobs, type Streak } from './breakages.js';
+import { brokenJobs, type Streak, showEnd } from './breakages.js';
+import { longestPause } from './describe-breakage.js';
 import type { Execution, Tally } from './execution.js';
+import { jobsOf } from './execution.js';
 import { sum } from './rates.js';
-import { isCurrent } from './silence.js';
+import { isWatched } from './watch.js';
 
 /** A job that has missed this many of its turns, and a day at least, has stopped. */
 const TURNS_MISSED = 3;
 const MIN_PASSES = 10;
 
-type Record = { executions: readonly Execution[]; tallies: readonly Tally[]; watches: readonly JobWatch[] };
+type JobRecord = { executions: readonly Execution[]; tallies: readonly Tally[]; watches: readonly JobWatch[] };
 
 /**
  * The passes in other jobs since a breakage's own jobs were seen to stop running, as when the next version's job
@@ -17,16 +19,16 @@ type Record = { executions: readonly Execution[]; tallies: readonly Tally[]; wat
  */
 export function passesSinceRetired(
   { failures }: Streak,
-  { executions, tallies, watches }: Record,
+  { executions, tallies, watches }: JobRecord,
   at: Instant,
 ): number | null {
   const jobs = brokenJobs(failures);
   const runs = failures.map(({ run }) => run).filter(({ job }) => jobs.includes(job));
-  const turn = Math.max(...runs.map(({ startedAt }, index) => startedAt - (runs[index - 1]?.startedAt ?? startedAt)));
+  const turn = longestPause(runs);
   const records = watches.filter(({ job }) => jobs.includes(job));
   const stoppedAt = Math.max(...records.map(({ lastRunAt }) => lastRunAt ?? 0));
   const hasStopped = (watch: JobWatch): boolean =>
-    isCurrent(watch, at) &&
+    isWatched(watch, at) &&
     (watch.since ?? at) <= stoppedAt &&
     (watch.until ?? 0) - stoppedAt > Math.max(DAY, TURNS_MISSED * turn);
   if (records.length < jobs.length || !records.every(hasStopped)) return null;
@@ -38,4 +40,21 @@ export function passesSinceRetired(
     executions.filter(({ run, outcome }) => outcome === 'passed' && run.startedAt > stoppedAt && counts(run.branch))
       .length + sum(tallies.map(({ passes, lastAt, branch }) => (lastAt > stoppedAt && counts(branch) ? passes : 0)));
   return passes >= MIN_PASSES ? passes : null;
+}
+
+/**
+ * Whether the test that a breakage failed is gone from its jobs: as many green runs lack it as would have ended the
+ * breakage by passing it. A skip is no removal. Runs from before `watchedSince` do not count.
+ */
+export function wasRemoved({ failures }: Streak, runs: readonly Execution[], watchedSince: Instant): boolean {
+  const last = failures.at(-1) ?? failures[0];
+  const jobs = jobsOf(failures);
+  const later = runs
+    .slice(runs.indexOf(last) + 1)
+    .filter(({ run }) => jobs.includes(run.job) && run.branch === last.run.branch && run.startedAt >= watchedSince);
+  // Where a log only counts tests, one more that is skipped may be this one.
+  const lacksTest = ({ outcome, size }: Execution): boolean =>
+    outcome === 'absent' && (size?.skipped ?? 0) <= (last.size?.skipped ?? 0);
+  const lastToHaveIt = later.findLastIndex((each) => !lacksTest(each) && each.outcome !== 'presumed');
+  return showEnd(later.slice(lastToHaveIt + 1).filter(lacksTest), failures);
 }

@@ -1,38 +1,19 @@
+import { groupBy } from '../model/group-by.js';
 import type { Judgement, Resolution } from '../model/judgement.js';
-import { DAY, HOUR, type Instant } from '../model/time.js';
+import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
+import { DAY, type Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
-import { type Execution, groupBy, jobsOf, QUIET_DAYS, showed, WINDOW_DAYS } from './execution.js';
-
-/** A record lags by the runs that are still going. */
-const USUAL_LAG = 12 * HOUR;
-/** A job is polled the more seldom the longer it has been idle, so its record may lag by this share of that time. */
-const LAG_WHEN_IDLE = 0.2;
-
-/** Nothing tells whether a job that only events bring in is idle or unheard, so a long weekend is not held against it. */
-const LAG_OF_EVENTS = 5 * DAY;
+import { type Execution, jobsOf, showed } from './execution.js';
+import { watchOf } from './watch.js';
 
 /** What a flake's silence is worth. Not having seen it fail is not having seen that it does not. */
-export type Silence = Pick<Judgement, 'unwatchedSince' | 'skippedSince'> & {
+export type Silence = Pick<Judgement, 'jobs' | 'skippedSince'> & {
   /** From when and until when its jobs were watched without a gap, and were not skipping its test. */
   from: Instant;
   until: Instant;
   /** Whether a gap lies among the runs that its old rate and its passes since are taken from. */
   hasGap: boolean;
 };
-
-export function isCurrent({ since, until, lastRunAt }: JobWatch, at: Instant): boolean {
-  if (until === null) return false;
-  if (since === null) return at - until <= LAG_OF_EVENTS;
-  return at - until <= USUAL_LAG + LAG_WHEN_IDLE * Math.max(0, until - (lastRunAt ?? until));
-}
-
-/** Of a job that only events bring in, we know the runs that we were told of, and nothing of the time after them. */
-function recordOf(job: string, watches: readonly JobWatch[], runs: readonly Execution[]): JobWatch {
-  const watch = watches.find((each) => each.job === job);
-  if (watch && (watch.configured || watch.until !== null)) return watch;
-  const until = runs.findLast(({ run }) => run.job === job)?.run.finishedAt ?? null;
-  return { source: '', job, configured: false, since: null, until, lastRunAt: until };
-}
 
 /** Since when the latest runs of each job that still runs have skipped the test. One PR's skip says nothing. */
 function skippedSince(later: readonly Execution[]): Instant | undefined {
@@ -49,12 +30,12 @@ export function weighSilence(
   { lastSeen, watches }: { lastSeen: Instant; watches: readonly JobWatch[] },
   at: Instant,
 ): Silence {
-  const windowStart = lastSeen - WINDOW_DAYS * DAY;
+  const windowStart = lastSeen - WINDOW;
   const failures = runs.filter((each) => showed(each) && each.run.startedAt >= windowStart);
   const failing = jobsOf(failures);
   const lanes = new Set(failures.map(({ run }) => `${run.job} ${run.branch}`));
   const ofJobs = runs.filter(({ run }) => failing.includes(run.job));
-  const records = failing.map((job) => recordOf(job, watches, ofJobs));
+  const records = failing.map((job) => watchOf(job, watches));
   const gaps = [
     ...ofJobs.flatMap(({ run, outcome }) => (outcome === 'unread' ? run.startedAt : [])),
     // Where a record starts before any run that we hold, the project's history starts too.
@@ -69,17 +50,16 @@ export function weighSilence(
   const skippedUntil = later
     .slice(0, firstPass === -1 ? undefined : firstPass)
     .findLast(({ outcome }) => outcome === 'skipped');
-  const lapsed = records.filter((record) => !isCurrent(record, at)).map(({ until }) => until ?? lastSeen);
   const skipped = skippedSince(later);
   return {
     from: Math.max(lastSeen, skippedUntil?.run.startedAt ?? 0, ...gaps),
     until: Math.min(skipped ?? at, ...records.map(({ until }) => until ?? lastSeen)),
     hasGap: gaps.some((gap) => gap >= windowStart),
-    ...(lapsed.length > 0 && { unwatchedSince: Math.min(...lapsed) }),
+    jobs: failing,
     ...(skipped !== undefined && { skippedSince: skipped }),
   };
 }
 
 export function quietIn({ from, until }: Pick<Silence, 'from' | 'until'>): Resolution | null {
-  return until - from >= QUIET_DAYS * DAY ? { kind: 'quiet', days: Math.floor((until - from) / DAY) } : null;
+  return until - from >= QUIET_PERIOD ? { kind: 'quiet', days: Math.floor((until - from) / DAY) } : null;
 }

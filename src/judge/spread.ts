@@ -1,3 +1,4 @@
+import type { Proof } from '../model/judgement.js';
 import { DAY, type Instant } from '../model/time.js';
 import { authorOf } from '../model/witness.js';
 import { type Evidence, isOrdinary } from './evidence.js';
@@ -51,7 +52,9 @@ export function proveBySpread(evidence: Evidence, at: Instant): Evidence {
     failed(failure) &&
     (onMergedCode(failure) || (failure.tests.length > 0 && failure.run.finishedAt <= at - TIME_TO_MEND));
   const left = witnessesOf(evidence, isLeft);
-  const blamed = authorsOf([...occurrences].flatMap(([failure, { blamedOnPull }]) => (blamedOnPull ? failure : [])));
+  const blamed = authorsOf(
+    [...occurrences].flatMap(([failure, { attribution }]) => (attribution === 'own' ? failure : [])),
+  );
   const isWide = left.length >= WITNESSES_ON_PULLS && left.length > blamed.size;
   const witnesses = isWide ? left : onMerged.length >= WITNESSES_ON_MERGED_CODE ? onMerged : [];
   // It is the weakest proof, and adds nothing beside a better one.
@@ -59,8 +62,8 @@ export function proveBySpread(evidence: Evidence, at: Instant): Evidence {
   const proven = new Map(occurrences);
   for (const failure of witnesses.flat()) {
     const occurrence = occurrences.get(failure);
-    if (occurrence)
-      proven.set(failure, { ...occurrence, proof: { kind: 'spread', witnesses: witnesses.length }, missing: null });
+    const proof: Proof = { kind: 'spread', witnesses: witnesses.length };
+    if (occurrence) proven.set(failure, { ...occurrence, attribution: 'proven', proof, missing: null });
   }
   return { ...evidence, occurrences: proven };
 }

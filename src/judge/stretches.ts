@@ -1,5 +1,6 @@
+import { groupBy } from '../model/group-by.js';
 import { DAY } from '../model/time.js';
-import { countWitnesses, type Execution, failed, groupBy, onMergedCode, pullOf, pullsOf } from './execution.js';
+import { countWitnesses, type Execution, failed, onMergedCode, pullOf, pullsOf } from './execution.js';
 
 /** A bad commit shows on all jobs within this time. Another job's failure after it is a witness of its own. */
 const SHORT = 2 * DAY;

@@ -1,6 +1,5 @@
-import type { Breakage, Judgement, Occurrence, Proof, Resolution } from '../model/judgement.js';
+import type { Breakage, CurrentJudgement, Judgement, Occurrence, Proof, Resolution } from '../model/judgement.js';
 import { count, day } from '../model/phrases.js';
-import type { Decision } from './verdict.js';
 
 const PROOFS: Record<Proof['kind'], string> = {
   retry: 'passed on a retry in the same run',
@@ -24,6 +23,8 @@ export function whyResolved(resolution: Resolution): string {
       return `It has had ${count(resolution.passesSince, 'pass')} since it last failed. At its old rate it would have shown within ${resolution.passesNeeded}, with 99% probability.`;
     case 'retired':
       return `The job that it broke no longer runs, and it has had ${count(resolution.passesSince, 'pass')} in others since.`;
+    case 'removed':
+      return 'The test that it broke is gone from its jobs, which does not prove a fix.';
     case 'quiet':
       return `It has not been seen for ${resolution.days} days, which does not prove a fix.`;
   }
@@ -41,28 +42,31 @@ function whyFlaky(occurrences: readonly Occurrence[]): string {
 function whySuspect(occurrences: readonly Occurrence[]): string {
   if (occurrences.some(({ proof }) => proof)) return 'It had been resolved, and no failure since then is proven.';
   const failed = `It failed in ${count(occurrences.length, 'run')}`;
-  const blamed = occurrences.filter(({ blamedOnPull }) => blamedOnPull).length;
+  const blamed = occurrences.filter(({ attribution }) => attribution === 'own').length;
   if (blamed === occurrences.length) return `${failed}, on commits that never passed: most likely their own fault.`;
   if (blamed > 0) return `${failed}, with no proof; in ${blamed} of them the PR was most likely at fault.`;
   return `${failed}, but nothing shows yet that the change under test is not to blame.`;
 }
 
-type Caveats = Pick<Judgement, 'unwatchedSince' | 'skippedSince'>;
+type Caveats = Pick<CurrentJudgement, 'unwatchedSince' | 'skippedSince'>;
 
 export function caveatKindOf({ unwatchedSince, skippedSince }: Caveats): 'unwatched' | 'skipped' | null {
-  if (unwatchedSince !== undefined) return 'unwatched';
+  if (unwatchedSince !== null) return 'unwatched';
   return skippedSince === undefined ? null : 'skipped';
 }
 
 /** Why the verdict may be out of date, if it may. */
 export function caveatOf({ unwatchedSince, skippedSince }: Caveats): string | null {
-  if (unwatchedSince !== undefined) {
+  if (unwatchedSince !== null) {
     return `Its jobs are not watched: their runs since ${day(unwatchedSince)} have not all been read.`;
   }
   return skippedSince === undefined ? null : `The test is skipped, since ${day(skippedSince)}, which proves no fix.`;
 }
 
-export function summarize({ verdict, breakage, resolution }: Decision, occurrences: readonly Occurrence[]): string {
+export function summarize(
+  { verdict, breakage, resolution }: Pick<Judgement, 'verdict' | 'breakage' | 'resolution'>,
+  occurrences: readonly Occurrence[],
+): string {
   if (resolution) return whyResolved(resolution);
   if (verdict === 'broken' && breakage) return whyBroken(breakage);
   return verdict === 'flaky' ? whyFlaky(occurrences) : whySuspect(occurrences);

@@ -1,10 +1,12 @@
+import { groupBy } from '../model/group-by.js';
 import type { RunRef } from '../model/run.js';
-import { DAY, type Instant } from '../model/time.js';
+import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
+import type { Instant } from '../model/time.js';
 import { codeOf, isCorroborated } from '../model/witness.js';
-import { compareText, groupBy, QUIET_DAYS, WINDOW_DAYS } from './execution.js';
+import { compareText } from './execution.js';
 
 /** Back from a flake's own last failure. A window that ended now would empty while the flakes are still live. */
-export const TOGETHER_WINDOW = (QUIET_DAYS + WINDOW_DAYS) * DAY;
+export const TOGETHER_WINDOW = QUIET_PERIOD + WINDOW;
 const MIN_SHARED = 2;
 /** Of the occasions on which both ran and either failed. */
 const MAX_SHARE_APART = 0.1;

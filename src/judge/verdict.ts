@@ -1,68 +1,81 @@
-import type { Breakage, Resolution, Verdict } from '../model/judgement.js';
-import { DAY } from '../model/time.js';
-import { describeBreakage, type Streak } from './breakages.js';
+import type { Progress, Resolution, Verdict } from '../model/judgement.js';
+import { QUIET_PERIOD } from '../model/thresholds.js';
+import type { Streak } from './breakages.js';
 import { type Evidence, isFirm, isOrdinary } from './evidence.js';
-import { byTime, type Execution, QUIET_DAYS, type Runs, showed } from './execution.js';
-import { progressOf, wasResolvedAfter } from './resolution.js';
+import { byTime, type Execution, type Runs, showed } from './execution.js';
+import type { TestedFix } from './progress.js';
+import { progressOf, wasResolvedAfter } from './progress.js';
+import { wasRemoved } from './retirement.js';
 import { quietIn, type Silence } from './silence.js';
 
 /** This many firm proofs show a flake in its own right, which the end of a later breakage does not cure. */
 const PROOFS_THAT_OUTLAST_A_BREAKAGE = 2;
 
-export type Decision = {
+export type VerdictDecision = {
   verdict: Verdict;
-  breakage: Breakage | null;
   resolution: Resolution | null;
-  /** For a flaky one, how many more passes would resolve it. */
-  passesLeft: number | null;
+  progress: Progress;
+  /** The breakages that go on. */
+  ongoing: Streak[];
 };
 
 /** `passesSinceRetired` is null for a breakage whose jobs still run. */
-type Circumstances = Pick<Runs, 'unsampled'> & {
+type Circumstances = Pick<Runs, 'unread'> & {
   silence: Silence;
+  testedFix: TestedFix | null | undefined;
   passesSinceRetired: (breakage: Streak) => number | null;
 };
 
-export function decide(evidence: Evidence, { silence, passesSinceRetired, unsampled }: Circumstances): Decision {
+export function decideVerdict(evidence: Evidence, circumstances: Circumstances): VerdictDecision {
   const { executions, breakages, occurrences } = evidence;
+  const { silence, passesSinceRetired, unread, testedFix } = circumstances;
   const quiet = quietIn(silence);
   // An old breakage of a job that has stopped does not make a later failure elsewhere one.
   const lastFailure = executions.findLast(showed)?.run.startedAt ?? 0;
-  const isLive = ({ run }: Execution): boolean => !quiet && lastFailure - run.startedAt < QUIET_DAYS * DAY;
+  const isLive = ({ run }: Execution): boolean => !quiet && lastFailure - run.startedAt < QUIET_PERIOD;
   const unended = breakages.filter(({ endedBy, failures }) => endedBy === null && failures.some(isLive));
-  const ongoing = unended.findLast((each) => passesSinceRetired(each) === null);
-  const streak = ongoing ?? breakages.at(-1);
-  const breakage = streak ? describeBreakage(streak, executions) : null;
-  const as = (verdict: Verdict, resolution: Resolution | null = null): Decision => ({
-    verdict,
-    breakage,
+  const whyGone = (streak: Streak): Resolution | null => {
+    const passesSince = passesSinceRetired(streak);
+    if (passesSince !== null) return { kind: 'retired', passesSince };
+    return wasRemoved(streak, evidence.runs, silence.from) ? { kind: 'removed' } : null;
+  };
+  const ongoing = unended.filter((each) => whyGone(each) === null);
+  const streak = ongoing.at(-1) ?? breakages.at(-1);
+  const known = { unread, testedFix, hasGap: silence.hasGap };
+  const ofBreakage = (): Progress => progressOf(executions, { ...known, streak });
+  if (ongoing.length > 0) return { verdict: 'broken', resolution: null, progress: ofBreakage(), ongoing };
+
+  const ordinary = executions.filter((execution) => isOrdinary(evidence, execution));
+  const asFlake = progressOf(ordinary, known);
+  const progress = streak && asFlake.lastFailedAt === null ? ofBreakage() : asFlake;
+  const resolved = (resolution: Resolution, by = progress): VerdictDecision => ({
+    verdict: 'resolved',
     resolution,
-    passesLeft: null,
+    progress: by,
+    ongoing,
   });
-  if (ongoing) return as('broken');
+  const unlessQuiet = (verdict: Verdict): VerdictDecision =>
+    quiet ? resolved(quiet) : { verdict, resolution: null, progress, ongoing };
 
   const proven = [...occurrences].filter(([, { proof }]) => proof !== null);
   const [lastProven] = proven.at(-1) ?? [];
-  const endedBy = streak?.endedBy;
   const isOwnFlake =
-    proven.some(([failure]) => failure.run.branch !== breakage?.firstBad.branch) ||
+    proven.some(([failure]) => failure.run.branch !== streak?.failures[0].run.branch) ||
     proven.filter(([, { proof }]) => isFirm(proof)).length >= PROOFS_THAT_OUTLAST_A_BREAKAGE;
   const isOver = (end: Execution | undefined): boolean =>
     !isOwnFlake && !(lastProven && end && byTime(lastProven, end) >= 0);
-  if (endedBy && isOver(endedBy)) {
-    const passes = executions.slice(executions.indexOf(endedBy)).filter((execution) => !showed(execution));
+  if (streak?.endedBy && isOver(streak.endedBy)) {
+    const passes = executions.slice(executions.indexOf(streak.endedBy)).filter((execution) => !showed(execution));
     // What failed in a gap may have been the breakage again.
     const isSeen = passes.filter(({ run }) => run.startedAt >= silence.from).length > 1 || silence.from <= lastFailure;
-    if (isSeen) return as('resolved', { kind: 'breakage-ended', passesSince: passes.length });
-    return quiet ? as('resolved', quiet) : as('suspect');
+    const since = ofBreakage();
+    return isSeen ? resolved({ kind: 'breakage-ended', passesSince: since.passes }, since) : unlessQuiet('suspect');
   }
-  const passesSince = streak && unended.includes(streak) ? passesSinceRetired(streak) : null;
-  if (passesSince !== null && isOver(streak?.failures.at(-1))) return as('resolved', { kind: 'retired', passesSince });
-  if (!lastProven) return quiet ? as('resolved', quiet) : as('suspect');
+  const gone = streak && unended.includes(streak) && whyGone(streak);
+  if (gone && isOver(streak.failures.at(-1))) return resolved(gone, ofBreakage());
+  if (!lastProven) return unlessQuiet('suspect');
 
-  const ordinary = executions.filter((execution) => isOrdinary(evidence, execution));
-  const { passesLeft, ...passes } = progressOf(ordinary, unsampled);
-  if (passesLeft === 0 && !silence.hasGap) return as('resolved', { kind: 'passes', ...passes });
-  if (quiet) return as('resolved', quiet);
-  return wasResolvedAfter(lastProven, ordinary) ? as('suspect') : { ...as('flaky'), passesLeft };
+  if (progress.missing === 0 && !silence.hasGap)
+    return resolved({ kind: 'passes', passesSince: progress.passes, passesNeeded: progress.needed ?? 0 });
+  return unlessQuiet(wasResolvedAfter(lastProven, ordinary) ? 'suspect' : 'flaky');
 }

@@ -1,4 +1,5 @@
 import type { Verdict } from './judgement.js';
+import type { RunRef } from './run.js';
 import type { Instant } from './time.js';
 
 export type IssueCitation = {
@@ -81,6 +82,19 @@ export type Fix = ClosingCommit & {
   /** By `standingKey`. One that is missing is unknown. */
   standings: Record<string, Standing>;
 };
+
+export type TestedBase = Pick<RunRef, 'branch' | 'base'>;
+
+export const standingKey = ({ branch, base }: TestedBase): string => `${branch}@${base}`;
+
+/** Undefined while the base has not been compared with the fix. */
+export function standingTo(fix: Fix, tested: TestedBase): Standing | undefined {
+  return tested.base === fix.commit ? 'contains' : fix.standings[standingKey(tested)];
+}
+
+export function hasReached({ standings }: Fix, branch: string | null): boolean {
+  return Object.entries(standings).some(([key, standing]) => standing === 'contains' && key.startsWith(`${branch}@`));
+}
 
 /** What we remember of an issue of the tracker. */
 export type MirroredIssue = {
@@ -170,7 +184,6 @@ export type FlakeIssue = {
   recurredAt: Instant | null;
   /** Release branches that we have said lack the fix. */
   backportsAsked: string[];
-  needsBackport: string[];
 };
 
 /** Committed before an issue is created, and kept until the outcome is known. */

@@ -5,6 +5,8 @@ import type { Instant } from './time.js';
 export const VERDICTS = ['broken', 'flaky', 'suspect', 'resolved'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
+export const isFailing = (verdict: Verdict): boolean => verdict === 'flaky' || verdict === 'broken';
+
 /** Why a failure did not come from the change under test. */
 export type Proof =
   | { kind: 'retry' }
@@ -13,17 +15,20 @@ export type Proof =
   /** It has struck this many unrelated changes. */
   | { kind: 'spread'; witnesses: number };
 
+/** What a failure is put down to: a proven flake, a breakage, its PR's own change, or nothing yet. */
+export const ATTRIBUTIONS = ['proven', 'breakage', 'own', 'unproven'] as const;
+export type Attribution = (typeof ATTRIBUTIONS)[number];
+
 /** One run in which a flake showed, however many tests it failed there. */
-export type Occurrence = {
-  run: RunRef;
-  status: FailureStatus;
-  proof: Proof | null;
-  /** Without a proof: a sentence on what is missing. */
-  missing: string | null;
-  inBreakage: boolean;
-  /** The evidence points at its PR, so it counts toward nothing. */
-  blamedOnPull: boolean;
-};
+export type AttributedRun = { run: RunRef; status: FailureStatus; attribution: Attribution };
+
+/** The same, with what it takes to cite it. Without a proof, `missing` is a sentence on what is missing. */
+export type Occurrence = AttributedRun & { proof: Proof | null; missing: string | null };
+
+/** Whether the evidence shows that the change under test did not cause it. */
+export function isBlameless({ attribution }: { attribution: Attribution }): boolean {
+  return attribution === 'proven' || attribution === 'breakage';
+}
 
 /** `low` and `high` bound the 95% Wilson interval. A PR that ran a job very often is counted as fewer runs. */
 export type Rate = { failures: number; executions: number; rate: number; low: number; high: number };
@@ -32,13 +37,18 @@ export type Breakage = {
   /** Failures in a row. */
   length: number;
   since: Instant;
-  /** Null while it goes on. */
+  /** When passes ended it. One whose jobs or test went away never ended, and is not ongoing either. */
   endedAt: Instant | null;
+  isOngoing: boolean;
   jobs: string[];
   lastGood: RunRef | null;
   firstBad: RunRef;
-  /** It never passed on these jobs, so it is no regression. */
+  /** The record shows that it never passed on these jobs, so it is no regression. */
   unsupported: boolean;
+  /** Since it began, the test has passed in other jobs of its branch. */
+  passesNearby: boolean;
+  /** Runs among its failures that were not read, and may have passed. */
+  unreadRuns: number;
 };
 
 export type Resolution =
@@ -46,8 +56,39 @@ export type Resolution =
   | { kind: 'passes'; passesSince: number; passesNeeded: number }
   /** The jobs that it broke no longer run. The passes are those of other jobs. */
   | { kind: 'retired'; passesSince: number }
+  /** Its jobs pass without the test that it broke, and do not name it as skipped. */
+  | { kind: 'removed' }
   /** Only days on which its jobs were watched count. */
   | { kind: 'quiet'; days: number };
+
+/** How near a flake is to being shown gone. Every count of passes that is shown anywhere comes from here. */
+export type Progress = {
+  /** Null if every failure is a PR's own. */
+  lastFailedAt: Instant | null;
+  /** Since then, on the jobs that it failed. */
+  passes: number;
+  /** How many rule out luck. Null if no failure gives a rate. */
+  needed: number | null;
+  /** How many more it takes. Each branch that it failed needs them all. */
+  missing: number | null;
+  /** That it would have passed so often if it were still there. */
+  chance: number;
+  /** A gap in the record may hide failures, so that these figures prove nothing. */
+  hasGap: boolean;
+  /** The same count on code that holds the commit which last closed its issue. */
+  withFix: FixProgress | null;
+};
+
+export type FixProgress = {
+  commit: string;
+  /** How many bases had been compared with the fix. When more have, the flake is judged again. */
+  compared: number;
+  /** The time of the fix, or of the last failure on code with it. */
+  since: Instant;
+  passes: number;
+  /** Those on which a run is known to have had the fix. */
+  branches: (string | null)[];
+};
 
 /** A flake's verdict with its evidence. Plain JSON, stored on the flake. */
 export type Judgement = {
@@ -70,8 +111,15 @@ export type Judgement = {
   isInfrastructure?: true;
   /** One entry for each UTC day of the window, oldest first; `day` is `YYYY-MM-DD`. */
   byDay: { day: string; failures: number; executions: number }[];
-  /** Newest first and bounded; proven ones are the last to be dropped. */
+  /** A sample to cite, newest first. Nothing is decided from it: each failure's attribution is stored beside the flake. */
   occurrences: Occurrence[];
+  /** How many of the runs that it showed in have each attribution. */
+  attributions: Record<Attribution, number>;
+  /** Set if one author's PRs are all that show it. */
+  hasSoleAuthor: boolean;
+  /** The jobs that it failed in the window that ends at its last failure. Their record tells whether it has stopped. */
+  jobs: string[];
+  progress: Progress;
   /** Failed or flaked runs that share no author or bad stretch, and that nothing blames on their PR: what `min_failures` counts. */
   independentFailures: number;
   /** Set when the test has only ever run in this one PR, or in it and a few that seem to be stacked on it. */
@@ -82,13 +130,15 @@ export type Judgement = {
   confinedTo: { label: string | null; jobs: string[] } | null;
   /** The latest one, going on or ended. */
   breakage: Breakage | null;
+  /** The latest few, that one among them. Several branches may be broken at once. */
+  breakages: Breakage[];
   resolution: Resolution | null;
   /** Set for a job's error that gives nobody anything to go on, or that only one author's PRs have printed. */
   unfit?: 'no-cause' | 'one-author';
   /** Set until it fails again after an upgrade that changed the rules. Meanwhile no issue is opened or closed for it. */
   awaitsFailure?: true;
-  /** Set when its jobs have not been watched since then: they are retired, left out or unreadable. */
-  unwatchedSince?: Instant;
+  /** Set once time alone can no longer change it, so that it is carried forward until the flake fails again. */
+  isSettled?: true;
   /** Set when its jobs' latest runs skip its test. */
   skippedSince?: Instant;
   /** The URL of the issue outside the repo's tracker that a rule gives it to. */
@@ -96,3 +146,15 @@ export type Judgement = {
   /** Higher is worse. */
   rank: number;
 };
+
+/** What a judgement holds only to be shown in full. Lists leave it out. */
+export const JUDGEMENT_DETAILS = ['occurrences', 'byJob', 'byBranch'] as const;
+export type JudgementDetail = (typeof JUDGEMENT_DETAILS)[number];
+
+/**
+ * A judgement as it stands at the moment of a question. `unwatchedSince` is set if its jobs have not been watched
+ * since then: they are retired, left out or unreadable. That changes with every poll, so it is never stored.
+ */
+export type CurrentJudgement = Judgement & { unwatchedSince: Instant | null };
+
+export type BriefJudgement = Omit<CurrentJudgement, JudgementDetail>;

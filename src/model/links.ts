@@ -1,3 +1,5 @@
+import type { Breakage } from './judgement.js';
+
 /** Also escapes what `encodeURIComponent` leaves, so that the result is safe inside a Markdown link. */
 export function encodePath(path: string): string {
   const encode = (segment: string): string =>
@@ -10,4 +12,10 @@ export function sourceUrl(repo: string, commit: string, location: string): strin
   const [, file, line] = /^([^/:][^:]*):(\d+)$/.exec(location) ?? [];
   if (!file?.includes('/') || file.includes('@') || file.split('/').includes('..')) return null;
   return `https://github.com/${repo}/blob/${encodePath(commit)}/${encodePath(file)}#L${line}`;
+}
+
+/** The commits between a breakage's last good run and its first bad one. Null if there are none to name. */
+export function breakingCommitsUrl(repo: string, { lastGood, firstBad }: Breakage): string | null {
+  if (!lastGood?.base || !firstBad.base || lastGood.base === firstBad.base) return null;
+  return `https://github.com/${repo}/compare/${encodePath(lastGood.base)}...${encodePath(firstBad.base)}`;
 }

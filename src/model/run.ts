@@ -90,3 +90,8 @@ export function isSameCheckout(a: SourcedRun, b: SourcedRun): boolean {
   const runOf = ({ path }: SourcedRun): string => path.replace(/\/job\/\d+$/, '');
   return a.source.startsWith('actions:') && a.source === b.source && runOf(a) === runOf(b);
 }
+
+/** The branch that a question is about unless it names one. `branches` are busiest first. */
+export function mainBranchOf(branches: string[]): string | null {
+  return branches.find((branch) => branch === 'main' || branch === 'master') ?? branches[0] ?? null;
+}

@@ -1,5 +1,5 @@
 import type { Extraction } from './results.js';
-import type { RunAddress, RunFacts, SourcedRun } from './run.js';
+import type { RunAddress, RunFacts, RunType, SourcedRun } from './run.js';
 import type { Instant } from './time.js';
 
 /** What a source lists runs by: a Prow job, or a workflow with many jobs. `place` is the source's own note on it. */
@@ -49,6 +49,9 @@ export type Inspection =
   /** `lost`: there is nothing to read, and never will be. `foreign`: the configuration has no place for it, or its `repo`. */
   | { is: 'lost' | 'foreign'; reason: string; repo?: string };
 
+/** What kind of code a run tested. `pr` is a presubmit's. */
+export type RunPlace = { type: RunType; pr: number | null; branch?: string | null };
+
 export type RunLinks = { page: string; log: string; artifacts: string | null };
 
 /** A `comment` is posted on the PR, and a `shell` command is run in a terminal. */
@@ -72,6 +75,8 @@ export type RunSource = {
   /** The runs that a URL names. Throws an `InputError` that says why if it names none of this source's. */
   resolve(url: string): Promise<ListedRun[]>;
   inspect(run: RunAddress, request: InspectRequest): Promise<Inspection>;
+  /** What can be told of a run without any of its files. Null if nothing can. */
+  locate(run: RunAddress): Promise<RunPlace | null>;
   /** All of an ingested run's files. */
   files(run: RunAddress): AsyncIterable<RunFile>;
   /** The bytes as stored, which may be gzip. Null if the file is gone. */

@@ -1,5 +1,5 @@
-import { type Case, caseOf, type Suspected } from '../advice/audit.js';
-import { type Backtest, buildBacktest, CAVEATS, type Replayed, renderBacktest } from '../advice/backtest.js';
+import type { AuditedFlake } from '../advice/audit.js';
+import { type Backtest, backtestDocument, buildBacktest, CAVEATS, type Replayed } from '../advice/backtest.js';
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { whyNotFiled } from '../issues/eligibility.js';
@@ -7,10 +7,10 @@ import { NotReadError } from '../model/errors.js';
 import type { Judgement } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import { codeOf } from '../model/witness.js';
-import { flakesOfTests, suspectedAmong } from '../store/queries/audit.js';
 import { firstRunAt, momentsOf, recurringFlakeIds } from '../store/queries/replay.js';
-import { askedRepo, idOfRead, textOptions } from '../views/asked.js';
-import { flakeIssuesOf } from '../views/flake-issues.js';
+import { casesOf, flakeIssuesOf } from '../views/flake-issues.js';
+import type { Printed } from '../views/repo.js';
+import { printed, resolveRepo } from '../views/repo.js';
 import { judgementAt } from './judge.js';
 import { findLeads } from './together.js';
 
@@ -21,8 +21,8 @@ const MAX_MOMENTS = 40;
 type Opening = { at: Instant; judgement: Judgement };
 
 /** The first moment at which the flake deserved an issue, or else why it did not at the last. */
-async function firstOpening(context: Context, repo: RepoConfig, flake: Suspected): Promise<Opening | string> {
-  let reason = flake.judgement.summary;
+async function firstOpening(context: Context, repo: RepoConfig, flake: AuditedFlake): Promise<Opening | string> {
+  let reason = flake.summary;
   const moments = await momentsOf(context.db, flake.id, MAX_MOMENTS);
   // Its test may reach merged code, or the sweep may come round, after its last failure.
   for (const at of [...moments, Math.max(context.now(), ...moments)]) {
@@ -35,26 +35,26 @@ async function firstOpening(context: Context, repo: RepoConfig, flake: Suspected
   return reason;
 }
 
-const codesOf = ({ occurrences }: Judgement): (string | null)[] => occurrences.map(({ run }) => codeOf(run));
+const codesOf = ({ occurrences }: Pick<Judgement, 'occurrences'>): (string | null)[] =>
+  occurrences.map(({ run }) => codeOf(run));
 
 /** A flake that, when its turn came, had failed together with one that had an issue by then, shares that issue. */
-async function replay(context: Context, repo: RepoConfig, repoId: number, flakes: Suspected[]): Promise<Replayed[]> {
+async function replay(context: Context, repo: RepoConfig, repoId: number, flakes: AuditedFlake[]): Promise<Replayed[]> {
   const replayed: Replayed[] = [];
-  const openings: (Suspected & { opening: Opening })[] = [];
+  const openings: (AuditedFlake & { opening: Opening })[] = [];
   for (const flake of flakes) {
     const opening = await firstOpening(context, repo, flake);
-    const { id, title, judgement } = flake;
-    if (typeof opening === 'string')
-      replayed.push({ id, title, firstSeen: judgement.firstSeen, openedAt: null, reason: opening });
+    const { id, title, firstSeen } = flake;
+    if (typeof opening === 'string') replayed.push({ id, title, firstSeen, openedAt: null, reason: opening });
     else openings.push({ ...flake, opening });
   }
-  openings.sort((a, b) => a.opening.at - b.opening.at || a.judgement.firstSeen - b.judgement.firstSeen);
+  openings.sort((a, b) => a.opening.at - b.opening.at || a.firstSeen - b.firstSeen);
   const leads: typeof openings = [];
   for (const flake of openings) {
     const { id, title, opening } = flake;
     const codes = new Set(codesOf(opening.judgement));
     const near = leads.filter((lead) =>
-      [lead.judgement, lead.opening.judgement].flatMap(codesOf).some((code) => codes.has(code)),
+      [lead, lead.opening.judgement].flatMap(codesOf).some((code) => codes.has(code)),
     );
     const contenders = [
       ...near.map((lead) => ({ id: lead.id, judgement: lead.opening.judgement, hasIssue: true })),
@@ -62,48 +62,33 @@ async function replay(context: Context, repo: RepoConfig, repoId: number, flakes
     ];
     const lead = (await findLeads(context.db, repoId, contenders, opening.at)).get(id) ?? null;
     if (lead === null) leads.push(flake);
-    replayed.push({ id, title, firstSeen: flake.judgement.firstSeen, openedAt: opening.at, lead });
+    replayed.push({ id, title, firstSeen: flake.firstSeen, openedAt: opening.at, lead });
   }
   return replayed;
 }
 
 /** What the bot would have filed over the stored history, beside what people did. Changes nothing. */
-export async function backtest(
-  context: Context,
-  repoName: string | undefined,
-): Promise<Backtest & { markdown: string }> {
+export async function backtest(context: Context, repoName: string | undefined): Promise<Printed<Backtest>> {
   const { db } = context;
-  const repo = askedRepo(context.config, repoName);
-  const repoId = await idOfRead(context, repo);
-  const since = await firstRunAt(db, repoId);
-  if (since === null) throw new NotReadError(`no run of ${repo.repo} has been read yet`);
+  const repo = await resolveRepo(context, repoName);
+  const since = await firstRunAt(db, repo.id);
+  if (since === null) throw new NotReadError(`no run of ${repo.name} has been read yet`);
   const { found, cite } = await flakeIssuesOf(context, repo, since);
+  const recurring = await recurringFlakeIds(db, repo.id, Math.min(repo.settings.issues.min_failures, 2));
   const theirs = found.filter(({ issue }) => issue.openedFor === null);
-
-  const recurring = await recurringFlakeIds(db, repoId, Math.min(repo.issues.min_failures, 2));
-  const named = await flakesOfTests(
-    db,
-    theirs.flatMap(({ tests }) => tests.map(({ id }) => id)),
-  );
-  const candidates = await suspectedAmong(db, [
-    ...recurring.slice(0, MAX_FLAKES),
-    ...named,
-    ...theirs.flatMap(({ linked }) => linked),
-  ]);
-  const cases: Case[] = theirs.map(({ linked, ...each }) => caseOf(each, linked, candidates));
+  const { cases, flakes } = await casesOf(context, theirs, recurring.slice(0, MAX_FLAKES));
   const wanted = new Set([
     ...recurring.slice(0, MAX_FLAKES),
     ...cases.flatMap(({ covered }) => covered.map(({ id }) => id)),
   ]);
   const replayed = await replay(
     context,
-    repo,
-    repoId,
-    candidates.filter(({ id }) => wanted.has(id)),
+    repo.settings,
+    repo.id,
+    flakes.filter(({ id }) => wanted.has(id)),
   );
-
   const left = recurring.filter((id) => !wanted.has(id)).length;
   const caveats = [...CAVEATS, ...(left > 0 ? [`The ${left} flakes that failed least often were not replayed.`] : [])];
-  const result = buildBacktest({ repo: repo.repo, since, until: context.now(), caveats, cases, replayed, cite });
-  return { ...result, markdown: renderBacktest(result, textOptions(context, repo)) };
+  const result = buildBacktest({ repo: repo.name, since, until: context.now(), caveats, cases, replayed, cite });
+  return printed(context, result, backtestDocument);
 }

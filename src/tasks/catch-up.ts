@@ -1,6 +1,6 @@
 import type { Context } from '../context.js';
 import { TrackerError } from '../model/tracker.js';
-import { askedRepo } from '../views/asked.js';
+import { askedRepo } from '../views/repo.js';
 import { syncIssues } from './sync-issues.js';
 import { describeFailure } from './tracker/failures.js';
 import { refreshMirror } from './tracker/refresh.js';
@@ -15,6 +15,6 @@ export async function catchUpWithTracker(context: Context, repoName: string | un
     if (error instanceof TrackerError) return `GitHub could not be read: ${describeFailure(error)}`;
     throw error;
   }
-  // In draft mode a sync only reads, and it finds out how each issue was closed.
-  return repo.issues.mode === 'draft' ? (await syncIssues(context, repo)).error : null;
+  // In draft mode a sync only reads, and it finds out which issues cover which flakes, and how each was closed.
+  return (await syncIssues(context, { ...repo, issues: { ...repo.issues, mode: 'draft' } })).error;
 }

@@ -13,6 +13,7 @@ import {
   abandonAttempt,
   beginAttempt,
   dropRun,
+  notePlace,
   type Postponement,
   postponeAttempt,
   repoOfJob,
@@ -74,10 +75,15 @@ async function drop(context: Context, attempt: Attempt, reason: string, otherRep
 }
 
 /** What is known of a run that is awaited is shown meanwhile, so its repo must say how that was read. */
-async function knownOf({ db, now }: Context, facts: RunFacts): Promise<Postponement['known']> {
+async function knownOf({ db, now }: Context, facts: RunFacts): Promise<RunFacts & { repoId: number }> {
   const repoId = await ensureRepo(db, facts.repo);
   await recordAccess(db, repoId, facts.access);
-  return { ...facts, repoId, startedAt: plausible(facts.startedAt, now()) };
+  return {
+    ...facts,
+    repoId,
+    startedAt: plausible(facts.startedAt, now()),
+    finishedAt: facts.result && (plausible(facts.finishedAt, now()) ?? now()),
+  };
 }
 
 /** Files expire, and a run that is read again must not lose by that. */
@@ -93,7 +99,12 @@ async function readRun(context: Context, attempt: Attempt, patient: boolean): Pr
   const source = context.sources.find(({ id }) => id === attempt.source);
   if (!source) return drop(context, attempt, 'its source is no longer configured');
   const request = { now: context.now(), hintedAt, patient, awaitedSince: attempt.isAwaited ? startedAt : undefined };
-  const run = await source.inspect({ job, build, bucket, path }, request);
+  const address = { job, build, bucket, path };
+  const run = await source.inspect(address, request).catch(async (error: unknown) => {
+    const place = error instanceof RateLimitError ? null : await source.locate(address).catch(() => null);
+    if (place) await notePlace(context.db, attempt, place);
+    throw error;
+  });
   if (run.is === 'awaited') {
     const known = run.facts && (await knownOf(context, run.facts));
     return postpone(context, attempt, { reason: run.reason, dueAt: context.now() + run.delayMs, attempts: 0, known });
@@ -107,7 +118,12 @@ async function readRun(context: Context, attempt: Attempt, patient: boolean): Pr
   const { facts } = run;
   const rules = rulesOf(context, facts.repo);
   const spared = attempt.stored ? [] : await reportsToSpare(context, runId, run);
-  const extraction = isVoid(facts.result) ? NOTHING_EXTRACTED : await run.extract(spared);
+  const extraction = isVoid(facts.result)
+    ? NOTHING_EXTRACTED
+    : await run.extract(spared).catch(async (error: unknown) => {
+        await notePlace(context.db, attempt, await knownOf(context, facts));
+        throw error;
+      });
   const reading = { source: source.id, unsampled: spared.length > 0, fileCount: run.fileCount ?? 0 };
   const record = recordOf(facts, extraction, { ...reading, rules, estimate: startedAt, now: context.now() });
   return isPoorer(record, attempt)

@@ -1,39 +1,42 @@
 import type { RepoConfig } from '../config/config.js';
+import { isInCurrentTracker } from '../config/config.js';
 import type { Context } from '../context.js';
 import { namesNoCause } from '../group/fingerprint.js';
-import { headline } from '../group/headline.js';
-import { horizonOf, jobsOf } from '../judge/execution.js';
-import { carryForward, holdAfterUpgrade, isSettled, judge, type Ruling } from '../judge/judge.js';
+import { latestFix } from '../issues/governing.js';
+import { flakeTitle } from '../issues/text/story.js';
+import type { Runs } from '../judge/execution.js';
+import { horizonOf, jobsOf, showed } from '../judge/execution.js';
+import { carryForward, holdAfterUpgrade, judge, type Ruling } from '../judge/judge.js';
+import type { TestedFix } from '../judge/progress.js';
+import { asOf } from '../judge/watch.js';
 import type { FlakeKind } from '../model/flake.js';
-import type { Judgement } from '../model/judgement.js';
+import type { CurrentJudgement, Judgement } from '../model/judgement.js';
+import { WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
 import { isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
-import { loadSamples, loadTests } from '../store/flakes/reports.js';
+import { loadQuoted, loadSamples, loadTests } from '../store/flakes/reports.js';
 import {
   findStored,
   latestFinish,
   listDirty,
   listSurvivors,
+  markDirty,
   markJudgedBefore,
   rejudge,
   type StoredFlake,
 } from '../store/flakes/verdicts.js';
+import { basesTested } from '../store/queries/endings.js';
 import { findRepoId } from '../store/repos.js';
-import { loadWatches } from '../store/runs/watch.js';
+import { currentJudgement, loadWatches } from '../store/runs/watch.js';
+import type { TrackedFlake } from '../store/tracker/links.js';
+import { loadIssuesOf } from '../store/tracker/links.js';
 import { noteLeads } from './together.js';
 
 const PAGE = 100;
 
-export type JudgedFlake = {
-  id: string;
-  kind: FlakeKind;
-  title: string;
-  ruleIssue: number | null;
-  judgement: Judgement;
-};
+export type FreshlyJudged = Required<TrackedFlake> & { kind: FlakeKind; title: string };
 
-type Times = { at: Instant; prunedBefore: Instant };
 type TitledRuling = Ruling & { title: string };
 
 /** For a flake whose failures were all pruned. */
@@ -43,43 +46,78 @@ async function remember(
   earlier: Judgement,
   at: Instant,
 ): Promise<TitledRuling> {
-  const jobs = [...new Set(earlier.occurrences.map(({ run }) => run.job))];
-  const isSkipped = earlier.skippedSince !== undefined && (await isStillSkipped(db, repoId, title, jobs));
-  const watches = await loadWatches(db, repoId, at, jobs);
-  return { judgement: carryForward(earlier, { watches, isSkipped }, at), watchedJobs: [], title };
+  const isSkipped = earlier.skippedSince !== undefined && (await isStillSkipped(db, repoId, title, earlier.jobs));
+  const watches = await loadWatches(db, repoId, at, earlier.jobs);
+  return { judgement: carryForward(earlier, { watches, isSkipped }, at), failures: [], watchedJobs: [], title };
 }
 
-/** Null when the flake has no failure by `at`. Failures before `prunedBefore` may be gone, and are remembered. */
-async function ruleOnRuns(db: Db, flake: StoredFlake, { at, prunedBefore }: Times): Promise<TitledRuling | null> {
+/** The commit that last closed one of the flake's issues, in the tracker that its repo has now. */
+async function fixOf({ db, config }: Context, { id, repoId }: StoredFlake, runs: Runs): Promise<TestedFix | null> {
+  const fix = latestFix((await loadIssuesOf(db, [id])).filter((linked) => isInCurrentTracker(config, linked)));
+  if (!fix) return null;
+  const branches = new Set(runs.executions.filter(showed).flatMap(({ run }) => run.branch ?? []));
+  return { fix, bases: await basesTested(db, repoId, [...branches], fix.at) };
+}
+
+/** Null when the flake has no failure by `at`. Failures from before the retention period may be gone, and are remembered. */
+async function ruleOnRuns(context: Context, flake: StoredFlake, at: Instant): Promise<TitledRuling | null> {
+  const { db, config } = context;
+  const prunedBefore = context.now() - config.retention_days * DAY;
   const remembered = flake.judgement && flake.judgement.firstSeen < Math.min(prunedBefore, at) ? flake.judgement : null;
   const span = await loadSpan(db, flake.id, at);
   if (!span) return remembered && remembered.lastSeen < prunedBefore ? remember(db, flake, remembered, at) : null;
-  const firstSeen = Math.min(span.firstSeen, remembered?.firstSeen ?? span.firstSeen);
-  const [test, ...others] = flake.kind === 'job' ? [] : await loadTests(db, flake.id, at);
-  const [sample] = test && others.length === 0 ? [] : await loadSamples(db, flake.id, at, 1);
-  const jobError = sample?.name === null ? { namesNoCause: namesNoCause(sample.message) } : undefined;
+
+  const seen = {
+    lastSeen: span.lastSeen,
+    firstSeen: Math.min(span.firstSeen, remembered?.firstSeen ?? span.firstSeen),
+  };
+  const [latest] = flake.kind === 'job' ? await loadSamples(db, flake.id, at, 1) : [];
+  const jobError = latest?.name === null ? { namesNoCause: namesNoCause(latest.message) } : undefined;
   const judgeFrom = async (from: Instant): Promise<Ruling> => {
     const runs = await loadRunsOf(db, flake, { from, at });
     const watches = await loadWatches(db, flake.repoId, at, jobsOf(runs.executions));
-    return judge({ ...runs, watches, jobError, firstSeen, lastSeen: span.lastSeen }, at);
+    const testedFix = await fixOf(context, flake, runs);
+    return judge({ ...runs, ...seen, watches, jobError, testedFix, keptSince: Math.max(from, prunedBefore) }, at);
   };
-
   const horizon = horizonOf(span.lastSeen, at);
-  const ruling = await judgeFrom(horizon);
-  const { verdict, breakage } = ruling.judgement;
-  const beganEarlier = verdict === 'broken' && breakage?.lastGood === null && span.firstSeen < horizon + DAY;
-  const title = headline(sample?.message ?? '') || (test?.name ?? flake.title);
-  return { ...(beganEarlier ? await judgeFrom(0) : ruling), title };
+  const first = await judgeFrom(horizon);
+  const { verdict, breakage } = first.judgement;
+  const mayHaveBegunEarlier =
+    verdict === 'broken' && breakage?.lastGood === null && span.firstSeen < horizon + WINDOW / 2;
+  const ruling = mayHaveBegunEarlier ? await judgeFrom(0) : first;
+  return { ...ruling, title: (await titleFor(db, flake, ruling.judgement)) || flake.title };
 }
 
-async function rule(db: Db, flake: StoredFlake, times: Times): Promise<TitledRuling | null> {
-  const ruling = await ruleOnRuns(db, flake, times);
+async function titleFor(db: Db, { id, kind }: StoredFlake, judgement: Judgement): Promise<string> {
+  const [only, ...others] = kind === 'job' ? [] : await loadTests(db, id, judgement.judgedAt);
+  if (only && others.length === 0) return only.name;
+  return flakeTitle({ ...(await loadQuoted(db, id, judgement.judgedAt)), judgement });
+}
+
+async function rule(context: Context, flake: StoredFlake, at: Instant): Promise<TitledRuling | null> {
+  const ruling = await ruleOnRuns(context, flake, at);
   if (!ruling) return null;
   const judgement = holdAfterUpgrade(ruling.judgement, flake.upgradedAt);
   return { ...ruling, judgement: { ...judgement, externalIssue: flake.externalIssue ?? undefined } };
 }
 
-const prunedBefore = ({ config, now }: Context): Instant => now() - config.retention_days * DAY;
+/** False if the flake is no longer marked. */
+function judgeIfMarked(context: Context, flakeId: string): Promise<boolean> {
+  return rejudge(context.db, flakeId, async (db, flake) => {
+    // Prow's clock may be ahead of ours, and a run that is left out now would not be looked at again for a day.
+    const now = context.now();
+    return rule({ ...context, db }, flake, Math.max(now, Math.min(await latestFinish(db, flake.repoId), now + DAY)));
+  });
+}
+
+/** Stores a new judgement of one flake, and returns it. */
+export async function judgeAgain(context: Context, flakeId: string): Promise<CurrentJudgement | null> {
+  const { db, now } = context;
+  await markDirty(db, flakeId);
+  await judgeIfMarked(context, flakeId);
+  const flake = await findStored(db, flakeId);
+  return flake?.judgement ? currentJudgement(db, flake.repoId, flake.judgement, now()) : null;
+}
 
 /** Judges the marked flakes, one at a time, and stores their verdicts. Returns how many it judged. */
 export async function judgeMarked(
@@ -93,13 +131,7 @@ export async function judgeMarked(
   let judged = 0;
   for (const flakeId of await listDirty(context.db, repoId, limit, witnessedOnly)) {
     if (context.signal?.aborted) break;
-    const wasMarked = await rejudge(context.db, flakeId, async (tx, flake) => {
-      // Prow's clock may be ahead of ours, and a run that is left out now would not be looked at again for a day.
-      const now = context.now();
-      const at = Math.max(now, Math.min(await latestFinish(tx, repoId), now + DAY));
-      return rule(tx, flake, { at, prunedBefore: prunedBefore(context) });
-    });
-    if (wasMarked) judged++;
+    if (await judgeIfMarked(context, flakeId)) judged++;
   }
   return judged;
 }
@@ -123,32 +155,30 @@ export async function markStale(context: Context, repo: string): Promise<void> {
 }
 
 /** One flake's verdict from the runs finished by `at`. Stores nothing. */
-export async function judgementAt(context: Context, flakeId: string, at: Instant): Promise<Judgement | null> {
+export async function judgementAt(context: Context, flakeId: string, at: Instant): Promise<CurrentJudgement | null> {
   const flake = await findStored(context.db, flakeId);
-  const ruling = flake && (await rule(context.db, flake, { at, prunedBefore: prunedBefore(context) }));
-  return ruling?.judgement ?? null;
+  const ruling = flake && (await rule(context, flake, at));
+  return ruling ? currentJudgement(context.db, flake.repoId, ruling.judgement, at) : null;
 }
 
 /** Every flake's verdict from the runs finished by `at`, worst first. Stores nothing. */
-export async function judgementsAt(context: Context, repo: string, at: Instant): Promise<JudgedFlake[]> {
+export async function judgementsAt(context: Context, repo: string, at: Instant): Promise<FreshlyJudged[]> {
   const repoId = await findRepoId(context.db, repo);
   if (repoId === null) return [];
-  const judged: JudgedFlake[] = [];
+  const watches = await loadWatches(context.db, repoId, at);
+  const judged: FreshlyJudged[] = [];
   let page = await listSurvivors(context.db, repoId, '', PAGE);
   while (page.length > 0) {
     for (const flake of page) {
       context.signal?.throwIfAborted();
-      const { id, kind, ruleIssue } = flake;
-      const settled =
-        flake.dirty === 0 &&
-        flake.judgement &&
-        flake.judgement.judgedAt <= at &&
-        isSettled(flake.judgement) &&
-        carryForward(flake.judgement, { watches: [], isSkipped: false }, at);
-      const ruling = settled
-        ? { judgement: settled, title: flake.title }
-        : await rule(context.db, flake, { at, prunedBefore: prunedBefore(context) });
-      if (ruling) judged.push({ id, kind, ruleIssue, title: ruling.title, judgement: ruling.judgement });
+      const { id, kind, ruleIssue, dirty, judgement: stored } = flake;
+      const ruling =
+        dirty === 0 && stored?.isSettled && stored.judgedAt <= at
+          ? { judgement: carryForward(stored, { watches, isSkipped: false }, at), title: flake.title, failures: [] }
+          : await rule(context, flake, at);
+      if (!ruling) continue;
+      const { title, failures } = ruling;
+      judged.push({ id, kind, ruleIssue, title, failures, judgement: asOf(ruling.judgement, watches, at) });
     }
     page = await listSurvivors(context.db, repoId, page.at(-1)?.id ?? '', PAGE);
   }

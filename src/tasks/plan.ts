@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import type { Action, Step } from '../issues/plan.js';
 import type { FlakeKind } from '../model/flake.js';
 import type { IssueText } from '../model/issue.js';
-import type { Judgement, Verdict } from '../model/judgement.js';
+import type { CurrentJudgement, Verdict } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import { TrackerError } from '../model/tracker.js';
 import { rolledBack } from '../store/db.js';
@@ -11,7 +11,7 @@ import { isGroupingStale } from '../store/flakes/regroup.js';
 import { listFlakeFailures } from '../store/flakes/reports.js';
 import { findRepoId } from '../store/repos.js';
 import { loadMergesElsewhere } from '../store/tracker/links.js';
-import { type JudgedFlake, judgeDirty, judgementsAt } from './judge.js';
+import { type FreshlyJudged, judgeDirty, judgementsAt } from './judge.js';
 import { regroupIfStale } from './regroup.js';
 import { gatherAll, plan } from './tracker/driver.js';
 import { describeFailure } from './tracker/failures.js';
@@ -27,7 +27,7 @@ export type PlannedFlake = {
   kind: FlakeKind;
   title: string;
   verdict: Verdict;
-  judgement: Judgement;
+  judgement: CurrentJudgement;
   /** The flake whose issue it shares, since they fail together. */
   lead: string | null;
   followers: string[];
@@ -52,7 +52,7 @@ export type Plan = {
   notFiled: { flake: PlannedFlake; reason: string }[];
 };
 
-function plannedFlake({ id, kind, title, judgement, lead, followers }: JudgedFlake & FlakeState): PlannedFlake {
+function plannedFlake({ id, kind, title, judgement, lead, followers }: FreshlyJudged & FlakeState): PlannedFlake {
   return { id, kind, title, verdict: judgement.verdict, judgement, lead, followers };
 }
 
@@ -61,7 +61,7 @@ type Options = { at: Instant; withFailures: boolean };
 /** `taken` holds the titles of the new issues that come before it. */
 async function textOf(
   session: Session,
-  { flake, action }: Step<JudgedFlake & FlakeState>,
+  { flake, action }: Step<FreshlyJudged & FlakeState>,
   taken: string[],
 ): Promise<IssueText & { issue: number | null }> {
   if ('supersedes' in action) {
@@ -75,7 +75,7 @@ async function textOf(
   return { title: title || flake.title, body, issue: action.issue.number };
 }
 
-async function planFlakes(session: Session, judged: JudgedFlake[], { at, withFailures }: Options): Promise<Plan> {
+async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withFailures }: Options): Promise<Plan> {
   const { context, repo, scope } = session;
   const result: Plan = { repo: repo.repo, notes: [], actions: [], notFiled: [] };
   if (session.isOnline && !(await session.mirror.listing()).complete) {

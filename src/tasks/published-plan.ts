@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import { linksOf } from '../model/source.js';
 import type { Instant } from '../model/time.js';
 import { publicTrackers } from '../store/queries/endings.js';
-import { askedRepo } from '../views/asked.js';
+import { askedRepo } from '../views/repo.js';
 import { type Plan, type PlannedAction, planRepo } from './plan.js';
 
 export type PublishedPlan = {

@@ -2,7 +2,8 @@ import { findRepo, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { bucketsOf } from '../group/buckets.js';
 import { distinct } from '../issues/links.js';
-import { ALONE, contendersAmong } from '../issues/sets.js';
+import type { SetMember } from '../issues/sets.js';
+import { contendersAmong, listedFollowers } from '../issues/sets.js';
 import { assignLeads, TOGETHER_WINDOW } from '../judge/together.js';
 import type { Judgement } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
@@ -32,6 +33,16 @@ export async function findLeads(
   return assignLeads(seen, runs);
 }
 
+/** Each follower's lead among a repo's tracked flakes. */
+export async function leadsAmong(
+  db: Db,
+  repoId: number,
+  members: SetMember[],
+  at: Instant,
+): Promise<Map<string, string>> {
+  return new Map([...listedFollowers(members), ...(await findLeads(db, repoId, contendersAmong(members), at))]);
+}
+
 /** Notes for readers which flakes fail together, by the stored verdicts and issues. A sync decides by the same rule. */
 export async function noteLeads({ db, config, now }: Context, repoName: string): Promise<void> {
   const repo = findRepo(config, repoName);
@@ -49,7 +60,7 @@ export async function noteLeads({ db, config, now }: Context, repoName: string):
   );
   const members = flakes.map(({ id, ...flake }) => ({
     id,
-    situation: { ...flake, linked: distinct(linked.get(id) ?? []), company: ALONE, config: repo.issues, now: now() },
+    situation: { ...flake, linked: distinct(linked.get(id) ?? []), config: repo.issues, now: now() },
   }));
-  await storeLeads(db, repoId, await findLeads(db, repoId, contendersAmong(members), now()));
+  await storeLeads(db, repoId, await leadsAmong(db, repoId, members, now()));
 }

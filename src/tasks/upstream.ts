@@ -3,13 +3,12 @@ import { findRepo, type RepoConfig, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { findCoveringIssue, issuesNamingTest } from '../issues/adoption/index.js';
 import { addressOf, RECENTLY_CLOSED } from '../issues/mirror.js';
-import type { FlakeReport } from '../model/flake.js';
+import type { Quoted } from '../model/flake.js';
 import type { MirroredIssue } from '../model/issue.js';
 import { DAY } from '../model/time.js';
 import { TrackerError } from '../model/tracker.js';
-import { isCorroborated } from '../model/witness.js';
 import { matchFailures } from '../store/flakes/placement.js';
-import { loadReport } from '../store/flakes/reports.js';
+import { loadQuoted } from '../store/flakes/reports.js';
 import { listUnsearched, loadFinds, saveSearch, stateOfFlakes } from '../store/flakes/upstream.js';
 import { flakesByIds } from '../store/queries/flakes.js';
 import { findRepoId } from '../store/repos.js';
@@ -42,19 +41,18 @@ async function openUpstream(
 }
 
 /** Only what is more than a suspect counts: anyone can open a PR upstream and make it fail in any way. */
-async function upstreamFlake({ context, repo, scope }: Session, { samples }: FlakeReport): Promise<string | null> {
+async function upstreamFlake({ context, repo, scope }: Session, { samples }: Quoted): Promise<string | null> {
   if (!findRepo(context.config, repo.repo)) return null;
   for (const sample of samples.slice(0, SAMPLES_TRIED)) {
     const [id] = await matchFailures(context.db, scope.repoId, [sample], repo.rules);
     const [flake] = id ? await flakesByIds(context.db, [id]) : [];
-    const runs = (flake && (await loadReport(context.db, flake.id))?.judgement.occurrences.map(({ run }) => run)) ?? [];
-    if (flake && flake.verdict !== 'suspect' && isCorroborated(runs)) return flake.id;
+    if (flake && flake.verdict !== 'suspect' && !flake.hasSoleAuthor) return flake.id;
   }
   return null;
 }
 
 /** A downstream lags, so what was fixed long ago matters. The mirror has only the start of such an issue. */
-async function oldIssuesNaming(session: Session, report: FlakeReport, old: MirroredIssue[]): Promise<MirroredIssue[]> {
+async function oldIssuesNaming(session: Session, report: Quoted, old: MirroredIssue[]): Promise<MirroredIssue[]> {
   const naming = new Set(report.tests[0] && issuesNamingTest(report.tests[0].name, old));
   const whole: MirroredIssue[] = [];
   for (const issue of old.filter(({ number }) => naming.has(number)).slice(0, OLD_ISSUES_READ)) {
@@ -64,7 +62,7 @@ async function oldIssuesNaming(session: Session, report: FlakeReport, old: Mirro
   return whole;
 }
 
-async function upstreamIssue(session: Session, report: FlakeReport, issues: MirroredIssue[]): Promise<number | null> {
+async function upstreamIssue(session: Session, report: Quoted, issues: MirroredIssue[]): Promise<number | null> {
   const isOld = ({ closedAt }: MirroredIssue): boolean =>
     closedAt !== null && session.context.now() - closedAt > RECENTLY_CLOSED;
   const evidence = { failures: report.samples, runs: [], tests: report.tests };
@@ -92,11 +90,11 @@ async function searchFlakes(session: Session, repoId: number, limit: number): Pr
   const issues = unsearched.length > 0 ? await loadAllIssues(db, scope.tracker) : [];
   for (const { id, inputs } of unsearched) {
     await writer?.checkpoint();
-    const report = await loadReport(db, id);
-    const flakeId = report && (await upstreamFlake(session, report));
+    const report = await loadQuoted(db, id, context.now() + DAY);
+    const flakeId = await upstreamFlake(session, report);
     // The two repos may share a tracker.
     const others = issues.filter(({ openedFor }) => openedFor !== id);
-    const issue = report && (await upstreamIssue(session, report, others));
+    const issue = await upstreamIssue(session, report, others);
     await saveSearch(db, id, { repo: repo.repo, issue, flakeId, inputs });
   }
 }

@@ -1,69 +1,80 @@
-import { type Check, checkFailures, checkPull, type Matched, renderCheck } from '../advice/check.js';
-import { findRepo, type RepoConfig } from '../config/config.js';
+import type { Check } from '../advice/check.js';
+import { checkFiles, checkRuns } from '../advice/check.js';
+import { checkDocument } from '../advice/check-document.js';
+import { quote } from '../advice/document.js';
+import type { FailuresToCheck } from '../advice/failures-to-check.js';
 import type { Context } from '../context.js';
-import { fingerprintOf } from '../group/run.js';
+import type { Completeness, FinishedRun, RepoRecord } from '../judge/completeness.js';
+import { completenessOfPull, completenessOfRun } from '../judge/completeness.js';
 import { InputError, NotFoundError } from '../model/errors.js';
-import { matchFailures } from '../store/flakes/placement.js';
-import { judgementsOf } from '../store/queries/pulls.js';
-import { reposWithTests } from '../store/queries/tests.js';
-import { askedRepo, idOfRead, textOptions } from './asked.js';
-import { issuesOf } from './fixes.js';
-import { pullReport } from './pull-report.js';
+import { sourceOf } from '../model/source.js';
+import { causesOfRuns } from '../store/queries/failures.js';
+import { findRecordedRun, loadRecord, loadRunsOfPull } from '../store/runs/record.js';
+import { knownFlakes } from './coverage.js';
+import type { FileOrigin } from './match-text.js';
+import { checkPasted, reposKnowing } from './match-text.js';
+import type { Printed, Repo } from './repo.js';
+import { askedRepo, printed, resolveRepo } from './repo.js';
+import { listRuns } from './runs.js';
 import { scoped } from './scope.js';
-import { findLookalikes } from './search.js';
-
-export type Checked = Check & { markdown: string };
-type Failure = Matched['failure'];
 
 /** Anyone who may read can ask, and each failure is looked up. */
 const MAX_CHECKED = 500;
-/** Each takes a search. Any further one counts as new. */
-const MAX_NAMELESS = 20;
 
-function written(context: Context, repo: RepoConfig, check: Check): Checked {
-  return { ...check, markdown: renderCheck(check, textOptions(context, repo)) };
+async function checkJobs(context: Context, runs: Pick<Check, 'repo' | 'pull' | 'head'> & Completeness): Promise<Check> {
+  const red = runs.jobs.flatMap(({ decisive }) => (decisive && decisive.result !== 'success' ? decisive.id : []));
+  const stored = await causesOfRuns(context.db, red);
+  const flakes = await knownFlakes(
+    context,
+    stored.map(({ flakeId }) => flakeId),
+  );
+  const causes = stored.map((cause) => ({
+    ...{ ...cause, passedOnRetry: false, nameless: false },
+    flake: cause.flakeId === null ? ('ignored' as const) : (flakes.get(cause.flakeId) ?? null),
+  }));
+  const commandOf = (run: FinishedRun): string => sourceOf(context.sources, run).rerun(run, run.rerunCommand).text;
+  return checkRuns({ ...runs, causes, commandOf });
 }
 
-export async function checkOfPull(context: Context, repoName: string | undefined, number: number): Promise<Checked> {
-  const repo = askedRepo(context.config, repoName);
-  const report = await pullReport(context, repo.repo, number);
-  if (!report) throw new NotFoundError('pr', `no run of PR ${number} of ${repo.repo} is known`);
-  return written(context, repo, checkPull(report));
+/** Null when no run of the PR is known. */
+export async function checkPull(context: Context, repo: Repo, pull: number, record: RepoRecord): Promise<Check | null> {
+  const completeness = completenessOfPull(pull, await loadRunsOfPull(context.db, repo.id, pull), record);
+  return completeness.jobs.length === 0 ? null : checkJobs(context, { ...completeness, repo: repo.name, pull });
 }
 
-/** Among several repos, the one that alone knows the tests need not be named. */
-async function repoOf({ db, config }: Context, name: string | undefined, failures: Failure[]): Promise<RepoConfig> {
-  if (name !== undefined || config.repos.length === 1) return askedRepo(config, name);
-  const names = failures.flatMap((failure) => failure.name ?? []);
-  const knowing = (await reposWithTests(db, names)).flatMap((each) => findRepo(config, each) ?? []);
-  return askedRepo(config, knowing.length === 1 ? knowing[0]?.repo : undefined);
+/** `parameter` is what the question calls the PR's number. */
+export async function checkOfPull(
+  context: Context,
+  repoName: string | undefined,
+  number: number,
+  parameter = 'pr',
+): Promise<Printed<Check>> {
+  const repo = await resolveRepo(context, repoName);
+  const check = await checkPull(context, repo, number, await loadRecord(context.db, repo, context.now()));
+  if (!check) throw new NotFoundError(parameter, `no run of PR ${number} of ${repo.name} is known`);
+  return printed(context, check, checkDocument);
+}
+
+export async function checkOfRun(context: Context, wanted: { job?: string; build: string }): Promise<Printed<Check>> {
+  const [row] = (await listRuns(context, { job: wanted.job, build: wanted.build, limit: 1 })).items;
+  const latest = row?.repo ? await findRecordedRun(context.db, row.id) : undefined;
+  if (!row?.repo || !latest) throw new NotFoundError('run', `the run ${wanted.build} has not been read`);
+  const runs = { repo: askedRepo(context.config, row.repo).repo, pull: null, head: null, ...completenessOfRun(latest) };
+  return printed(context, await checkJobs(context, runs), checkDocument);
 }
 
 export async function checkOfFailures(
   context: Context,
-  failures: Failure[],
-  query: { repo?: string | undefined; branch?: string | undefined },
-): Promise<Checked> {
+  { failures, unknown }: FailuresToCheck,
+  query: FileOrigin & { repo?: string | undefined },
+): Promise<Printed<Check>> {
   if (failures.length > MAX_CHECKED) {
     throw new InputError(`there are ${failures.length} failures, and at most ${MAX_CHECKED} can be checked at once`);
   }
-  const { db } = context;
-  const repo = await repoOf(context, query.repo, failures);
-  await scoped(context, { repo: repo.repo, branch: query.branch });
-  const ids = await matchFailures(db, await idOfRead(context, repo), failures, repo.rules);
-  for (const [index, { message }] of [...failures.entries()]
-    .filter(([, each]) => each.nameless)
-    .slice(0, MAX_NAMELESS)) {
-    ids[index] = (await findLookalikes(context, message, repo.repo)).strong[0]?.id ?? null;
-  }
-  const known = ids.filter((id) => id !== null);
-  const [judgements, issues] = await Promise.all([judgementsOf(db, known), issuesOf(context, known)]);
-  const fingerprints = failures.map((failure) => fingerprintOf(failure, { job: null, pulls: [], rules: repo.rules }));
-  const matches = failures.map((failure, index): Matched => {
-    const id = ids[index];
-    const judgement = id && judgements.get(id);
-    const flake = judgement ? { id, judgement, issue: issues.get(id) ?? null } : null;
-    return { failure, flake, isIgnored: fingerprints[index] === null };
-  });
-  return written(context, repo, checkFailures(repo.repo, matches, query.branch ?? null));
+  // Among several repos, the one that alone knows the tests need not be named.
+  const [knowing, ...others] = query.repo === undefined ? await reposKnowing(context, failures) : [];
+  const repo = await resolveRepo(context, query.repo ?? (others.length === 0 ? knowing?.repo : undefined));
+  await scoped(context, { repo: repo.name, branch: query.branch });
+  const checked = await checkPasted(context, [repo.settings], failures, query);
+  return printed(context, checkFiles(repo.name, checked, unknown.map(quote)), checkDocument);
 }

@@ -8,7 +8,7 @@ import {
   pageFailures,
 } from '../store/queries/failures.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { issuesOf } from './fixes.js';
+import { knownFlakes } from './coverage.js';
 import { readId } from './ids.js';
 import { ifShown, scoped } from './scope.js';
 
@@ -16,8 +16,11 @@ import { ifShown, scoped } from './scope.js';
 export type FailureItem = FailureRow & { issue: IssueLink | null };
 
 export async function toFailureItems(context: Context, rows: FailureRow[]): Promise<FailureItem[]> {
-  const issues = await issuesOf(context, [...new Set(rows.flatMap(({ flake }) => flake?.id ?? []))]);
-  return rows.map((row) => ({ ...row, issue: (row.flake && issues.get(row.flake.id)) ?? null }));
+  const flakes = await knownFlakes(
+    context,
+    rows.map(({ flake }) => flake?.id),
+  );
+  return rows.map((row) => ({ ...row, issue: flakes.get(row.flake?.id ?? '')?.issue ?? null }));
 }
 
 export async function totalFailures(context: Context, query: FailureFilter): Promise<number> {

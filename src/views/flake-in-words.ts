@@ -2,9 +2,9 @@ import { renderFlake } from '../advice/flake-text.js';
 import type { Context } from '../context.js';
 import { NotFoundError } from '../model/errors.js';
 import type { Verdict } from '../model/judgement.js';
-import { askedRepo, textOptions } from './asked.js';
 import { explainedFlake } from './explanations.js';
 import { getFlake } from './flakes.js';
+import { textOptions } from './repo.js';
 
 export async function flakeInWords(
   context: Context,
@@ -13,6 +13,6 @@ export async function flakeInWords(
   const flake = await getFlake(context, id);
   if (!flake) throw new NotFoundError('id', `there is no flake ${id}`);
   const explained = (await explainedFlake(context, flake.id))?.failures ?? [];
-  const markdown = renderFlake({ ...flake, explained }, textOptions(context, askedRepo(context.config, flake.repo)));
-  return { id: flake.id, verdict: flake.judgement.verdict, markdown };
+  const markdown = renderFlake({ ...flake, explained }, textOptions(context, flake.repo));
+  return { id: flake.id, verdict: flake.verdict, markdown };
 }

@@ -1,12 +1,16 @@
-import { type FilingCase, filingCase } from '../advice/filing.js';
-import type { FixOutcome } from '../advice/fix.js';
-import { findRepo, trackerOf } from '../config/config.js';
+import { trackerKeyOf, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
+import { coveringIssue } from '../issues/adoption/index.js';
+import { renderIssue } from '../issues/text/issue.js';
 import { InputError } from '../model/errors.js';
-import type { IssueLink, IssueText } from '../model/issue.js';
+import type { IssueText } from '../model/issue.js';
+import type { CurrentJudgement, Judgement } from '../model/judgement.js';
+import { isFailing } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import type { KnownUpstream } from '../model/upstream.js';
+import { loadLeads } from '../store/flakes/leads.js';
+import { loadReport } from '../store/flakes/reports.js';
 import { type FailureRow, latestFailureOf } from '../store/queries/failures.js';
 import {
   countFlakes,
@@ -16,63 +20,56 @@ import {
   findFlake,
   flakeIdsStartingWith,
   flakesByIds,
-  type JudgedFlake,
   pageFlakes,
   testsOfFlake,
 } from '../store/queries/flakes.js';
 import { type GridCell, gridCells } from '../store/queries/history.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { type Company, followersIn, leadsAmong, withCompany } from './company.js';
-import { draftIssue } from './draft.js';
-import { fixOf, issuesOf } from './fixes.js';
-import { ifShown, scoped } from './scope.js';
+import { loadCandidates } from '../store/tracker/mirror.js';
+import type { Covered } from './coverage.js';
+import { followersIn, withCoverage } from './coverage.js';
+import { mayQuoteLogs } from './privacy.js';
+import { textOptions } from './repo.js';
+import { scoped } from './scope.js';
 import { type SectionName, subsetOf } from './sections.js';
 import { upstreamOf } from './upstream.js';
 
-export type FlakeItem = Omit<FlakeRow, 'latestMessage'> & {
-  /** The line that best names its latest error. */
-  error: string | null;
-  issue: IssueLink | null;
-  upstream: KnownUpstream | null;
-  /** It takes the runs of all the repo's live flakes to tell, so only some views have it. */
-  company?: Company;
-};
+export type FlakeItem = FlakeRow &
+  Covered & {
+    /** The line that best names its latest error. */
+    error: string | null;
+    upstream: KnownUpstream | null;
+  };
 
 /** `cells` are newest first. `fixedAt` is set if the fix is known to have reached the job's branch. */
 type GridRow = { job: string; cells: GridCell[]; fixedAt?: Instant | undefined };
 
-export type FlakeDetail = JudgedFlake & {
-  error: string | null;
-  tests: FlakeTest[];
-  /** With its full message and steps. Null once all its failures have been pruned. */
-  latestFailure: FailureRow | null;
-  grid: GridRow[];
-  issue: IssueLink | null;
-  upstream: KnownUpstream | null;
-  fix: FixOutcome | null;
-  company: Company;
-  /** The others that it fails together with: the lead first. Bounded. */
-  together: FlakeItem[];
-  /** How many others there are. */
-  togetherCount: number;
-  /** These are set while it has no issue: what would be filed, and why that has not been, and how strong the case is. */
-  draft: IssueText | null;
-  notFiled: string | null;
-  filing: FilingCase['state'] | null;
-};
+export type FlakeDetail = FlakeItem &
+  CurrentJudgement & {
+    tests: FlakeTest[];
+    /** With its full message and steps. Null once all its failures have been pruned. */
+    latestFailure: FailureRow | null;
+    grid: GridRow[];
+    /** The others that it fails together with: the lead first. Bounded. */
+    together: FlakeItem[];
+    /** How many others there are. */
+    togetherCount: number;
+    /** While it has no issue, the one that would be filed. */
+    draft: IssueText | null;
+  };
 
 const TOGETHER_SHOWN = 50;
 const GRID_JOBS = 8;
 export const GRID_RUNS = 30;
 
-export async function toFlakeItems(context: Context, rows: FlakeRow[]): Promise<FlakeItem[]> {
-  const ids = rows.map(({ id }) => id);
-  const issues = await issuesOf(context, ids);
-  const upstream = await upstreamOf(context, ids);
-  return rows.map(({ latestMessage, ...flake }) => ({
+export async function toFlakeItems<Row extends FlakeRow>(context: Context, rows: Row[]): Promise<(Row & FlakeItem)[]> {
+  const upstream = await upstreamOf(
+    context,
+    rows.map(({ id }) => id),
+  );
+  return (await withCoverage(context, rows)).map((flake) => ({
     ...flake,
-    error: latestMessage === null ? null : headline(latestMessage),
-    issue: issues.get(flake.id) ?? null,
+    error: flake.latestMessage === null ? null : headline(flake.latestMessage),
     upstream: upstream.get(flake.id) ?? null,
   }));
 }
@@ -105,21 +102,15 @@ export async function listFlakes(context: Context, query: FlakeQuery & PageReque
   return { items: await toFlakeItems(context, items), next };
 }
 
-/** A page of the list, with what goes with what. */
-export async function listFlakesInCompany(context: Context, query: FlakeQuery & PageRequest): Promise<Page<FlakeItem>> {
-  const { items, next } = await listFlakes(context, query);
-  return { items: await withCompany(context, items, await leadsAmong(context, items)), next };
-}
-
 /** The jobs where it fails most come first; then the busiest of those where it does not. */
 async function gridOf(
   { db }: Context,
-  { id, repo, kind, judgement }: JudgedFlake,
+  { id, repo, kind, byJob, occurrences }: FlakeRow & Judgement,
   tests: FlakeTest[],
 ): Promise<GridRow[]> {
   if (kind === 'test' && tests.length === 0) return [];
-  const rated = judgement.byJob.toSorted((a, b) => b.failures - a.failures || b.executions - a.executions);
-  const names = [...rated.map(({ job }) => job), ...judgement.occurrences.map(({ run }) => run.job)];
+  const rated = byJob.toSorted((a, b) => b.failures - a.failures || b.executions - a.executions);
+  const names = [...rated.map(({ job }) => job), ...occurrences.map(({ run }) => run.job)];
   const jobs = [...new Set(names)].slice(0, GRID_JOBS);
   const cells = await gridCells(db, { id, repo, jobs, testIds: tests.map((test) => test.id) }, GRID_RUNS);
   return jobs
@@ -127,14 +118,29 @@ async function gridOf(
     .filter((row) => row.cells.length > 0);
 }
 
-function caseOf(
-  { config, now }: Context,
-  { repo, judgement }: JudgedFlake,
-  { lead, held }: Company,
-): FilingCase | null {
-  const settings = findRepo(config, repo)?.issues;
-  const covering = lead && { id: lead.id, issue: lead.issue?.number ?? null };
-  return settings ? filingCase(judgement, { config: settings, now: now(), lead: covering, note: held }) : null;
+/**
+ * The issue that we would write for a flake that has none. The sync looks for a person's report only once a flake may
+ * be filed, so this looks too: nobody should be offered to file what is reported already.
+ */
+async function draftOf(
+  context: Context,
+  flake: FlakeItem & CurrentJudgement,
+  followers: string[],
+): Promise<Pick<FlakeDetail, 'draft' | 'filing'>> {
+  const { db, now } = context;
+  const { id, repo, filing, upstream } = flake;
+  const report = flake.issue ? null : await loadReport(db, id, flake, followers);
+  if (!report) return { draft: null, filing };
+  const options = { ...textOptions(context, repo), quoteLogs: await mayQuoteLogs(context, repo) };
+  const theirs = isFailing(flake.verdict) ? await loadCandidates(db, trackerKeyOf(options.repo), now()) : [];
+  const reported = coveringIssue(
+    report,
+    theirs.filter(({ state, gone }) => state === 'open' && !gone),
+  );
+  return {
+    draft: renderIssue({ ...report, upstream: upstream ?? undefined }, options),
+    filing: reported ? { state: 'covered', why: `#${reported.number} reports it.` } : filing,
+  };
 }
 
 /** Like a commit, a flake can be named by the start of its id. */
@@ -150,38 +156,30 @@ export async function expandFlakeId({ db }: Context, text: string): Promise<stri
 
 /** After a merge the old id gives the survivor, so the result's `id` may differ. */
 export async function getFlake(context: Context, id: string): Promise<FlakeDetail | null> {
-  const { config, db } = context;
-  const flake = ifShown(config, await findFlake(db, await expandFlakeId(context, id)));
+  const { db } = context;
+  const row = await findFlake(db, await expandFlakeId(context, id));
+  const [flake] = row ? await toFlakeItems(context, [row]) : [];
   if (!flake) return null;
-  const [tests, latestFailure, issues, leads] = await Promise.all([
+  const [tests, latestFailure, leads] = await Promise.all([
     testsOfFlake(db, flake.id),
     latestFailureOf(db, flake.id),
-    issuesOf(context, [flake.id]),
-    leadsAmong(context, [flake]),
+    loadLeads(db, [flake.repo]),
   ]);
-  const issue = issues.get(flake.id) ?? null;
-  const lead = leads.get(flake.id) ?? flake.id;
+  const lead = flake.company.lead?.id ?? flake.id;
   const others = [lead, ...followersIn(leads, lead)].filter((each) => each !== flake.id);
-  const [fix, grid, draft, together, [member]] = await Promise.all([
-    issue && fixOf(context, flake),
+  const [grid, draft, together] = await Promise.all([
     gridOf(context, flake, tests),
-    issue ? null : draftIssue(context, flake.id, leads),
+    draftOf(context, flake, followersIn(leads, flake.id)),
     flakeItemsOf(context, others.slice(0, TOGETHER_SHOWN)),
-    withCompany(context, [{ ...flake, verdict: flake.judgement.verdict, issue }], leads),
   ]);
-  const company = member?.company ?? { lead: null, followers: 0, held: null };
-  const filing = issue ? null : caseOf(context, flake, company);
+  const { fix } = flake;
   return {
-    ...{ ...flake, tests, latestFailure, issue, fix, draft, company },
+    ...{ ...flake, ...draft, tests, latestFailure },
     grid: grid.map((row) => ({
       ...row,
       fixedAt: fix?.branches.includes(row.cells[0]?.run.branch ?? null) ? fix.at : undefined,
     })),
-    error: latestFailure && headline(latestFailure.message),
     together: together.sort((a, b) => Number(b.id === lead) - Number(a.id === lead)),
     togetherCount: others.length,
-    upstream: (await upstreamOf(context, [flake.id])).get(flake.id) ?? null,
-    notFiled: filing?.why ?? null,
-    filing: filing?.state ?? null,
   };
 }

@@ -1,9 +1,13 @@
 import type { Context } from '../context.js';
+import { costlyAmong, costOf } from '../judge/impact.js';
 import { InputError } from '../model/errors.js';
+import { groupBy } from '../model/group-by.js';
+import { WINDOW_DAYS } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
+import { loadFlakeFailures } from '../store/flakes/attributions.js';
 import type { Filter } from '../store/queries/filters.js';
+import { flakesByIds } from '../store/queries/flakes.js';
 import {
-  costliestFlakes,
   countJobs,
   type JobRow,
   type JobRun,
@@ -13,7 +17,8 @@ import {
   tallyJobs,
 } from '../store/queries/jobs.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { type FlakeItem, flakeItemsOf } from './flakes.js';
+import { findRepoId } from '../store/repos.js';
+import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { scoped } from './scope.js';
 import { dayOf, type Tally, tallyBy } from './tally.js';
 
@@ -42,7 +47,6 @@ export type JobDetail = JobItem & {
 };
 
 const LISTED_JOB_RUNS = 20;
-const WINDOW_DAYS = 14;
 const COSTLIEST_SHOWN = 10;
 
 const hasFailed = ({ result }: JobRun): boolean => result !== 'success';
@@ -78,6 +82,21 @@ export async function listJobs(context: Context, query: Filter & PageRequest): P
   return { items: await toJobItems(context, items), next };
 }
 
+async function costliestOf(context: Context, { name: job, repo, since }: JobItem): Promise<JobDetail['costliest']> {
+  const repoId = repo === null ? null : await findRepoId(context.db, repo);
+  const failures = repoId === null || since === null ? [] : await loadFlakeFailures(context.db, { repoId, since, job });
+  const byFlake = groupBy(
+    failures.filter(({ verdict }) => verdict !== 'suspect'),
+    ({ flakeId }) => flakeId,
+  );
+  const costs = (await flakesByIds(context.db, [...byFlake.keys()]))
+    .map((row) => ({ row, costly: costlyAmong(row, byFlake.get(row.id) ?? []) }))
+    .map(({ row, costly }) => ({ ...row, cost: { runs: costly.length, minutesLost: costOf(costly).minutesLost } }))
+    .filter(({ cost }) => cost.runs > 0)
+    .sort(({ cost: a }, { cost: b }) => b.minutesLost - a.minutesLost || b.runs - a.runs);
+  return (await toFlakeItems(context, costs.slice(0, COSTLIEST_SHOWN))).map((flake) => ({ flake, ...flake.cost }));
+}
+
 /** Throws if several repos have a job of this name and `repo` does not say which. */
 export async function getJob(context: Context, name: string, repo?: string): Promise<JobDetail | null> {
   const { db } = context;
@@ -88,16 +107,10 @@ export async function getJob(context: Context, name: string, repo?: string): Pro
   const [job] = row ? await toJobItems(context, [row]) : [];
   if (!job) return null;
   const runs = job.since === null ? [] : await runsOfJobSince(db, job, job.since);
-  const runIds = runs.map(({ id }) => id);
-  const costs = await costliestFlakes(db, runIds, COSTLIEST_SHOWN);
-  const flakeIds = costs.map(({ flakeId }) => flakeId);
-  const flakes = await flakeItemsOf(context, flakeIds);
   const byDay = tallyBy(runs.toReversed(), ({ startedAt }) => dayOf(startedAt), hasFailed);
   return {
     ...job,
     byDay: byDay.map(([day, tally]) => ({ day, ...tally })),
-    costliest: costs.flatMap(({ flakeId, ...cost }) =>
-      flakes.filter(({ id }) => id === flakeId).map((flake) => ({ flake, ...cost })),
-    ),
+    costliest: await costliestOf(context, job),
   };
 }

@@ -1,20 +1,35 @@
-import { setImmediate } from 'node:timers/promises';
-import { findRepo, type RepoConfig } from '../config/config.js';
+import type { CheckedFailure } from '../advice/check.js';
+import { checkFailure } from '../advice/check.js';
+import type { FailureToCheck } from '../advice/failures-to-check.js';
+import { failuresIn } from '../advice/failures-to-check.js';
+import { findRepo } from '../config/config.js';
+import type { RepoConfig } from '../config/schema.js';
 import type { Context } from '../context.js';
-import { extract } from '../extract/index.js';
+import { soleFlakeOf } from '../group/nameless.js';
+import { fingerprintOf } from '../group/run.js';
 import type { FailureInput } from '../model/flake.js';
-import type { Counts, Extraction, JobError, NamelessFailure, TestFailure } from '../model/results.js';
-import { asTyped } from '../model/typed-text.js';
+import type { Counts, JobError, NamelessFailure, TestFailure } from '../model/results.js';
+import { mainBranchOf } from '../model/run.js';
 import { matchFailures } from '../store/flakes/placement.js';
+import { failuresInFiles } from '../store/queries/failures-in-files.js';
+import { latestBranches } from '../store/queries/quarantine.js';
 import { reposWithTests } from '../store/queries/tests.js';
 import { findRepoId } from '../store/repos.js';
-import { type FlakeItem, flakeItemsOf } from './flakes.js';
-import { matchNameless } from './match-nameless.js';
+import { knownFlakes } from './coverage.js';
+import type { FlakeItem } from './flakes.js';
+import { flakeItemsOf } from './flakes.js';
+import { readPaste } from './paste.js';
+import { askedRepo } from './repo.js';
+import { findLookalikes } from './search.js';
 
-/** `flake` is the known flake that the failure would join. `weak`: the text has no message, so only the name matched. */
+export type FileOrigin = { branch?: string | undefined; job?: string | undefined };
+
+/** The flake that a pasted failure would join, and what that makes it. `weak`: only its test's name was compared. */
+export type Match = Pick<CheckedFailure, 'standing' | 'why'> & { flake: FlakeItem | null; weak: boolean };
+
 export type TextMatch = {
-  failures: ((TestFailure | NamelessFailure) & { flake: FlakeItem | null; weak: boolean })[];
-  jobError: (JobError & { flake: FlakeItem | null }) | null;
+  failures: ((TestFailure | NamelessFailure) & Match)[];
+  jobError: (JobError & Match) | null;
   counts: Counts;
   warnings: string[];
   /** Some of the text was not read, or some failures are left out. */
@@ -23,89 +38,95 @@ export type TextMatch = {
 
 /** Each repo costs a few queries and a grouping, and an installation can have hundreds. */
 const MAX_REPOS_TRIED = 20;
+/** Each takes a search. Any further one counts as new. */
+const MAX_NAMELESS = 20;
 
-/** 2 MB of text can name tens of thousands, and anyone who may read can send it. */
-const MAX_FAILURES = 500;
-
-/** Putting results together cannot pause, so a text is cut once it has spoken of failure this often. */
-const MAX_MENTIONS = 5000;
-const MENTION = /FAIL|"fail"|<failure|<error/g;
-const SLICE_BYTES = 32 * 1024;
-
-/** Lets the process answer other requests between one slice and the next. */
-async function* inSlices(text: string): AsyncGenerator<Uint8Array> {
-  const bytes = new TextEncoder().encode(text);
-  for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
-    yield bytes.subarray(at, at + SLICE_BYTES);
-    await setImmediate();
-  }
-}
-
-export async function readPaste(pasted: string): Promise<Extraction> {
-  const text = asTyped(pasted);
-  const mentions = text.matchAll(MENTION);
-  for (let skipped = 0; skipped < MAX_MENTIONS && !mentions.next().done; skipped++);
-  const cutAt: number | undefined = mentions.next().value?.index;
-  const read = await extract(inSlices(text.slice(0, cutAt)));
-  const losses = [
-    cutAt !== undefined && `The text speaks of failure over ${MAX_MENTIONS} times, and the rest of it was not read.`,
-    read.failures.length > MAX_FAILURES &&
-      `Only the first ${MAX_FAILURES} of ${read.failures.length} failures are shown.`,
-  ].filter((loss) => loss !== false);
-  return {
-    ...read,
-    failures: read.failures.slice(0, MAX_FAILURES),
-    warnings: [...read.warnings, ...losses],
-    incomplete: read.incomplete || losses.length > 0,
-  };
-}
-
-/** Those that know one of the tests come first. */
-async function likelyRepos({ config, db }: Context, failures: FailureInput[]): Promise<RepoConfig[]> {
+export async function reposKnowing({ config, db }: Context, failures: FailureInput[]): Promise<RepoConfig[]> {
   const names = failures.flatMap(({ name }) => name ?? []);
-  const knowing = (await reposWithTests(db, names)).flatMap((name) => findRepo(config, name) ?? []);
-  return [...new Set([...knowing, ...config.repos])];
+  return (await reposWithTests(db, names)).flatMap((name) => findRepo(config, name) ?? []);
 }
 
-async function matchInRepos(
+/** The one flake that a failure without a name leaves no doubt of: by its place and its message, or else by its words. */
+async function matchNameless(
+  context: Context,
+  repo: string,
+  repoId: number,
+  failure: FailureInput,
+): Promise<string | null> {
+  const file = /([^/]+):\d+$/.exec(failure.location ?? '')?.[1];
+  const placed = file && soleFlakeOf(failure, await failuresInFiles(context.db, [repoId], [file]));
+  if (placed) return placed;
+  const [only, ...others] = (await findLookalikes(context, failure.message, repo)).strong;
+  return only && others.length === 0 ? only.id : null;
+}
+
+/** Matches pasted failures with the flakes of the first repo that knows each, and classifies them. Stores nothing. */
+export async function checkPasted(
   context: Context,
   repos: RepoConfig[],
-  failures: FailureInput[],
-): Promise<(string | null)[]> {
-  let matches: (string | null)[] = failures.map(() => null);
+  failures: FailureToCheck[],
+  { branch, job }: FileOrigin = {},
+): Promise<CheckedFailure[]> {
+  const { db } = context;
+  const matches = new Map<FailureToCheck, { id: string | null; mainBranch: string | null }>();
+  const named = failures.filter(({ nameless }) => !nameless);
   for (const { repo, rules } of repos) {
-    if (!matches.includes(null)) break;
-    const repoId = await findRepoId(context.db, repo);
+    const repoId = matches.size < failures.length ? await findRepoId(db, repo) : null;
     if (repoId === null) continue;
-    const found = await matchFailures(context.db, repoId, failures, rules);
-    matches = matches.map((match, index) => match ?? found[index] ?? null);
+    const mainBranch = mainBranchOf((await latestBranches(db, repoId, null)) ?? []);
+    const ids = await matchFailures(db, repoId, named, rules);
+    for (const [index, failure] of named.entries()) {
+      const isIgnored = fingerprintOf(failure, { job: job ?? null, pulls: [], rules }) === null;
+      const id = isIgnored ? null : ids[index];
+      if (!matches.has(failure) && (id || isIgnored)) matches.set(failure, { id: id ?? null, mainBranch });
+    }
+    for (const failure of failures.filter((each) => each.nameless && !matches.has(each)).slice(0, MAX_NAMELESS)) {
+      const id = await matchNameless(context, repo, repoId, failure);
+      if (id) matches.set(failure, { id, mainBranch });
+    }
   }
-  return matches;
+  const flakes = await knownFlakes(
+    context,
+    [...matches.values()].map(({ id }) => id),
+  );
+  return failures.map((failure) => {
+    const { name: test, location, message, nameless, status } = failure;
+    const { id, mainBranch = null } = matches.get(failure) ?? {};
+    const flake = id === null ? 'ignored' : (flakes.get(id ?? '') ?? null);
+    return checkFailure(
+      { test, location, message, nameless, flake, otherTests: 0, passedOnRetry: status === 'flaked' },
+      { branch: branch ?? null, job: job ?? null, mainBranch, hasMessage: message !== '' },
+    );
+  });
 }
 
-/** The failures in pasted text, and the flakes that they match. Stores nothing. */
+/** The failures in pasted text, and the flakes that they match. Without `repo`, those that know its tests are tried first. */
 export async function matchText(context: Context, text: string, repo?: string): Promise<TextMatch> {
-  const { failures, nameless, jobError, counts, warnings, incomplete } = await readPaste(text);
-  const inputs: FailureInput[] = [...failures];
-  if (jobError) inputs.push({ name: null, suite: null, location: null, message: jobError.message });
-  const repos = repo === undefined ? await likelyRepos(context, inputs) : [findRepo(context.config, repo) ?? []].flat();
-  const matches = await matchInRepos(context, repos.slice(0, MAX_REPOS_TRIED), inputs);
-  const isPartial = repos.length > MAX_REPOS_TRIED && matches.includes(null);
-  const firstNameless = matches.length;
-  matches.push(...(await matchNameless(context, repos.slice(0, MAX_REPOS_TRIED), nameless)));
-  const flakeIds = matches.filter((id) => id !== null);
-  const flakes = new Map((await flakeItemsOf(context, flakeIds)).map((flake) => [flake.id, flake]));
-  const flakeAt = (index: number): FlakeItem | null => flakes.get(matches[index] ?? '') ?? null;
+  const { config } = context;
+  const read = await readPaste(text);
+  const { failures, nameless, jobError, counts, warnings } = read;
+  const pasted = failuresIn(read);
+  const repos =
+    repo === undefined
+      ? [...new Set([...(await reposKnowing(context, pasted)), ...config.repos])]
+      : [askedRepo(config, repo)];
+  const checked = await checkPasted(context, repos.slice(0, MAX_REPOS_TRIED), pasted);
+  const items = await flakeItemsOf(
+    context,
+    checked.flatMap(({ flake }) => flake?.id ?? []),
+  );
+  const matchAt = (index: number): Match => {
+    const { standing = 'new', why, flake, message } = checked.at(index) ?? {};
+    const item = items.find(({ id }) => id === flake?.id) ?? null;
+    return { standing, why, flake: item, weak: item !== null && message === '' };
+  };
+  const isPartial = repos.length > MAX_REPOS_TRIED && checked.some(({ flake }) => !flake);
+  const untried = isPartial ? [`Only ${MAX_REPOS_TRIED} repositories were tried. Name the one that it is from.`] : [];
   return {
-    failures: [
-      ...failures.map((failure, index) => ({ ...failure, flake: flakeAt(index) })),
-      ...nameless.map((failure, index) => ({ ...failure, flake: flakeAt(firstNameless + index) })),
-    ].map((match) => ({ ...match, weak: match.flake !== null && match.message === '' })),
-    jobError: jobError && { ...jobError, flake: flakeAt(failures.length) },
+    failures: [...failures, ...nameless].map((failure, index) => ({ ...failure, ...matchAt(index) })),
+    jobError: jobError && { ...jobError, ...matchAt(-1) },
     counts,
-    warnings: isPartial
-      ? [...warnings, `Only ${MAX_REPOS_TRIED} repositories were tried. Name the one that it is from.`]
-      : warnings,
-    incomplete: incomplete || isPartial,
+    warnings: [...warnings, ...untried],
+    incomplete: read.incomplete || isPartial,
   };
 }

@@ -1,5 +1,6 @@
 import { trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
+import { loadLeads } from '../store/flakes/leads.js';
 import type { Scope } from '../store/queries/filters.js';
 import {
   countFlakes,
@@ -11,7 +12,6 @@ import {
 } from '../store/queries/flakes.js';
 import { ingestStatus } from '../store/runs/pending.js';
 import { trackerStatus } from '../store/tracker/lease.js';
-import { leadsAmong, withCompany } from './company.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { type Subject, scoped } from './scope.js';
 import { SECTION_SORTS, SECTIONS, type SectionName, subsetOf } from './sections.js';
@@ -57,9 +57,12 @@ export async function overview(context: Context, subject: Omit<Subject, 'pr'> = 
     freshnessOf(context),
   ]);
   const rowsOf = (tops: Top[]): FlakeRow[] => tops.flatMap(({ rows }) => rows);
-  const leads = await leadsAmong(context, rowsOf(found));
+  const leads = await loadLeads(
+    context.db,
+    rowsOf(found).map(({ repo }) => repo),
+  );
   const tops = await Promise.all(found.map((top) => withoutFollowers(context, top, leads)));
-  const all = await withCompany(context, await toFlakeItems(context, rowsOf(tops)), leads);
+  const all = await toFlakeItems(context, rowsOf(tops));
   const items = new Map(all.map((item) => [item.id, item]));
   const sections = tops.map(({ name, rows, total }): [SectionName, Section] => [
     name,

@@ -1,42 +1,84 @@
-import { buildReport, LATEST_RUN_AGE, type Report } from '../advice/report.js';
-import { renderReport } from '../advice/report-text.js';
+import QuickLRU from 'quick-lru';
+import type { BranchHead, Report } from '../advice/report.js';
+import { buildReport, oldestResults } from '../advice/report.js';
+import { reportDocument } from '../advice/report-document.js';
+import { trackerOf } from '../config/config.js';
+import type { Config } from '../config/schema.js';
 import type { Context } from '../context.js';
-import { NotFoundError, ParameterError } from '../model/errors.js';
-import { day } from '../model/phrases.js';
-import { DAY, type Instant } from '../model/time.js';
-import { brokenFlakes, digestsOf, hitsIn, latestRuns, runTotals } from '../store/queries/report.js';
-import { askedRepo, idOfRead, textOptions } from './asked.js';
-import { issuesOf } from './fixes.js';
+import { completenessOfBranch } from '../judge/completeness.js';
+import { describeError, ParameterError } from '../model/errors.js';
+import { mainBranchOf } from '../model/run.js';
+import type { Instant } from '../model/time.js';
+import { DAY, SECOND } from '../model/time.js';
+import { loadFlakeFailures } from '../store/flakes/attributions.js';
+import { causesOfRuns } from '../store/queries/failures.js';
+import { flakeIdsWith } from '../store/queries/flakes.js';
+import { latestBranches } from '../store/queries/quarantine.js';
+import { runTotals } from '../store/queries/report.js';
+import { loadMergedRuns, loadRecord } from '../store/runs/record.js';
+import { knownFlakes } from './coverage.js';
+import type { Printed, Repo } from './repo.js';
+import { printed, resolveRepo } from './repo.js';
+import { scoped } from './scope.js';
 
 export type ReportQuery = { repo?: string | undefined; branch?: string | undefined; since?: Instant | undefined };
 
-export async function report(context: Context, query: ReportQuery): Promise<Report & { markdown: string }> {
-  const { db, config } = context;
-  const repo = askedRepo(config, query.repo);
-  const until = context.now();
-  const { branch = null, since = until - 7 * DAY } = query;
-  if (since >= until) throw new ParameterError('since', 'must be in the past');
-  const repoId = await idOfRead(context, repo);
-  const span = { repoId, branch, from: Math.max(0, since - (until - since)) };
-  const latestSince = Math.min(since, until - LATEST_RUN_AGE);
-  const [latest, totals, hits, broken] = await Promise.all([
-    latestRuns(db, { ...span, from: latestSince }),
-    runTotals(db, span, since),
-    hitsIn(db, span),
-    brokenFlakes(db, repoId),
-  ]);
-  if (latest.length === 0) {
-    const where = branch === null ? repo.repo : `${branch} in ${repo.repo}`;
-    throw new NotFoundError(
-      branch === null ? 'repo' : 'branch',
-      `no run of ${where} is known since ${day(latestSince)}`,
+/** Anyone who may read can ask, and each question would spend some of GitHub's allowance. */
+const HEAD_KEPT_FOR = 10 * SECOND;
+const recentHeads = new WeakMap<Config, QuickLRU<string, { at: Instant; heads: BranchHead[] }>>();
+
+/** What GitHub says, unless it is that the branch has no newer commit. */
+async function headAfter(
+  context: Context,
+  repo: Repo,
+  tested: { branch: string; commit: string },
+): Promise<BranchHead[]> {
+  const { config, forge, now } = context;
+  const recent = recentHeads.get(config) ?? new QuickLRU({ maxSize: 200 });
+  const key = `${repo.name} ${tested.branch} ${tested.commit}`;
+  const known = recent.get(key);
+  if (known && now() - known.at < HEAD_KEPT_FOR) return known.heads;
+  const heads = await forge
+    .codeHost(repo.name, trackerOf(repo.settings))
+    .commitsBetween(tested.commit, tested.branch)
+    .then(
+      (range): BranchHead[] => (range?.latest[0] ? [{ ...tested, head: range.latest[0].id, gained: range.total }] : []),
+      (error: unknown): BranchHead[] => [{ ...tested, error: describeError(error) }],
     );
-  }
-  const flakeIds = [...new Set(hits.map(({ flakeId }) => flakeId))];
-  const [flakes, issues] = await Promise.all([
-    digestsOf(db, flakeIds),
-    issuesOf(context, [...flakeIds, ...broken.keys()]),
+  recentHeads.set(config, recent.set(key, { at: now(), heads }));
+  return heads;
+}
+
+export async function report(context: Context, query: ReportQuery): Promise<Printed<Report>> {
+  const { db, forge } = context;
+  const until = context.now();
+  const { branch, since = until - 7 * DAY } = query;
+  if (since >= until) throw new ParameterError('since', 'must be in the past');
+  const repo = await resolveRepo(context, query.repo);
+  await scoped(context, { repo: repo.name, branch });
+  const from = Math.max(0, since - (until - since));
+  const [record, merged, totals, failures, broken, branches] = await Promise.all([
+    loadRecord(db, repo, until),
+    loadMergedRuns(db, repo.id, branch),
+    runTotals(db, { repoId: repo.id, branch, from, since }),
+    loadFlakeFailures(db, { repoId: repo.id, branch, since: from }),
+    flakeIdsWith(db, repo.id, ['broken']),
+    latestBranches(db, repo.id, null),
   ]);
-  const built = buildReport({ repo: repo.repo, branch, since, until, totals, hits, latest, flakes, broken, issues });
-  return { ...built, markdown: renderReport(built, textOptions(context, repo)) };
+  const completeness = completenessOfBranch(branch ?? null, merged, record);
+  const tested = forge.hasCredentials ? oldestResults(completeness.jobs) : [];
+  const [causes, heads] = await Promise.all([
+    causesOfRuns(
+      db,
+      completeness.jobs.flatMap(({ decisive }) => decisive?.id ?? []),
+    ),
+    Promise.all(tested.map((each) => headAfter(context, repo, each))),
+  ]);
+  const shown = [...causes, ...failures.filter(({ verdict }) => verdict !== 'suspect')].map(({ flakeId }) => flakeId);
+  const built = buildReport({
+    ...{ ...completeness, since, until, totals, failures, causes },
+    ...{ repo: repo.name, branch: branch ?? null, mainBranch: mainBranchOf(branches ?? []), heads: heads.flat() },
+    flakes: await knownFlakes(context, [...broken, ...shown]),
+  });
+  return printed(context, built, reportDocument);
 }

@@ -5,7 +5,7 @@ import type { KnownUpstream, UpstreamSearch } from '../model/upstream.js';
 import { loadFinds } from '../store/flakes/upstream.js';
 import { findFlake } from '../store/queries/flakes.js';
 import { loadIssues } from '../store/tracker/mirror.js';
-import { issuesOf } from './fixes.js';
+import { withCoverage } from './coverage.js';
 
 const MAX_DUPLICATES = 5;
 
@@ -34,7 +34,7 @@ async function mirroredIssue({ db }: Context, tracker: string, first: number): P
 async function knownBy(context: Context, search: UpstreamSearch): Promise<KnownUpstream | null> {
   const watched = findRepo(context.config, search.repo);
   const flake = watched && search.flakeId ? await findFlake(context.db, search.flakeId) : null;
-  const own = flake && (await issuesOf(context, [flake.id])).get(flake.id);
+  const own = flake && (await withCoverage(context, [flake]))[0]?.issue;
   const tracker = (watched ? trackerOf(watched) : search.repo).toLowerCase();
   const issue = own
     ? { repo: own.repo, number: own.number, url: own.url, state: own.state, closedAs: own.closedAs, fix: own.fix }
@@ -43,7 +43,7 @@ async function knownBy(context: Context, search: UpstreamSearch): Promise<KnownU
   return {
     repo: search.repo,
     issue: issue || null,
-    flake: flake && { id: flake.id, verdict: flake.judgement.verdict },
+    flake: flake && { id: flake.id, verdict: flake.verdict },
   };
 }
 

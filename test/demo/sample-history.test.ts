@@ -2,11 +2,11 @@ import { expect, test } from 'vitest';
 import { REPO } from '../../src/demo/project.js';
 import { sampleHistory } from '../../src/demo/sample-history.js';
 import { PULL_WITH_BOTH } from '../../src/demo/troubles.js';
+import { pullReport } from '../../src/http/api/schemas/advice.js';
 import { DAY, SECOND } from '../../src/model/time.js';
 import { explainedFlake } from '../../src/views/explanations.js';
 import { getFlake, listFlakes } from '../../src/views/flakes.js';
 import { overview } from '../../src/views/overview.js';
-import { pullReport } from '../../src/views/pull-report.js';
 import { useDatabase } from '../support/context.js';
 import { replayDemo } from './replay.js';
 

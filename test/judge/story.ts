@@ -1,3 +1,4 @@
+import { asOf } from '../../src/judge/watch.js';
 import type { Execution, Outcome } from '../../src/judge/execution.js';
 import { showed } from '../../src/judge/execution.js';
 import { judge } from '../../src/judge/judge.js';
@@ -80,7 +81,8 @@ export function story(text: string) {
   return {
     executions: executions.filter(({ run }) => affected.has(run.job)),
     elsewhere: { failures: [], passes },
-    unsampled: [],
+    unread: [],
+    keptSince: 0,
     watches: watchesOf(executions, now),
     firstSeen: Math.min(...seen),
     lastSeen: Math.max(...seen),
@@ -97,6 +99,7 @@ export function watchesOf(executions: Execution[], until: number) {
     configured: true,
     since: 0,
     until,
+    listedUntil: until,
     lastRunAt,
   }));
 }
@@ -106,4 +109,7 @@ export function ruling(text: string) {
   return judge(history, now);
 }
 
-export const judged = (text: string) => ruling(text).judgement;
+export function judged(text: string) {
+  const { watches, now } = story(text);
+  return asOf(ruling(text).judgement, watches, now);
+}

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import { renderPullComment } from '../../src/advice/pull-comment.js';
+import { renderPullComment } from '../../src/advice/check-document.js';
+import { pullReport } from '../../src/http/api/schemas/advice.js';
 import { judgeDirty } from '../../src/tasks/judge.js';
 import { draftIssue } from '../../src/views/draft.js';
-import { pullReport } from '../../src/views/pull-report.js';
 import { rendered } from '../issues/text/reports.js';
 import { REPO, testConfig, testContext, useDatabase } from '../support/context.js';
 import { commit } from '../support/prow-runs.js';

@@ -1,17 +1,18 @@
 import { z } from 'zod';
+import { plainText } from '../../advice/document.js';
 import { failuresToCheck } from '../../advice/failures-to-check.js';
 import type { Listed } from '../../advice/report.js';
 import { backtest } from '../../tasks/backtest.js';
 import { publishedPlan } from '../../tasks/published-plan.js';
 import { audit } from '../../views/audit.js';
-import { type Checked, checkOfFailures, checkOfPull } from '../../views/check.js';
-import { readPaste } from '../../views/match-text.js';
+import { checkOfFailures, checkOfPull } from '../../views/check.js';
+import { readPaste } from '../../views/paste.js';
 import { quarantine } from '../../views/quarantine.js';
 import { report } from '../../views/report.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
 import { branch, job, parseParameters, pr, repo, time } from './parameters.js';
-import { linksTo, presentRunRef, type Site } from './present.js';
+import { linksTo, presentCheck, presentRunRef, type Site } from './present.js';
 import * as advice from './schemas/advice.js';
 import * as schemas from './schemas/answers.js';
 
@@ -21,7 +22,8 @@ export const ofRepo = z.strictObject({
   repo: repo.optional().describe('`owner/name`. May be left out when only one repository is configured.'),
 });
 const ofFiles = ofRepo.extend({
-  branch: branch.optional().describe("The branch that was tested. Another branch's breakage is then no excuse."),
+  branch: branch.optional().describe('The branch that was tested. By default the main one.'),
+  job: job.optional().describe('The job that ran, which matters for a breakage that only some jobs have.'),
 });
 export const reportQuery = ofRepo.extend({
   branch: branch.optional().describe('Only this branch.'),
@@ -39,13 +41,6 @@ const linked = <Flake extends { id: string }>(
   ...flake,
   links: linksTo(site, 'flakes', flake.id),
 });
-
-function presentCheck(site: Site, view: Checked): z.output<typeof schemas.check> {
-  return {
-    ...view,
-    failures: view.failures.map((each) => ({ ...each, flake: each.flake && linked(site, each.flake) })),
-  };
-}
 
 export const answers: AddOperation[] = [
   operation({
@@ -83,8 +78,7 @@ export const answers: AddOperation[] = [
       const body: unknown = await c.req.json().catch(() => {
         throw refusal(400, 'body: is not JSON', { parameter: 'body' });
       });
-      const { failures } = parseParameters(schemas.failuresToCheck, body);
-      return presentCheck(site, await checkOfFailures(context, failures, query));
+      return presentCheck(site, await checkOfFailures(context, parseParameters(schemas.failuresToCheck, body), query));
     },
   }),
   operation({
@@ -100,6 +94,7 @@ export const answers: AddOperation[] = [
       const list = <Flake extends { id: string }>({ items, total }: Listed<Flake>) => ({ items: all(items), total });
       return {
         ...view,
+        results: view.results.map(({ run, passed }) => ({ run: presentRunRef(site, run), passed })),
         red: view.red.map(({ run, flakes }) => ({ run: presentRunRef(site, run), flakes: all(flakes) })),
         broken: all(view.broken),
         costliest: all(view.costliest),
@@ -118,7 +113,8 @@ export const answers: AddOperation[] = [
     result: schemas.audit,
     async answer({ context, site, query }) {
       const view = await audit(context, query.repo);
-      return { ...view, unreported: view.unreported.map((flake) => linked(site, flake)) };
+      const issues = view.issues.map((issue) => ({ ...issue, reason: plainText(issue.why) }));
+      return { ...view, issues, unreported: view.unreported.map((flake) => linked(site, flake)) };
     },
   }),
   operation({

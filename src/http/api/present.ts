@@ -1,6 +1,7 @@
 import type { z } from 'zod';
-import type { PullReport } from '../../advice/pull-report.js';
-import type { Proof } from '../../model/judgement.js';
+import type { Check, CheckedFailure, JobState } from '../../advice/check.js';
+import { plainText } from '../../advice/document.js';
+import type { Breakage, Proof } from '../../model/judgement.js';
 import { sourceUrl } from '../../model/links.js';
 import type { RunRef } from '../../model/run.js';
 import { linksOf, type RunSource } from '../../model/source.js';
@@ -9,9 +10,11 @@ import type { FlakeDetail, FlakeItem } from '../../views/flakes.js';
 import type { JobDetail, JobItem } from '../../views/jobs.js';
 import type { TextMatch } from '../../views/match-text.js';
 import type { Overview, Section } from '../../views/overview.js';
+import type { Printed } from '../../views/repo.js';
 import type { RunDetail, RunItem } from '../../views/runs.js';
 import type { TestDetail, TestItem } from '../../views/tests.js';
 import type { pullReport } from './schemas/advice.js';
+import type { check } from './schemas/answers.js';
 import type { links, runRef } from './schemas/basics.js';
 import type { textMatch } from './schemas/extraction.js';
 import type { failure } from './schemas/failures.js';
@@ -61,20 +64,20 @@ export function presentFailure(site: Site, view: FailureItem): z.output<typeof f
 }
 
 export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake> {
-  const { id, breakage } = view;
+  const presentBreakage = (breakage: Breakage) => ({
+    ...breakage,
+    lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),
+    firstBad: presentRunRef(site, breakage.firstBad),
+  });
   return {
     ...view,
     skippedSince: view.skippedSince ?? null,
-    unwatchedSince: view.unwatchedSince ?? null,
     externalIssue: view.externalIssue ?? null,
     unsampledRuns: view.unsampledRuns ?? 0,
     isInfrastructure: view.isInfrastructure ?? false,
-    breakage: breakage && {
-      ...breakage,
-      lastGood: breakage.lastGood && presentRunRef(site, breakage.lastGood),
-      firstBad: presentRunRef(site, breakage.firstBad),
-    },
-    links: { ...linksTo(site, 'flakes', id), failures: listLink(site, 'failures', 'flake', id) },
+    breakage: view.breakage && presentBreakage(view.breakage),
+    breakages: view.breakages.map(presentBreakage),
+    links: { ...linksTo(site, 'flakes', view.id), failures: listLink(site, 'failures', 'flake', view.id) },
   };
 }
 
@@ -85,14 +88,16 @@ function presentProof(site: Site, view: Proof): z.output<typeof proof> {
 }
 
 export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<typeof flakeDetail> {
-  const { judgement, latestFailure, issue } = view;
-  const { byBranch, byJob } = judgement;
+  const { latestFailure, issue, byBranch, byJob } = view;
+  const filing = view.coverage.issue && !view.company.lead ? null : view.filing;
   return {
-    ...presentFlake(site, { ...judgement, ...view }),
+    ...presentFlake(site, view),
     byBranch,
     byJob,
-    occurrences: judgement.occurrences.map((each) => ({
+    occurrences: view.occurrences.map((each) => ({
       ...each,
+      inBreakage: each.attribution === 'breakage',
+      blamedOnPull: each.attribution === 'own',
       run: presentRunRef(site, each.run),
       proof: each.proof && presentProof(site, each.proof),
     })),
@@ -104,8 +109,8 @@ export function presentFlakeDetail(site: Site, view: FlakeDetail): z.output<type
     })),
     fix: view.fix && { ...view.fix, failedWithFix: view.fix.failedWithFix.map((run) => presentRunRef(site, run)) },
     draft: view.draft,
-    notFiled: view.notFiled,
-    filing: view.filing,
+    notFiled: filing?.why ?? null,
+    filing: filing?.state ?? null,
     together: view.together.map((each) => presentFlake(site, each)),
   };
 }
@@ -184,19 +189,40 @@ export function presentTextMatch(site: Site, view: TextMatch): z.output<typeof t
     failures: view.failures.map((each) => ({ ...each, flake: each.flake && presentFlake(site, each.flake) })),
     jobError: jobError?.message ?? null,
     jobErrorKind: jobError?.kind ?? null,
+    jobErrorStanding: jobError?.standing ?? null,
     jobErrorFlake: jobError?.flake ? presentFlake(site, jobError.flake) : null,
   };
 }
 
-export function presentPullReport(site: Site, view: PullReport): z.output<typeof pullReport> {
-  const path = `pulls/${view.repo}/${view.number}`;
-  const failed = view.failed.map((each) => ({
-    ...each,
-    run: presentRunRef(site, each.run),
-    failures: each.failures.map(({ flake, ...cause }) => ({
-      ...cause,
-      flake: flake && { ...flake, links: linksTo(site, 'flakes', flake.id) },
+export function presentCheck(site: Site, view: Printed<Check>): z.output<typeof check> {
+  const jobsThat = (...states: JobState[]): string[] =>
+    view.jobs.flatMap(({ job, state }) => (states.includes(state) ? job : []));
+  return {
+    ...view,
+    failures: view.failures.map((each) => presentChecked(site, each)),
+    unfinished: jobsThat('running', 'unread', 'aborted'),
+    conflicts: view.failed.flatMap(({ job, conflict }) => (conflict ? job : [])),
+  };
+}
+
+function presentChecked(site: Site, { flake, ...failure }: CheckedFailure): z.output<typeof check>['failures'][number] {
+  return {
+    ...failure,
+    reason: plainText(failure.why),
+    flake: flake && { ...flake, links: linksTo(site, 'flakes', flake.id) },
+  };
+}
+
+export function presentPullReport(site: Site, view: Check, number: number): z.output<typeof pullReport> {
+  const path = `pulls/${view.repo}/${number}`;
+  return {
+    ...{ ...view, number },
+    jobs: view.jobs.map(({ job, run, state }) => ({ job, state, runId: run.id, startedAt: run.startedAt })),
+    failed: view.failed.map((each) => ({
+      ...each,
+      run: presentRunRef(site, each.run),
+      failures: each.failures.map((failure) => presentChecked(site, failure)),
     })),
-  }));
-  return { ...view, failed, links: { self: `${site.base}/v1/${path}`, page: `${site.base}/${path}` } };
+    links: { self: `${site.base}/v1/${path}`, page: `${site.base}/${path}` },
+  };
 }

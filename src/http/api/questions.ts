@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { checkOfPull } from '../../views/check.js';
 import { matchText } from '../../views/match-text.js';
 import { overview as loadOverview } from '../../views/overview.js';
-import { pullReport as loadPullReport } from '../../views/pull-report.js';
 import { configuredRepo } from '../../views/scope.js';
 import { refusal } from '../problem.js';
 import { type AddOperation, operation } from './operation.js';
@@ -31,11 +31,8 @@ export const questions: AddOperation[] = [
     pathParameters: pullPath,
     result: pullReport,
     async answer({ context, site, path }) {
-      const repo = configuredRepo(context.config, `${path.owner}/${path.repo}`);
-      const report = await loadPullReport(context, repo, path.number);
-      if (!report)
-        throw refusal(404, `number: no run of PR ${path.number} in ${repo} has been read`, { parameter: 'number' });
-      return presentPullReport(site, report);
+      const check = await checkOfPull(context, `${path.owner}/${path.repo}`, path.number, 'number');
+      return presentPullReport(site, check, path.number);
     },
   }),
   operation({

@@ -1,13 +1,17 @@
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { type FailureToCheck, failuresToCheck } from '../../advice/failures-to-check.js';
+import type { Check } from '../../advice/check.js';
+import { failuresToCheck } from '../../advice/failures-to-check.js';
 import { readTime } from '../../config/time-text.js';
 import type { Context } from '../../context.js';
 import { describeError, InputError } from '../../model/errors.js';
-import { checkOfFailures, checkOfPull } from '../../views/check.js';
+import { checkOfFailures, checkOfPull, checkOfRun } from '../../views/check.js';
 import { flakeInWords } from '../../views/flake-in-words.js';
-import { readPaste } from '../../views/match-text.js';
+import type { FileOrigin } from '../../views/match-text.js';
+import { readPaste } from '../../views/paste.js';
+import type { Printed } from '../../views/repo.js';
 import { report } from '../../views/report.js';
+import { intentsOf } from '../search-intent.js';
 import { pageOf } from './paging.js';
 
 const name = z
@@ -20,14 +24,14 @@ const repo = name.optional().describe('owner/name. Needed only if the service wa
 const paging = z.object({ page: z.int().min(1).default(1).describe('A long answer comes in pages.') });
 
 /** The words, and the facts that a program would branch on. */
-type Answer = { markdown: string; facts: Record<string, unknown> };
+type Reply = { markdown: string; facts: Record<string, unknown> };
 type Tool = (server: McpServer, context: Context) => void;
 
 function tool<Input extends z.ZodObject>(
   id: string,
   description: string,
   input: Input,
-  answer: (context: Context, input: z.output<Input>) => Promise<Answer>,
+  answer: (context: Context, input: z.output<Input>) => Promise<Reply>,
 ): Tool {
   const inputSchema = z.strictObject({ ...input.shape, ...paging.shape });
   const annotations = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
@@ -47,31 +51,44 @@ function tool<Input extends z.ZodObject>(
     });
 }
 
-/** An agent often has only the error, with nothing of the runner's around it. */
-async function failuresIn(text: string): Promise<FailureToCheck[]> {
+/** An agent often has only a link, or only the error with nothing of the runner's around it. */
+async function checkOfText(
+  context: Context,
+  text: string,
+  query: FileOrigin & { repo?: string | undefined },
+): Promise<Printed<Check>> {
+  const [intent] = /\s/.test(text.trim()) ? [] : intentsOf(text.trim(), context.sources);
+  if (intent?.kind === 'run' || intent?.kind === 'build') return checkOfRun(context, intent);
+  if (intent?.kind === 'pull') return checkOfPull(context, intent.repo ?? query.repo, intent.number);
+  if (/^\s*\w+:\/\/\S+\s*$/.test(text)) throw new InputError('text: is a URL, but names no run and no PR');
   const read = await readPaste(text);
   const isBareError = !read.hasTestOutput && !read.jobError && read.nameless.length === 0 && text.trim() !== '';
-  if (!isBareError) return failuresToCheck(read, 'text:');
-  return [
-    { name: null, suite: null, location: null, message: text.replaceAll('\0', ''), status: 'failed', nameless: true },
-  ];
+  if (!isBareError) return checkOfFailures(context, failuresToCheck(read, 'text:'), query);
+  const message = text.replaceAll('\0', '');
+  const failure = { name: null, suite: null, location: null, message, status: 'failed', nameless: true } as const;
+  return checkOfFailures(context, { failures: [failure], unknown: [] }, query);
 }
+
+const replyTo = ({ markdown, answer, unknown, hasNew }: Printed<Check>): Reply => ({
+  markdown,
+  facts: { answer, unknown, hasNew },
+});
 
 const TOOLS: Tool[] = [
   tool(
     'check_failure',
-    'Is this failure known? Says for each failure in the output of a test run whether it is a known flake, a known breakage or new.',
+    'Is this failure known? Says for each failure in the output of a test run whether it is a known flake, a known breakage or new, or that it cannot tell.',
     z.object({
       text: z
         .string()
-        .describe("The failure as the runner printed it, with the test's name; or a build log or JUnit file."),
+        .describe(
+          "The failure as the runner printed it, with the test's name; or a build log, a JUnit file or a run's URL.",
+        ),
       repo,
-      branch: name.optional().describe('The branch that was tested.'),
+      branch: name.optional().describe('The branch that was tested. By default the main one.'),
+      job: name.optional().describe('The job that ran.'),
     }),
-    async (context, { text, ...query }) => {
-      const { markdown, hasNew } = await checkOfFailures(context, await failuresIn(text), query);
-      return { markdown, facts: { hasNew } };
-    },
+    async (context, { text, ...query }) => replyTo(await checkOfText(context, text, query)),
   ),
   tool(
     'explain_flake',
@@ -92,10 +109,7 @@ const TOOLS: Tool[] = [
         .max(2 ** 31 - 1),
       repo,
     }),
-    async (context, { number, repo }) => {
-      const { markdown, hasNew } = await checkOfPull(context, repo, number);
-      return { markdown, facts: { hasNew } };
-    },
+    async (context, { number, repo }) => replyTo(await checkOfPull(context, repo, number)),
   ),
   tool(
     'branch_health',
@@ -108,8 +122,8 @@ const TOOLS: Tool[] = [
     async (context, query) => {
       const since = readTime(query.since, context.now());
       if (since === null) throw new InputError('since: must be an age such as 14d, or a date such as 2026-05-22');
-      const { markdown, healthy } = await report(context, { ...query, since: Math.max(since, 0) });
-      return { markdown, facts: { healthy } };
+      const { markdown, answer, unknown, healthy } = await report(context, { ...query, since: Math.max(since, 0) });
+      return { markdown, facts: { answer, unknown, healthy } };
     },
   ),
 ];

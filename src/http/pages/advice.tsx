@@ -1,28 +1,31 @@
-import type { Child, FC, PropsWithChildren } from 'hono/jsx';
+import { plainText } from '../../advice/document.js';
+import type { Context } from '../../context.js';
+import { backtest } from '../../tasks/backtest.js';
+import { audit } from '../../views/audit.js';
+import { quarantine } from '../../views/quarantine.js';
+import type { Printed } from '../../views/repo.js';
+import { askedRepo } from '../../views/repo.js';
+import { report } from '../../views/report.js';
+import { ofRepo, quarantineQuery, reportQuery } from '../api/answers.js';
+import { DocumentBody } from './parts/document.js';
+
+// The pages of the report, the audit, the backtest and the quarantine list.
+
+import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
-import type { FlakeNote } from '../../advice/flake-note.js';
 import { NotReadError } from '../../model/errors.js';
-import type { IssueCitation } from '../../model/issue.js';
-import { askedRepo } from '../../views/asked.js';
-import { IssueChip, VerdictBadge } from './parts/basics.js';
 import { type Field, Filters, scopeFields } from './parts/filters.js';
-import { Heading, Layout, Section } from './parts/layout.js';
-import { type Column, Table } from './parts/table.js';
-import { flakePath, withQuery } from './paths.js';
+import { Heading, Layout } from './parts/layout.js';
+import { withQuery } from './paths.js';
 import { type GivenQuery, givenQuery, type PageContext, readQuery, render } from './render.js';
 
-// What the pages of the report, the audit, the backtest and the quarantine list share.
-
-type Spec<Query extends z.ZodObject, View> = {
+type Spec<Query extends z.ZodObject> = {
   title: string;
   path: '/report' | '/audit' | '/backtest' | '/quarantine';
   query: Query;
   /** Beside the repository and the branch. */
   fields?: Field[];
-  load: (c: PageContext, query: z.output<Query> & { repo: string }) => Promise<View>;
-  summary: (view: View) => string;
-  scope: (view: View) => string;
-  Body: FC<{ view: View }>;
+  load: (context: Context, query: z.output<Query> & { repo: string }) => Promise<Printed<object>>;
 };
 
 const SIBLINGS = [
@@ -41,10 +44,8 @@ const Siblings: FC<{ path: string; given: GivenQuery }> = ({ path, given: { repo
 );
 
 /** Each answer is about one repository. Among several, the page opens on the first. */
-export function advicePage<Query extends z.ZodObject, View>(
-  spec: Spec<Query, View>,
-): (c: PageContext) => Promise<Response> {
-  const { title, path, Body } = spec;
+function advicePage<Query extends z.ZodObject>(spec: Spec<Query>): (c: PageContext) => Promise<Response> {
+  const { title, path } = spec;
   return async (c) => {
     const { context } = c.env;
     const query = readQuery(c, spec.query);
@@ -53,7 +54,7 @@ export function advicePage<Query extends z.ZodObject, View>(
       typeof query.repo === 'string' ? query.repo : context.config.repos[0]?.repo,
     );
     const given = { ...givenQuery(c, spec.query), ...(context.config.repos.length > 1 && { repo }) };
-    const loading = spec.load(c, { ...query, repo }).catch((error: unknown) => {
+    const loading = spec.load(context, { ...query, repo }).catch((error: unknown) => {
       if (error instanceof NotReadError) return error;
       throw error;
     });
@@ -68,44 +69,51 @@ export function advicePage<Query extends z.ZodObject, View>(
     return render(
       c,
       <Layout title={title} area="/report" {...(!isUnread && { json: withQuery(`/v1${path}`, given) })}>
-        <Heading eyebrow={isUnread ? repo : spec.scope(view)} title={title}>
-          {isUnread ? `There is no answer, since ${view.missing}.` : spec.summary(view)}
+        <Heading eyebrow={isUnread ? repo : plainText(view.document.title)} title={title}>
+          {isUnread && `There is no answer, since ${view.missing}.`}
         </Heading>
         <Siblings path={path} given={given} />
         <Filters fields={[...fields, ...(spec.fields ?? [])]} given={given} />
-        {!isUnread && <Body view={view} />}
+        {!isUnread && (
+          <>
+            <DocumentBody document={view.document} />
+            <details>
+              <summary>This page as Markdown, to paste</summary>
+              <pre tabindex={0}>{view.markdown}</pre>
+            </details>
+          </>
+        )}
       </Layout>,
     );
   };
 }
 
-type ListingProps<Row> = { id: string; title: string; note?: Child; rows: Row[]; columns: Column<Row>[] };
+export const reportPage = advicePage({
+  title: 'Report',
+  path: '/report',
+  query: reportQuery,
+  fields: [{ name: 'since', label: 'Since', example: '7d' }],
+  load: report,
+});
 
-/** A section with a table, or nothing if it would be empty. */
-export function Listing<Row>({ rows, columns, ...section }: ListingProps<Row>): ReturnType<FC> {
-  if (rows.length === 0) return null;
-  return (
-    <Section {...section}>
-      <Table rows={rows} columns={columns} />
-    </Section>
-  );
-}
+export const auditPage = advicePage({
+  title: 'Audit of the tracker',
+  path: '/audit',
+  query: ofRepo,
+  load: (context, { repo }) => audit(context, repo),
+});
 
-export const FlakeLink: FC<PropsWithChildren<{ id: string | null }>> = ({ id, children }) =>
-  id === null ? <span>{children}</span> : <a href={flakePath(id)}>{children}</a>;
+export const backtestPage = advicePage({
+  title: 'Backtest',
+  path: '/backtest',
+  query: ofRepo,
+  load: (context, { repo }) => backtest(context, repo),
+});
 
-export const flakeColumns: Column<FlakeNote>[] = [
-  { heading: 'Flake', kind: 'wide', cell: ({ id, title }) => <FlakeLink id={id}>{title}</FlakeLink> },
-  { heading: 'Verdict', kind: 'short', cell: ({ verdict }) => <VerdictBadge verdict={verdict} /> },
-  { heading: 'Issue', kind: 'short', cell: ({ issue }) => issue && <IssueChip issue={issue} /> },
-];
-
-export const citationColumn: Column<IssueCitation> = {
-  heading: 'Issue',
-  kind: 'wide',
-  cell: ({ url, number, title }) => (
-    <a href={url}>
-      #{number} {title}
-    </a>
-  ),
-};
+export const quarantinePage = advicePage({
+  title: 'Quarantine',
+  path: '/quarantine',
+  query: quarantineQuery,
+  fields: [{ name: 'job', label: 'Job', wide: true }],
+  load: quarantine,
+});

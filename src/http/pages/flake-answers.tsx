@@ -1,18 +1,22 @@
 import type { FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
+import type { Tone } from '../../advice/document.js';
+import { VERDICT_TONES } from '../../advice/document.js';
 import type { FixOutcome } from '../../advice/fix.js';
 import { findRepo, prowOf, trackerOf } from '../../config/config.js';
 import { labelsFor } from '../../issues/actions.js';
+import type { FilingCase } from '../../issues/coverage.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { IssueLink } from '../../model/issue.js';
 import type { Breakage, Verdict } from '../../model/judgement.js';
+import { breakingCommitsUrl } from '../../model/links.js';
 import { paragraphs } from '../../model/phrases.js';
 import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
 import { date, listOf, shortCommit } from './format.js';
-import { Answer, IssueChip, issueState, type Tone, VERDICT_TONES } from './parts/basics.js';
+import { Answer, issueState } from './parts/basics.js';
 import { UpstreamAnswer } from './parts/upstream.js';
-import { commitUrl, compareUrl, flakePath, pullUrl, runPath } from './paths.js';
+import { commitUrl, flakePath, pullUrl, runPath } from './paths.js';
 import { useService } from './render.js';
 
 type Props = { flake: FlakeDetail };
@@ -31,30 +35,35 @@ const FIX_TONES: Record<FixOutcome['state'], Tone> = {
   waiting: 'plain',
 };
 
-const CommitRange: FC<{ repo: string; breakage: Breakage }> = ({ repo, breakage: { lastGood, firstBad } }) => (
-  <p class="links">
-    {lastGood?.base && firstBad.base && lastGood.base !== firstBad.base && (
-      <a href={compareUrl(repo, lastGood.base, firstBad.base)}>
-        Commits from {shortCommit(lastGood.base)} to {shortCommit(firstBad.base)}
-      </a>
-    )}
-    {lastGood && <a href={runPath(lastGood.id)}>Last good run</a>}
-    <a href={runPath(firstBad.id)}>First bad run</a>
-  </p>
-);
+const CommitRange: FC<{ repo: string; breakage: Breakage }> = ({ repo, breakage }) => {
+  const { lastGood, firstBad } = breakage;
+  const commits = breakingCommitsUrl(repo, breakage);
+  return (
+    <p class="links">
+      {firstBad.branch && <span>On {firstBad.branch}:</span>}
+      {commits && (
+        <a href={commits}>
+          Commits from {shortCommit(lastGood?.base ?? '')} to {shortCommit(firstBad.base ?? '')}
+        </a>
+      )}
+      {lastGood && <a href={runPath(lastGood.id)}>Last good run</a>}
+      <a href={runPath(firstBad.id)}>First bad run</a>
+    </p>
+  );
+};
 
-const VerdictAnswer: FC<Props> = ({ flake: { repo, judgement } }) => {
-  const { verdict, summary, confinedTo, breakage } = judgement;
+const VerdictAnswer: FC<Props> = ({ flake: { repo, verdict, summary, confinedTo, breakages } }) => {
+  const shown = verdict === 'broken' ? breakages.filter(({ isOngoing }) => isOngoing) : breakages.slice(-1);
   return (
     <Answer tone={VERDICT_TONES[verdict]} title={VERDICT_TITLES[verdict]}>
       <p>{summary}</p>
       {confinedTo && <p>It fails only on {confinedTo.label ?? listOf(confinedTo.jobs, 3)}.</p>}
-      {breakage && verdict !== 'flaky' && <CommitRange repo={repo} breakage={breakage} />}
+      {verdict !== 'flaky' && shown.map((breakage) => <CommitRange repo={repo} breakage={breakage} />)}
     </Answer>
   );
 };
 
-const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, issue }) => {
+const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix, company }, issue }) => {
   const link = (
     <a href={issue.url}>
       Issue #{issue.number} ({issueState(issue)})
@@ -76,7 +85,11 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, i
             : 'A person filed it, so Flakehound opens no other.'}
         </p>
         {issue.recurredAt !== null && <p>It came back on {date(issue.recurredAt)}, after the issue had been closed.</p>}
-        <p class="links">{link}</p>
+        {company.lead && <p>It fails together with another flake, and shares that one's issue.</p>}
+        <p class="links">
+          {link}
+          {company.lead && <a href={flakePath(company.lead.id)}>The flake that leads them</a>}
+        </p>
       </Answer>
     );
   }
@@ -96,10 +109,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix }, i
 };
 
 /** The offer is only as strong as the evidence: a button, a mere link, or none. */
-const FILINGS: Record<
-  NonNullable<FlakeDetail['filing']>,
-  { title: string; offer?: { text: string; class?: string } }
-> = {
+const FILINGS: Record<FilingCase['state'], { title: string; offer?: { text: string; class?: string } }> = {
   deserved: { title: 'No issue has been filed', offer: { text: 'File this issue', class: 'button' } },
   held: { title: 'Its issue is held back', offer: { text: 'File this issue', class: 'button' } },
   premature: { title: 'Not enough evidence for an issue yet', offer: { text: 'File it anyway' } },
@@ -108,14 +118,14 @@ const FILINGS: Record<
   over: { title: 'It needs no issue now' },
 };
 
-export const offersFiling = ({ filing }: FlakeDetail): boolean => filing !== null && 'offer' in FILINGS[filing];
+export const offersFiling = ({ filing }: FlakeDetail): boolean => 'offer' in FILINGS[filing.state];
 
-function useFileUrl({ id, repo, judgement, draft }: FlakeDetail): string | null {
+function useFileUrl({ id, repo, verdict, draft }: FlakeDetail): string | null {
   const { config } = useService();
   const site = config.dashboard_url ?? new URL(useRequestContext().req.url).origin;
   const settings = findRepo(config, repo);
   if (!settings || !draft) return null;
-  const labels = labelsFor(judgement.verdict, settings.issues);
+  const labels = labelsFor(verdict, settings.issues);
   const history = `[Full message and history](${site}${flakePath(id)})`;
   // Prow sets labels for anyone. GitHub's own parameter takes a role in the repository.
   if (prowOf(config, settings))
@@ -127,12 +137,13 @@ const MISSING_PROOF =
   'a pass on code that it failed on, by a retest or a retry, or a failure of merged code between two passes.';
 
 const NotFiledAnswer: FC<Props> = ({ flake }) => {
-  const { filing, notFiled, company, judgement } = flake;
-  const { title, offer } = FILINGS[filing ?? 'over'];
+  const { company, externalIssue } = flake;
+  const { state: filing, why } = flake.filing;
+  const { title, offer } = FILINGS[filing];
   const url = offer && useFileUrl(flake);
   return (
     <Answer tone={filing === 'held' ? 'warn' : 'plain'} title={title}>
-      <p>{filing === 'unproven' ? `Still missing: ${MISSING_PROOF}` : notFiled}</p>
+      <p>{filing === 'unproven' ? `Still missing: ${MISSING_PROOF}` : why}</p>
       {url && (
         <p class="links">
           <a class={offer.class} href={url}>
@@ -144,8 +155,7 @@ const NotFiledAnswer: FC<Props> = ({ flake }) => {
       {filing === 'covered' && (
         <p class="links">
           {company.lead && <a href={flakePath(company.lead.id)}>The flake that leads them</a>}
-          {company.lead?.issue && <IssueChip issue={company.lead.issue} />}
-          {judgement.externalIssue && <a href={judgement.externalIssue}>Its issue</a>}
+          {externalIssue && <a href={externalIssue}>Its issue</a>}
         </p>
       )}
     </Answer>
@@ -153,13 +163,9 @@ const NotFiledAnswer: FC<Props> = ({ flake }) => {
 };
 
 /** Without this, a chart with no failures would read as a recovery. */
-const SilenceAnswer: FC<Props> = ({
-  flake: {
-    judgement: { skippedSince, unwatchedSince },
-  },
-}) => (
+const SilenceAnswer: FC<Props> = ({ flake: { skippedSince, unwatchedSince } }) => (
   <>
-    {unwatchedSince !== undefined && (
+    {unwatchedSince !== null && (
       <Answer tone="warn" title={`Not watched since ${date(unwatchedSince)}`}>
         <p>Its jobs are retired, left out of the configuration or unreadable, so it may still be failing.</p>
       </Answer>

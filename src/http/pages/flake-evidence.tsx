@@ -1,6 +1,7 @@
 import type { Child, FC } from 'hono/jsx';
+import type { Tone } from '../../advice/document.js';
 import type { FixOutcome } from '../../advice/fix.js';
-import type { Occurrence, Rate } from '../../model/judgement.js';
+import type { Attribution, Occurrence, Rate } from '../../model/judgement.js';
 import type { RunRef } from '../../model/run.js';
 import { linksOf, sourceOf } from '../../model/source.js';
 import { count, dateAndTime, number, percent } from './format.js';
@@ -30,15 +31,16 @@ function reasonOf({ proof, missing }: Occurrence): Child {
   );
 }
 
-const ProofBadge: FC<{ occurrence: Occurrence }> = ({ occurrence: { proof, inBreakage, blamedOnPull } }) => {
-  if (proof) return <Badge tone="warn">proven</Badge>;
-  if (inBreakage) return <Badge tone="bad">breakage</Badge>;
-  return <Badge tone="plain">{blamedOnPull ? 'points at its PR' : 'unproven'}</Badge>;
+const BADGES: Record<Attribution, [name: string, tone: Tone]> = {
+  proven: ['proven', 'warn'],
+  breakage: ['breakage', 'bad'],
+  own: ['points at its PR', 'plain'],
+  unproven: ['unproven', 'plain'],
 };
 
 type EvidenceProps = { repo: string; occurrences: Occurrence[]; fix: FixOutcome | null };
 
-function standingTo(fix: FixOutcome, run: RunRef): string | null {
+function relationTo(fix: FixOutcome, run: RunRef): string | null {
   if (fix.failedWithFix.some(({ id }) => id === run.id)) return 'has the fix';
   if (run.startedAt < fix.at) return 'before the fix';
   return run.branch !== null && fix.needsBackport.includes(run.branch) ? 'lacks the fix' : null;
@@ -56,14 +58,17 @@ const EvidenceTable: FC<EvidenceProps> = ({ repo, occurrences, fix }) => {
           cell: ({ run }) => (
             <>
               <RunLink run={run} />
-              {fix && standingTo(fix, run) && <span class="tag">{standingTo(fix, run)}</span>}
+              {fix && relationTo(fix, run) && <span class="tag">{relationTo(fix, run)}</span>}
               <p class="muted">
                 {dateAndTime(run.startedAt)}, <TestedCode repo={repo} run={run} />
               </p>
             </>
           ),
         },
-        { heading: 'Standing', cell: (occurrence) => <ProofBadge occurrence={occurrence} /> },
+        {
+          heading: 'Standing',
+          cell: ({ attribution }) => <Badge tone={BADGES[attribution][1]}>{BADGES[attribution][0]}</Badge>,
+        },
         { heading: 'Why', cell: (occurrence) => <p>{reasonOf(occurrence)}</p> },
         {
           heading: 'In CI',

@@ -46,7 +46,7 @@ function figuresOf(judgement: Judgement): Figure[] {
   ];
 }
 
-function marksOf({ issue, judgement: { breakage } }: FlakeDetail): Mark[] {
+function marksOf({ issue, breakage }: FlakeDetail): Mark[] {
   const marks: Mark[] = [];
   if (breakage && !breakage.unsupported) marks.push({ at: breakage.since, label: 'Broke', tone: 'bad' });
   if (issue?.fix) {
@@ -72,12 +72,7 @@ const LatestFailure: FC<Props> = ({ flake: { latestFailure: failure } }) =>
     </Section>
   );
 
-const RateTables: FC<Props> = ({
-  flake: {
-    repo,
-    judgement: { byJob, byBranch, windowDays },
-  },
-}) =>
+const RateTables: FC<Props> = ({ flake: { repo, byJob, byBranch, windowDays } }) =>
   byJob.length > 0 ? (
     <div class="columns">
       <Section id="jobs" title="Rate by job" note={`In ${count(windowDays, 'day')}.`}>
@@ -132,7 +127,7 @@ const TestsHit: FC<Props> = ({ flake: { id, tests } }) =>
     </Section>
   ) : null;
 
-const Subject: FC<Props> = ({ flake: { kind, tests } }) => {
+const WhatFails: FC<Props> = ({ flake: { kind, tests } }) => {
   const [test] = tests;
   if (kind === 'job') return <span>Fails the whole job, with no test to blame</span>;
   if (!test) return null;
@@ -147,23 +142,23 @@ const Subject: FC<Props> = ({ flake: { kind, tests } }) => {
 };
 
 const Flake: FC<Props & { explained: FlakeExplanationView | null }> = ({ flake, explained }) => {
-  const { id, repo, title, judgement, grid, draft } = flake;
+  const { id, repo, title, verdict, byDay, occurrences, grid, draft } = flake;
   const eyebrow = (
     <>
-      <VerdictBadge verdict={judgement.verdict} />
+      <VerdictBadge verdict={verdict} />
       <span>{repo}</span>
-      <Subject flake={flake} />
+      <WhatFails flake={flake} />
     </>
   );
   return (
     <Layout title={title} area="/flakes" json={`/v1${flakePath(id)}`}>
       <Heading eyebrow={eyebrow} title={title} />
       <FlakeAnswers flake={flake} />
-      <Figures figures={figuresOf(judgement)} />
+      <Figures figures={figuresOf(flake)} />
       <div class="history">
         <Section id="days" title="Failures each day">
           <div class="card padded">
-            <DayChart days={judgement.byDay} marks={marksOf(flake)} />
+            <DayChart days={byDay} marks={marksOf(flake)} />
           </div>
         </Section>
         {grid.length > 0 && (
@@ -175,14 +170,14 @@ const Flake: FC<Props & { explained: FlakeExplanationView | null }> = ({ flake, 
       <FlakeFindings view={explained} />
       <Together flake={flake} />
       <LatestFailure flake={flake} />
-      {judgement.occurrences.length > 0 && (
+      {occurrences.length > 0 && (
         <Section
           id="evidence"
           title="Evidence"
           note="A failure is proven when something shows that the change under test did not cause it."
           more={{ href: withQuery('/failures', { flake: id }), text: 'All its failures' }}
         >
-          <Evidence repo={repo} occurrences={judgement.occurrences} fix={flake.fix} />
+          <Evidence repo={repo} occurrences={occurrences} fix={flake.fix} />
         </Section>
       )}
       <RateTables flake={flake} />

@@ -1,17 +1,15 @@
 import { Hono } from 'hono';
 import type { AppEnv } from '../app-env.js';
 import { requireRead } from '../auth.js';
+import { auditPage, backtestPage, quarantinePage, reportPage } from './advice.js';
 import { assets } from './assets/index.js';
-import { auditPage, backtestPage } from './audit.js';
 import { errorPage, showError } from './errors.js';
 import { flakePage } from './flake.js';
 import { jobPage } from './job.js';
 import { failuresPage, flakesPage, jobsPage, runsPage, testsPage } from './lists.js';
 import { morningPage } from './morning.js';
 import { pullPage } from './pull.js';
-import { quarantinePage } from './quarantine.js';
 import { referencePage } from './reference.js';
-import { reportPage } from './report.js';
 import { runPage } from './run.js';
 import { pasteLimit, postedSearchPage, searchPage } from './search.js';
 import { testPage } from './test.js';

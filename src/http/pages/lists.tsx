@@ -6,7 +6,7 @@ import type { FlakeSort } from '../../store/queries/flakes.js';
 import type { Page } from '../../store/queries/paging.js';
 import { explainEmptyList } from '../../views/empty-list.js';
 import { listFailures, totalFailures } from '../../views/failures.js';
-import { listFlakesInCompany, totalFlakes } from '../../views/flakes.js';
+import { listFlakes, totalFlakes } from '../../views/flakes.js';
 import { listJobs, totalJobs } from '../../views/jobs.js';
 import { listRuns, totalRuns } from '../../views/runs.js';
 import type { Subject } from '../../views/scope.js';
@@ -90,7 +90,7 @@ export const flakesPage = listPage({
   noun: 'flake',
   area: '/flakes',
   query: flakesQuery,
-  find: listFlakesInCompany,
+  find: listFlakes,
   total: totalFlakes,
   fields: [
     text('Name or message'),

@@ -18,7 +18,3 @@ export const pullUrl = (repo: string, number: number): string => `https://github
 export function commitUrl(repo: string, commit: string): string {
   return `https://github.com/${repo}/commit/${segment(commit)}`;
 }
-
-export function compareUrl(repo: string, from: string, to: string): string {
-  return `https://github.com/${repo}/compare/${segment(from)}...${segment(to)}`;
-}

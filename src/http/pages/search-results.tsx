@@ -1,13 +1,16 @@
-import type { Child, FC } from 'hono/jsx';
+import type { FC } from 'hono/jsx';
+import { standingBadge } from '../../advice/check-document.js';
+import type { FailureStanding } from '../../advice/classify.js';
 import { headline } from '../../group/headline.js';
 import { clauses } from '../../model/phrases.js';
 import type { Page } from '../../store/queries/paging.js';
 import type { FlakeItem } from '../../views/flakes.js';
-import type { TextMatch } from '../../views/match-text.js';
+import type { Match, TextMatch } from '../../views/match-text.js';
 import type { Containing, SearchResults } from '../../views/search.js';
 import { count } from './format.js';
-import { Answer, Badge, Facts } from './parts/basics.js';
+import { Answer, Facts } from './parts/basics.js';
 import { JobTable, TestTable } from './parts/catalog.js';
+import { print } from './parts/document.js';
 import { FailureBody, FailureTable, NO_TEST } from './parts/failures.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
@@ -144,46 +147,38 @@ export const UnknownRun: FC<{ text: string; job: string; build: string }> = ({ t
 /** A dead cluster fails thousands of specs, and nobody reads past the first few. */
 const MATCHES_SHOWN = 50;
 
-type Finding = Parameters<typeof FailureBody>[0] & { name: string | null; flake: FlakeItem | null; weak: boolean };
+type Pasted = Parameters<typeof FailureBody>[0] & Match & { name: string | null };
 
-function findingsOf({ failures, jobError }: TextMatch): Finding[] {
-  const findings: Finding[] = failures.map((failure) => ({ ...failure, details: failure }));
-  if (jobError) findings.push({ ...jobError, name: null, location: null, details: null, weak: false });
-  return findings;
+function failuresOf({ failures, jobError }: TextMatch): Pasted[] {
+  const ofTests = failures.map((failure) => ({ ...failure, details: failure }));
+  return jobError ? [...ofTests, { ...jobError, name: null, location: null, details: null }] : ofTests;
 }
 
-function summarize(findings: Finding[], incomplete: boolean): string {
-  if (findings.length === 0) return incomplete ? 'This log could not be read whole' : 'No failure in this log';
-  const weak = findings.filter((finding) => finding.weak).length;
-  const known = findings.filter(({ flake }) => flake).length - weak;
-  if (findings.length === 1 && weak === 1) return 'This test has failed before, perhaps in another way';
-  if (findings.length === 1) return known ? 'This failure has been seen before' : 'This failure is new';
-  const tallies = clauses(
-    `${known} seen before`,
-    weak > 0 && `${weak} weakly matched`,
-    `${findings.length - known - weak} new`,
-  );
-  return `${count(findings.length, 'failure')}: ${tallies}`;
-}
-
-function noteOn({ flake, weak }: Pick<Finding, 'flake' | 'weak'>): Child {
-  if (!flake) return <Badge tone="bad">new</Badge>;
-  return weak ? 'A weak match: the paste has no message, so only the name was compared.' : 'It matches this one:';
+function summarize(failures: Pasted[], incomplete: boolean): string {
+  if (failures.length === 0) return incomplete ? 'This log could not be read whole' : 'No failure in this log';
+  const tally = (...standings: FailureStanding[]): number =>
+    failures.filter(({ standing }) => standings.includes(standing)).length;
+  const [fresh, untold] = [tally('new', 'repeated'), tally('unknown')];
+  const known = failures.length - fresh - untold;
+  if (failures.length === 1 && !incomplete)
+    return untold > 0 ? 'Cannot tell whether this failure is new' : `This failure is ${known > 0 ? 'known' : 'new'}`;
+  const tallies = clauses(`${known} known`, untold > 0 && `${untold} that cannot be told`, `${fresh} new`);
+  return `${count(failures.length, 'failure')}: ${tallies}${incomplete ? ', and more may be missing' : ''}`;
 }
 
 export const Matches: FC<{ match: TextMatch }> = ({ match }) => {
-  const findings = findingsOf(match);
+  const failures = failuresOf(match);
   return (
     <Layout title="Pasted log">
-      <Heading eyebrow="Pasted log" title={summarize(findings, match.incomplete)}>
+      <Heading eyebrow="Pasted log" title={summarize(failures, match.incomplete)}>
         {[testCounts(match), ...match.warnings].map((remark) => remark && <span>{remark}</span>)}
-        {findings.length > MATCHES_SHOWN && <span>Showing the first {MATCHES_SHOWN}</span>}
+        {failures.length > MATCHES_SHOWN && <span>Showing the first {MATCHES_SHOWN}</span>}
       </Heading>
-      {findings.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details, weak }, index) => (
+      {failures.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details, standing, why }, index) => (
         <Section
           id={`failure-${index + 1}`}
           title={name ?? (details ? 'A spec that the paste does not name' : NO_TEST)}
-          note={noteOn({ flake, weak })}
+          note={print([standingBadge({ standing }), ' ', why])}
           more={!flake && { href: withQuery('/search', { q: name ?? headline(message) }), text: 'Search for it' }}
         >
           {flake && <FlakeList flakes={[flake]} noteOn={caveatOn} />}

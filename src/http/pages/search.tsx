@@ -10,9 +10,10 @@ import { getRun, listRuns } from '../../views/runs.js';
 import { findLookalikes, search } from '../../views/search.js';
 import { flakesQuery } from '../api/parameters.js';
 import { refusal } from '../problem.js';
+import type { SearchIntent } from '../search-intent.js';
+import { intentsOf } from '../search-intent.js';
 import { flakePath, jobPath, pullPath, runPath, withQuery } from './paths.js';
 import { type PageContext, readQuery, render } from './render.js';
-import { type Intent, intentsOf } from './search-intent.js';
 import { Choices, Matches, type NamedPage, Results, SearchHelp, UnknownRun } from './search-results.js';
 
 const searchQuery = flakesQuery.pick({ q: true, repo: true });
@@ -40,7 +41,7 @@ async function numberedPages(context: Context, number: number, repo: string | un
   return repos.map((name) => ({ path: pullPath(name, number), name: `${name}#${number}` }));
 }
 
-async function pagesNamed(context: Context, intent: Intent, repo: string | undefined): Promise<NamedPage[]> {
+async function pagesNamed(context: Context, intent: SearchIntent, repo: string | undefined): Promise<NamedPage[]> {
   switch (intent.kind) {
     case 'pull':
       return numberedPages(context, intent.number, intent.repo ?? repo);
@@ -64,7 +65,7 @@ async function pagesNamed(context: Context, intent: Intent, repo: string | undef
 }
 
 /** Text that can be nothing but a name gets an error, so that it is not taken for an error that nobody has had. */
-function refuseUnknown(intent: Intent | undefined, text: string): void {
+function refuseUnknown(intent: SearchIntent | undefined, text: string): void {
   if (intent?.kind === 'issue') throw new NotFoundError('q', `no flake is reported in ${intent.repo}#${intent.number}`);
   if (intent?.kind === 'job') throw new NotFoundError('q', `no run of the job ${intent.name} has been read`);
   if (intent?.kind === 'pull' && !/^\d+$/.test(text)) {
@@ -110,10 +111,10 @@ export async function postedSearchPage(c: PageContext): Promise<Response> {
   const isLine = text.length <= (/\s/.test(text) ? LONGEST_LINE : LONGEST_URL) && !text.includes('\n');
   const match = await matchText(context, text);
   const { failures, jobError, counts } = match;
-  const isKnown = failures.some(({ flake }) => flake);
+  const isKnown = [...failures, jobError].some((failure) => failure?.flake);
   if (isLine && !isKnown) return c.redirect(withQuery('/search', { q: text }), 303);
   // A failure with no name and no sure match may still have lookalikes.
-  if (isKnown || failures.some(({ name }) => name !== null) || jobError?.flake || counts.passed > 0)
+  if (isKnown || failures.some(({ name }) => name !== null) || counts.passed > 0)
     return render(c, <Matches match={match} />);
   // A few lines of an error can read as a job's log, and a long log can hold an error that a test once had.
   const results = await search(context, text);

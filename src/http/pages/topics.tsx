@@ -1,14 +1,16 @@
 import type { Child } from 'hono/jsx';
+import type { Tone } from '../../advice/document.js';
 import type { FlakeItem } from '../../views/flakes.js';
 import { NEW_FOR_DAYS, type SectionName } from '../../views/sections.js';
 import { count, date, listOf } from './format.js';
-import { Ago, type Tone } from './parts/basics.js';
+import { Ago } from './parts/basics.js';
 
 /** How the morning page words a section. `noteOn` says why a flake is in it. */
 type Topic = { name: SectionName; title: string; meaning: string; tone: Tone; noteOn?: (flake: FlakeItem) => Child };
 
 function quietNote({ resolution }: FlakeItem): string | null {
   if (!resolution) return null;
+  if (resolution.kind === 'removed') return 'Its test is gone';
   if (resolution.kind === 'quiet') return `Not seen for ${count(resolution.days, 'day')}`;
   return `${count(resolution.passesSince, 'pass')} since`;
 }

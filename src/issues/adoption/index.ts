@@ -4,7 +4,8 @@ import { AT_LINE, type Fingerprint, jobFingerprint, testFingerprint } from '../.
 import { headline } from '../../group/headline.js';
 import { Nearness, nearnessOf } from '../../group/nameless.js';
 import { readSymptom } from '../../group/symptom.js';
-import type { FailureInput } from '../../model/flake.js';
+import type { FailureInput, Quoted } from '../../model/flake.js';
+import type { Judgement } from '../../model/judgement.js';
 import { isSuiteNode, suiteWithoutVersion } from '../../model/test.js';
 import { flatName, flatten, isSameName, type NamingText, nameFinder, paraphrases } from './names.js';
 import { type Reading, readingOf, type Shown } from './reading.js';
@@ -141,4 +142,16 @@ export function findCoveringIssue(flake: FlakeEvidence, issues: readonly Candida
 export function issuesNamingTest(name: string, issues: readonly CandidateIssue[]): number[] {
   const isNamed = nameFinder(name);
   return issues.filter((issue) => isNamed(readingOf(issue).naming)).map(({ number }) => number);
+}
+
+/** The same, for a flake's report. */
+export function coveringIssue<Issue extends CandidateIssue>(
+  { samples, tests, judgement }: Quoted & { judgement: Pick<Judgement, 'occurrences'> },
+  issues: readonly Issue[],
+): Issue | undefined {
+  const number = findCoveringIssue(
+    { failures: samples, tests, runs: judgement.occurrences.map(({ run }) => run) },
+    issues,
+  );
+  return issues.find((issue) => issue.number === number);
 }

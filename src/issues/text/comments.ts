@@ -53,7 +53,10 @@ function describeRecurrence(runs: RunRef[], fix: Fix | null, report: FlakeReport
   const { occurrences, verdict, breakage } = report.judgement;
   const shown = runs
     .toSorted((a, b) => b.startedAt - a.startedAt)
-    .map((run) => occurrences.find((each) => each.run.id === run.id) ?? { run, proof: null, inBreakage: true });
+    .map(
+      (run) =>
+        occurrences.find((each) => each.run.id === run.id) ?? { run, proof: null, attribution: 'breakage' as const },
+    );
   const samples = report.samples.filter(({ run }) => ids.has(run.id));
   const failed = `it failed again in ${count(runs.length, 'run')}`;
   return paragraphs(
@@ -74,6 +77,8 @@ function describeResolution({ resolution, lastSeen }: Judgement): string {
       return `the breakage has ended. It has passed ${count(resolution.passesSince, 'time')} since.`;
     case 'retired':
       return `the job that it broke no longer runs. It has passed ${count(resolution.passesSince, 'time')} in other jobs since.`;
+    case 'removed':
+      return 'the test that it broke is gone from its jobs. That does not prove it fixed.';
     case 'passes':
       return words(
         `it has passed ${count(resolution.passesSince, 'time')} ${since}.`,

@@ -1,5 +1,6 @@
 import { caveatOf } from '../../judge/summary.js';
 import type { Breakage, Judgement } from '../../model/judgement.js';
+import { isBlameless } from '../../model/judgement.js';
 import {
   clauses,
   count,
@@ -16,7 +17,7 @@ import type { RunRef } from '../../model/run.js';
 import { commitLink, isCommit, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
-import { type CitedRun, isBlameless, type Story } from './story.js';
+import type { CitedRun, Story } from './story.js';
 
 const MAX_ROWS = 6;
 /** Unproven failures fill a table only up to this many rows. */
@@ -100,7 +101,7 @@ export function describeBreakage(breakage: Breakage, options: TextOptions): stri
   );
 }
 
-function whyBlameless({ run, proof, inBreakage }: CitedRun, options: TextOptions): string {
+function whyBlameless({ run, proof, attribution }: CitedRun, options: TextOptions): string {
   const merged = run.pulls.length === 0;
   switch (proof?.kind) {
     case 'retry':
@@ -114,7 +115,8 @@ function whyBlameless({ run, proof, inBreakage }: CitedRun, options: TextOptions
     case 'merged':
       return `Merged code; passed ${runLink(proof.before, options, 'before')} and ${runLink(proof.after, options, 'after')}`;
     default:
-      if (inBreakage) return merged ? 'Merged code, in a streak of failures' : 'In a streak of failures';
+      if (attribution === 'breakage')
+        return merged ? 'Merged code, in a streak of failures' : 'In a streak of failures';
       return merged ? 'Merged code; not proven by passes around it' : 'Not proven: the PR may be at fault';
   }
 }
@@ -122,7 +124,7 @@ function whyBlameless({ run, proof, inBreakage }: CitedRun, options: TextOptions
 /** The newest run, then the best evidence. In a breakage, that is a run of merged code. */
 function chooseRows(occurrences: CitedRun[]): CitedRun[] {
   const blameless = occurrences.filter(isBlameless);
-  const onMergedCode = blameless.filter(({ run, inBreakage }) => inBreakage && run.pulls.length === 0);
+  const onMergedCode = blameless.filter(({ run, attribution }) => attribution === 'breakage' && run.pulls.length === 0);
   const best = new Set([...occurrences.slice(0, 1), ...onMergedCode, ...blameless]);
   const rows = [...new Set([...best, ...occurrences])].slice(0, Math.min(MAX_ROWS, Math.max(MIN_ROWS, best.size)));
   return rows.sort((a, b) => b.run.startedAt - a.run.startedAt);
@@ -132,7 +134,7 @@ function chooseRows(occurrences: CitedRun[]): CitedRun[] {
 export function runTable(occurrences: CitedRun[], options: TextOptions): string {
   const shown = chooseRows(occurrences);
   // Inside a breakage, the last column would say the same in every row.
-  const explained = shown.some(({ inBreakage, proof }) => proof || !inBreakage);
+  const explained = shown.some(({ attribution }) => attribution !== 'breakage');
   const rows = shown.map((each) => [
     minute(each.run.startedAt),
     runLink(each.run, options),
@@ -155,7 +157,7 @@ export function describeEvidence(story: Story, options: TextOptions): string {
       describeConfinement(judgement),
     ),
     runTable(
-      judgement.occurrences.filter(({ blamedOnPull }) => !blamedOnPull),
+      judgement.occurrences.filter(({ attribution }) => attribution !== 'own'),
       options,
     ),
   );

@@ -1,5 +1,7 @@
-import type { FlakeReport, StoredFailure } from '../../model/flake.js';
-import type { Breakage, Occurrence } from '../../model/judgement.js';
+import { headline } from '../../group/headline.js';
+import type { FailedTest, FlakeReport, Quoted, StoredFailure } from '../../model/flake.js';
+import { groupBy } from '../../model/group-by.js';
+import type { Breakage, Judgement, Occurrence } from '../../model/judgement.js';
 import { isSuiteNode } from '../../model/test.js';
 import { mostTrustedFirst } from '../../model/witness.js';
 
@@ -15,28 +17,48 @@ export type Story = FlakeReport & {
   breakage: Breakage | null;
 };
 
-export type CitedRun = Pick<Occurrence, 'run' | 'proof' | 'inBreakage'>;
+export type CitedRun = Pick<Occurrence, 'run' | 'proof' | 'attribution'>;
 
 /** Up to this many tests, the one that is hit most still names the flake. */
 const MAX_NAMED_TESTS = 2;
 
-/** Whether the evidence shows that the change under test did not cause it. */
-export const isBlameless = ({ proof, inBreakage }: CitedRun): boolean => proof !== null || inBreakage;
+type Quotable = Quoted & { judgement: Pick<Judgement, 'occurrences'> };
+
+/**
+ * The tests that name a flake. One author renames nothing, so it leaves out those that only the author with the most
+ * such tests has failed. Until merged code fails, the first author's stay: they are what it was called from the start.
+ */
+function namingTests(tests: FailedTest[]): FailedTest[] {
+  const [first] = tests.toSorted((a, b) => a.firstFailedAt - b.firstFailedAt);
+  const founder = tests.some(({ failedMergedCode }) => failedMergedCode) ? null : first?.soleAuthor;
+  const alone = tests.filter(({ soleAuthor }) => soleAuthor !== null && soleAuthor !== founder);
+  const [most = []] = [...groupBy(alone, ({ soleAuthor }) => soleAuthor).values()].sort((a, b) => b.length - a.length);
+  return tests.filter((test) => !most.includes(test));
+}
 
 /** The most trusted of the most telling. */
-function chooseSample({ samples, tests, judgement }: FlakeReport): StoredFailure {
-  const blamed = new Set(judgement.occurrences.flatMap(({ run, blamedOnPull }) => (blamedOnPull ? run.id : [])));
+function chooseSample({ samples, tests, judgement }: Quotable): StoredFailure {
+  const naming = namingTests(tests);
+  const own = new Set(judgement.occurrences.flatMap(({ run, attribution }) => (attribution === 'own' ? run.id : [])));
   const worth = ({ name, message, run }: StoredFailure): number =>
     (message.trim() ? 8 : 0) +
     (run.pulls.length === 0 ? 4 : 0) +
-    (tests.some((test, index) => test.name === name && (index === 0 || tests.length > MAX_NAMED_TESTS)) ? 2 : 0) +
-    (blamed.has(run.id) ? 0 : 1);
+    (naming.some((test, index) => test.name === name && (index === 0 || naming.length > MAX_NAMED_TESTS)) ? 2 : 0) +
+    (own.has(run.id) ? 0 : 1);
   return mostTrustedFirst(samples).reduce((best, sample) => (worth(sample) > worth(best) ? sample : best));
 }
 
-function subjectOf({ tests }: FlakeReport, { name, details }: StoredFailure): Subject {
+const isShared = ({ tests }: Quotable): boolean => namingTests(tests).length > MAX_NAMED_TESTS;
+
+/** What a flake is called everywhere: by its test, or by its error if it has many or none. Its issue's title says the same. */
+export function flakeTitle(flake: Quotable): string {
+  const { name, message } = chooseSample(flake);
+  return ((name === null || isShared(flake)) && headline(message)) || (name ?? '');
+}
+
+function subjectOf(report: FlakeReport, { name, details }: StoredFailure): Subject {
   if (name === null) return 'job';
-  if (tests.length > MAX_NAMED_TESTS) return 'shared';
+  if (isShared(report)) return 'shared';
   if (isSuiteNode(name)) return 'suite-node';
   if (details?.framework === 'ginkgo') return 'spec';
   return details?.framework === 'go' ? 'go-test' : 'test';

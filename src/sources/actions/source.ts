@@ -101,6 +101,17 @@ export function actionsSource(api: ActionsApi, { workflows, branches }: ActionsC
     },
     resolve: (url) => resolve(api, watches, url).catch(asSourceError),
     inspect: (run, { now }) => inspect(api, branches, run, now).catch(asSourceError),
+    async locate(address) {
+      const run = await api.run(idsIn(address.path).runId);
+      const code = run && (await testedCode(api, run, branches));
+      return (
+        code && {
+          type: code.type,
+          branch: code.branch,
+          pr: code.type === 'presubmit' ? (code.pulls[0]?.number ?? null) : null,
+        }
+      );
+    },
     async *files(run) {
       yield* (await files(run).catch(asSourceError)).map(({ name, size }) => ({ name, size }));
     },

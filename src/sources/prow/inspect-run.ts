@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { InputError } from '../../model/errors.js';
 import type { RunAddress } from '../../model/run.js';
+import type { RunPlace } from '../../model/source.js';
 import type { Instant } from '../../model/time.js';
 import { type Bucket, readText } from './bucket.js';
 import { type Checkout, factsOf, type ProwFacts } from './facts.js';
@@ -99,4 +100,11 @@ export async function isStillRunning(bucket: Bucket, address: RunAddress): Promi
     parseJson((await readText(bucket, `${address.path}/prowjob.json`)) ?? ''),
   ).data;
   return prowJob !== undefined && factsOf(address, { prowJob }).result === null;
+}
+
+/** What its folder's name tells of a PR's run. */
+export async function placeOfRun(bucket: Bucket, address: RunAddress): Promise<RunPlace | null> {
+  const [folder, ...alternatives] = await foldersOf(bucket, address, '');
+  const { kind, pr = null } = (folder && alternatives.length === 0 && parseRunPath(folder.path)) || {};
+  return kind === 'presubmit' || kind === 'batch' ? { type: kind, pr } : null;
 }

@@ -4,7 +4,7 @@ import type { Inspection, InspectRequest, ListedRun, RunSource } from '../../mod
 import type { Instant } from '../../model/time.js';
 import { type Bucket, retryTransient } from './bucket.js';
 import type { ProwFacts } from './facts.js';
-import { inspectRun, isStillRunning } from './inspect-run.js';
+import { inspectRun, isStillRunning, placeOfRun } from './inspect-run.js';
 import { searchJobs } from './job-globs.js';
 import { jobRoots, timeOfBuild } from './layout.js';
 import { fileUrl, rerun, runLinks } from './links.js';
@@ -137,6 +137,7 @@ export function prowSource(site: ProwOptions): RunSource {
     },
 
     inspect: (run, request) => inspect(site, run, request),
+    locate: (run) => placeOfRun(bucket, run),
 
     async *files({ path }) {
       for await (const { objects } of bucket.list({ prefix: `${path}/` })) {

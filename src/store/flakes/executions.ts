@@ -1,12 +1,15 @@
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
-import { compareText, isCrowd, type Runs, type Tally, WINDOW_DAYS } from '../../judge/execution.js';
-import { type Observation, observe, type Subject } from '../../judge/observe.js';
+import type { UnreadRun } from '../../judge/execution.js';
+import { compareText, isCrowd, type Runs, type Tally } from '../../judge/execution.js';
+import { type FailingParts, type Observation, observe } from '../../judge/observe.js';
 import { MAX_RUNS_A_PULL } from '../../judge/rates.js';
 import type { Counts, FailureStatus } from '../../model/results.js';
 import type { RunRef } from '../../model/run.js';
 import { isSuiteNode } from '../../model/test.js';
-import { DAY, type Instant } from '../../model/time.js';
+import { WINDOW } from '../../model/thresholds.js';
+import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
+import { KNOWLEDGE } from '../runs/refs.js';
 import { failures, runs } from '../schema/runs.js';
 import { bigints, integers, millis, texts, timestamp } from '../sql.js';
 import { loadAliases, loadFailedTests, loadSets } from './followed-tests.js';
@@ -17,7 +20,7 @@ const MAX_FOLLOWED_TESTS = 32;
 const MAX_FOLLOWED_RUNS = 10_000;
 
 type Flake = { id: string; repoId: number };
-type Lead = { runId: number; testId: number | null; status: FailureStatus; job: string; isWarning: boolean };
+type FirstFailure = { runId: number; testId: number | null; status: FailureStatus; job: string; isWarning: boolean };
 type RunRow = RunRef &
   Pick<Observation, 'succeeded' | 'mayLackPasses' | 'isPartial' | 'inOutage'> &
   Counts & { unsampled: boolean; setId: number | null; skippedSetId: number | null };
@@ -49,16 +52,18 @@ export async function loadSpan(
 }
 
 /** The first failure of each run, in the order of its report, preferring one that no retry saved. Newest first. */
-async function loadLeads(db: Db, flakeId: string, { from, at }: Period): Promise<Lead[]> {
+async function loadFirstFailures(db: Db, flakeId: string, { from, at }: Period): Promise<FirstFailure[]> {
   const { runId, testId, status, startedAt } = failures;
   const isWarning = sql<boolean>`coalesce(${failures.details} ? 'warning', false)`;
-  const leads = await db
+  const firstFailures = await db
     .selectDistinctOn([runId], { runId, testId, status, startedAt, isWarning, job: runs.job, build: runs.build })
     .from(failures)
     .innerJoin(runs, eq(runs.id, runId))
     .where(and(eq(failures.flakeId, flakeId), gte(startedAt, from), lte(runs.finishedAt, at)))
     .orderBy(runId, status, failures.id);
-  return leads.sort((a, b) => b.startedAt - a.startedAt || compareText(a.build, b.build) || compareText(a.job, b.job));
+  return firstFailures.sort(
+    (a, b) => b.startedAt - a.startedAt || compareText(a.build, b.build) || compareText(a.job, b.job),
+  );
 }
 
 /** The first of the jobs, and as many of the next as fit. */
@@ -108,17 +113,17 @@ function tallyPasses(db: Db, where: SQL): Promise<Tally[]> {
 
 /** What the runs of a period show about one flake. */
 export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns = MAX_FOLLOWED_RUNS): Promise<Runs> {
-  const leads = await loadLeads(db, flake.id, period);
-  const followed = [...new Set(leads.flatMap(({ testId }) => testId ?? []))].slice(0, MAX_FOLLOWED_TESTS);
+  const firstFailures = await loadFirstFailures(db, flake.id, period);
+  const followed = [...new Set(firstFailures.flatMap(({ testId }) => testId ?? []))].slice(0, MAX_FOLLOWED_TESTS);
   const aliases = await loadAliases(db, followed);
-  const subject: Subject = {
+  const parts: FailingParts = {
     followed,
     suiteNodes: aliases.filter(({ name }) => isSuiteNode(name)).map(({ test }) => test),
-    failedJobs: new Set(leads.filter(({ testId }) => testId === null).map(({ job }) => job)),
+    failedJobs: new Set(firstFailures.filter(({ testId }) => testId === null).map(({ job }) => job)),
   };
   const sets = await loadSets(db, aliases);
-  const jobs = new Set(await jobsToFollow(db, [...new Set(leads.map(({ job }) => job))], period.from, maxRuns));
-  const failedElsewhere = leads.filter(({ job }) => !jobs.has(job)).map(({ runId }) => runId);
+  const jobs = new Set(await jobsToFollow(db, [...new Set(firstFailures.map(({ job }) => job))], period.from, maxRuns));
+  const failedElsewhere = firstFailures.filter(({ job }) => !jobs.has(job)).map(({ runId }) => runId);
   const rows = await loadRuns(
     db,
     sql`${isEvidence(flake.repoId, period)} and (r.job = any(${texts(jobs)}) or r.id = any(${bigints(failedElsewhere)}))`,
@@ -127,12 +132,12 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
   const failedTests = await loadFailedTests(db, aliases, period.from);
   const passes = await tallyPasses(
     db,
-    sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW_DAYS * DAY })}
+    sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW })}
       and r.job <> all(${texts(jobs)}) and r.id <> all(${bigints([...failedElsewhere, ...failedTests.keys()])})
-      and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(subject.failedJobs)}) and r.result = 'success'))`,
+      and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(parts.failedJobs)}) and r.result = 'success'))`,
   );
 
-  const leadOf = new Map(leads.map((lead) => [lead.runId, lead]));
+  const failureOf = new Map(firstFailures.map((failure) => [failure.runId, failure]));
   const executions = rows.flatMap((row) => {
     // Spelled out: V8 is slow at a rest or a spread, and this runs for each of thousands of runs.
     const { id, source, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt, setId } = row;
@@ -146,15 +151,21 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
       size: { executed: row.passed + row.failed + row.flaked, skipped: row.skipped },
       skipped: (row.skippedSetId !== null && sets.get(row.skippedSetId)) || [],
       mayLackPasses: row.mayLackPasses,
-      lead: leadOf.get(id) ?? null,
+      failure: failureOf.get(id) ?? null,
       executed: (setId !== null && sets.get(setId)) || [],
       failed: failedTests.get(id) ?? [],
     };
-    return observe(seen, subject) ?? [];
+    return observe(seen, parts) ?? [];
   });
-  const observed = new Set(executions.map(({ run }) => run.id));
+  const observed = new Set(executions.flatMap(({ run, outcome }) => (outcome === 'unread' ? [] : run.id)));
+  const notIngested = await queryRows<UnreadRun>(
+    db,
+    sql`select job, branch, ${millis(sql`started_at`)} as "startedAt", false as unsampled from runs
+        where state <> 'ingested' and ${KNOWLEDGE} = 'unread' and job = any(${texts(jobs)})
+          and started_at between ${timestamp(period.from)} and ${timestamp(period.at)}`,
+  );
   return {
-    unsampled: rows.filter(({ id, unsampled }) => unsampled && !observed.has(id)),
+    unread: [...rows.filter(({ id, isPartial }) => isPartial && !observed.has(id)), ...notIngested],
     executions: executions.filter(({ run }) => jobs.has(run.job)),
     elsewhere: { failures: executions.filter(({ run }) => !jobs.has(run.job)), passes },
   };

@@ -1,6 +1,6 @@
 import { and, between, desc, eq, inArray, lte, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
-import type { FlakeReport, StoredFailure } from '../../model/flake.js';
-import type { Judgement } from '../../model/judgement.js';
+import type { FlakeReport, Quoted, StoredFailure } from '../../model/flake.js';
+import type { CurrentJudgement } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import { isCorroborated, mostTrustedFirst } from '../../model/witness.js';
 import { type Db, queryRows } from '../db.js';
@@ -9,7 +9,7 @@ import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
-import { texts } from '../sql.js';
+import { millis, texts } from '../sql.js';
 
 /** Of merged code, and as many of PRs. */
 const MAX_SAMPLES = 5;
@@ -25,7 +25,7 @@ const knownBy = (flakeId: string, at: Instant): SQL | undefined => and(eq(failur
 
 /** Newest first. Given `=` and no order by the id, the planner seeks a common flake's failures among all others. */
 function latestFailures(flakeId: string, at: Instant, limit: number, started: SQL = sql`true`): SQL {
-  return sql`select failures.test_id, failures.suite, failures.started_at from ${failures} join ${runs} on ${ofRun}
+  return sql`select failures.test_id, failures.suite, failures.started_at, ${AUTHOR} as author from ${failures} join ${runs} on ${ofRun}
     where ${between(failures.flakeId, flakeId, flakeId)} and ${finishedBy(at)} and ${started}
     order by failures.flake_id desc, failures.started_at desc, failures.id desc limit ${limit}`;
 }
@@ -44,7 +44,9 @@ function latestStarts(flakeId: string, at: Instant, limit: number): SQL {
 export function loadTests(db: Db, flakeId: string, at: Instant): Promise<FlakeReport['tests']> {
   return queryRows<FlakeReport['tests'][number]>(
     db,
-    sql`select tests.name, max(latest.suite collate "C") as suite, count(*)::int as failures
+    sql`select tests.name, max(latest.suite collate "C") as suite, count(*)::int as failures,
+          ${millis(sql`min(latest.started_at)`)} as "firstFailedAt", bool_or(author is null) as "failedMergedCode",
+          case when count(author) = count(*) and count(distinct author) = 1 then min(author) end as "soleAuthor"
         from (${latestFailures(flakeId, at, FAILURES_COUNTED)}) latest join tests on tests.id = latest.test_id
         group by tests.name order by count(*) desc, tests.name collate "C" limit ${MAX_TESTS}`,
   );
@@ -114,7 +116,11 @@ async function loadQuotableTests(
   return isCorroborated(samples.map(({ run }) => run)) ? hit.filter(({ name }) => name === samples.at(-1)?.name) : hit;
 }
 
-async function loadFollowers(db: Db, flakeIds: readonly string[], at: Instant): Promise<FlakeReport['followers']> {
+async function loadFollowers(
+  db: Db,
+  flakeIds: readonly string[],
+  at: Instant,
+): Promise<Required<FlakeReport>['followers']> {
   const followers: FlakeReport['followers'] = { tests: [], quoted: [] };
   for (const id of flakeIds.toSorted().slice(0, MAX_TESTS)) {
     const samples = await loadQuotable(db, id, at);
@@ -124,32 +130,32 @@ async function loadFollowers(db: Db, flakeIds: readonly string[], at: Instant): 
   return followers;
 }
 
-/** Null for a flake with no judgement or no failures left. Without `judgement`, the stored one is used. */
+/** What is quoted of a flake, which is also what an issue is matched with. */
+export async function loadQuoted(db: Db, flakeId: string, at: Instant): Promise<Quoted> {
+  const samples = await loadQuotable(db, flakeId, at);
+  return { samples, tests: await loadQuotableTests(db, flakeId, at, samples) };
+}
+
+/** Null for a flake with no failures left. */
 export async function loadReport(
   db: Db,
   flakeId: string,
-  judgement?: Judgement,
+  judgement: CurrentJudgement,
   followerIds: readonly string[] = [],
 ): Promise<FlakeReport | null> {
   const [flake] = await db
-    .select({ id: flakes.id, repo: repos.name, kind: flakes.kind, judgement: flakes.judgement })
+    .select({ id: flakes.id, repo: repos.name, kind: flakes.kind })
     .from(flakes)
     .innerJoin(repos, eq(repos.id, flakes.repoId))
     .where(eq(flakes.id, flakeId));
-  const used = judgement ?? flake?.judgement;
-  if (!flake || !used) return null;
-  const samples = await loadQuotable(db, flakeId, used.judgedAt);
-  if (samples.length === 0) return null;
-  const report = {
-    ...flake,
-    judgement: used,
-    tests: await loadQuotableTests(db, flakeId, used.judgedAt, samples),
-    explanation: await loadFlakeExplanation(db, flakeId, used.judgedAt),
-    samples,
+  const { judgedAt } = judgement;
+  const quoted = await loadQuoted(db, flakeId, judgedAt);
+  if (!flake || quoted.samples.length === 0) return null;
+  return {
+    ...{ ...flake, ...quoted, judgement },
+    explanation: await loadFlakeExplanation(db, flakeId, judgedAt),
+    ...(followerIds.length > 0 && { followers: await loadFollowers(db, followerIds, judgedAt) }),
   };
-  return followerIds.length > 0
-    ? { ...report, followers: await loadFollowers(db, followerIds, used.judgedAt) }
-    : report;
 }
 
 /** Oldest first. */

@@ -1,11 +1,12 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull, lte, type SQL, sql } from 'drizzle-orm';
-import { QUIET_DAYS } from '../../judge/execution.js';
 import type { Ruling } from '../../judge/judge.js';
+import { QUIET_DAYS } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { runs } from '../schema/runs.js';
 import { bigints, millis } from '../sql.js';
+import { storeAttributions } from './attributions.js';
 
 /** How many runs of the job, before a run and after it, have their flakes judged again. */
 const NEIGHBOURS = 3;
@@ -33,7 +34,7 @@ export type StoredFlake = Pick<typeof flakes.$inferSelect, Exclude<keyof typeof 
 
 /**
  * Marks the flakes whose verdict these runs can change: their own, those that they may prove (same PR heads), those whose
- * streak they may cut (neighbouring runs), and those that wait for their jobs. Other rates catch up in the daily sweep.
+ * streak they may cut (neighbouring runs), those that wait for their jobs, and those whose passes an issue counts. Other rates catch up in the daily sweep.
  */
 export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
   const neighbours = (side: SQL, direction: SQL): SQL => sql`
@@ -53,7 +54,17 @@ export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
     update flakes set dirty = dirty + 1
     where id = any(array(
       select flake_id from failures where run_id = any(array(select id from related))
-      union select id from flakes where watched_jobs is not null and watched_jobs && array(select job from run)))`);
+      union select id from flakes where watched_jobs is not null and watched_jobs && array(select job from run)
+      union select id from flakes where verdict = 'flaky' and repo_id = any(array(select repo_id from run))
+        and case when exists (select from flake_issues where flake_id = flakes.id)
+          then judgement -> 'jobs' ?| array(select job from run) end))`);
+}
+
+export async function markDirty(db: Db, flakeId: string): Promise<void> {
+  await db
+    .update(flakes)
+    .set({ dirty: sql`${flakes.dirty} + 1` })
+    .where(eq(flakes.id, flakeId));
 }
 
 /** A flake that `isSettled` stays as it is until it fails again. */
@@ -65,10 +76,8 @@ export async function markJudgedBefore(db: Db, repoId: number, time: Instant): P
       and(
         eq(flakes.repoId, repoId),
         eq(flakes.dirty, 0),
-        // A poll that finds no run can end a gap too.
-        sql`(${lte(flakes.judgedAt, time)} or (${flakes.verdict} in ('flaky', 'broken') and ${flakes.judgement} ? 'unwatchedSince'))`,
-        sql`(${flakes.verdict} <> 'resolved' or ${flakes.judgement} ?| array['unwatchedSince', 'awaitsFailure']
-          or ${flakes.lastSeen} > ${flakes.judgedAt} - ${QUIET_DAYS} * interval '24 hours')`,
+        lte(flakes.judgedAt, time),
+        sql`(${flakes.verdict} <> 'resolved' or not ${flakes.judgement} ? 'isSettled')`,
       ),
     )
     // A locked flake is being judged or marked already, and waiting for it could deadlock with an ingest.
@@ -139,6 +148,7 @@ export function rejudge(
     if (!flake) return false;
     const ruling = await rule(tx, flake);
     const judgement = ruling?.judgement ?? null;
+    if (ruling) await storeAttributions(tx, flakeId, ruling.failures);
     await tx
       .update(flakes)
       .set({

@@ -1,14 +1,11 @@
 import { and, eq, isNotNull, ne, or, sql } from 'drizzle-orm';
-import type { Tested } from '../../advice/fix.js';
-import type { Judgement } from '../../model/judgement.js';
+import type { TestedBase } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues, trackers } from '../schema/issues.js';
 import { texts, timestamp } from '../sql.js';
 import { survivor } from '../tracker/links.js';
-
-type Failing = Pick<Judgement, 'verdict' | 'occurrences'>;
 
 /** The flakes that are not resolved, with an issue that is closed or once was. */
 export async function liveFlakesWithEndings(db: Db): Promise<string[]> {
@@ -28,23 +25,13 @@ export async function liveFlakesWithEndings(db: Db): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-export async function occurrencesOf(db: Db, flakeIds: string[]): Promise<Map<string, Failing>> {
-  if (flakeIds.length === 0) return new Map();
-  const rows = await queryRows<Failing & { id: string }>(
-    db,
-    sql`select id, verdict, judgement -> 'occurrences' as occurrences from flakes
-        where id = any(${texts(flakeIds)}) and verdict is not null`,
-  );
-  return new Map(rows.map((row) => [row.id, row]));
-}
-
 /** The bases that these branches' runs have tested since then, in the order in which each first was. */
 export function basesTested(
   db: Db,
   repoId: number,
   branches: string[],
   since: Instant,
-): Promise<(Tested & { base: string })[]> {
+): Promise<(TestedBase & { base: string })[]> {
   return queryRows(
     db,
     sql`select branch, base from runs

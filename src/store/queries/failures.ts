@@ -1,10 +1,12 @@
 import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { FlakeKind } from '../../model/flake.js';
+import type { Attribution } from '../../model/judgement.js';
 import type { FailureDetails, FailureStatus } from '../../model/results.js';
 import type { RunRef } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
+import { attributionOf } from '../flakes/attributions.js';
 import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
@@ -176,4 +178,28 @@ export async function latestFailureOf(db: Db, flakeId: string): Promise<FailureR
   const slice = { where, orderBy: [sql`${failures.details} is null`, sql`${failures.id}`], limit: 1 };
   const [row] = await selectFailures(db, { ...slice, where: isIn(db, slice) });
   return row ?? null;
+}
+
+export type Cause = Pick<FailureRow, 'location' | 'message'> & {
+  runId: number;
+  flakeId: string | null;
+  attribution: Attribution | null;
+  test: string | null;
+  otherTests: number;
+};
+
+/** One row for each flake of each run, however many tests it failed. A failure that a retry hid blocks nothing. */
+export function causesOfRuns(db: Db, runIds: number[]): Promise<Cause[]> {
+  const { runId, flakeId, location, message } = failures;
+  return db
+    .selectDistinctOn([runId, flakeId], {
+      ...{ runId, flakeId, location, message },
+      attribution: attributionOf(failures),
+      test: tests.name,
+      otherTests: sql<number>`(count(*) over (partition by ${runId}, ${flakeId}))::int - 1`,
+    })
+    .from(failures)
+    .leftJoin(tests, eq(tests.id, failures.testId))
+    .where(and(inArray(runId, runIds), eq(failures.status, 'failed')))
+    .orderBy(runId, flakeId, failures.id);
 }

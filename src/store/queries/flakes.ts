@@ -1,10 +1,11 @@
 import { and, desc, eq, exists, gt, gte, inArray, isNotNull, isNull, lt, or, type SQL, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { FlakeKind } from '../../model/flake.js';
-import type { Judgement, Verdict } from '../../model/judgement.js';
+import type { Judgement, JudgementDetail, Verdict } from '../../model/judgement.js';
+import { JUDGEMENT_DETAILS } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
-import { flakes } from '../schema/flakes.js';
+import { flakes, leads } from '../schema/flakes.js';
 import { flakeIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
@@ -14,13 +15,9 @@ import { failureContains, flakesOfFailuresContaining } from './failure-search.js
 import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
 import { countRows, type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
 
-const EVIDENCE = ['occurrences', 'byJob', 'byBranch'] as const;
-
-/** A judgement less its bulky evidence. */
-type Brief = Omit<Judgement, (typeof EVIDENCE)[number]>;
-
-export type FlakeRow = Brief & {
+export type FlakeRow = Omit<Judgement, JudgementDetail> & {
   id: string;
+  repoId: number;
   repo: string;
   kind: FlakeKind;
   title: string;
@@ -65,7 +62,13 @@ function orderBy(sort: FlakeSort): MovingOrder<FlakeRow> {
   };
 }
 
-export async function selectFlakes(db: Db, { where, orderBy, limit }: Slice): Promise<FlakeRow[]> {
+/** Of each judgement's details, only those that are `wanted` are unpacked. */
+async function selectFlakes<Detail extends JudgementDetail = never>(
+  db: Db,
+  { where, orderBy, limit }: Slice,
+  wanted: readonly Detail[] = [],
+): Promise<(FlakeRow & Pick<Judgement, Detail>)[]> {
+  const unwanted = JUDGEMENT_DETAILS.filter((detail) => !wanted.some((each) => each === detail));
   // Chosen first, so that only the page's judgements are unpacked, whatever plan finds them.
   const chosen = db
     .select({ id: flakes.id })
@@ -81,9 +84,9 @@ export async function selectFlakes(db: Db, { where, orderBy, limit }: Slice): Pr
     .limit(1);
   const rows = await db
     .select({
-      flake: { id: flakes.id, kind: flakes.kind, title: flakes.title },
+      flake: { id: flakes.id, repoId: flakes.repoId, kind: flakes.kind, title: flakes.title },
       repo: repos.name,
-      brief: sql<Brief>`${flakes.judgement} - ${`{${EVIDENCE}}`}::text[]`,
+      brief: sql<Judgement>`${flakes.judgement} - ${texts(unwanted)}`,
       latestMessage: sql<string | null>`${latestMessage}`,
     })
     .from(flakes)
@@ -117,7 +120,7 @@ function failedOnBranch(db: Db, branch: string): SQL {
   );
 }
 
-/** An issue stays tied to the flake that it was found for, which may have been merged since. */
+/** An issue stays tied to the flake that it was found for, which may have been merged since, and covers its followers. */
 function isTiedTo(db: Db, { trackers, number }: TrackerIssue): SQL {
   const tied = alias(flakes, 'tied');
   const { tracker, duplicate } = flakeIssues;
@@ -126,7 +129,8 @@ function isTiedTo(db: Db, { trackers, number }: TrackerIssue): SQL {
     .from(flakeIssues)
     .innerJoin(tied, eq(tied.id, flakeIssues.flakeId))
     .where(and(inArray(tracker, trackers), or(eq(flakeIssues.number, number), eq(duplicate, number))));
-  return isAmong(flakes.id, survivors);
+  const followers = sql`select key from ${leads}, jsonb_each_text(${leads.byFollower}) where value in (${survivors})`;
+  return sql`${flakes.id} = any(array(${survivors}) || array(${followers}))`;
 }
 
 function isInSubset({ verdict, ids, firstSeenSince, blocksPulls }: FlakeSubset): SQL | undefined {
@@ -185,24 +189,28 @@ export async function pageFlakes(db: Db, query: FlakeFilter & PageRequest): Prom
 }
 
 /** Worst first. */
-export function flakesByIds(db: Db, ids: string[]): Promise<FlakeRow[]> {
-  return selectFlakes(db, { where: inArray(flakes.id, ids), orderBy: [desc(flakes.rank)], limit: ids.length });
+export function flakesByIds<Detail extends JudgementDetail = never>(
+  db: Db,
+  ids: string[],
+  wanted: readonly Detail[] = [],
+): Promise<(FlakeRow & Pick<Judgement, Detail>)[]> {
+  const where = sql`${flakes.id} = any(${texts(ids)})`;
+  return selectFlakes(db, { where, orderBy: [desc(flakes.rank), sql`${flakes.id}`], limit: ids.length }, wanted);
 }
 
-export type JudgedFlake = { id: string; repo: string; kind: FlakeKind; title: string; judgement: Judgement };
+export async function flakeIdsWith(db: Db, repoId: number, verdicts: Verdict[]): Promise<string[]> {
+  const isWanted = and(isListed, eq(flakes.repoId, repoId), inArray(flakes.verdict, verdicts));
+  return (await db.select({ id: flakes.id }).from(flakes).where(isWanted)).map(({ id }) => id);
+}
 
 /** An id from before a merge finds the survivor. */
-export async function findFlake(db: Db, id: string): Promise<JudgedFlake | null> {
+export async function findFlake(db: Db, id: string): Promise<(FlakeRow & Judgement) | null> {
   const survivor = db
     .select({ id: sql`coalesce(${flakes.mergedInto}, ${flakes.id})` })
     .from(flakes)
     .where(equals(flakes.id, id));
-  const [row] = await db
-    .select({ id: flakes.id, repo: repos.name, kind: flakes.kind, title: flakes.title, judgement: flakes.judgement })
-    .from(flakes)
-    .innerJoin(repos, eq(repos.id, flakes.repoId))
-    .where(and(eq(flakes.id, survivor), isListed));
-  return row?.judgement ? { ...row, judgement: row.judgement } : null;
+  const [row] = await selectFlakes(db, { where: eq(flakes.id, survivor), orderBy: [], limit: 1 }, JUDGEMENT_DETAILS);
+  return row ?? null;
 }
 
 /** Up to two, which is enough to tell that a prefix is ambiguous. Merged flakes count, as their ids last. */

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Verdict } from '../../model/judgement.js';
 import type { RunResult } from '../../model/run.js';
@@ -7,10 +7,10 @@ import { type Db, queryRows } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { feeds } from '../schema/poll.js';
 import { repos } from '../schema/repos.js';
-import { failures, jobs, runs } from '../schema/runs.js';
+import { jobs, runs } from '../schema/runs.js';
 import { bigints, millis, texts } from '../sql.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
+import { contains, equals, type Filter, repoScope, when, within } from './filters.js';
 import { countRows, type FixedOrder, type Page, type PageRequest, pageFixed, type Slice } from './paging.js';
 import { showsVerdict } from './verdict-filter.js';
 
@@ -134,30 +134,4 @@ export function latestRunsOfJobs(db: Db, names: string[], limit: number): Promis
     .crossJoinLateral(latest)
     .where(inArray(jobs.name, names))
     .orderBy(desc(latest.startedAt), desc(latest.id));
-}
-
-/** `runs` counts those that it showed in; `minutesLost` is the length of those that it failed. */
-type FlakeCost = { flakeId: string; runs: number; minutesLost: number };
-
-export function costliestFlakes(db: Db, runIds: number[], limit: number): Promise<FlakeCost[]> {
-  const hits = db
-    .select({
-      flakeId: sql<string>`${failures.flakeId}`.as('flake_id'),
-      runId: failures.runId,
-      failed: sql`bool_or(${failures.status} = 'failed')`.as('failed'),
-    })
-    .from(failures)
-    .where(and(isAmong(failures.runId, sql`select unnest(${bigints(runIds)})`), isNotNull(failures.flakeId)))
-    .groupBy(failures.flakeId, failures.runId)
-    .as('hits');
-  const minutes = sql`extract(epoch from ${runs.finishedAt} - ${runs.startedAt}) / 60`;
-  const minutesLost = sql<number>`coalesce(sum(${minutes}) filter (where ${hits.failed}), 0)::int`;
-  const runCount = sql<number>`count(*)::int`;
-  return db
-    .select({ flakeId: hits.flakeId, runs: runCount, minutesLost })
-    .from(hits)
-    .innerJoin(runs, eq(runs.id, hits.runId))
-    .groupBy(sql`${hits.flakeId}`)
-    .orderBy(desc(minutesLost), desc(runCount), sql`${hits.flakeId}`)
-    .limit(limit);
 }

@@ -1,5 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
-import { type Finding, MAX_SPECS_AT_ONCE, type SpecRecord } from '../../advice/quarantine.js';
+import { MAX_SPECS_AT_ONCE, type SpecRecord } from '../../advice/quarantine.js';
 import type { RunRef } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
@@ -8,10 +8,10 @@ import { runs } from '../schema/runs.js';
 import { bigints, texts, timestamp } from '../sql.js';
 import { isAmong } from './filters.js';
 
-export type RecordFilter = { repoId: number; job: string | null; since: Instant; minFailures: number };
+export type RecordFilter = { repoId: number; job: string | null; since: Instant };
 
-/** How broken and flaky flakes have failed each test on each job, for tests that they failed `minFailures` times. */
-export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordFilter): Promise<SpecRecord[]> {
+/** How each flake has failed each test on each job. */
+export function specRecords(db: Db, { repoId, job, since }: RecordFilter): Promise<SpecRecord[]> {
   const start = timestamp(since);
   // Given a join, the planner would read every repo's failures to find one job's.
   const ofJob = sql`select id from runs where job = ${job} and started_at >= ${start}`;
@@ -24,65 +24,42 @@ export function specRecords(db: Db, { repoId, job, since, minFailures }: RecordF
   const query = sql`
       with hit as (
         select f.id, f.flake_id, f.test_id, f.run_id, f.started_at, f.status, r.job, r.branch, k.verdict,
-          f.details is not null as detailed,
+          f.details is not null as detailed, a.attribution,
           count(*) over (partition by f.run_id, f.flake_id) <= ${MAX_SPECS_AT_ONCE} as lone
         from failures f
         join runs r on r.id = f.run_id
-        join flakes k on k.id = f.flake_id and k.verdict in ('broken', 'flaky')
+        join flakes k on k.id = f.flake_id
+        left join attributions a on a.run_id = f.run_id and a.flake_id = f.flake_id
         where ${scope} and f.test_id is not null
       ), record as materialized (
         select flake_id, case when lone or verdict = 'broken' then test_id end as test_id, job, branch, verdict,
           max(started_at) as last_failed_at,
           (array_agg(run_id order by started_at desc, id desc))[1] as last_run_id,
           (array_agg(id order by detailed desc, started_at desc, id desc))[1] as example_id,
-          coalesce(jsonb_agg(run_id) filter (where lone), '[]') as lone_runs,
-          coalesce(jsonb_agg(run_id) filter (where lone and status = 'failed'), '[]') as red_runs
+          coalesce(bool_or(lone and attribution = 'proven'), false) as is_proven,
+          bool_or(lone and status = 'failed' and attribution is distinct from 'own') as has_turned_red
         from hit group by 1, 2, job, branch, verdict
       )
       select record.flake_id as "flakeId", record.test_id as "testId", job, branch, coalesce(tests.name, k.title) as name,
         coalesce(example.suite, tests.suite) as suite,
         example.details ->> 'framework' as framework, example.details ->> 'declaredAt' as "declaredAt",
-        lone_runs as "loneRuns", red_runs as "redRuns", to_jsonb(last_run_id) as "lastRunId",
+        is_proven as "isProven", has_turned_red as "hasTurnedRed", to_jsonb(last_run_id) as "lastRunId",
+        (select count(*)::int from failures again
+          where again.flake_id = record.flake_id and again.test_id = record.test_id and again.started_at >= ${start}) as failures,
         case when record.verdict = 'broken' then not exists (
           select from runs later
           where later.job = record.job and later.branch is not distinct from record.branch
             and later.started_at > last_failed_at and ${ranIt(sql`later`)}
-        ) else false end as "stillFailing",
-        case when record.verdict = 'broken' and k.judgement -> 'breakage' <> 'null' then exists (
-          select from runs other
-          where other.set_id = any (array(select id from test_sets where test_ids @> array[record.test_id]))
-            and other.started_at > to_timestamp((k.judgement #>> '{breakage,since}')::float8 / 1000)
-            and other.branch is not distinct from record.branch and other.result in ('success', 'failure', 'error')
-            and not k.judgement #> '{breakage,jobs}' ? other.job
-            and not exists (select from failures where run_id = other.id and test_id = record.test_id)
-        ) else false end as "passesNearby"
+        ) else false end as "stillFailing"
       from record
       join flakes k on k.id = record.flake_id
       left join tests on tests.id = record.test_id
-      join failures example on example.id = example_id
-      where record.test_id is null or jsonb_array_length(lone_runs) >= ${minFailures} or exists (
-        select from failures again
-        where again.flake_id = record.flake_id and again.test_id = record.test_id and again.started_at >= ${start}
-        offset ${minFailures - 1})`;
+      join failures example on example.id = example_id`;
   return db.transaction(async (tx) => {
     // For a large repo, PostgreSQL would spend three times as long compiling this as running it.
     await tx.execute(sql`set local jit = off`);
     return queryRows<SpecRecord>(tx, query);
   });
-}
-
-/** A whole judgement is ten times as large. */
-export async function findingsOf(db: Db, flakeIds: string[]): Promise<Map<string, Finding>> {
-  const rows = await queryRows<Finding & { id: string }>(
-    db,
-    sql`select id, j.verdict, "lastSeen", breakage, "confinedTo", "byJob", "byBranch", "byDay", "independentFailures",
-          "onlyInPull", jsonb_path_query_array(occurrences, '$[*] ? (@.blamedOnPull == true).run.id') as "blamedRuns",
-          jsonb_path_query_array(occurrences, '$[*] ? (exists (@.proof.kind)).run.id') as "provenRuns"
-        from flakes, jsonb_to_record(judgement) as j(verdict text, "lastSeen" float8, breakage jsonb, "confinedTo" jsonb,
-          "byJob" jsonb, "byBranch" jsonb, "byDay" jsonb, "independentFailures" int, "onlyInPull" int, occurrences jsonb)
-        where id = any (${texts(flakeIds)}) and judgement is not null`,
-  );
-  return new Map(rows.map((row) => [row.id, row]));
 }
 
 export async function runsById(db: Db, ids: number[]): Promise<Map<number, RunRef>> {

@@ -1,5 +1,6 @@
-import { type SQL, sql } from 'drizzle-orm';
+import { and, eq, isNull, ne, type SQL, sql } from 'drizzle-orm';
 import type { RunFacts, SourcedRun } from '../../model/run.js';
+import type { RunPlace } from '../../model/source.js';
 import { type Instant, SECOND } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { runs } from '../schema/runs.js';
@@ -56,9 +57,9 @@ export type Postponement = {
 };
 
 function knownColumns(known: RunFacts & { repoId: number }): Partial<typeof runs.$inferInsert> {
-  const { repoId, bucket, path, type, branch, base, pulls, startedAt } = known;
+  const { repoId, bucket, path, type, branch, base, pulls, startedAt, finishedAt } = known;
   const code = { type, branch, base, pulls, pr: pullOf(known), heads: headsKey(pulls) };
-  return { repoId, bucket, path, ...code, startedAt: startedAt ?? undefined };
+  return { repoId, bucket, path, ...code, startedAt: startedAt ?? undefined, finishedAt };
 }
 
 /** Returns when the run is due: sooner than asked, if a hint came meanwhile. Null if the attempt was overtaken. */
@@ -79,6 +80,19 @@ export async function postponeAttempt(db: Db, attempt: Attempt, next: Postponeme
     .where(isCurrent(attempt))
     .returning({ dueAt: runs.dueAt });
   return row?.dueAt ?? null;
+}
+
+/** Notes what a run that could not be read has tested, so that answers about other code need not doubt themselves. */
+export async function notePlace(
+  db: Db,
+  { runId }: Attempt,
+  place: RunPlace | (RunFacts & { repoId: number }),
+): Promise<void> {
+  const isNew = 'repoId' in place ? undefined : isNull(runs.type);
+  await db
+    .update(runs)
+    .set('repoId' in place ? knownColumns(place) : place)
+    .where(and(eq(runs.id, runId), ne(runs.state, 'ingested'), isNew));
 }
 
 /** False if the attempt was overtaken. */

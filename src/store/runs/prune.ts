@@ -66,5 +66,7 @@ export async function pruneJobs(db: Db): Promise<void> {
 
 /** Makes the space of deleted and updated rows reusable, and refreshes the planner's statistics. */
 export async function vacuum(db: Db): Promise<void> {
-  await db.execute(sql`vacuum (analyze) runs, failures, test_sets, tests, flakes, jobs, feeds, dropped_runs`);
+  await db.execute(
+    sql`vacuum (analyze) runs, failures, attributions, test_sets, tests, flakes, jobs, feeds, dropped_runs`,
+  );
 }

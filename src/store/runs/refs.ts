@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { Pull, RunType } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
+import type { Knowledge } from '../../model/watch.js';
 import { runs } from '../schema/runs.js';
 
 /** Selects an ingested run as a `RunRef`. Ingesting fills the columns that are null before. */
@@ -17,6 +18,23 @@ export const runRefColumns = {
   branch: runs.branch,
   base: runs.base,
   pulls: runs.pulls,
+};
+
+/** The `Knowledge` of a row of `runs`. One that is awaited is running only if its own files said so. */
+export const KNOWLEDGE = sql<Knowledge>`case
+  when state = 'ingested' then case when incomplete and result <> 'success' then 'partial' else 'read' end
+  when state = 'abandoned' then case when due_at is null then 'lost' else 'unread' end
+  when attempts = 0 and reason is not null and type is not null and finished_at is null then 'running'
+  else 'unread' end`;
+
+export const recordedRunColumns = {
+  ...runRefColumns,
+  type: runs.type,
+  finishedAt: runs.finishedAt,
+  pr: runs.pr,
+  result: runs.result,
+  rerunCommand: runs.rerunCommand,
+  knowledge: KNOWLEDGE,
 };
 
 export function headsKey(pulls: readonly Pull[]): string | null {

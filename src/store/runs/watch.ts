@@ -1,4 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
+import { asOf } from '../../judge/watch.js';
+import type { CurrentJudgement, Judgement } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { JobWatch } from '../../model/watch.js';
 import { type Db, queryRows } from '../db.js';
@@ -16,6 +18,7 @@ export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[
   return queryRows<JobWatch>(
     db,
     sql`select j.source, j.name as job, f.repo is not null as configured, ${millis(sql`last_run`)} as "lastRunAt",
+        ${millis(sql`f.listed_until`)} as "listedUntil",
         ${whileWatched(sql`since`)} as since, ${whileWatched(sql`until`)} as until
       from jobs j left join feeds f on f.source = j.source and f.name = coalesce(j.feed, j.name),
       lateral (
@@ -31,4 +34,13 @@ export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[
       where j.repo_id = ${repoId} ${names && sql`and j.name = any(${texts(names)})`}
       order by j.name, j.source`,
   );
+}
+
+export async function currentJudgement(
+  db: Db,
+  repoId: number,
+  judgement: Judgement,
+  at: Instant,
+): Promise<CurrentJudgement> {
+  return asOf(judgement, await loadWatches(db, repoId, at, judgement.jobs), at);
 }

@@ -100,7 +100,6 @@ export const flakeIssues = pgTable(
     cannotReopen: boolean('cannot_reopen').notNull().default(false),
     recurredAt: instant('recurred_at'),
     backportsAsked: text('backports_asked').array().notNull().default([]),
-    needsBackport: text('needs_backport').array().notNull().default([]),
   },
   (t) => [
     primaryKey({ columns: [t.flakeId, t.tracker, t.number] }),

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { Attribution } from '../../model/judgement.js';
 import type { Counts, FailureDetails, FailureStatus, RunClass } from '../../model/results.js';
 import type { Pull, RunResult, RunState, RunType } from '../../model/run.js';
 import { instant, sourceId } from './columns.js';
@@ -127,6 +128,10 @@ export const runs = pgTable(
     index('runs_by_set').on(t.setId, t.startedAt),
     index('runs_by_skipped_set').on(t.skippedSetId, t.startedAt).where(sql`${t.skippedSetId} is not null`),
     index('runs_unfinished').on(t.state, t.startedAt).where(sql`${t.state} <> 'ingested'`),
+    index('runs_read_in_part').on(t.repoId, t.startedAt).where(sql`${t.incomplete}`),
+    index('runs_of_merged_code')
+      .on(t.repoId, t.branch, t.startedAt)
+      .where(sql`${t.type} in ('postsubmit', 'periodic')`),
     index('runs_due').on(t.dueAt).where(sql`${t.dueAt} is not null`),
     index('runs_by_ingest').on(t.ingestedAt),
   ],
@@ -163,4 +168,22 @@ export const failures = pgTable(
     index('failures_flaked').on(t.startedAt, t.id).where(sql`${t.status} = 'flaked'`),
     index('failures_search').using('gin', t.message.op('gin_trgm_ops')).with(SHORT_PENDING_LIST),
   ],
+);
+
+/**
+ * What judging put a flake's failures in one run down to. It is no column of `failures`, where each change would write
+ * a message into the search index again, and a mass failure would take thousands of rows.
+ */
+export const attributions = pgTable(
+  'attributions',
+  {
+    flakeId: text('flake_id')
+      .notNull()
+      .references(() => flakes.id),
+    runId: bigint('run_id', { mode: 'number' })
+      .notNull()
+      .references(() => runs.id, { onDelete: 'cascade' }),
+    attribution: text('attribution').$type<Attribution>().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.runId, t.flakeId] }), index('attributions_by_flake').on(t.flakeId)],
 );

@@ -2,14 +2,16 @@ import { and, eq, getTableColumns, gt, inArray, isNotNull, isNull, ne, not, or, 
 import { alias } from 'drizzle-orm/pg-core';
 import type { LinkedIssue } from '../../issues/actions.js';
 import type { OpenedIssue } from '../../issues/caps.js';
-import { QUIET_DAYS } from '../../judge/execution.js';
 import { TOGETHER_WINDOW } from '../../judge/together.js';
+import { asOf } from '../../judge/watch.js';
 import type { FlakeIssue } from '../../model/issue.js';
-import type { Judgement, Verdict } from '../../model/judgement.js';
-import { DAY, type Instant } from '../../model/time.js';
+import type { AttributedRun, CurrentJudgement, Judgement, Verdict } from '../../model/judgement.js';
+import { QUIET_PERIOD } from '../../model/thresholds.js';
+import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { hasSecondWitness } from '../flakes/verdicts.js';
 import { isAmong } from '../queries/filters.js';
+import { loadWatches } from '../runs/watch.js';
 import { flakes } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
@@ -18,7 +20,13 @@ import { issueColumns } from './mirror.js';
 
 /** One repo's share of a tracker. */
 export type Scope = { repoId: number; tracker: string };
-export type TrackedFlake = { id: string; ruleIssue: number | null; judgement: Judgement };
+/** `failures` are given where the judgement is not the stored one. */
+export type TrackedFlake = {
+  id: string;
+  ruleIssue: number | null;
+  judgement: CurrentJudgement;
+  failures?: AttributedRun[];
+};
 
 const { tracker: _, ...linkColumns } = getTableColumns(flakeIssues);
 export const survivor = sql<string>`coalesce(${flakes.mergedInto}, ${flakes.id})`;
@@ -31,13 +39,13 @@ const ownerHasFailures = sql<boolean>`(${owners.id} is not null and (${owners.ve
   or exists (select from failures where failures.flake_id = ${owners.id})))`;
 
 /** The flakes that a sync looks at: those that fail or lately did, and those with an issue that is not at rest or may cover others. */
-export function loadTrackedFlakes(
+export async function loadTrackedFlakes(
   db: Db,
   { repoId, tracker }: Scope,
   { min_failures }: { min_failures: number },
   now: Instant,
 ): Promise<TrackedFlake[]> {
-  const hasJustStopped = and(eq(flakes.verdict, 'resolved'), gt(flakes.lastSeen, now - QUIET_DAYS * DAY));
+  const hasJustStopped = and(eq(flakes.verdict, 'resolved'), gt(flakes.lastSeen, now - QUIET_PERIOD));
   const isCurrent = or(inArray(flakes.verdict, ['flaky', 'broken']), hasJustStopped);
   const unsettled = db
     .select({ id: survivor })
@@ -49,15 +57,10 @@ export function loadTrackedFlakes(
       and(
         eq(trackerIssues.tracker, tracker),
         isNull(trackerIssues.gone),
-        or(
-          isNull(trackerIssues.closing),
-          gt(owners.lastSeen, now - TOGETHER_WINDOW),
-          isNotNull(flakeIssues.owed),
-          sql`cardinality(${flakeIssues.needsBackport}) > 0`,
-        ),
+        or(isNull(trackerIssues.closing), gt(owners.lastSeen, now - TOGETHER_WINDOW), isNotNull(flakeIssues.owed)),
       ),
     );
-  return db
+  const stored = await db
     .select({ id: flakes.id, ruleIssue: flakes.ruleIssue, judgement: sql<Judgement>`${flakes.judgement}` })
     .from(flakes)
     .where(
@@ -73,6 +76,8 @@ export function loadTrackedFlakes(
       ),
     )
     .orderBy(sql`${flakes.rank} desc`, flakes.id);
+  const watches = await loadWatches(db, repoId, now, [...new Set(stored.flatMap(({ judgement }) => judgement.jobs))]);
+  return stored.map((flake) => ({ ...flake, judgement: asOf(flake.judgement, watches, now) }));
 }
 
 export async function isDirty(db: Db, flakeId: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { and, eq, gte, isNotNull, isNull, ne, or, sql } from 'drizzle-orm';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
+import { attributionOf } from '../flakes/attributions.js';
 import { flakes } from '../schema/flakes.js';
 import { flakeIssues, pullComments } from '../schema/issues.js';
 import { failures, runs } from '../schema/runs.js';
@@ -9,12 +10,12 @@ export type PullCommentRow = typeof pullComments.$inferSelect;
 
 /**
  * The PRs with runs since then whose comment may be out of date: they have failed or have a comment, and their runs, or
- * the verdicts or issues of what they hit, have changed. `stamp` is the new one.
+ * the verdicts or issues of what they hit, have changed, or else the `doubts` about the repo's runs. `stamp` is the new one.
  */
-export function listStalePulls(db: Db, repoId: number, since: Instant): Promise<PullCommentRow[]> {
+export function listStalePulls(db: Db, repoId: number, since: Instant, doubts: string): Promise<PullCommentRow[]> {
   const stamp = sql<string>`md5(concat(
-    count(distinct ${runs.id}), max(${runs.ingestedAt}),
-    string_agg(distinct concat(${flakes.id}, ${flakes.verdict}, ${flakeIssues.number}), ',')))`;
+    ${doubts}::text, string_agg(distinct concat(${runs.id}, ${runs.state}, ${runs.attempts} > 0), ','), max(${runs.ingestedAt}),
+    string_agg(distinct concat(${flakes.id}, ${flakes.verdict}, ${attributionOf(failures)}, ${flakeIssues.number}), ',')))`;
   return db
     .select({
       repoId: sql<number>`${repoId}::int`,
@@ -29,7 +30,7 @@ export function listStalePulls(db: Db, repoId: number, since: Instant): Promise<
     .leftJoin(flakes, eq(flakes.id, failures.flakeId))
     .leftJoin(flakeIssues, eq(flakeIssues.flakeId, flakes.id))
     .leftJoin(pullComments, and(eq(pullComments.repoId, repoId), eq(pullComments.pr, runs.pr)))
-    .where(and(eq(runs.repoId, repoId), gte(runs.startedAt, since), isNotNull(runs.pr), isNotNull(runs.result)))
+    .where(and(eq(runs.repoId, repoId), gte(runs.startedAt, since), isNotNull(runs.pr)))
     .groupBy(runs.pr, pullComments.repoId, pullComments.pr)
     .having(
       and(
@@ -37,7 +38,7 @@ export function listStalePulls(db: Db, repoId: number, since: Instant): Promise<
         or(isNull(pullComments.stamp), ne(pullComments.stamp, stamp)),
       ),
     )
-    .orderBy(sql`max(${runs.finishedAt}) desc`);
+    .orderBy(sql`max(${runs.startedAt}) desc`);
 }
 
 export async function savePullComment(db: Db, row: PullCommentRow): Promise<void> {

@@ -32,7 +32,7 @@ async function edit({ session, change, remote }: Job, fields: IssueEdit): Promis
 async function payComment({ session, flake, change, remote }: Job, owed: OwedComment): Promise<void> {
   await commentOnce(session, remote, owed);
   const outcomes: Record<OwedComment['kind'], Partial<FlakeIssue>> = {
-    reopen: { recurredAt: session.context.now(), needsBackport: [] },
+    reopen: { recurredAt: session.context.now() },
     close: { closedAfter: flake.judgement.lastSeen },
     duplicate: { retired: 'surplus' },
     labels: {},
@@ -79,7 +79,6 @@ async function askForBackport({ session, flake, report, change, remote }: Job<'b
   await putLink(session, flake, {
     ...link,
     backportsAsked: [...link.backportsAsked, branch],
-    needsBackport: [...link.needsBackport, branch],
   });
 }
 

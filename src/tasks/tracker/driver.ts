@@ -1,14 +1,16 @@
 import { bucketsOf } from '../../group/buckets.js';
 import { justOpened } from '../../issues/caps.js';
+import { latestFix } from '../../issues/governing.js';
 import { type Action, planActions, type Step } from '../../issues/plan.js';
-import { ALONE, companiesOf, contendersAmong } from '../../issues/sets.js';
+import { ALONE, companiesOf } from '../../issues/sets.js';
 import type { RemoteIssue } from '../../model/issue.js';
 import { DAY, type Instant } from '../../model/time.js';
 import { troubleOf } from '../../model/tracker.js';
 import { storeLeads } from '../../store/flakes/leads.js';
 import { loadIntents } from '../../store/tracker/filings.js';
 import { loadOpened, loadTrackedFlakes, type TrackedFlake } from '../../store/tracker/links.js';
-import { findLeads } from '../together.js';
+import { judgeAgain } from '../judge.js';
+import { leadsAmong } from '../together.js';
 import { applyAction } from './apply.js';
 import { describeFailure, type Leftover, withFailure } from './failures.js';
 import { findUnclaimed, gather, loadStates, situationOf } from './gather.js';
@@ -19,6 +21,18 @@ import type { FlakeState, Session, WritingSession } from './session.js';
 /** For one flake. A reopening and the update that follows it take two; each reading in between takes another. */
 const MAX_ACTIONS = 12;
 const IN_DOUBT = 'An attempt to open its issue got no answer, and is being looked into.';
+
+/** Passes are counted run by run only for a flake with an issue, and from its fix on only as far as that has been traced. */
+async function refreshProgress(session: Session, flake: FlakeState): Promise<void> {
+  const { progress, judgedAt, isSettled } = flake.judgement;
+  const fix = latestFix(situationOf(session, flake, judgedAt).linked);
+  const hasNewFix =
+    fix?.commit !== progress.withFix?.commit ||
+    (fix && Object.keys(fix.standings).length !== progress.withFix?.compared);
+  const hasNewIssue = flake.links.some(({ linkedAt, origin }) => origin !== 'opened' && linkedAt > judgedAt);
+  if (isSettled || progress.lastFailedAt === null || !(hasNewFix || hasNewIssue)) return;
+  flake.judgement = (await judgeAgain(session.context, flake.id)) ?? flake.judgement;
+}
 
 /** Step two, for every flake. With the lease, each is recorded as it is done, so that a sync cut short loses nothing. */
 export async function gatherAll<Flake extends TrackedFlake>(
@@ -34,9 +48,10 @@ export async function gatherAll<Flake extends TrackedFlake>(
     const gathered = await gather(session, flake, at, unclaimed);
     if (writer) await record({ ...session, writer }, flake, gathered);
     else Object.assign(flake, gathered);
+    if (writer) await refreshProgress(session, flake);
   }
   const members = states.map((flake) => ({ id: flake.id, situation: situationOf(session, flake, at) }));
-  const leads = await findLeads(session.context.db, session.scope.repoId, contendersAmong(members), at);
+  const leads = await leadsAmong(session.context.db, session.scope.repoId, members, at);
   if (writer) await storeLeads(session.context.db, session.scope.repoId, leads);
   const sets = bucketsOf([...leads.keys()].sort(), (id) => leads.get(id));
   for (const flake of states)
@@ -104,8 +119,8 @@ async function setAside(
 async function finish(session: WritingSession, steps: Step<FlakeState>[]): Promise<Leftover[]> {
   const { context, scope, repo } = session;
   for (const { flake, action } of steps) {
-    const note = action.action === 'hold' && repo.issues.mode === 'file' ? action.reason : null;
-    await putFiling(session, flake, { note, ...(!flake.obstacle && !flake.hasFailed && { failure: null }) });
+    const note = repo.issues.mode === 'file' && { note: action.action === 'hold' ? action.reason : null };
+    await putFiling(session, flake, { ...note, ...(!flake.obstacle && !flake.hasFailed && { failure: null }) });
   }
   const intents = await loadIntents(context.db, scope);
   return [

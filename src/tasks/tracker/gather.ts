@@ -1,6 +1,7 @@
 import { topicsOf } from '../../explain/history/recurrence.js';
 import { bucketsOf } from '../../group/buckets.js';
 import type { LinkedIssue, Regrouping, Situation } from '../../issues/actions.js';
+import { needsFailures } from '../../issues/coverage.js';
 import { isOpenToAdoption } from '../../issues/lifecycle.js';
 import {
   distinct,
@@ -16,6 +17,7 @@ import { ALONE } from '../../issues/sets.js';
 import type { FlakeIssue } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
 import { loadOutlines } from '../../store/explanations/read.js';
+import { loadFlakeFailures } from '../../store/flakes/attributions.js';
 import { loadFilings } from '../../store/tracker/filings.js';
 import {
   type LooseIssue,
@@ -35,11 +37,21 @@ const MAX_STEPS = 50;
 
 export function situationOf(
   { mirror, repo }: Session,
-  { judgement, ruleIssue, upstream, links, topics }: FlakeState,
+  { judgement, failures = [], ruleIssue, upstream, links, topics }: FlakeState,
   now: Instant,
 ): Situation {
   const linked = links.map((link) => ({ link, issue: mirror.get(link.number) ?? placeholder(link.number, null, now) }));
-  return { judgement, ruleIssue, upstream, linked: distinct(linked), company: ALONE, topics, config: repo.issues, now };
+  return {
+    judgement,
+    failures,
+    ruleIssue,
+    upstream,
+    linked: distinct(linked),
+    company: ALONE,
+    topics,
+    config: repo.issues,
+    now,
+  };
 }
 
 export async function loadStates<Flake extends TrackedFlake>(
@@ -139,6 +151,8 @@ async function complete(session: Session, flake: FlakeState, at: Instant, orphan
       // An owed comment is dropped if its change was not made, and only the tracker can say that.
       await (linked.link.owed ? lookUpIssue(session, linked) : lookUpIssue(session, linked).catch(tolerate));
     }
+    if (!flake.failures && needsFailures(situationOf(session, flake, at).linked))
+      flake.failures = await loadFlakeFailures(session.context.db, { flakeIds: [flake.id] });
     const situation = situationOf(session, flake, at);
     const step = nextRelinking(situation);
     if (step && step.kind !== 'unmerge') {
@@ -157,7 +171,7 @@ async function complete(session: Session, flake: FlakeState, at: Instant, orphan
 
     const match = isOpenToAdoption(situation) ? await findIssueFor(session, flake, at, orphans) : null;
     if (match === null) {
-      if (session.isOnline) await lookUpEvidence(session, flake, situation).catch(tolerate);
+      if (session.isOnline) await lookUpEvidence(session, situation).catch(tolerate);
       return failure;
     }
     const orphan = [...orphans].find(({ number }) => number === match);

@@ -1,19 +1,20 @@
-import { branchesOf, hasEnded, hasReached, nextToCompare } from '../../advice/fix.js';
 import type { LinkedIssue, Situation } from '../../issues/actions.js';
 import { reasonToClose } from '../../issues/close-reasons.js';
 import { backportsOf, classifyClosing, lastSpokenAt } from '../../issues/closing.js';
-import { governing, provenRuns, standingKey } from '../../issues/lifecycle.js';
-import { withLink } from '../../issues/links.js';
+import { governing, latestFix } from '../../issues/governing.js';
 import { readCommentMarker } from '../../issues/marker.js';
-import type { Closer, Closing, Fix, MirroredIssue, Standing } from '../../model/issue.js';
+import type { Closer, Closing, Fix, MirroredIssue, Standing, TestedBase } from '../../model/issue.js';
+import { hasReached, standingKey, standingTo } from '../../model/issue.js';
+import { isBlameless } from '../../model/judgement.js';
+import type { RunRef } from '../../model/run.js';
 import { DAY, type Instant, MINUTE } from '../../model/time.js';
 import { isCorroborated } from '../../model/witness.js';
 import { basesTested } from '../../store/queries/endings.js';
 import { rethrowIfGeneral } from './failures.js';
-import type { FlakeState, Session } from './session.js';
+import type { Session } from './session.js';
 
-/** Of a flake's proven failures, the newest this many are compared with a fix. */
-const RUNS_COMPARED = 20;
+/** The most bases that one sync compares with a flake's fix. */
+const BASES_COMPARED = 40;
 const NOT_BY_A_COMMIT: Closer = { commit: null, duplicateUrl: null };
 
 /** What a closing means for this repo, whose code and whose tracker are the only ones that we can reason about. */
@@ -56,8 +57,7 @@ export async function lookUpClosing(session: Session, number: number): Promise<v
 
 type Tested = { base: string; branch: string | null };
 
-/** `ported` says that the branch has a backport, whether or not this base does. */
-async function standingOf({ code }: Session, fix: Fix, { base, branch }: Tested): Promise<Standing | 'ported'> {
+async function standingOf({ code }: Session, fix: Fix, { base, branch }: Tested): Promise<Standing> {
   if (await code.contains(base, fix.commit)) return 'contains';
   if (branch === null || ['main', 'master'].includes(branch) || branch === (await code.defaultBranch()))
     return 'predates';
@@ -66,64 +66,55 @@ async function standingOf({ code }: Session, fix: Fix, { base, branch }: Tested)
   for (const { mergedAs } of backports) {
     if (mergedAs && (await code.contains(base, mergedAs))) return 'contains';
   }
-  return backports.length > 0 ? 'ported' : 'unported';
-}
-
-/** Compares the bases of proven failures with the fix. One that cannot be compared holds up no other. */
-async function lookUpStandings(
-  session: Session,
-  flake: FlakeState,
-  { link, issue }: LinkedIssue,
-  fix: Fix,
-): Promise<void> {
-  const standings = { ...fix.standings };
-  const failures = new Map<string, unknown>();
-  let { needsBackport } = link;
-  const runs = provenRuns(flake.judgement).slice(0, RUNS_COMPARED);
-  const isShownBack = (): boolean => isCorroborated(runs.filter((run) => standings[standingKey(run)] === 'contains'));
-
-  for (const run of runs) {
-    const key = standingKey(run);
-    if (isShownBack()) return;
-    if (run.base === null || standings[key] || failures.has(key)) continue;
-    try {
-      const standing = await standingOf(session, fix, { base: run.base, branch: run.branch });
-      standings[key] = standing === 'ported' ? 'predates' : standing;
-      await session.mirror.put({ ...issue, fix: { ...fix, standings } });
-      if (standing !== 'ported' || !needsBackport.some((branch) => branch === run.branch)) continue;
-      needsBackport = needsBackport.filter((branch) => branch !== run.branch);
-      flake.links = withLink(flake.links, { ...link, needsBackport });
-    } catch (error) {
-      rethrowIfGeneral(error);
-      failures.set(key, error);
-    }
-  }
-  const [failure] = failures.values();
-  if (failure && !isShownBack()) throw failure;
+  return backports.length > 0 ? 'predates' : 'unported';
 }
 
 /**
- * Learns which runs hold the flake's latest fix, beyond what a decision needs: pages count the clean ones. Nothing
- * waits for this, so what cannot be compared stays unknown.
+ * Compares with the fix the bases that tell whether it worked: of the failures since, until they show the flake to be
+ * back, and on each branch up to the first that has it. One that cannot be compared holds up no other. A failure is
+ * thrown only if a decision waits for it.
  */
-async function followFix(session: Session, { judgement }: FlakeState, linked: LinkedIssue[]): Promise<void> {
+async function lookUpStandings(session: Session, situation: Situation, known: Fix): Promise<void> {
   const { context, scope, mirror } = session;
-  const [latest] = linked.filter(hasEnded).sort((a, b) => (b.issue.fix?.at ?? 0) - (a.issue.fix?.at ?? 0));
-  const issue = latest && mirror.get(latest.issue.number);
-  if (!issue?.fix) return;
-  const fix = structuredClone(issue.fix);
-  const lacking = branchesOf(judgement).filter((branch) => !hasReached(fix, branch));
+  const holder = situation.linked.find(({ issue }) => issue.fix === known)?.issue;
+  if (!holder) return;
+  const fix = structuredClone(known);
+  const failures = situation.failures.filter(
+    ({ run, attribution }) => attribution !== 'own' && run.finishedAt > fix.at,
+  );
+  const blameless = failures
+    .filter(isBlameless)
+    .map(({ run }) => run)
+    .reverse();
+  const lacking = [...new Set(situation.failures.flatMap(({ run }) => run.branch ?? []))].filter(
+    (branch) => !hasReached(fix, branch),
+  );
   const bases = lacking.length > 0 ? await basesTested(context.db, scope.repoId, lacking, fix.at) : [];
+  const isShownBack = (branch: string | null): boolean =>
+    isCorroborated(blameless.filter((run) => run.branch === branch && standingTo(fix, run) === 'contains'));
+  const wanted = (): TestedBase[] => [
+    ...[...blameless, ...failures.map(({ run }) => run).reverse()].filter(({ branch }) => !isShownBack(branch)),
+    ...bases.filter(({ branch }) => !hasReached(fix, branch)),
+  ];
+
   const tried = new Set<string>();
-  while (tried.size < RUNS_COMPARED) {
-    const next = nextToCompare(fix, judgement, bases).find((each) => !tried.has(standingKey(each)));
-    if (!next?.base) return;
+  let failure: { run: RunRef; error: unknown } | undefined;
+  while (tried.size < BASES_COMPARED) {
+    const next = wanted().find(
+      (each) => each.base && !fix.standings[standingKey(each)] && !tried.has(standingKey(each)),
+    );
+    if (!next?.base) break;
     tried.add(standingKey(next));
-    const standing = await standingOf(session, fix, { base: next.base, branch: next.branch }).catch(rethrowIfGeneral);
-    if (!standing) continue;
-    fix.standings[standingKey(next)] = standing === 'ported' ? 'predates' : standing;
-    await mirror.put({ ...issue, fix });
+    try {
+      fix.standings[standingKey(next)] = await standingOf(session, fix, { base: next.base, branch: next.branch });
+      await mirror.put({ ...holder, fix });
+    } catch (error) {
+      rethrowIfGeneral(error);
+      const run = blameless.find((each) => each === next);
+      failure ??= run && { run, error };
+    }
   }
+  if (failure && holder.state === 'closed' && !isShownBack(failure.run.branch)) throw failure.error;
 }
 
 /** No listing tells of a deletion or a transfer, or of what became of an issue since. */
@@ -145,14 +136,17 @@ export async function lookUpIssue(session: Session, linked: LinkedIssue): Promis
 }
 
 /** What the decision about the governing issue may turn on. */
-export async function lookUpEvidence(session: Session, flake: FlakeState, situation: Situation): Promise<void> {
+export async function lookUpEvidence(session: Session, situation: Situation): Promise<void> {
   const current = governing(situation.linked);
   if (!current || current.issue.gone) return;
   const { link, issue } = current;
-  if (issue.closing?.kind === 'fixed' && issue.fix) await lookUpStandings(session, flake, current, issue.fix);
-  await followFix(session, flake, situation.linked);
+  const fix = latestFix(situation.linked);
+  if (fix) await lookUpStandings(session, situation, fix);
   const mayClose = link.origin === 'opened' && issue.state === 'open' && reasonToClose(situation, current, current);
   if (mayClose && issue.assignees.length === 0 && issue.spokenAt === null) {
-    await session.mirror.put({ ...issue, spokenAt: lastSpokenAt(await session.mirror.comments(issue)) });
+    await session.mirror.put({
+      ...(session.mirror.get(issue.number) ?? issue),
+      spokenAt: lastSpokenAt(await session.mirror.comments(issue)),
+    });
   }
 }

@@ -1,4 +1,4 @@
-import { findCoveringIssue, issuesNamingTest } from '../../issues/adoption/index.js';
+import { coveringIssue, issuesNamingTest } from '../../issues/adoption/index.js';
 import { whyNotFiled } from '../../issues/eligibility.js';
 import { addressOf } from '../../issues/mirror.js';
 import type { FlakeReport } from '../../model/flake.js';
@@ -14,12 +14,6 @@ import { lacksClosing, lookUpClosing } from './lookups.js';
 import type { FlakeState, Session } from './session.js';
 
 const EARLIER_ISSUES_LINKED = 5;
-
-function coveringIssue(report: FlakeReport, issues: MirroredIssue[]): MirroredIssue | undefined {
-  const runs = report.judgement.occurrences.map(({ run }) => run);
-  const number = findCoveringIssue({ failures: report.samples, runs, tests: report.tests }, issues);
-  return issues.find((issue) => issue.number === number);
-}
 
 /** A report that people dealt with while we watched still speaks for the flake: it may be fixed already, or refused. */
 async function closedReport(

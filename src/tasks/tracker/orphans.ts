@@ -1,7 +1,7 @@
 import { isInPeoplesHands, LATELY, lastFailureIn, ORPHAN_CLOSING, wasWatchedThroughout } from '../../issues/orphans.js';
-import { QUIET_DAYS, WINDOW_DAYS } from '../../judge/execution.js';
 import type { MirroredIssue } from '../../model/issue.js';
 import { sourceOf } from '../../model/source.js';
+import { QUIET_PERIOD, WINDOW } from '../../model/thresholds.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import { loadWatches } from '../../store/runs/watch.js';
 import { loadLooseIssues } from '../../store/tracker/links.js';
@@ -40,7 +40,7 @@ export async function recallRuns(session: WritingSession): Promise<number> {
     const unlisted = cited.filter(({ listedSince }) => (listedSince ?? 0) > lastFailure);
     for (const job of new Map(unlisted.map((each) => [`${each.source} ${each.feed}`, each])).values()) {
       await writer.checkpoint();
-      const since = Math.max(retained, lastFailure - WINDOW_DAYS * DAY);
+      const since = Math.max(retained, lastFailure - WINDOW);
       const runs = await owedRunsSince(context, sourceOf(context.sources, job), job.feed, since).catch(
         (error: unknown) => {
           context.log.warn('earlier runs not listed', { job: job.job, error: describeFailure(error) });
@@ -53,11 +53,11 @@ export async function recallRuns(session: WritingSession): Promise<number> {
   return owed;
 }
 
-async function hasGoneQuiet(
+async function hasStayedAway(
   { context: { db, now }, repo, scope: { repoId } }: Session,
   issue: MirroredIssue,
 ): Promise<boolean> {
-  const [body, quietSince] = [plainBody(issue), now() - QUIET_DAYS * DAY];
+  const [body, quietSince] = [plainBody(issue), now() - QUIET_PERIOD];
   if (lastFailureIn(issue) > quietSince) return false;
   const jobs = (await findCitedJobs(db, repo.repo, body)).map(({ job }) => job);
   if (!wasWatchedThroughout(await loadWatches(db, repoId, now(), jobs), now())) return false;
@@ -82,7 +82,7 @@ export async function closeQuietOrphans(session: WritingSession): Promise<Leftov
   const { now } = session.context;
   const leftovers: Leftover[] = [];
   for (const issue of await findOrphans(session)) {
-    if (now() - issue.readAt < DAY || !(await hasGoneQuiet(session, issue))) continue;
+    if (now() - issue.readAt < DAY || !(await hasStayedAway(session, issue))) continue;
     await session.writer.checkpoint();
     await close(session, issue).catch((error: unknown) => {
       rethrowIfGeneral(error);

@@ -1,11 +1,14 @@
 import { sha256 } from '@noble/hashes/sha2';
 import { bytesToHex } from '@noble/hashes/utils';
-import { renderPullComment } from '../../advice/pull-comment.js';
-import type { PullReport } from '../../advice/pull-report.js';
+import type { Check } from '../../advice/check.js';
+import { renderPullComment } from '../../advice/check-document.js';
+import { completenessOfJobs } from '../../judge/completeness.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import { troubleOf } from '../../model/tracker.js';
+import { loadRecord } from '../../store/runs/record.js';
 import { listStalePulls, type PullCommentRow, savePullComment } from '../../store/tracker/pull-comments.js';
-import { pullReport } from '../../views/pull-report.js';
+import { checkPull } from '../../views/check.js';
+import { resolveRepo } from '../../views/repo.js';
 import { keepComment } from './comments.js';
 import { describeFailure, type Leftover, rethrowIfGeneral } from './failures.js';
 import type { WritingSession } from './session.js';
@@ -16,14 +19,17 @@ const RECENT = DAY;
 const RETRY_DELAY = MINUTE;
 
 /** That a PR's own failures are new is no news to its author. */
-function hasKnownFailure({ failed }: PullReport): boolean {
-  return failed.some(({ failures }) => failures.some(({ standing }) => standing !== 'new' && standing !== 'ignored'));
+function hasKnownFailure({ failures }: Check): boolean {
+  return failures.some(({ standing }) => standing === 'flaky' || standing === 'broken' || standing === 'repeated');
 }
 
-async function commentOnPull(session: WritingSession, row: PullCommentRow): Promise<PullCommentRow> {
-  const report = await pullReport(session.context, session.repo.repo, row.pr);
-  if (!report || (row.digest === null && !hasKnownFailure(report))) return row;
-  const body = renderPullComment(report, await textOptions(session));
+async function commentOnPull(
+  session: WritingSession,
+  row: PullCommentRow,
+  check: Check | null,
+): Promise<PullCommentRow> {
+  if (!check || (row.digest === null && !hasKnownFailure(check))) return row;
+  const body = renderPullComment(check, await textOptions(session));
   const digest = bytesToHex(sha256(body));
   if (digest === row.digest || (await session.code.isPullClosed(row.pr))) return row;
   session.writer.requireRoomForRoutine();
@@ -38,14 +44,19 @@ export async function commentOnPulls(ofIssues: WritingSession): Promise<Leftover
   const session = { ...ofIssues, tracker: forge.tracker(repo), code: forge.codeHost(repo) };
   session.writer.countRequestsOf(session.tracker, session.code);
   const leftovers: Leftover[] = [];
-  for (const row of await listStalePulls(db, session.scope.repoId, now() - RECENT)) {
+  const resolved = await resolveRepo(session.context, repo);
+  const record = await loadRecord(db, resolved, now());
+  const jobs = record.watches.map(({ job }) => job);
+  const doubts = completenessOfJobs(jobs, now() - RECENT, record).map(({ kind, job }) => `${kind} ${job}`);
+  for (const row of await listStalePulls(db, resolved.id, now() - RECENT, doubts.sort().join())) {
     if (row.retryAt !== null && row.retryAt > now()) {
       leftovers.push({ retryAt: row.retryAt });
       continue;
     }
     await session.writer.checkpoint();
     try {
-      await savePullComment(db, { ...(await commentOnPull(session, row)), retryAt: null });
+      const check = await checkPull(session.context, resolved, row.pr, record);
+      await savePullComment(db, { ...(await commentOnPull(session, row, check)), retryAt: null });
     } catch (cause) {
       rethrowIfGeneral(cause);
       const error = describeFailure(cause);

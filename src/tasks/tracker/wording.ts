@@ -1,11 +1,11 @@
 import { prowOf } from '../../config/config.js';
 import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
-import { isFailing } from '../../issues/lifecycle.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
 import { caveatKindOf } from '../../judge/summary.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText, Written } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
+import { isFailing } from '../../model/judgement.js';
 import { upstreamKey } from '../../model/upstream.js';
 import { loadReport } from '../../store/flakes/reports.js';
 import { loadOpenTitles } from '../../store/tracker/mirror.js';

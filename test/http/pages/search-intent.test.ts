@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { intentsOf } from '../../../src/http/pages/search-intent.js';
+import { intentsOf } from '../../../src/http/search-intent.js';
 import { testSources } from '../../support/context.js';
 
 const pull = (repo?: string) => ({ kind: 'pull', repo, number: 12 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { renderPullComment } from '../../../src/advice/pull-comment.js';
+import { renderPullComment } from '../../../src/advice/check-document.js';
 import { readCommentMarker, readFlakeMarker } from '../../../src/issues/marker.js';
 import { refreshBody, renderAdoptionComment, renderIssue, renderStateComment } from '../../../src/issues/text/index.js';
 import { breakage, details, occurrence, options, rate, rendered, report, run, sample, sha } from './reports.js';

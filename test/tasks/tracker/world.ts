@@ -1,3 +1,4 @@
+import { getFlake } from '../../../src/views/flakes.js';
 import { afterEach, beforeEach } from 'vitest';
 import type { Context } from '../../../src/context.js';
 import { defaultSettings, memoryForge } from '../../../src/demo/memory-forge.js';
@@ -10,7 +11,7 @@ import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
 import { planRepo } from '../../../src/tasks/plan.js';
 import { regroupIfStale } from '../../../src/tasks/regroup.js';
 import { syncIssues } from '../../../src/tasks/sync-issues.js';
-import { issuesOf } from '../../../src/views/fixes.js';
+import { knownFlakes } from '../../../src/views/coverage.js';
 import { REPO, testConfig, testContext, useDatabase } from '../../support/context.js';
 import { type FakeGitHub, startFakeGitHub } from '../../support/fake-github.js';
 import type { RunDescription, SpecFailure } from '../../support/prow-runs.js';
@@ -95,8 +96,8 @@ export function useWorld({ overHttp = false } = {}) {
       return [...actions, ...notFiled].map(({ flake }) => flake.id);
     },
     flakeOf: (number: number) => readFlakeMarker(world.github.issue(REPO, number).body) as string,
-    linkOf: async (id: string) => (await issuesOf(world.context, [id])).get(id),
-    links: async () => [...(await issuesOf(world.context, await world.flakeIds())).values()],
+    linkOf: async (id: string) => (await getFlake(world.context, id))?.issue ?? undefined,
+    links: async () => [...(await knownFlakes(world.context, await world.flakeIds())).values()].flatMap(({ issue }) => issue ?? []),
     async notes() {
       const filings = await loadFilings(database.db, REPO, await world.flakeIds());
       return filings.flatMap(({ note }) => note ?? []);

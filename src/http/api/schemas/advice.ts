@@ -1,16 +1,21 @@
 import { z } from 'zod';
-import { JOB_STATES, PULL_ADVICE, PULL_STANDINGS } from '../../../advice/pull-report.js';
+import { JOB_ADVICE, JOB_STATES } from '../../../advice/check.js';
+import { STANDINGS } from '../../../advice/classify.js';
 import { OMISSIONS, type Omission, QUARANTINE_REASONS } from '../../../advice/quarantine.js';
-import { issue, link, links, orNull, rowId, runRef, tally, time, verdict } from './basics.js';
+import { answerFields, issue, link, links, markdown, orNull, rowId, runRef, tally, time, verdict } from './basics.js';
 import { rate } from './flakes.js';
 
+export const standing = z
+  .enum(STANDINGS)
+  .describe(
+    '`new`: nothing shows that it fails without this change. `repeated`: a known flake, but more often on one commit ' +
+      'than its rate explains. `unknown`: cannot tell. `broken`: it fails without this change too. `flaky`: a rerun ' +
+      'should pass. `ignored`: by a rule.',
+  );
+
 export const pullFailure = z.object({
-  standing: z
-    .enum(PULL_STANDINGS)
-    .describe(
-      '`new`: nothing shows that it fails without this PR. `repeated`: a known flake, but more often in a row than ' +
-        'its rate explains. `broken`: it fails without this PR too. `flaky`: a rerun should pass. `ignored`: by a rule.',
-    ),
+  standing,
+  reason: z.string().describe('Why it has that standing.'),
   test: z.string().nullable().describe('Null when the job failed with no test to blame.'),
   otherTests: z.int().describe('How many more tests of the run failed from this cause.'),
   location: z.string().nullable(),
@@ -18,9 +23,10 @@ export const pullFailure = z.object({
   flake: z
     .object({
       id: z.string(),
-      verdict: verdict.nullable(),
-      rate: orNull(rate),
-      windowDays: z.number().nullable(),
+      title: z.string(),
+      verdict,
+      rate,
+      windowDays: z.number(),
       issue: orNull(issue),
       links,
     })
@@ -31,7 +37,8 @@ export const pullReport = z
   .object({
     repo: z.string(),
     number: z.int(),
-    head: z.string().describe('The latest commit that was tested.'),
+    ...answerFields,
+    head: z.string().nullable().describe('The newest commit that was tested. Null if none of its runs could be read.'),
     jobs: z
       .array(z.object({ job: z.string(), runId: rowId, startedAt: time, state: z.enum(JOB_STATES) }))
       .describe("Each job's very latest run on `head`. The PR is green only when all have `passed`."),
@@ -40,7 +47,7 @@ export const pullReport = z
       z.object({
         job: z.string(),
         run: runRef,
-        advice: z.enum(PULL_ADVICE).describe('`retest`: only known flakes failed. `wait`: a breakage is in the way.'),
+        advice: z.enum(JOB_ADVICE).describe('`retest`: only known flakes failed. `wait`: a breakage is in the way.'),
         command: z.string().describe('The Prow command that runs it again.'),
         conflict: z.boolean().describe('It ended in a merge conflict.'),
         failures: z.array(pullFailure),
@@ -60,7 +67,7 @@ const quarantineItem = z.object({
     .array(z.string())
     .optional()
     .describe('With no `suite`: other specs whose text ends in its name. `skip` spares them.'),
-  reason: z.enum(QUARANTINE_REASONS).describe('`unsupported`: it has never passed on the job.'),
+  reason: z.enum(QUARANTINE_REASONS).describe('`unsupported`: the record shows that it has never passed on the job.'),
   confined: z.boolean().describe('The trouble is particular to this job or its platform.'),
   declaredAt: z.string().nullable().describe('`path:line` of its `It`.'),
   sourceUrl: link.nullable(),
@@ -110,5 +117,6 @@ export const quarantine = z
     next: z.null().describe('The list is always whole.'),
     skip: z.string().describe("For Ginkgo's `--skip`. With no `job` it leaves out confined items."),
     ginkgoCommand: z.string().nullable().describe("The repo's `ginkgo_command`."),
+    markdown,
   })
   .meta({ id: 'Quarantine', description: 'The specs worth skipping.' });

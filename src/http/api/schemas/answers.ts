@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { AUDIT_STATUSES } from '../../../advice/audit.js';
 import { pullFailure } from './advice.js';
-import { failureStatus, issue, links, orNull, runRef, time, verdict } from './basics.js';
-
-const markdown = z.string().describe('The answer in words, as the command prints it. What logs wrote is set as code.');
+import { answerFields, failureStatus, issue, links, markdown, orNull, runRef, time, verdict } from './basics.js';
 
 const flakeNote = z.object({ id: z.string(), title: z.string(), verdict, issue: orNull(issue), links });
 
@@ -11,17 +9,19 @@ export const check = z
   .object({
     repo: z.string(),
     pull: z.int().nullable(),
-    hasNew: z.boolean().describe('A failure is new, or the PR does not merge. `check` then exits 3.'),
+    head: z.string().nullable().describe("The PR's newest commit that was tested."),
+    ...answerFields,
+    hasNew: z.boolean().describe('A failure is new or may be, or the PR does not merge. False only on a yes.'),
     failures: z.array(
       pullFailure.extend({
         job: z.string().nullable(),
-        isNew: z.boolean().describe('It is `new` or `repeated`, and no retry saved it.'),
+        isNew: z.boolean().describe('It is `new`, `repeated` or `unknown`, and no retry saved it.'),
         passedOnRetry: z.boolean(),
         nameless: z.boolean().describe('The text does not name its test, so only the error was compared.'),
       }),
     ),
     passed: z.array(z.string()).describe("The PR's jobs whose latest run passed."),
-    unfinished: z.array(z.string()).describe('Those that are running, or were aborted.'),
+    unfinished: z.array(z.string()).describe('Those that are running, were aborted or could not be read.'),
     conflicts: z.array(z.string()).describe('Those that ended in a merge conflict.'),
     retest: z.array(z.string()).describe('What reruns the jobs that only known flakes failed.'),
     markdown,
@@ -41,6 +41,11 @@ export const failuresToCheck = z.object({
       nameless: z.boolean().default(false).describe("It is a test's failure, but the test is not named."),
     }),
   ),
+  unknown: z
+    .array(storable)
+    .max(100)
+    .default([])
+    .describe('Why failures may be missing, such as a file that is cut off.'),
 });
 
 const cost = {
@@ -63,13 +68,24 @@ export const report = z
     branch: z.string().nullable(),
     since: time,
     until: time,
-    healthy: z.boolean().describe('Nothing is `red` or `broken`. Otherwise `report --check` exits 3.'),
+    ...answerFields,
+    healthy: z.boolean().describe('Nothing is `red` or `broken`, and no evidence is missing. True only on a yes.'),
+    results: z
+      .array(z.object({ run: runRef, passed: z.boolean() }))
+      .describe("The run behind each job's result: its newest, of its newest commit of merged code."),
     mergedJobs: z.int().describe('How many jobs have tested merged code.'),
     red: z
       .array(z.object({ run: runRef, flakes: z.array(flakeNote) }))
       .describe('Latest runs of merged code that failed.'),
     broken: z.array(flakeNote.extend({ since: time, branch: z.string().nullable() })),
-    costliest: z.array(flakeNote.extend({ ...cost, failures: z.int(), failuresBefore: z.int() })),
+    costliest: z.array(
+      flakeNote.extend({
+        ...cost,
+        failures: z.int(),
+        failuresBefore: z.int(),
+        followers: z.int().describe('How many others fail together with it, and are not listed.'),
+      }),
+    ),
     new: listed,
     fixed: listed,
     back: listed,
@@ -84,16 +100,19 @@ const citation = issue.pick({ number: true, url: true, title: true, assignees: t
 export const audit = z
   .object({
     repo: z.string(),
+    ...answerFields,
     syncedAt: time.describe('When the tracker was last read.'),
     notes: z.array(z.string()),
     issues: z.array(
       citation.extend({
         status: z
           .enum(AUDIT_STATUSES)
-          .describe('`quiet`: it has run enough without failing. `unseen`: no recent run knows its test.'),
+          .describe(
+            '`quiet`: it has run enough without failing. `unseen`: no recent run knows its test. `unknown`: it would be one of those, but runs were not read.',
+          ),
         reason: z.string(),
         tests: z.array(z.string()).describe('The known tests that it names.'),
-        flakeIds: z.array(z.string()),
+        flakeIds: z.array(z.string()).describe('The flakes that it reports.'),
         lastFailedAt: time.nullable(),
         passes: z.int().describe('Since then, counted up to 2,000.'),
       }),

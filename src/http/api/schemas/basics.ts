@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ANSWERS } from '../../../model/answer.js';
 import { VERDICTS } from '../../../model/judgement.js';
 
 // A schema's input is what travels, and its output is the model: a response is made by encoding.
@@ -85,7 +86,7 @@ export const issue = z
     recurredAt: time.nullable().describe('When the flake came back after the issue was closed.'),
     needsBackport: z.array(z.string()).describe('Release branches that still fail and lack the fix.'),
   })
-  .meta({ id: 'Issue', description: "A flake's issue on GitHub." });
+  .meta({ id: 'Issue', description: "The issue that speaks for a flake: its own, or its lead's." });
 
 export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({
@@ -104,3 +105,12 @@ export const problemDocument = z
     errors: z.array(z.object({ parameter: z.string(), detail: z.string() })).optional(),
   })
   .meta({ id: 'Problem', description: 'An error, as in RFC 9457.' });
+
+/** What every answer has. */
+export const answerFields = {
+  answer: z.enum(ANSWERS).describe('`unknown` is "cannot tell". A command exits 0 on a yes, 3 on a no and 4 on that.'),
+  unknown: z.array(z.string()).describe('What is missing for a yes. A no outranks these.'),
+};
+export const markdown = z
+  .string()
+  .describe('The answer in words, as the command prints it. What logs wrote is set as code.');

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { standing } from './advice.js';
 import { counts, failureStatus, orNull } from './basics.js';
 import { failureDetails } from './failures.js';
 import { flake } from './flakes.js';
@@ -19,6 +20,7 @@ export const textMatch = z
         message: z.string(),
         ...failureDetails.shape,
         flake: matched,
+        standing,
         weak: z.boolean().describe('The text has no message for it, so only its name matched.'),
       }),
     ),
@@ -26,6 +28,7 @@ export const textMatch = z
     jobError: z.string().nullable().describe('What ended a run with no test to blame.'),
     jobErrorKind: z.string().nullable().describe('Such as `cluster`, `image-pull`, `build` or `timeout`.'),
     jobErrorFlake: matched,
+    jobErrorStanding: standing.nullable(),
     warnings: z.array(z.string()),
     incomplete: z.boolean().describe('Some of the text was not read, or some failures are left out.'),
   })

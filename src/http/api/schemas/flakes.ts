@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { FILING_STATES } from '../../../advice/filing.js';
 import { FIX_STATES } from '../../../advice/fix.js';
+import { FILING_STATES } from '../../../issues/coverage.js';
+import { ATTRIBUTIONS } from '../../../model/judgement.js';
 import {
   dayTally,
   failureStatus,
@@ -30,6 +31,7 @@ const resolution = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('breakage-ended'), passesSince: z.int() }),
   z.object({ kind: z.literal('passes'), passesSince: z.int(), passesNeeded: z.number() }),
   z.object({ kind: z.literal('retired'), passesSince: z.int() }),
+  z.object({ kind: z.literal('removed') }),
   z.object({ kind: z.literal('quiet'), days: z.number() }),
 ]);
 
@@ -38,10 +40,11 @@ const breakage = z
     length: z.int().describe('Failures in a row.'),
     since: time,
     endedAt: time.nullable(),
+    isOngoing: z.boolean(),
     jobs: z.array(z.string()),
     lastGood: orNull(runRef),
     firstBad: runRef,
-    unsupported: z.boolean().describe('It never passed on these jobs, so it is no regression.'),
+    unsupported: z.boolean().describe('The record shows that it never passed on these jobs, so it is no regression.'),
   })
   .meta({ id: 'Breakage', description: 'An unbroken streak of failures.' });
 
@@ -98,11 +101,20 @@ const flakeFields = {
     .nullable()
     .describe('Set when it is significantly confined to some jobs.'),
   breakage: orNull(breakage).describe('The latest one, going on or ended.'),
+  breakages: z.array(breakage).describe('The latest few. Several branches may be broken at once.'),
+  progress: z
+    .object({
+      passes: z.int().describe('Since its last failure, on the jobs that it failed.'),
+      needed: z.int().nullable().describe('How many rule out luck.'),
+      chance: z.number().describe('That it would have passed so often if it were still there.'),
+      hasGap: z.boolean().describe('A gap in the record may hide failures, so that these prove nothing.'),
+    })
+    .describe('How near it is to being shown gone.'),
   resolution: resolution.nullable().describe('Why it counts as resolved.'),
   issue: orNull(issue),
   externalIssue: link.nullable().describe('The issue outside its tracker that a rule gives it to.'),
   upstream: orNull(upstream),
-  company: company.optional().describe('In one flake and in the overview.'),
+  company,
   links: links.extend({ failures: link }),
 };
 
@@ -123,6 +135,7 @@ const occurrence = z
     status: failureStatus,
     proof: proof.nullable(),
     missing: z.string().nullable().describe('Without a proof: what is missing.'),
+    attribution: z.enum(ATTRIBUTIONS).describe("What it is put down to. `own`: its PR's own change."),
     inBreakage: z.boolean(),
     blamedOnPull: z.boolean().describe('The evidence points at its PR, so it counts toward nothing.'),
   })
@@ -168,8 +181,11 @@ export const flakeDetail = z
       .object({ title: z.string(), body: z.string() })
       .nullable()
       .describe('While it has no issue: the one that would be filed.'),
-    notFiled: z.string().nullable().describe('While it has no issue: why not.'),
-    filing: z.enum(FILING_STATES).nullable().describe('While it has no issue: how strong the case for one is.'),
+    notFiled: z.string().nullable().describe('While it has no issue of its own: why not.'),
+    filing: z
+      .enum(FILING_STATES)
+      .nullable()
+      .describe('While it has no issue of its own: how strong the case for one is.'),
     together: z.array(flake).describe('Up to 50 others that it fails together with, the lead first.'),
   })
   .meta({ id: 'FlakeDetail', description: 'A flake with its evidence.' });

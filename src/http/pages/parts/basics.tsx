@@ -1,4 +1,6 @@
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
+import type { Tone } from '../../../advice/document.js';
+import { VERDICT_TONES } from '../../../advice/document.js';
 import type { IssueLink } from '../../../model/issue.js';
 import type { Verdict } from '../../../model/judgement.js';
 import type { Instant } from '../../../model/time.js';
@@ -6,15 +8,6 @@ import type { FlakeRef } from '../../../store/queries/flakes.js';
 import { ago, dateAndTime } from '../format.js';
 import { flakePath, jobPath, withQuery } from '../paths.js';
 import { useService } from '../render.js';
-
-export type Tone = 'bad' | 'warn' | 'good' | 'plain';
-
-export const VERDICT_TONES: Record<Verdict, Tone> = {
-  broken: 'bad',
-  flaky: 'warn',
-  suspect: 'plain',
-  resolved: 'good',
-};
 
 export const Badge: FC<PropsWithChildren<{ tone: Tone }>> = ({ tone, children }) => (
   <span class={`badge ${tone}`}>{children}</span>

@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import type { Tone } from '../../../advice/document.js';
 import { compareUrl, onsetInWords } from '../../../explain/history/onset.js';
 import { shortName } from '../../../explain/present.js';
 import type { Citation, ExplainedFailure, Onset, TimelineEntry } from '../../../model/explanation.js';
@@ -9,7 +10,7 @@ import { sourceOf } from '../../../model/source.js';
 import { SECOND } from '../../../model/time.js';
 import type { FlakeExplanationView } from '../../../views/explanations.js';
 import { useService } from '../render.js';
-import { Ago, Badge, Facts, joined, type Tone } from './basics.js';
+import { Ago, Badge, Facts, joined } from './basics.js';
 import { Section } from './layout.js';
 import { RunLink } from './runs.js';
 

@@ -1,4 +1,5 @@
 import type { Child, FC } from 'hono/jsx';
+import { listOf } from '../../../model/phrases.js';
 import { upstreamState } from '../../../model/upstream.js';
 import type { FlakeItem } from '../../../views/flakes.js';
 import { count, date, number, percent } from '../format.js';
@@ -10,14 +11,15 @@ import { Sparkline } from './charts.js';
 type RowProps = { flake: FlakeItem; note?: Child };
 
 function remarksOn(flake: FlakeItem, severalRepos: boolean): string[] {
-  const { confinedTo, kind, onlyInPull, repo, verdict, breakage, skippedSince, unwatchedSince, company } = flake;
+  const { confinedTo, kind, onlyInPull, repo, breakages, skippedSince, unwatchedSince, company } = flake;
+  const brokenOn = [...new Set(breakages.flatMap(({ isOngoing, firstBad }) => (isOngoing && firstBad.branch) || []))];
   return [
     severalRepos && repo,
-    verdict === 'broken' && breakage?.firstBad.branch && `on ${breakage.firstBad.branch}`,
+    brokenOn.length > 0 && `on ${listOf(brokenOn, 3)}`,
     skippedSince !== undefined && `skipped since ${date(skippedSince)}`,
-    unwatchedSince !== undefined && `not watched since ${date(unwatchedSince)}`,
-    company && company.followers > 0 && `fails together with ${number(company.followers)} more`,
-    company?.lead && 'fails together with another',
+    unwatchedSince !== null && `not watched since ${date(unwatchedSince)}`,
+    company.followers > 0 && `fails together with ${number(company.followers)} more`,
+    company.lead && 'fails together with another',
     flake.upstream && `known upstream: ${upstreamState(flake.upstream)}`,
     kind === 'job' && 'fails the whole job',
     flake.isInfrastructure && 'infrastructure',
@@ -44,10 +46,9 @@ const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate, 
   );
 
 const IssueOf: FC<{ flake: FlakeItem }> = ({ flake: { issue, company, externalIssue } }) => {
-  const covering = issue ?? company?.lead?.issue;
-  if (covering) return <IssueChip issue={covering} />;
+  if (issue) return <IssueChip issue={issue} />;
   if (externalIssue) return <a href={externalIssue}>issue elsewhere</a>;
-  return <span class="nil">{company?.held ? 'held back' : 'no issue'}</span>;
+  return <span class="nil">{company.held ? 'held back' : 'no issue'}</span>;
 };
 
 const FlakeRow: FC<RowProps> = ({ flake, note }) => {
@@ -67,7 +68,7 @@ const FlakeRow: FC<RowProps> = ({ flake, note }) => {
             <span class="tag">{remark}</span>
           ))}
           {note && <span class="note">{note}</span>}
-          {company?.held && <span class="note">{company.held}</span>}
+          {company.held && <span class="note">{company.held}</span>}
           {error !== flake.title && <code>{error}</code>}
         </p>
       </div>

@@ -95,7 +95,7 @@ export const Heading: FC<PropsWithChildren<{ eyebrow?: Child; title: Child }>> =
   </header>
 );
 
-type SectionProps = { id: string; title: string; note?: Child; more?: { href: string; text: string } | false };
+type SectionProps = { id: string; title: Child; note?: Child; more?: { href: string; text: string } | false };
 
 export const Section: FC<PropsWithChildren<SectionProps>> = ({ id, title, note, more, children }) => (
   <section id={id} aria-labelledby={`${id}-title`}>

@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import type { Tone } from '../../../advice/document.js';
 import type { RunClass } from '../../../model/results.js';
 import type { RunRef, RunResult, SourcedRun } from '../../../model/run.js';
 import { sourceOf } from '../../../model/source.js';
@@ -6,7 +7,7 @@ import type { RunItem } from '../../../views/runs.js';
 import { duration, number } from '../format.js';
 import { pullPath, runPath } from '../paths.js';
 import { useService } from '../render.js';
-import { Ago, Badge, joined, type Tone } from './basics.js';
+import { Ago, Badge, joined } from './basics.js';
 import { Table } from './table.js';
 
 export const RESULTS: Record<RunResult, [name: string, tone: Tone]> = {

@@ -1,0 +1,133 @@
+import type { Answer } from '../model/answer.js';
+import { groupBy } from '../model/group-by.js';
+import type { Fix, TestedBase } from '../model/issue.js';
+import { standingKey, standingTo } from '../model/issue.js';
+import type { CurrentJudgement, Progress, Rate } from '../model/judgement.js';
+import { WINDOW } from '../model/thresholds.js';
+import type { Instant } from '../model/time.js';
+import { DAY } from '../model/time.js';
+import type { Streak } from './breakages.js';
+import type { Execution, Runs } from './execution.js';
+import { byTime, jobsOf, showed } from './execution.js';
+import { rateOf, wilson } from './rates.js';
+
+/** The chance that a flake which is still there stays hidden for as many passes as we ask for. */
+const CHANCE_OF_HIDING = 0.01;
+/** Looser than that, where a person reads the figures and decides. */
+const CHANCE_WORTH_A_LOOK = 0.1;
+/** A busy afternoon of passes is no news about a flake that failed this morning. */
+const MIN_QUIET_TIME = 2 * DAY;
+/** See `showEnd`. */
+const PASSES_THAT_END_A_BREAKAGE = 2;
+
+/** The commit that last closed a flake's issue, and the bases that any job has tested since, oldest first. */
+export type TestedFix = { fix: Fix; bases: readonly TestedBase[] };
+
+type Circumstances = {
+  unread?: Runs['unread'];
+  /** Whether a gap in the record may hide failures. */
+  hasGap?: boolean;
+  /** The breakage that the verdict is about, if it is about one. */
+  streak?: Streak | undefined;
+  testedFix?: TestedFix | null | undefined;
+};
+
+/**
+ * Tells which runs hold the fix. A branch only moves forward, so a base that was first tested after one with the fix
+ * has it too, unless the code host said otherwise.
+ */
+export function holdsFix({ fix, bases }: TestedFix, executions: readonly Execution[]): (each: Execution) => boolean {
+  const earlier = executions.filter(({ run }) => run.startedAt < fix.at).map(({ run }) => run);
+  const holds = new Map(earlier.map((run) => [standingKey(run), standingTo(fix, run) === 'contains']));
+  const reached = new Set<string | null>();
+  for (const tested of bases) {
+    const key = standingKey(tested);
+    const standing = standingTo(fix, tested);
+    if (!holds.has(key)) holds.set(key, standing ? standing === 'contains' : reached.has(tested.branch));
+    if (holds.get(key)) reached.add(tested.branch);
+  }
+  return ({ run }) => holds.get(standingKey(run)) ?? false;
+}
+
+/** The rate in the window that ends at the last failure. */
+function oldRateOf(upToFailure: readonly Execution[], unread: Runs['unread'], lastFailedAt: Instant): Rate {
+  const jobs = jobsOf(upToFailure);
+  const read = rateOf(upToFailure);
+  // Red runs are all read. Without the unread green ones it would seem frequent, and be called gone too soon.
+  const unsampled = unread.filter(
+    ({ job, startedAt, unsampled }) =>
+      unsampled && jobs.includes(job) && startedAt >= lastFailedAt - WINDOW && startedAt < lastFailedAt,
+  );
+  return wilson(read.failures, read.executions + unsampled.length);
+}
+
+/**
+ * Decides how near a flake is to being shown gone. `executions` are oldest first, and hold no PR's own failure.
+ * The passes needed go by the lower bound of its old rate, and the chance by that rate itself.
+ */
+export function progressOf(executions: readonly Execution[], circumstances: Circumstances = {}): Progress {
+  const { unread = [], hasGap = false, streak, testedFix } = circumstances;
+  const failures = streak?.failures ?? executions.filter(showed);
+  const lastFailedAt = failures.at(-1)?.run.startedAt;
+  if (lastFailedAt === undefined)
+    return { lastFailedAt: null, passes: 0, needed: null, missing: null, chance: 1, hasGap, withFix: null };
+
+  const recent = failures.filter(({ run }) => run.startedAt >= lastFailedAt - WINDOW);
+  const [jobs, failing] = [new Set(jobsOf(recent)), new Set(recent)];
+  const bearing = executions.filter(({ run }) => run.startedAt >= lastFailedAt - WINDOW && jobs.has(run.job));
+  const lastFailure = (runs: Execution[]): number => runs.findLastIndex((each) => failing.has(each));
+  // A green run may have skipped a flaky test. A broken one it cannot have run and failed.
+  const isPass = ({ outcome, run }: Execution): boolean =>
+    streak ? run.branch === failures[0]?.run.branch && /^(?:passed|presumed)$/.test(outcome) : outcome === 'passed';
+  const passesSinceFailure = (runs: Execution[]): number =>
+    rateOf(runs.slice(lastFailure(runs) + 1).filter(isPass)).executions;
+  // A failure on a base from before the end says nothing against the passes that ended a breakage.
+  const counted = bearing.filter((each) => !(streak?.endedBy && showed(each) && byTime(each, streak.endedBy) > 0));
+
+  const passes = passesSinceFailure(counted);
+  const failedBranches = [...groupBy(counted, ({ run }) => run.branch).values()].filter(
+    (runs) => lastFailure(runs) >= 0,
+  );
+  const fewest = Math.min(passes, ...failedBranches.map(passesSinceFailure));
+  const { rate, low } = oldRateOf(bearing.slice(0, lastFailure(bearing) + 1), unread, lastFailedAt);
+  const needed = streak ? PASSES_THAT_END_A_BREAKAGE : Math.ceil(Math.log(CHANCE_OF_HIDING) / Math.log(1 - low));
+  const progress = streak
+    ? { missing: streak.endedBy ? 0 : Math.max(1, needed - passes), chance: streak.endedBy ? 0 : 1 }
+    : { missing: Math.max(0, needed - fewest), chance: (1 - rate) ** fewest };
+
+  const withFix = testedFix ? counted.filter(holdsFix(testedFix, executions)) : [];
+  return {
+    ...{ lastFailedAt, passes, needed, hasGap, ...progress },
+    withFix: testedFix
+      ? {
+          commit: testedFix.fix.commit,
+          compared: Object.keys(testedFix.fix.standings).length,
+          since: withFix[lastFailure(withFix)]?.run.startedAt ?? testedFix.fix.at,
+          passes: passesSinceFailure(withFix),
+          branches: [...new Set(withFix.map(({ run }) => run.branch))],
+        }
+      : null,
+  };
+}
+
+/** Past this many failures without a proof, a gap between them is no longer looked for. */
+const MAX_GAPS = 10;
+
+/** Whether the flake was resolved at some time after `proven`, so that the proof says nothing about later failures. */
+export function wasResolvedAfter(proven: Execution, executions: readonly Execution[]): boolean {
+  return executions
+    .slice(executions.indexOf(proven) + 1)
+    .filter(showed)
+    .slice(0, MAX_GAPS)
+    .some((failure) => progressOf(executions.slice(0, executions.indexOf(failure))).missing === 0);
+}
+
+/** Whether it is resolved, or would most likely have failed again by now if it were still there. */
+export function hasGoneQuiet(
+  { verdict, progress, unwatchedSince }: Pick<CurrentJudgement, 'verdict' | 'progress' | 'unwatchedSince'>,
+  now: Instant,
+): Answer {
+  const isLikelyGone = now - (progress.lastFailedAt ?? now) >= MIN_QUIET_TIME && progress.chance < CHANCE_WORTH_A_LOOK;
+  if (verdict === 'broken' || (verdict !== 'resolved' && !isLikelyGone)) return 'no';
+  return unwatchedSince !== null || (progress.hasGap && verdict !== 'resolved') ? 'unknown' : 'yes';
+}

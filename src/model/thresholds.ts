@@ -1,0 +1,17 @@
+// The windows and chances that several folders go by.
+
+import { DAY } from './time.js';
+
+/** Rates and costs cover this many days. A job or a test that has not run for as long is retired. */
+export const WINDOW_DAYS = 14;
+export const WINDOW = WINDOW_DAYS * DAY;
+
+/** A flake that has not been seen for this many watched days is resolved. */
+export const QUIET_DAYS = 30;
+export const QUIET_PERIOD = QUIET_DAYS * DAY;
+
+/** Anything less likely than this did not happen by chance. */
+export const TOO_UNLIKELY = 0.001;
+
+/** Fewer failures in a row are no breakage. */
+export const MIN_BREAKAGE_LENGTH = 4;

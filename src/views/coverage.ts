@@ -1,0 +1,136 @@
+import type { FixOutcome } from '../advice/fix.js';
+import { fixOutcome } from '../advice/fix.js';
+import { findRepo, trackerKeyOf } from '../config/config.js';
+import type { RepoConfig } from '../config/schema.js';
+import type { Context } from '../context.js';
+import type { Coverage, FilingCase } from '../issues/coverage.js';
+import { coverageOf, filingCaseOf, needsFailures } from '../issues/coverage.js';
+import { distinct } from '../issues/links.js';
+import { citationOf } from '../issues/mirror.js';
+import { asOf } from '../judge/watch.js';
+import { groupBy } from '../model/group-by.js';
+import type { IssueLink } from '../model/issue.js';
+import type { CurrentJudgement, Judgement, JudgementDetail } from '../model/judgement.js';
+import { loadFlakeFailures } from '../store/flakes/attributions.js';
+import { loadLeads } from '../store/flakes/leads.js';
+import { publicTrackers } from '../store/queries/endings.js';
+import type { FlakeRow } from '../store/queries/flakes.js';
+import { flakesByIds } from '../store/queries/flakes.js';
+import { loadWatches } from '../store/runs/watch.js';
+import { loadFilings } from '../store/tracker/filings.js';
+import { loadIssuesOf } from '../store/tracker/links.js';
+
+/** What is decided of a flake when it is asked about. Every page and answer gets its flakes through here. */
+export type Covered = Pick<CurrentJudgement, 'unwatchedSince'> & {
+  coverage: Coverage;
+  filing: FilingCase;
+  /** The issue that speaks for it: its own, or else its lead's. */
+  issue: IssueLink | null;
+  fix: FixOutcome | null;
+  company: {
+    /** The flake whose issue covers it. */
+    lead: { id: string; issue: IssueLink | null } | null;
+    /** How many flakes its own issue covers besides it. */
+    followers: number;
+    /** Why the last sync gave it no issue, although it deserves one. */
+    held: string | null;
+  };
+};
+
+type Reader = Pick<Context, 'db' | 'config' | 'now'>;
+
+/** The flakes that follow this one, in the order in which its issue lists them. */
+export const followersIn = (leads: ReadonlyMap<string, string>, id: string): string[] =>
+  [...leads.keys()].filter((each) => leads.get(each) === id).sort();
+
+function linkOf(
+  { issue: linked, fix, recurredAt, unported }: Coverage,
+  tracker: string,
+  isPublic: boolean,
+): IssueLink | null {
+  if (!linked) return null;
+  const { state, closedAt, closing, openedFor } = linked.issue;
+  return {
+    ...{ ...citationOf(tracker, linked.issue, isPublic), state, closedAt, recurredAt },
+    needsBackport: unported.flatMap(({ branch }) => branch ?? []),
+    ours: openedFor !== null,
+    closedAs: closing && closing.kind !== 'unknown' ? closing.kind : null,
+    fix: fix && { commit: fix.commit, pull: fix.pull, at: fix.at },
+  };
+}
+
+async function coverRepo<Row extends FlakeRow>(
+  { db, now }: Reader,
+  { repoId, settings }: { repoId: number; settings: RepoConfig },
+  rows: Row[],
+): Promise<(Row & Covered)[]> {
+  const [tracker, at] = [trackerKeyOf(settings), now()];
+  const leads = await loadLeads(db, [settings.repo]);
+  const leadIds = [...new Set(rows.flatMap(({ id }) => leads.get(id) ?? []))];
+  const leadRows = leadIds.length > 0 ? await flakesByIds(db, leadIds) : [];
+  const all = [...rows, ...leadRows];
+  const ids = all.map(({ id }) => id);
+  const [issues, watches, filings, open] = await Promise.all([
+    loadIssuesOf(db, ids),
+    loadWatches(db, repoId, at, [...new Set(all.flatMap(({ jobs, isSettled }) => (isSettled ? [] : jobs)))]),
+    settings.issues.mode === 'file' ? loadFilings(db, tracker, ids) : [],
+    publicTrackers(db),
+  ]);
+  const links = groupBy(
+    issues.filter((each) => each.tracker === tracker),
+    ({ id }) => id,
+  );
+  const flakeIds = [...links].flatMap(([id, linked]) => (needsFailures(linked) ? id : []));
+  const failures = groupBy(
+    flakeIds.length > 0 ? await loadFlakeFailures(db, { flakeIds }) : [],
+    ({ flakeId }) => flakeId,
+  );
+  const notes = new Map(filings.map(({ flakeId, note }) => [flakeId, note]));
+  const followers = groupBy(leads.values(), (lead) => lead);
+
+  function cover<Flake extends FlakeRow>(row: Flake, lead: Covered['company']['lead']): Flake & Covered {
+    const judgement = asOf(row, watches, at);
+    const facts = {
+      ...{ judgement, config: settings.issues, now: at },
+      failures: failures.get(row.id) ?? [],
+      linked: distinct(links.get(row.id) ?? []),
+      company: { lead: lead && { id: lead.id, issue: lead.issue?.number ?? null } },
+    };
+    const coverage = coverageOf(facts);
+    const filing = filingCaseOf(coverage, facts, notes.get(row.id) ?? null);
+    return {
+      ...{ ...judgement, coverage, filing },
+      issue: lead?.issue ?? linkOf(coverage, tracker, open.has(tracker)),
+      fix: fixOutcome(judgement, coverage, at),
+      company: {
+        lead,
+        followers: followers.get(row.id)?.length ?? 0,
+        held: filing.state === 'held' ? filing.why : null,
+      },
+    };
+  }
+  const asLead = new Map(leadRows.map((row) => [row.id, { id: row.id, issue: cover(row, null).issue }]));
+  return rows.map((row) => cover(row, asLead.get(leads.get(row.id) ?? '') ?? null));
+}
+
+/** In the order given. It leaves out the flakes of a repo that is no longer configured. */
+export async function withCoverage<Row extends FlakeRow>(context: Reader, rows: Row[]): Promise<(Row & Covered)[]> {
+  const covered = new Map<string, Row & Covered>();
+  for (const [repoId, ofRepo] of groupBy(rows, (row) => row.repoId)) {
+    const settings = findRepo(context.config, ofRepo[0]?.repo ?? '');
+    for (const flake of settings ? await coverRepo(context, { repoId, settings }, ofRepo) : [])
+      covered.set(flake.id, flake);
+  }
+  return rows.flatMap(({ id }) => covered.get(id) ?? []);
+}
+
+/** By id, worst first. It leaves out those that have not been judged yet. */
+export async function knownFlakes<Detail extends JudgementDetail = never>(
+  context: Reader,
+  ids: Iterable<string | null | undefined>,
+  details: readonly Detail[] = [],
+): Promise<Map<string, FlakeRow & Pick<Judgement, Detail> & Covered>> {
+  const wanted = [...new Set(ids)].flatMap((id) => id ?? []);
+  const rows = wanted.length > 0 ? await flakesByIds(context.db, wanted, details) : [];
+  return new Map((await withCoverage(context, rows)).map((flake) => [flake.id, flake]));
+}
