@@ -1,15 +1,11 @@
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
-import { HOUR, type Instant } from '../model/time.js';
-import { ingestDue } from '../tasks/backfill.js';
-import { explainRepos } from '../tasks/explain/index.js';
-import { acceptRun } from '../tasks/intake.js';
-import { judgeDirty, markStale } from '../tasks/judge.js';
-import { syncIssues } from '../tasks/sync-issues.js';
+import type { RunSource } from '../model/source.js';
+import { HOUR, type Instant, SECOND } from '../model/time.js';
+import { syncOnce } from '../tasks/sync.js';
 import { memoryForge } from './memory-forge.js';
 import { type MemoryRepos, memoryRepos } from './memory-repos.js';
 import { REPO } from './project.js';
-import type { SampleRun } from './sample-history.js';
 import { plannedRuns } from './schedule.js';
 
 /** The first comes back, the second holds, and the third never reaches the release branch. */
@@ -32,36 +28,43 @@ function basesOf(branch: string, newerThan = Number.POSITIVE_INFINITY): string[]
   return [...new Set(runs.map(({ base }) => base))];
 }
 
+/** Lists a run only an hour after its start, by when it has finished. With no cursor, a later listing finds the rest. */
+function withoutFuture(source: RunSource): RunSource {
+  return {
+    ...source,
+    async list(feed, request) {
+      const { runs } = await source.list(feed, request);
+      return { runs: runs.filter(({ startedAt }) => (startedAt ?? 0) < request.now - HOUR), cursor: null };
+    },
+  };
+}
+
+async function sync(context: Context): Promise<void> {
+  const { errors } = await syncOnce(context);
+  if (errors.length > 0) throw new Error(errors.join('\n'));
+}
+
 /**
- * Lives through the sample that ends at `end`, up to its last 12 hours, in file mode and with a tracker in memory.
- * Returns that tracker, and the runs that are still to come.
+ * Lives through the sample that ends at `end`, and returns its tracker, which is in memory. It files there until 12 hours
+ * before the end, and then goes by the configuration.
  */
-export async function liveThrough(
-  service: Context,
-  runs: SampleRun[],
-  end: Instant,
-): Promise<{ tracker: MemoryRepos; rest: SampleRun[] }> {
+export async function liveThrough(service: Context, end: Instant): Promise<MemoryRepos> {
   let now = end - 300 * HOUR;
-  let rest = runs;
-  const tracker = memoryRepos(() => now);
+  // A second passes with each write, so that the writer need not pause.
+  const tracker = memoryRepos(() => {
+    now += SECOND;
+    return now;
+  });
+  const forge = memoryForge(tracker);
   const repos = service.config.repos.map((each): RepoConfig => ({ ...each, issues: { ...each.issues, mode: 'file' } }));
-  const context = { ...service, config: { ...service.config, repos }, forge: memoryForge(tracker), now: () => now };
+  const sources = service.sources.map(withoutFuture);
+  const past = { ...service, config: { ...service.config, repos }, sources, forge, now: () => now };
   for (const branch of ['main', 'release-0.8']) tracker.addCommits(FIRST_COMMIT, ...basesOf(branch));
   tracker.openIssue(REPO, REPORT);
 
-  async function advanceTo(hoursAgo: number): Promise<void> {
+  function advanceTo(hoursAgo: number): Promise<void> {
     now = end - hoursAgo * HOUR;
-    // A run that started in the last hour may not have finished yet.
-    for (const { url } of rest.filter(({ startedAt }) => startedAt < now - HOUR)) await acceptRun(context, url);
-    rest = rest.filter(({ startedAt }) => startedAt >= now - HOUR);
-    await ingestDue(context);
-    await markStale(context, REPO);
-    await judgeDirty(context, REPO);
-    await explainRepos(context);
-    for (const repo of repos) {
-      const { error } = await syncIssues(context, repo, { wait: async () => {} });
-      if (error) throw new Error(error);
-    }
+    return sync(past);
   }
 
   for (const { test, hoursAgo, pull } of FIXES) {
@@ -72,5 +75,6 @@ export async function liveThrough(
     tracker.closeIssue(REPO, issue.number, { commit, pull });
   }
   for (const hoursAgo of [100, 12]) await advanceTo(hoursAgo);
-  return { tracker, rest };
+  await sync({ ...service, forge });
+  return tracker;
 }

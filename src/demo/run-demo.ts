@@ -1,4 +1,3 @@
-import { createHmac, randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -32,36 +31,18 @@ export async function writeSample(folder: string): Promise<Sample> {
   return { configFile, runs, end };
 }
 
-/** Does what GitHub does when Prow sets a commit status. The outcome is read from the bucket, whatever `state` says. */
-async function deliverStatus(serviceUrl: string, secret: string, run: SampleRun): Promise<void> {
-  const body = JSON.stringify({ state: 'success', target_url: run.url, repository: { full_name: REPO } });
-  const response = await fetch(`${serviceUrl}/webhooks/github`, {
-    method: 'POST',
-    headers: {
-      'content-type': 'application/json',
-      'x-github-event': 'status',
-      'x-hub-signature-256': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
-    },
-    body,
-  });
-  const answer = await response.text();
-  if (response.status !== 202) throw new Error(`the webhook was refused: ${answer}`);
-}
-
 /**
  * Starts the real service on a sample, with its database in `folder` and none of the user's own settings. It has filed
  * into a tracker in memory until 12 hours ago, and drafts from then on.
  */
 export async function startDemo(sample: Sample, folder: string, port: number, log: Logger): Promise<Demo> {
-  const secret = randomUUID();
-  const env = { FLAKEHOUND_DATA: join(folder, 'data'), GITHUB_WEBHOOK_SECRET: secret };
+  const env = { FLAKEHOUND_DATA: join(folder, 'data') };
   const { context: opened, close: closeDatabase } = await openContext(await loadConfig(sample.configFile), env, log);
-  const { tracker, rest } = await liveThrough(opened, sample.runs, sample.end);
+  const tracker = await liveThrough(opened, sample.end);
   const context = { ...opened, forge: memoryForge(tracker) };
   const service = await startService(context, { host: '127.0.0.1', port, tickMs: MINUTE });
   const close = (): Promise<void> => service.close().finally(closeDatabase);
   try {
-    for (const run of rest) if (run.reportsStatus) await deliverStatus(service.url, secret, run);
     await service.idle();
     const repo = findRepo(context.config, REPO);
     if (!repo) throw new Error(`the sample's configuration lacks ${REPO}`);

@@ -4,13 +4,7 @@ import { NAME, PROW_URL, REPO } from './project.js';
 import { type BucketFile, prowFiles } from './prow-files.js';
 import { plannedRuns } from './schedule.js';
 
-export type SampleRun = {
-  url: string;
-  startedAt: Instant;
-  /** Prow posts a GitHub status for a presubmit. A periodic run is found only by polling. */
-  reportsStatus: boolean;
-  objects: BucketFile[];
-};
+export type SampleRun = { url: string; objects: BucketFile[] };
 
 type SampleHistory = { configText: (bucketUrl: string) => string; runs: SampleRun[] };
 
@@ -23,9 +17,6 @@ function configText(bucketUrl: string): string {
 
 /** Two weeks of an invented repo's CI that end at `now`, oldest run first. What happens in them never varies. */
 export function sampleHistory(now: Instant): SampleHistory {
-  const runs = plannedRuns().map((run) => {
-    const startedAt = Math.round(now - run.hoursAgo * HOUR);
-    return { ...prowFiles(run, startedAt), startedAt, reportsStatus: run.pull !== null };
-  });
+  const runs = plannedRuns().map((run) => prowFiles(run, Math.round(now - run.hoursAgo * HOUR)));
   return { configText, runs };
 }

@@ -17,6 +17,9 @@ test("the demo prints issues, serves the dashboard, ignores the user's settings 
   expect(demo.output.stdout).toContain('**Which test is flaking?**');
   const { items } = await (await fetch(`${url}/v1/flakes`)).json();
   expect(new Set(items.map(({ verdict }) => verdict))).toEqual(new Set(['broken', 'flaky', 'suspect', 'resolved']));
+  expect(items.filter(({ unwatchedSince }) => unwatchedSince)).toEqual([]);
+  const { unreported } = await (await fetch(`${url}/v1/audit`)).json();
+  expect(unreported).toMatchObject([{ title: 'TestBandwidthLimit' }]);
 
   demo.child.kill('SIGINT');
   expect((await demo.ended).status).toBe(0);

@@ -4,7 +4,6 @@ import { memoryForge } from '../../src/demo/memory-forge.js';
 import { BUCKET, REPO } from '../../src/demo/project.js';
 import { sampleHistory } from '../../src/demo/sample-history.js';
 import type { Db } from '../../src/store/db.js';
-import { syncOnce } from '../../src/tasks/sync.js';
 import { testContext } from '../support/context.js';
 import { memoryBucket } from '../support/memory-bucket.js';
 
@@ -14,9 +13,7 @@ export async function replayDemo(db: Db, end: number) {
   const bucket = memoryBucket();
   bucket.put(runs.flatMap(({ objects }) => objects));
   const context = testContext({ db, bucket, config: parseConfig(configText(`gs://${BUCKET}`)), now: () => end });
-  const { tracker } = await liveThrough(context, runs, end);
+  const tracker = await liveThrough(context, end);
   context.forge = memoryForge(tracker);
-  const { errors } = await syncOnce(context);
-  if (errors.length > 0) throw new Error(errors.join('\n'));
   return { ...context, issues: tracker.issues(REPO) };
 }
