@@ -30,20 +30,21 @@ export type SyncSummary = {
   errors: string[];
 };
 
-async function finishIssues(context: Context, repo: RepoConfig, summary: SyncSummary): Promise<void> {
+/** What a sync has done since it polled. */
+type Tally = { results: IngestResult[]; writes: number; trackerErrors: string[] };
+
+async function finishIssues(context: Context, repo: RepoConfig, tally: Tally): Promise<void> {
   const deadline = context.now() + PATIENCE;
   while (!context.signal?.aborted) {
     await judgeForIssues(context, repo);
     const { writes, retryAt, error, awaitsRuns } = await syncIssues(context, repo);
     if (awaitsRuns) {
-      const { ingested, later } = await ingestDue(context);
-      summary.ingested += ingested;
-      summary.pending += later;
+      const { later } = await ingestDue(context, (result) => tally.results.push(result));
       if (later === 0) continue;
     }
-    summary.writes += writes;
-    if (error)
-      summary.errors.push(`${repo.repo}: ${error}${retryAt ? ` (not tried again before ${clock(retryAt)} UTC)` : ''}`);
+    tally.writes += writes;
+    const pause = retryAt ? ` (not tried again before ${clock(retryAt)} UTC)` : '';
+    if (error) tally.trackerErrors.push(`${repo.repo}: ${error}${pause}`);
     if (error || retryAt === null || retryAt > deadline) return;
     await sleep(Math.max(retryAt - context.now(), 0));
   }
@@ -82,22 +83,22 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
     errors.push('no job in the bucket matches the configuration\'s "jobs"');
   }
   await wakePendingRuns(context.db, context.now());
-  const results: IngestResult[] = [];
-  const { ingested, later: pending, abandoned } = await ingestDue(context, (result) => results.push(result));
-  errors.push(...faultsAmong(results));
-  const earlierErrors = errors.length;
-  const summary = { jobs, ingested, pending, abandoned, writes: 0, errors };
+  const tally: Tally = { results: [], writes: 0, trackerErrors: [] };
+  const { results, trackerErrors } = tally;
+  await ingestDue(context, (result) => results.push(result));
   for (const repo of context.config.repos) {
     await regroupIfStale(context, repo);
-    await finishIssues(context, repo, summary);
+    await finishIssues(context, repo, tally);
   }
   for (const repo of context.config.repos) {
     // What one author's PRs show holds up no issue, but a PR's comment may turn on it.
-    if ((await judgeDirty(context, repo.repo)) > 0 && errors.length === earlierErrors)
-      await finishIssues(context, repo, summary);
+    if ((await judgeDirty(context, repo.repo)) > 0 && trackerErrors.length === 0)
+      await finishIssues(context, repo, tally);
   }
   // Last, so that it delays nothing. What it finds is then edited in.
   const explained = await explainRepos(context);
-  for (const repo of errors.length === earlierErrors ? explained : []) await finishIssues(context, repo, summary);
-  return summary;
+  for (const repo of trackerErrors.length === 0 ? explained : []) await finishIssues(context, repo, tally);
+  const ended = (how: IngestResult['outcome']): number => results.filter(({ outcome }) => outcome === how).length;
+  const runs = { ingested: ended('ingested'), pending: ended('later'), abandoned: ended('abandoned') };
+  return { jobs, ...runs, writes: tally.writes, errors: [...errors, ...faultsAmong(results), ...trackerErrors] };
 }
