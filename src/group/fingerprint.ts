@@ -10,7 +10,7 @@ import { type Symptom, tidy } from './symptom.js';
 import { proseWords } from './words.js';
 
 /** Raise this whenever a change in this folder can group stored failures differently. They are then regrouped. */
-export const FINGERPRINT_VERSION = 2;
+export const FINGERPRINT_VERSION = 3;
 
 /**
  * All that grouping knows of a failure. Two fingerprints can only be joined if they share `test` or `cause`. Stored ones

@@ -1,3 +1,4 @@
+import { refusalCause } from './refusal.js';
 import { proseWords } from './words.js';
 
 /** The name of the cause that a dead cluster gives, however its connections fail. */
@@ -83,9 +84,7 @@ export function infrastructureCause(error: string): string | null {
   if (webhook) return webhookCause(text, webhook[1] ?? '');
   const known = KNOWN_TROUBLES.find(([, pattern]) => pattern.test(text));
   if (known) return known[0];
-  // An image that does not exist is the fault of whoever named it.
-  if (IMAGE_PULL.test(text) && !/not found|manifest unknown|denied/.test(text)) return 'image pull';
-  return networkCause(text) ?? restartCause(text);
+  return refusalCause(text) ?? (IMAGE_PULL.test(text) ? 'image pull' : (networkCause(text) ?? restartCause(text)));
 }
 
 /** A connection failed, to whatever address. */

@@ -29,6 +29,12 @@ test.each([
   ['kind', { log: lines('ERROR: failed to create cluster: busy', MAKE) }, 'setup'],
   ['a chart', { log: lines('Error: INSTALLATION FAILED: bad chart', MAKE) }, 'setup'],
   ['a download', { log: lines('go: Get "https://proxy.example.org/a.zip": unexpected EOF', MAKE) }, 'infrastructure'],
+  [
+    'a busy registry',
+    { log: lines('ERROR: failed to pull image "a/b": 429 Too Many Requests', MAKE) },
+    'infrastructure',
+  ],
+  ['a missing image', { log: lines('ERROR: failed to pull image "a/b": 404 Not Found', MAKE) }, 'setup'],
   ["a suite's set-up", { xml: junit('e2e', '[BeforeSuite]') }, 'setup'],
   ['a spec', { xml: junit('e2e', '[It] pays') }, 'tests'],
   ['a linter', { log: lines('error: go.sum is out of date', MAKE) }, null],
