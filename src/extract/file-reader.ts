@@ -69,6 +69,7 @@ export class FileReader {
       unnamed,
       nameless,
       diagnosis,
+      ownErrors: this.findings.ownErrors,
       lacksCloudResources: this.findings.lacksCloudResources ?? false,
       hasTestOutput,
       isRefused: this.refusal !== null,

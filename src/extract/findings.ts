@@ -1,5 +1,5 @@
 import { clip, detach, maskTokens, plainText, storable, withoutControls } from './clean-text.js';
-import { decisiveOf } from './job/diagnosis.js';
+import { decisiveOf, suiteFailure } from './job/diagnosis.js';
 import {
   MAX_DETAILED_FAILURES,
   MAX_FAILURES,
@@ -11,10 +11,11 @@ import {
 } from './limits.js';
 import { relativeLocation } from './location.js';
 import { cleanMessage } from './message.js';
-import { type Diagnosis, type Failure, hasFailed, type Outcome, type Totals } from './outcome.js';
+import { type Diagnosis, type Failure, hasFailed, type Outcome, type OwnError, type Totals } from './outcome.js';
 
 const MAX_LABELS = 30;
 const MAX_NAMELESS = 100;
+const MAX_OWN_ERRORS = 200;
 const MAX_STEP = 200;
 /** No runner counts more tests, or more attempts, than this. */
 const MAX_COUNT = 10_000_000;
@@ -29,6 +30,7 @@ export class Findings {
   readonly warnings = new Set<string>();
   readonly nameless: Failure[] = [];
   diagnosis: Diagnosis | null = null;
+  readonly ownErrors: OwnError[] = [];
   lacksCloudResources: boolean | undefined;
   hasTestOutput = false;
   isIncomplete = false;
@@ -93,6 +95,18 @@ export class Findings {
 
   addDiagnosis(diagnosis: Diagnosis): void {
     this.diagnosis = decisiveOf(this.diagnosis, diagnosis);
+  }
+
+  /** For a Ginkgo suite that its report calls failed. Its results begin at `firstResult`. */
+  addFailedSuite(reason: string, firstResult: number): void {
+    const found = suiteFailure(reason);
+    this.addDiagnosis(found);
+    const isEcho = /did not run|Interrupted/.test(reason) || this.outcomes.slice(firstResult).some(hasFailed);
+    if (!isEcho) this.addOwnError(found);
+  }
+
+  addOwnError(error: OwnError): void {
+    if (this.ownErrors.length < MAX_OWN_ERRORS) this.ownErrors.push(error);
   }
 
   /** For a reader that holds results back, such as Go's until their package is named. */

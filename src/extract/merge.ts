@@ -2,6 +2,7 @@ import type { Counts, Extraction, FailedStep, JobError, TestFailure } from '../m
 import { isSuiteNode, type TestRef } from '../model/test.js';
 import { foldSources } from './fold.js';
 import { decisiveOf } from './job/diagnosis.js';
+import { unaccountedError } from './job/own-errors.js';
 import { inPackage } from './location.js';
 import { type Diagnosis, type FileResults, failureOf, hasFailed, type Outcome, type Status } from './outcome.js';
 
@@ -22,6 +23,7 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     outcomes.filter(({ status }) => status === wanted).map(({ name, suite }) => ({ name, suite }));
   const isUnexplained =
     sources.some(({ diagnosis }) => diagnosis?.provesFailure) && failures.every(({ status }) => status === 'flaked');
+  const ownErrors = failures.length > 0 ? sources.flatMap((file) => file.ownErrors) : [];
   return {
     failures,
     nameless: sources
@@ -34,7 +36,7 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     counts: count(outcomes, hasTests ? sources : []),
     hasTestOutput: hasTests && sources.some((file) => file.hasTestOutput),
     incomplete: sources.some((file) => file.isIncomplete),
-    jobError: isUnexplained ? explainFailedRun(sources) : null,
+    jobError: unaccountedError(ownErrors, failures) ?? (isUnexplained ? explainFailedRun(sources) : null),
     failedStep,
     warnings: warningsOf(sources, expectsTests),
   };

@@ -48,6 +48,14 @@ export type Diagnosis = {
   step?: FailedStep;
 };
 
+/** Why one part of a job failed though no test in it did: a build, a package, a suite or a step. */
+export type OwnError = Diagnosis & {
+  /** A failed test of this package, in whatever file, accounts for the error. */
+  goPackage?: string;
+  /** The package says no more than that tests failed, so one whose package is unknown accounts for it too. */
+  mayBeEcho?: boolean;
+};
+
 export type FileResults = {
   name: string;
   format: 'log' | 'junit' | 'ginkgo-report';
@@ -59,6 +67,7 @@ export type FileResults = {
   /** Failures whose test the file does not name. */
   nameless: Failure[];
   diagnosis: Diagnosis | null;
+  ownErrors: OwnError[];
   /** OpenShift's installer could not create its cloud resources. */
   lacksCloudResources: boolean;
   /** Whether the file holds any runner's output at all. */

@@ -38,7 +38,7 @@ export type ReadyRun = {
   fileCount?: number;
   /** Its JUnit files, so far as their sizes are known without reading them. */
   reports: RunFile[];
-  /** Reads its logs and reports, but for those that are `spared`. `jobError` is set if no test is to blame. */
+  /** Reads its logs and reports, but for those that are `spared`. `jobError` is what its failed tests do not account for. */
   extract(spared: RunFile[]): Promise<Extraction>;
 };
 

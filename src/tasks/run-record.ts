@@ -67,12 +67,14 @@ function evidenceOf(extraction: Extraction, startedAt: Instant | null, finishedA
   const failures = extraction.failures.slice(0, MAX_FAILURES);
   const isCut = failures.length < extraction.failures.length;
   const incomplete = extraction.incomplete || isCut;
+  // Beside a failed test, an error is given only if it is the job's own.
+  const isSure = jobError && (SURE_ERRORS.includes(jobError.kind) || extraction.counts.failed > 0);
   return {
     ...extraction,
     incomplete,
     warnings: isCut ? [`only its first ${MAX_FAILURES} failures are kept`, ...warnings] : warnings,
     failures: startedAt && finishedAt ? inZoneOfRun(failures, { startedAt, finishedAt }) : failures,
-    jobError: jobError && (!incomplete || SURE_ERRORS.includes(jobError.kind)) ? jobError : null,
+    jobError: isSure || !incomplete ? jobError : null,
   };
 }
 

@@ -203,7 +203,7 @@ test('a race fails a run whose JUnit is clean', async () => {
 });
 
 test.each([
-  ['a test is to blame', sample('g2-goroutine-crash/build-log.txt')],
+  ['a test is to blame', sample('go-panic-timeout/build-log.txt')],
   ['a passing spec prints scary words', sample('g2-pass-scary-words/build-log.txt')],
   ['a passing spec quotes a crash', lines('panic: boom', 'goroutine 1 [running]:', '• [0.100 seconds]')],
   ['the job ends well', lines('ERROR: failed to pull image', MAKE, '+ EXIT_VALUE=0')],

@@ -17,6 +17,8 @@ export type JobSpec = {
   conclusion?: 'success' | 'failure' | 'cancelled' | 'skipped' | 'action_required';
   /** What the tests print. The runner's own lines are added. */
   output?: string;
+  /** How each step ended, if there are several. */
+  steps?: string[];
   log?: 'expired' | 'missing';
   annotations?: string[];
   artifacts?: ArtifactSpec[];

@@ -73,7 +73,7 @@ function showJob(run: FakeRun, job: FakeJob) {
     started_at: iso(job.startedAt),
     completed_at: isRunning ? null : iso(job.completedAt),
     steps: [
-      step('Run make e2e', job.conclusion, job.startedAt, testsEnd),
+      ...(job.steps ?? [job.conclusion]).map((conclusion) => step('Run make e2e', conclusion, job.startedAt, testsEnd)),
       ...(job.artifacts ? [step('Run actions/upload-artifact@v5', 'success', testsEnd, testsEnd + 4000)] : []),
     ],
   };

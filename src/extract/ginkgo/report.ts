@@ -1,6 +1,5 @@
 import { JSONParser, TokenType } from '@streamparser/json';
 import { cleanName, type Findings } from '../findings.js';
-import { suiteFailure } from '../job/diagnosis.js';
 import { field } from '../json-fields.js';
 import { MAX_SPEC_REPORT, Refusal } from '../limits.js';
 import type { TextReader } from '../outcome.js';
@@ -19,6 +18,8 @@ export class GinkgoReportReader implements TextReader {
   private readonly parser = new JSONParser({ paths: PATHS.map((path) => `$.*.${path}`), keepStack: false });
   private suite = unnamedSuite();
   private firstOutcome = 0;
+  /** Set if the suite failed, and empty if the report does not say why. */
+  private failureReason: string | null = null;
   private unfinishedLength = 0;
   private depth = 0;
   private isBroken = false;
@@ -44,6 +45,7 @@ export class GinkgoReportReader implements TextReader {
   }
 
   end(): void {
+    this.endSuite();
     if (this.depth > 0) this.findings.warnOfLoss('is JSON that is cut off or malformed, so results may be missing');
   }
 
@@ -51,26 +53,31 @@ export class GinkgoReportReader implements TextReader {
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.depth += 1;
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) this.depth -= 1;
     if (this.depth > MAX_DEPTH) throw new Refusal(`its JSON is nested more than ${MAX_DEPTH} deep`);
-    if (token !== TokenType.LEFT_BRACE || this.depth !== SUITE_DEPTH) return;
+    if (token === TokenType.LEFT_BRACE && this.depth === SUITE_DEPTH) this.endSuite();
+  }
+
+  private endSuite(): void {
+    if (this.failureReason !== null) this.findings.addFailedSuite(this.failureReason, this.firstOutcome);
+    this.failureReason = null;
     this.suite = unnamedSuite();
     this.firstOutcome = this.findings.outcomes.length;
   }
 
   /** A tool that sorts keys puts the name after the specs. */
   private nameSuite(name: string): void {
+    if (this.suite.name !== null) return;
     this.suite.name = cleanName(name) || null;
     for (const outcome of this.findings.outcomes.slice(this.firstOutcome)) outcome.suite = this.suite.name;
-    this.firstOutcome = this.findings.outcomes.length;
   }
 
   private read(key: unknown, value: unknown): void {
     this.unfinishedLength = 0;
     if (key === 'SuiteDescription') this.nameSuite(typeof value === 'string' ? value : '');
     else if (key === 'SuiteSucceeded') {
-      if (value === false) this.findings.addDiagnosis(suiteFailure(''));
+      if (value === false) this.failureReason ??= '';
     } else if (key === 'SpecialSuiteFailureReasons') {
       const reasons = (Array.isArray(value) ? value : []).filter((reason) => typeof reason === 'string');
-      if (reasons.length > 0) this.findings.addDiagnosis(suiteFailure(reasons.join(', ')));
+      if (reasons.length > 0) this.failureReason = reasons.join(', ');
     } else if (key === 'SuiteConfig') {
       this.suite.isParallel = field(value, 'ParallelTotal') !== 1;
       this.suite.isDryRun = field(value, 'DryRun') === true;

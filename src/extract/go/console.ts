@@ -1,6 +1,7 @@
 import { Excerpt } from '../excerpt.js';
 import type { Findings } from '../findings.js';
 import type { SuiteState } from '../ginkgo/console.js';
+import { TestProcess } from '../job/own-errors.js';
 import type { Line } from '../log/lines.js';
 import type { Status } from '../outcome.js';
 import { type GoLine, type GoVerdict, parseGoLine } from './lines.js';
@@ -16,6 +17,7 @@ const TRAILING_VERDICT = /--- (?:PASS|FAIL|SKIP): \S{1,1000} \([\d.]+s\)$/;
 /** The output of `go test`, plain or verbose, and of gotestsum. */
 export class GoConsole {
   private tests: GoPackage;
+  private process: TestProcess;
   /** The test to which output now belongs, and its output since it last took over. */
   private owner: GoTest | null = null;
   private output: Excerpt | null = null;
@@ -30,9 +32,12 @@ export class GoConsole {
 
   constructor(private readonly findings: Findings) {
     this.tests = new GoPackage(findings);
+    this.process = new TestProcess(findings);
   }
 
   read(line: Line): void {
+    this.process.read(line);
+    if (line.text.startsWith('Ginkgo ran ')) this.endSuite(true);
     const parsed = line.isLogEntry ? null : parseGoLine(line.text);
     if (parsed && this.isOwnLine(parsed, line)) {
       this.apply(parsed, line);
@@ -80,6 +85,8 @@ export class GoConsole {
   }
 
   noteGinkgoSuite(state: SuiteState): void {
+    if (state === 'running' && !this.isInsideSuite && this.process.suite) this.endSuite(true);
+    if (state !== 'gone' || this.isInsideSuite) this.process.suite = state;
     this.isInsideSuite = state === 'running';
     const wrapper = this.owner && (!this.owner.status || this.owner.isRecap) ? this.owner : null;
     if (wrapper?.name) this.tests.wrappers.set(rootOf(wrapper.name), state);
@@ -87,7 +94,7 @@ export class GoConsole {
     if (this.owner?.status && !wrapper) this.handTo(null);
   }
 
-  end(goPackage: string | null = null): void {
+  end(goPackage: string | null = null, hasFailed = false): void {
     this.handTo(null);
     const { tests } = this;
     this.tests = new GoPackage(this.findings);
@@ -99,6 +106,16 @@ export class GoConsole {
       this.findings.warnings.add('stops while Go tests are running, so results may be missing');
     }
     tests.report(goPackage);
+    // gotestsum lists a package that failed outside any test as a test with no name.
+    const failed = hasFailed ? goPackage : tests.recap?.name === '' && goPackage === null && tests.recap.goPackage;
+    if (failed) this.process.endPackage(failed, tests.hasFailedTest);
+    else if (goPackage === null) this.process.endSuite(false);
+    this.process = new TestProcess(this.findings);
+  }
+
+  private endSuite(isOver: boolean): void {
+    this.process.endSuite(isOver);
+    this.process = new TestProcess(this.findings);
   }
 
   private trailingVerdict({ text, indent }: Line): GoVerdict | null {
@@ -142,7 +159,7 @@ export class GoConsole {
     } else if (parsed.type === 'package') {
       this.findings.hasTestOutput = true;
       if (text.endsWith('[no tests to run]')) this.reruns.noteEmptyRun();
-      this.end(parsed.goPackage);
+      this.end(parsed.goPackage, parsed.hasFailed);
     } else {
       if (parsed.type === 'totals') {
         this.findings.addTotals({ id: text, framework: 'go', passed: parsed.passed, skipped: parsed.skipped });

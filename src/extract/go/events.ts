@@ -42,7 +42,7 @@ export class GoEvents {
     const [action, name, test] = [textField(event, 'Action'), textField(event, 'Package'), textField(event, 'Test')];
     const { lines, console } = this.streamOf(name);
     const status = GO_STATUSES[action.toUpperCase()];
-    if (status && test === '') this.endPackage(name);
+    if (status && test === '') this.endPackage(name, status === 'failed');
     else if (status) {
       lines.end();
       console.go.finish(test, status, numberField(event, 'Elapsed'));
@@ -66,10 +66,10 @@ export class GoEvents {
     return { lines, console };
   }
 
-  private endPackage(name: string): void {
+  private endPackage(name: string, hasFailed = false): void {
     const stream = this.packages.get(name);
     this.packages.delete(name);
     stream?.lines.end();
-    stream?.console.end(name || null);
+    stream?.console.end(name || null, hasFailed);
   }
 }

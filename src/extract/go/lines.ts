@@ -7,7 +7,7 @@ export type GoLine =
   | { type: 'switch'; verb: string; name: string }
   | ({ type: 'verdict' } & GoVerdict)
   | ({ type: 'recap'; rerun: number } & GoVerdict)
-  | { type: 'package'; goPackage: string }
+  | { type: 'package'; goPackage: string; hasFailed: boolean }
   | { type: 'totals'; tests: number; passed: number; skipped: number }
   | { type: 'reruns'; count: number; tests: number }
   | { type: 'end' };
@@ -41,7 +41,7 @@ export function parseGoLine(text: string): GoLine | null {
   const [, word, name = '', duration] = VERDICT.exec(text) ?? [];
   if (word) return { type: 'verdict', name, ...resultOf(word, duration) };
   const [, goPackage] = PACKAGE.exec(text) ?? [];
-  if (goPackage) return { type: 'package', goPackage };
+  if (goPackage) return { type: 'package', goPackage, hasFailed: /^FAIL.*\ds$/.test(text) };
   return parseGotestsumLine(text) ?? (END.test(text) ? { type: 'end' } : null);
 }
 

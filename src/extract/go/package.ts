@@ -43,6 +43,10 @@ export class GoPackage {
 
   constructor(private readonly findings: Findings) {}
 
+  get hasFailedTest(): boolean {
+    return this.failed > 0;
+  }
+
   start(name: string): GoTest {
     this.findings.refuseBeyondLimit(this.running.size + this.finished.length);
     const test = { name: detach(name) };

@@ -6,7 +6,7 @@ import { diagnosisOf, Rank } from './diagnosis.js';
 export const REPORT_START =
   /^(?:panic: |fatal error: |WARNING: DATA RACE$|goleak: Errors on |(?:Unexpected|Too many) goroutines running after |Ginkgo timed out waiting for all |Failed to compile \S+:|# [\w.-]+\/\S+(?: \[\S+\])?$)/;
 
-const COMPILER_ERROR = /^\S{1,300}\.go:\d+(?::\d+)?: /;
+const COMPILER_ERROR = /^(?:vet: )?\S{1,300}\.go:\d+(?::\d+)?: /;
 const ERRORS_QUOTED = 3;
 
 /** Null if the lines after the first do not bear it out. */
@@ -24,16 +24,16 @@ export function diagnoseReport(lines: string[]): Diagnosis | null {
     if (first.includes('test timed out after')) return diagnosisOf('timeout', Rank.crash, first);
     return diagnosisOf('panic', Rank.crash, describePanic(lines.join('\n')));
   }
-  const errors = rest.filter((line) => COMPILER_ERROR.test(line)).slice(0, ERRORS_QUOTED);
   const isGinkgo = first.startsWith('Failed to compile');
-  if (errors.length === 0 && !isGinkgo) return null;
+  if (!isGinkgo && !rest.some((line) => COMPILER_ERROR.test(line))) return null;
   // Under a package's name, the same form is also that of a mere warning.
-  return diagnosisOf(
-    'build',
-    Rank.build,
-    [first, ...(errors.length > 0 ? errors : rest.slice(0, 1))].join('\n'),
-    isGinkgo,
-  );
+  return diagnosisOf('build', Rank.build, describeBuild(lines), isGinkgo);
+}
+
+/** The line that names what did not build, and the first complaints below it. */
+export function describeBuild([first = '', ...rest]: string[]): string {
+  const errors = rest.filter((line) => COMPILER_ERROR.test(line));
+  return [first, ...(errors.length > 0 ? errors : rest).slice(0, ERRORS_QUOTED)].join('\n');
 }
 
 /** The functions that were left running, without the goroutines' ids and addresses. */

@@ -41,6 +41,10 @@ export class JobDiagnoser {
   private timeout: { notice: string; lastOutput: string; step?: string } | null = null;
   private ending: 'unknown' | 'package-failed' | 'failed' | 'succeeded' = 'unknown';
 
+  get hasSucceeded(): boolean {
+    return this.ending === 'succeeded';
+  }
+
   read(whole: Line): void {
     if (whole.text === '') return;
     const line = whole.text.length > MAX_LINE ? lineOf(detach(clip(whole.raw, MAX_LINE))) : whole;
@@ -73,7 +77,7 @@ export class JobDiagnoser {
     this.endReport();
     if (this.timeout)
       return diagnosisOf('timeout', Rank.timeout, `${this.timeout.notice}\n${this.waitingFor(outcomes)}`);
-    if (this.ending === 'succeeded') return null;
+    if (this.hasSucceeded) return null;
     // gotestsum reports a package as failed even if its tests then pass on a rerun.
     const hasFailedRun = this.ending === 'failed' || (this.ending === 'package-failed' && !outcomes.some(hasFailed));
     const beforeExit = this.exit && this.exit.rank > Rank.exit ? this.exit : null;

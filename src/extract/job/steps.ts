@@ -4,8 +4,8 @@ import { JobDiagnoser } from './diagnoser.js';
 export class Steps {
   current = new JobDiagnoser();
 
-  /** `endOutput` tells the test runners' readers that the process they were following is gone. */
-  constructor(readonly endOutput: () => void) {}
+  /** `endOutput` tells the test runners' readers that the process they were following is gone, and says if a test failed in it. */
+  constructor(readonly endOutput: () => boolean) {}
 
   /** Returns the diagnoser of the output so far. */
   switchTo(next = new JobDiagnoser()): JobDiagnoser {

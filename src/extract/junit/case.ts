@@ -22,6 +22,10 @@ export type JUnitSuite = {
   framework?: Framework;
   isDryRun?: boolean;
   isParallel?: boolean;
+  /** Where its results begin among the file's. */
+  firstResult: number;
+  /** Set if Ginkgo says that it failed, and empty if it does not say why. */
+  failureReason?: string;
 };
 
 export type JUnitCase = {
@@ -58,7 +62,10 @@ export function addCase(findings: Findings, testCase: JUnitCase): void {
   const writer = writerOfCase(testCase);
   if (writer) addStep(findings, writer, name, problem);
   else if (problem && isGoPackage(name, problem)) {
-    findings.addDiagnosis(diagnoseOutput(`${problem.message}\n${problem.body}`, suiteOf(testCase) ?? name));
+    const goPackage = suiteOf(testCase) ?? name;
+    const found = diagnoseOutput(`${problem.message}\n${problem.body}`, goPackage);
+    findings.addDiagnosis(found);
+    findings.addOwnError({ ...found, goPackage });
   } else if (isGinkgoCase(testCase)) {
     const outcome = ginkgoOutcome(testCase, problem);
     if (outcome?.name === '' && outcome.failure)

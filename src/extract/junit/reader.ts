@@ -2,7 +2,6 @@ import { decodeXML } from 'entities/decode';
 import { detach } from '../clean-text.js';
 import { Excerpt } from '../excerpt.js';
 import type { Findings } from '../findings.js';
-import { suiteFailure } from '../job/diagnosis.js';
 import type { TextReader } from '../outcome.js';
 import { addCase, isGinkgoCase, type JUnitCase, type JUnitSuite, type Problem } from './case.js';
 import { writerOfSuite } from './steps.js';
@@ -37,7 +36,8 @@ export class JUnitReader implements TextReader {
 
   end(): void {
     this.xml.end();
-    this.endCase(false);
+    do this.endSuite();
+    while (this.suites.length > 0);
     if (this.isMalformed || this.openElements !== 0) {
       this.findings.warnOfLoss('is XML that is cut off or malformed, so results may be missing');
     }
@@ -61,7 +61,8 @@ export class JUnitReader implements TextReader {
     } else if (tag === 'testsuite') {
       this.endCase(false);
       const isOpenShift = OPENSHIFT_SUITE.test(name) || OPENSHIFT_FILE.test(this.fileName);
-      const suite = { name: detach(name), writer: writerOfSuite(name, this.fileName), isOpenShift };
+      const writer = writerOfSuite(name, this.fileName);
+      const suite = { name: detach(name), writer, isOpenShift, firstResult: this.findings.outcomes.length };
       this.findings.hasTestOutput ||= suite.writer === undefined;
       if (this.suites.push(suite) > MAX_SUITE_DEPTH) this.suites.shift();
     } else if (!this.testCase) {
@@ -88,8 +89,7 @@ export class JUnitReader implements TextReader {
     this.openElements -= 1;
     if (tag === 'testcase') this.endCase(true);
     else if (tag === 'testsuite') {
-      this.endCase(false);
-      this.suites.pop();
+      this.endSuite();
     } else if (tag === 'system-err' || tag === this.problem?.problem.tag) this.endChild(tag);
   }
 
@@ -99,11 +99,17 @@ export class JUnitReader implements TextReader {
     if (name === 'go.version') suite.framework = 'go';
     else if (name === 'DryRun') suite.isDryRun = value === 'true';
     else if (name === 'ParallelTotal') suite.isParallel = value !== '1';
-    else if (name === 'SpecialSuiteFailureReason' && value !== '') this.findings.addDiagnosis(suiteFailure(value));
+    else if (name === 'SpecialSuiteFailureReason' && value !== '') suite.failureReason = value;
     else if (name === 'SuiteSucceeded') {
       suite.framework = 'ginkgo';
-      if (value === 'false') this.findings.addDiagnosis(suiteFailure(''));
+      if (value === 'false') suite.failureReason ??= '';
     }
+  }
+
+  private endSuite(): void {
+    this.endCase(false);
+    const suite = this.suites.pop();
+    if (suite?.failureReason !== undefined) this.findings.addFailedSuite(suite.failureReason, suite.firstResult);
   }
 
   private endChild(tag?: string): void {

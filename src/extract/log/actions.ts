@@ -23,17 +23,24 @@ const STOPS: [JobErrorKind, RegExp][] = [
 /** A step's header ends with these. A group that a script opens has none. */
 const HEADER_FIELD = /^(?:shell: |with:$|env:$)/;
 const MAX_STEP_NAME = 100;
+const MAX_FAILED_STEPS = 20;
+/** Steps that tidy up or report fail because the tests did. */
+const FOLLOW_UP =
+  /(?<![a-z])(?:collect|gather|dump|export|upload|publish|report|result|summar|annotat|notif|comment|clean|tear|delet|destroy|describe|debug|diagnos|artifact|junit|(?:code)?cov|logs?\b|kubectl|tests?\b.{0,20}\bfail|fail\w* tests?\b)/i;
+/** These fail for a reason of their own, even if they print none. */
+const CHECK = /lint|verif|fmt|\bvet\b|build|generate|diff/i;
 
 /** `notice` is the runner's last word on the step. */
-type FailedStep = { name: string | null; output: JobDiagnoser; notice: string };
+type FailedStep = { name: string | null; output: JobDiagnoser; notice: string; hasFailedTest: boolean };
 
-/** The log of a GitHub Actions job. The first step that failed is the cause, and those after it only collect or clean up. */
+/** The log of a GitHub Actions job. The first step that failed is the cause, and most of those after it only collect or clean up. */
 export class ActionsLog implements StepFrame {
   private step: string | null = null;
   private header: 'opened' | 'confirmed' | null = null;
   /** Problem matchers mark harmless lines too, so an annotation tells of a failure only if the step ends with it. */
   private lastAnnotation: string | null = null;
-  private failed: FailedStep | null = null;
+  private readonly failed: FailedStep[] = [];
+  private hasStepFailed = false;
   private hasEnded = false;
 
   constructor(private readonly steps: Steps) {}
@@ -63,8 +70,26 @@ export class ActionsLog implements StepFrame {
 
   diagnose(outcomes: Outcome[]): Diagnosis | null | undefined {
     if (this.lastAnnotation !== null) this.fail(this.lastAnnotation);
-    if (!this.failed) return this.hasEnded ? null : undefined;
-    const { name, output, notice } = this.failed;
+    const [first] = this.failed;
+    if (first) return this.diagnoseStep(first, outcomes);
+    return this.hasEnded ? null : undefined;
+  }
+
+  ownError(): Diagnosis | undefined {
+    if (this.failed.length < 2) return undefined;
+    // If the log shows no failed test, any step may be that of a runner which only its JUnit tells of.
+    const showsTests = this.failed.some(({ hasFailedTest }) => hasFailedTest);
+    return this.failed
+      .filter(({ name, hasFailedTest }) => !hasFailedTest && name !== null && !FOLLOW_UP.test(name))
+      .map((step) => this.diagnoseStep(step, []))
+      .find(({ error: { kind, message } }) => {
+        const isSilent = /^Step .* failed(?:\nProcess completed.*)?$/.test(message) && !CHECK.test(message);
+        const isEcho = kind === 'aborted' || isSilent || FOLLOW_UP.test(message);
+        return kind === 'build' || (showsTests && !isEcho);
+      });
+  }
+
+  private diagnoseStep({ name, output, notice }: FailedStep, outcomes: Outcome[]): Diagnosis {
     const [timeout] = TIMEOUT.exec(notice) ?? [];
     if (timeout) output.noteTimeout(`The ${notice.startsWith('The job') ? 'job' : 'step'} ${timeout}`);
     const [stop] = STOPS.find(([, pattern]) => pattern.test(notice)) ?? [];
@@ -97,7 +122,6 @@ export class ActionsLog implements StepFrame {
     if (command !== 'error') return null;
     if ([EXIT, TIMEOUT, ...STOPS.map(([, pattern]) => pattern)].some((pattern) => pattern.test(rest))) {
       this.fail(rest);
-      this.steps.endOutput();
       return null;
     }
     this.lastAnnotation = rest.trim();
@@ -108,15 +132,21 @@ export class ActionsLog implements StepFrame {
     if (this.lastAnnotation !== null) this.fail(this.lastAnnotation);
     this.steps.switchTo();
     this.step = name;
+    this.hasStepFailed = false;
     this.header = name === null ? null : 'opened';
   }
 
   private fail(notice: string): void {
+    const hasFailedTest = this.steps.endOutput();
     const output = this.steps.switchTo();
     this.lastAnnotation = null;
-    this.failed ??= { name: this.step, output, notice };
+    const step = { name: this.step, output, notice, hasFailedTest };
+    const [first = step] = this.failed;
+    // A step may end with several notices.
+    if (!this.hasStepFailed && this.failed.length < MAX_FAILED_STEPS) this.failed.push(step);
+    this.hasStepFailed = true;
     // A timeout or a lost runner first shows as a cancelled or killed step.
-    const isVague = /^The operation was canceled|exit code 1(?:37|43)\b/.test(this.failed.notice);
-    if (isVague && (TIMEOUT.test(notice) || STOPS[0]?.[1].test(notice))) this.failed.notice = notice;
+    const isVague = /^The operation was canceled|exit code 1(?:37|43)\b/.test(first.notice);
+    if (isVague && (TIMEOUT.test(notice) || STOPS[0]?.[1].test(notice))) first.notice = notice;
   }
 }

@@ -26,8 +26,8 @@ export class TestConsole {
     return this.ginkgo.claimFence(line, guess);
   }
 
-  end(goPackage: string | null = null): void {
+  end(goPackage: string | null = null, hasFailed = false): void {
     this.ginkgo.end();
-    this.go.end(goPackage);
+    this.go.end(goPackage, hasFailed);
   }
 }

@@ -15,4 +15,6 @@ export type StepFrame = {
   unwrap(line: Line): Line | null;
   /** Null if the job went well, and undefined if this system did not run it or does not say. */
   diagnose(outcomes: Outcome[]): Diagnosis | null | undefined;
+  /** The error of a step that failed beside the one whose tests did. */
+  ownError?(): Diagnosis | undefined;
 };

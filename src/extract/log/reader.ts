@@ -1,7 +1,9 @@
 import type { Findings } from '../findings.js';
 import { GoEvents } from '../go/events.js';
+import { BuildErrors } from '../job/build-errors.js';
+import { Rank } from '../job/diagnosis.js';
 import { Steps } from '../job/steps.js';
-import type { TextReader } from '../outcome.js';
+import { hasFailed, type TextReader } from '../outcome.js';
 import { ActionsLog } from './actions.js';
 import { BatsConsole } from './bats.js';
 import { CiOperatorLog } from './ci-operator.js';
@@ -22,17 +24,19 @@ const FRAMES: (new (steps: Steps) => StepFrame)[] = [ActionsLog, CiOperatorLog];
 export class LogReader implements TextReader {
   private readonly spacer = new SingleSpacer((line) => this.read(line));
   private readonly lines = new LineSplitter((line) => this.spacer.read(line));
-  private readonly steps = new Steps(() => this.endRunners());
+  private readonly steps = new Steps(() => this.endStep());
   private readonly frames = FRAMES.map((Frame) => new Frame(this.steps));
+  private readonly builds = new BuildErrors();
   private readonly titles = new TitleFinder();
   private readonly tests: TestConsole;
   private readonly goEvents: GoEvents;
   private readonly spyglass: SpyglassPaste;
   private readonly runners: RunnerOutput[];
+  private firstResultOfStep = 0;
 
   constructor(private readonly findings: Findings) {
     this.tests = new TestConsole(findings);
-    this.goEvents = new GoEvents(findings, (line) => this.steps.current.read(line));
+    this.goEvents = new GoEvents(findings, (line) => this.readForErrors(line));
     this.spyglass = new SpyglassPaste(findings, this.titles, (failure) =>
       this.tests.ginkgo.holdFragment({ title: { name: '' }, failure, guess: this.titles.takeFromProse() }),
     );
@@ -47,9 +51,27 @@ export class LogReader implements TextReader {
     this.lines.end();
     this.spacer.end();
     this.endRunners();
-    const { outcomes } = this.findings;
+    const { outcomes, ownErrors } = this.findings;
     const framed = this.frames.map((frame) => frame.diagnose(outcomes)).find((found) => found !== undefined);
-    this.findings.diagnosis = framed === undefined ? this.steps.current.diagnose(outcomes) : framed;
+    const diagnosis = framed === undefined ? this.steps.current.diagnose(outcomes) : framed;
+    const isCutShort = diagnosis && diagnosis.rank >= Rank.aborted && /^(?:timeout|pod)$/.test(diagnosis.error.kind);
+    const ofSteps = this.frames.map((frame) => frame.ownError?.());
+    for (const found of [this.builds.diagnose(), isCutShort && diagnosis, ...ofSteps]) if (found) ownErrors.push(found);
+    // A job that went well has got past whatever failed in it.
+    if (framed === null || (framed === undefined && this.steps.current.hasSucceeded)) ownErrors.length = 0;
+    this.findings.diagnosis = diagnosis;
+  }
+
+  private readForErrors(line: Line): void {
+    this.steps.current.read(line);
+    this.builds.read(line);
+  }
+
+  private endStep(): boolean {
+    this.endRunners();
+    const results = this.findings.outcomes.slice(this.firstResultOfStep);
+    this.firstResultOfStep += results.length;
+    return results.some(hasFailed);
   }
 
   private endRunners(): void {
@@ -64,7 +86,7 @@ export class LogReader implements TextReader {
       line = output;
     }
     if (!line.isLogEntry && this.goEvents.claim(line)) return;
-    this.steps.current.read(line);
+    this.readForErrors(line);
     if (this.spyglass.claim(line)) return;
     for (const runner of this.runners) if (runner.claim(line)) return;
     if (!(line.text.startsWith('```') && this.tests.claimFence(line, () => this.titles.takeFromProse())))

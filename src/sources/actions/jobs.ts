@@ -1,3 +1,5 @@
+import { namesNoCause } from '../../group/fingerprint.js';
+import type { JobError } from '../../model/results.js';
 import { type Instant, MINUTE, SECOND } from '../../model/time.js';
 import type { Artifact, Job } from './shapes.js';
 
@@ -7,6 +9,13 @@ export type FinishedJob = Job & { startedAt: Instant; completedAt: Instant };
 const RAN = ['success', 'failure', 'cancelled', 'timed_out'];
 /** Times are told in whole seconds, by different clocks. */
 const SLACK = 2 * SECOND;
+
+const COLLECTOR =
+  /\b(?:all|alls|green|results?|status|success|pass(?:ed)?|required|gate|conclusion|summary|done|complete|finish|ok|needs|exit)\b|^ci /i;
+const ABOUT_JOBS =
+  /\b(?:jobs|(?:required|dependent|needed|upstream|previous) (?:job|checks?))\b(?![/.]\w).{0,40}\b(?:fail|cancel|succe)|"result": "/i;
+/** As in "e2e: failure" or "Unit tests did not pass". */
+const BARE_RESULT = /^[\w :=-]{0,60}\b(?:fail(?:ed|ure)|cancell?ed|not (?:pass|succe)\w*)\W*$/i;
 
 const hasRun = (job: Job): job is FinishedJob =>
   RAN.includes(job.conclusion ?? '') && job.startedAt !== null && job.completedAt !== null;
@@ -24,8 +33,32 @@ export function executedJobs(jobs: Job[]): FinishedJob[] {
     });
 }
 
-/** Many workflows end in a job that only collects the others' results. Its failure has no cause of its own. */
-export function onlyEchoesAnother(job: FinishedJob, jobs: Job[]): boolean {
+/** The step that failed the job. One that fails after a cancellation only follows from that. */
+export function failedStepOf({ steps }: Job): string | null {
+  const first = steps.find(({ conclusion }) => conclusion === 'failure' || conclusion === 'cancelled');
+  return first?.conclusion === 'failure' ? first.name : null;
+}
+
+/** A step with `continue-on-error` fails in the log, but is listed as a success. */
+export function mayExcuseAStep({ steps, uploads }: Job): boolean {
+  const ending = (wanted: string) => steps.filter((step) => step.conclusion === wanted && !uploads.includes(step));
+  return ending('failure').length === 1 && ending('success').length > 0;
+}
+
+/**
+ * Many workflows end in a job that only collects the others' results, and whose failure has no cause of its own. It is
+ * short, it starts once another has failed, and its `error` speaks of other jobs or says nothing.
+ */
+export function onlyEchoesAnother(job: FinishedJob, jobs: Job[], { kind, message }: JobError): boolean {
+  // The log's name for a step is the first line of its script, which the runner prints too.
+  const [step, script = ''] = /^Step (.*) failed(?:\n\1$)?/m.exec(message) ?? [''];
+  const prose = message
+    .replace(step, '')
+    .replace(/^(?:Step: |Process completed with ).*/gm, '')
+    .trim();
+  const isNamedSo = COLLECTOR.test(`${job.name} ${failedStepOf(job)} ${script}`);
+  const saysNothing = namesNoCause(prose) || BARE_RESULT.test(prose);
+  if (kind !== 'other' || !(ABOUT_JOBS.test(prose) || (saysNothing && isNamedSo))) return false;
   const isEarlierFailure = ({ attempt, conclusion, completedAt }: FinishedJob): boolean =>
     attempt === job.attempt && conclusion !== 'success' && completedAt <= job.startedAt;
   const others = executedJobs(jobs).filter(({ id }) => id !== job.id);

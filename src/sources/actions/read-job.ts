@@ -4,7 +4,7 @@ import type { RunResult } from '../../model/run.js';
 import { type Instant, MINUTE } from '../../model/time.js';
 import type { ActionsApi } from './api.js';
 import { artifactsOfJob, readReports } from './artifacts.js';
-import { type FinishedJob, onlyEchoesAnother } from './jobs.js';
+import { type FinishedJob, failedStepOf, mayExcuseAStep, onlyEchoesAnother } from './jobs.js';
 import { type JobLog, readLog } from './log.js';
 import type { Job, WorkflowRun } from './shapes.js';
 
@@ -25,13 +25,21 @@ async function endingOf(api: ActionsApi, job: Job): Promise<'success' | 'failure
   if (job.conclusion === 'success' || job.conclusion === 'failure') return job.conclusion;
   const isLate =
     job.conclusion === 'timed_out' || (await api.annotationsOf(job.id))?.some((note) => TIMED_OUT.test(note));
-  return isLate ? 'timeout' : 'aborted';
+  if (isLate) return 'timeout';
+  // A job can be cancelled while it cleans up after its own failure.
+  return failedStepOf(job) === null ? 'aborted' : 'failure';
 }
 
-function jobErrorOf({ failedStep }: Job, isTimeout: boolean, extraction: Extraction, files: FileResults[]): JobError {
+function jobErrorOf(job: Job, isTimeout: boolean, extraction: Extraction, files: FileResults[]): JobError | null {
   if (isTimeout) return { kind: 'timeout', message: 'The job exceeded its maximum execution time.' };
+  if (extraction.counts.failed > 0) return extraction.jobError;
+  const failedStep = failedStepOf(job);
   const step = failedStep ? `The step "${failedStep}" failed.` : 'Job failed.';
   return extraction.jobError ?? explainFailedRun(files) ?? { kind: 'other', message: step };
+}
+
+function withoutOtherSteps(log: FileResults): FileResults {
+  return { ...log, ownErrors: log.ownErrors.filter((error) => !error.step || error === log.diagnosis) };
 }
 
 export async function ownArtifacts(
@@ -53,24 +61,25 @@ export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): P
 
   const { own, doubtful, gone } = await ownArtifacts(api, where, log);
   const { files, unread } = await readReports(api, own);
-  if (log) files.push(log.results);
+  if (log) files.push(mayExcuseAStep(job) ? withoutOtherSteps(log.results) : log.results);
   else unread.unshift(answer === 'expired' ? 'its log has expired' : 'GitHub has no log of it');
   if (gone > 0) unread.push('an artifact that it uploaded is gone, as after a re-run of all jobs');
   const extraction = mergeResults(files, { expectsTests: ending !== 'success' });
   if (doubtful.length > 0 && !extraction.hasTestOutput) {
     unread.push(`the artifact ${doubtful[0]?.name} was not read, since another job may have uploaded it`);
   }
-  if (ending === 'failure' && !extraction.hasTestOutput && onlyEchoesAnother(job, jobs)) return ABORTED;
+  const error = ending === 'success' ? null : jobErrorOf(job, ending === 'timeout', extraction, files);
+  if (job.conclusion === 'cancelled' && error?.kind === 'aborted') return ABORTED;
+  if (log && error && !extraction.hasTestOutput && onlyEchoesAnother(job, jobs, error)) return ABORTED;
 
   // What was not read may well name a test, and "it failed" would join runs that have nothing in common.
-  const isUnexplained = ending !== 'success' && extraction.failures.every(({ status }) => status !== 'failed');
   const isKnowable = ending === 'timeout' || (log !== null && (unread.length === 0 || extraction.hasTestOutput));
   return {
     result: ending === 'success' ? 'success' : 'failure',
     base: log?.merge?.head === run.headSha ? log.merge.base : null,
     extraction: {
       ...extraction,
-      jobError: isUnexplained && isKnowable ? jobErrorOf(job, ending === 'timeout', extraction, files) : null,
+      jobError: isKnowable ? error : null,
       incomplete: extraction.incomplete || unread.length > 0,
       warnings: [...unread.map((gap) => `It was read only in part: ${gap}.`), ...extraction.warnings],
     },

@@ -72,7 +72,7 @@ export const job = z
     conclusion,
     startedAt: job.started_at,
     completedAt: job.completed_at,
-    failedStep: steps.find((each) => each.conclusion === 'failure')?.name ?? null,
+    steps,
     uploads: steps.filter((each) => each.conclusion !== 'skipped' && /upload|artifact|archive/i.test(each.name)),
   }));
 

@@ -45,17 +45,18 @@ function fileExtractor(
 
 /** Prow's own words come first when it lost the pod, since the log then merely stops. */
 function jobErrorOf({ result, description }: ProwFacts, extraction: Extraction, files: FileResults[]): JobError | null {
-  if (result === 'success' || extraction.failures.some(({ status }) => status === 'failed')) return null;
-  if (result === null) return extraction.jobError;
+  if (result === 'success') return null;
+  const hasFailedTest = extraction.failures.some(({ status }) => status === 'failed');
   const message = storable(description?.trim() ?? '', MAX_DESCRIPTION_LENGTH);
-  if (result === 'aborted') return { kind: 'aborted', message: message || 'The job was aborted.' };
   if (result === 'error' && message) return { kind: 'pod', message };
+  if (result === null || hasFailedTest) return extraction.jobError;
+  if (result === 'aborted') return { kind: 'aborted', message: message || 'The job was aborted.' };
   const shown = extraction.jobError ?? explainFailedRun(files);
   if (result === 'conflict') return { kind: 'merge-conflict', message: shown?.message ?? 'The PR does not merge.' };
   return shown ?? { kind: result === 'error' ? 'pod' : 'other', message: message || 'Job failed.' };
 }
 
-/** Reads those of a run's logs and reports that can add something. `jobError` is set if no test is to blame. */
+/** Reads those of a run's logs and reports that can add something. `jobError` is what its failed tests do not account for. */
 export async function extractRun(bucket: Bucket, run: InspectedRun, spared: RunFile[] = []): Promise<Extraction> {
   const { facts, files } = run;
   const unread: string[] = [];

@@ -212,6 +212,40 @@ describe('how a job ended', () => {
     expect((await read(run, 1)).result).toBe('aborted');
   });
 
+  test.each([
+    ['lint', 'pkg/cart/cart.go:9:2: undefined: total', 'failure'],
+    ['all lint', 'README.md:3 MD013 The line is too long', 'failure'],
+    ['gofmt', '', 'failure'],
+    ['ci', 'Some of the required jobs failed', 'aborted'],
+    ['status', 'e2e: failure', 'aborted'],
+  ])('a short job "%s" that prints "%s" just after another failed is stored as: %s', async (name, output, result) => {
+    const run = addRun([
+      { name: 'e2e', conclusion: 'failure', output: FAILING },
+      { name, output, conclusion: 'failure', after: 10.1, minutes: 0.5 },
+    ]);
+    expect((await read(run, 1)).result).toBe(result);
+  });
+
+  test('a job that is cancelled after its own step failed is a failure', async () => {
+    const output = 'cart.go:9:2: undefined: total\n##[error]Process completed with exit code 1.';
+    const run = addRun([
+      { name: 'failed first', conclusion: 'cancelled', output, steps: ['failure', 'cancelled'] },
+      { name: 'stopped first', conclusion: 'cancelled', output, steps: ['cancelled', 'failure'] },
+    ]);
+    expect(await read(run, 0)).toMatchObject({ result: 'failure', jobError: { kind: 'build' } });
+    expect(await read(run, 1)).toMatchObject({ result: 'aborted' });
+  });
+
+  test('a second failed step is kept beside the failed tests, unless it was allowed to fail', async () => {
+    const output = `${FAILING}##[error]Process completed with exit code 1.\n##[group]Run make verify\nerror: stale CRDs`;
+    const run = addRun([
+      { name: 'both', conclusion: 'failure', output, steps: ['success', 'failure', 'failure'] },
+      { name: 'excused', conclusion: 'failure', output, steps: ['success', 'failure', 'success'] },
+    ]);
+    expect((await read(run, 0)).jobError).toEqual({ kind: 'other', message: 'error: stale CRDs' });
+    expect((await read(run, 1)).jobError).toBeNull();
+  });
+
   test.each(['expired', 'missing'] as const)('a log that is %s blames nothing, and says so', async (log) => {
     expect(await read(addRun([{ name: 'a', conclusion: 'failure', log }]))).toMatchObject({
       result: 'failure',

@@ -1,0 +1,77 @@
+import type { JobError, TestFailure } from '../../model/results.js';
+import { isSameScope } from '../../model/test.js';
+import type { Findings } from '../findings.js';
+import type { SuiteState } from '../ginkgo/console.js';
+import type { Line } from '../log/lines.js';
+import { hasFailed, type OwnError } from '../outcome.js';
+import { JobDiagnoser } from './diagnoser.js';
+import { Rank, surerOf } from './diagnosis.js';
+
+/** Enough of a panic's first line to tell it from another. */
+const OPENING = 40;
+
+/** The surest error of a part of the job that none of the run's failed tests accounts for. */
+export function unaccountedError(errors: OwnError[], failures: TestFailure[]): JobError | null {
+  const accountsFor = ({ error, rank, goPackage, mayBeEcho }: OwnError, failure: TestFailure): boolean => {
+    const { name, suite, framework, message } = failure;
+    const [opening = ''] = error.message.slice(0, OPENING).split('\n', 1);
+    if (rank === Rank.crash) return message.includes(opening) || error.message.split(/\W/).includes(name);
+    if (goPackage === undefined) return false;
+    return framework === 'go' && suite !== null ? isSameScope(suite, goPackage) : mayBeEcho === true;
+  };
+  const own = errors.filter((error) => !failures.some((failure) => accountsFor(error, failure)));
+  return own.reduce(surerOf, null)?.error ?? null;
+}
+
+/** The output of one test binary: a Go package, or a suite that Ginkgo runs. */
+export class TestProcess {
+  suite: SuiteState | null = null;
+  private readonly output = new JobDiagnoser();
+  private readonly firstResult: number;
+  private lineCount = 0;
+  private margin = Number.POSITIVE_INFINITY;
+  /** Go prints a lone `FAIL` when tests have failed and the binary has lived to say so. */
+  private hasEndedInOrder = false;
+  private hasFailedByRace = false;
+
+  constructor(private readonly findings: Findings) {
+    this.firstResult = findings.outcomes.length;
+  }
+
+  read(line: Line): void {
+    if (line.text === '') return;
+    this.lineCount += 1;
+    this.margin = Math.min(this.margin, line.indent);
+    // What stands further in is quoted, and ends nothing.
+    this.output.read(line.indent > this.margin && !line.isLogEntry ? { ...line, isLogEntry: true } : line);
+    this.hasEndedInOrder ||= line.text === 'FAIL';
+    this.hasFailedByRace ||= this.suite !== null && line.text.endsWith('race detected during execution of test');
+  }
+
+  /** For a package that Go reports as failed. */
+  endPackage(goPackage: string, hasFailedTest: boolean): void {
+    this.output.noteExit(`FAIL\t${goPackage}`);
+    this.end(!hasFailedTest, true, { goPackage, mayBeEcho: this.hasEndedInOrder || this.lineCount <= 1 });
+  }
+
+  /** Ginkgo gives no verdict on each binary. `isOver` is false if the log merely stops. */
+  endSuite(isOver: boolean): void {
+    const hasDied = this.suite === 'gone';
+    if (this.suite) this.end(hasDied && isOver, hasDied, {});
+  }
+
+  private end(hasFailedAlone: boolean, mayHaveDied: boolean, scope: Pick<OwnError, 'goPackage' | 'mayBeEcho'>): void {
+    if (hasFailedAlone) this.output.noteExit('Test Suite Failed');
+    const found = this.output.diagnose([]);
+    // The log's own reader tells of a build that failed, and of a job that was stopped.
+    if (!found || found.rank >= Rank.aborted || (found.error.kind === 'build' && found.rank === Rank.build)) return;
+    const hasFailedSpec = this.findings.outcomes
+      .slice(this.firstResult)
+      .some((result) => result.framework === 'ginkgo' && hasFailed(result));
+    const hasCrashed = found.rank === Rank.crash && mayHaveDied && !this.hasEndedInOrder;
+    const hasLeakedOrVanished = found.rank === Rank.build && this.suite !== null;
+    if (hasCrashed || (found.rank === Rank.race && this.hasFailedByRace)) this.findings.addOwnError(found);
+    else if (!hasFailedSpec && (hasFailedAlone || hasLeakedOrVanished))
+      this.findings.addOwnError({ ...found, ...scope });
+  }
+}
