@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { extractText, mergeResults } from '../../src/extract/index.js';
-import { cases, flat, names, readFiles, sample } from './samples.js';
+import { cases, fingerprintsOf, flat, names, readFiles, sample } from './samples.js';
 
 function expectAnswers({ failures }, answers) {
   expect(names(failures).sort()).toEqual(answers.map(({ name }) => flat(name)).sort());
@@ -32,6 +32,11 @@ describe.each(cases)('$name', ({ name, inputs, failures }) => {
 
   test.each(name.endsWith('-ts') ? pastes.slice(-1) : pastes)('so does the log pasted %s', (_, paste) => {
     expectAnswers(extractText(paste(sample(`${name}/build-log.txt`))), answersFor('build-log.txt'));
+  });
+
+  test('the log gives the same fingerprints once its line ends have become spaces', () => {
+    const log = sample(`${name}/build-log.txt`);
+    expect(fingerprintsOf(log.replace(/\r?\n/g, ' '))).toEqual(fingerprintsOf(log));
   });
 
   if (inputs.length === 1) return;

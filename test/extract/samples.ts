@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { extractFile, mergeResults } from '../../src/extract/index.js';
+import { extractFile, extractText, mergeResults } from '../../src/extract/index.js';
+import { fingerprintOf } from '../../src/group/run.js';
 
 const FOLDER = new URL('./fixtures/generated/', import.meta.url);
 
@@ -23,6 +24,12 @@ export const readFiles = (files: Record<string, string | Uint8Array>) =>
   Promise.all(Object.entries(files).map(([name, content]) => extractFile(name, inChunks(content))));
 
 export const extractRun = async (files: Record<string, string | Uint8Array>) => mergeResults(await readFiles(files));
+
+export function fingerprintsOf(log: string) {
+  const { failures, jobError } = extractText(log);
+  const ofJob = jobError ? [{ name: null, suite: null, location: null, message: jobError.message }] : [];
+  return [...failures, ...ofJob].map((failure) => fingerprintOf(failure, { job: null, pulls: [], rules: [] }));
+}
 
 export const flat = (text: string) => text.replace(/\s+/g, ' ').trim();
 export const names = (tests: { name: string }[]) => tests.map(({ name }) => name);

@@ -1,6 +1,6 @@
 import { ESCAPE, plainText, withoutDecoration, ZERO_WIDTH_SPACE } from '../clean-text.js';
 import { MAX_LINE } from '../limits.js';
-import { isCollapsed, rebreak } from './rebreak.js';
+import { rebreakIfCollapsed } from './rebreak.js';
 
 /** `text` is `raw` without its indentation, which is `indent` characters long. */
 export type Line = {
@@ -47,12 +47,23 @@ const JOB_AND_STEP = /[^\t]{1,100}\t[^\t]{1,100}\t(?=\d{4}-)/.source;
 /** What CI systems and container runtimes put before each line. */
 const PREFIX = new RegExp(`^(?:${JOB_AND_STEP})?(?:(?:${PREFIXES.join('|')})(?: |$)){1,3}`);
 
+const OPENING_STAMP = new RegExp(`^(?:${TIME}|\\[${TIME}\\])(?= )`);
+const STAMPS_THAT_PROVE_IT = 4;
+
 /** A paste that lost its line breaks is long, or is near the top of what was pasted. */
 const ALWAYS_CHECKED_LINES = 100;
 const ALWAYS_CHECKED_LENGTH = 2000;
 
 export function withoutPrefix(line: string): string {
   return line.startsWith(' ') ? line : line.replace(PREFIX, '');
+}
+
+/** Where every line had a timestamp, those show exactly where a paste has lost its line ends. */
+function lostLineEndOf(opening: string): RegExp | null {
+  const [stamp] = OPENING_STAMP.exec(opening) ?? [];
+  if (!stamp) return null;
+  const lineEnd = new RegExp(` (?=${stamp.replace(/[[\].+]/g, '\\$&').replace(/\d/g, '\\d')}(?: |$))`);
+  return opening.split(lineEnd, STAMPS_THAT_PROVE_IT).length === STAMPS_THAT_PROVE_IT ? lineEnd : null;
 }
 
 export function lineOf(raw: string): Line {
@@ -78,6 +89,7 @@ export class LineSplitter {
   private count = 0;
   private hasBareColour = false;
   private hasRedraws = false;
+  private lostLineEnd: RegExp | null = null;
 
   constructor(private readonly onLine: (line: Line) => void) {}
 
@@ -121,14 +133,21 @@ export class LineSplitter {
     return rest;
   }
 
-  private emit(drawn: string): void {
+  private emit(text: string): void {
+    if (this.count === 0) this.lostLineEnd ??= lostLineEndOf(text);
+    if (this.lostLineEnd) for (const part of text.split(this.lostLineEnd)) this.emitLine(part);
+    else this.emitLine(text);
+  }
+
+  private emitLine(drawn: string): void {
     const prefixed = this.hasRedraws ? drawn.slice(drawn.lastIndexOf('\r') + 1) : drawn;
     let line = lineOf(withoutPrefix(prefixed));
     if (!line.isLogEntry && line.text.includes(ZERO_WIDTH_SPACE)) line = lineOf(plainText(line.raw));
     this.hasBareColour ||= !line.isLogEntry && line.text.includes(BARE_RESET) && line.text.search(BARE_COLOUR) >= 0;
     if (this.hasBareColour) line = lineOf(line.raw.replace(BARE_COLOUR, ''));
     const { raw } = line;
-    if (this.mayBeCollapsed(raw) && isCollapsed(raw)) for (const part of rebreak(raw)) this.onLine(lineOf(part));
+    const parts = this.mayBeCollapsed(raw) && rebreakIfCollapsed(raw, this.count === 1);
+    if (parts) for (const part of parts) this.onLine(lineOf(part));
     else this.onLine(line);
   }
 

@@ -10,6 +10,7 @@ const TIME = /\d\d\/\d\d\/\d\d \d\d:\d\d:\d\d(?:\.\d+)?/.source;
 const SECONDS = /\[\d+\.\d+ seconds\]/.source;
 const GO_DURATION = /\((?:[\d.]+(?:s| seconds)|unknown)\)/.source;
 const QUOTED_NAME = /"(?:[^"\\]|\\.){1,1000}"/.source;
+const MAKE_ERROR = /g?make(?:\[\d+\])?: \*\*\* \[[^\]]{1,300}\] Error \d+(?: \(ignored\))?/.source;
 
 /** Text that runners print as a line of its own. */
 const WHOLE_LINES = anyOf([
@@ -32,14 +33,18 @@ const WHOLE_LINES = anyOf([
   `(?<!: |--- |=== )(?:--- |=== )?(?:FAIL|PASS|SKIP):? (?:\\S{1,1000} ){1,2}(?:\\(re-run \\d+\\) )?${GO_DURATION}`,
   /(?:ok|FAIL)\s{1,8}[\w./-]{1,300}\s{1,8}(?:[\d.]+s|\(cached\)|\[\w{5} failed\])/,
   /(?<=\) |\] |Skipped )(?:PASS|FAIL)|(?:PASS|FAIL)(?= FAIL\s| ok\s| exit status| Ginkgo ran |$)|DONE [\w ,]{1,80} in [\d.]+s/,
-  `(?:started|passed|failed|flaked|skipped): (?:\\S{1,30} ){1,2}${QUOTED_NAME}`,
+  `(?:started|passed|failed|flaked|skipped): (?:[(\\d]\\S{0,30} ){1,2}${QUOTED_NAME}`,
+  /Failed to compile \S{1,300}:|# [\w.-]{1,100}\/\S{1,300}(?: \[\S{1,300}\])?|\+ EXIT_VALUE=\d+/,
+  MAKE_ERROR,
 ]);
 
 /** Text that begins a line, and text that ends one. */
 const LINE_STARTS = anyOf([
   /\[(?:FAILED|PANICKED!?|TIMEDOUT|INTERRUPTED|ABORTED|SKIPPED|FAIL|Fail|Panic!|Timeout\.\.\.)\]/,
   /STEP:|> Enter|< Exit|(?:Ginkgo: )?Attempt #\d+|Running Suite:|Random Seed:|\[\d{9,10}\]|There were additional/,
-  /This is the Progress|[\w-]{1,100}\.go:\d+:|Error Trace:|Messages:|panic:|ERROR:|make(?:\[\d+\])?: \*\*\*|fail(?= \[)/,
+  /This is the Progress|[\w-]{1,100}\.go:\d+:|Error Trace:|Messages:|goleak:|fail(?= \[)/,
+  // After a colon, these go on with the error that wraps them.
+  /(?<!: )(?:panic:|ERROR:|[^\s:]{1,300}\.go:\d+:\d+:)|make(?:\[\d+\])?: \*\*\*/,
   /(?:Error|Test):(?<=(?:\.go:\d+\s{1,20}Error:)|Test:)/,
 ]);
 const LINE_ENDS = `(?:@ )?${TIME}(?: \\([\\w.µ]{1,20}\\))?|expand_(?:less|more)\\s{1,4}\\d[\\dhms.]{0,20}`;
@@ -61,8 +66,18 @@ const COLLAPSED = new RegExp(
   ]),
 );
 
-export function isCollapsed(line: string): boolean {
-  return COLLAPSED.test(line);
+/** The same for a job that ran no tests. */
+const COLLAPSED_JOB = new RegExp(
+  `\\S\\s{1,8}(?:${MAKE_ERROR}|\\+ EXIT_VALUE=\\d|FAIL\\s{1,8}\\S{1,300} \\[\\w{5} failed\\]|goroutine \\d+ \\[running\\]: )`,
+);
+/** How the lines of scripts and tools begin. Within a test's message, these would break a sentence. */
+const TOOL_LINE_START =
+  /(?<![:\s]|\b(?:with|an|the|got|fatal|rpc|syntax|parse|internal|[Uu]nexpected))\s+(?=\+{1,4} [a-z./]|(?:[Ee]rror|fatal|go|CONFLICT \(\w+\)): |[EF]\d{4} \d\d:)/g;
+
+/** Null if the line has lost no line breaks. `isOpening` is whether the input begins with it. */
+export function rebreakIfCollapsed(line: string, isOpening: boolean): string[] | null {
+  if (COLLAPSED.test(line)) return rebreak(line);
+  return isOpening && COLLAPSED_JOB.test(line) ? rebreak(line.replace(TOOL_LINE_START, '\n')) : null;
 }
 
 /** Restores the line breaks that the readers go by. Those within a message are lost for good. */
