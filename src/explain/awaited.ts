@@ -1,17 +1,16 @@
-import type { Entry } from './entry.js';
-import { byTime } from './entry.js';
+import { byTime, type Entry } from './entry.js';
 import { DELETION, type Evidence, headOf } from './evidence.js';
 import { mentions, objectIn } from './names.js';
 
 const MATCHER = /^\s*to (?:equal|be|have|contain|match|consist|satisfy)\b/m;
 const STATE = /(?<![\w.<*/-])[A-Z][a-z]+(?:[A-Z][a-z]+)*(?![\w:.]|":)/g;
 const NO_STATE = /^(?:True|False|Expected|The|At|In|Message|Type|Status|Reason)$/;
-const WISH =
+const EXPECTED_VERB =
   /\b(?:to (?:be |become |get |have |report )?|(?:is|are|was|gets|becomes) )(?:marked (?:as )?)?([A-Za-z]{4,})/;
 const GONE = /\b(?:gone|delet|remov|disappear|go away|vanish|terminat|NotFound|not[- ]found|still (?:present|exist))/i;
 
 /** The step and the message's own words, without the dump of an object. */
-export function wishOf({ step, failure }: Evidence): string {
+export function expectationOf({ step, failure }: Evidence): string {
   const description = failure.message.split('\n').slice(0, 3).join('\n');
   return [
     step,
@@ -20,7 +19,7 @@ export function wishOf({ step, failure }: Evidence): string {
   ].join('\n');
 }
 
-export const awaitsRemoval = (evidence: Evidence): boolean => GONE.test(wishOf(evidence));
+export const awaitsRemoval = (evidence: Evidence): boolean => GONE.test(expectationOf(evidence));
 
 /** The states that the matcher wanted and did not get, or else the stem of the verb in "Waiting for it to finish". */
 function statesOf({ failure: { message }, step }: Evidence): string[] {
@@ -29,7 +28,7 @@ function statesOf({ failure: { message }, step }: Evidence): string[] {
   const wanted = (message.slice(at).match(STATE) ?? []).filter((word) => !got.has(word) && !NO_STATE.test(word));
   if (wanted.length > 0) return [...new Set(wanted)].slice(0, 4);
   return (
-    WISH.exec(step)?.[1]
+    EXPECTED_VERB.exec(step)?.[1]
       ?.replace(/(?<=.{4})(?:ed|ing|e)$/, '')
       .match(/.+/) ?? []
   );

@@ -1,5 +1,6 @@
 import type { Instant } from '../model/time.js';
 import { byTime, type Entry, entryAt, timeAt } from './entry.js';
+import { eventsIn } from './formats/events.js';
 import { stampOf, timeOf } from './formats/index.js';
 import { escaped, familyOf, mentions } from './names.js';
 import type { Page } from './pages.js';
@@ -7,7 +8,7 @@ import { Sample } from './sample.js';
 import { DOWNLOAD, RACE, signalsOf } from './signals.js';
 import { type LogFile, namespaceOf, type Source } from './sources.js';
 import type { SpecRun } from './spec-runs.js';
-import { LOOK_AHEAD, LOOK_BACK, type Subject } from './subject.js';
+import { LOOK_AHEAD, LOOK_BACK, type Target } from './target.js';
 
 /** A line that matters whichever objects it names. A race report and a failed download come with the lines below them. */
 export type Signal = Entry & { below: Entry[] };
@@ -27,9 +28,9 @@ export type Excerpt = {
   tail: Entry[];
 };
 
-type Watch = { subject: Subject; ids: Set<string>; excerpts: Map<string, Excerpt> };
+type TargetState = { target: Target; ids: Set<string>; excerpts: Map<string, Excerpt> };
 /** One file's lines for one failure. */
-type Take = Watch & Record<'before' | 'after' | 'others', Sample> & { isOwnPod: boolean; lastPages: Page[] };
+type FileLines = TargetState & Record<'before' | 'after' | 'others', Sample> & { isOwnPod: boolean; lastPages: Page[] };
 
 /** A node's logs often name only a pod's UID, or the id of its sandbox or container. */
 const ID = /(?:podUID="|"ID":"|[Uu]id:|"Data":"|containerID="(?:[\w-]+:\/\/)?| id \\")([0-9a-f-]{13})[0-9a-f-]{19}/g;
@@ -43,18 +44,18 @@ const MAX_KEPT = 16_000_000;
 
 /** Keeps, of logs of any size, the few lines that can bear on the failures. */
 export class Collector {
-  private readonly watches: Watch[];
+  private readonly states: TargetState[];
   /** What the namespaces of the suite's specs begin with. */
   private readonly families: string[];
   private kept = 0;
 
   constructor(
-    subjects: Subject[],
+    targets: Target[],
     specs: SpecRun[],
     private readonly near: Instant,
   ) {
-    this.watches = subjects.map((subject) => ({ subject, ids: new Set(), excerpts: new Map() }));
-    const all = [...new Set([...subjects, ...specs].flatMap(({ namespaces }) => namespaces.map(familyOf)))];
+    this.states = targets.map((target) => ({ target, ids: new Set(), excerpts: new Map() }));
+    const all = [...new Set([...targets, ...specs].flatMap(({ namespaces }) => namespaces.map(familyOf)))];
     this.families = all
       .filter((family) => !all.some((other) => other !== family && family.startsWith(other)))
       .slice(0, 30);
@@ -64,23 +65,15 @@ export class Collector {
     return this.kept > MAX_KEPT;
   }
 
-  excerptsOf(subject: Subject): Excerpt[] {
-    return [...(this.watches.find((watch) => watch.subject === subject)?.excerpts.values() ?? [])];
+  excerptsOf(target: Target): Excerpt[] {
+    return [...(this.states.find((state) => state.target === target)?.excerpts.values() ?? [])];
   }
 
   async readLog(file: LogFile, pages: AsyncIterable<Page>): Promise<void> {
-    const scan = new Scan(file, this.watches, this.families, this.near);
+    const scan = new Scan(file, this.states, this.families, this.near);
     try {
-      for await (const page of pages) scan.read(page);
-    } finally {
-      this.kept += scan.end();
-    }
-  }
-
-  async readEntries(file: LogFile, entries: AsyncIterable<Entry>): Promise<void> {
-    const scan = new Scan(file, this.watches, this.families, this.near);
-    try {
-      for await (const entry of entries) scan.readEntry(entry);
+      if (file.source.role === 'events') for await (const entry of eventsIn(file.name, pages)) scan.readEntry(entry);
+      else for await (const page of pages) scan.read(page);
     } finally {
       this.kept += scan.end();
     }
@@ -89,7 +82,7 @@ export class Collector {
 
 /** One pass over one file. */
 class Scan {
-  private readonly takes: Take[];
+  private readonly perTarget: FileLines[];
   private readonly signals: Signal[] = [];
   private readonly signal: RegExp | null;
   private readonly foreign: RegExp | null;
@@ -104,16 +97,16 @@ class Scan {
 
   constructor(
     private readonly file: LogFile,
-    watches: Watch[],
+    states: TargetState[],
     private readonly families: string[],
     private readonly near: Instant,
   ) {
     const { role, pod, uid } = file.source;
-    this.takes = watches.map((watch) => {
-      const isOwnPod = pod !== undefined && watch.subject.namespaces.includes(namespaceOf(pod));
-      if (isOwnPod && uid) watch.ids.add(uid.slice(0, 13));
+    this.perTarget = states.map((state) => {
+      const isOwnPod = pod !== undefined && state.target.namespaces.includes(namespaceOf(pod));
+      if (isOwnPod && uid) state.ids.add(uid.slice(0, 13));
       const [before, after, others] = [new Sample(300, 700), new Sample(400, 0), new Sample(0, 1000)];
-      return { ...watch, isOwnPod, before, after, others, lastPages: [] };
+      return { ...state, isOwnPod, before, after, others, lastPages: [] };
     });
     this.isDated = role !== 'output' && role !== 'race';
     this.isOfNode = role === 'node' || role === 'runtime';
@@ -132,11 +125,11 @@ class Scan {
     const start = from < 0 ? Number.NaN : timeAt(page, from, this.near);
     let isNear = !this.isDated || !(start <= to);
     let isAllOwn = false;
-    for (const take of this.takes) {
-      const { subject } = take;
-      if (start <= subject.failedAt) take.lastPages = [...take.lastPages.slice(-1), page];
-      isNear ||= to >= subject.start - LOOK_BACK && start <= subject.failedAt + LOOK_AHEAD;
-      isAllOwn ||= take.isOwnPod || this.isOutputOf(subject, page.firstLine, page.firstLine + page.length);
+    for (const lines of this.perTarget) {
+      const { target } = lines;
+      if (start <= target.failedAt) lines.lastPages = [...lines.lastPages.slice(-1), page];
+      isNear ||= to >= target.start - LOOK_BACK && start <= target.failedAt + LOOK_AHEAD;
+      isAllOwn ||= lines.isOwnPod || this.isOutputOf(target, page.firstLine, page.firstLine + page.length);
     }
     this.fillBelow(page, 0);
     if (!isNear) return;
@@ -158,24 +151,24 @@ class Scan {
   }
 
   private turnPage(): void {
-    for (const { before, others } of this.takes) for (const sample of [before, others]) sample.turnPage();
+    for (const { before, others } of this.perTarget) for (const sample of [before, others]) sample.turnPage();
   }
 
   /** Files a line under each failure that it bears on. True if it was kept as a signal. */
   private sort(text: string, time: Instant, line: number, entry: () => Entry): boolean {
     let isInAWindow = !this.isDated || Number.isNaN(time);
-    for (const take of this.takes) {
-      const { subject } = take;
-      if (!(time >= subject.start - LOOK_BACK && time <= subject.failedAt + LOOK_AHEAD)) continue;
+    for (const lines of this.perTarget) {
+      const { target } = lines;
+      if (!(time >= target.start - LOOK_BACK && time <= target.failedAt + LOOK_AHEAD)) continue;
       isInAWindow = true;
-      const isOwn = take.isOwnPod || this.isAbout(take, text);
+      const isOwn = lines.isOwnPod || this.isAbout(lines, text);
       const isForeign = !isOwn && this.foreign?.test(text) === true;
-      const isQuoted = !isOwn && !this.isOfNode && subject.quoted.some((name) => text.includes(`"${name}"`));
+      const isQuoted = !isOwn && !this.isOfNode && target.quoted.some((name) => text.includes(`"${name}"`));
       if (isForeign) {
-        if (time <= subject.failedAt) take.others.add(entry);
-      } else if (isOwn || (isQuoted && time >= subject.start) || this.isOutputOf(subject, line, line)) {
-        (time <= subject.failedAt ? take.before : take.after).add(entry);
-        if (isOwn && this.isOfNode) this.learnIds(take, text);
+        if (time <= target.failedAt) lines.others.add(entry);
+      } else if (isOwn || (isQuoted && time >= target.start) || this.isOutputOf(target, line, line)) {
+        (time <= target.failedAt ? lines.before : lines.after).add(entry);
+        if (isOwn && this.isOfNode) this.learnIds(lines, text);
       }
     }
     if (!isInAWindow || this.signals.length >= MAX_SIGNALS || !this.signal?.test(text)) return false;
@@ -191,14 +184,14 @@ class Scan {
     const { source } = this.file;
     const last = this.lastPage && this.datedLines([this.lastPage], Number.POSITIVE_INFINITY, 1)[0];
     let size = sizeOf(this.signals);
-    for (const take of this.takes) {
-      const own = [...take.before.entries(), ...take.after.entries()];
-      const others = take.others.entries();
-      const tail = source.role === 'output' ? [] : this.datedLines(take.lastPages, take.subject.failedAt, TAIL_LINES);
+    for (const lines of this.perTarget) {
+      const own = [...lines.before.entries(), ...lines.after.entries()];
+      const others = lines.others.entries();
+      const tail = source.role === 'output' ? [] : this.datedLines(lines.lastPages, lines.target.failedAt, TAIL_LINES);
       size += sizeOf(own) + sizeOf(others) + sizeOf(tail);
-      const known = take.excerpts.get(source.id);
+      const known = lines.excerpts.get(source.id);
       const ends = [known?.first, known?.last, this.first, last].flatMap((entry) => entry ?? []).sort(byTime);
-      take.excerpts.set(source.id, {
+      lines.excerpts.set(source.id, {
         source,
         first: ends[0] ?? null,
         last: ends.at(-1) ?? null,
@@ -211,29 +204,29 @@ class Scan {
     return size;
   }
 
-  private isAbout({ subject, ids }: Take, text: string): boolean {
-    for (const name of subject.namespaces) if (mentions(text, name)) return true;
+  private isAbout({ target, ids }: FileLines, text: string): boolean {
+    for (const name of target.namespaces) if (mentions(text, name)) return true;
     if (this.isOfNode) {
       for (const id of ids) if (text.includes(id)) return true;
       return false;
     }
     // Another spec's object may name one of this spec's, and stays the other's.
-    return subject.generated.some((name) => mentions(text, name)) && !this.foreign?.test(text);
+    return target.generated.some((name) => mentions(text, name)) && !this.foreign?.test(text);
   }
 
-  private isOutputOf({ spec }: Subject, firstLine: number, lastLine: number): boolean {
+  private isOutputOf({ spec }: Target, firstLine: number, lastLine: number): boolean {
     const output = spec?.output;
     return output?.file === this.file.name && output.firstLine <= lastLine && output.lastLine >= firstLine;
   }
 
-  private learnIds({ ids }: Take, text: string): void {
+  private learnIds({ ids }: FileLines, text: string): void {
     const known = ids.size;
     for (const [, id = ''] of known < MAX_IDS ? text.matchAll(ID) : []) ids.add(id);
     if (ids.size > known) this.needles = this.needlesNow();
   }
 
   private needlesNow(): RegExp {
-    const names = this.takes.flatMap(({ subject: { namespaces, generated, quoted }, ids }) =>
+    const names = this.perTarget.flatMap(({ target: { namespaces, generated, quoted }, ids }) =>
       this.isOfNode ? [...namespaces, ...ids] : [...this.families, ...generated, ...quoted.map((name) => `"${name}"`)],
     );
     const signals = this.signals.length < MAX_SIGNALS ? signalsOf(this.file.source.role) : [];

@@ -6,10 +6,10 @@ import { isSystemNamespace, workloadOf } from './names.js';
 import { type Pod, podsOf } from './pods.js';
 import { isControlPlane, namespaceOf } from './sources.js';
 import type { SpecRun } from './spec-runs.js';
-import type { Subject } from './subject.js';
+import type { Target } from './target.js';
 
 /** All that a run shows about one failure. Each kind of finding is a function of this. */
-export type Evidence = Subject & {
+export type Evidence = Target & {
   specs: SpecRun[];
   excerpts: Excerpt[];
   /** Those of controllers: in pods of their own, or inside the test's process. */
@@ -23,12 +23,12 @@ export const DELETION = /[Dd]elet(?:e|ing|ion)|DELETE|[Cc]lean(?:ing)?[ -]?up|De
 const MAX_CITED = 5;
 const MAX_QUOTED = 140;
 
-export function evidenceOf(subject: Subject, specs: SpecRun[], excerpts: Excerpt[]): Evidence {
-  const { spec, failedAt, namespaces } = subject;
+export function evidenceOf(target: Target, specs: SpecRun[], excerpts: Excerpt[]): Evidence {
+  const { spec, failedAt, namespaces } = target;
   const controllers = excerpts.filter(({ source: { role, pod } }) =>
     pod ? !namespaces.includes(namespaceOf(pod)) && !isControlPlane(pod) : role === 'output' || role === 'other',
   );
-  const pods = podsOf(subject, excerpts);
+  const pods = podsOf(target, excerpts);
   const deletions = [
     ...[...(spec?.steps ?? []), ...controllers.flatMap(({ own }) => own)].filter(({ says }) =>
       DELETION.test(headOf(says)),
@@ -38,7 +38,7 @@ export function evidenceOf(subject: Subject, specs: SpecRun[], excerpts: Excerpt
   const [cleanUp = null] = [...deletions, ...(deletions.length > 0 ? [] : (spec?.teardowns ?? []))]
     .filter(({ time }) => time >= failedAt)
     .sort(byTime);
-  return { ...subject, specs, excerpts, controllers, pods, cleanUp };
+  return { ...target, specs, excerpts, controllers, pods, cleanUp };
 }
 
 /** A structured line's message, without its fields. */
@@ -64,7 +64,7 @@ export function span(milliseconds: number): string {
 }
 
 /** "3.1 s before the failure". */
-export function beforeFailure({ failedAt }: Subject, { time }: Entry): string {
+export function beforeFailure({ failedAt }: Target, { time }: Entry): string {
   return time <= failedAt ? `${span(failedAt - time)} before the failure` : '';
 }
 

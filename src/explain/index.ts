@@ -6,15 +6,14 @@ import { safe } from './entry.js';
 import { type Evidence, evidenceOf } from './evidence.js';
 import { findingsOf } from './findings/index.js';
 import { Reader, type RunFolder } from './folder.js';
-import { eventsIn } from './formats/events.js';
 import { pagesOf } from './pages.js';
 import { type LogFile, logFilesOf, namespaceOf, priorityOf } from './sources.js';
 import { readOutput, readReport, type SpecRun } from './spec-runs.js';
-import { type Failed, predecessorOf, subjectOf } from './subject.js';
+import { type Failed, predecessorOf, targetOf } from './target.js';
 import { timelineOf } from './timeline.js';
 
 export type { RunFolder } from './folder.js';
-export type { Failed } from './subject.js';
+export type { Failed } from './target.js';
 
 /** More failures than this in one run have a common cause, and the first ones show it. */
 export const MAX_EXPLAINED = 10;
@@ -40,30 +39,26 @@ export async function explainRun(
   const reader = new Reader(folder, options.budget);
   const files = logFilesOf(folder.files);
   const specs = await readSpecs(reader, files, near);
-  const subjects = failures.slice(0, MAX_EXPLAINED).map((failure) => subjectOf(failure, specs));
+  const targets = failures.slice(0, MAX_EXPLAINED).map((failure) => targetOf(failure, specs));
 
-  const own = subjects.flatMap(({ namespaces }) => namespaces);
+  const own = targets.flatMap(({ namespaces }) => namespaces);
   const foreign = new Set(specs.flatMap(({ namespaces }) => namespaces).filter((name) => !own.includes(name)));
-  const hasWindow = subjects.some(({ failedAt }) => failedAt);
-  const collector = new Collector(subjects, specs, near);
+  const hasWindow = targets.some(({ failedAt }) => failedAt);
+  const collector = new Collector(targets, specs, near);
   const logs = files
     .filter(({ source: { role, pod } }) => role !== 'report' && !(pod && foreign.has(namespaceOf(pod))))
     .filter(({ source: { role } }) => hasWindow || role === 'output' || role === 'race')
     .sort((a, b) => priorityOf(a.source, own) - priorityOf(b.source, own));
   for (const file of logs) {
     if (collector.isFull) break;
-    await reader.read(file, (bytes) =>
-      file.source.role === 'events'
-        ? collector.readEntries(file, eventsIn(file.name, pagesOf(bytes)))
-        : collector.readLog(file, pagesOf(bytes)),
-    );
+    await reader.read(file, (bytes) => collector.readLog(file, pagesOf(bytes)));
   }
   const notes = [
     ...reader.notes(),
     ...(collector.isFull ? ['So many lines bear on the failure that some logs were left unread.'] : []),
   ];
-  const explanations = subjects.map((subject) =>
-    explanationOf(evidenceOf(subject, specs, collector.excerptsOf(subject)), notes),
+  const explanations = targets.map((target) =>
+    explanationOf(evidenceOf(target, specs, collector.excerptsOf(target)), notes),
   );
   return { explanations, bytesRead: reader.bytesRead, wasInterrupted: reader.wasInterrupted };
 }

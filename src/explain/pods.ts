@@ -2,7 +2,7 @@ import type { Excerpt } from './collect.js';
 import { byTime, type Entry } from './entry.js';
 import { escaped } from './names.js';
 import { isControlPlane } from './sources.js';
-import type { Subject } from './subject.js';
+import type { Target } from './target.js';
 
 /** The stages of a pod's life, each with the lines that show it and the words for it. */
 export const STAGES = {
@@ -47,7 +47,7 @@ export type Pod = {
 const MAX_PODS = 50;
 const IDS = /[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{22}|[0-9a-f]{64}/g;
 
-export function podsOf({ namespaces }: Subject, excerpts: Excerpt[]): Pod[] {
+export function podsOf({ namespaces }: Target, excerpts: Excerpt[]): Pod[] {
   if (namespaces.length === 0) return [];
   const within = `(?:${namespaces.map(escaped).join('|')})`;
   const naming = new RegExp(

@@ -1,12 +1,12 @@
 import { plainText, storable } from './clean-text.js';
-import { Findings } from './findings.js';
+import { ResultCollector } from './collector.js';
 import { foldAttempts } from './fold.js';
 import { withConcurrentSpecs } from './ginkgo/concurrency.js';
 import { GinkgoReportReader } from './ginkgo/report.js';
 import { JUnitReader } from './junit/reader.js';
 import { MAX_NAME, Refusal } from './limits.js';
 import { LogReader } from './log/reader.js';
-import type { FileResults, TextReader } from './outcome.js';
+import type { FileResults, TextReader } from './test-result.js';
 
 /** How much of a file tells its format. */
 const OPENING = 2048;
@@ -20,7 +20,7 @@ const UNREADABLE = /[\ufffd\0]/;
 
 /** Reads one file's text with the reader that its opening calls for. */
 export class FileReader {
-  private readonly findings = new Findings();
+  private readonly collector = new ResultCollector();
   private format: FileResults['format'] = 'log';
   private reader: TextReader | null = null;
   private opening = '';
@@ -40,7 +40,7 @@ export class FileReader {
   }
 
   warnOfLoss(warning: string): void {
-    this.findings.warnOfLoss(warning);
+    this.collector.warnOfLoss(warning);
   }
 
   /** Takes a `Refusal` as this file's end, and throws anything else on. */
@@ -56,7 +56,7 @@ export class FileReader {
       this.refuse(error);
     }
     const name = storable(this.name, MAX_NAME);
-    const { outcomes, totals, unnamed, nameless, diagnosis, hasTestOutput, warnings } = this.findings;
+    const { results, totals, unnamed, nameless, diagnosis, hasTestOutput, warnings } = this.collector;
     // Tests print stray bytes, which must not cost a log its results.
     if (this.opensUnreadably && this.format === 'log' && !hasTestOutput && !diagnosis?.provesFailure)
       this.refusal ??= 'it is not UTF-8 text; save it as UTF-8';
@@ -64,16 +64,16 @@ export class FileReader {
     return {
       name,
       format: this.format,
-      outcomes: foldAttempts(withConcurrentSpecs(outcomes)),
+      results: foldAttempts(withConcurrentSpecs(results)),
       totals,
       unnamed,
       nameless,
       diagnosis,
-      ownErrors: this.findings.ownErrors,
-      lacksCloudResources: this.findings.lacksCloudResources ?? false,
+      ownErrors: this.collector.ownErrors,
+      lacksCloudResources: this.collector.lacksCloudResources ?? false,
       hasTestOutput,
       isRefused: this.refusal !== null,
-      isIncomplete: this.refusal !== null || this.findings.isIncomplete,
+      isIncomplete: this.refusal !== null || this.collector.isIncomplete,
       warnings: problems.map((problem) => `${name} ${problem}.`),
     };
   }
@@ -85,11 +85,11 @@ export class FileReader {
     const [, beforeReport] = GINKGO_REPORT.exec(opening) ?? [];
     if (JUNIT.test(opening)) {
       this.format = 'junit';
-      this.reader = new JUnitReader(this.findings, this.name);
+      this.reader = new JUnitReader(this.collector, this.name);
     } else if (beforeReport !== undefined) {
       this.format = 'ginkgo-report';
-      this.reader = new GinkgoReportReader(this.findings);
-    } else this.reader = new LogReader(this.findings);
+      this.reader = new GinkgoReportReader(this.collector);
+    } else this.reader = new LogReader(this.collector);
     this.opening = '';
     this.reader.write(text.slice(beforeReport?.length));
     return this.reader;

@@ -1,6 +1,6 @@
 import { isSameScope } from '../model/test.js';
 import { correctNames } from './ginkgo/name.js';
-import { type Failure, failureOf, hasFailed, type Outcome, type Status } from './outcome.js';
+import { type Failure, failureOf, hasFailed, type Status, type TestResult } from './test-result.js';
 
 /** Bounds the search among the suites that share a test's name. */
 const SUITES_COMPARED = 200;
@@ -10,70 +10,70 @@ const ECHO =
   /^(?:SynchronizedBeforeSuite (?:failed|disappeared)|BeforeSuite on Node 1 failed|Node 1 disappeared|subtest may have called FailNow)/;
 
 /** The mentions of one test, in their order. `suite` is the fullest spelling among them. */
-type Test = { suite: string | null; hasFailed: boolean; mentions: [Outcome, ...Outcome[]] };
+type Test = { suite: string | null; hasFailed: boolean; mentions: [TestResult, ...TestResult[]] };
 
-/** One outcome a test from the mentions in one file, where a second result is a second attempt. */
-export function foldAttempts(outcomes: Outcome[]): Outcome[] {
-  return fold(outcomes, fromAttempts);
+/** One result for each test of a file, where a second mention is a second attempt. */
+export function foldAttempts(results: TestResult[]): TestResult[] {
+  return fold(results, fromAttempts);
 }
 
-/** One outcome a test from several files, best source first, where a second result tells of the same execution. */
-export function foldSources(outcomes: Outcome[]): Outcome[] {
-  return fold(outcomes, fromSources);
+/** One result for each test of several files, best source first, where a second mention tells of the same execution. */
+export function foldSources(results: TestResult[]): TestResult[] {
+  return fold(results, fromSources);
 }
 
 /** In the order of first mention. Most names occur once, and those cost nothing more. */
-function fold(mentions: Outcome[], settle: (test: Test) => Outcome): Outcome[] {
-  const outcomes = correctNames(mentions);
+function fold(mentions: TestResult[], settle: (test: Test) => TestResult): TestResult[] {
+  const results = correctNames(mentions);
   const byName = new Map<string, Test[] | null>();
-  for (const { name } of outcomes) byName.set(name, byName.has(name) ? [] : null);
-  const results: (Outcome | Test)[] = [];
-  for (const outcome of outcomes) {
-    const namesakes = byName.get(outcome.name);
-    const result = namesakes ? join(namesakes, outcome) : outcome;
-    if (result) results.push(result);
+  for (const { name } of results) byName.set(name, byName.has(name) ? [] : null);
+  const entries: (TestResult | Test)[] = [];
+  for (const result of results) {
+    const namesakes = byName.get(result.name);
+    const entry = namesakes ? join(namesakes, result) : result;
+    if (entry) entries.push(entry);
   }
-  return withoutGoParents(results.map((result) => ('mentions' in result ? settle(result) : result)));
+  return withoutGoParents(entries.map((entry) => ('mentions' in entry ? settle(entry) : entry)));
 }
 
 /** Adds the mention to its test. Returns that test if it is new. */
-function join(namesakes: Test[], outcome: Outcome): Test | null {
-  const known = findTest(namesakes.slice(-SUITES_COMPARED), outcome);
+function join(namesakes: Test[], result: TestResult): Test | null {
+  const known = findTest(namesakes.slice(-SUITES_COMPARED), result);
   if (!known) {
-    const test: Test = { suite: outcome.suite, hasFailed: hasFailed(outcome), mentions: [outcome] };
+    const test: Test = { suite: result.suite, hasFailed: hasFailed(result), mentions: [result] };
     namesakes.push(test);
     return test;
   }
-  known.mentions.push(outcome);
-  known.hasFailed ||= hasFailed(outcome);
-  if ((outcome.suite ?? '').length > (known.suite ?? '').length) known.suite = outcome.suite;
+  known.mentions.push(result);
+  known.hasFailed ||= hasFailed(result);
+  if ((result.suite ?? '').length > (known.suite ?? '').length) known.suite = result.suite;
   return null;
 }
 
-function findTest(namesakes: Test[], outcome: Outcome): Test | undefined {
-  const exact = namesakes.find(({ suite }) => suite === outcome.suite);
+function findTest(namesakes: Test[], result: TestResult): Test | undefined {
+  const exact = namesakes.find(({ suite }) => suite === result.suite);
   if (exact) return exact;
   // pytest's console names a module from the working folder, and its JUnit from the project's root.
   const asPath = (suite: string | null): string =>
-    (outcome.framework === 'other' ? suite?.replaceAll('.', '/') : suite) ?? '';
-  const compatible = namesakes.filter(({ suite }) => isSameScope(asPath(suite), asPath(outcome.suite)));
-  const alike = compatible.find((test) => test.hasFailed === hasFailed(outcome));
+    (result.framework === 'other' ? suite?.replaceAll('.', '/') : suite) ?? '';
+  const compatible = namesakes.filter(({ suite }) => isSameScope(asPath(suite), asPath(result.suite)));
+  const alike = compatible.find((test) => test.hasFailed === hasFailed(result));
   // Go's names recur, so a pass in an unknown package says nothing of a failure in a known one, nor the reverse.
-  const isSure = ({ suite }: Test): boolean => outcome.framework !== 'go' || (suite !== null && outcome.suite !== null);
+  const isSure = ({ suite }: Test): boolean => result.framework !== 'go' || (suite !== null && result.suite !== null);
   return alike ?? compatible.find(isSure);
 }
 
-function fromAttempts({ suite, mentions }: Test): Outcome {
+function fromAttempts({ suite, mentions }: Test): TestResult {
   const failures = mentions.filter(hasFailed);
   const [first] = failures;
   if (!first) return withoutFailure(mentions, suite);
   const attempts = failures.filter(({ isRecap }) => !isRecap);
   const passes = mentions.slice(first.retriedBy === 'any-pass' ? 0 : mentions.indexOf(first));
-  const isRetry = ({ status, section }: Outcome): boolean => status === 'passed' && section === first.section;
+  const isRetry = ({ status, section }: TestResult): boolean => status === 'passed' && section === first.section;
   const wasRetried = first.retriedBy !== undefined && passes.some(isRetry);
   const hasFlaked = wasRetried || (attempts.length > 0 && attempts.every(({ status }) => status === 'flaked'));
   // As in Ginkgo's reports, a flake is told by its first attempt and a failure by its last.
-  const ordered = (accounts: Outcome[]): Outcome[] => (hasFlaked ? accounts : accounts.toReversed());
+  const ordered = (accounts: TestResult[]): TestResult[] => (hasFlaked ? accounts : accounts.toReversed());
   const listed = failures.filter(({ isOwnOutput, failure }) => isOwnOutput && failure?.location);
   const failure = combine([...ordered(listed), ...ordered(attempts), ...failures.filter(({ isRecap }) => isRecap)]);
   if (first.retriedBy) {
@@ -83,7 +83,7 @@ function fromAttempts({ suite, mentions }: Test): Outcome {
   return { ...first, suite, status: hasFlaked ? 'flaked' : 'failed', failure };
 }
 
-function fromSources({ suite, mentions }: Test): Outcome {
+function fromSources({ suite, mentions }: Test): TestResult {
   const failures = mentions.filter(hasFailed);
   const [first] = failures;
   if (!first) return withoutFailure(mentions, suite);
@@ -95,15 +95,15 @@ function fromSources({ suite, mentions }: Test): Outcome {
   return { ...first, suite, status, labels, failure };
 }
 
-function withoutFailure(mentions: Test['mentions'], suite: string | null): Outcome {
-  const having = (status: Status): Outcome | undefined => mentions.find((mention) => mention.status === status);
+function withoutFailure(mentions: Test['mentions'], suite: string | null): TestResult {
+  const having = (status: Status): TestResult | undefined => mentions.find((mention) => mention.status === status);
   const best = having('passed') ?? having('cut-off') ?? mentions[0];
   return best.suite === suite ? best : { ...best, suite };
 }
 
 /** The first account that has a message of its own, with its gaps filled from the others. */
-function combine(outcomes: Outcome[]): Failure {
-  const accounts = outcomes.flatMap(({ failure }) => failure ?? []);
+function combine(results: TestResult[]): Failure {
+  const accounts = results.flatMap(({ failure }) => failure ?? []);
   const main =
     accounts.find(({ message }) => message !== '' && !ECHO.test(message)) ??
     accounts.find(({ message }) => message !== '') ??
@@ -130,13 +130,13 @@ function combine(outcomes: Outcome[]): Failure {
 }
 
 /** A Go test fails with any of its subtests. Only they count, but a panic may be printed under the parent. */
-function withoutGoParents(outcomes: Outcome[]): Outcome[] {
-  const failing = outcomes.filter((each) => each.framework === 'go' && (hasFailed(each) || each.status === 'cut-off'));
+function withoutGoParents(results: TestResult[]): TestResult[] {
+  const failing = results.filter((each) => each.framework === 'go' && (hasFailed(each) || each.status === 'cut-off'));
   const key = (name: string, suite: string | null): string => `${suite}\n${name}`;
-  const byKey = new Map(failing.map((outcome) => [key(outcome.name, outcome.suite), outcome]));
-  const byName = new Map(failing.map((outcome) => [outcome.name, outcome]));
-  const parents = new Set<Outcome>();
-  const heirs = new Map<Outcome, Outcome>();
+  const byKey = new Map(failing.map((result) => [key(result.name, result.suite), result]));
+  const byName = new Map(failing.map((result) => [result.name, result]));
+  const parents = new Set<TestResult>();
+  const heirs = new Map<TestResult, TestResult>();
   for (const child of failing) {
     for (let end = child.name.indexOf('/'); end > 0; end = child.name.indexOf('/', end + 1)) {
       const name = child.name.slice(0, end);
@@ -151,5 +151,5 @@ function withoutGoParents(outcomes: Outcome[]): Outcome[] {
         heirs.set(child, { ...child, failure: combine([child, parent]) });
     }
   }
-  return outcomes.filter((outcome) => !parents.has(outcome)).map((outcome) => heirs.get(outcome) ?? outcome);
+  return results.filter((result) => !parents.has(result)).map((result) => heirs.get(result) ?? result);
 }

@@ -4,10 +4,10 @@ import { FileReader } from './file-reader.js';
 import { gunzipped } from './gunzip.js';
 import { MAX_FILE_BYTES, Refusal } from './limits.js';
 import { mergeResults } from './merge.js';
-import type { FileResults } from './outcome.js';
+import type { FileResults } from './test-result.js';
 
 export { explainFailedRun, mergeResults } from './merge.js';
-export type { FileResults } from './outcome.js';
+export type { FileResults } from './test-result.js';
 
 /** Text is read in pieces small enough to die young on the heap. */
 const PIECE = 32 * 1024;

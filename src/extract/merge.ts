@@ -4,7 +4,7 @@ import { foldSources } from './fold.js';
 import { decisiveOf } from './job/diagnosis.js';
 import { unaccountedError } from './job/own-errors.js';
 import { inPackage } from './location.js';
-import { type Diagnosis, type FileResults, failureOf, hasFailed, type Outcome, type Status } from './outcome.js';
+import { type Diagnosis, type FileResults, failureOf, hasFailed, type Status, type TestResult } from './test-result.js';
 
 /** Structured files name a test most surely, and a log has the order of execution. */
 const SOURCE_ORDER = ['ginkgo-report', 'junit', 'log'];
@@ -15,12 +15,12 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
   const sources = inFixedOrder(files);
   const failedStep = failedStepOf(sources);
   const hasTests = failedStep?.phase !== 'pre';
-  const outcomes = foldSources(sources.flatMap((file) => (hasTests ? file.outcomes : failuresOfSetUp(file)))).filter(
+  const results = foldSources(sources.flatMap((file) => (hasTests ? file.results : failuresOfSetUp(file)))).filter(
     (each) => !isEchoOfLostProcess(each),
   );
-  const failures = inOrderOfExecution(outcomes.filter(hasFailed).map(toTestFailure), sources);
+  const failures = inOrderOfExecution(results.filter(hasFailed).map(toTestFailure), sources);
   const having = (wanted: Status): TestRef[] =>
-    outcomes.filter(({ status }) => status === wanted).map(({ name, suite }) => ({ name, suite }));
+    results.filter(({ status }) => status === wanted).map(({ name, suite }) => ({ name, suite }));
   const isUnexplained =
     sources.some(({ diagnosis }) => diagnosis?.provesFailure) && failures.every(({ status }) => status === 'flaked');
   const ownErrors = failures.length > 0 ? sources.flatMap((file) => file.ownErrors) : [];
@@ -33,7 +33,7 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     passed: having('passed'),
     skipped: having('skipped'),
     cutOff: having('cut-off'),
-    counts: count(outcomes, hasTests ? sources : []),
+    counts: count(results, hasTests ? sources : []),
     hasTestOutput: hasTests && sources.some((file) => file.hasTestOutput),
     incomplete: sources.some((file) => file.isIncomplete),
     jobError: unaccountedError(ownErrors, failures) ?? (isUnexplained ? explainFailedRun(sources) : null),
@@ -48,8 +48,8 @@ export function explainFailedRun(files: FileResults[]): JobError | null {
 }
 
 /** After a failed `pre` phase no test runs, and reports come from the steps that gather. A set-up may itself be a suite. */
-function failuresOfSetUp({ diagnosis, outcomes }: FileResults): Outcome[] {
-  return diagnosis?.step ? outcomes.filter(hasFailed) : [];
+function failuresOfSetUp({ diagnosis, results }: FileResults): TestResult[] {
+  return diagnosis?.step ? results.filter(hasFailed) : [];
 }
 
 function failedStepOf(files: FileResults[]): FailedStep | null {
@@ -76,13 +76,13 @@ function inFixedOrder(files: FileResults[]): FileResults[] {
 }
 
 /** Ginkgo's own report node fails when a process has died, and would hide the job's error. */
-function isEchoOfLostProcess({ name, failure }: Outcome): boolean {
+function isEchoOfLostProcess({ name, failure }: TestResult): boolean {
   return (
     failure !== undefined && name.startsWith('[Report') && failure.message.includes('parallel process disappeared')
   );
 }
 
-function toTestFailure({ name, suite, status, framework, labels = [], failure }: Outcome): TestFailure {
+function toTestFailure({ name, suite, status, framework, labels = [], failure }: TestResult): TestFailure {
   const { location, message, warning, ...details } = failure ?? failureOf({});
   const verdict = status === 'flaked' ? 'flaked' : 'failed';
   return {
@@ -100,7 +100,7 @@ function toTestFailure({ name, suite, status, framework, labels = [], failure }:
 
 /** By the logs; failing that by the clock; failing that by the reports. */
 function inOrderOfExecution(failures: TestFailure[], sources: FileResults[]): TestFailure[] {
-  const logged = sources.filter(({ format }) => format === 'log').flatMap((log) => log.outcomes.filter(hasFailed));
+  const logged = sources.filter(({ format }) => format === 'log').flatMap((log) => log.results.filter(hasFailed));
   const places = new Map(logged.map(({ name }, place) => [name, place] as const).reverse());
   const isTimed = failures.every(({ failedAt }) => failedAt !== null);
   const byTime = isTimed ? failures.toSorted((a, b) => (a.failedAt ?? 0) - (b.failedAt ?? 0)) : failures;
@@ -110,11 +110,11 @@ function inOrderOfExecution(failures: TestFailure[], sources: FileResults[]): Te
 }
 
 /** A quiet log names no pass but gives totals, so each runner counts as the greater of the two. */
-function count(outcomes: Outcome[], sources: FileResults[]): Counts {
+function count(results: TestResult[], sources: FileResults[]): Counts {
   const totals = [...new Map(sources.flatMap((file) => file.totals).map((each) => [each.id, each])).values()];
   const runners = new Set(['ginkgo', 'go', ...totals.map(({ framework }) => framework)]);
   const atLeast = (status: 'passed' | 'skipped'): number => {
-    const named = outcomes.filter((outcome) => outcome.status === status && !isSuiteNode(outcome.name));
+    const named = results.filter((result) => result.status === status && !isSuiteNode(result.name));
     const byRunner = [...runners].map((runner) =>
       Math.max(
         named.filter(({ framework }) => framework === runner).length,
@@ -128,7 +128,7 @@ function count(outcomes: Outcome[], sources: FileResults[]): Counts {
       byRunner.reduce((sum, each) => sum + each),
     );
   };
-  const exactly = (wanted: Status): number => outcomes.filter(({ status }) => status === wanted).length;
+  const exactly = (wanted: Status): number => results.filter(({ status }) => status === wanted).length;
   return {
     passed: atLeast('passed'),
     failed: exactly('failed'),

@@ -12,7 +12,7 @@ import { proseWords } from './words.js';
 export type PossibleCause = {
   cause: string | null;
   /** Tests that have this and the cause in common need no further evidence to be joined. */
-  kin: string | null;
+  sharedContext: string | null;
 };
 
 /** What any test says when it waits in vain, races with a controller, or compares two values. */
@@ -30,7 +30,7 @@ const STOCK_WORDING = /timed out waiting for the condition|context deadline exce
 const TALLIES = /^(?:\d+ \p{L}.*\n)+(?=.)/u;
 const OWN_SERVER = /\/\/(?:127\.0\.0\.1|localhost|\[::1\]).*EOF\b/;
 
-const NONE: PossibleCause = { cause: null, kin: null };
+const NONE: PossibleCause = { cause: null, sharedContext: null };
 const MIN_WORDS = 3;
 const ROOT_WORDS = 4;
 const MAX_WORDS = 14;
@@ -74,7 +74,7 @@ export function certainCause({ crash, error, note }: Symptom, { name, location }
   return cause?.startsWith('etcd') || (cause === UNREACHABLE_API && OWN_SERVER.test(text)) ? null : cause;
 }
 
-const sure = (cause: string): PossibleCause => ({ cause, kin: cause });
+const sure = (cause: string): PossibleCause => ({ cause, sharedContext: cause });
 
 /** One exception is one cause, whichever test met it. One that says nothing is told by where it was thrown. */
 function thrownCause({ type, isStandard, text, functions }: Thrown, suite: string): PossibleCause {
@@ -95,10 +95,8 @@ function helperCause({ note, error }: Symptom, location: string | null): Possibl
 }
 
 /** A message that names what its test is named after, as a monitor's does, is about that alone. */
-function subjectOf(name: string, message: string): string | undefined {
-  return (name.includes(' ') ? name : '')
-    .match(/(?<!\S)[\w.-]+\/[\w.-]+/g)
-    ?.find((subject) => message.includes(subject));
+function namedObjectOf(name: string, message: string): string | undefined {
+  return (name.includes(' ') ? name : '').match(/(?<!\S)[\w.-]+\/[\w.-]+/g)?.find((object) => message.includes(object));
 }
 
 /** `test` is the failure's name as fingerprints spell it. */
@@ -107,19 +105,19 @@ export function possibleCause(symptom: Symptom, test: string, failure: FailureIn
   if (symptom.thrown) return thrownCause(symptom.thrown, suite);
   const ofHelper = symptom.crash ? NONE : helperCause(symptom, failure.location);
   const isDescribed = causeWords(symptom.note).length >= MIN_WORDS;
-  const { cause, kin } = errorCause(symptom, test, suite, isDescribed ? ofHelper.kin : null);
+  const { cause, sharedContext } = errorCause(symptom, test, suite, isDescribed ? ofHelper.sharedContext : null);
   if (cause === null) return ofHelper;
-  const subject = subjectOf(failure.name ?? '', symptom.note);
+  const object = namedObjectOf(failure.name ?? '', symptom.note);
   // A connection to an unnamed address may be to any suite's own server.
-  const scope = subject ?? (kin !== 'suite' && isConnectionError(symptom.error ?? symptom.note) ? suite : '');
-  return { cause: scope ? `${cause} of ${scope}` : cause, kin };
+  const scope = object ?? (sharedContext !== 'suite' && isConnectionError(symptom.error ?? symptom.note) ? suite : '');
+  return { cause: scope ? `${cause} of ${scope}` : cause, sharedContext };
 }
 
-/** `helper` is the kin of all that a shared helper describes in the same words. */
+/** `helper` is the shared context of all that a shared helper describes in the same words. */
 function errorCause(symptom: Symptom, test: string, suite: string, helper: string | null): PossibleCause {
   const { crash, error, note, comparison, polled } = symptom;
   // A suite that is too slow runs out of time in a different test each time, and one that hangs in the same.
-  if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suite}`, kin: null };
+  if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suite}`, sharedContext: null };
   // A description comes from a helper as often as not.
   const text = error ?? (comparison || polled ? '' : note.replace(TALLIES, ''));
   if (text === '') return NONE;
@@ -133,10 +131,10 @@ function errorCause(symptom: Symptom, test: string, suite: string, helper: strin
   const whole = words.join(' ');
   const isLong = words.length >= LONG_WORDS;
   const isCommon = isCommonplace || told !== line || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
-  if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, kin: 'suite' } : NONE;
+  if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, sharedContext: 'suite' } : NONE;
   if (isCommon && !isLong) return NONE;
-  if (isCommon) return { cause: whole, kin: !polled && words.length === MAX_WORDS ? whole : helper };
+  if (isCommon) return { cause: whole, sharedContext: !polled && words.length === MAX_WORDS ? whole : helper };
   const cause = rootError(line).join(' ');
-  if (polled || !test.includes(' ')) return { cause, kin: helper };
-  return { cause, kin: isLong ? whole : (helper ?? test.split(' ', CONTAINER_WORDS).join(' ')) };
+  if (polled || !test.includes(' ')) return { cause, sharedContext: helper };
+  return { cause, sharedContext: isLong ? whole : (helper ?? test.split(' ', CONTAINER_WORDS).join(' ')) };
 }

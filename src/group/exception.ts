@@ -18,7 +18,7 @@ const FRAME = /^\s*at (?:[\w$/]+\.)*([\w$]+\.[\w$<>]+)\(/gm;
 const WRAPPING = /^[\sA-Z_(]*$|: (?:[A-Z_]+ )?$/;
 const MAX_HEADING = 1000;
 /** An error code may come before the class. */
-const MAX_LEAD_IN = 40;
+const MAX_PREFIX = 40;
 const FRAMES = 2;
 
 export function readThrown(message: string): Thrown | null {
@@ -26,7 +26,7 @@ export function readThrown(message: string): Thrown | null {
   const heading = message.slice(0, end === -1 ? MAX_HEADING : Math.min(end, MAX_HEADING));
   const classes = [...heading.matchAll(CLASS)];
   const [outermost] = classes;
-  if (!outermost || outermost.index > MAX_LEAD_IN) return null;
+  if (!outermost || outermost.index > MAX_PREFIX) return null;
   // A class that a sentence mentions is not one that was wrapped.
   let innermost = outermost;
   for (const next of isAssertion(outermost[2] ?? '') ? [] : classes.slice(1)) {

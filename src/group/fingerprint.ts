@@ -1,7 +1,7 @@
 import type { FailureInput, FlakeKind } from '../model/flake.js';
 import { identityOf, isSuiteNode } from '../model/test.js';
 import { type Assertion, assertionOf, UNKNOWN_ASSERTION } from './assertions.js';
-import { certainCause, crashCause, type PossibleCause, possibleCause } from './causes.js';
+import { certainCause, crashCause, possibleCause } from './causes.js';
 import { readCrash } from './crash.js';
 import { tellingLine } from './headline.js';
 import { infrastructureCause } from './infrastructure.js';
@@ -17,8 +17,11 @@ export const FINGERPRINT_VERSION = 3;
  * outlive their failures and cannot be computed again, so a new version keeps `test` and the assertion's words as they
  * were, and adds what an older one leaves unknown.
  */
-export type Fingerprint = PossibleCause & {
+export type Fingerprint = {
   kind: FlakeKind;
+  cause: string | null;
+  /** The `sharedContext` of its `PossibleCause`. The key is stored and hashed, so it keeps this spelling. */
+  kin: string | null;
   /** The test, or a job error's opening words. Null when the cause is the same whichever test it hit. */
   test: string | null;
   assertion: Assertion | null;
@@ -71,13 +74,13 @@ export function testFingerprint(failure: FailureInput & { name: string }, sympto
   const certain = certainCause(symptom, failure);
   if (certain !== null) return sharedFingerprint('test', certain);
   const test = testKey(failure.name);
-  const { cause, kin } = possibleCause(symptom, test, failure);
+  const { cause, sharedContext } = possibleCause(symptom, test, failure);
   const assertion = assertionOf(symptom, identityOf(failure).scope, failure.location, cause !== null);
   return {
     kind: 'test',
     test,
     cause: cause ?? placeOf(failure.location, symptom, assertion),
-    kin,
+    kin: sharedContext,
     assertion,
     issue: null,
   };

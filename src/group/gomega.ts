@@ -19,7 +19,7 @@ const INNER =
   /(?:The function passed to \w+ failed at|Assertion in callback at) (\S+?):\d+ (?:with|failed):\s*|The (?:function|matcher) passed to \w+ returned the following error:\s*(?!\s*<)|At one point, however, the function did return successfully\.\s*(?:Yet, \w+ failed because the matcher was not satisfied:\s*)?/;
 const ERROR =
   /(?:Expected success, but got an error|(?:Une|E)xpected error|returned (?:the following|an unexpected) [\w/-]*\s?error[^:\n]{0,40}|^Error):\s+(?:<[^>\n]{1,200}>:[ \t]*)/m;
-const LEAD_IN = /The (?:function|matcher) passed to \w+ $|\bExpected$/;
+const INTRODUCTION = /The (?:function|matcher) passed to \w+ $|\bExpected$/;
 const COMPARISON = /\bExpected\s+<([^>|\n]{1,200})(?:\|[^>\n]{0,200})?>:/;
 const RELATION = /\n(?:not )?to [^\n]*/;
 const RELATION_IN_ONE_LINE = /\s(?:not )?to (?:be|equal|have|contain|match|consist|satisfy|receive|panic)\b[^\n]*/;
@@ -77,6 +77,6 @@ export function readGomega(message: string): GomegaParts {
   const outerNote = inner ? beforeDump(body.slice(0, inner.index)) : '';
   const rest = inner ? body.slice(inner.index + inner[0].length) : body;
   const [end, error, comparison] = readMatcher(rest);
-  const note = `${outerNote}\n${beforeDump(rest.slice(0, end).replace(LEAD_IN, ''))}`.trim();
+  const note = `${outerNote}\n${beforeDump(rest.slice(0, end).replace(INTRODUCTION, ''))}`.trim();
   return { polled: isPolled, innerFile: inner?.[1] ?? null, note, error, comparison };
 }

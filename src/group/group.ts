@@ -5,7 +5,7 @@ import { flakeIdFor, hashOf } from './digest.js';
 import type { Fingerprint } from './fingerprint.js';
 import { partition } from './partition.js';
 import { fingerprintOf } from './run.js';
-import { combine, type Sighted, sight, type TestedCode } from './sightings.js';
+import { mergeSeen, type SeenFingerprint, seenIn, type TestedCode } from './seen-fingerprint.js';
 
 /** `run` says who and what was tested. Without it, the failure counts as one of merged code. */
 export type LooseFailure = FailureInput & { repo: string; job: string | null; run?: TestedCode };
@@ -16,14 +16,17 @@ const UNKNOWN_CODE: TestedCode = { branch: null, base: null, pulls: [] };
 export type Grouped = { group: string; ruleIssue: Fingerprint['issue'] };
 
 function groupRepo(repo: string, failures: readonly LooseFailure[], rules: readonly Rule[]): [LooseFailure, Grouped][] {
-  const distinct = new Map<string, Sighted & { failures: LooseFailure[] }>();
+  const distinct = new Map<string, SeenFingerprint & { failures: LooseFailure[] }>();
   for (const failure of failures) {
     const { job, run = UNKNOWN_CODE } = failure;
     const fingerprint = fingerprintOf(failure, { job, pulls: run.pulls, rules });
     if (!fingerprint) continue;
     const key = JSON.stringify(fingerprint);
     const known = distinct.get(key);
-    const entry = Object.assign(known ?? { failures: [] as LooseFailure[] }, combine(known, sight(fingerprint, run)));
+    const entry = Object.assign(
+      known ?? { failures: [] as LooseFailure[] },
+      mergeSeen(known, seenIn(fingerprint, run)),
+    );
     entry.failures.push(failure);
     distinct.set(key, entry);
   }

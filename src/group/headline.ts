@@ -17,7 +17,7 @@ function oneLine(text: string, limit: number): string {
   return (line.length > limit ? `${line.slice(0, limit - 1)}…` : line).toWellFormed();
 }
 
-/** The first line that reports an error, with the next one if it only leads up to that. */
+/** The first line that reports an error, with the next one if it only introduces that. */
 export function tellingLine(text: string): string {
   if (!text.includes('\n')) return text.trim();
   const lines = text.split('\n', 200).filter((line) => line.trim() !== '');

@@ -1,4 +1,4 @@
-import { refusalCause } from './refusal.js';
+import { rejectedFetchCause } from './rejected-fetch.js';
 import { proseWords } from './words.js';
 
 /** The name of the cause that a dead cluster gives, however its connections fail. */
@@ -84,7 +84,9 @@ export function infrastructureCause(error: string): string | null {
   if (webhook) return webhookCause(text, webhook[1] ?? '');
   const known = KNOWN_TROUBLES.find(([, pattern]) => pattern.test(text));
   if (known) return known[0];
-  return refusalCause(text) ?? (IMAGE_PULL.test(text) ? 'image pull' : (networkCause(text) ?? restartCause(text)));
+  return (
+    rejectedFetchCause(text) ?? (IMAGE_PULL.test(text) ? 'image pull' : (networkCause(text) ?? restartCause(text)))
+  );
 }
 
 /** A connection failed, to whatever address. */

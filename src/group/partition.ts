@@ -2,7 +2,7 @@ import { type Assertion, isCompatible, knownParts } from './assertions.js';
 import { bucketsOf } from './buckets.js';
 import { AT_LINE, type Fingerprint } from './fingerprint.js';
 import { spotsOf } from './lines.js';
-import type { Sighted } from './sightings.js';
+import type { SeenFingerprint } from './seen-fingerprint.js';
 
 /** An error of no known kind is taken for one cause once this many tests have met it. */
 const WIDESPREAD = 3;
@@ -12,7 +12,7 @@ const WIDESPREAD_AT_LINE = 5;
 const MAX_COMPARED = 50;
 
 /** `isAnchored`, of a root: its flake holds a fingerprint that does not rest on one author. */
-type Node = Sighted & { hash: string; parent: Node | null; isAnchored: boolean };
+type Node = SeenFingerprint & { hash: string; parent: Node | null; isAnchored: boolean };
 type Join = (nodes: readonly Node[]) => void;
 
 function rootOf(node: Node): Node {
@@ -92,7 +92,7 @@ function isWidespread(nodes: readonly Node[]): boolean {
 
 function joinCause(nodes: readonly Node[], join: Join): void {
   if (!isWidespread(nodes)) {
-    for (const kin of bucketsOf(nodes, ({ fingerprint }) => fingerprint.kin).values()) join(kin);
+    for (const related of bucketsOf(nodes, ({ fingerprint }) => fingerprint.kin).values()) join(related);
     return;
   }
   const authors = [...bucketsOf(nodes, ({ soleAuthor }) => soleAuthor).keys()].slice(0, MAX_COMPARED);
@@ -114,8 +114,8 @@ function joinAll(nodes: readonly Node[], join: Join): void {
  * Splits fingerprints, given by their hashes, into flakes: lists of hashes, each sorted. The result depends on the set
  * alone, and is the same for any part of it that holds all the fingerprints under each of its keys.
  */
-export function partition(sighted: ReadonlyMap<string, Sighted>): string[][] {
-  const nodes = [...sighted].map(
+export function partition(seen: ReadonlyMap<string, SeenFingerprint>): string[][] {
+  const nodes = [...seen].map(
     ([hash, { fingerprint, soleAuthor, commits }]): Node => ({
       hash,
       fingerprint,

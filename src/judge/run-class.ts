@@ -1,5 +1,5 @@
 import { isConnectionError } from '../group/infrastructure.js';
-import { refusalCause } from '../group/refusal.js';
+import { rejectedFetchCause } from '../group/rejected-fetch.js';
 import type { Extraction, JobErrorKind, RunClass } from '../model/results.js';
 import type { RunResult } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
@@ -45,7 +45,7 @@ export function classOfRun(result: RunResult, extraction: Extraction): RunClass 
     return failed.every(({ name }) => isSuiteNode(name) && name.includes('Before')) ? 'setup' : 'tests';
   if (!jobError) return null;
   const { kind, message } = jobError;
-  if (refusalCause(message)) return 'setup';
+  if (rejectedFetchCause(message)) return 'setup';
   if (OUTAGE.test(message)) return 'infrastructure';
   if (BY_ERROR[kind] || hasTestOutput) return BY_ERROR[kind] ?? 'tests';
   // A cluster that the job has just made refuses connections by its own fault.

@@ -1,4 +1,5 @@
 import { storable } from '../extract/clean-text.js';
+import { mergeResults } from '../extract/index.js';
 import { inZoneOfRun } from '../extract/zone.js';
 import { abridgeRepeats } from '../group/abridge.js';
 import { classOfRun } from '../judge/run-class.js';
@@ -18,19 +19,7 @@ const MAX_WARNING_LENGTH = 300;
 /** These say nothing about any test, so their logs are not even read. */
 export const isVoid = (result: RunResult | null): boolean => result === 'aborted' || result === 'conflict';
 
-export const NOTHING_EXTRACTED: Extraction = {
-  failures: [],
-  nameless: [],
-  passed: [],
-  skipped: [],
-  cutOff: [],
-  counts: { passed: 0, failed: 0, flaked: 0, skipped: 0 },
-  hasTestOutput: false,
-  incomplete: false,
-  jobError: null,
-  failedStep: null,
-  warnings: [],
-};
+export const NOTHING_EXTRACTED: Extraction = mergeResults([]);
 
 function failuresOf({ failures, jobError }: Extraction): RunFailure[] {
   const ofTests = failures.map(
@@ -79,7 +68,7 @@ function evidenceOf(extraction: Extraction, startedAt: Instant | null, finishedA
 }
 
 export function recordOf(facts: RunFacts, extraction: Extraction, circumstances: Circumstances): RunRecord {
-  const { rules, estimate, now, ...reading } = circumstances;
+  const { rules, estimate, now, ...stored } = circumstances;
   const { job, pulls } = facts;
   // Only Prow's own merge counts, and no test runs after that fails.
   const conflicted = extraction.jobError?.kind === 'merge-conflict' && extraction.counts.passed === 0;
@@ -89,7 +78,7 @@ export function recordOf(facts: RunFacts, extraction: Extraction, circumstances:
   const startedAt = start ?? end ?? estimate;
   return {
     ...facts,
-    ...reading,
+    ...stored,
     result,
     class: classOfRun(result, evidence),
     startedAt,

@@ -3,7 +3,7 @@ import { count } from '../../model/phrases.js';
 import { arrivalOf } from '../awaited.js';
 import { type Evidence, finding, quote, span } from '../evidence.js';
 import type { SpecRun } from '../spec-runs.js';
-import { timeoutIn } from '../subject.js';
+import { timeoutIn } from '../target.js';
 
 const CONFLICT = /the object has been modified/;
 const POLLED = /Timed out after|Failed after|Eventually|Consistently|Told to stop trying|Context was cancelled/;

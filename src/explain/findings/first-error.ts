@@ -6,7 +6,7 @@ import { beforeFailure, type Evidence, finding, quote, servesSpec } from '../evi
 import { mentions } from '../names.js';
 import { DOWNLOAD, PANIC, RACE } from '../signals.js';
 import { namespacesIn } from '../spec-runs.js';
-import { LOOK_BACK } from '../subject.js';
+import { LOOK_BACK } from '../target.js';
 
 /** A spec's body may go on this far below the line at which it failed. */
 const REST_OF_A_SPEC = 40;

@@ -1,6 +1,6 @@
 import type { Finding } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
-import { arrivalOf, awaitsRemoval, wishOf } from '../awaited.js';
+import { type Arrival, arrivalOf, awaitsRemoval, expectationOf } from '../awaited.js';
 import { byTime, type Entry } from '../entry.js';
 import { DELETION, type Evidence, finding, headOf, quote, span } from '../evidence.js';
 import { mentions, objectIn } from '../names.js';
@@ -9,14 +9,19 @@ import { type Pod, STAGES, type Stage } from '../pods.js';
 /** After a short wait, what comes this much later is still "late" rather than unrelated. */
 const LEAST_PATIENCE = 30 * SECOND;
 
-type Outcome = { stage: Stage; words: string; wish: RegExp; underWayAt: Stage[] };
+type Milestone = { stage: Stage; words: string; expectation: RegExp; underWayAt: Stage[] };
 
-/** Clean-up ends and removes every pod, so an outcome counts only if it was under way when the spec gave up. */
-const OUTCOMES: Outcome[] = [
-  { stage: 'succeeded', words: 'was marked Succeeded', wish: /finish|complet|succe/i, underWayAt: ['exited'] },
-  { stage: 'removed', words: 'was removed', wish: /gone|delet|remov|empty/i, underWayAt: ['deleted'] },
-  { stage: 'ready', words: 'was marked Ready', wish: /ready|availab/i, underWayAt: ['added', 'scheduled', 'started'] },
-  { stage: 'started', words: 'started', wish: /run|start/i, underWayAt: ['added', 'scheduled', 'pulling'] },
+/** Clean-up ends and removes every pod, so a milestone counts only if it was under way when the spec gave up. */
+const MILESTONES: Milestone[] = [
+  { stage: 'succeeded', words: 'was marked Succeeded', expectation: /finish|complet|succe/i, underWayAt: ['exited'] },
+  { stage: 'removed', words: 'was removed', expectation: /gone|delet|remov|empty/i, underWayAt: ['deleted'] },
+  {
+    stage: 'ready',
+    words: 'was marked Ready',
+    expectation: /ready|availab/i,
+    underWayAt: ['added', 'scheduled', 'started'],
+  },
+  { stage: 'started', words: 'started', expectation: /run|start/i, underWayAt: ['added', 'scheduled', 'pulling'] },
 ];
 
 /** What the spec waited for came after it gave up. */
@@ -25,24 +30,26 @@ export function late(evidence: Evidence): Finding | null {
   if (waited === null) return null;
   const isLate = (entry?: Entry): entry is Entry =>
     entry !== undefined && entry.time > failedAt && entry.time - failedAt <= Math.max(waited, LEAST_PATIENCE);
-  const wish = wishOf(evidence);
-  const ofPods = OUTCOMES.flatMap((outcome) =>
+  const expectation = expectationOf(evidence);
+  const ofPods = MILESTONES.flatMap((milestone) =>
     evidence.pods.flatMap((pod) => {
-      const entry = pod.reached[outcome.stage];
-      return isLate(entry) && wasUnderWay(evidence, pod, outcome) ? [{ pod, outcome, entry }] : [];
+      const entry = pod.reached[milestone.stage];
+      return isLate(entry) && wasUnderWay(evidence, pod, milestone) ? [{ pod, milestone, entry }] : [];
     }),
-  ).sort((a, b) => Number(b.outcome.wish.test(wish)) - Number(a.outcome.wish.test(wish)));
+  ).sort(
+    (a, b) => Number(b.milestone.expectation.test(expectation)) - Number(a.milestone.expectation.test(expectation)),
+  );
   const arrival = [arrivalOf(evidence), removalOf(evidence)].find((found) => isLate(found?.entry));
   const [ofPod] = ofPods;
-  if (ofPod && (!arrival || ofPod.outcome.wish.test(wish))) {
-    const { pod, outcome, entry } = ofPod;
+  if (ofPod && (!arrival || ofPod.milestone.expectation.test(expectation))) {
+    const { pod, milestone, entry } = ofPod;
     const slowest = slowestStage(pod, entry, failedAt - waited);
     const stage = slowest
       ? `; its slowest stage, ${span(slowest.took)}, was from ${slowest.from.words} to ${slowest.to.words}`
       : '';
     return finding('late', {
-      gist: `The pod ${outcome.words} after the spec gave up`,
-      text: `The pod ${quote(pod.name)} ${outcome.words} ${span(entry.time - failedAt)} after the spec gave up${stage}.`,
+      gist: `The pod ${milestone.words} after the spec gave up`,
+      text: `The pod ${quote(pod.name)} ${milestone.words} ${span(entry.time - failedAt)} after the spec gave up${stage}.`,
       milliseconds: entry.time - failedAt,
       lines: [entry, arrival?.entry, slowest?.from.entry, slowest?.to.entry, evidence.mark],
       focus: /\\?"phase\\?":\\?"\w+|exitCode=/,
@@ -58,7 +65,7 @@ export function late(evidence: Evidence): Finding | null {
   });
 }
 
-function wasUnderWay(evidence: Evidence, { reached, logs }: Pod, { stage, underWayAt }: Outcome): boolean {
+function wasUnderWay(evidence: Evidence, { reached, logs }: Pod, { stage, underWayAt }: Milestone): boolean {
   const { failedAt } = evidence;
   const isEarly = (entry?: Entry | null): boolean => (entry?.time ?? Number.NaN) <= failedAt;
   if (stage === 'removed' && !awaitsRemoval(evidence)) return false;
@@ -73,7 +80,7 @@ function wasUnderWay(evidence: Evidence, { reached, logs }: Pod, { stage, underW
 }
 
 /** An object whose deletion began before the failure, and that a controller saw gone after it. */
-function removalOf(evidence: Evidence): { entry: Entry; object: string; state: string } | null {
+function removalOf(evidence: Evidence): Arrival | null {
   const { controllers, namespaces, failedAt, waited, spec, cleanUp } = evidence;
   const wasAsked = spec?.steps.some(({ says, time }) => time <= failedAt && DELETION.test(says));
   if (!wasAsked || !awaitsRemoval(evidence)) return null;

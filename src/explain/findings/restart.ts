@@ -5,7 +5,7 @@ import { byTime, type Entry } from '../entry.js';
 import { beforeFailure, type Evidence, finding, quote, servesSpec } from '../evidence.js';
 import { workloadOf } from '../names.js';
 import { LEASE_LOST, LEASE_WON } from '../signals.js';
-import { LOOK_BACK } from '../subject.js';
+import { LOOK_BACK } from '../target.js';
 
 /** From the most telling to the least. */
 const CHANGES = {

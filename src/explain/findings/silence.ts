@@ -1,6 +1,7 @@
+import { bucketsOf } from '../../group/buckets.js';
 import type { Finding } from '../../model/explanation.js';
 import { type Instant, MINUTE, SECOND } from '../../model/time.js';
-import { wishOf } from '../awaited.js';
+import { expectationOf } from '../awaited.js';
 import type { Excerpt } from '../collect.js';
 import { byTime, type Entry, templateOf } from '../entry.js';
 import { DELETION, type Evidence, finding, headOf, quote, span } from '../evidence.js';
@@ -23,7 +24,7 @@ export function silence(evidence: Evidence): Finding | null {
   const { waited, controllers, failedAt } = evidence;
   if (waited === null) return null;
   const isLong = ({ time }: Entry): boolean => failedAt - time >= Math.max(LEAST_SILENCE, waited / 2);
-  // A replica that does not lead has little to say, and one that took over speaks for the one before.
+  // A standby replica has little to say, and one that took over speaks for the one before.
   const heard = controllers.flatMap(({ own }) => own).filter(({ time }) => time <= failedAt);
   const leader = controllers.toSorted((a, b) => b.own.length - a.own.length || b.others.length - a.others.length)[0];
   const whole = leader && heard.every(isLong) ? ofController(evidence, leader, isLong) : null;
@@ -54,16 +55,11 @@ function ofController({ failedAt }: Evidence, log: Excerpt, isLong: (entry: Entr
 }
 
 function byObject(entries: Entry[], until: Instant): Map<string, Entry[]> {
-  const objects = new Map<string, Entry[]>();
-  for (const entry of entries) {
+  return bucketsOf(entries, (entry) => {
     const namespace = namespacesIn(entry.says)[0] ?? /"([a-z0-9-]+)\/[\w.-]+"/.exec(entry.says)?.[1];
     const name = entry.time <= until && namespace && objectIn(entry.says, namespace);
-    if (!name) continue;
-    const lines = objects.get(`${namespace}/${name}`) ?? [];
-    objects.set(`${namespace}/${name}`, lines);
-    lines.push(entry);
-  }
-  return objects;
+    return name ? `${namespace}/${name}` : null;
+  });
 }
 
 function ofObject(evidence: Evidence, log: Excerpt, heard: Entry[], isLong: (entry: Entry) => boolean): Finding | null {
@@ -82,7 +78,7 @@ function ofObject(evidence: Evidence, log: Excerpt, heard: Entry[], isLong: (ent
     const sibling = [...objects].find(
       ([, other]) => pausesOf(other.filter((entry) => entry.time > last.time && isAlike(entry))).length >= OVERDUE,
     );
-    const isNamed = mentions(wishOf(evidence), name);
+    const isNamed = mentions(expectationOf(evidence), name);
     const due =
       promised(last, quiet) ??
       regular(lines, quiet) ??

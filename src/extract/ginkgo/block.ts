@@ -1,5 +1,5 @@
 import { type Line, lineOf } from '../log/lines.js';
-import type { Failure, Outcome, Status } from '../outcome.js';
+import type { Failure, Status, TestResult } from '../test-result.js';
 import type { Fragment } from './fragment.js';
 import { bareLocation, Header } from './header.js';
 import { hasNodeMarker, parseTitle, type SpecTitle } from './name.js';
@@ -9,7 +9,7 @@ import { parseV1Failure } from './v1-failure.js';
 import type { Verdict } from './verdict.js';
 
 /** What is known of a spec when its block ends. A pass may have no name. */
-type BlockResult = Omit<Outcome, 'suite' | 'framework' | 'name'> & { name: string | null };
+type BlockResult = Omit<TestResult, 'suite' | 'framework' | 'name'> & { name: string | null };
 
 /**
  * The console text between two rows of dashes: one spec. A verbose serial run opens it with a header and streams the

@@ -1,25 +1,25 @@
 import { isSuiteNode } from '../../model/test.js';
-import type { Outcome } from '../outcome.js';
+import type { TestResult } from '../test-result.js';
 
 const MAX_NAMED = 10;
 /** Beyond this many, failures have a common cause, not a noisy neighbour. */
 const MAX_FAILURES_EXAMINED = 20;
 
 /** Names, for each failure of a parallel suite, the specs that were running while it did: the latest to end first. */
-export function withConcurrentSpecs(outcomes: Outcome[]): Outcome[] {
+export function withConcurrentSpecs(results: TestResult[]): TestResult[] {
   let examined = 0;
-  return outcomes.map((outcome) => {
-    const { span, failure } = outcome;
-    if (!span || !failure || ++examined > MAX_FAILURES_EXAMINED) return outcome;
+  return results.map((result) => {
+    const { span, failure } = result;
+    if (!span || !failure || ++examined > MAX_FAILURES_EXAMINED) return result;
     const until = failure.failedAt ?? span.end;
-    const concurrent = outcomes
-      .filter((other) => other !== outcome && other.suite === outcome.suite && !isSuiteNode(other.name))
+    const concurrent = results
+      .filter((other) => other !== result && other.suite === result.suite && !isSuiteNode(other.name))
       .flatMap(({ name, span: other }) =>
         other && other.start < until && other.end > span.start ? { name, ...other } : [],
       )
       .sort((a, b) => b.end - a.end)
       .slice(0, MAX_NAMED)
       .map(({ name }) => name);
-    return { ...outcome, failure: { ...failure, concurrent } };
+    return { ...result, failure: { ...failure, concurrent } };
   });
 }

@@ -1,7 +1,7 @@
 import { isSuiteNode } from '../../model/test.js';
-import { cleanName, type Findings } from '../findings.js';
+import { cleanName, type ResultCollector } from '../collector.js';
 import type { Line } from '../log/lines.js';
-import { failureOf, type Outcome, type TestName } from '../outcome.js';
+import { failureOf, type TestName, type TestResult } from '../test-result.js';
 import { Block } from './block.js';
 import { addFragment, type Fragment } from './fragment.js';
 import { type Recap, Summary } from './summary.js';
@@ -20,8 +20,8 @@ const COUNTS =
   /(?:^|-- )(\d+) Passed \| (\d+) Failed \|(?: (\d+) Flaked \|)?(?: \d+ Repeated \|)? (\d+) Pending \| (\d+) Skipped/;
 const KUBERNETES_PASS = /^\{"msg":"PASSED ((?:[^"\\]|\\.){1,2000})",(?:"total":-?\d+,)?"completed":/;
 
-/** `firstOutcome` is where its results begin among the findings; `dots` counts the passes that it leaves unnamed. */
-type Suite = { name: string | null; isRunning: boolean; firstOutcome: number; dots: number; passes: number };
+/** `firstResult` is where its results begin among the file's; `dots` counts the passes that it leaves unnamed. */
+type Suite = { name: string | null; isRunning: boolean; firstResult: number; dots: number; passes: number };
 
 /** Ginkgo's console output, versions 1 and 2, at any verbosity. */
 export class GinkgoConsole {
@@ -36,7 +36,7 @@ export class GinkgoConsole {
   private fragment: Fragment | null = null;
 
   constructor(
-    private readonly findings: Findings,
+    private readonly collector: ResultCollector,
     private readonly onSuite: (state: SuiteState) => void,
   ) {
     this.suite = this.newSuite(null, false);
@@ -68,7 +68,7 @@ export class GinkgoConsole {
   }
 
   holdFragment(next: Fragment | null): void {
-    if (this.fragment) addFragment(this.findings, this.fragment);
+    if (this.fragment) addFragment(this.collector, this.fragment);
     this.fragment = next;
   }
 
@@ -82,7 +82,7 @@ export class GinkgoConsole {
 
   /** Ends a suite that printed no totals. */
   end(): void {
-    const { name, isRunning, firstOutcome, dots } = this.suite;
+    const { name, isRunning, firstResult, dots } = this.suite;
     const running = this.runningSpec();
     if (running) this.add({ ...running, status: 'cut-off' });
     if (this.block.mayLackName()) this.block = new Block();
@@ -91,8 +91,8 @@ export class GinkgoConsole {
     this.holdFragment(null);
     if (!isRunning) return;
     const passed = dots + this.suite.passes;
-    this.findings.addTotals({ id: `${name} ${firstOutcome} ${passed}`, framework: 'ginkgo', passed, skipped: 0 });
-    this.findings.warnings.add('has a Ginkgo suite that stops before its summary, so results may be missing');
+    this.collector.addTotals({ id: `${name} ${firstResult} ${passed}`, framework: 'ginkgo', passed, skipped: 0 });
+    this.collector.warnings.add('has a Ginkgo suite that stops before its summary, so results may be missing');
     this.suite = this.newSuite(null, false);
     this.onSuite('gone');
   }
@@ -145,7 +145,7 @@ export class GinkgoConsole {
     this.suite = this.newSuite(cleanName(name ?? succinctName ?? ''), true);
     this.isV1 = name !== undefined && path === undefined;
     this.margin = indent;
-    this.findings.hasTestOutput = true;
+    this.collector.hasTestOutput = true;
     this.onSuite('running');
     this.readDots(dots);
     return true;
@@ -181,11 +181,11 @@ export class GinkgoConsole {
     this.endBlock();
     this.summary.close();
     const [, passed = '0', failed = '0', flaked, pending = '0', skipped = '0'] = COUNTS.exec(text) ?? [];
-    const outcomes = this.findings.outcomes.slice(this.suite.firstOutcome);
-    if (outcomes.some(({ retriedBy }) => retriedBy === 'later-pass')) {
+    const results = this.collector.results.slice(this.suite.firstResult);
+    if (results.some(({ retriedBy }) => retriedBy === 'later-pass')) {
       // With retries off, a pass of the same name is another spec.
-      if (flaked === undefined) for (const outcome of outcomes) outcome.retriedBy = undefined;
-      const names = flakedByTotals(outcomes, { failed: Number(failed), flaked: Number(flaked ?? 0) });
+      if (flaked === undefined) for (const result of results) result.retriedBy = undefined;
+      const names = flakedByTotals(results, { failed: Number(failed), flaked: Number(flaked ?? 0) });
       for (const name of names) this.add({ name, status: 'passed' });
     }
     const state = text.startsWith('SUCCESS!') ? 'passed' : 'failed';
@@ -194,7 +194,7 @@ export class GinkgoConsole {
   }
 
   private endSuite(id: string, passed: number, skipped: number, state: SuiteState): void {
-    this.findings.addTotals({ id, framework: 'ginkgo', passed, skipped });
+    this.collector.addTotals({ id, framework: 'ginkgo', passed, skipped });
     this.suite = this.newSuite(null, false);
     this.margin = Number.POSITIVE_INFINITY;
     this.onSuite(state);
@@ -219,11 +219,11 @@ export class GinkgoConsole {
     if (isSamePlace) this.fragment = null;
   }
 
-  private add(outcome: Omit<Outcome, 'suite' | 'framework'>): void {
-    this.findings.add({ ...outcome, suite: this.suite.name, framework: 'ginkgo' });
+  private add(result: Omit<TestResult, 'suite' | 'framework'>): void {
+    this.collector.add({ ...result, suite: this.suite.name, framework: 'ginkgo' });
   }
 
   private newSuite(name: string | null, isRunning: boolean): Suite {
-    return { name, isRunning, firstOutcome: this.findings.outcomes.length, dots: 0, passes: 0 };
+    return { name, isRunning, firstResult: this.collector.results.length, dots: 0, passes: 0 };
   }
 }

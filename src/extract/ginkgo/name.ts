@@ -1,4 +1,4 @@
-import { NameCertainty, type Outcome, type TestName } from '../outcome.js';
+import { NameCertainty, type TestName, type TestResult } from '../test-result.js';
 
 export const SUITE_NODE = /(?:(?:Synchronized|Report)?(?:Before|After)Suite|DeferCleanup \(Suite\))/.source;
 export const SPEC_NODE =
@@ -81,27 +81,27 @@ function readsAsText(tag: string, before: string): boolean {
 }
 
 /** Replaces each guessed name by a surer reading of the same title, if there is just one. */
-export function correctNames(outcomes: Outcome[]): Outcome[] {
-  if (outcomes.every(({ certainty }) => certainty === undefined)) return outcomes;
-  const certaintyOf = ({ certainty }: Outcome): number => certainty ?? NameCertainty.exact;
-  const titles = outcomes.map(anyReadingOf);
-  const surest = new Map<string, { outcome: Outcome; isAlone: boolean }>();
-  for (const [index, outcome] of outcomes.entries()) {
+export function correctNames(results: TestResult[]): TestResult[] {
+  if (results.every(({ certainty }) => certainty === undefined)) return results;
+  const certaintyOf = ({ certainty }: TestResult): number => certainty ?? NameCertainty.exact;
+  const titles = results.map(anyReadingOf);
+  const surest = new Map<string, { result: TestResult; isAlone: boolean }>();
+  for (const [index, result] of results.entries()) {
     const title = titles[index] ?? '';
     const known = surest.get(title);
-    if (!known || certaintyOf(outcome) > certaintyOf(known.outcome)) surest.set(title, { outcome, isAlone: true });
-    else if (certaintyOf(outcome) === certaintyOf(known.outcome)) known.isAlone &&= outcome.name === known.outcome.name;
+    if (!known || certaintyOf(result) > certaintyOf(known.result)) surest.set(title, { result, isAlone: true });
+    else if (certaintyOf(result) === certaintyOf(known.result)) known.isAlone &&= result.name === known.result.name;
   }
-  return outcomes.map((outcome, index) => {
+  return results.map((result, index) => {
     const best = surest.get(titles[index] ?? '');
-    if (!best?.isAlone || certaintyOf(best.outcome) <= certaintyOf(outcome)) return outcome;
-    const { name, labels, certainty } = best.outcome;
-    return { ...outcome, name, labels, certainty };
+    if (!best?.isAlone || certaintyOf(best.result) <= certaintyOf(result)) return result;
+    const { name, labels, certainty } = best.result;
+    return { ...result, name, labels, certainty };
   });
 }
 
 /** The same for every way of dividing a title's brackets into text and labels. */
-function anyReadingOf({ name, labels = [] }: Outcome): string {
+function anyReadingOf({ name, labels = [] }: TestResult): string {
   const tags = new Set(labels);
   const words = name.replace(/ ?\[([^[\]]*)\]/g, (_, list: string) => {
     for (const tag of list.split(', ')) tags.add(tag);

@@ -2,7 +2,7 @@ import type { Step } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
 import { plainText } from '../clean-text.js';
 import { field, listField, numberField, textField } from '../json-fields.js';
-import type { Failure, Outcome, Status } from '../outcome.js';
+import type { Failure, Status, TestResult } from '../test-result.js';
 import { specFailure, wasOnlyInterrupted } from './spec-failure.js';
 
 export type ReportedSuite = { name: string | null; isParallel: boolean; isDryRun: boolean };
@@ -18,7 +18,7 @@ export function statusOfState(state: string, attempts: number, message: string):
 }
 
 /** One of a JSON report's `SpecReports`. Null if its state is unknown. */
-export function outcomeOfSpec(spec: unknown, suite: ReportedSuite): Outcome | null {
+export function resultOfSpec(spec: unknown, suite: ReportedSuite): TestResult | null {
   const node = textField(spec, 'LeafNodeType');
   // `MustPassRepeatedly` makes attempts too, all of which passed.
   const attempts = (numberField(spec, 'MaxMustPassRepeatedly') ?? 0) > 1 ? 1 : (numberField(spec, 'NumAttempts') ?? 1);
@@ -27,24 +27,24 @@ export function outcomeOfSpec(spec: unknown, suite: ReportedSuite): Outcome | nu
   const texts = [...listField(spec, 'ContainerHierarchyTexts'), textField(spec, 'LeafNodeText')].filter(isText);
   const labels = [...listField(spec, 'ContainerHierarchyLabels').flat(), ...listField(spec, 'LeafNodeLabels')];
   const [start, end] = [timeOf(spec, 'StartTime'), timeOf(spec, 'EndTime')];
-  const outcome: Outcome = {
+  const result: TestResult = {
     name: (node === 'It' || node === '' ? texts : [`[${node}]`, ...texts]).join(' '),
     labels: [...new Set(labels.filter(isText))],
     suite: suite.name,
     framework: 'ginkgo',
     status: suite.isDryRun ? 'skipped' : status,
   };
-  if (suite.isParallel && start && end && status !== 'skipped') outcome.span = { start, end };
-  if (outcome.status !== 'failed' && outcome.status !== 'flaked') return outcome;
+  if (suite.isParallel && start && end && status !== 'skipped') result.span = { start, end };
+  if (result.status !== 'failed' && result.status !== 'flaked') return result;
   const runTime = numberField(spec, 'RunTime');
-  outcome.failure = {
+  result.failure = {
     ...failureOfSpec(spec, status),
     declaredAt: locationOf(field(spec, 'LeafNodeLocation')),
     attempts: Math.max(attempts, 1),
     durationSeconds: runTime === null ? null : runTime / NANOSECONDS,
     startedAt: start,
   };
-  return outcome;
+  return result;
 }
 
 function failureOfSpec(spec: unknown, status: Status): Failure {

@@ -1,9 +1,9 @@
 import { JSONParser, TokenType } from '@streamparser/json';
-import { cleanName, type Findings } from '../findings.js';
+import { cleanName, type ResultCollector } from '../collector.js';
 import { field } from '../json-fields.js';
 import { MAX_SPEC_REPORT, Refusal } from '../limits.js';
-import type { TextReader } from '../outcome.js';
-import { outcomeOfSpec, type ReportedSuite } from './report-spec.js';
+import type { TextReader } from '../test-result.js';
+import { type ReportedSuite, resultOfSpec } from './report-spec.js';
 import { ShortStrings } from './short-strings.js';
 
 const PATHS = ['SuiteDescription', 'SuiteSucceeded', 'SpecialSuiteFailureReasons', 'SuiteConfig', 'SpecReports.*'];
@@ -17,15 +17,15 @@ export class GinkgoReportReader implements TextReader {
   private readonly strings = new ShortStrings();
   private readonly parser = new JSONParser({ paths: PATHS.map((path) => `$.*.${path}`), keepStack: false });
   private suite = unnamedSuite();
-  private firstOutcome = 0;
+  private firstResult = 0;
   /** Set if the suite failed, and empty if the report does not say why. */
   private failureReason: string | null = null;
   private unfinishedLength = 0;
   private depth = 0;
   private isBroken = false;
 
-  constructor(private readonly findings: Findings) {
-    findings.hasTestOutput = true;
+  constructor(private readonly collector: ResultCollector) {
+    collector.hasTestOutput = true;
     this.parser.onValue = ({ key, value }) => this.read(key, value);
     this.parser.onToken = ({ token }) => this.countDepth(token);
     this.parser.onError = (error) => {
@@ -46,7 +46,7 @@ export class GinkgoReportReader implements TextReader {
 
   end(): void {
     this.endSuite();
-    if (this.depth > 0) this.findings.warnOfLoss('is JSON that is cut off or malformed, so results may be missing');
+    if (this.depth > 0) this.collector.warnOfLoss('is JSON that is cut off or malformed, so results may be missing');
   }
 
   private countDepth(token: TokenType): void {
@@ -57,17 +57,17 @@ export class GinkgoReportReader implements TextReader {
   }
 
   private endSuite(): void {
-    if (this.failureReason !== null) this.findings.addFailedSuite(this.failureReason, this.firstOutcome);
+    if (this.failureReason !== null) this.collector.addFailedSuite(this.failureReason, this.firstResult);
     this.failureReason = null;
     this.suite = unnamedSuite();
-    this.firstOutcome = this.findings.outcomes.length;
+    this.firstResult = this.collector.results.length;
   }
 
   /** A tool that sorts keys puts the name after the specs. */
   private nameSuite(name: string): void {
     if (this.suite.name !== null) return;
     this.suite.name = cleanName(name) || null;
-    for (const outcome of this.findings.outcomes.slice(this.firstOutcome)) outcome.suite = this.suite.name;
+    for (const result of this.collector.results.slice(this.firstResult)) result.suite = this.suite.name;
   }
 
   private read(key: unknown, value: unknown): void {
@@ -82,9 +82,9 @@ export class GinkgoReportReader implements TextReader {
       this.suite.isParallel = field(value, 'ParallelTotal') !== 1;
       this.suite.isDryRun = field(value, 'DryRun') === true;
     } else {
-      const outcome = outcomeOfSpec(value, this.suite);
-      if (outcome) this.findings.add(outcome);
-      else this.findings.warnOfLoss("has specs whose state is none of Ginkgo's, which are left out");
+      const result = resultOfSpec(value, this.suite);
+      if (result) this.collector.add(result);
+      else this.collector.warnOfLoss("has specs whose state is none of Ginkgo's, which are left out");
     }
   }
 }

@@ -1,5 +1,5 @@
 import { GAP } from '../clean-text.js';
-import { Excerpt } from '../excerpt.js';
+import { TextEnds } from '../text-ends.js';
 
 /** Always matches, so it never backtracks: the inside of a string, up to its closing quote or the end of the text. */
 const STRING_CONTENT = /[^"\\]*(?:\\.[^"\\]*)*/sy;
@@ -9,7 +9,7 @@ const CAPTURED_OUTPUT = /^Captured(?:GinkgoWriterOutput|StdOutErr)$/;
 
 /** Passes JSON on with long strings cut in the middle, because the parser holds each string whole. */
 export class ShortStrings {
-  private open: Excerpt | null = null;
+  private open: TextEnds | null = null;
   private isUnwanted = false;
   /** A backslash that ended the last piece. */
   private held = '';
@@ -24,7 +24,7 @@ export class ShortStrings {
         const quote = text.indexOf('"', at);
         if (quote < 0) return json + text.slice(at);
         json += text.slice(at, quote);
-        this.open = new Excerpt();
+        this.open = new TextEnds();
         at = quote + 1;
       }
       STRING_CONTENT.lastIndex = at;
@@ -46,7 +46,7 @@ export class ShortStrings {
 }
 
 /** Cuts at spaces, which are never inside an escape. */
-function joinEnds(excerpt: Excerpt): string {
+function joinEnds(excerpt: TextEnds): string {
   const [head, tail] = excerpt.ends();
   if (tail === undefined) return head;
   return head.slice(0, head.lastIndexOf(' ') + 1) + GAP + (tail.includes(' ') ? tail.slice(tail.indexOf(' ')) : '');

@@ -1,7 +1,7 @@
 import type { Step } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
 import { firstOwnFrame, isLibraryFile } from '../go/stack.js';
-import { type Failure, failureOf } from '../outcome.js';
+import { type Failure, failureOf } from '../test-result.js';
 import { innerLocationOf, namespaceIn } from './clues.js';
 
 export const STEPS_KEPT = 6;

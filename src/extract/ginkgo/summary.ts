@@ -1,4 +1,4 @@
-import { failureOf, type Outcome } from '../outcome.js';
+import { failureOf, type TestResult } from '../test-result.js';
 import { bareLocation } from './header.js';
 import { hasNodeMarker, parseTitle } from './name.js';
 
@@ -6,7 +6,7 @@ const ENTRY = /^\[(FAIL|PANICKED!|TIMEDOUT|ABORTED|INTERRUPTED|Fail|Panic!|Timeo
 const MAX_TITLE_LINES = 6;
 
 type Entry = { state: string; lines: string[] };
-export type Recap = Omit<Outcome, 'suite'>;
+export type Recap = Omit<TestResult, 'suite'>;
 
 /** The list under `Summarizing 2 Failures:`, which is all that a shortened log or a paste may have left. */
 export class Summary {

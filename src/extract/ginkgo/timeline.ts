@@ -1,8 +1,8 @@
 import type { Step } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
-import { Excerpt } from '../excerpt.js';
 import type { Line } from '../log/lines.js';
-import { type Failure, failureOf } from '../outcome.js';
+import { type Failure, failureOf } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import { createdNamespaceIn, namespaceIn, timeIn } from './clues.js';
 import { NODE } from './name.js';
 import { type RecordedFailure, STEPS_KEPT, specFailure } from './spec-failure.js';
@@ -26,7 +26,7 @@ const AFTER_PANIC = /^(?:There were additional|This is the Progress)/;
 const MAX_ANNOUNCEMENT = 200;
 
 type Attempt = { steps: string[]; stepsBeforeTeardown?: string[]; failure: RecordedFailure | null; isBrief: boolean };
-type OpenMessage = { text: Excerpt; indent: number | null; isAnnounced: boolean };
+type OpenMessage = { text: TextEnds; indent: number | null; isAnnounced: boolean };
 
 const NO_FAILURE: RecordedFailure = { message: '', location: null, node: null, at: null, panic: '', stack: '' };
 
@@ -49,7 +49,7 @@ export class Timeline {
   private stepsAfterFailure: string[] = [];
   private message: OpenMessage | null = null;
   /** What follows a panic's location: its value, then its stack. */
-  private afterPanic: { failure: RecordedFailure; text: Excerpt; indent: number } | null = null;
+  private afterPanic: { failure: RecordedFailure; text: TextEnds; indent: number } | null = null;
 
   read(line: Line): void {
     if (!line.isLogEntry && MARK.test(line.text) && this.readMark(line)) return;
@@ -67,7 +67,7 @@ export class Timeline {
   /** Before version 2.5 nothing announces a message: it is the text that comes next. */
   expectMessage(): void {
     this.endPanic();
-    this.message = { text: new Excerpt(), indent: null, isAnnounced: false };
+    this.message = { text: new TextEnds(), indent: null, isAnnounced: false };
   }
 
   /** Ends a section or a message that the spec's own output only seemed to begin. */
@@ -153,7 +153,7 @@ export class Timeline {
     if (start !== undefined && !this.message?.isAnnounced) {
       this.endPanic();
       if (!this.hasFailure) this.wasNoFault = /SKIPPED|INTERRUPTED/.test(start);
-      this.message = { text: new Excerpt(), indent, isAnnounced: true };
+      this.message = { text: new TextEnds(), indent, isAnnounced: true };
       this.message.text.append(`${text.slice(start.length)}\n`);
       return true;
     }
@@ -171,7 +171,7 @@ export class Timeline {
     this.attempt.failure = failure;
     this.attempt.isBrief = false;
     if (/Test Panicked\s*$/.test(message.slice(-100)))
-      this.afterPanic = { failure, text: new Excerpt(), indent: depth };
+      this.afterPanic = { failure, text: new TextEnds(), indent: depth };
     return true;
   }
 

@@ -1,10 +1,10 @@
-import type { Outcome } from '../outcome.js';
+import type { TestResult } from '../test-result.js';
 
 /**
  * Ginkgo v1 lists every failed attempt, and a quiet run prints a mere dot for the retry that passes. Its totals settle
  * which specs those were: the ones that failed for good used up all their attempts, and the others did not.
  */
-export function flakedByTotals(suite: Outcome[], totals: { failed: number; flaked: number }): string[] {
+export function flakedByTotals(suite: TestResult[], totals: { failed: number; flaked: number }): string[] {
   const passed = new Set(suite.filter(({ status }) => status === 'passed').map(({ name }) => name));
   const failures = suite.filter(({ status }) => status === 'failed');
   const recaps = failures.filter(({ isRecap }) => isRecap);

@@ -1,4 +1,4 @@
-import type { Status } from '../outcome.js';
+import type { Status } from '../test-result.js';
 import { SUITE_NODE } from './name.js';
 
 /** The line with which Ginkgo closes a spec, such as `• [FAILED] [0.151 seconds]`. */

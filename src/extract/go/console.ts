@@ -1,9 +1,9 @@
-import { Excerpt } from '../excerpt.js';
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import type { SuiteState } from '../ginkgo/console.js';
 import { TestProcess } from '../job/own-errors.js';
 import type { Line } from '../log/lines.js';
-import type { Status } from '../outcome.js';
+import type { Status } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import { type GoLine, type GoVerdict, parseGoLine } from './lines.js';
 import { GoPackage, type GoTest, rootOf } from './package.js';
 import { Reruns } from './reruns.js';
@@ -20,7 +20,7 @@ export class GoConsole {
   private process: TestProcess;
   /** The test to which output now belongs, and its output since it last took over. */
   private owner: GoTest | null = null;
-  private output: Excerpt | null = null;
+  private output: TextEnds | null = null;
   /** A race reported before the verdict of a test that a quiet run has not named. */
   private unnamed: GoTest | null = null;
   /** The state of a Ginkgo suite whose Go test is yet to be named. */
@@ -30,14 +30,14 @@ export class GoConsole {
   /** The depth of Go's own lines. A top-level verdict further in is output of a child process. */
   private margin = Number.POSITIVE_INFINITY;
 
-  constructor(private readonly findings: Findings) {
-    this.tests = new GoPackage(findings);
-    this.process = new TestProcess(findings);
+  constructor(private readonly collector: ResultCollector) {
+    this.tests = new GoPackage(collector);
+    this.process = new TestProcess(collector);
   }
 
   read(line: Line): void {
     this.process.read(line);
-    if (line.text.startsWith('Ginkgo ran ')) this.endSuite(true);
+    if (line.text.startsWith('Ginkgo ran ')) this.endSuite();
     const parsed = line.isLogEntry ? null : parseGoLine(line.text);
     if (parsed && this.isOwnLine(parsed, line)) {
       this.apply(parsed, line);
@@ -51,7 +51,7 @@ export class GoConsole {
     if (line.text === 'testing: warning: no tests to run') this.reruns.noteEmptyRun();
     if (!line.isLogEntry && CRASH.test(line.text)) this.readCrash(line);
     if (!this.owner) return;
-    this.output ??= new Excerpt();
+    this.output ??= new TextEnds();
     this.output.append(`${line.raw}\n`);
   }
 
@@ -85,7 +85,7 @@ export class GoConsole {
   }
 
   noteGinkgoSuite(state: SuiteState): void {
-    if (state === 'running' && !this.isInsideSuite && this.process.suite) this.endSuite(true);
+    if (state === 'running' && !this.isInsideSuite && this.process.suite) this.endSuite();
     if (state !== 'gone' || this.isInsideSuite) this.process.suite = state;
     this.isInsideSuite = state === 'running';
     const wrapper = this.owner && (!this.owner.status || this.owner.isRecap) ? this.owner : null;
@@ -97,25 +97,25 @@ export class GoConsole {
   end(goPackage: string | null = null, hasFailed = false): void {
     this.handTo(null);
     const { tests } = this;
-    this.tests = new GoPackage(this.findings);
+    this.tests = new GoPackage(this.collector);
     this.unnamed = null;
     this.unclaimedSuite = null;
     this.isInsideSuite = false;
     this.margin = Number.POSITIVE_INFINITY;
     if (goPackage === null && tests.running.size > 0 && !tests.timeout && !tests.recap) {
-      this.findings.warnings.add('stops while Go tests are running, so results may be missing');
+      this.collector.warnings.add('stops while Go tests are running, so results may be missing');
     }
     tests.report(goPackage);
     // gotestsum lists a package that failed outside any test as a test with no name.
     const failed = hasFailed ? goPackage : tests.recap?.name === '' && goPackage === null && tests.recap.goPackage;
     if (failed) this.process.endPackage(failed, tests.hasFailedTest);
     else if (goPackage === null) this.process.endSuite(false);
-    this.process = new TestProcess(this.findings);
+    this.process = new TestProcess(this.collector);
   }
 
-  private endSuite(isOver: boolean): void {
-    this.process.endSuite(isOver);
-    this.process = new TestProcess(this.findings);
+  private endSuite(): void {
+    this.process.endSuite(true);
+    this.process = new TestProcess(this.collector);
   }
 
   private trailingVerdict({ text, indent }: Line): GoVerdict | null {
@@ -155,14 +155,14 @@ export class GoConsole {
       if (parsed.status === 'failed' && parsed.name !== '') this.reruns.noteFailure(parsed, parsed.rerun);
     } else if (parsed.type === 'reruns') {
       this.end();
-      for (const pass of this.reruns.takePasses(parsed)) this.findings.add(pass);
+      for (const pass of this.reruns.takePasses(parsed)) this.collector.add(pass);
     } else if (parsed.type === 'package') {
-      this.findings.hasTestOutput = true;
+      this.collector.hasTestOutput = true;
       if (text.endsWith('[no tests to run]')) this.reruns.noteEmptyRun();
       this.end(parsed.goPackage, parsed.hasFailed);
     } else {
       if (parsed.type === 'totals') {
-        this.findings.addTotals({ id: text, framework: 'go', passed: parsed.passed, skipped: parsed.skipped });
+        this.collector.addTotals({ id: text, framework: 'go', passed: parsed.passed, skipped: parsed.skipped });
         this.reruns.noteFirstRound(parsed.tests);
         // Whatever follows is another command's output.
         this.end();

@@ -1,4 +1,4 @@
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import { numberField, textField } from '../json-fields.js';
 import { TestConsole } from '../log/console.js';
 import { type Line, LineSplitter } from '../log/lines.js';
@@ -16,7 +16,7 @@ export class GoEvents {
   private readonly packages = new Map<string, PackageStream>();
 
   constructor(
-    private readonly findings: Findings,
+    private readonly collector: ResultCollector,
     private readonly onOutput: (line: Line) => void,
   ) {}
 
@@ -26,10 +26,10 @@ export class GoEvents {
     try {
       event = JSON.parse(text);
     } catch {
-      this.findings.warnOfLoss('has an event of `go test -json` that is cut off or malformed');
+      this.collector.warnOfLoss('has an event of `go test -json` that is cut off or malformed');
       return true;
     }
-    this.findings.hasTestOutput = true;
+    this.collector.hasTestOutput = true;
     this.read(event);
     return true;
   }
@@ -57,7 +57,7 @@ export class GoEvents {
     if (known) return known;
     const [oldest] = this.packages.keys();
     if (oldest !== undefined && this.packages.size >= MAX_OPEN_PACKAGES) this.endPackage(oldest);
-    const console = new TestConsole(this.findings);
+    const console = new TestConsole(this.collector);
     const lines = new LineSplitter((line) => {
       this.onOutput(line);
       if (!FRAMING.test(line.raw)) console.read(line);

@@ -1,7 +1,7 @@
 import { namespaceIn } from '../ginkgo/clues.js';
 
 import { type Line, linesOf, withoutPrefix } from '../log/lines.js';
-import { type Failure, failureOf } from '../outcome.js';
+import { type Failure, failureOf } from '../test-result.js';
 import { describePanic, describeRace, firstOwnFrame } from './stack.js';
 
 /** What one call of `t.Log` or `t.Error` printed. */

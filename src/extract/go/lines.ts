@@ -1,4 +1,4 @@
-import type { Status } from '../outcome.js';
+import type { Status } from '../test-result.js';
 import { secondsOf } from './duration.js';
 import type { GoTest } from './package.js';
 

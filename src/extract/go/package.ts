@@ -1,9 +1,9 @@
 import { clip, detach } from '../clean-text.js';
-import { Excerpt } from '../excerpt.js';
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import type { SuiteState } from '../ginkgo/console.js';
 import { MAX_FAILURES } from '../limits.js';
-import { type Failure, failureOf, type Status } from '../outcome.js';
+import { type Failure, failureOf, type Status } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import { goFailure, hasOwnEntries } from './failure.js';
 import { type Frame, framesOf } from './stack.js';
 
@@ -23,7 +23,7 @@ export type GoTest = {
   isPaused?: boolean;
   /** gotestsum counts as failed every test that a crash left unfinished. */
   isUnfinished?: boolean;
-  output?: Excerpt;
+  output?: TextEnds;
 };
 
 export const rootOf = (name: string): string => name.split('/', 1)[0] ?? name;
@@ -41,14 +41,14 @@ export class GoPackage {
   private keptOutput = 0;
   private failed = 0;
 
-  constructor(private readonly findings: Findings) {}
+  constructor(private readonly collector: ResultCollector) {}
 
   get hasFailedTest(): boolean {
     return this.failed > 0;
   }
 
   start(name: string): GoTest {
-    this.findings.refuseBeyondLimit(this.running.size + this.finished.length);
+    this.collector.refuseBeyondLimit(this.running.size + this.finished.length);
     const test = { name: detach(name) };
     this.running.set(test.name, test);
     return test;
@@ -58,7 +58,7 @@ export class GoPackage {
     if (status === 'failed' && ++this.failed > MAX_FAILURES) {
       // The file ends here, before the package is named.
       this.report(null);
-      this.findings.refuseBeyondFailures(this.failed);
+      this.collector.refuseBeyondFailures(this.failed);
     }
     const test = this.running.get(name) ?? this.start(name);
     this.running.delete(name);
@@ -71,7 +71,7 @@ export class GoPackage {
   }
 
   addOutput(test: GoTest, text: string): void {
-    test.output ??= new Excerpt(OUTPUT_AT_EACH_END);
+    test.output ??= new TextEnds(OUTPUT_AT_EACH_END);
     const before = test.output.length;
     test.output.append(detach(this.keptOutput < OUTPUT_BUDGET ? text : clip(text, SPARSE_OUTPUT)));
     this.keptOutput += test.output.length - before;
@@ -113,7 +113,7 @@ export class GoPackage {
     const { name, status = 'cut-off' } = test;
     const isRecap = this.recap !== null;
     if (this.isMereWrapper(test)) return;
-    this.findings.add({
+    this.collector.add({
       name,
       suite,
       framework: 'go',

@@ -1,4 +1,4 @@
-import type { Outcome } from '../outcome.js';
+import type { TestResult } from '../test-result.js';
 import type { GoVerdict } from './lines.js';
 
 /**
@@ -26,7 +26,7 @@ export class Reruns {
     this.lastFailures.set(key, { test, round: Math.max(round, this.lastFailures.get(key)?.round ?? 0) });
   }
 
-  takePasses({ count, tests }: { count: number; tests: number }): Outcome[] {
+  takePasses({ count, tests }: { count: number; tests: number }): TestResult[] {
     const passed = [...this.lastFailures.values()].filter(({ round }) => round < count);
     const passesOfReruns = tests - (this.testsOfFirstRound ?? 0) - this.failuresOfReruns;
     this.lastFailures.clear();

@@ -1,5 +1,5 @@
 import type { Line } from '../log/lines.js';
-import type { Diagnosis } from '../outcome.js';
+import type { Diagnosis } from '../test-result.js';
 import { describeBuild } from './crash-reports.js';
 import { diagnosisOf, Rank } from './diagnosis.js';
 

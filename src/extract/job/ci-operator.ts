@@ -1,7 +1,7 @@
 import type { FailedStep } from '../../model/results.js';
-import { cleanName } from '../findings.js';
+import { cleanName } from '../collector.js';
 import { linesOf } from '../log/lines.js';
-import type { Diagnosis } from '../outcome.js';
+import type { Diagnosis } from '../test-result.js';
 import { JobDiagnoser } from './diagnoser.js';
 import { diagnosisOf, inStep, Rank } from './diagnosis.js';
 import { knownCauseOf, steadyText } from './error-lines.js';

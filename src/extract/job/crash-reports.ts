@@ -1,5 +1,5 @@
 import { describePanic, describeRace, firstOwnFrame } from '../go/stack.js';
-import type { Diagnosis } from '../outcome.js';
+import type { Diagnosis } from '../test-result.js';
 import { diagnosisOf, Rank } from './diagnosis.js';
 
 /** The first line of what Go's runtime, race detector or compiler, a leak checker or Ginkgo prints when it gives up. */

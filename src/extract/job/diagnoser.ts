@@ -1,6 +1,6 @@
 import { clip, detach } from '../clean-text.js';
 import { type Line, lineOf, linesOf } from '../log/lines.js';
-import { type Diagnosis, hasFailed, type Outcome } from '../outcome.js';
+import { type Diagnosis, hasFailed, type TestResult } from '../test-result.js';
 import { diagnoseReport, REPORT_START } from './crash-reports.js';
 import { diagnosisOf, Rank, surerOf } from './diagnosis.js';
 import { findErrorLine, lastOutputOf, steadyText } from './error-lines.js';
@@ -72,14 +72,13 @@ export class JobDiagnoser {
     this.timeout ??= { notice, lastOutput: this.recent.findLast(({ text }) => !/^[{:]/.test(text))?.text ?? '' };
   }
 
-  /** `outcomes` are the log's test results. */
-  diagnose(outcomes: Outcome[]): Diagnosis | null {
+  diagnose(results: TestResult[]): Diagnosis | null {
     this.endReport();
     if (this.timeout)
-      return diagnosisOf('timeout', Rank.timeout, `${this.timeout.notice}\n${this.waitingFor(outcomes)}`);
+      return diagnosisOf('timeout', Rank.timeout, `${this.timeout.notice}\n${this.waitingFor(results)}`);
     if (this.hasSucceeded) return null;
     // gotestsum reports a package as failed even if its tests then pass on a rerun.
-    const hasFailedRun = this.ending === 'failed' || (this.ending === 'package-failed' && !outcomes.some(hasFailed));
+    const hasFailedRun = this.ending === 'failed' || (this.ending === 'package-failed' && !results.some(hasFailed));
     const beforeExit = this.exit && this.exit.rank > Rank.exit ? this.exit : null;
     const found = surerOf(this.cause, this.crash) ?? beforeExit ?? surerOf(this.exit, this.errorInRecentLines());
     return found && { ...found, provesFailure: found.provesFailure || hasFailedRun };
@@ -130,8 +129,8 @@ export class JobDiagnoser {
     else if (ending) this.readMark(`error: failed to execute wrapped command: ${ending}`);
   }
 
-  private waitingFor(outcomes: Outcome[]): string {
-    const cutOff = new Set(outcomes.filter(({ status }) => status === 'cut-off').map(({ name }) => name));
+  private waitingFor(results: TestResult[]): string {
+    const cutOff = new Set(results.filter(({ status }) => status === 'cut-off').map(({ name }) => name));
     const lines = [...cutOff].slice(0, TESTS_NAMED).map((name) => `Still running: ${name}`);
     if (this.timeout?.step) lines.push(`At the step: ${this.timeout.step}`);
     if (lines.length === 0 && this.timeout?.lastOutput)

@@ -1,6 +1,6 @@
 import type { FailedStep, JobErrorKind } from '../../model/results.js';
 import { cleanMessage } from '../message.js';
-import type { Diagnosis } from '../outcome.js';
+import type { Diagnosis } from '../test-result.js';
 
 const MAX_MESSAGE = 1500;
 
@@ -48,7 +48,7 @@ export function decisiveOf(a: Diagnosis | null, b: Diagnosis | null): Diagnosis 
   return weight(b) > weight(a) ? b : a;
 }
 
-/** The account of the step that failed the job. Its name leads where its output tells no cause. */
+/** The account of the step that failed the job. Its name comes first where its output tells no cause. */
 export function inStep({ error, rank }: Diagnosis, step: FailedStep, { isNamed = true } = {}): Diagnosis {
   const { kind, message } = error;
   const named =

@@ -2,7 +2,7 @@ import type { JobErrorKind } from '../../model/results.js';
 import { clip } from '../clean-text.js';
 import { relativeLocation } from '../location.js';
 import type { Line } from '../log/lines.js';
-import type { Diagnosis } from '../outcome.js';
+import type { Diagnosis } from '../test-result.js';
 import { diagnosisOf, Rank } from './diagnosis.js';
 
 const MAX_LINE = 700;

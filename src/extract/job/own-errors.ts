@@ -1,9 +1,9 @@
 import type { JobError, TestFailure } from '../../model/results.js';
 import { isSameScope } from '../../model/test.js';
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import type { SuiteState } from '../ginkgo/console.js';
 import type { Line } from '../log/lines.js';
-import { hasFailed, type OwnError } from '../outcome.js';
+import { hasFailed, type OwnError } from '../test-result.js';
 import { JobDiagnoser } from './diagnoser.js';
 import { Rank, surerOf } from './diagnosis.js';
 
@@ -34,8 +34,8 @@ export class TestProcess {
   private hasEndedInOrder = false;
   private hasFailedByRace = false;
 
-  constructor(private readonly findings: Findings) {
-    this.firstResult = findings.outcomes.length;
+  constructor(private readonly collector: ResultCollector) {
+    this.firstResult = collector.results.length;
   }
 
   read(line: Line): void {
@@ -65,13 +65,13 @@ export class TestProcess {
     const found = this.output.diagnose([]);
     // The log's own reader tells of a build that failed, and of a job that was stopped.
     if (!found || found.rank >= Rank.aborted || (found.error.kind === 'build' && found.rank === Rank.build)) return;
-    const hasFailedSpec = this.findings.outcomes
+    const hasFailedSpec = this.collector.results
       .slice(this.firstResult)
       .some((result) => result.framework === 'ginkgo' && hasFailed(result));
     const hasCrashed = found.rank === Rank.crash && mayHaveDied && !this.hasEndedInOrder;
     const hasLeakedOrVanished = found.rank === Rank.build && this.suite !== null;
-    if (hasCrashed || (found.rank === Rank.race && this.hasFailedByRace)) this.findings.addOwnError(found);
+    if (hasCrashed || (found.rank === Rank.race && this.hasFailedByRace)) this.collector.addOwnError(found);
     else if (!hasFailedSpec && (hasFailedAlone || hasLeakedOrVanished))
-      this.findings.addOwnError({ ...found, ...scope });
+      this.collector.addOwnError({ ...found, ...scope });
   }
 }

@@ -1,13 +1,13 @@
 import { plainText } from '../clean-text.js';
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import { addFragment } from '../ginkgo/fragment.js';
 import { SUITE_NODE } from '../ginkgo/name.js';
 import { diagnoseOutput } from '../job/diagnoser.js';
 import { isOpenShiftOutput, openShiftFailure } from '../log/openshift.js';
-import { type Framework, hasFailed, type Outcome } from '../outcome.js';
+import { type Framework, hasFailed, type TestResult } from '../test-result.js';
 import { exceptionFailure, isPythonOutput } from './exception.js';
-import { ginkgoOutcome, ginkgoV1Failure, isGinkgoV1Problem } from './ginkgo-case.js';
-import { goOutcomes, isGoCase, isGoFailure } from './go-case.js';
+import { ginkgoResult, ginkgoV1Failure, isGinkgoV1Problem } from './ginkgo-case.js';
+import { goResults, isGoCase, isGoFailure } from './go-case.js';
 import { addStep, type StepWriter, writerOfCase } from './steps.js';
 import type { SystemErr } from './system-err.js';
 
@@ -54,28 +54,27 @@ export function isGinkgoCase({ name, suite, problems }: JUnitCase): boolean {
 }
 
 /** Adds what one test case says, in the manner of the tool that wrote it. */
-export function addCase(findings: Findings, testCase: JUnitCase): void {
+export function addCase(collector: ResultCollector, testCase: JUnitCase): void {
   const { name, suite, problems } = testCase;
   const problem = problems.find(({ tag }) => tag === 'failure' || tag === 'error');
   // Not a spread: V8 takes microseconds to add a key to a copy, and this runs for every test.
-  const add = (outcome: Outcome): void => findings.add(Object.assign(outcome, { section: suite?.name }));
+  const add = (result: TestResult): void => collector.add(Object.assign(result, { section: suite?.name }));
   const writer = writerOfCase(testCase);
-  if (writer) addStep(findings, writer, name, problem);
+  if (writer) addStep(collector, writer, name, problem);
   else if (problem && isGoPackage(name, problem)) {
     const goPackage = suiteOf(testCase) ?? name;
     const found = diagnoseOutput(`${problem.message}\n${problem.body}`, goPackage);
-    findings.addDiagnosis(found);
-    findings.addOwnError({ ...found, goPackage });
+    collector.addDiagnosis(found);
+    collector.addOwnError({ ...found, goPackage });
   } else if (isGinkgoCase(testCase)) {
-    const outcome = ginkgoOutcome(testCase, problem);
-    if (outcome?.name === '' && outcome.failure)
-      addFragment(findings, { title: { name: '' }, failure: outcome.failure });
-    else if (outcome) add(outcome);
+    const result = ginkgoResult(testCase, problem);
+    if (result?.name === '' && result.failure) addFragment(collector, { title: { name: '' }, failure: result.failure });
+    else if (result) add(result);
   } else if (problem && isGoFailure(testCase, problem)) {
-    const outcomes = goOutcomes(testCase, problem, suiteOf(testCase));
-    outcomes.forEach(add);
-    if (!outcomes.some(hasFailed)) findings.addDiagnosis(diagnoseOutput(problem.body, name));
-  } else add(plainOutcome(testCase, problem));
+    const results = goResults(testCase, problem, suiteOf(testCase));
+    results.forEach(add);
+    if (!results.some(hasFailed)) collector.addDiagnosis(diagnoseOutput(problem.body, name));
+  } else add(plainResult(testCase, problem));
 }
 
 function isGoPackage(name: string, problem: Problem): boolean {
@@ -88,7 +87,7 @@ function suiteOf({ className, suite }: JUnitCase): string | null {
   return className || suite?.name || null;
 }
 
-function plainOutcome(testCase: JUnitCase, problem?: Problem): Outcome {
+function plainResult(testCase: JUnitCase, problem?: Problem): TestResult {
   const { status = '', problems, seconds } = testCase;
   // A failure of the whole class, as in its set-up, has no other name.
   const name = testCase.name.trim() || (problems.length > 0 ? (suiteOf(testCase) ?? UNNAMED_CASE) : '');

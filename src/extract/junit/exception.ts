@@ -1,4 +1,4 @@
-import { type Failure, failureOf } from '../outcome.js';
+import { type Failure, failureOf } from '../test-result.js';
 
 const STACK_FRAME = /^\s{0,20}at \S/;
 const FRAME_PLACE = /([^\s(]{1,500}\.(?:java|kt|scala|groovy|[cm]?[jt]sx?)):(\d+)(?::\d+)?\)?$/;

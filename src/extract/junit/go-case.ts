@@ -1,7 +1,7 @@
-import { Findings } from '../findings.js';
+import { ResultCollector } from '../collector.js';
 import { TestConsole } from '../log/console.js';
 import { linesOf } from '../log/lines.js';
-import type { Outcome } from '../outcome.js';
+import type { TestResult } from '../test-result.js';
 import type { JUnitCase, Problem } from './case.js';
 
 const GO_NAME = /^(?:Test|Fuzz|Example)(?![a-z])\S*$/;
@@ -17,28 +17,28 @@ export function isGoFailure({ name, suite }: JUnitCase, { message, body }: Probl
 }
 
 /** The body is the test's console output, which may be that of a whole Ginkgo suite. */
-export function goOutcomes(
+export function goResults(
   { name, seconds }: JUnitCase,
   { message, body }: Problem,
   goPackage: string | null,
-): Outcome[] {
+): TestResult[] {
   // Some jobs put a version before each name, in the attribute only.
   const firstRun = /=== RUN +(\S+)/.exec(body)?.[1];
   const printedName = firstRun && name.endsWith(`/${firstRun}`) ? firstRun : name;
   const prefix = name.slice(0, -printedName.length);
   const isUnfinished = firstRun !== undefined && !body.includes('--- FAIL');
 
-  const findings = new Findings();
-  const console = new TestConsole(findings);
+  const collector = new ResultCollector();
+  const console = new TestConsole(collector);
   console.go.recap({ name: printedName, status: 'failed', seconds, goPackage, isUnfinished });
   for (const line of linesOf(body.trim() === '' && message !== 'Failed' ? message : body)) console.read(line);
   console.end(goPackage);
 
-  return findings.outcomes.flatMap((outcome): Outcome[] => {
-    if (outcome.framework !== 'go') return [outcome];
-    const isOwn = outcome.name === printedName;
+  return collector.results.flatMap((result): TestResult[] => {
+    if (result.framework !== 'go') return [result];
+    const isOwn = result.name === printedName;
     // Other tests that the body mentions have cases of their own, unless a timeout caught them.
-    if (outcome.status !== 'failed' && !(isOwn && outcome.status === 'cut-off')) return [];
-    return [{ ...outcome, name: prefix + outcome.name, isRecap: !isOwn, isOwnOutput: false, retriedBy: 'any-pass' }];
+    if (result.status !== 'failed' && !(isOwn && result.status === 'cut-off')) return [];
+    return [{ ...result, name: prefix + result.name, isRecap: !isOwn, isOwnOutput: false, retriedBy: 'any-pass' }];
   });
 }

@@ -1,8 +1,8 @@
 import { decodeXML } from 'entities/decode';
 import { detach } from '../clean-text.js';
-import { Excerpt } from '../excerpt.js';
-import type { Findings } from '../findings.js';
-import type { TextReader } from '../outcome.js';
+import type { ResultCollector } from '../collector.js';
+import type { TextReader } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import { addCase, isGinkgoCase, type JUnitCase, type JUnitSuite, type Problem } from './case.js';
 import { writerOfSuite } from './steps.js';
 import { SystemErr } from './system-err.js';
@@ -21,12 +21,12 @@ export class JUnitReader implements TextReader {
   private readonly suites: JUnitSuite[] = [];
   private openElements = 0;
   private testCase: JUnitCase | null = null;
-  private problem: { problem: Problem; body: Excerpt; isInOutput: boolean } | null = null;
+  private problem: { problem: Problem; body: TextEnds; isInOutput: boolean } | null = null;
   private systemErr: SystemErr | null = null;
   private isMalformed = false;
 
   constructor(
-    private readonly findings: Findings,
+    private readonly collector: ResultCollector,
     private readonly fileName: string,
   ) {}
 
@@ -39,7 +39,7 @@ export class JUnitReader implements TextReader {
     do this.endSuite();
     while (this.suites.length > 0);
     if (this.isMalformed || this.openElements !== 0) {
-      this.findings.warnOfLoss('is XML that is cut off or malformed, so results may be missing');
+      this.collector.warnOfLoss('is XML that is cut off or malformed, so results may be missing');
     }
   }
 
@@ -62,8 +62,8 @@ export class JUnitReader implements TextReader {
       this.endCase(false);
       const isOpenShift = OPENSHIFT_SUITE.test(name) || OPENSHIFT_FILE.test(this.fileName);
       const writer = writerOfSuite(name, this.fileName);
-      const suite = { name: detach(name), writer, isOpenShift, firstResult: this.findings.outcomes.length };
-      this.findings.hasTestOutput ||= suite.writer === undefined;
+      const suite = { name: detach(name), writer, isOpenShift, firstResult: this.collector.results.length };
+      this.collector.hasTestOutput ||= suite.writer === undefined;
       if (this.suites.push(suite) > MAX_SUITE_DEPTH) this.suites.shift();
     } else if (!this.testCase) {
       if (tag === 'property') this.readProperty(name, value);
@@ -71,7 +71,7 @@ export class JUnitReader implements TextReader {
     else if (PROBLEM.test(tag)) {
       this.problem = {
         problem: { tag, type, message, body: '' },
-        body: new Excerpt(ENCODED_AT_EACH_END),
+        body: new TextEnds(ENCODED_AT_EACH_END),
         isInOutput: false,
       };
     } else if (tag === 'skipped') this.testCase.isSkipped = true;
@@ -109,7 +109,7 @@ export class JUnitReader implements TextReader {
   private endSuite(): void {
     this.endCase(false);
     const suite = this.suites.pop();
-    if (suite?.failureReason !== undefined) this.findings.addFailedSuite(suite.failureReason, suite.firstResult);
+    if (suite?.failureReason !== undefined) this.collector.addFailedSuite(suite.failureReason, suite.firstResult);
   }
 
   private endChild(tag?: string): void {
@@ -135,6 +135,6 @@ export class JUnitReader implements TextReader {
     const { testCase } = this;
     this.testCase = null;
     testCase.isCutOff = !isClosed;
-    addCase(this.findings, testCase);
+    addCase(this.collector, testCase);
   }
 }

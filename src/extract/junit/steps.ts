@@ -1,8 +1,8 @@
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import { diagnoseStepError, phaseOf } from '../job/ci-operator.js';
 import { diagnoseOutput } from '../job/diagnoser.js';
 import { diagnosisOf, inStep, Rank } from '../job/diagnosis.js';
-import type { Diagnosis } from '../outcome.js';
+import type { Diagnosis } from '../test-result.js';
 import type { JUnitCase, Problem } from './case.js';
 
 /** Who wrote JUnit about something other than tests: the steps of a job, or the state of its cluster. */
@@ -32,13 +32,13 @@ export function writerOfCase({ name, className, suite }: JUnitCase): StepWriter 
 }
 
 /** A step is no test, and can only explain why the job failed. */
-export function addStep(findings: Findings, writer: StepWriter, name: string, problem?: Problem): void {
+export function addStep(collector: ResultCollector, writer: StepWriter, name: string, problem?: Problem): void {
   // An install that was tried again lists this case as passed too.
   if (name === 'install should succeed: infrastructure')
-    findings.lacksCloudResources = problem !== undefined && findings.lacksCloudResources !== false;
+    collector.lacksCloudResources = problem !== undefined && collector.lacksCloudResources !== false;
   if (!problem) return;
   const text = problem.body.includes(problem.message) ? problem.body : `${problem.message}\n${problem.body}`;
-  findings.addDiagnosis(diagnoseStep(writer, name, text));
+  collector.addDiagnosis(diagnoseStep(writer, name, text));
 }
 
 function diagnoseStep(writer: StepWriter, name: string, text: string): Diagnosis {

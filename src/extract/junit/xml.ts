@@ -1,8 +1,8 @@
 import { decodeXML } from 'entities/decode';
 import { Tokenizer } from 'htmlparser2';
 import { GAP } from '../clean-text.js';
-import { Excerpt } from '../excerpt.js';
 import { KEPT_AT_EACH_END, Refusal } from '../limits.js';
+import { TextEnds } from '../text-ends.js';
 
 export type Attributes = Partial<Record<string, string>>;
 
@@ -35,7 +35,7 @@ export class XmlStream {
   private isInText = false;
   private tag = '';
   private attributes: Attributes = {};
-  private attribute = { name: '', value: new Excerpt(0) };
+  private attribute = { name: '', value: new TextEnds(0) };
 
   constructor(
     private readonly handler: XmlHandler,
@@ -54,7 +54,7 @@ export class XmlStream {
           this.attributes = {};
         },
         onattribname: (start, end) => {
-          this.attribute = { name: this.take(start, end), value: new Excerpt(ENCODED_AT_EACH_END) };
+          this.attribute = { name: this.take(start, end), value: new TextEnds(ENCODED_AT_EACH_END) };
         },
         onattribdata: (start, end) => this.attribute.value.append(this.take(start, end)),
         onattribend: () => {

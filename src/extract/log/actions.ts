@@ -1,10 +1,10 @@
 import type { JobErrorKind } from '../../model/results.js';
-import { cleanName } from '../findings.js';
+import { cleanName } from '../collector.js';
 import type { JobDiagnoser } from '../job/diagnoser.js';
 import { diagnosisOf, inStep, Rank } from '../job/diagnosis.js';
 import { steadyText } from '../job/error-lines.js';
 import type { Steps } from '../job/steps.js';
-import type { Diagnosis, Outcome } from '../outcome.js';
+import type { Diagnosis, TestResult } from '../test-result.js';
 import type { StepFrame } from './kind.js';
 import { type Line, lineOf } from './lines.js';
 
@@ -31,7 +31,7 @@ const FOLLOW_UP =
 const CHECK = /lint|verif|fmt|\bvet\b|build|generate|diff/i;
 
 /** `notice` is the runner's last word on the step. */
-type FailedStep = { name: string | null; output: JobDiagnoser; notice: string; hasFailedTest: boolean };
+type EndedStep = { name: string | null; output: JobDiagnoser; notice: string; hasFailedTest: boolean };
 
 /** The log of a GitHub Actions job. The first step that failed is the cause, and most of those after it only collect or clean up. */
 export class ActionsLog implements StepFrame {
@@ -39,7 +39,7 @@ export class ActionsLog implements StepFrame {
   private header: 'opened' | 'confirmed' | null = null;
   /** Problem matchers mark harmless lines too, so an annotation tells of a failure only if the step ends with it. */
   private lastAnnotation: string | null = null;
-  private readonly failed: FailedStep[] = [];
+  private readonly failed: EndedStep[] = [];
   private hasStepFailed = false;
   private hasEnded = false;
 
@@ -68,10 +68,10 @@ export class ActionsLog implements StepFrame {
     return line;
   }
 
-  diagnose(outcomes: Outcome[]): Diagnosis | null | undefined {
+  diagnose(results: TestResult[]): Diagnosis | null | undefined {
     if (this.lastAnnotation !== null) this.fail(this.lastAnnotation);
     const [first] = this.failed;
-    if (first) return this.diagnoseStep(first, outcomes);
+    if (first) return this.diagnoseStep(first, results);
     return this.hasEnded ? null : undefined;
   }
 
@@ -80,28 +80,28 @@ export class ActionsLog implements StepFrame {
     // If the log shows no failed test, any step may be that of a runner which only its JUnit tells of.
     const showsTests = this.failed.some(({ hasFailedTest }) => hasFailedTest);
     return this.failed
-      .filter(({ name, hasFailedTest }) => !hasFailedTest && name !== null && !FOLLOW_UP.test(name))
+      .filter(({ name, hasFailedTest }) => !hasFailedTest && name !== null)
       .map((step) => this.diagnoseStep(step, []))
-      .find(({ error: { kind, message } }) => {
+      .find(({ error: { kind, message }, step }) => {
         const isSilent = /^Step .* failed(?:\nProcess completed.*)?$/.test(message) && !CHECK.test(message);
-        const isEcho = kind === 'aborted' || isSilent || FOLLOW_UP.test(message);
+        const isEcho = kind === 'aborted' || isSilent || FOLLOW_UP.test(`${step?.name}\n${message}`);
         return kind === 'build' || (showsTests && !isEcho);
       });
   }
 
-  private diagnoseStep({ name, output, notice }: FailedStep, outcomes: Outcome[]): Diagnosis {
+  private diagnoseStep({ name, output, notice }: EndedStep, results: TestResult[]): Diagnosis {
     const [timeout] = TIMEOUT.exec(notice) ?? [];
     if (timeout) output.noteTimeout(`The ${notice.startsWith('The job') ? 'job' : 'step'} ${timeout}`);
     const [stop] = STOPS.find(([, pattern]) => pattern.test(notice)) ?? [];
-    const found = stop ? diagnosisOf(stop, Rank.aborted, notice) : this.causeOf(output, notice, outcomes);
+    const found = stop ? diagnosisOf(stop, Rank.aborted, notice) : this.causeOf(output, notice, results);
     return inStep(found, { name, phase: null, reason: null }, { isNamed: found.rank <= Rank.mention });
   }
 
   /** An action states its error in an annotation; a script prints it, and the runner adds only the exit code. */
-  private causeOf(output: JobDiagnoser, notice: string, outcomes: Outcome[]): Diagnosis {
+  private causeOf(output: JobDiagnoser, notice: string, results: TestResult[]): Diagnosis {
     const isExit = EXIT.test(notice);
     output.noteExit(notice);
-    const found = output.diagnose(outcomes);
+    const found = output.diagnose(results);
     if (found && (isExit || found.rank > Rank.error)) return found;
     return diagnosisOf('other', isExit ? Rank.exit : Rank.error, steadyText(notice));
   }

@@ -1,7 +1,7 @@
 import { detach } from '../clean-text.js';
-import { Excerpt } from '../excerpt.js';
-import type { Findings } from '../findings.js';
-import { failureOf } from '../outcome.js';
+import type { ResultCollector } from '../collector.js';
+import { failureOf } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import type { RunnerOutput } from './kind.js';
 import type { Line } from './lines.js';
 
@@ -23,7 +23,7 @@ type Report = {
   /** TAP 13 puts the report in a block of YAML instead of comments. */
   isInYaml?: boolean;
   location: string | null;
-  text: Excerpt;
+  text: TextEnds;
 };
 
 /** The console of bats: TAP, which it prints into a pipe, and the ticks and crosses that it draws on a terminal. */
@@ -32,7 +32,7 @@ export class BatsConsole implements RunnerOutput {
   private report: Report | null = null;
   private ticks: string[] = [];
 
-  constructor(private readonly findings: Findings) {}
+  constructor(private readonly collector: ResultCollector) {}
 
   claim(line: Line): boolean {
     if (line.isLogEntry && !this.report) return false;
@@ -57,7 +57,7 @@ export class BatsConsole implements RunnerOutput {
     const isSkipped = /skip|todo/i.test(directive);
     if (not && !isSkipped) {
       const seconds = time === undefined ? null : Number(time) / (unit === 'ms' ? 1000 : 1);
-      this.report = { name, seconds, isTap: true, isSure, location: null, text: new Excerpt() };
+      this.report = { name, seconds, isTap: true, isSure, location: null, text: new TextEnds() };
     } else if (isSure) this.add(name, isSkipped ? 'skipped' : 'passed');
     return isSure;
   }
@@ -65,7 +65,7 @@ export class BatsConsole implements RunnerOutput {
   private readPretty(text: string): boolean {
     const [, mark, name = ''] = PRETTY_VERDICT.exec(text) ?? [];
     if (mark === '✗')
-      this.report = { name, seconds: null, isTap: false, isSure: false, location: null, text: new Excerpt() };
+      this.report = { name, seconds: null, isTap: false, isSure: false, location: null, text: new TextEnds() };
     else if (mark && this.ticks.push(detach(name)) > 2 * MAX_TICKS) this.ticks = this.ticks.slice(MAX_TICKS);
     const [, tests, ...others] = PRETTY_TOTALS.exec(text) ?? [];
     if (tests === undefined) return false;
@@ -101,10 +101,10 @@ export class BatsConsole implements RunnerOutput {
       location: report.location,
       durationSeconds: report.seconds,
     });
-    this.findings.add({ name: report.name, suite: null, framework: 'other', status: 'failed', failure });
+    this.collector.add({ name: report.name, suite: null, framework: 'other', status: 'failed', failure });
   }
 
   private add(name: string, status: 'passed' | 'skipped'): void {
-    this.findings.add({ name, suite: null, framework: 'other', status });
+    this.collector.add({ name, suite: null, framework: 'other', status });
   }
 }

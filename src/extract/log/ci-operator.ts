@@ -1,10 +1,10 @@
 import type { FailedStep } from '../../model/results.js';
-import { Excerpt } from '../excerpt.js';
 import { diagnoseStepError, phaseOf, stepOfPod } from '../job/ci-operator.js';
 import type { JobDiagnoser } from '../job/diagnoser.js';
 import { diagnosisOf, inStep, Rank } from '../job/diagnosis.js';
 import type { Steps } from '../job/steps.js';
-import type { Diagnosis, Outcome } from '../outcome.js';
+import type { Diagnosis, TestResult } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import type { StepFrame } from './kind.js';
 import { type Line, lineOf } from './lines.js';
 
@@ -29,7 +29,7 @@ export class CiOperatorLog implements StepFrame {
   /** The job's diagnoser, while a pod's output has another. */
   private outer: JobDiagnoser | null = null;
   private isFirstLineOfOutput = false;
-  private errors: Excerpt | null = null;
+  private errors: TextEnds | null = null;
   private isInErrors = false;
   private report: { state: string; reason: string | null } | null = null;
 
@@ -52,14 +52,14 @@ export class CiOperatorLog implements StepFrame {
     return this.outputs.size > 0 ? null : line;
   }
 
-  diagnose(outcomes: Outcome[]): Diagnosis | null | undefined {
+  diagnose(results: TestResult[]): Diagnosis | null | undefined {
     if (this.report?.state === 'succeeded') return null;
     if (!this.errors && !this.report && this.phase === null && this.outputs.size === 0) return undefined;
     this.endOutput();
     const reason = this.report?.reason ?? null;
-    const diagnosisFor = (pod: string): Diagnosis | null => this.outputs.get(pod)?.diagnose(outcomes) ?? null;
+    const diagnosisFor = (pod: string): Diagnosis | null => this.outputs.get(pod)?.diagnose(results) ?? null;
     const named = (pod: string | null): string | null => pod && stepOfPod(pod, this.test);
-    const outer = this.steps.current.diagnose(outcomes);
+    const outer = this.steps.current.diagnose(results);
     // Prow stopped ci-operator itself, which then fails whatever step was running.
     if (outer && outer.rank >= Rank.aborted && (reason === 'interrupted' || !this.errors))
       return inStep(outer, { name: named(this.culprit?.pod ?? this.running), phase: this.phase, reason });
@@ -75,7 +75,7 @@ export class CiOperatorLog implements StepFrame {
     if (printed === undefined && !OWN.test(text)) return false;
     this.endOutput();
     this.isInErrors = text === 'Some steps failed:';
-    if (this.isInErrors) this.errors ??= new Excerpt();
+    if (this.isInErrors) this.errors ??= new TextEnds();
     else if (printed === undefined) this.readProgress(text);
     else {
       this.outer = this.steps.switchTo();

@@ -1,4 +1,4 @@
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import { GinkgoConsole } from '../ginkgo/console.js';
 import type { Fragment } from '../ginkgo/fragment.js';
 import { GoConsole, TIMEOUT_PANIC } from '../go/console.js';
@@ -9,9 +9,9 @@ export class TestConsole {
   readonly go: GoConsole;
   readonly ginkgo: GinkgoConsole;
 
-  constructor(findings: Findings) {
-    this.go = new GoConsole(findings);
-    this.ginkgo = new GinkgoConsole(findings, (state) => this.go.noteGinkgoSuite(state));
+  constructor(collector: ResultCollector) {
+    this.go = new GoConsole(collector);
+    this.ginkgo = new GinkgoConsole(collector, (state) => this.go.noteGinkgoSuite(state));
   }
 
   read(line: Line): void {

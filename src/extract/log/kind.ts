@@ -1,4 +1,4 @@
-import type { Diagnosis, Outcome } from '../outcome.js';
+import type { Diagnosis, TestResult } from '../test-result.js';
 import type { Line } from './lines.js';
 
 /** Reads one test runner's console output. Every line of a log is offered, so rejecting one must be cheap. */
@@ -14,7 +14,7 @@ export type StepFrame = {
   /** The line as the step printed it, or null for one of the CI system's own. */
   unwrap(line: Line): Line | null;
   /** Null if the job went well, and undefined if this system did not run it or does not say. */
-  diagnose(outcomes: Outcome[]): Diagnosis | null | undefined;
+  diagnose(results: TestResult[]): Diagnosis | null | undefined;
   /** The error of a step that failed beside the one whose tests did. */
   ownError?(): Diagnosis | undefined;
 };

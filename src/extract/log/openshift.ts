@@ -1,9 +1,9 @@
-import { Excerpt } from '../excerpt.js';
-import { cleanName, type Findings } from '../findings.js';
+import { cleanName, type ResultCollector } from '../collector.js';
 import { innerLocationOf, namespaceIn } from '../ginkgo/clues.js';
 import { Timeline } from '../ginkgo/timeline.js';
 import { secondsOf } from '../go/duration.js';
-import { type Failure, failureOf, type Status } from '../outcome.js';
+import { type Failure, failureOf, type Status } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import { type Line, linesOf } from './lines.js';
 
 const MARK =
@@ -24,9 +24,9 @@ export class OpenShiftConsole {
   private isActive = false;
   /** What the closing list that is being read says of its tests. */
   private listed: 'flaked' | 'failed' | null = null;
-  private output = new Excerpt();
+  private output = new TextEnds();
 
-  constructor(private readonly findings: Findings) {}
+  constructor(private readonly collector: ResultCollector) {}
 
   claim({ raw, text, isLogEntry }: Line): boolean {
     if (isLogEntry && !this.isActive) return false;
@@ -40,7 +40,7 @@ export class OpenShiftConsole {
   }
 
   end(): void {
-    for (const name of this.running) this.findings.add({ name, suite: null, framework: 'other', status: 'cut-off' });
+    for (const name of this.running) this.collector.add({ name, suite: null, framework: 'other', status: 'cut-off' });
     this.running.clear();
     this.isActive = false;
   }
@@ -49,7 +49,7 @@ export class OpenShiftConsole {
     const [, started] = STARTED.exec(text) ?? [];
     const [, word = '', duration = '', time, quoted] = VERDICT.exec(text) ?? [];
     if (started) {
-      this.findings.refuseBeyondLimit(this.running.size);
+      this.collector.refuseBeyondLimit(this.running.size);
       this.running.add(unquote(started));
     } else if (quoted) {
       const [name, status = 'failed'] = [unquote(quoted), STATUSES[word]];
@@ -57,14 +57,14 @@ export class OpenShiftConsole {
       const timing = { durationSeconds: secondsOf(duration), failedAt: Date.parse(`${time}Z`) || null };
       const failure = word.startsWith('f') ? { ...openShiftFailure(this.output.toString()), ...timing } : undefined;
       this.dropNestedSuite(name);
-      this.findings.add({ name, suite: null, framework: 'other', status, failure, retriedBy: 'any-pass' });
+      this.collector.add({ name, suite: null, framework: 'other', status, failure, retriedBy: 'any-pass' });
     } else {
       if (!text.endsWith(':')) return false;
       this.listed = text.startsWith('Flaky') ? 'flaked' : 'failed';
       return true;
     }
     this.isActive = true;
-    this.output = new Excerpt();
+    this.output = new TextEnds();
     return true;
   }
 
@@ -76,24 +76,24 @@ export class OpenShiftConsole {
       return;
     }
     const test = { name, suite: null, framework: 'other' } as const;
-    this.findings.add({
+    this.collector.add({
       ...test,
       status: 'failed',
       failure: failureOf({ warning: true }),
       isRecap: true,
       retriedBy: 'any-pass',
     });
-    if (listed === 'flaked') this.findings.add({ ...test, status: 'passed' });
+    if (listed === 'flaked') this.collector.add({ ...test, status: 'passed' });
   }
 
   /** In a paste that lacks the `started:` line, the Ginkgo reader has seen the spec too. */
   private dropNestedSuite(name: string): void {
-    const { outcomes } = this.findings;
+    const { results } = this.collector;
     const isNested = (): boolean => {
-      const last = outcomes.at(-1);
+      const last = results.at(-1);
       return last?.framework === 'ginkgo' && name.startsWith(last.name);
     };
-    while (isNested()) outcomes.pop();
+    while (isNested()) results.pop();
   }
 }
 

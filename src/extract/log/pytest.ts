@@ -1,10 +1,10 @@
 import { detach } from '../clean-text.js';
-import { Excerpt } from '../excerpt.js';
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import { exceptionFailure } from '../junit/exception.js';
 import { MAX_MESSAGE } from '../limits.js';
 import { cleanMessage } from '../message.js';
-import { type Failure, failureOf, type Status } from '../outcome.js';
+import { type Failure, failureOf, type Status } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import type { RunnerOutput } from './kind.js';
 import type { Line } from './lines.js';
 
@@ -36,11 +36,11 @@ export class PytestConsole implements RunnerOutput {
   private part: 'progress' | 'reports' | 'other' | null = null;
   private readonly mentions = new Map<string, Mention>();
   private running: string | null = null;
-  private report: { title: string; body: Excerpt; isOpen: boolean } | null = null;
+  private report: { title: string; body: TextEnds; isOpen: boolean } | null = null;
   /** By title, which several files may share. They come in the order of the summary. */
   private readonly failures = new Map<string, Failure[]>();
 
-  constructor(private readonly findings: Findings) {}
+  constructor(private readonly collector: ResultCollector) {}
 
   claim({ raw, text, indent, isLogEntry }: Line): boolean {
     if (isLogEntry && !this.report) return false;
@@ -68,7 +68,7 @@ export class PytestConsole implements RunnerOutput {
     const listed = new Set([...this.mentions.values()].map(({ test }) => test.title));
     for (const [title, failures] of this.failures) {
       const test = { name: /^(?:\w+\.)*(.*)/s.exec(title)?.[1] ?? title, suite: null, framework: 'other' } as const;
-      if (!listed.has(title)) this.findings.add({ ...test, status: 'failed', failure: failures[0] });
+      if (!listed.has(title)) this.collector.add({ ...test, status: 'failed', failure: failures[0] });
     }
     this.mentions.clear();
     this.failures.clear();
@@ -79,11 +79,11 @@ export class PytestConsole implements RunnerOutput {
     if (TOTALS.test(heading)) {
       this.end();
       const count = (word: string): number => Number(new RegExp(`(\\d+) ${word}`).exec(heading)?.[1] ?? 0);
-      this.findings.addTotals({ id: heading, framework: 'other', passed: count('passed'), skipped: count('skipped') });
+      this.collector.addTotals({ id: heading, framework: 'other', passed: count('passed'), skipped: count('skipped') });
     } else if (heading === 'test session starts') {
       this.end();
       this.part = 'progress';
-      this.findings.hasTestOutput = true;
+      this.collector.hasTestOutput = true;
     } else if (heading === 'FAILURES' || heading === 'ERRORS') {
       this.endReport();
       this.part = 'reports';
@@ -103,7 +103,7 @@ export class PytestConsole implements RunnerOutput {
     this.part = 'reports';
     this.report = {
       title: collecting ? this.note(title, 'ERROR').test.title : title.replace(TITLE_EXTRAS, ''),
-      body: new Excerpt(),
+      body: new TextEnds(),
       isOpen: true,
     };
     return true;
@@ -125,7 +125,7 @@ export class PytestConsole implements RunnerOutput {
   }
 
   private note(id: string, word?: string): Mention {
-    this.findings.refuseBeyondLimit(this.mentions.size);
+    this.collector.refuseBeyondLimit(this.mentions.size);
     const mention = this.mentions.get(id) ?? { test: testOf(detach(id)), words: new Set(), summary: '' };
     if (!this.mentions.has(id)) this.mentions.set(detach(id), mention);
     if (word) mention.words.add(word);
@@ -136,7 +136,7 @@ export class PytestConsole implements RunnerOutput {
     if (!this.report) return;
     const { title, body } = this.report;
     this.report = null;
-    this.findings.refuseBeyondFailures(this.failures.size);
+    this.collector.refuseBeyondFailures(this.failures.size);
     const failure = exceptionFailure('', body.toString());
     const namesakes = this.failures.get(title) ?? [];
     namesakes.push({ ...failure, message: cleanMessage(failure.message, MAX_MESSAGE) });
@@ -149,10 +149,10 @@ export class PytestConsole implements RunnerOutput {
     const attempts = words.has('RERUN') ? 2 : 1;
     if (hasFailed) {
       const failure = this.failures.get(title)?.shift() ?? failureOf({ message: summary });
-      this.findings.add({ ...test, status: 'failed', failure: { ...failure, attempts } });
+      this.collector.add({ ...test, status: 'failed', failure: { ...failure, attempts } });
     } else if (words.has('RERUN') && words.has('PASSED')) {
-      this.findings.add({ ...test, status: 'flaked', failure: failureOf({ attempts }) });
-    } else this.findings.add({ ...test, status: STATUSES[[...words].at(-1) ?? ''] ?? 'cut-off' });
+      this.collector.add({ ...test, status: 'flaked', failure: failureOf({ attempts }) });
+    } else this.collector.add({ ...test, status: STATUSES[[...words].at(-1) ?? ''] ?? 'cut-off' });
   }
 }
 

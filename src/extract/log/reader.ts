@@ -1,9 +1,9 @@
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import { GoEvents } from '../go/events.js';
 import { BuildErrors } from '../job/build-errors.js';
 import { Rank } from '../job/diagnosis.js';
 import { Steps } from '../job/steps.js';
-import { hasFailed, type TextReader } from '../outcome.js';
+import { hasFailed, type TextReader } from '../test-result.js';
 import { ActionsLog } from './actions.js';
 import { BatsConsole } from './bats.js';
 import { CiOperatorLog } from './ci-operator.js';
@@ -17,7 +17,7 @@ import { SpyglassPaste } from './spyglass.js';
 import { TitleFinder } from './spyglass-title.js';
 
 /** A new kind of log is one file, and an entry in one of these. */
-const RUNNERS: (new (findings: Findings) => RunnerOutput)[] = [OpenShiftConsole, PytestConsole, BatsConsole];
+const RUNNERS: (new (collector: ResultCollector) => RunnerOutput)[] = [OpenShiftConsole, PytestConsole, BatsConsole];
 const FRAMES: (new (steps: Steps) => StepFrame)[] = [ActionsLog, CiOperatorLog];
 
 /** A build log or a paste, which may hold the output of several runners. Each line goes to the reader that claims it. */
@@ -34,13 +34,13 @@ export class LogReader implements TextReader {
   private readonly runners: RunnerOutput[];
   private firstResultOfStep = 0;
 
-  constructor(private readonly findings: Findings) {
-    this.tests = new TestConsole(findings);
-    this.goEvents = new GoEvents(findings, (line) => this.readForErrors(line));
-    this.spyglass = new SpyglassPaste(findings, this.titles, (failure) =>
+  constructor(private readonly collector: ResultCollector) {
+    this.tests = new TestConsole(collector);
+    this.goEvents = new GoEvents(collector, (line) => this.readForErrors(line));
+    this.spyglass = new SpyglassPaste(collector, this.titles, (failure) =>
       this.tests.ginkgo.holdFragment({ title: { name: '' }, failure, guess: this.titles.takeFromProse() }),
     );
-    this.runners = RUNNERS.map((Runner) => new Runner(findings));
+    this.runners = RUNNERS.map((Runner) => new Runner(collector));
   }
 
   write(text: string): void {
@@ -51,15 +51,15 @@ export class LogReader implements TextReader {
     this.lines.end();
     this.spacer.end();
     this.endRunners();
-    const { outcomes, ownErrors } = this.findings;
-    const framed = this.frames.map((frame) => frame.diagnose(outcomes)).find((found) => found !== undefined);
-    const diagnosis = framed === undefined ? this.steps.current.diagnose(outcomes) : framed;
+    const { results, ownErrors } = this.collector;
+    const framed = this.frames.map((frame) => frame.diagnose(results)).find((found) => found !== undefined);
+    const diagnosis = framed === undefined ? this.steps.current.diagnose(results) : framed;
     const isCutShort = diagnosis && diagnosis.rank >= Rank.aborted && /^(?:timeout|pod)$/.test(diagnosis.error.kind);
     const ofSteps = this.frames.map((frame) => frame.ownError?.());
     for (const found of [this.builds.diagnose(), isCutShort && diagnosis, ...ofSteps]) if (found) ownErrors.push(found);
     // A job that went well has got past whatever failed in it.
     if (framed === null || (framed === undefined && this.steps.current.hasSucceeded)) ownErrors.length = 0;
-    this.findings.diagnosis = diagnosis;
+    this.collector.diagnosis = diagnosis;
   }
 
   private readForErrors(line: Line): void {
@@ -69,7 +69,7 @@ export class LogReader implements TextReader {
 
   private endStep(): boolean {
     this.endRunners();
-    const results = this.findings.outcomes.slice(this.firstResultOfStep);
+    const results = this.collector.results.slice(this.firstResultOfStep);
     this.firstResultOfStep += results.length;
     return results.some(hasFailed);
   }

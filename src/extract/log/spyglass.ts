@@ -1,8 +1,8 @@
-import { Excerpt } from '../excerpt.js';
-import type { Findings } from '../findings.js';
+import type { ResultCollector } from '../collector.js';
 import { addCase, type Problem } from '../junit/case.js';
 import { ginkgoFailureIn } from '../junit/ginkgo-case.js';
-import type { Failure } from '../outcome.js';
+import type { Failure } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import type { Line } from './lines.js';
 import { rebreak } from './rebreak.js';
 import { hasIcon, type TitleFinder } from './spyglass-title.js';
@@ -22,10 +22,10 @@ export class SpyglassPaste {
   private previous = '';
   /** With no title or fence above it, only the seam further down shows that a brace opened a failure. */
   private hasOpenBrace = false;
-  private body: Excerpt | null = null;
+  private body: TextEnds | null = null;
 
   constructor(
-    private readonly findings: Findings,
+    private readonly collector: ResultCollector,
     private readonly title: TitleFinder,
     private readonly onUntitled: (failure: Failure) => void,
   ) {}
@@ -36,7 +36,7 @@ export class SpyglassPaste {
       return false;
     }
     if (this.body && (BODY_END.test(text) || hasIcon(text))) this.end();
-    if (!this.body && this.opensFailure(text)) this.body = new Excerpt();
+    if (!this.body && this.opensFailure(text)) this.body = new TextEnds();
     const { body, previous } = this;
     if (text !== '') this.previous = text;
     if (!body) {
@@ -55,15 +55,15 @@ export class SpyglassPaste {
     this.body = null;
     this.hasOpenBrace = false;
     const [, goTest] = /^=== RUN +(\S+)/.exec(problem.body.trimStart()) ?? [];
-    if (this.title.isRightAbove) addCase(this.findings, { ...this.title.take(), problems: [problem] });
-    else if (goTest) addCase(this.findings, { name: goTest, className: '', seconds: null, problems: [problem] });
+    if (this.title.isRightAbove) addCase(this.collector, { ...this.title.take(), problems: [problem] });
+    else if (goTest) addCase(this.collector, { name: goTest, className: '', seconds: null, problems: [problem] });
     else if (problem.body.startsWith('[')) this.onUntitled(ginkgoFailureIn(problem));
   }
 
   private opensFailure(text: string): boolean {
     if (text.startsWith('{"') || text.length < 3) return false;
     // A log, which names its passes long before this, may quote such text.
-    if (this.findings.outcomes.length < MAX_PASTED_RESULTS) {
+    if (this.collector.results.length < MAX_PASTED_RESULTS) {
       this.hasOpenBrace ||= text.includes('{');
       if (this.hasOpenBrace && SEAM.test(text)) return true;
     }

@@ -15,10 +15,10 @@ const TIMED_OUT = /exceeded the maximum execution time/i;
 /** `jobs` are all those of the run, in every attempt. */
 export type JobInRun = { run: WorkflowRun; job: FinishedJob; jobs: Job[] };
 
-/** `base` is the commit that its log shows the PR being merged into. An aborted job has no `extraction`. */
-export type JobReading = { result: RunResult; base: string | null; extraction: Extraction | null };
+/** `base` is the commit that its log shows the PR being merged into. */
+export type JobEvidence = { result: RunResult; base: string | null; extraction: Extraction };
 
-const ABORTED: JobReading = { result: 'aborted', base: null, extraction: null };
+const ABORTED: JobEvidence = { result: 'aborted', base: null, extraction: mergeResults([]) };
 
 /** A job that overran its time is `cancelled` too, and only an annotation tells it from one that was stopped. */
 async function endingOf(api: ActionsApi, job: Job): Promise<'success' | 'failure' | 'timeout' | 'aborted'> {
@@ -51,7 +51,7 @@ export async function ownArtifacts(
 }
 
 /** Reads a job's log, and the reports in its artifacts. Null while its log may still come. */
-export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): Promise<JobReading | null> {
+export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): Promise<JobEvidence | null> {
   const { run, job, jobs } = where;
   const ending = await endingOf(api, job);
   if (ending === 'aborted') return ABORTED;

@@ -1,5 +1,4 @@
 import type { ActionsConfig } from '../../config/config.js';
-import { mergeResults } from '../../extract/index.js';
 import { GitHubError } from '../../github/errors.js';
 import { InputError } from '../../model/errors.js';
 import { encodePath } from '../../model/links.js';
@@ -45,24 +44,24 @@ async function inspect(api: ActionsApi, branches: string[], address: RunAddress,
   const { run, job } = where;
   const code = await testedCode(api, run, branches);
   if (!code) return { is: 'foreign', reason: `this ${run.event} run is not known to test a PR or a merged branch` };
-  const reading = await readJob(api, where, now);
-  if (!reading) return { is: 'awaited', reason: 'its log has not arrived', delayMs: LOG_WAIT };
+  const evidence = await readJob(api, where, now);
+  if (!evidence) return { is: 'awaited', reason: 'its log has not arrived', delayMs: LOG_WAIT };
   const isPrivate = run.isPrivate ?? (await api.repository()).isPrivate;
   return {
     is: 'ready',
     facts: {
       ...address,
       ...code,
-      base: code.base ?? reading.base,
+      base: code.base ?? evidence.base,
       repo: api.repo,
-      result: reading.result,
+      result: evidence.result,
       startedAt: job.startedAt,
       finishedAt: job.completedAt,
       rerunCommand: null,
       access: isPrivate ? 'private' : 'public',
     },
     reports: [],
-    extract: async () => reading.extraction ?? mergeResults([]),
+    extract: async () => evidence.extraction,
   };
 }
 

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { storable } from '../../extract/clean-text.js';
 import { explainFailedRun, extractFile, type FileResults, mergeResults } from '../../extract/index.js';
-import { hasFailed } from '../../extract/outcome.js';
+import { hasFailed } from '../../extract/test-result.js';
 import { InputError } from '../../model/errors.js';
 import type { Extraction, JobError } from '../../model/results.js';
 import type { RunAddress } from '../../model/run.js';
@@ -29,11 +29,11 @@ function fileExtractor(
   const held = { results: 0, failures: 0 };
   const extractOne = async ({ name }: BucketObject): Promise<FileResults[]> => {
     if (held.results >= MAX_HELD.results || held.failures >= MAX_HELD.failures) return [];
-    const results = await readObject(bucket, `${folder}/${name}`, (bytes) => extractFile(name, bytes));
-    if (!results) throw new Error(`${name} was listed, but is gone`);
-    held.results += results.outcomes.length;
-    held.failures += results.outcomes.filter(hasFailed).length;
-    return [results];
+    const file = await readObject(bucket, `${folder}/${name}`, (bytes) => extractFile(name, bytes));
+    if (!file) throw new Error(`${name} was listed, but is gone`);
+    held.results += file.results.length;
+    held.failures += file.results.filter(hasFailed).length;
+    return [file];
   };
   return async (files) => {
     const read = (await pMap(files, extractOne, { concurrency: FILES_AT_ONCE })).flat();

@@ -3,12 +3,12 @@ import { digest, flakeIdFor } from '../../group/digest.js';
 import type { Fingerprint } from '../../group/fingerprint.js';
 import { type Claim, lineageOf, settleClaims, survivorIn } from '../../group/lineage.js';
 import { keysOf, partition } from '../../group/partition.js';
-import type { Sighted } from '../../group/sightings.js';
+import type { SeenFingerprint } from '../../group/seen-fingerprint.js';
 import { type Db, queryRows } from '../db.js';
 import { firstNameOf } from '../repos.js';
 import { applyMerges, listOf, loadMerges, rowsOf } from './merges.js';
 
-export type Member = Sighted & {
+export type Member = SeenFingerprint & {
   /** It has been seen in a new place since its row was written. */
   isChanged?: boolean;
   /** The flake that its stored row names. Null if it has no row yet. */
@@ -84,7 +84,7 @@ async function writeGroups(
       set flake_id = excluded.flake_id, sole_author = excluded.sole_author, commits = excluded.commits`);
 }
 
-/** Records that revived flakes stand alone again and that absorbed ones lead to their heirs. */
+/** Records that revived flakes stand alone again and that absorbed ones point to their heirs. */
 async function rewriteMerges(
   tx: Db,
   current: Map<string, string>,

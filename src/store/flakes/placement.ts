@@ -3,7 +3,7 @@ import { digest, hashOf } from '../../group/digest.js';
 import { FINGERPRINT_VERSION, type Fingerprint } from '../../group/fingerprint.js';
 import { partition } from '../../group/partition.js';
 import { describeRule, fingerprintOf, type RunScope } from '../../group/run.js';
-import { combine, type Sighted, sight, type TestedCode } from '../../group/sightings.js';
+import { mergeSeen, type SeenFingerprint, seenIn, type TestedCode } from '../../group/seen-fingerprint.js';
 import type { FailureInput } from '../../model/flake.js';
 import type { Rule } from '../../model/rule.js';
 import { type Db, queryRows } from '../db.js';
@@ -16,10 +16,11 @@ export type Placement = { flakeId: string | null; fingerprint: string };
 /** Stands for the fingerprint of a failure that a rule ignores. */
 export const IGNORED = 'ignored';
 
-export type Stored = ReturnType<typeof keyDigests> & Sighted & { hash: string; home: string; survivor: string };
+export type StoredFingerprint = ReturnType<typeof keyDigests> &
+  SeenFingerprint & { hash: string; home: string; survivor: string };
 
-/** Selects `Stored` rows. */
-export const STORED = sql`
+/** Selects `StoredFingerprint` rows. */
+export const SELECT_FINGERPRINTS = sql`
   select hash, test_key, cause_key, content as fingerprint, sole_author as "soleAuthor", commits, flake_id as home,
     coalesce(flakes.merged_into, flakes.id) as survivor
   from fingerprints join flakes on flakes.id = fingerprints.flake_id`;
@@ -38,13 +39,13 @@ export function weightOf({ assertion }: Fingerprint): number {
 export function hashRun(
   failures: readonly FailureInput[],
   run: RunScope & TestedCode,
-  distinct = new Map<string, Sighted>(),
-): [string[], Map<string, Sighted>] {
+  distinct = new Map<string, SeenFingerprint>(),
+): [string[], Map<string, SeenFingerprint>] {
   const hashes = failures.map((failure) => {
     const fingerprint = fingerprintOf(failure, run);
     if (!fingerprint) return IGNORED;
     const hash = hashOf(fingerprint);
-    distinct.set(hash, combine(distinct.get(hash), sight(fingerprint, run)));
+    distinct.set(hash, mergeSeen(distinct.get(hash), seenIn(fingerprint, run)));
     return hash;
   });
   return [hashes, distinct];
@@ -54,16 +55,16 @@ export function hashRun(
  * The stored fingerprints that share a key with these, those that share one with them, and so on. One round is the
  * rule. A recursive query would do it in one always, but Postgres misjudges its cost and spends a second compiling it.
  */
-async function loadNeighbours(db: Db, repoId: number, given: Sighted[]): Promise<Stored[]> {
-  const found = new Map<string, Stored>();
+async function loadNeighbours(db: Db, repoId: number, given: SeenFingerprint[]): Promise<StoredFingerprint[]> {
+  const found = new Map<string, StoredFingerprint>();
   const asked = new Set<string>();
   const unasked = (keys: (string | null)[]): string[] =>
     [...new Set(keys)].flatMap((key) => (key === null || asked.has(key) ? [] : key));
   let keys = unasked(given.flatMap(({ fingerprint }) => Object.values(keyDigests(fingerprint))));
   while (keys.length > 0) {
-    const rows = await queryRows<Stored>(
+    const rows = await queryRows<StoredFingerprint>(
       db,
-      sql`${STORED} where fingerprints.repo_id = ${repoId}
+      sql`${SELECT_FINGERPRINTS} where fingerprints.repo_id = ${repoId}
             and (test_key = any(array${listOf(keys)}) or cause_key = any(array${listOf(keys)}))`,
     );
     for (const key of keys) asked.add(key);
@@ -92,18 +93,18 @@ export async function placeFailures(
   if (failures.length === 0) return [];
   const [hashes, distinct] = hashRun(failures, run);
   await noteMethod(tx, run.repoId, run.rules);
-  const known = await queryRows<Stored>(
+  const known = await queryRows<StoredFingerprint>(
     tx,
-    sql`${STORED} where fingerprints.repo_id = ${run.repoId} and hash = any(array${listOf(distinct.keys())})`,
+    sql`${SELECT_FINGERPRINTS} where fingerprints.repo_id = ${run.repoId} and hash = any(array${listOf(distinct.keys())})`,
   );
   let survivors = new Map(known.map(({ hash, survivor }) => [hash, survivor]));
-  if (known.length < distinct.size || known.some((row) => combine(row, distinct.get(row.hash) ?? row) !== row)) {
+  if (known.length < distinct.size || known.some((row) => mergeSeen(row, distinct.get(row.hash) ?? row) !== row)) {
     const members = new Map<string, Member>();
-    for (const [hash, sighted] of distinct) members.set(hash, { ...sighted, home: null, claims: new Map() });
+    for (const [hash, seen] of distinct) members.set(hash, { ...seen, home: null, claims: new Map() });
     for (const row of await loadNeighbours(tx, run.repoId, [...distinct.values()])) {
-      const sighted = combine(row, distinct.get(row.hash) ?? row);
+      const seen = mergeSeen(row, distinct.get(row.hash) ?? row);
       const claims = new Map([[row.home, weightOf(row.fingerprint)]]);
-      members.set(row.hash, { ...sighted, home: row.home, claims, isChanged: sighted !== row });
+      members.set(row.hash, { ...seen, home: row.home, claims, isChanged: seen !== row });
     }
     survivors = await storeGroups(tx, { id: run.repoId }, members);
   }

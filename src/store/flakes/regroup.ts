@@ -1,11 +1,11 @@
 import { and, desc, eq, gt, isNotNull, sql } from 'drizzle-orm';
-import { combine, type Sighted } from '../../group/sightings.js';
+import { mergeSeen, type SeenFingerprint } from '../../group/seen-fingerprint.js';
 import type { Rule } from '../../model/rule.js';
 import { type Db, queryRows } from '../db.js';
 import { groupings, regrouped } from '../schema/fingerprints.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { listOf, rowsOf } from './merges.js';
-import { hashRun, IGNORED, methodOf, STORED, type Stored, weightOf } from './placement.js';
+import { hashRun, IGNORED, methodOf, SELECT_FINGERPRINTS, type StoredFingerprint, weightOf } from './placement.js';
 import { type Member, storeGroups } from './placement-groups.js';
 
 /** `changed`: the flakes that gained or lost failures. */
@@ -38,7 +38,7 @@ async function refingerprint(tx: Db, repoId: number, rules: readonly Rule[], lim
     .where(and(eq(failures.repoId, repoId), gt(id, last?.method === method ? last.failureId : 0)))
     .orderBy(id)
     .limit(limit);
-  const distinct = new Map<string, Sighted>();
+  const distinct = new Map<string, SeenFingerprint>();
   const hashes = rows.flatMap((row) => hashRun([row], { ...row.run, rules }, distinct)[0]);
   const staged = hashes.map((hash, index) => {
     const sighted = distinct.get(hash);
@@ -56,7 +56,10 @@ async function refingerprint(tx: Db, repoId: number, rules: readonly Rule[], lim
  * failures now have others.
  */
 async function gatherMembers(tx: Db, repoId: number): Promise<{ members: Map<string, Tally>; obsolete: string[] }> {
-  const stored = await queryRows<Stored>(tx, sql`${STORED} where fingerprints.repo_id = ${repoId}`);
+  const stored = await queryRows<StoredFingerprint>(
+    tx,
+    sql`${SELECT_FINGERPRINTS} where fingerprints.repo_id = ${repoId}`,
+  );
   const members = new Map<string, Tally>(
     stored.map((row) => [row.hash, { ...row, claims: new Map([[row.home, weightOf(row.fingerprint) / 2]]) }]),
   );
@@ -67,7 +70,7 @@ async function gatherMembers(tx: Db, repoId: number): Promise<{ members: Map<str
     .orderBy(regrouped.failureId);
   for (const { hash, sighted } of sightings) {
     const known = members.get(hash);
-    const all = sighted && combine(known, sighted);
+    const all = sighted && mergeSeen(known, sighted);
     if (all && all !== known) members.set(hash, { home: null, claims: new Map(), ...known, ...all, isChanged: true });
   }
   const moves = await queryRows<{ from: string; to: string; size: number }>(
@@ -99,7 +102,7 @@ async function repointFailures(tx: Db, repoId: number): Promise<void> {
 
 /**
  * One bounded step of grouping all of a repo's stored failures anew, inside `withRepoLock`. Null until the last step,
- * which alone changes any flake. Each goes on as the group that has most of its failures, or leads to it, so no id or
+ * which alone changes any flake. Each goes on as the group that has most of its failures, or is merged into it, so no id or
  * issue is lost. Fingerprints whose failures were pruned stay as they are.
  */
 export async function regroupStep(
@@ -131,15 +134,6 @@ export async function regroupStep(
   const after = await sizesOf(tx, repo.id);
   const changed = [...new Set([...before.keys(), ...after.keys()])].filter((id) => before.get(id) !== after.get(id));
   return { failures: placed?.count ?? 0, flakes: after.size, changed: changed.length };
-}
-
-/** All the steps, in one transaction. */
-export async function regroupFailures(
-  tx: Db,
-  repo: { id: number; name: string },
-  rules: readonly Rule[],
-): Promise<Regrouping> {
-  return (await regroupStep(tx, repo, rules)) ?? regroupFailures(tx, repo, rules);
 }
 
 async function sizesOf(db: Db, repoId: number): Promise<Map<string | null, number>> {

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { Fingerprint } from '../../group/fingerprint.js';
-import type { Sighted } from '../../group/sightings.js';
+import type { SeenFingerprint } from '../../group/seen-fingerprint.js';
 import { instant } from './columns.js';
 import { flakes } from './flakes.js';
 import { repos } from './repos.js';
@@ -18,7 +18,7 @@ export const fingerprints = pgTable(
     testKey: text('test_key'),
     causeKey: text('cause_key'),
     content: jsonb('content').$type<Fingerprint>().notNull(),
-    /** See `Sighted`. */
+    /** See `SeenFingerprint`. */
     soleAuthor: text('sole_author'),
     commits: jsonb('commits').$type<readonly string[]>().notNull().default([]),
     /** Where grouping put it. Its failures belong to that flake's survivor. */
@@ -68,7 +68,7 @@ export const regrouped = pgTable(
     method: text('method').notNull(),
     hash: text('hash').notNull(),
     /** On a step's first failure with this hash: the fingerprint, and where that step's failures showed it. */
-    sighted: jsonb('sighted').$type<Sighted>(),
+    sighted: jsonb('sighted').$type<SeenFingerprint>(),
   },
   (t) => [primaryKey({ columns: [t.repoId, t.failureId] })],
 );

@@ -2,7 +2,7 @@ import { GAP } from './clean-text.js';
 import { KEPT_AT_EACH_END } from './limits.js';
 
 /** The two ends of a text of any length. What is kept does not depend on how the text was cut into pieces. */
-export class Excerpt {
+export class TextEnds {
   private head = '';
   private tail = '';
   private wasCut = false;

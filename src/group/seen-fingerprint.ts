@@ -4,7 +4,7 @@ import { digest } from './digest.js';
 import type { Fingerprint } from './fingerprint.js';
 
 /** A fingerprint, and where it has been seen. */
-export type Sighted = {
+export type SeenFingerprint = {
   fingerprint: Fingerprint;
   /** Set while only this author's PRs have shown it. */
   soleAuthor: string | null;
@@ -19,7 +19,7 @@ const MAX_COMMITS = 200;
 export const UNMERGED = '+';
 
 /** What two records of one fingerprint say together. The first itself if the second adds nothing. */
-export function combine(known: Sighted | undefined, more: Sighted): Sighted {
+export function mergeSeen(known: SeenFingerprint | undefined, more: SeenFingerprint): SeenFingerprint {
   if (!known) return more;
   const soleAuthor = known.soleAuthor === more.soleAuthor ? known.soleAuthor : null;
   const added = more.commits.filter((commit) => !known.commits.includes(commit));
@@ -27,7 +27,7 @@ export function combine(known: Sighted | undefined, more: Sighted): Sighted {
   return { fingerprint: known.fingerprint, soleAuthor, commits: [...known.commits, ...added].slice(-MAX_COMMITS) };
 }
 
-export function sight(fingerprint: Fingerprint, run: TestedCode): Sighted {
+export function seenIn(fingerprint: Fingerprint, run: TestedCode): SeenFingerprint {
   const tested = fingerprint.assertion?.line ? codeOf(run) : null;
   const commits = tested ? [(run.pulls.length > 0 ? UNMERGED : '') + digest(tested)] : [];
   return { fingerprint, soleAuthor: soleAuthorOf([run]), commits };

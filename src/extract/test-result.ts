@@ -19,7 +19,7 @@ export type TestName = {
 };
 
 /** One mention of a test's result. A file may hold several for one test: attempts, and a closing summary. */
-export type Outcome = TestName & {
+export type TestResult = TestName & {
   suite: string | null;
   framework: Framework;
   status: Status;
@@ -60,7 +60,7 @@ export type FileResults = {
   name: string;
   format: 'log' | 'junit' | 'ginkgo-report';
   /** One for each test, in the file's order. */
-  outcomes: Outcome[];
+  results: TestResult[];
   totals: Totals[];
   /** Results that were too many to keep. */
   unnamed: { passed: number; skipped: number };
@@ -99,6 +99,6 @@ export function failureOf(known: Partial<Failure>): Failure {
   };
 }
 
-export function hasFailed({ status }: Outcome): boolean {
+export function hasFailed({ status }: TestResult): boolean {
   return status === 'failed' || status === 'flaked';
 }

@@ -18,7 +18,7 @@ const GENERATED = /(?<![a-z])(?=[a-f]*\d)[\da-f]{7,}|:\d{4,5}(?=\/)|ci-op-\w+|[.
  * Names what a server refused for good: it does not exist, is misspelled or is forbidden. That is the fault of whoever
  * asked for it, and no retry helps, so it is one cause for each thing and never that of an outage.
  */
-export function refusalCause(text: string): string | null {
+export function rejectedFetchCause(text: string): string | null {
   if (!FETCH.test(text) || !FOR_GOOD.test(text) || FOR_NOW.test(text)) return null;
   const name = NAMED.exec(text)?.[1] ?? PATH.exec(text)?.[1];
   // A file on loopback comes from the test's own server.

@@ -11,7 +11,7 @@ import {
 } from './limits.js';
 import { relativeLocation } from './location.js';
 import { cleanMessage } from './message.js';
-import { type Diagnosis, type Failure, hasFailed, type Outcome, type OwnError, type Totals } from './outcome.js';
+import { type Diagnosis, type Failure, hasFailed, type OwnError, type TestResult, type Totals } from './test-result.js';
 
 const MAX_LABELS = 30;
 const MAX_NAMELESS = 100;
@@ -23,8 +23,8 @@ const BRIEF_MESSAGE = 200;
 const TOO_MANY_TO_NAME = `has over ${MAX_NAMED_RESULTS.toLocaleString('en-US')} results, so later passes are counted but not named`;
 
 /** Where the readers of one file put what they find. All text is cleaned and bounded on the way in. */
-export class Findings {
-  readonly outcomes: Outcome[] = [];
+export class ResultCollector {
+  readonly results: TestResult[] = [];
   readonly totals: Totals[] = [];
   readonly unnamed = { passed: 0, skipped: 0 };
   readonly warnings = new Set<string>();
@@ -36,27 +36,27 @@ export class Findings {
   isIncomplete = false;
   private failures = 0;
   /** A test that passes a thousand times, as in a stress run, is kept once. */
-  private readonly latestByName = new Map<string, Outcome>();
+  private readonly latestByName = new Map<string, TestResult>();
   private lastSuite: { printed: string | null; clean: string | null } = { printed: null, clean: null };
 
-  add(outcome: Outcome): void {
+  add(result: TestResult): void {
     this.hasTestOutput = true;
-    const name = cleanName(outcome.name);
-    const suite = this.cleanSuite(outcome.suite);
-    const { status, framework, certainty, section, span, retriedBy, isRecap, isOwnOutput } = outcome;
+    const name = cleanName(result.name);
+    const suite = this.cleanSuite(result.suite);
+    const { status, framework, certainty, section, span, retriedBy, isRecap, isOwnOutput } = result;
     const latest = this.latestByName.get(name);
     const isNothingNew = latest?.status === status && latest.suite === suite && latest.section === section;
-    if (name === '' || (isNothingNew && !hasFailed(outcome))) return;
-    if (this.outcomes.length >= MAX_NAMED_RESULTS && !latest && (status === 'passed' || status === 'skipped')) {
+    if (name === '' || (isNothingNew && !hasFailed(result))) return;
+    if (this.results.length >= MAX_NAMED_RESULTS && !latest && (status === 'passed' || status === 'skipped')) {
       this.unnamed[status] += 1;
       this.warnings.add(TOO_MANY_TO_NAME);
       return;
     }
     this.refuseBeyondLimit(1);
-    if (outcome.failure) this.refuseBeyondFailures(1);
-    const labels = outcome.labels?.length ? outcome.labels.slice(0, MAX_LABELS).map(cleanName) : undefined;
-    const failure = outcome.failure && cleanFailure(outcome.failure, ++this.failures <= MAX_DETAILED_FAILURES);
-    if (failure && /\s\s|[^\S ]|^\s|\s$/.test(outcome.name)) failure.respaced = true;
+    if (result.failure) this.refuseBeyondFailures(1);
+    const labels = result.labels?.length ? result.labels.slice(0, MAX_LABELS).map(cleanName) : undefined;
+    const failure = result.failure && cleanFailure(result.failure, ++this.failures <= MAX_DETAILED_FAILURES);
+    if (failure && /\s\s|[^\S ]|^\s|\s$/.test(result.name)) failure.respaced = true;
     const clean = {
       name,
       suite,
@@ -71,7 +71,7 @@ export class Findings {
       isRecap,
       isOwnOutput,
     };
-    this.outcomes.push(clean);
+    this.results.push(clean);
     this.latestByName.set(name, clean);
   }
 
@@ -101,7 +101,7 @@ export class Findings {
   addFailedSuite(reason: string, firstResult: number): void {
     const found = suiteFailure(reason);
     this.addDiagnosis(found);
-    const isEcho = /did not run|Interrupted/.test(reason) || this.outcomes.slice(firstResult).some(hasFailed);
+    const isEcho = /did not run|Interrupted/.test(reason) || this.results.slice(firstResult).some(hasFailed);
     if (!isEcho) this.addOwnError(found);
   }
 
@@ -111,7 +111,7 @@ export class Findings {
 
   /** For a reader that holds results back, such as Go's until their package is named. */
   refuseBeyondLimit(held: number): void {
-    if (this.outcomes.length + this.totals.length + held <= MAX_RESULTS) return;
+    if (this.results.length + this.totals.length + held <= MAX_RESULTS) return;
     throw new Refusal(`it holds more than ${MAX_RESULTS.toLocaleString('en-US')} test results`);
   }
 

@@ -8,7 +8,7 @@ import { namespacesIn, type SpecRun } from './spec-runs.js';
 export type Failed = Pick<TestFailure, 'name' | 'message'> & Partial<Omit<TestFailure, 'status'>>;
 
 /** A failure, with what to look for in the logs and when. Times are NaN where the run tells none. */
-export type Subject = {
+export type Target = {
   failure: Failed;
   spec: SpecRun | null;
   start: Instant;
@@ -36,7 +36,7 @@ export function timeoutIn(message: string): number | null {
   return seconds ? Number(seconds) * SECOND : null;
 }
 
-export function subjectOf(failure: Failed, specs: SpecRun[]): Subject {
+export function targetOf(failure: Failed, specs: SpecRun[]): Target {
   // The log has milliseconds, and a report nanoseconds.
   const isItsMark = ({ time }: Entry): boolean => Math.abs(time - (failure.failedAt ?? Number.NaN)) <= 2;
   const namesakes = specs.filter(({ name }) => name === failure.name);
@@ -72,7 +72,7 @@ export function subjectOf(failure: Failed, specs: SpecRun[]): Subject {
 }
 
 /** The spec that its process ran last before it. */
-export function predecessorOf({ spec }: Subject, specs: SpecRun[]): SpecRun | null {
+export function predecessorOf({ spec }: Target, specs: SpecRun[]): SpecRun | null {
   if (!spec?.process) return null;
   const isEarlier = (other: SpecRun): boolean =>
     other.start && spec.start ? other.start < spec.start : specs.indexOf(other) < specs.indexOf(spec);
