@@ -13,6 +13,12 @@ const stack = ['', 'goroutine 7 [running]:', 'example.com/shop/till.open()', '\t
 const SPECS = sample('g2-default-it/build-log.txt').split('Ginkgo ran')[0];
 const BANNER = ['Running Suite: Till - /src/shop/till', 'Will run 2 of 2 specs'];
 const GINKGO_END = ['Ginkgo ran 2 suites in 3s', 'Test Suite Failed'];
+const listing = (...suites: string[]) => [
+  GINKGO_END[0],
+  'There were failures detected in the following suites:',
+  ...suites.map((suite) => `  ${suite} ./${suite}`),
+  GINKGO_END[1],
+];
 const step = (script: string, ...output: string[]) => [
   ...[`##[group]Run ${script}`, script, 'shell: /usr/bin/bash -e {0}', '##[endgroup]'],
   ...[...output, '##[error]Process completed with exit code 1.'],
@@ -48,6 +54,7 @@ test.each([
   ['a crash after a spec has failed', [sample('g2-goroutine-crash/build-log.txt')], 'nil map'],
   ['a suite that does not compile', [sample('g2-multi-suite/build-log.txt')], 'undefined: util.Removed'],
   ['a suite that exits', [SPECS, ...BANNER, 'fatal: the till is locked', ...GINKGO_END], 'the till is locked'],
+  ['a suite that exits before its banner', [SPECS, 'no envtest', ...listing('cart', 'till')], './till'],
   ['a race in another suite', [SPECS, sample('g2-data-race/build-log.txt')], 'DATA RACE'],
   ['a linter that fails make', [COMPILER[1], 'make: *** [lint] Error 1', ...FLAKE, MAKE], 'undefined: coins'],
   [
@@ -81,6 +88,7 @@ test.each([
 
 test.each([
   ['the exits that pass the failure on', [...FLAKE, 'FAIL', 'exit status 1', MAKE, '+ EXIT_VALUE=2']],
+  ["Ginkgo's list of failed suites", [SPECS, ...listing('cart')]],
   ['the package of a failed spec', [SPECS, FLAKE[3], MAKE]],
   ['a panic that fails its test', [TEST[0], 'panic: no coins [recovered]', ...stack, FLAKE[3]]],
   [

@@ -5,10 +5,13 @@ import type { SuiteState } from '../ginkgo/console.js';
 import type { Line } from '../log/lines.js';
 import { hasFailed, type OwnError } from '../test-result.js';
 import { JobDiagnoser } from './diagnoser.js';
-import { Rank, surerOf } from './diagnosis.js';
+import { diagnosisOf, Rank, surerOf } from './diagnosis.js';
 
 /** Enough of a panic's first line to tell it from another. */
 const OPENING = 40;
+/** An entry that ends in a remark is of a suite that did not compile or did not run. */
+const LISTED_SUITE = /(?<=^\S{1,200} )[./]\S{0,300}$/;
+const MAX_LISTED = 100;
 
 /** The surest error of a part of the job that none of the run's failed tests accounts for. */
 export function unaccountedError(errors: OwnError[], failures: TestFailure[]): JobError | null {
@@ -21,6 +24,30 @@ export function unaccountedError(errors: OwnError[], failures: TestFailure[]): J
   };
   const own = errors.filter((error) => !failures.some((failure) => accountsFor(error, failure)));
   return own.reduce(surerOf, null)?.error ?? null;
+}
+
+/** Ginkgo's closing list is all that tells of a suite that exits before its banner, as from a `TestMain`. */
+export class FailedSuiteList {
+  private seenToFail = 0;
+  private listed: string[] | null = null;
+
+  constructor(private readonly collector: ResultCollector) {}
+
+  noteSuite(state: SuiteState): void {
+    if (state === 'failed' || state === 'gone') this.seenToFail += 1;
+  }
+
+  read({ text }: Line): void {
+    if (text === 'There were failures detected in the following suites:') this.listed = [];
+    else if (text === 'Test Suite Failed') {
+      if (this.listed && this.listed.length > this.seenToFail) {
+        const message = `A Ginkgo suite failed, but none of its specs did. It is one of: ${this.listed.join(', ')}`;
+        this.collector.addOwnError(diagnosisOf('other', Rank.exit, message));
+      }
+      this.listed = null;
+      this.seenToFail = 0;
+    } else if (this.listed && this.listed.length < MAX_LISTED) this.listed.push(...(LISTED_SUITE.exec(text) ?? []));
+  }
 }
 
 /** The output of one test binary: a Go package, or a suite that Ginkgo runs. */
