@@ -219,6 +219,25 @@ describe('regrouping', () => {
     expect(await dirtyFlakes()).toEqual([]);
   });
 
+  test('takes a missing image out of the outage that version 2 put it in, and touches no other flake', async () => {
+    const pull = (reason: string) => notSuccess(`failed to pull image "example.org/node:v9": ${reason}`);
+    const busy = pull('429 Too Many Requests');
+    await ingest([CART, SEARCH, LOGIN].map((name) => [name, busy]));
+    await ingest([[CART, JAMMED]]);
+    const [outage, , , other] = await storedFlakes();
+    await giveIssue(outage);
+    await database.db.execute(sql`
+      update failures set message = ${pull('404 Not Found')} where id = (select min(id) from failures)`);
+    await database.db.execute(sql`update groupings set method = '2' || substr(method, 2)`);
+    await clearDirty();
+    expect(await regroupWith()).toBe(true);
+    const [missing, ...kept] = await storedFlakes();
+    expect(kept).toEqual([outage, outage, other]);
+    expect(kept).not.toContain(missing);
+    expect(await dirtyFlakes()).toEqual([outage, missing].sort());
+    expect(await queryRows(database.db, sql`select upgraded_at from groupings`)).toEqual([{ upgraded_at: null }]);
+  });
+
   test('goes on where it was cut off, changes no flake before its last step, and takes in what came meanwhile', async () => {
     await ingest([CART, SEARCH, LOGIN, CART, SEARCH].map((name) => [name, count(1)]));
     const before = await storedFlakes();

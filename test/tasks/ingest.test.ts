@@ -49,6 +49,13 @@ describe('what is stored', () => {
     );
   });
 
+  test('a build that only the log tells of gets a row beside the test that only JUnit has', async () => {
+    const log = '# example.com/till\ntill.go:4:2: undefined: coins\nFAIL\texample.com/till [build failed]\n';
+    const { failures } = await ingested({ pr: 7, failed: [A], log });
+    expect(failures).toHaveLength(2);
+    expect(failures).toContainEqual(expect.objectContaining({ message: expect.stringContaining('undefined: coins') }));
+  });
+
   test('runs of the same tests share a set, and no test id is wasted', async () => {
     for (const run of [{ passed: [A, B] }, { passed: [B], failed: [A] }, { passed: [A, B, C] }]) await ingested(run);
     expect(await world.rows('select cardinality(test_ids) as size from test_sets order by 1')).toEqual([
