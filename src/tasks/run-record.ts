@@ -1,4 +1,5 @@
 import { storable } from '../extract/clean-text.js';
+import { mergeResults } from '../extract/index.js';
 import { inZoneOfRun } from '../extract/zone.js';
 import { abridgeRepeats } from '../group/abridge.js';
 import { classOfRun } from '../judge/run-class.js';
@@ -18,19 +19,7 @@ const MAX_WARNING_LENGTH = 300;
 /** These say nothing about any test, so their logs are not even read. */
 export const isVoid = (result: RunResult | null): boolean => result === 'aborted' || result === 'conflict';
 
-export const NOTHING_EXTRACTED: Extraction = {
-  failures: [],
-  nameless: [],
-  passed: [],
-  skipped: [],
-  cutOff: [],
-  counts: { passed: 0, failed: 0, flaked: 0, skipped: 0 },
-  hasTestOutput: false,
-  incomplete: false,
-  jobError: null,
-  failedStep: null,
-  warnings: [],
-};
+export const NOTHING_EXTRACTED: Extraction = mergeResults([]);
 
 function failuresOf({ failures, jobError }: Extraction): RunFailure[] {
   const ofTests = failures.map(
@@ -67,17 +56,19 @@ function evidenceOf(extraction: Extraction, startedAt: Instant | null, finishedA
   const failures = extraction.failures.slice(0, MAX_FAILURES);
   const isCut = failures.length < extraction.failures.length;
   const incomplete = extraction.incomplete || isCut;
+  // Beside a failed test, an error is given only if it is the job's own.
+  const isSure = jobError && (SURE_ERRORS.includes(jobError.kind) || extraction.counts.failed > 0);
   return {
     ...extraction,
     incomplete,
     warnings: isCut ? [`only its first ${MAX_FAILURES} failures are kept`, ...warnings] : warnings,
     failures: startedAt && finishedAt ? inZoneOfRun(failures, { startedAt, finishedAt }) : failures,
-    jobError: jobError && (!incomplete || SURE_ERRORS.includes(jobError.kind)) ? jobError : null,
+    jobError: isSure || !incomplete ? jobError : null,
   };
 }
 
 export function recordOf(facts: RunFacts, extraction: Extraction, circumstances: Circumstances): RunRecord {
-  const { rules, estimate, now, ...reading } = circumstances;
+  const { rules, estimate, now, ...stored } = circumstances;
   const { job, pulls } = facts;
   // Only Prow's own merge counts, and no test runs after that fails.
   const conflicted = extraction.jobError?.kind === 'merge-conflict' && extraction.counts.passed === 0;
@@ -87,7 +78,7 @@ export function recordOf(facts: RunFacts, extraction: Extraction, circumstances:
   const startedAt = start ?? end ?? estimate;
   return {
     ...facts,
-    ...reading,
+    ...stored,
     result,
     class: classOfRun(result, evidence),
     startedAt,

@@ -1,10 +1,9 @@
 import { JSONParser, TokenType } from '@streamparser/json';
-import { cleanName, type Findings } from '../findings.js';
-import { suiteFailure } from '../job/diagnosis.js';
+import { cleanName, type ResultCollector } from '../collector.js';
 import { field } from '../json-fields.js';
 import { MAX_SPEC_REPORT, Refusal } from '../limits.js';
-import type { TextReader } from '../outcome.js';
-import { outcomeOfSpec, type ReportedSuite } from './report-spec.js';
+import type { TextReader } from '../test-result.js';
+import { type ReportedSuite, resultOfSpec } from './report-spec.js';
 import { ShortStrings } from './short-strings.js';
 
 const PATHS = ['SuiteDescription', 'SuiteSucceeded', 'SpecialSuiteFailureReasons', 'SuiteConfig', 'SpecReports.*'];
@@ -18,13 +17,15 @@ export class GinkgoReportReader implements TextReader {
   private readonly strings = new ShortStrings();
   private readonly parser = new JSONParser({ paths: PATHS.map((path) => `$.*.${path}`), keepStack: false });
   private suite = unnamedSuite();
-  private firstOutcome = 0;
+  private firstResult = 0;
+  /** Set if the suite failed, and empty if the report does not say why. */
+  private failureReason: string | null = null;
   private unfinishedLength = 0;
   private depth = 0;
   private isBroken = false;
 
-  constructor(private readonly findings: Findings) {
-    findings.hasTestOutput = true;
+  constructor(private readonly collector: ResultCollector) {
+    collector.hasTestOutput = true;
     this.parser.onValue = ({ key, value }) => this.read(key, value);
     this.parser.onToken = ({ token }) => this.countDepth(token);
     this.parser.onError = (error) => {
@@ -44,40 +45,46 @@ export class GinkgoReportReader implements TextReader {
   }
 
   end(): void {
-    if (this.depth > 0) this.findings.warnOfLoss('is JSON that is cut off or malformed, so results may be missing');
+    this.endSuite();
+    if (this.depth > 0) this.collector.warnOfLoss('is JSON that is cut off or malformed, so results may be missing');
   }
 
   private countDepth(token: TokenType): void {
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.depth += 1;
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) this.depth -= 1;
     if (this.depth > MAX_DEPTH) throw new Refusal(`its JSON is nested more than ${MAX_DEPTH} deep`);
-    if (token !== TokenType.LEFT_BRACE || this.depth !== SUITE_DEPTH) return;
+    if (token === TokenType.LEFT_BRACE && this.depth === SUITE_DEPTH) this.endSuite();
+  }
+
+  private endSuite(): void {
+    if (this.failureReason !== null) this.collector.addFailedSuite(this.failureReason, this.firstResult);
+    this.failureReason = null;
     this.suite = unnamedSuite();
-    this.firstOutcome = this.findings.outcomes.length;
+    this.firstResult = this.collector.results.length;
   }
 
   /** A tool that sorts keys puts the name after the specs. */
   private nameSuite(name: string): void {
+    if (this.suite.name !== null) return;
     this.suite.name = cleanName(name) || null;
-    for (const outcome of this.findings.outcomes.slice(this.firstOutcome)) outcome.suite = this.suite.name;
-    this.firstOutcome = this.findings.outcomes.length;
+    for (const result of this.collector.results.slice(this.firstResult)) result.suite = this.suite.name;
   }
 
   private read(key: unknown, value: unknown): void {
     this.unfinishedLength = 0;
     if (key === 'SuiteDescription') this.nameSuite(typeof value === 'string' ? value : '');
     else if (key === 'SuiteSucceeded') {
-      if (value === false) this.findings.addDiagnosis(suiteFailure(''));
+      if (value === false) this.failureReason ??= '';
     } else if (key === 'SpecialSuiteFailureReasons') {
       const reasons = (Array.isArray(value) ? value : []).filter((reason) => typeof reason === 'string');
-      if (reasons.length > 0) this.findings.addDiagnosis(suiteFailure(reasons.join(', ')));
+      if (reasons.length > 0) this.failureReason = reasons.join(', ');
     } else if (key === 'SuiteConfig') {
       this.suite.isParallel = field(value, 'ParallelTotal') !== 1;
       this.suite.isDryRun = field(value, 'DryRun') === true;
     } else {
-      const outcome = outcomeOfSpec(value, this.suite);
-      if (outcome) this.findings.add(outcome);
-      else this.findings.warnOfLoss("has specs whose state is none of Ginkgo's, which are left out");
+      const result = resultOfSpec(value, this.suite);
+      if (result) this.collector.add(result);
+      else this.collector.warnOfLoss("has specs whose state is none of Ginkgo's, which are left out");
     }
   }
 }

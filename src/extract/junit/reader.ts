@@ -1,9 +1,8 @@
 import { decodeXML } from 'entities/decode';
 import { detach } from '../clean-text.js';
-import { Excerpt } from '../excerpt.js';
-import type { Findings } from '../findings.js';
-import { suiteFailure } from '../job/diagnosis.js';
-import type { TextReader } from '../outcome.js';
+import type { ResultCollector } from '../collector.js';
+import type { TextReader } from '../test-result.js';
+import { TextEnds } from '../text-ends.js';
 import { addCase, isGinkgoCase, type JUnitCase, type JUnitSuite, type Problem } from './case.js';
 import { writerOfSuite } from './steps.js';
 import { SystemErr } from './system-err.js';
@@ -22,12 +21,12 @@ export class JUnitReader implements TextReader {
   private readonly suites: JUnitSuite[] = [];
   private openElements = 0;
   private testCase: JUnitCase | null = null;
-  private problem: { problem: Problem; body: Excerpt; isInOutput: boolean } | null = null;
+  private problem: { problem: Problem; body: TextEnds; isInOutput: boolean } | null = null;
   private systemErr: SystemErr | null = null;
   private isMalformed = false;
 
   constructor(
-    private readonly findings: Findings,
+    private readonly collector: ResultCollector,
     private readonly fileName: string,
   ) {}
 
@@ -37,9 +36,10 @@ export class JUnitReader implements TextReader {
 
   end(): void {
     this.xml.end();
-    this.endCase(false);
+    do this.endSuite();
+    while (this.suites.length > 0);
     if (this.isMalformed || this.openElements !== 0) {
-      this.findings.warnOfLoss('is XML that is cut off or malformed, so results may be missing');
+      this.collector.warnOfLoss('is XML that is cut off or malformed, so results may be missing');
     }
   }
 
@@ -61,8 +61,9 @@ export class JUnitReader implements TextReader {
     } else if (tag === 'testsuite') {
       this.endCase(false);
       const isOpenShift = OPENSHIFT_SUITE.test(name) || OPENSHIFT_FILE.test(this.fileName);
-      const suite = { name: detach(name), writer: writerOfSuite(name, this.fileName), isOpenShift };
-      this.findings.hasTestOutput ||= suite.writer === undefined;
+      const writer = writerOfSuite(name, this.fileName);
+      const suite = { name: detach(name), writer, isOpenShift, firstResult: this.collector.results.length };
+      this.collector.hasTestOutput ||= suite.writer === undefined;
       if (this.suites.push(suite) > MAX_SUITE_DEPTH) this.suites.shift();
     } else if (!this.testCase) {
       if (tag === 'property') this.readProperty(name, value);
@@ -70,7 +71,7 @@ export class JUnitReader implements TextReader {
     else if (PROBLEM.test(tag)) {
       this.problem = {
         problem: { tag, type, message, body: '' },
-        body: new Excerpt(ENCODED_AT_EACH_END),
+        body: new TextEnds(ENCODED_AT_EACH_END),
         isInOutput: false,
       };
     } else if (tag === 'skipped') this.testCase.isSkipped = true;
@@ -88,8 +89,7 @@ export class JUnitReader implements TextReader {
     this.openElements -= 1;
     if (tag === 'testcase') this.endCase(true);
     else if (tag === 'testsuite') {
-      this.endCase(false);
-      this.suites.pop();
+      this.endSuite();
     } else if (tag === 'system-err' || tag === this.problem?.problem.tag) this.endChild(tag);
   }
 
@@ -99,11 +99,17 @@ export class JUnitReader implements TextReader {
     if (name === 'go.version') suite.framework = 'go';
     else if (name === 'DryRun') suite.isDryRun = value === 'true';
     else if (name === 'ParallelTotal') suite.isParallel = value !== '1';
-    else if (name === 'SpecialSuiteFailureReason' && value !== '') this.findings.addDiagnosis(suiteFailure(value));
+    else if (name === 'SpecialSuiteFailureReason' && value !== '') suite.failureReason = value;
     else if (name === 'SuiteSucceeded') {
       suite.framework = 'ginkgo';
-      if (value === 'false') this.findings.addDiagnosis(suiteFailure(''));
+      if (value === 'false') suite.failureReason ??= '';
     }
+  }
+
+  private endSuite(): void {
+    this.endCase(false);
+    const suite = this.suites.pop();
+    if (suite?.failureReason !== undefined) this.collector.addFailedSuite(suite.failureReason, suite.firstResult);
   }
 
   private endChild(tag?: string): void {
@@ -129,6 +135,6 @@ export class JUnitReader implements TextReader {
     const { testCase } = this;
     this.testCase = null;
     testCase.isCutOff = !isClosed;
-    addCase(this.findings, testCase);
+    addCase(this.collector, testCase);
   }
 }

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { storable } from '../../extract/clean-text.js';
 import { explainFailedRun, extractFile, type FileResults, mergeResults } from '../../extract/index.js';
-import { hasFailed } from '../../extract/outcome.js';
+import { hasFailed } from '../../extract/test-result.js';
 import { InputError } from '../../model/errors.js';
 import type { Extraction, JobError } from '../../model/results.js';
 import type { RunAddress } from '../../model/run.js';
@@ -29,11 +29,11 @@ function fileExtractor(
   const held = { results: 0, failures: 0 };
   const extractOne = async ({ name }: BucketObject): Promise<FileResults[]> => {
     if (held.results >= MAX_HELD.results || held.failures >= MAX_HELD.failures) return [];
-    const results = await readObject(bucket, `${folder}/${name}`, (bytes) => extractFile(name, bytes));
-    if (!results) throw new Error(`${name} was listed, but is gone`);
-    held.results += results.outcomes.length;
-    held.failures += results.outcomes.filter(hasFailed).length;
-    return [results];
+    const file = await readObject(bucket, `${folder}/${name}`, (bytes) => extractFile(name, bytes));
+    if (!file) throw new Error(`${name} was listed, but is gone`);
+    held.results += file.results.length;
+    held.failures += file.results.filter(hasFailed).length;
+    return [file];
   };
   return async (files) => {
     const read = (await pMap(files, extractOne, { concurrency: FILES_AT_ONCE })).flat();
@@ -45,17 +45,18 @@ function fileExtractor(
 
 /** Prow's own words come first when it lost the pod, since the log then merely stops. */
 function jobErrorOf({ result, description }: ProwFacts, extraction: Extraction, files: FileResults[]): JobError | null {
-  if (result === 'success' || extraction.failures.some(({ status }) => status === 'failed')) return null;
-  if (result === null) return extraction.jobError;
+  if (result === 'success') return null;
+  const hasFailedTest = extraction.failures.some(({ status }) => status === 'failed');
   const message = storable(description?.trim() ?? '', MAX_DESCRIPTION_LENGTH);
-  if (result === 'aborted') return { kind: 'aborted', message: message || 'The job was aborted.' };
   if (result === 'error' && message) return { kind: 'pod', message };
+  if (result === null || hasFailedTest) return extraction.jobError;
+  if (result === 'aborted') return { kind: 'aborted', message: message || 'The job was aborted.' };
   const shown = extraction.jobError ?? explainFailedRun(files);
   if (result === 'conflict') return { kind: 'merge-conflict', message: shown?.message ?? 'The PR does not merge.' };
   return shown ?? { kind: result === 'error' ? 'pod' : 'other', message: message || 'Job failed.' };
 }
 
-/** Reads those of a run's logs and reports that can add something. `jobError` is set if no test is to blame. */
+/** Reads those of a run's logs and reports that can add something. `jobError` is what its failed tests do not account for. */
 export async function extractRun(bucket: Bucket, run: InspectedRun, spared: RunFile[] = []): Promise<Extraction> {
   const { facts, files } = run;
   const unread: string[] = [];

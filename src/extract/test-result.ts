@@ -19,7 +19,7 @@ export type TestName = {
 };
 
 /** One mention of a test's result. A file may hold several for one test: attempts, and a closing summary. */
-export type Outcome = TestName & {
+export type TestResult = TestName & {
   suite: string | null;
   framework: Framework;
   status: Status;
@@ -48,17 +48,26 @@ export type Diagnosis = {
   step?: FailedStep;
 };
 
+/** Why one part of a job failed though no test in it did: a build, a package, a suite or a step. */
+export type OwnError = Diagnosis & {
+  /** A failed test of this package, in whatever file, accounts for the error. */
+  goPackage?: string;
+  /** The package says no more than that tests failed, so one whose package is unknown accounts for it too. */
+  mayBeEcho?: boolean;
+};
+
 export type FileResults = {
   name: string;
   format: 'log' | 'junit' | 'ginkgo-report';
   /** One for each test, in the file's order. */
-  outcomes: Outcome[];
+  results: TestResult[];
   totals: Totals[];
   /** Results that were too many to keep. */
   unnamed: { passed: number; skipped: number };
   /** Failures whose test the file does not name. */
   nameless: Failure[];
   diagnosis: Diagnosis | null;
+  ownErrors: OwnError[];
   /** OpenShift's installer could not create its cloud resources. */
   lacksCloudResources: boolean;
   /** Whether the file holds any runner's output at all. */
@@ -90,6 +99,6 @@ export function failureOf(known: Partial<Failure>): Failure {
   };
 }
 
-export function hasFailed({ status }: Outcome): boolean {
+export function hasFailed({ status }: TestResult): boolean {
   return status === 'failed' || status === 'flaked';
 }
