@@ -5,7 +5,7 @@ import { answer } from '../../src/http/app.js';
 import { RefusedError } from '../../src/model/source.js';
 import { MINUTE } from '../../src/model/time.js';
 import { judgeDirty } from '../../src/tasks/judge.js';
-import { draftIssue } from '../../src/views/draft.js';
+import { getFlake } from '../../src/views/flakes.js';
 import { listFlakes } from '../../src/views/flakes.js';
 import { recordingQueue } from '../support/app.js';
 import { REPO, type TestContext, testConfig, testContext, useDatabase } from '../support/context.js';
@@ -34,7 +34,7 @@ async function exposure(context: Context) {
   const statuses = new Set<number>();
   for (const path of READS) statuses.add((await ask(context, path)).status);
   const [flake] = (await listFlakes(context, { limit: 1 })).items;
-  const { title, body } = (await draftIssue(context, flake.id)) ?? {};
+  const { title, body } = (await getFlake(context, flake.id))?.draft ?? {};
   return { statuses: [...statuses], quotes: `${title}${body}`.includes('steady state') };
 }
 

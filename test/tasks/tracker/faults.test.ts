@@ -7,7 +7,7 @@ import { HOUR, MINUTE, SECOND } from '../../../src/model/time.js';
 import type { Db } from '../../../src/store/db.js';
 import * as schema from '../../../src/store/schema/issues.js';
 import { trackerStatus } from '../../../src/store/tracker/lease.js';
-import { issuesOf } from '../../../src/views/fixes.js';
+import { knownFlakes } from '../../../src/views/coverage.js';
 import { REPO } from '../../support/context.js';
 import { emptyDatabase, onRealPostgres } from '../../support/database.js';
 import type { FakeRequest, Fault } from '../../support/fake-github.js';
@@ -75,7 +75,7 @@ describe('a fault at each step in turn', () => {
       if ((await world.syncOnly()).retryAt === null) break;
     }
     const rows = await world.context.db.select().from(schema.flakeIssues);
-    const links = await issuesOf(
+    const links = await knownFlakes(
       world.context,
       rows.map(({ flakeId }) => flakeId),
     );
