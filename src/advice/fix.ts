@@ -1,4 +1,4 @@
-import type { Recurrence } from '../issues/coverage.js';
+import type { SinceClosing } from '../issues/coverage.js';
 import type { BriefJudgement } from '../model/judgement.js';
 import { count, day, listOf } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
@@ -42,7 +42,7 @@ function describeRuns({
 }
 
 /** Puts a flake's progress and its coverage together. Null unless a commit closed one of its issues. */
-export function fixOutcome(judgement: BriefJudgement, since: Recurrence, now: Instant): FixOutcome | null {
+export function fixOutcome(judgement: BriefJudgement, since: SinceClosing, now: Instant): FixOutcome | null {
   const { verdict, resolution, progress, lastSeen, unwatchedSince } = judgement;
   const { fix, failuresSince, recurredAt, unported, isInDoubt } = since;
   if (!fix) return null;

@@ -1,6 +1,6 @@
 import type { IssuesConfig } from '../config/config.js';
 import { nameFinder } from '../issues/adoption/names.js';
-import { readingOf } from '../issues/adoption/reading.js';
+import { parseIssue } from '../issues/adoption/reading.js';
 import type { MirroredIssue } from '../model/issue.js';
 
 export type NamedTest = { id: number; name: string };
@@ -28,7 +28,7 @@ export function flakeIssuesAmong(
     [labels, broken_labels].some((ours) => ours.length > 0 && ours.every((label) => issue.labels.includes(label)));
   return issues.flatMap((issue) => {
     const isDeclared = linked.has(issue.number) || isLabelled(issue) || FLAKE_TITLE.test(issue.title);
-    const { naming, reportsFailure } = readingOf(issue);
+    const { naming, reportsFailure } = parseIssue(issue);
     if (!isDeclared && !reportsFailure) return [];
     const named = finders.filter(({ isNamed }) => isNamed(naming)).map(({ test }) => test);
     return isDeclared || named.length > 0 ? { issue, tests: named } : [];

@@ -1,4 +1,4 @@
-import type { LeftRun, Progress } from '../tasks/backfill.js';
+import type { BackfillProgress, LeftRun } from '../tasks/backfill.js';
 import { inert } from './terminal.js';
 
 const STAGES = { listing: 'Listing jobs', ingesting: 'Ingesting runs', judging: 'Judging repos' };
@@ -6,7 +6,7 @@ const BAR_WIDTH = 24;
 const REDRAW_MS = { terminal: 100, log: 5000 };
 const MAX_LISTED = 20;
 
-function timeLeft({ done, total }: Progress, elapsedMs: number): string {
+function timeLeft({ done, total }: BackfillProgress, elapsedMs: number): string {
   if (done === 0 || elapsedMs < 2000) return '';
   const seconds = Math.ceil((elapsedMs / done / 1000) * (total - done));
   return `, about ${seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`} left`;
@@ -14,7 +14,7 @@ function timeLeft({ done, total }: Progress, elapsedMs: number): string {
 
 /** A bar that is redrawn in place on a terminal, and an occasional plain line anywhere else. */
 export function progressBar(stream: NodeJS.WriteStream): {
-  show: (progress: Progress) => void;
+  show: (progress: BackfillProgress) => void;
   tell: (notice: string) => void;
   clear: () => void;
 } {
@@ -22,7 +22,7 @@ export function progressBar(stream: NodeJS.WriteStream): {
   let stage: { name: string; began: number } | undefined;
   let drawnAt = Date.now();
   const clear = (): void => void (stream.isTTY && stream.write('\r\x1b[K'));
-  function show(progress: Progress): void {
+  function show(progress: BackfillProgress): void {
     const now = Date.now();
     if (stage?.name !== progress.stage) stage = { name: progress.stage, began: now };
     if (now - drawnAt < REDRAW_MS[stream.isTTY ? 'terminal' : 'log']) return;

@@ -5,14 +5,14 @@ import { loadConfig } from '../node/config-file.js';
 import { openDatabase } from '../node/database.js';
 import { pendingMigrations } from '../node/migrations.js';
 import { openBucket } from '../node/open-bucket.js';
-import type { Finding } from '../tasks/doctor/findings.js';
+import type { Diagnostic } from '../tasks/doctor/findings.js';
 import { examine, type Section } from '../tasks/doctor/index.js';
 import { indent, inert, paint, type Style } from './terminal.js';
 
-const STYLES: Record<Finding['status'], Style> = { ok: 'green', note: 'yellow', failed: 'red' };
+const STYLES: Record<Diagnostic['status'], Style> = { ok: 'green', note: 'yellow', failed: 'red' };
 const STATUS_WIDTH = 8;
 
-function describeFinding({ status, what, mend }: Finding): string {
+function describeFinding({ status, what, mend }: Diagnostic): string {
   const text = indent(inert(mend ? `${what}\n→ ${mend}` : what), STATUS_WIDTH).trimStart();
   return paint(STYLES[status], status.padEnd(STATUS_WIDTH)) + text;
 }
@@ -21,7 +21,7 @@ function describeSection({ area, findings }: Section): string {
   return `${paint('bold', area)}\n${indent(findings.map(describeFinding).join('\n'), 2)}`;
 }
 
-function summarize(checks: Finding[]): string {
+function summarize(checks: Diagnostic[]): string {
   const [failures = 0, notes = 0] = ['failed', 'note'].map(
     (wanted) => checks.filter(({ status }) => status === wanted).length,
   );
@@ -45,7 +45,7 @@ export const command = new Command('doctor')
       openDatabase: () => openDatabase(env),
       pendingMigrations,
     });
-    const checks: (Finding & Pick<Section, 'area'>)[] = [];
+    const checks: (Diagnostic & Pick<Section, 'area'>)[] = [];
     for await (const section of sections) {
       if (!json) console.log(describeSection(section));
       checks.push(...section.findings.map((finding) => ({ area: section.area, ...finding })));

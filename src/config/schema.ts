@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_BUDGET_MB } from '../model/explanation.js';
 import type { Rule } from '../model/rule.js';
+import { QUIET_DAYS, WINDOW_DAYS } from '../model/thresholds.js';
 import { compilePattern } from './pattern.js';
 
 const repoName = z.string().regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
@@ -160,8 +161,11 @@ const file = z.strictObject({
     }, 'has a former name that is also a present one, or that stands twice'),
   dashboard_url: webAddress.optional(),
   public: z.boolean().optional(),
-  // A verdict looks back 30 days, and 14 more from the last failure for the old rate.
-  retention_days: z.int().min(45).default(90),
+  // A verdict looks back a quiet period, and a window more from the last failure for the old rate.
+  retention_days: z
+    .int()
+    .min(QUIET_DAYS + WINDOW_DAYS + 1)
+    .default(90),
 });
 
 export const configSchema = file.superRefine((config, context) => {

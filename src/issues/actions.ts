@@ -1,13 +1,13 @@
 import type { IssuesConfig } from '../config/config.js';
-import type { Fix, FlakeIssue, MirroredIssue, OwedComment } from '../model/issue.js';
+import type { Fix, FlakeIssueLink, MirroredIssue, OwedComment } from '../model/issue.js';
 import type { AttributedRun, CurrentJudgement, Verdict } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import type { KnownUpstream } from '../model/upstream.js';
 import type { CloseReason } from './close-reasons.js';
-import type { Company } from './sets.js';
+import type { SetMembership } from './sets.js';
 
-export type LinkedIssue = { link: FlakeIssue; issue: MirroredIssue };
+export type LinkedIssue = { link: FlakeIssueLink; issue: MirroredIssue };
 
 /** All that is needed to decide about one flake. */
 export type Situation = {
@@ -17,7 +17,7 @@ export type Situation = {
   ruleIssue: number | null;
   /** Its own issues and those of the flakes merged into it. */
   linked: LinkedIssue[];
-  company: Company;
+  company: SetMembership;
   upstream?: KnownUpstream | undefined;
   /** The topics of explanation that its issue may tell of. */
   topics?: string[] | undefined;
@@ -39,10 +39,10 @@ export type Change = LinkedIssue & { reason: string } & (
 /** Before the caps. */
 export type Opening = { action: 'open'; reason: string; supersedes: number | null };
 
-export type Decision = Change | Opening | { action: 'none'; reason: string };
+export type IssueDecision = Change | Opening | { action: 'none'; reason: string };
 
 /** People marked an issue as a duplicate, or took that back. The flake's verdict no longer holds. */
-export type Regrouping = { reason: string; issue: number; link: FlakeIssue } & (
+export type Regrouping = { reason: string; issue: number; link: FlakeIssueLink } & (
   | { action: 'merge'; into: string }
   | { action: 'unmerge'; flakeId: string }
 );

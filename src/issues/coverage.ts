@@ -14,10 +14,10 @@ import type { LinkedIssue, Situation } from './actions.js';
 import { whyNotFiled } from './eligibility.js';
 import { givenUpAt, governing, hasEnded, latestFix, whySilenced } from './governing.js';
 import { RECENTLY_CLOSED } from './mirror.js';
-import type { Company } from './sets.js';
+import type { SetMembership } from './sets.js';
 
 /** What the runs have shown since a flake's issue was last closed. Every list is newest first. */
-export type Recurrence = {
+export type SinceClosing = {
   fix: Fix | null;
   /** The blameless failures on code with that fix or, with no fix, since the closing. */
   failuresSince: RunRef[];
@@ -30,7 +30,7 @@ export type Recurrence = {
 };
 
 /** Which issue speaks for a flake, whether the flake is back, and why it has or gets no other issue. */
-export type Coverage = Recurrence & {
+export type Coverage = SinceClosing & {
   /** Its own, a rule's or a person's. A follower has its lead's instead. */
   issue: LinkedIssue | null;
   /** What the tracker lacks. A new issue is still subject to the caps. */
@@ -40,7 +40,7 @@ export type Coverage = Recurrence & {
 
 export type CoverageFacts = Pick<Situation, 'failures' | 'linked' | 'config' | 'now'> & {
   judgement: BriefJudgement;
-  company: Pick<Company, 'lead'>;
+  company: Pick<SetMembership, 'lead'>;
 };
 
 /** Whether deciding its coverage takes the flake's failures. */
@@ -56,7 +56,7 @@ function unportedAmong(fix: Fix, blameless: RunRef[]): RunRef[] {
 }
 
 /** A fix is undone by one failure on code that holds it, and a closing without one by `min_failures` later failures. */
-function recurrenceOf({ judgement, failures, linked, config }: CoverageFacts): Recurrence & { isBack: boolean } {
+function sinceClosing({ judgement, failures, linked, config }: CoverageFacts): SinceClosing & { isBack: boolean } {
   const [fix, closedAt] = [latestFix(linked), givenUpAt(linked)];
   const newestFirst = failures.toReversed();
   const blameless = newestFirst
@@ -87,7 +87,7 @@ type Wish = Pick<Coverage, 'wants' | 'why'>;
 
 const nothing = (why: string): Wish => ({ wants: null, why });
 
-function whyNotBack({ fix, failuresSince, isInDoubt }: Recurrence, number: number, needed: number): string {
+function whyNotBack({ fix, failuresSince, isInDoubt }: SinceClosing, number: number, needed: number): string {
   if (failuresSince.length >= (fix ? 1 : needed))
     return `#${number} is closed, and only one author's PRs show it to be back.`;
   if (!fix)
@@ -100,7 +100,7 @@ function whyNotBack({ fix, failuresSince, isInDoubt }: Recurrence, number: numbe
 function afterClosing(
   facts: CoverageFacts,
   { link, issue }: LinkedIssue,
-  since: ReturnType<typeof recurrenceOf>,
+  since: ReturnType<typeof sinceClosing>,
 ): Wish {
   const { judgement, config, now } = facts;
   const { number, closing, locked, closedAt } = issue;
@@ -121,7 +121,7 @@ function afterClosing(
 /** Decides a flake's coverage. The sync acts on it, and every page and answer shows it. */
 export function coverageOf(facts: CoverageFacts): Coverage {
   const { judgement, linked, company, config, now } = facts;
-  const { isBack, ...recurrence } = recurrenceOf(facts);
+  const { isBack, ...recurrence } = sinceClosing(facts);
   const current = governing(linked);
   const as = (wish: Wish): Coverage => ({
     ...recurrence,

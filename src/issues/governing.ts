@@ -35,7 +35,11 @@ export const hasEnded = ({ link, issue }: LinkedIssue): boolean =>
 
 /** When one of these issues was last closed with no fix, no refusal and no other issue to go on. 0 if none was. */
 export function givenUpAt(linked: LinkedIssue[]): Instant {
-  const times = linked.filter(hasEnded).map(({ issue }) => (issue.closing?.kind === 'other' ? issue.closedAt : null));
+  // A duplicate speaks only if its target does not, as when two were closed in favour of each other.
+  const isGivenUp = (each: LinkedIssue): boolean =>
+    each.issue.closing?.kind === 'other' ||
+    (each.issue.closing?.kind === 'duplicate' && each === governing(linked) && !whySilenced(each));
+  const times = linked.filter((each) => hasEnded(each) && isGivenUp(each)).map(({ issue }) => issue.closedAt);
   return Math.max(0, ...times.map((time) => time ?? 0));
 }
 

@@ -1,10 +1,10 @@
 import { isReal } from '../judge/impact.js';
 import { caveatKindOf } from '../judge/summary.js';
-import type { Written } from '../model/issue.js';
+import type { LastWrittenText } from '../model/issue.js';
 import type { Occurrence } from '../model/judgement.js';
 import { isFailing } from '../model/judgement.js';
 import { upstreamKey } from '../model/upstream.js';
-import { type Decision, type LinkedIssue, labelsFor, type Situation } from './actions.js';
+import { type IssueDecision, type LinkedIssue, labelsFor, type Situation } from './actions.js';
 import { reasonToClose, whyLeftOpen } from './close-reasons.js';
 import type { Coverage } from './coverage.js';
 import { coverageOf } from './coverage.js';
@@ -12,7 +12,7 @@ import { whyNotFiled } from './eligibility.js';
 import { governing, openIssues, whySilenced } from './governing.js';
 import { RECENTLY_CLOSED } from './mirror.js';
 
-const none = (reason: string): Decision => ({ action: 'none', reason });
+const none = (reason: string): IssueDecision => ({ action: 'none', reason });
 const isOurs = ({ link }: LinkedIssue): boolean => link.origin === 'opened';
 
 /** Whether more than one author's word stands behind the flake, so that something may be written about it. */
@@ -22,7 +22,7 @@ export function isAttested(situation: Situation): boolean {
 }
 
 /** Figures move with the window and with every green run. Only a failure is worth an edit, or a proof for one. */
-function hasNewEvidence({ judgement, company, upstream }: Situation, written: Written | null): boolean {
+function hasNewEvidence({ judgement, company, upstream }: Situation, written: LastWrittenText | null): boolean {
   if (upstreamKey(upstream) !== written?.upstream) return true;
   if (company.followers.some(({ id }) => !written?.followers?.includes(id))) return true;
   if (caveatKindOf(judgement) !== (written?.caveat ?? null)) return true;
@@ -46,7 +46,7 @@ export function isOpenToAdoption(situation: Situation): boolean {
   );
 }
 
-function decideOurs(situation: Situation, open: LinkedIssue): Decision {
+function decideOurs(situation: Situation, open: LinkedIssue): IssueDecision {
   const { judgement } = situation;
   const { written } = open.link;
   if (written && isFailing(judgement.verdict) && written.verdict !== judgement.verdict) {
@@ -66,7 +66,7 @@ function decideOurs(situation: Situation, open: LinkedIssue): Decision {
   };
 }
 
-function decideTheirs(situation: Situation, open: LinkedIssue): Decision {
+function decideTheirs(situation: Situation, open: LinkedIssue): IssueDecision {
   const { judgement } = situation;
   const { written, origin } = open.link;
   const covers = origin === 'rule' ? `A rule gives it to #${open.issue.number}.` : `#${open.issue.number} covers it.`;
@@ -76,7 +76,7 @@ function decideTheirs(situation: Situation, open: LinkedIssue): Decision {
   return { action: 'update', ...open, from: null, reason: `Our comment on #${open.issue.number} is out of date.` };
 }
 
-function decideClosed(situation: Situation, closed: LinkedIssue, coverage: Coverage): Decision {
+function decideClosed(situation: Situation, closed: LinkedIssue, coverage: Coverage): IssueDecision {
   const { link, issue } = closed;
   const { fix, failuresSince, unported, why } = coverage;
   if (coverage.wants === 'reopening') return { action: 'reopen', ...closed, runs: failuresSince, fix, reason: why };
@@ -87,7 +87,7 @@ function decideClosed(situation: Situation, closed: LinkedIssue, coverage: Cover
 }
 
 /** The next thing to do on GitHub for one flake. What has not been looked up is unknown, and waits. */
-export function decide(situation: Situation): Decision {
+export function decide(situation: Situation): IssueDecision {
   for (const { link, issue } of situation.linked) {
     if (link.owed?.state !== issue.state || issue.locked || issue.gone) continue;
     return {

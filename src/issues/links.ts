@@ -1,9 +1,14 @@
-import type { FlakeIssue, IssueComment, MirroredIssue } from '../model/issue.js';
+import type { FlakeIssueLink, IssueComment, MirroredIssue } from '../model/issue.js';
 import type { Instant } from '../model/time.js';
 import { type LinkedIssue, labelsFor, type Situation } from './actions.js';
 import { readCommentMarker } from './marker.js';
 
-export function newLink(flakeId: string, number: number, origin: FlakeIssue['origin'], now: Instant): FlakeIssue {
+export function newLink(
+  flakeId: string,
+  number: number,
+  origin: FlakeIssueLink['origin'],
+  now: Instant,
+): FlakeIssueLink {
   return {
     flakeId,
     number,
@@ -28,7 +33,7 @@ export function recoveredLink(
   issue: MirroredIssue,
   comments: IssueComment[],
   now: Instant,
-): FlakeIssue {
+): FlakeIssueLink {
   const link = newLink(flakeId, issue.number, 'opened', Math.min(now, issue.createdAt));
   for (const { author, body, createdAt } of comments) {
     const [kind, lastSeen] = (author === issue.author && readCommentMarker(body)?.split(':')) || [];
@@ -39,9 +44,12 @@ export function recoveredLink(
   return link;
 }
 
-export const withoutLink = (links: FlakeIssue[], { flakeId, number }: FlakeIssue): FlakeIssue[] =>
+export const withoutLink = (links: FlakeIssueLink[], { flakeId, number }: FlakeIssueLink): FlakeIssueLink[] =>
   links.filter((other) => other.flakeId !== flakeId || other.number !== number);
-export const withLink = (links: FlakeIssue[], link: FlakeIssue): FlakeIssue[] => [...withoutLink(links, link), link];
+export const withLink = (links: FlakeIssueLink[], link: FlakeIssueLink): FlakeIssueLink[] => [
+  ...withoutLink(links, link),
+  link,
+];
 
 /** Flakes that merged may each have a link to the same issue. The one that holds the most speaks for all. */
 export function distinct(linked: LinkedIssue[]): LinkedIssue[] {
@@ -58,9 +66,9 @@ export function distinct(linked: LinkedIssue[]): LinkedIssue[] {
 
 /** A correction of our own records, which takes no write to GitHub. */
 export type Relinking =
-  | { kind: 'unlink'; link: FlakeIssue }
-  | { kind: 'amend'; link: FlakeIssue }
-  | { kind: 'unmerge'; link: FlakeIssue; flakeId: string }
+  | { kind: 'unlink'; link: FlakeIssueLink }
+  | { kind: 'amend'; link: FlakeIssueLink }
+  | { kind: 'unmerge'; link: FlakeIssueLink; flakeId: string }
   | { kind: 'link'; number: number; origin: 'rule' | 'duplicate'; duplicate: number | null };
 
 /** The issue that this one was closed in favour of. */

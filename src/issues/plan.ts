@@ -1,16 +1,16 @@
-import type { Decision, Regrouping, Situation } from './actions.js';
+import type { IssueDecision, Regrouping, Situation } from './actions.js';
 import { justOpened, type OpenedIssue, whyHeld } from './caps.js';
 import { decide } from './lifecycle.js';
 
 /** All that the plan needs of one flake. */
-export type Case = {
+export type FlakeToPlan = {
   situation: Situation;
   regrouping: Regrouping | null;
   /** Why nothing can be done for it now. It takes no place under the caps. */
   obstacle: string | null;
 };
 
-export type Action = Decision | Regrouping | { action: 'hold'; reason: string; supersedes: number | null };
+export type Action = IssueDecision | Regrouping | { action: 'hold'; reason: string; supersedes: number | null };
 
 export type Step<Flake> = { flake: Flake; action: Action };
 
@@ -24,7 +24,7 @@ function turnOf(action: Action): number {
   return action.action === 'none' || isRoutine(action) ? 3 : 1;
 }
 
-function actionFor({ situation, regrouping, obstacle }: Case): Action {
+function actionFor({ situation, regrouping, obstacle }: FlakeToPlan): Action {
   const action = regrouping ?? decide(situation);
   if (obstacle === null || action.action === 'none') return action;
   return action.action === 'open'
@@ -33,7 +33,7 @@ function actionFor({ situation, regrouping, obstacle }: Case): Action {
 }
 
 /** The next action for each flake, in the order in which they are to be taken: within a turn, the worst first. */
-export function planActions<Flake extends Case>(
+export function planActions<Flake extends FlakeToPlan>(
   flakes: readonly Flake[],
   alreadyOpened: readonly OpenedIssue[],
 ): Step<Flake>[] {

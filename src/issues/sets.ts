@@ -11,7 +11,7 @@ export type SetMember = {
 export type Contender = { id: string; judgement: Judgement; hasIssue: boolean };
 
 /** Where a flake stands among those that fail together. */
-export type Company = {
+export type SetMembership = {
   /** The flake whose issue covers it. `issue` is null until that has one. */
   lead: { id: string; issue: number | null } | null;
   followers: { id: string; judgement: Judgement }[];
@@ -19,7 +19,7 @@ export type Company = {
   coversLiveFlake: boolean;
 };
 
-export const ALONE: Company = { lead: null, followers: [], coversLiveFlake: false };
+export const ALONE: SetMembership = { lead: null, followers: [], coversLiveFlake: false };
 
 /**
  * The flakes that have or deserve an issue. A person's issue that several flakes match counts for the first alone, so
@@ -56,10 +56,13 @@ export function listedFollowers(flakes: readonly SetMember[]): Map<string, strin
 }
 
 /** `leads` gives each follower's lead. */
-export function companiesOf(flakes: readonly SetMember[], leads: ReadonlyMap<string, string>): Map<string, Company> {
+export function membershipsOf(
+  flakes: readonly SetMember[],
+  leads: ReadonlyMap<string, string>,
+): Map<string, SetMembership> {
   const situations = new Map(flakes.map(({ id, situation }) => [id, situation]));
   const currentOf = (id: string) => governing(situations.get(id)?.linked ?? []);
-  const followersOf = new Map<string | undefined, Company['followers']>();
+  const followersOf = new Map<string | undefined, SetMembership['followers']>();
   for (const { id, situation } of flakes) {
     const lead = leads.get(id);
     if (lead) followersOf.set(lead, [...(followersOf.get(lead) ?? []), { id, judgement: situation.judgement }]);

@@ -1,5 +1,5 @@
 import { GAP, MASK } from '../extract/clean-text.js';
-import { bucketsOf } from '../group/buckets.js';
+import { groupBy } from '../model/group-by.js';
 import { words } from '../model/phrases.js';
 import type { TestRef } from '../model/test.js';
 
@@ -41,7 +41,7 @@ const inClass = (char: string): string => (/\w/.test(char) ? char : `\\x{${char.
 
 /** Matches the end of any text that has none of these endings, each given last character first. Go cannot look behind. */
 function endingInNone(endings: string[][], alsoNot = ''): string {
-  const byLast = [...bucketsOf(endings, ([last = '']) => last)];
+  const byLast = [...groupBy(endings, ([last = '']) => last)];
   const longer = byLast
     .filter(([, all]) => all.every(({ length }) => length > 1))
     .map(([last, all]) => endingInNone(all.map((ending) => ending.slice(1))) + literalPattern(last));

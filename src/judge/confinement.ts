@@ -1,5 +1,5 @@
 import type { Judgement } from '../model/judgement.js';
-import { byTime, type Execution, jobsOf, pullOf, showed, type Tally } from './execution.js';
+import { byTime, type DayOfPasses, type Execution, jobsOf, pullOf, showed } from './execution.js';
 import { sum } from './rates.js';
 
 const SIGNIFICANCE = 0.01;
@@ -13,7 +13,10 @@ function traitsOf(job: string): string[] {
 }
 
 /** The jobs that a flake keeps to, when chance would have spread it over the others that run its tests. */
-export function confinementOf(executions: readonly Execution[], tallies: readonly Tally[]): Judgement['confinedTo'] {
+export function confinementOf(
+  executions: readonly Execution[],
+  tallies: readonly DayOfPasses[],
+): Judgement['confinedTo'] {
   const failures = executions.filter(showed).sort(byTime);
   const [first] = failures;
   if (!first) return null;

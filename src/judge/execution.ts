@@ -36,7 +36,7 @@ export type Execution = {
 };
 
 /** The passes of one job on one branch and UTC day. */
-export type Tally = {
+export type DayOfPasses = {
   job: string;
   branch: string | null;
   passes: number;
@@ -56,7 +56,7 @@ export type Runs = {
    * The other jobs, which only add to its figures: far more jobs may run a test than fail it. There are failures here
    * only when it has shown in too many jobs to follow them all.
    */
-  elsewhere: { failures: readonly Execution[]; passes: readonly Tally[] };
+  elsewhere: { failures: readonly Execution[]; passes: readonly DayOfPasses[] };
   /** The runs of those jobs that may have passed the test, for all we know. They prove nothing, but lower the true rate. */
   unread: readonly UnreadRun[];
 };

@@ -7,8 +7,8 @@ import type { Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
 import { isCorroborated } from '../model/witness.js';
 import { attribute } from './attribution.js';
+import { breakageOf } from './breakage-facts.js';
 import { confinementOf } from './confinement.js';
-import { describeBreakage } from './describe-breakage.js';
 import type { Evidence } from './evidence.js';
 import { byTime, type Execution, failed, jobsOf, type Runs, showed } from './execution.js';
 import { costlyAmong, costOf, isCounted, isReal, rankOf } from './impact.js';
@@ -74,11 +74,11 @@ function unfitness({ jobError }: History, hasSoleAuthor: boolean): Pick<Judgemen
   return jobError && hasSoleAuthor ? { unfit: 'one-author' } : {};
 }
 
-/** A resolved flake that was watched for a whole quiet period has nothing left that time could change. */
-function settledness(judgement: Judgement, watches: readonly JobWatch[]): Pick<Judgement, 'isSettled'> {
+/** When it is to be judged again. A resolved flake that was watched for a whole quiet period has nothing left to change. */
+function scheduleOf(judgement: Judgement, watches: readonly JobWatch[]): Pick<Judgement, 'isSettled' | 'awaitsPoll'> {
   const { verdict, lastSeen, judgedAt } = judgement;
-  const isOld = verdict === 'resolved' && judgedAt - lastSeen >= QUIET_PERIOD;
-  return isOld && asOf(judgement, watches, judgedAt).unwatchedSince === null ? { isSettled: true } : {};
+  if (asOf(judgement, watches, judgedAt).unwatchedSince !== null) return { awaitsPoll: true };
+  return verdict === 'resolved' && judgedAt - lastSeen >= QUIET_PERIOD ? { isSettled: true } : {};
 }
 
 /** One flake's verdict at a moment, from the runs that had finished by then. */
@@ -95,9 +95,7 @@ export function judge(history: History, at: Instant): Ruling {
   const { verdict, resolution, progress, ongoing } = decision;
   const breakages = [...evidence.breakages.filter((streak) => !ongoing.includes(streak)), ...ongoing]
     .slice(-MAX_BREAKAGES)
-    .map((streak) =>
-      describeBreakage(streak, ongoing.includes(streak), { evidence, tallies, watches, unread, keptSince }),
-    );
+    .map((streak) => breakageOf(streak, ongoing.includes(streak), { evidence, tallies, watches, unread, keptSince }));
   const breakage = breakages.at(-1) ?? null;
 
   const occurrences = [...evidence.occurrences.values()];
@@ -150,11 +148,11 @@ export function judge(history: History, at: Instant): Ruling {
     ...unfitness(history, hasSoleAuthor),
     rank: rankOf(verdict, counted.filter(showed), at),
   };
-  const isUnwatched = asOf(judgement, watches, at).unwatchedSince !== null;
+  const schedule = scheduleOf(judgement, watches);
   return {
-    judgement: { ...judgement, ...settledness(judgement, watches) },
+    judgement: { ...judgement, ...schedule },
     failures,
-    watchedJobs: jobsToWatch(evidence, decision, isUnwatched || (verdict === 'flaky' && onlyInPull !== null)),
+    watchedJobs: jobsToWatch(evidence, decision, schedule.awaitsPoll || (verdict === 'flaky' && onlyInPull !== null)),
   };
 }
 
@@ -169,7 +167,7 @@ export function carryForward(
   const aged = { ...lasting, ...nothingRecent, judgedAt: at, confinedTo: null };
   if (earlier.isSettled) return { ...aged, rank: 0 };
 
-  const { skippedSince, awaitsFailure: _awaits, ...kept } = aged;
+  const { skippedSince, awaitsFailure: _failure, awaitsPoll: _poll, ...kept } = aged;
   const remembered = earlier.occurrences.map(({ run }): Execution => ({ run, outcome: 'failed', tests: [] }));
   const silence = weighSilence(remembered.sort(byTime), { lastSeen: earlier.lastSeen, watches: now.watches }, at);
   const isSkipped = now.isSkipped && skippedSince !== undefined;
@@ -177,7 +175,7 @@ export function carryForward(
   const carried = { ...kept, ...(isSkipped && { skippedSince }), resolution };
   if (!resolution) return { ...carried, summary: `It last failed on ${day(earlier.lastSeen)}.` };
   const resolved: Judgement = { ...carried, verdict: 'resolved', summary: whyResolved(resolution), rank: 0 };
-  return { ...resolved, ...settledness(resolved, now.watches) };
+  return { ...resolved, ...scheduleOf(resolved, now.watches) };
 }
 
 /** New rules may read old runs differently, and an upgrade must not open or close issues by itself. */

@@ -2,7 +2,7 @@ import { groupBy } from '../model/group-by.js';
 import type { Judgement, Rate } from '../model/judgement.js';
 import { WINDOW_DAYS } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
-import { compareText, type Execution, pullOf, showed, type Tally } from './execution.js';
+import { compareText, type DayOfPasses, type Execution, pullOf, showed } from './execution.js';
 
 const Z_95 = 1.96;
 /** On one job, a PR counts as at most this many runs and failures. Ordinary PRs stay below both, and count exactly. */
@@ -27,7 +27,7 @@ export function wilson(failures: number, executions: number): Rate {
 }
 
 /** A PR over either limit is scaled down to it, keeping its own share of failures. */
-export function rateOf(executions: readonly Execution[], tallies: readonly Tally[] = []): Rate {
+export function rateOf(executions: readonly Execution[], tallies: readonly DayOfPasses[] = []): Rate {
   const total = { failures: 0, executions: Math.round(sum(tallies.map(({ weight }) => weight))) };
   for (const [pull, ofPull] of groupBy(executions, pullOf)) {
     for (const runs of groupBy(ofPull, ({ run }) => run.job).values()) {
@@ -43,7 +43,7 @@ export function rateOf(executions: readonly Execution[], tallies: readonly Tally
 /** Most failures first. */
 function ratesBy(
   executions: readonly Execution[],
-  tallies: readonly Tally[],
+  tallies: readonly DayOfPasses[],
   nameOf: (place: { job: string; branch: string | null }) => string,
 ): [string, Rate][] {
   const [runs, passes] = [groupBy(executions, ({ run }) => nameOf(run)), groupBy(tallies, nameOf)];
@@ -55,7 +55,7 @@ function ratesBy(
 
 export function ratesOf(
   executions: readonly Execution[],
-  tallies: readonly Tally[],
+  tallies: readonly DayOfPasses[],
 ): Pick<Judgement, 'rate' | 'byBranch' | 'byJob'> {
   const byBranch = ratesBy(executions, tallies, ({ branch }) => branch ?? 'unknown');
   return {
@@ -68,7 +68,7 @@ export function ratesOf(
 /** Plain counts, ending with the day of `at`. */
 export function countByDay(
   executions: readonly Execution[],
-  tallies: readonly Tally[],
+  tallies: readonly DayOfPasses[],
   at: Instant,
 ): Judgement['byDay'] {
   const dayOf = (time: Instant): number => Math.floor(time / DAY);

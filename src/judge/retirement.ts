@@ -1,17 +1,18 @@
 import { DAY, type Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
+import { longestPause } from './breakage-facts.js';
 import { brokenJobs, type Streak, showEnd } from './breakages.js';
-import { longestPause } from './describe-breakage.js';
-import type { Execution, Tally } from './execution.js';
+import type { DayOfPasses, Execution } from './execution.js';
 import { jobsOf } from './execution.js';
 import { sum } from './rates.js';
+import type { Silence } from './silence.js';
 import { isWatched } from './watch.js';
 
 /** A job that has missed this many of its turns, and a day at least, has stopped. */
 const TURNS_MISSED = 3;
 const MIN_PASSES = 10;
 
-type JobRecord = { executions: readonly Execution[]; tallies: readonly Tally[]; watches: readonly JobWatch[] };
+type JobRecord = { executions: readonly Execution[]; tallies: readonly DayOfPasses[]; watches: readonly JobWatch[] };
 
 /**
  * The passes in other jobs since a breakage's own jobs were seen to stop running, as when the next version's job
@@ -44,17 +45,22 @@ export function passesSinceRetired(
 
 /**
  * Whether the test that a breakage failed is gone from its jobs: as many green runs lack it as would have ended the
- * breakage by passing it. A skip is no removal. Runs from before `watchedSince` do not count.
+ * breakage by passing it, and it has not returned for a day. A skip is no removal.
  */
-export function wasRemoved({ failures }: Streak, runs: readonly Execution[], watchedSince: Instant): boolean {
+export function wasRemoved(
+  { failures }: Streak,
+  runs: readonly Execution[],
+  watched: Pick<Silence, 'from' | 'until'>,
+): boolean {
   const last = failures.at(-1) ?? failures[0];
   const jobs = jobsOf(failures);
   const later = runs
     .slice(runs.indexOf(last) + 1)
-    .filter(({ run }) => jobs.includes(run.job) && run.branch === last.run.branch && run.startedAt >= watchedSince);
+    .filter(({ run }) => jobs.includes(run.job) && run.branch === last.run.branch && run.startedAt >= watched.from);
   // Where a log only counts tests, one more that is skipped may be this one.
   const lacksTest = ({ outcome, size }: Execution): boolean =>
     outcome === 'absent' && (size?.skipped ?? 0) <= (last.size?.skipped ?? 0);
   const lastToHaveIt = later.findLastIndex((each) => !lacksTest(each) && each.outcome !== 'presumed');
-  return showEnd(later.slice(lastToHaveIt + 1).filter(lacksTest), failures);
+  const lacking = later.slice(lastToHaveIt + 1).filter(lacksTest);
+  return showEnd(lacking, failures) && watched.until - (lacking[0]?.run.startedAt ?? Infinity) >= DAY;
 }

@@ -4,11 +4,11 @@ import {
   authorsOf,
   byTime,
   countWitnesses,
+  type DayOfPasses,
   type Execution,
   onMergedCode,
   onSameBase,
   pullsOf,
-  type Tally,
 } from './execution.js';
 
 /** A test that ran in more PRs than this is taken to be merged. */
@@ -30,7 +30,7 @@ function isStack(ran: readonly Execution[], absences: readonly Execution[]): boo
 }
 
 /** The PR that brings the test, if it is not merged. */
-export function unmergedPull({ executions, absences }: Evidence, elsewhere: readonly Tally[]): number | null {
+export function unmergedPull({ executions, absences }: Evidence, elsewhere: readonly DayOfPasses[]): number | null {
   const ran = executions.filter(({ outcome }) => outcome !== 'presumed');
   const [first] = pullsOf(ran);
   const authors = authorsOf(ran);

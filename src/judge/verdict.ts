@@ -37,7 +37,7 @@ export function decideVerdict(evidence: Evidence, circumstances: Circumstances):
   const whyGone = (streak: Streak): Resolution | null => {
     const passesSince = passesSinceRetired(streak);
     if (passesSince !== null) return { kind: 'retired', passesSince };
-    return wasRemoved(streak, evidence.runs, silence.from) ? { kind: 'removed' } : null;
+    return wasRemoved(streak, evidence.runs, silence) ? { kind: 'removed' } : null;
   };
   const ongoing = unended.filter((each) => whyGone(each) === null);
   const streak = ongoing.at(-1) ?? breakages.at(-1);

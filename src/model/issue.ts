@@ -75,12 +75,12 @@ export type Closing =
   | { kind: 'not-planned' | 'other' | 'unknown' };
 
 /** How a tested base stands to a fix. `unported`: on a release branch that has no backport of it. */
-export type Standing = 'contains' | 'predates' | 'unported';
+export type FixStanding = 'contains' | 'predates' | 'unported';
 
 export type Fix = ClosingCommit & {
   at: Instant;
   /** By `standingKey`. One that is missing is unknown. */
-  standings: Record<string, Standing>;
+  standings: Record<string, FixStanding>;
 };
 
 export type TestedBase = Pick<RunRef, 'branch' | 'base'>;
@@ -88,7 +88,7 @@ export type TestedBase = Pick<RunRef, 'branch' | 'base'>;
 export const standingKey = ({ branch, base }: TestedBase): string => `${branch}@${base}`;
 
 /** Undefined while the base has not been compared with the fix. */
-export function standingTo(fix: Fix, tested: TestedBase): Standing | undefined {
+export function standingTo(fix: Fix, tested: TestedBase): FixStanding | undefined {
   return tested.base === fix.commit ? 'contains' : fix.standings[standingKey(tested)];
 }
 
@@ -132,7 +132,7 @@ export type MirroredIssue = {
 export type EarlierIssue = IssueAddress & { fixedBy?: IssueAddress };
 
 /** What we last wrote about a flake, in our issue's body or in our comment on a person's. */
-export type Written = IssueText & {
+export type LastWrittenText = IssueText & {
   verdict: Verdict;
   /** The runs whose failures it reflects, and those of them that it shows as proven. Only more of either is news. */
   runs: number[];
@@ -162,7 +162,7 @@ export type OwedComment = {
 };
 
 /** The link between a flake and an issue. */
-export type FlakeIssue = {
+export type FlakeIssueLink = {
   /** As it was when the link was made. It may since have been merged into another flake. */
   flakeId: string;
   number: number;
@@ -174,7 +174,7 @@ export type FlakeIssue = {
   /** Why it no longer counts. `surplus`: we closed it because the flake had two. */
   retired: 'surplus' | null;
   linkedAt: Instant;
-  written: Written | null;
+  written: LastWrittenText | null;
   /** Our comment on a person's issue. */
   commentId: number | null;
   owed: OwedComment | null;
@@ -191,7 +191,7 @@ export type Intent = {
   at: Instant;
   /** The issue, if it exists, has a higher number than this. */
   afterNumber: number;
-  written: Written;
+  written: LastWrittenText;
 };
 
 /** Where filing stands for one flake, apart from its links. */

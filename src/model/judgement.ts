@@ -137,6 +137,8 @@ export type Judgement = {
   unfit?: 'no-cause' | 'one-author';
   /** Set until it fails again after an upgrade that changed the rules. Meanwhile no issue is opened or closed for it. */
   awaitsFailure?: true;
+  /** Set if the record of its jobs was behind. A poll that finds no run can mend that, so it is judged again hourly. */
+  awaitsPoll?: true;
   /** Set once time alone can no longer change it, so that it is carried forward until the flake fails again. */
   isSettled?: true;
   /** Set when its jobs' latest runs skip its test. */

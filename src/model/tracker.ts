@@ -32,7 +32,7 @@ export type IssueEdit = Partial<IssueText> & {
 };
 
 /** `hidden`: the tracker denies that the number exists. */
-export type Reading = RemoteIssue | 'deleted' | 'hidden';
+export type IssueLookup = RemoteIssue | 'deleted' | 'hidden';
 
 /** One repository's issues. An address may lie in another, after a transfer. A write is sent once only. */
 export type Tracker = {
@@ -45,7 +45,7 @@ export type Tracker = {
   /** The issues and PRs changed since then, oldest number first. `page` is an earlier answer's `next`. */
   list(since: Instant | null, page?: string): Promise<{ issues: RemoteIssue[]; next: string | null }>;
   /** Follows a transfer. */
-  read(address: IssueAddress): Promise<Reading>;
+  read(address: IssueAddress): Promise<IssueLookup>;
   closer(address: IssueAddress): Promise<Closer>;
   /** Of an issue or a PR, oldest first. */
   comments(address: IssueAddress): Promise<IssueComment[]>;

@@ -18,7 +18,7 @@ export const DEFAULT_CONCURRENCY = 24;
 const JOBS_AT_ONCE = 8;
 const RUNS_A_CLAIM = 500;
 
-export type Progress = { stage: 'listing' | 'ingesting' | 'judging'; done: number; total: number };
+export type BackfillProgress = { stage: 'listing' | 'ingesting' | 'judging'; done: number; total: number };
 
 /** A run that was not ingested. `failed`: reading it went wrong. Otherwise it has not finished, or never did. */
 export type LeftRun = { job: string; build: string; state: 'pending' | 'abandoned'; reason: string; failed: boolean };
@@ -33,7 +33,7 @@ export type BackfillSummary = IngestSummary & {
 type NamedRun = { id: number; job: string; build: string };
 type Options = {
   concurrency?: number;
-  onProgress?: (progress: Progress) => void;
+  onProgress?: (progress: BackfillProgress) => void;
   /** Tells of what the progress cannot show, such as a pause. The same notice may come several times. */
   onNotice?: (notice: string) => void;
   wait?: (ms: number) => Promise<void>;

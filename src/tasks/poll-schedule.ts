@@ -1,9 +1,8 @@
 import { digest } from '../group/digest.js';
-import { DAY, type Instant, MINUTE } from '../model/time.js';
+import { WINDOW } from '../model/thresholds.js';
+import { type Instant, MINUTE } from '../model/time.js';
 import type { ScheduledFeed } from '../store/runs/poll.js';
 
-/** As far back as verdicts look. Older runs are `backfill`'s to fetch, and a feed with no newer one is retired. */
-export const LOOKBACK = 14 * DAY;
 /** So few feeds cost next to nothing, and are polled at every beat. */
 const FEW_FEEDS = 20;
 /** With the default beat of a minute, or a cron of five, a live feed's run is found within ten. */
@@ -27,7 +26,7 @@ export function dueFeeds(feeds: ScheduledFeed[], now: Instant, beatMs: number | 
   const period = livePeriod(feeds.length, beatMs ?? MINUTE);
   const isDue = ({ name, askedAt, owedSince, lastRunAt }: ScheduledFeed): boolean => {
     if (askedAt === null) return true;
-    const isRetired = owedSince === null && (lastRunAt ?? 0) < now - LOOKBACK;
+    const isRetired = owedSince === null && (lastRunAt ?? 0) < now - WINDOW;
     if (isRetired) return hasTurnCome(name, period * RETIRED_SLOWDOWN, askedAt, now);
     return beatMs === null || hasTurnCome(name, period, askedAt, now);
   };

@@ -1,5 +1,6 @@
 import type { Context } from '../context.js';
 import type { ListedRun, Listing, RunSource } from '../model/source.js';
+import { WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { type OwedRun, reclaimRuns } from '../store/runs/pending.js';
 import {
@@ -15,7 +16,7 @@ import {
   type ScheduledFeed,
 } from '../store/runs/poll.js';
 import { claimTurn } from '../store/schedule.js';
-import { dueFeeds, LOOKBACK, livePeriod } from './poll-schedule.js';
+import { dueFeeds, livePeriod } from './poll-schedule.js';
 import { scopeOf } from './scope.js';
 
 /** The known feeds that are still to be polled. Those that have left the configuration are noted as such. */
@@ -99,8 +100,8 @@ export async function pollFeed(context: Context, source: RunSource, name: string
   if (!feed?.found) return [];
   const { polledAt, listedUntil } = feed;
   const retained = now - context.config.retention_days * DAY;
-  // After a long outage, reach back to where the record ends.
-  const since = Math.max(Math.min(now - LOOKBACK, (listedUntil ?? now) - DAY), retained);
+  // Older runs than a window's are `backfill`'s to fetch. After a long outage, reach back to where the record ends.
+  const since = Math.max(Math.min(now - WINDOW, (listedUntil ?? now) - DAY), retained);
   const isRoutine = feed.cursor !== null && polledAt !== null && Math.floor(polledAt / DAY) === Math.floor(now / DAY);
 
   const request = { since, now, cursor: isRoutine ? feed.cursor : null, earlier: feed.cursor };

@@ -1,10 +1,10 @@
 import { findRepo, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
-import { bucketsOf } from '../group/buckets.js';
 import { distinct } from '../issues/links.js';
 import type { SetMember } from '../issues/sets.js';
 import { contendersAmong, listedFollowers } from '../issues/sets.js';
 import { assignLeads, TOGETHER_WINDOW } from '../judge/together.js';
+import { groupBy } from '../model/group-by.js';
 import type { Judgement } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
@@ -54,7 +54,7 @@ export async function noteLeads({ db, config, now }: Context, repoName: string):
     db,
     flakes.map(({ id }) => id),
   );
-  const linked = bucketsOf(
+  const linked = groupBy(
     issues.filter(({ tracker }) => tracker === scope.tracker),
     ({ id }) => id,
   );

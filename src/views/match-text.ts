@@ -19,7 +19,6 @@ import { knownFlakes } from './coverage.js';
 import type { FlakeItem } from './flakes.js';
 import { flakeItemsOf } from './flakes.js';
 import { readPaste } from './paste.js';
-import { askedRepo } from './repo.js';
 import { findLookalikes } from './search.js';
 
 export type FileOrigin = { branch?: string | undefined; job?: string | undefined };
@@ -109,7 +108,7 @@ export async function matchText(context: Context, text: string, repo?: string): 
   const repos =
     repo === undefined
       ? [...new Set([...(await reposKnowing(context, pasted)), ...config.repos])]
-      : [askedRepo(config, repo)];
+      : [findRepo(config, repo) ?? []].flat();
   const checked = await checkPasted(context, repos.slice(0, MAX_REPOS_TRIED), pasted);
   const items = await flakeItemsOf(
     context,

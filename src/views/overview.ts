@@ -13,7 +13,7 @@ import {
 import { ingestStatus } from '../store/runs/pending.js';
 import { trackerStatus } from '../store/tracker/lease.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
-import { type Subject, scoped } from './scope.js';
+import { type QuestionScope, scoped } from './scope.js';
 import { SECTION_SORTS, SECTIONS, type SectionName, subsetOf } from './sections.js';
 
 /** `more`: its `total` is more than its `items`. */
@@ -49,7 +49,7 @@ async function freshnessOf({ config, db, now }: Context): Promise<Freshness> {
   return { ingest, trackers: trackers.filter(({ repo }) => configured.has(repo.toLowerCase())) };
 }
 
-export async function overview(context: Context, subject: Omit<Subject, 'pr'> = {}): Promise<Overview> {
+export async function overview(context: Context, subject: Omit<QuestionScope, 'pr'> = {}): Promise<Overview> {
   const scope = await scoped(context, subject);
   const [found, counts, freshness] = await Promise.all([
     Promise.all(SECTIONS.map((name) => topOf(context, scope, name))),

@@ -5,7 +5,7 @@ import type { Scope } from '../store/queries/filters.js';
 import { branchesIn, reposWithPull, storedRepos } from '../store/queries/scope.js';
 
 /** What a question is about. */
-export type Subject = { repo?: string | undefined; branch?: string | undefined; pr?: number | undefined };
+export type QuestionScope = { repo?: string | undefined; branch?: string | undefined; pr?: number | undefined };
 
 /** As the configuration spells it. */
 export function configuredRepo(config: Config, name: string): string {
@@ -20,7 +20,10 @@ export function ifShown<Row extends { repo: string | null }>(config: Config, row
 }
 
 /** The query, kept to the configured repos. Throws `NotFoundError` for a repo, branch or PR that is not known. */
-export async function scoped<Query extends Subject>({ config, db }: Context, query: Query): Promise<Query & Scope> {
+export async function scoped<Query extends QuestionScope>(
+  { config, db }: Context,
+  query: Query,
+): Promise<Query & Scope> {
   const { branch, pr } = query;
   const repo = query.repo === undefined ? undefined : configuredRepo(config, query.repo);
   const hiddenRepos = (await storedRepos(db)).filter(({ name }) => !findRepo(config, name)).map(({ id }) => id);

@@ -2,7 +2,7 @@ import type { Context } from '../context.js';
 import type { Instant } from '../model/time.js';
 import type { Filter } from '../store/queries/filters.js';
 import type { FlakeRef } from '../store/queries/flakes.js';
-import { type Execution, executionsOfTest } from '../store/queries/history.js';
+import { executionsOfTest, type TestRun } from '../store/queries/history.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
 import { idsOfSameTest, rowsOfTests } from '../store/queries/same-test.js';
 import {
@@ -27,7 +27,7 @@ export type TestItem = TestRow & {
 export type TestDetail = Omit<TestItem, 'flakes'> & {
   flakes: FlakeItem[];
   /** Its latest executions on any job, newest first. */
-  history: Execution[];
+  history: TestRun[];
   /** Over `history`, most failures first. A flaked execution counts as a failure. */
   byJob: (Tally & { job: string })[];
 };

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { REPO } from '../../src/demo/project.js';
 import { sampleHistory } from '../../src/demo/sample-history.js';
 import { PULL_WITH_BOTH } from '../../src/demo/troubles.js';
-import { pullReport } from '../../src/http/api/schemas/advice.js';
 import { DAY, SECOND } from '../../src/model/time.js';
+import { checkOfPull } from '../../src/views/check.js';
 import { explainedFlake } from '../../src/views/explanations.js';
 import { getFlake, listFlakes } from '../../src/views/flakes.js';
 import { overview } from '../../src/views/overview.js';
@@ -67,7 +67,7 @@ test.each(['2026-05-22T00:01:00Z', '2027-01-01T23:59:00Z'])('every story gets it
   expect(morning.new.items.map(({ title }) => title)).toEqual(['TestBandwidthLimit']);
   expect(morning.worst.items[0].title).toContain('should wait for the snapshot');
 
-  const report = await pullReport(context, REPO, PULL_WITH_BOTH);
+  const report = await checkOfPull(context, REPO, PULL_WITH_BOTH);
   expect(report?.failed.map(({ job, advice }) => [job, advice])).toEqual([
     ['pull-tugboat-e2e-main-1-34', 'retest'],
     ['pull-tugboat-unit-main', 'investigate'],

@@ -1,7 +1,7 @@
-import { asOf } from '../../src/judge/watch.js';
 import type { Execution, Outcome } from '../../src/judge/execution.js';
 import { showed } from '../../src/judge/execution.js';
 import { judge } from '../../src/judge/judge.js';
+import { asOf } from '../../src/judge/watch.js';
 import { DAY, MINUTE } from '../../src/model/time.js';
 import { authorOf } from '../../src/model/witness.js';
 

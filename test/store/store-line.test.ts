@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { expect, test, vi } from 'vitest';
 import { beginAttempt } from '../../src/store/runs/attempts.js';
-import type { Reading } from '../../src/store/runs/results.js';
+import type { RunToStore } from '../../src/store/runs/results.js';
 import { storeRun } from '../../src/store/runs/store-line.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { NOTHING_EXTRACTED } from '../../src/tasks/run-record.js';
@@ -10,7 +10,7 @@ import { storedData } from '../support/stored-data.js';
 
 const world = useWorld();
 
-async function readingOf(build: string, failed: string | null = null): Promise<Reading> {
+async function readingOf(build: string, failed: string | null = null): Promise<RunToStore> {
   const { url, job, path } = world.upload({ build });
   const { id } = await acceptRun(world.context, url, { again: true });
   const attempt = await beginAttempt(world.context.db, id, ++world.now, true);
@@ -27,13 +27,13 @@ async function readingOf(build: string, failed: string | null = null): Promise<R
   return { attempt, run, rules: [] };
 }
 
-async function readingsOf(count: number): Promise<Reading[]> {
+async function readingsOf(count: number): Promise<RunToStore[]> {
   const readings = [];
   for (let build = 1; build <= count; build++) readings.push(await readingOf(String(build)));
   return readings;
 }
 
-const storeAll = (readings: Reading[]) => readings.map((reading) => storeRun(world.context.db, reading));
+const storeAll = (readings: RunToStore[]) => readings.map((reading) => storeRun(world.context.db, reading));
 
 test('runs that come while one is stored share transactions, 32 to each, and one set of tests', async () => {
   const readings = await readingsOf(40);

@@ -282,7 +282,7 @@ test('the order in which runs arrive changes no verdict, and stored verdicts equ
       await judgeDirty(contextAt(NOW + DAY), REPO);
       const swept = await database.db.select().from(flakes).where(sql`verdict is not null`);
       const byId = (all: { id: string; judgement: unknown }[]) =>
-        new Map(all.map(({ id, judgement }) => [id, judgement]));
+        new Map(all.map(({ id, judgement }) => [id, { unwatchedSince: null, ...(judgement as object) }]));
       expect(byId(swept)).toEqual(byId(await fresh(NOW + DAY)));
     }),
     { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 8) },

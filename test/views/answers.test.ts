@@ -65,7 +65,9 @@ describe('report', () => {
     ]);
     expect(now).toMatchObject({ runs: 16, failedRuns: 6, mergedRuns: 13, retests: 1, minutesLost: 150 });
     expect(before).toMatchObject({ runs: 14, retests: 0 });
-    expect(markdown).toContain(`\`${FLAKY.name}\`: 1 retest and 2 hours lost, in 4 failures (2 the period before)`);
+    expect(markdown).toContain(
+      `\`${FLAKY.name}\` (flake ${costliest[0].id}): 1 retest and 2 hours lost, in 4 failures (2 the period before)`,
+    );
     expect(lists.new.items).toEqual([]);
     expect(titles((await get('/v1/report?since=11d')).new.items)).toEqual([FLAKY.name, RETRIED.name, STOPPED.name]);
   });
@@ -96,7 +98,8 @@ describe('check', () => {
       true,
     ],
     ["one PR's failure, seen again", '', [OWN_BUG], true],
-    ['a breakage', '', [REGRESSED], false],
+    ['a breakage', `?branch=${RELEASE}`, [REGRESSED], false],
+    ['a breakage of a branch that it may not be from', '', [REGRESSED], true],
     ["another branch's breakage", '?branch=main', [REGRESSED], true],
     ['a green run', '', [], false],
   ])('a log with %s', async (_, query, failed, hasNew) => {
@@ -125,6 +128,7 @@ test('quarantine lists the flake, and says what it left out', async () => {
     [REGRESSED.name]: 'regression',
     [STOPPED.name]: 'quiet',
     [RETRIED.name]: 'passes-on-retry',
+    [OWN_BUG.name]: 'unproven',
   });
   for (const query of [`branch=${RELEASE}`, `job=${RELEASE_JOB}`]) {
     const release = await get(`/v1/quarantine?${query}`);

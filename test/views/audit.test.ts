@@ -65,7 +65,7 @@ test('each open flake issue gets its status, and nothing is written', async () =
   const { issues, duplicates, unreported, markdown } = await get('/v1/audit');
   expect(issues).toMatchObject([
     { number: 1, status: 'failing', assignees: ['someone'] },
-    { number: 2, status: 'quiet', passes: 11 + 5 + 3 },
+    { number: 2, status: 'quiet', passes: 11 },
     { number: 3, status: 'unseen' },
     { number: 4, status: 'skipped', reason: expect.stringContaining('2026-05-17') },
     { number: 5, status: 'failing' },

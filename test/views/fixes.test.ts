@@ -49,8 +49,8 @@ describe.each(['draft', 'file'])('in %s mode', (mode) => {
     await runs('..s', { base: 'new' });
     await runs('.', { base: 'newer' });
     const waiting = await shown();
-    expect(waiting).toMatchObject({ back: 0, skipped: false, fix: { state: 'waiting', cleanRuns: 3, neededRuns: 32 } });
-    expect(waiting.fix.detail).toMatch(/3 of 32; about \w+ more days?/);
+    expect(waiting).toMatchObject({ back: 0, skipped: false, fix: { state: 'waiting', cleanRuns: 3, neededRuns: 28 } });
+    expect(waiting.fix.detail).toMatch(/3 of 28; about \w+ more days?/);
     expect((await report(world.context, {})).fixed.total).toBe(1);
 
     const [failed] = await runs('x.', { base: 'newer' });

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { renderPullComment } from '../../src/advice/check-document.js';
-import { pullReport } from '../../src/http/api/schemas/advice.js';
 import { judgeDirty } from '../../src/tasks/judge.js';
-import { draftIssue } from '../../src/views/draft.js';
+import { checkOfPull } from '../../src/views/check.js';
+import { getFlake } from '../../src/views/flakes.js';
 import { rendered } from '../issues/text/reports.js';
 import { REPO, testConfig, testContext, useDatabase } from '../support/context.js';
 import { commit } from '../support/prow-runs.js';
@@ -24,14 +24,14 @@ const red = (failed, run = {}) => ({
 async function reportAfter(runs) {
   await seedRuns(context(), runs);
   await judgeDirty(context(), REPO);
-  return pullReport(context(), REPO, 7);
+  return checkOfPull(context(), REPO, 7);
 }
 
 const standings = (report) => report.failed.map(({ advice, failures }) => [advice, ...failures.map((f) => f.standing)]);
 
 test('a PR with no runs has no report', async () => {
-  expect(await reportAfter([green({ pr: 1 })])).toBeNull();
-  expect(await pullReport(context(), 'other/repo', 7)).toBeNull();
+  await expect(reportAfter([green({ pr: 1 })])).rejects.toThrow('no run of PR 7');
+  await expect(checkOfPull(context(), 'other/repo', 7)).rejects.toThrow('other/repo is not in the configuration');
 });
 
 test('a breakage is not the PR’s fault, and gets no /test line', async () => {
@@ -73,7 +73,7 @@ describe('with a known flake', () => {
     });
     expect(comment).not.toMatch(/^\//m);
     expect(rendered(comment).blocks).toEqual(['/test pull-widget-e2e\n']);
-    expect(comment).toContain(`**New**: \`${OWN.name}\` with \`${OWN.message}\``);
+    expect(comment).toMatch(new RegExp(`\\*\\*New\\*\\*: \`${OWN.name}\` at .* with \`${OWN.message}\``));
     expect(
       renderPullComment(report, { config, repo: config.repos[0], sources: context().sources, quoteLogs: false }),
     ).not.toContain(OWN.message);
@@ -127,8 +127,7 @@ describe('with a known flake', () => {
 
   test('its draft quotes the logs only when they are public', async () => {
     const { id } = (await reportAfter([red([FLAKY], { pr: 7 })])).failed[0].failures[0].flake;
-    expect((await draftIssue(context(), id)).body).toContain(FLAKY.message);
-    expect((await draftIssue(context({ env: { GCS_CREDENTIALS: '{}' } }), id)).body).not.toContain(FLAKY.message);
-    expect(await draftIssue(context(), 'ffffffff')).toBeNull();
+    expect((await getFlake(context(), id)).draft.body).toContain(FLAKY.message);
+    expect((await getFlake(context({ env: { GCS_CREDENTIALS: '{}' } }), id)).draft.body).not.toContain(FLAKY.message);
   });
 });

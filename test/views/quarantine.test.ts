@@ -6,7 +6,7 @@ import { judgeDirty } from '../../src/tasks/judge.js';
 import { quarantine } from '../../src/views/quarantine.js';
 import { runCli, scratchFolder } from '../support/cli.js';
 import { configText, REPO, testContext, useDatabase } from '../support/context.js';
-import { seedRuns } from '../support/seed.js';
+import { seedRuns, watchJobs } from '../support/seed.js';
 
 const [KIND, OPENSHIFT] = ['periodic-widget-e2e-kind', 'periodic-widget-e2e-openshift'];
 const EVIL = { name: 'Service [net] rejects an evil IP', message: 'forbidden by SCC', location: 'e2e/ip_test.go:40' };
@@ -26,6 +26,7 @@ const skipped = (skip) => ALL.filter((name) => RE2JS.compile(skip).matcher(`Widg
 
 async function seed(runs) {
   await seedRuns(context(), runs);
+  await watchJobs(context(), 0, Date.now());
   await judgeDirty(context(), REPO);
 }
 
@@ -54,7 +55,7 @@ const outage = ALL.map((name) => ({ name, message: 'dial tcp 127.0.0.1:6443: con
 const twice = (failed) => [[], failed, [], [], failed, []].map((each) => on(KIND, each));
 
 test.each([
-  { name: 'a spec that flaked only once', runs: [on(KIND), on(KIND, [FLAKY]), on(KIND)] },
+  { name: 'a spec that flaked only once', runs: [on(KIND), on(KIND, [FLAKY]), on(KIND)], why: 'too-few' },
   { name: 'a spec that PRs broke', runs: [on(KIND), ...[1, 2].map((pr) => on('pull-widget-e2e', [FLAKY], { pr }))] },
   { name: 'a regression', runs: [on(KIND), on(KIND), ...Array(5).fill(on(KIND, [EVIL]))], why: 'regression' },
   { name: 'the victims of a dead cluster', runs: twice(outage), why: 'outage' },
@@ -68,6 +69,7 @@ test.each([
   {
     name: 'a breakage that has ended',
     runs: [on(KIND), ...Array(5).fill(on(KIND, [EVIL])), ...Array(4).fill(on(KIND))],
+    why: 'quiet',
   },
 ])('does not list $name', async ({ runs, why }) => {
   await seed(runs);
@@ -101,7 +103,7 @@ test('the command prints the evidence, or only the pattern', async () => {
   const settings = { cwd: folder.path, env: { DATABASE_URL: await database.url() } };
 
   const listed = await runCli(['quarantine'], settings);
-  expect(listed.stdout).toMatch(/never passed on this job; failed 6 of 6\n +It +e2e\/ip_test.go:40/);
+  expect(listed.stdout).toMatch(/e2e\/ip_test.go:40.*: never passed on this job; failed 6 of 6/);
   const { status, stdout, stderr } = await runCli(['quarantine', '--job', OPENSHIFT, '--pattern'], settings);
   expect({ status, stderr, skipped: skipped(stdout.trim()) }).toEqual({ status: 0, stderr: '', skipped: [EVIL.name] });
 });

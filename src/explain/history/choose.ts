@@ -1,10 +1,9 @@
 import type { Pull } from '../../model/run.js';
-import { DAY, type Instant } from '../../model/time.js';
+import type { Instant } from '../../model/time.js';
 import { soleAuthorOf } from '../../model/witness.js';
 
 /** Enough to tell a finding that recurs from one that does not. */
 export const RUNS_A_FLAKE = 5;
-export const SAMPLE_WINDOW = 14 * DAY;
 /** One author's runs are never quoted alone, so they must leave room for others. */
 const RUNS_AN_AUTHOR = 2;
 

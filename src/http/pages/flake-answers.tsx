@@ -14,7 +14,7 @@ import { paragraphs } from '../../model/phrases.js';
 import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
 import { date, listOf, shortCommit } from './format.js';
-import { Answer, issueState } from './parts/basics.js';
+import { AnswerBox, issueState } from './parts/basics.js';
 import { UpstreamAnswer } from './parts/upstream.js';
 import { commitUrl, flakePath, pullUrl, runPath } from './paths.js';
 import { useService } from './render.js';
@@ -55,11 +55,11 @@ const CommitRange: FC<{ repo: string; breakage: Breakage }> = ({ repo, breakage 
 const VerdictAnswer: FC<Props> = ({ flake: { repo, verdict, summary, confinedTo, breakages } }) => {
   const shown = verdict === 'broken' ? breakages.filter(({ isOngoing }) => isOngoing) : breakages.slice(-1);
   return (
-    <Answer tone={VERDICT_TONES[verdict]} title={VERDICT_TITLES[verdict]}>
+    <AnswerBox tone={VERDICT_TONES[verdict]} title={VERDICT_TITLES[verdict]}>
       <p>{summary}</p>
       {confinedTo && <p>It fails only on {confinedTo.label ?? listOf(confinedTo.jobs, 3)}.</p>}
       {verdict !== 'flaky' && shown.map((breakage) => <CommitRange repo={repo} breakage={breakage} />)}
-    </Answer>
+    </AnswerBox>
   );
 };
 
@@ -71,7 +71,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix, com
   );
   if (!fix) {
     return (
-      <Answer
+      <AnswerBox
         tone={issue.recurredAt === null ? 'plain' : 'bad'}
         title={
           issue.closedAt === null ? `Reported in #${issue.number}` : `Its issue was closed on ${date(issue.closedAt)}`
@@ -90,11 +90,11 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix, com
           {link}
           {company.lead && <a href={flakePath(company.lead.id)}>The flake that leads them</a>}
         </p>
-      </Answer>
+      </AnswerBox>
     );
   }
   return (
-    <Answer tone={FIX_TONES[fix.state]} title={fix.title}>
+    <AnswerBox tone={FIX_TONES[fix.state]} title={fix.title}>
       <p>
         The fix landed on {date(fix.at)}. {fix.detail}
       </p>
@@ -104,7 +104,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix, com
         <a href={commitUrl(repo, fix.commit)}>Commit {shortCommit(fix.commit)}</a>
         {fix.failedWithFix[0] && <a href={runPath(fix.failedWithFix[0].id)}>Latest run that failed with the fix</a>}
       </p>
-    </Answer>
+    </AnswerBox>
   );
 };
 
@@ -142,7 +142,7 @@ const NotFiledAnswer: FC<Props> = ({ flake }) => {
   const { title, offer } = FILINGS[filing];
   const url = offer && useFileUrl(flake);
   return (
-    <Answer tone={filing === 'held' ? 'warn' : 'plain'} title={title}>
+    <AnswerBox tone={filing === 'held' ? 'warn' : 'plain'} title={title}>
       <p>{filing === 'unproven' ? `Still missing: ${MISSING_PROOF}` : why}</p>
       {url && (
         <p class="links">
@@ -158,7 +158,7 @@ const NotFiledAnswer: FC<Props> = ({ flake }) => {
           {externalIssue && <a href={externalIssue}>Its issue</a>}
         </p>
       )}
-    </Answer>
+    </AnswerBox>
   );
 };
 
@@ -166,14 +166,14 @@ const NotFiledAnswer: FC<Props> = ({ flake }) => {
 const SilenceAnswer: FC<Props> = ({ flake: { skippedSince, unwatchedSince } }) => (
   <>
     {unwatchedSince !== null && (
-      <Answer tone="warn" title={`Not watched since ${date(unwatchedSince)}`}>
+      <AnswerBox tone="warn" title={`Not watched since ${date(unwatchedSince)}`}>
         <p>Its jobs are retired, left out of the configuration or unreadable, so it may still be failing.</p>
-      </Answer>
+      </AnswerBox>
     )}
     {skippedSince !== undefined && (
-      <Answer tone="warn" title={`Skipped since ${date(skippedSince)}`}>
+      <AnswerBox tone="warn" title={`Skipped since ${date(skippedSince)}`}>
         <p>Its jobs skip the test, so nothing shows that it is fixed.</p>
-      </Answer>
+      </AnswerBox>
     )}
   </>
 );

@@ -2,7 +2,7 @@ import type { FC } from 'hono/jsx';
 import { DAY, HOUR, type Instant } from '../../model/time.js';
 import type { Freshness } from '../../views/overview.js';
 import { count, duration } from './format.js';
-import { Ago, Answer } from './parts/basics.js';
+import { Ago, AnswerBox } from './parts/basics.js';
 import { useService } from './render.js';
 
 const LATE_AFTER = HOUR;
@@ -47,13 +47,13 @@ export const Staleness: FC<{ freshness: Freshness }> = ({ freshness }) => {
   const warnings = warningsOf(freshness, useService().now());
   if (warnings.length === 0) return null;
   return (
-    <Answer tone="warn" title="This page may be out of date">
+    <AnswerBox tone="warn" title="This page may be out of date">
       {warnings.map((warning) => (
         <p>{warning}</p>
       ))}
       <p>
         <code>flakehound doctor</code> checks the bucket, the database and GitHub.
       </p>
-    </Answer>
+    </AnswerBox>
   );
 };

@@ -9,7 +9,6 @@ import { listFailures, totalFailures } from '../../views/failures.js';
 import { listFlakes, totalFlakes } from '../../views/flakes.js';
 import { listJobs, totalJobs } from '../../views/jobs.js';
 import { listRuns, totalRuns } from '../../views/runs.js';
-import type { Subject } from '../../views/scope.js';
 import { listTests, totalTests } from '../../views/tests.js';
 import { failuresQuery, flakesQuery, jobsQuery, runsQuery, testsQuery } from '../api/parameters.js';
 import { FAILURE_STATUSES, FLAKE_KINDS, RUN_STATES } from '../api/schemas/basics.js';

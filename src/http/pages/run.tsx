@@ -7,7 +7,7 @@ import type { FailureItem } from '../../views/failures.js';
 import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
 import { count, dateAndTime, duration, number, shortCommit } from './format.js';
-import { Ago, Answer, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
+import { Ago, AnswerBox, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
 import { RunFindings } from './parts/explanation.js';
 import { FailureBody, FlakeOfFailure, NO_TEST } from './parts/failures.js';
 import { Heading, Layout, Section } from './parts/layout.js';
@@ -37,19 +37,19 @@ const State: FC<Props> = ({ run }) => {
   if (run.state === 'ingested') return null;
   if (run.state === 'pending') {
     return (
-      <Answer tone="plain" title="Not read yet">
+      <AnswerBox tone="plain" title="Not read yet">
         <p>{run.reason ?? 'It is waiting for its turn.'}</p>
-      </Answer>
+      </AnswerBox>
     );
   }
   return (
-    <Answer tone="warn" title={`Abandoned after ${count(run.attempts, 'attempt')}`}>
+    <AnswerBox tone="warn" title={`Abandoned after ${count(run.attempts, 'attempt')}`}>
       <p>{run.reason}</p>
       <p>
         To try again, send its URL to <code>POST /v1/runs</code>, or run:
       </p>
       <pre>flakehound ingest {linksOf(useService().sources, run).page}</pre>
-    </Answer>
+    </AnswerBox>
   );
 };
 
@@ -129,11 +129,11 @@ const Run: FC<Props & { explained: ExplainedFailure[] }> = ({ run, explained }) 
         <>
           <Figures figures={figuresOf(run)} />
           {warnings.length > 0 && (
-            <Answer tone="warn" title="Warnings from reading its files">
+            <AnswerBox tone="warn" title="Warnings from reading its files">
               {warnings.map((warning) => (
                 <p>{warning}</p>
               ))}
-            </Answer>
+            </AnswerBox>
           )}
           <Section id="failures" title="Failures" note={all && `The first ${failures.length}.`} more={all}>
             {failures.length > 0 ? (

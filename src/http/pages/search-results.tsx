@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { standingBadge } from '../../advice/check-document.js';
-import type { FailureStanding } from '../../advice/classify.js';
+import type { Inline, Text } from '../../advice/document.js';
 import { headline } from '../../group/headline.js';
 import { clauses } from '../../model/phrases.js';
 import type { Page } from '../../store/queries/paging.js';
@@ -8,7 +8,7 @@ import type { FlakeItem } from '../../views/flakes.js';
 import type { Match, TextMatch } from '../../views/match-text.js';
 import type { Containing, SearchResults } from '../../views/search.js';
 import { count } from './format.js';
-import { Answer, Facts } from './parts/basics.js';
+import { AnswerBox, Facts } from './parts/basics.js';
 import { JobTable, TestTable } from './parts/catalog.js';
 import { print } from './parts/document.js';
 import { FailureBody, FailureTable, NO_TEST } from './parts/failures.js';
@@ -93,9 +93,9 @@ export const Results: FC<ResultsProps> = ({ text, q, repo, results: { containing
     <Layout title={`Search for ${quoted}`} searched={quotable(text)}>
       {isFound ? <Heading eyebrow="Results for" title={`“${quoted}”`} /> : <Heading title="Not seen before" />}
       {!isFound && (
-        <Answer tone="plain" title="Not known">
+        <AnswerBox tone="plain" title="Not known">
           <p>Nothing that is stored is sure to be “{quoted}”.</p>
-        </Answer>
+        </AnswerBox>
       )}
       {containing && <ContainingIt q={q} repo={repo} found={containing} />}
       {strong.length > 0 && (
@@ -135,12 +135,12 @@ export const Choices: FC<{ text: string; pages: NamedPage[] }> = ({ text, pages 
 export const UnknownRun: FC<{ text: string; job: string; build: string }> = ({ text, job, build }) => (
   <Layout title="Run not read" searched={text}>
     <Heading eyebrow={`Run ${build}`} title={job} />
-    <Answer tone="plain" title="This run has not been read">
+    <AnswerBox tone="plain" title="This run has not been read">
       <p>
         It may be too new, past retention, or of a job that is not configured. Paste its log into the search box, or
         have it read with <code>flakehound ingest</code> or <code>POST /v1/runs</code>.
       </p>
-    </Answer>
+    </AnswerBox>
   </Layout>
 );
 
@@ -156,14 +156,23 @@ function failuresOf({ failures, jobError }: TextMatch): Pasted[] {
 
 function summarize(failures: Pasted[], incomplete: boolean): string {
   if (failures.length === 0) return incomplete ? 'This log could not be read whole' : 'No failure in this log';
-  const tally = (...standings: FailureStanding[]): number =>
-    failures.filter(({ standing }) => standings.includes(standing)).length;
-  const [fresh, untold] = [tally('new', 'repeated'), tally('unknown')];
-  const known = failures.length - fresh - untold;
-  if (failures.length === 1 && !incomplete)
-    return untold > 0 ? 'Cannot tell whether this failure is new' : `This failure is ${known > 0 ? 'known' : 'new'}`;
-  const tallies = clauses(`${known} known`, untold > 0 && `${untold} that cannot be told`, `${fresh} new`);
-  return `${count(failures.length, 'failure')}: ${tallies}${incomplete ? ', and more may be missing' : ''}`;
+  const weak = failures.filter((failure) => failure.weak).length;
+  const seen = failures.filter(({ flake }) => flake).length - weak;
+  if (failures.length === 1 && weak === 1) return 'This test has failed before, perhaps in another way';
+  if (failures.length === 1) return seen > 0 ? 'This failure has been seen before' : 'This failure is new';
+  const tallies = clauses(
+    `${seen} seen before`,
+    weak > 0 && `${weak} weakly matched`,
+    `${failures.length - seen - weak} new`,
+  );
+  return `${count(failures.length, 'failure')}: ${tallies}`;
+}
+
+/** To have been seen is not to be excused, so each says what `check` would. */
+function noteOn({ flake, standing, why, weak }: Match): Text {
+  const badge: Inline =
+    flake && standing === 'new' ? { badge: 'No known flake', tone: 'bad' } : standingBadge({ standing });
+  return [badge, ' ', weak && 'A weak match: the paste has no message. ', why];
 }
 
 export const Matches: FC<{ match: TextMatch }> = ({ match }) => {
@@ -174,11 +183,11 @@ export const Matches: FC<{ match: TextMatch }> = ({ match }) => {
         {[testCounts(match), ...match.warnings].map((remark) => remark && <span>{remark}</span>)}
         {failures.length > MATCHES_SHOWN && <span>Showing the first {MATCHES_SHOWN}</span>}
       </Heading>
-      {failures.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details, standing, why }, index) => (
+      {failures.slice(0, MATCHES_SHOWN).map(({ name, flake, message, location, details, ...found }, index) => (
         <Section
           id={`failure-${index + 1}`}
           title={name ?? (details ? 'A spec that the paste does not name' : NO_TEST)}
-          note={print([standingBadge({ standing }), ' ', why])}
+          note={print(noteOn({ flake, ...found }))}
           more={!flake && { href: withQuery('/search', { q: name ?? headline(message) }), text: 'Search for it' }}
         >
           {flake && <FlakeList flakes={[flake]} noteOn={caveatOn} />}

@@ -2,7 +2,7 @@ import type { FC } from 'hono/jsx';
 import type { Freshness } from '../../views/overview.js';
 import { listOf } from './format.js';
 import { FreshnessLine, Staleness } from './freshness.js';
-import { Answer } from './parts/basics.js';
+import { AnswerBox } from './parts/basics.js';
 import { Heading, Layout } from './parts/layout.js';
 import { useService } from './render.js';
 
@@ -24,12 +24,12 @@ export const Welcome: FC<{ freshness: Freshness; origin: string }> = ({ freshnes
       </Heading>
       <Staleness freshness={freshness} />
       {unpolled.length > 0 && (
-        <Answer tone="warn" title={`No jobs are configured for ${listOf(unpolled, 3)}`}>
+        <AnswerBox tone="warn" title={`No jobs are configured for ${listOf(unpolled, 3)}`}>
           <p>
             Only runs that a webhook names will be read. To have them polled, list their names or globs under{' '}
             <code>jobs</code> in <code>flakehound.yaml</code>.
           </p>
-        </Answer>
+        </AnswerBox>
       )}
       <ol class="card rows guide">
         <li>

@@ -8,7 +8,7 @@ import type { FailureInput, Quoted } from '../../model/flake.js';
 import type { Judgement } from '../../model/judgement.js';
 import { isSuiteNode, suiteWithoutVersion } from '../../model/test.js';
 import { flatName, flatten, isSameName, type NamingText, nameFinder, paraphrases } from './names.js';
-import { type Reading, readingOf, type Shown } from './reading.js';
+import { type ParsedIssue, type PastedFailure, parseIssue } from './reading.js';
 
 export type CandidateIssue = { number: number; title: string; body: string; state: 'open' | 'closed' };
 
@@ -28,7 +28,7 @@ const MIN_RETOLD_WORDS = 4;
 const NEARBY_LINES = 10;
 
 /** One failure, prepared to be looked for. */
-type Sought = {
+type SoughtFailure = {
   failure: FailureInput;
   name: string | null;
   fingerprint: Fingerprint;
@@ -40,7 +40,7 @@ type Sought = {
   isNamed: (text: NamingText) => boolean;
 };
 
-function soughtOf(failure: FailureInput, isOnlyTest: boolean): Sought {
+function soughtOf(failure: FailureInput, isOnlyTest: boolean): SoughtFailure {
   const { name, message, location } = failure;
   const line = headline(message);
   const common = { failure, said: flatten(line).split(': ', 1)[0] ?? '', words: causeWords(line), isOnlyTest };
@@ -50,12 +50,12 @@ function soughtOf(failure: FailureInput, isOnlyTest: boolean): Sought {
 }
 
 /** People also paste a single line of an error, or bury it in a log. */
-function quotesError({ lines }: Shown, { words }: Sought): boolean {
+function quotesError({ lines }: PastedFailure, { words }: SoughtFailure): boolean {
   return words.length >= MIN_ERROR_WORDS && lines().some((line) => words.every((word) => line.includes(word)));
 }
 
 /** Whether it shows an error that is the same flake under any test. */
-function showsSameError(shown: Shown, sought: Sought): boolean {
+function showsSameError(shown: PastedFailure, sought: SoughtFailure): boolean {
   const { kind, test, cause, kin } = sought.fingerprint;
   if (test === null) return cause === shown.fingerprint.cause;
   if (kind === 'job') return quotesError(shown, sought);
@@ -64,7 +64,7 @@ function showsSameError(shown: Shown, sought: Sought): boolean {
   return cause === shown.fingerprint.cause && (!sought.isOnlyTest || (kin !== null && kin === shown.fingerprint.kin));
 }
 
-function showsSameAssertion(shown: Shown, sought: Sought): boolean {
+function showsSameAssertion(shown: PastedFailure, sought: SoughtFailure): boolean {
   const [ours, theirs] = [sought.fingerprint.assertion, shown.fingerprint.assertion];
   if (!ours || !theirs) return false;
   // An issue may be years old, and helpers move.
@@ -77,12 +77,12 @@ function isNearby(a: string | null, b: string | null): boolean {
   return Boolean(here && there && here[1] === there[1] && Math.abs(Number(here[2]) - Number(there[2])) <= NEARBY_LINES);
 }
 
-function namesSuiteNode({ title, naming }: Reading, { name, suite }: FailureInput): boolean {
+function namesSuiteNode({ title, naming }: ParsedIssue, { name, suite }: FailureInput): boolean {
   if (name === null || !suite || !isSuiteNode(name)) return false;
   return title.includes(name.slice(1, -1)) && naming.text.includes(flatten(suiteWithoutVersion(suite)));
 }
 
-function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
+function matchOf(reading: ParsedIssue, sought: SoughtFailure, isLinked: boolean): number {
   const { failure, name } = sought;
   const { naming } = reading;
   const shown = reading.pastes();
@@ -94,7 +94,7 @@ function matchOf(reading: Reading, sought: Sought, isLinked: boolean): number {
     return isNamed || isLinked || (!naming.namesATest && isNearby(each.location, failure.location));
   });
   // With no name anywhere, the place and the message may still leave no doubt.
-  const isPlaced = (each: Shown): boolean => each.name === null && nearnessOf(each, failure) !== Nearness.none;
+  const isPlaced = (each: PastedFailure): boolean => each.name === null && nearnessOf(each, failure) !== Nearness.none;
   if (!naming.namesATest && shown.some(isPlaced)) return Match.assertion;
   // An outage, or an error that goes round, is not what the report of one test is about.
   if ((sought.isOnlyTest || isLinked) && ours.some((each) => showsSameAssertion(each, sought))) return Match.assertion;
@@ -123,7 +123,7 @@ export function findCoveringIssue(flake: FlakeEvidence, issues: readonly Candida
   const sought = [...new Map(all.map((each) => [JSON.stringify([each.name, each.fingerprint]), each])).values()];
   const runs = new Set(flake.runs.map(({ job, build }) => `${job}/${build}`));
   const matches = issues.flatMap((issue) => {
-    const reading = readingOf(issue);
+    const reading = parseIssue(issue);
     const isLinked = reading.runs.some((run) => runs.has(run));
     const match = sought.reduce((best, each) => Math.max(best, matchOf(reading, each, isLinked)), 0);
     return match === Match.none ? [] : { ...issue, match, isDuplicate: reading.isDuplicate };
@@ -141,7 +141,7 @@ export function findCoveringIssue(flake: FlakeEvidence, issues: readonly Candida
 /** The issues that name a test, whatever output they show. */
 export function issuesNamingTest(name: string, issues: readonly CandidateIssue[]): number[] {
   const isNamed = nameFinder(name);
-  return issues.filter((issue) => isNamed(readingOf(issue).naming)).map(({ number }) => number);
+  return issues.filter((issue) => isNamed(parseIssue(issue).naming)).map(({ number }) => number);
 }
 
 /** The same, for a flake's report. */

@@ -5,7 +5,7 @@ import { flatName, type NamingText, namingText } from './names.js';
 import { type Paste, pastesOf } from './pastes.js';
 
 /** A failure that an issue shows. `name` is flat, or null if the output gives none. */
-export type Shown = {
+export type PastedFailure = {
   name: string | null;
   location: string | null;
   message: string;
@@ -15,7 +15,7 @@ export type Shown = {
 };
 
 /** What an issue says. The costly parts are worked out when first needed. */
-export type Reading = {
+export type ParsedIssue = {
   title: string;
   body: string;
   naming: NamingText;
@@ -23,8 +23,8 @@ export type Reading = {
   runs: string[];
   reportsFailure: boolean;
   isDuplicate: boolean;
-  pastes: () => Shown[];
-  titleAsError: () => Shown;
+  pastes: () => PastedFailure[];
+  titleAsError: () => PastedFailure;
 };
 
 /** GitHub's own limit. */
@@ -38,7 +38,7 @@ const RUN_LINK = /\/([\w.-]+)\/(\d+)\b|\bjob=([\w.-]+)&(?:amp;)?id=(\d+)/g;
 const DUPLICATE = /\bdup(?:licate|e)? of\b/i;
 
 /** By issue number. Reading thousands of issues again for each flake would take most of a pass. */
-const readings = new Map<number, Reading>();
+const readings = new Map<number, ParsedIssue>();
 
 function once<Value extends object>(compute: () => Value): () => Value {
   let value: Value | undefined;
@@ -48,7 +48,7 @@ function once<Value extends object>(compute: () => Value): () => Value {
   };
 }
 
-function shownOf(paste: Paste): Shown {
+function shownOf(paste: Paste): PastedFailure {
   const { name, message, location } = paste;
   return {
     name: name === null ? null : flatName(name),
@@ -59,7 +59,7 @@ function shownOf(paste: Paste): Shown {
   };
 }
 
-export function readingOf({ number, title, body }: { number: number; title: string; body: string }): Reading {
+export function parseIssue({ number, title, body }: { number: number; title: string; body: string }): ParsedIssue {
   const known = readings.get(number);
   if (known?.title === title && known.body === body) return known;
   const text = body.slice(0, MAX_BODY);

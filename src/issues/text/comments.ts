@@ -6,7 +6,7 @@ import { commitLink, dashboardLink, MAX_BRANCH_LENGTH, pullLink, runLink } from 
 import { describeBreakage, describeEvidence, runTable } from './evidence.js';
 import { describeMessage } from './excerpt.js';
 import { code } from './inert.js';
-import { describeLeads } from './leads.js';
+import { describeNotes } from './notes.js';
 import type { TextOptions } from './options.js';
 import { describeReproduction } from './reproduce.js';
 import { storyOf } from './story.js';
@@ -38,7 +38,7 @@ export function renderAdoptionComment(report: FlakeReport, options: TextOptions)
     describeEvidence(story, options),
     describeReproduction(story, options),
     describeMessage(story, options),
-    describeLeads(story, options),
+    describeNotes(story, options),
     `<sub>${footer}</sub>`,
   );
 }

@@ -6,7 +6,7 @@ import { dashboardLink } from './citations.js';
 import { describeEvidence } from './evidence.js';
 import { describeMessage } from './excerpt.js';
 import { describeFindings, describeTimeline } from './findings.js';
-import { describeLeads } from './leads.js';
+import { describeNotes } from './notes.js';
 import type { TextOptions } from './options.js';
 import { describeReproduction } from './reproduce.js';
 import { storyOf } from './story.js';
@@ -42,7 +42,7 @@ export function renderIssue(report: FlakeReport, options: TextOptions): IssueTex
     describeReproduction(story, options),
     section(headings.message, describeMessage(story, options)),
     describeTimeline(story, options),
-    section(headings.notes, describeLeads(story, options)),
+    section(headings.notes, describeNotes(story, options)),
     options.labelCommands && labelCommands(story.breakage ? broken_labels : labels),
     `<sub>${footer}</sub>`,
   );

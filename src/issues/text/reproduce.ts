@@ -2,7 +2,7 @@ import type { StoredFailure } from '../../model/flake.js';
 import { lines, words } from '../../model/phrases.js';
 import { focusPattern, ginkgoCommand, goRunPattern, shellQuote } from '../spec-pattern.js';
 import { fence, isInert, withoutSecrets } from './inert.js';
-import { companionsOf } from './leads.js';
+import { companionsOf } from './notes.js';
 import type { TextOptions } from './options.js';
 import type { Story } from './story.js';
 

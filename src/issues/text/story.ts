@@ -6,11 +6,11 @@ import { isSuiteNode } from '../../model/test.js';
 import { mostTrustedFirst } from '../../model/witness.js';
 
 /** `shared`: one cause that fails many tests, none of which is to blame. */
-export type Subject = 'spec' | 'go-test' | 'test' | 'suite-node' | 'shared' | 'job';
+export type FailingKind = 'spec' | 'go-test' | 'test' | 'suite-node' | 'shared' | 'job';
 
 /** A report, with the choices that all parts of a text must agree on. */
 export type Story = FlakeReport & {
-  subject: Subject;
+  subject: FailingKind;
   /** The failure that is quoted and linked. */
   sample: StoredFailure;
   /** Set while it goes on. */
@@ -29,7 +29,8 @@ type Quotable = Quoted & { judgement: Pick<Judgement, 'occurrences'> };
  * such tests has failed. Until merged code fails, the first author's stay: they are what it was called from the start.
  */
 function namingTests(tests: FailedTest[]): FailedTest[] {
-  const [first] = tests.toSorted((a, b) => a.firstFailedAt - b.firstFailedAt);
+  const firstAt = Math.min(...tests.map(({ firstFailedAt }) => firstFailedAt));
+  const first = tests.find(({ firstFailedAt, soleAuthor }) => firstFailedAt === firstAt && soleAuthor !== null);
   const founder = tests.some(({ failedMergedCode }) => failedMergedCode) ? null : first?.soleAuthor;
   const alone = tests.filter(({ soleAuthor }) => soleAuthor !== null && soleAuthor !== founder);
   const [most = []] = [...groupBy(alone, ({ soleAuthor }) => soleAuthor).values()].sort((a, b) => b.length - a.length);
@@ -56,7 +57,7 @@ export function flakeTitle(flake: Quotable): string {
   return ((name === null || isShared(flake)) && headline(message)) || (name ?? '');
 }
 
-function subjectOf(report: FlakeReport, { name, details }: StoredFailure): Subject {
+function subjectOf(report: FlakeReport, { name, details }: StoredFailure): FailingKind {
   if (name === null) return 'job';
   if (isShared(report)) return 'shared';
   if (isSuiteNode(name)) return 'suite-node';

@@ -1,6 +1,6 @@
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
 import type { UnreadRun } from '../../judge/execution.js';
-import { compareText, isCrowd, type Runs, type Tally } from '../../judge/execution.js';
+import { compareText, type DayOfPasses, isCrowd, type Runs } from '../../judge/execution.js';
 import { type FailingParts, type Observation, observe } from '../../judge/observe.js';
 import { MAX_RUNS_A_PULL } from '../../judge/rates.js';
 import type { Counts, FailureStatus } from '../../model/results.js';
@@ -94,8 +94,8 @@ function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
   );
 }
 
-function tallyPasses(db: Db, where: SQL): Promise<Tally[]> {
-  return queryRows<Tally>(
+function tallyPasses(db: Db, where: SQL): Promise<DayOfPasses[]> {
+  return queryRows<DayOfPasses>(
     db,
     sql`select job, branch, count(*)::int as passes, ${millis(sql`max(started_at)`)} as "lastAt",
           sum(case when pr is null or of_pull <= ${MAX_RUNS_A_PULL} then 1 else ${MAX_RUNS_A_PULL}::numeric / of_pull end)::float8 as weight,

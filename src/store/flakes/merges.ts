@@ -5,7 +5,7 @@ import { merges } from '../schema/fingerprints.js';
 import { flakes } from '../schema/flakes.js';
 
 /** Any number of strings as one parameter, for `in`. */
-export function listOf(values: Iterable<string>): SQL {
+export function sqlList(values: Iterable<string>): SQL {
   return sql`(select jsonb_array_elements_text(${JSON.stringify([...values])}::text::jsonb))`;
 }
 
@@ -26,7 +26,7 @@ export async function loadMerges(db: Db, flakeIds: Iterable<string>): Promise<Ma
     db,
     sql`select merges.flake_id, merges.into_id
         from flakes join merges on merges.flake_id = flakes.id
-        where flakes.merged_into = any(array(select coalesce(merged_into, id) from flakes where id in ${listOf(flakeIds)}))`,
+        where flakes.merged_into = any(array(select coalesce(merged_into, id) from flakes where id in ${sqlList(flakeIds)}))`,
   );
   return new Map(rows.map((row) => [row.flake_id, row.into_id]));
 }
@@ -50,7 +50,7 @@ export async function applyMerges(
   await tx.execute(sql`
     update failures set flake_id = coalesce(home.merged_into, home.id)
     from fingerprints join flakes home on home.id = fingerprints.flake_id
-    where failures.flake_id = any(array${listOf(ids)})
+    where failures.flake_id = any(array${sqlList(ids)})
       and fingerprints.repo_id = failures.repo_id and fingerprints.hash = failures.fingerprint
       and failures.flake_id <> coalesce(home.merged_into, home.id)`);
 }
@@ -94,7 +94,7 @@ export async function followMovedFailures(
   const emptied = await queryRows<{ id: string }>(
     tx,
     sql`select id from flakes
-        where id in ${listOf(targets.keys())} and merged_into is null
+        where id in ${sqlList(targets.keys())} and merged_into is null
           and not exists (select from failures where failures.flake_id = flakes.id)`,
   );
   for (const { id } of emptied) await merge(tx, id, targets.get(id) ?? id, 'grouping');

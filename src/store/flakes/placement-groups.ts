@@ -6,7 +6,7 @@ import { keysOf, partition } from '../../group/partition.js';
 import type { SeenFingerprint } from '../../group/seen-fingerprint.js';
 import { type Db, queryRows } from '../db.js';
 import { firstNameOf } from '../repos.js';
-import { applyMerges, listOf, loadMerges, rowsOf } from './merges.js';
+import { applyMerges, loadMerges, rowsOf, sqlList } from './merges.js';
 
 export type Member = SeenFingerprint & {
   /** It has been seen in a new place since its row was written. */
@@ -36,7 +36,7 @@ async function describeFlakes(tx: Db, ids: string[]): Promise<Map<string, { in_u
     sql`select id,
           exists (select from fingerprints where fingerprints.flake_id = flakes.id) as in_use,
           exists (select from flake_issues where flake_issues.flake_id = flakes.id) as has_issue
-        from flakes where id in ${listOf(ids)}`,
+        from flakes where id in ${sqlList(ids)}`,
   );
   return new Map(rows.map((row) => [row.id, row]));
 }
@@ -98,7 +98,7 @@ async function rewriteMerges(
     current.set(flakeId, heir);
     added.push({ flake_id: flakeId, into_id: heir });
   }
-  await tx.execute(sql`delete from merges where flake_id in ${listOf(revived)}`);
+  await tx.execute(sql`delete from merges where flake_id in ${sqlList(revived)}`);
   await tx.execute(sql`
     insert into merges (flake_id, into_id, reason)
     select flake_id, into_id, 'grouping' from ${rowsOf(added, sql`flake_id text, into_id text`)}

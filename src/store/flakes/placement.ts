@@ -7,7 +7,7 @@ import { mergeSeen, type SeenFingerprint, seenIn, type TestedCode } from '../../
 import type { FailureInput } from '../../model/flake.js';
 import type { Rule } from '../../model/rule.js';
 import { type Db, queryRows } from '../db.js';
-import { listOf } from './merges.js';
+import { sqlList } from './merges.js';
 import { keyDigests, type Member, storeGroups } from './placement-groups.js';
 
 /** `flakeId` is null when a rule ignores the failure. */
@@ -65,7 +65,7 @@ async function loadNeighbours(db: Db, repoId: number, given: SeenFingerprint[]):
     const rows = await queryRows<StoredFingerprint>(
       db,
       sql`${SELECT_FINGERPRINTS} where fingerprints.repo_id = ${repoId}
-            and (test_key = any(array${listOf(keys)}) or cause_key = any(array${listOf(keys)}))`,
+            and (test_key = any(array${sqlList(keys)}) or cause_key = any(array${sqlList(keys)}))`,
     );
     for (const key of keys) asked.add(key);
     for (const row of rows) found.set(row.hash, row);
@@ -95,7 +95,7 @@ export async function placeFailures(
   await noteMethod(tx, run.repoId, run.rules);
   const known = await queryRows<StoredFingerprint>(
     tx,
-    sql`${SELECT_FINGERPRINTS} where fingerprints.repo_id = ${run.repoId} and hash = any(array${listOf(distinct.keys())})`,
+    sql`${SELECT_FINGERPRINTS} where fingerprints.repo_id = ${run.repoId} and hash = any(array${sqlList(distinct.keys())})`,
   );
   let survivors = new Map(known.map(({ hash, survivor }) => [hash, survivor]));
   if (known.length < distinct.size || known.some((row) => mergeSeen(row, distinct.get(row.hash) ?? row) !== row)) {

@@ -4,7 +4,7 @@ import type { Rule } from '../../model/rule.js';
 import { type Db, queryRows } from '../db.js';
 import { groupings, regrouped } from '../schema/fingerprints.js';
 import { failures, runs, tests } from '../schema/runs.js';
-import { listOf, rowsOf } from './merges.js';
+import { rowsOf, sqlList } from './merges.js';
 import { hashRun, IGNORED, methodOf, SELECT_FINGERPRINTS, type StoredFingerprint, weightOf } from './placement.js';
 import { type Member, storeGroups } from './placement-groups.js';
 
@@ -123,7 +123,7 @@ export async function regroupStep(
         select count(*)::int from done`,
   );
   for (const hash of obsolete) members.delete(hash);
-  await tx.execute(sql`delete from fingerprints where repo_id = ${repo.id} and hash in ${listOf(obsolete)}`);
+  await tx.execute(sql`delete from fingerprints where repo_id = ${repo.id} and hash in ${sqlList(obsolete)}`);
   await storeGroups(tx, repo, members);
   await repointFailures(tx, repo.id);
   const method = methodOf(rules);

@@ -76,7 +76,7 @@ export async function markJudgedBefore(db: Db, repoId: number, time: Instant): P
       and(
         eq(flakes.repoId, repoId),
         eq(flakes.dirty, 0),
-        lte(flakes.judgedAt, time),
+        sql`(${lte(flakes.judgedAt, time)} or (${flakes.verdict} in ('flaky', 'broken') and ${flakes.judgement} ? 'awaitsPoll'))`,
         sql`(${flakes.verdict} <> 'resolved' or not ${flakes.judgement} ? 'isSettled')`,
       ),
     )

@@ -10,7 +10,7 @@ import { equals } from './filters.js';
 import { isEvidence } from './jobs.js';
 
 /** One run of a test. `flakeId` is null for a pass, and for a failure that a rule ignores. */
-export type Execution = { run: RunRef; outcome: FailureStatus | 'passed'; flakeId: string | null };
+export type TestRun = { run: RunRef; outcome: FailureStatus | 'passed'; flakeId: string | null };
 
 const NEWEST_FIRST = [desc(runs.startedAt), desc(runs.id)];
 
@@ -25,7 +25,7 @@ const holdsAnyUnindexed = (testIds: number[]): SQL =>
     : sql`exists (select from (select unnest(${testSets.testIds}) as member) members where member = any(${integers(testIds)}))`;
 
 /** The latest executions of one test, whose rows are `testIds`, newest first. */
-export async function executionsOfTest(db: Db, testIds: number[], limit: number): Promise<Execution[]> {
+export async function executionsOfTest(db: Db, testIds: number[], limit: number): Promise<TestRun[]> {
   // Read first: only with the ids can the planner tell whether the repo's latest runs will soon yield enough.
   const sets = await db.select({ id: testSets.id, repoId: testSets.repoId }).from(testSets).where(holdsAny(testIds));
   const setIds = sets.map(({ id }) => id);

@@ -15,9 +15,9 @@ import { headsKey, pullOf } from './refs.js';
 import { ensureTests, insertTestSet, testKey } from './test-sets.js';
 
 /** What one attempt read of a run, and the rules of its repo. */
-export type Reading = { attempt: Attempt; run: RunRecord; rules: Rule[] };
+export type RunToStore = { attempt: Attempt; run: RunRecord; rules: Rule[] };
 
-type Hashed = Reading & { setHash: string; skippedHash: string; digest: string };
+type Hashed = RunToStore & { setHash: string; skippedHash: string; digest: string };
 type Stored = {
   id: number;
   ingestedAt: Instant | null;
@@ -35,7 +35,7 @@ function hashOf(text: string): string {
 
 const hashOfSet = (tests: TestRef[]): string => hashOf([...new Set(tests.map(testKey))].sort().join('\0'));
 
-function withHashes(reading: Reading): Hashed {
+function withHashes(reading: RunToStore): Hashed {
   const { repo, job: _job, build: _build, executed, skipped, failures, ...columns } = reading.run;
   const [setHash, skippedHash] = [hashOfSet(executed), hashOfSet(skipped)];
   const digest = hashOf(JSON.stringify([repo, columns, failures, setHash, skippedHash]));
@@ -69,7 +69,7 @@ async function lockRuns(tx: Db, repoId: number, readings: Hashed[]): Promise<Map
 /** New values for a row of `runs`, by column. */
 type RunRow = { id: number; ingested_at: string } & Record<string, unknown>;
 
-const unchangedRow = ({ attempt }: Reading): RunRow => ({ id: attempt.runId, ingested_at: iso(attempt.beganAt) });
+const unchangedRow = ({ attempt }: RunToStore): RunRow => ({ id: attempt.runId, ingested_at: iso(attempt.beganAt) });
 
 function replacedRow(repoId: number, reading: Replaced): RunRow {
   const { run, setId, digest } = reading;
@@ -147,13 +147,13 @@ async function adoptJobs(tx: Db, repoId: number, ofRuns: RunRecord[]): Promise<v
  * Replaces the results of distinct runs of one repo, in one transaction. Returns the ids of those that are now stored:
  * not those that are gone, or of which a later reading is stored already.
  */
-export async function storeRuns(db: Db, repo: string, given: Reading[]): Promise<Set<number>> {
+export async function storeRuns(db: Db, repo: string, given: RunToStore[]): Promise<Set<number>> {
   const readings = given.map(withHashes);
   const repoId = await ensureRepo(db, repo);
 
   return withRepoLock(db, repoId, async (tx) => {
     const rows = await lockRuns(tx, repoId, readings);
-    const unchanged: Reading[] = [];
+    const unchanged: RunToStore[] = [];
     const replaced: Replaced[] = [];
     const newJobs: RunRecord[] = [];
     const newSets = new Map<string, number | null>();

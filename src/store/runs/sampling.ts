@@ -1,5 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { RunFacts } from '../../model/run.js';
+import { WINDOW_DAYS } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { timestamp } from '../sql.js';
@@ -16,6 +17,8 @@ export type Reach = {
   /** A job is known to retry specs if it did in this many. */
   afterRetry: number;
 };
+
+const A_WINDOW = sql.raw(`interval '${WINDOW_DAYS} days'`);
 
 /** Up to `limit` runs of the job on one side of the run `g`. */
 function neighbours(side: '<' | '>', limit: number, condition = sql`true`): SQL {
@@ -35,7 +38,7 @@ function bearsOnFailure(reach: Reach): SQL {
   const merged = sql`n.heads is null and n.state = 'ingested' and n.branch is not distinct from g.branch`;
   const sameCode = sql`select n.id from runs n
     where n.job = g.job and n.source = g.source and n.result in ('failure', 'error')
-      and n.started_at between g.started_at - interval '14 days' and g.started_at + interval '14 days'
+      and n.started_at between g.started_at - ${A_WINDOW} and g.started_at + ${A_WINDOW}
       and (n.heads = g.heads or (g.heads is null and n.heads is null and n.base = g.base))`;
   return sql`(${anyFailed(sameCode)}
     or (g.heads is null and (${anyFailed(neighbours('<', reach.afterFailure, merged))} or ${anyFailed(neighbours('>', 1, merged))}))
@@ -74,7 +77,7 @@ export async function reopenDecisive(
   now: Instant,
 ): Promise<number[]> {
   const nearby = sql`g.job = stored.job and g.source = stored.source
-    and g.started_at between stored.started_at - interval '14 days' and stored.started_at + interval '14 days'`;
+    and g.started_at between stored.started_at - ${A_WINDOW} and stored.started_at + ${A_WINDOW}`;
   const rows = await queryRows<{ id: string }>(
     db,
     sql`update runs set due_at = ${timestamp(now)}, hinted_at = ${timestamp(now)}

@@ -1,10 +1,10 @@
 import type { Db } from '../db.js';
-import { type Reading, storeRuns } from './results.js';
+import { type RunToStore, storeRuns } from './results.js';
 
 /** Bounds how long the repo's lock is held. */
 const RUNS_A_TRANSACTION = 32;
 
-type Waiting = { reading: Reading; resolve: (isStored: boolean) => void; reject: (error: unknown) => void };
+type Waiting = { reading: RunToStore; resolve: (isStored: boolean) => void; reject: (error: unknown) => void };
 
 /** For each repo that is being written to, the readings that wait their turn. */
 const linesByDatabase = new WeakMap<Db, Map<string, Waiting[]>>();
@@ -45,7 +45,7 @@ async function serve(db: Db, repo: string, lines: Map<string, Waiting[]>, line: 
  * Replaces a run's results. False if the run is gone, or a later reading is already stored.
  * Runs that would only wait for their repo's lock wait here instead, and then share a transaction.
  */
-export function storeRun(db: Db, reading: Reading): Promise<boolean> {
+export function storeRun(db: Db, reading: RunToStore): Promise<boolean> {
   const lines = linesByDatabase.get(db) ?? new Map<string, Waiting[]>();
   linesByDatabase.set(db, lines);
   const { repo } = reading.run;

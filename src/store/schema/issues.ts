@@ -4,12 +4,12 @@ import type {
   Closing,
   Filing,
   Fix,
-  FlakeIssue,
+  FlakeIssueLink,
   Intent,
   IssueAddress,
+  LastWrittenText,
   MirroredIssue,
   OwedComment,
-  Written,
 } from '../../model/issue.js';
 import { instant } from './columns.js';
 import { flakes } from './flakes.js';
@@ -79,7 +79,7 @@ export const trackerIssues = pgTable(
   ],
 );
 
-/** One row for each `FlakeIssue`. */
+/** One row for each `FlakeIssueLink`. */
 export const flakeIssues = pgTable(
   'flake_issues',
   {
@@ -88,12 +88,12 @@ export const flakeIssues = pgTable(
       .references(() => flakes.id),
     tracker: text('tracker').notNull(),
     number: integer('number').notNull(),
-    origin: text('origin').$type<FlakeIssue['origin']>().notNull(),
+    origin: text('origin').$type<FlakeIssueLink['origin']>().notNull(),
     duplicate: integer('duplicate'),
     mergedFlake: text('merged_flake'),
-    retired: text('retired').$type<NonNullable<FlakeIssue['retired']>>(),
+    retired: text('retired').$type<NonNullable<FlakeIssueLink['retired']>>(),
     linkedAt: instant('tied_at').notNull(),
-    written: jsonb('written').$type<Written>(),
+    written: jsonb('written').$type<LastWrittenText>(),
     commentId: bigint('comment_id', { mode: 'number' }),
     owed: jsonb('owed').$type<OwedComment>(),
     closedAfter: instant('closed_after'),

@@ -4,7 +4,7 @@ import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { filings } from '../schema/issues.js';
 import { texts } from '../sql.js';
-import { type Scope, survivor } from './links.js';
+import { survivor, type TrackerScope } from './links.js';
 
 const { tracker: _, ...filingColumns } = getTableColumns(filings);
 
@@ -29,7 +29,7 @@ export async function saveFiling(
 
 export type OpenIntent = { flakeId: string; owner: string; intent: Intent };
 
-export function loadIntents(db: Db, { repoId, tracker }: Scope): Promise<OpenIntent[]> {
+export function loadIntents(db: Db, { repoId, tracker }: TrackerScope): Promise<OpenIntent[]> {
   return db
     .select({ flakeId: filings.flakeId, owner: survivor, intent: sql<Intent>`${filings.intent}` })
     .from(filings)

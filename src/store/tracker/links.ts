@@ -4,7 +4,7 @@ import type { LinkedIssue } from '../../issues/actions.js';
 import type { OpenedIssue } from '../../issues/caps.js';
 import { TOGETHER_WINDOW } from '../../judge/together.js';
 import { asOf } from '../../judge/watch.js';
-import type { FlakeIssue } from '../../model/issue.js';
+import type { FlakeIssueLink } from '../../model/issue.js';
 import type { AttributedRun, CurrentJudgement, Judgement, Verdict } from '../../model/judgement.js';
 import { QUIET_PERIOD } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
@@ -19,7 +19,7 @@ import { texts, timestamp } from '../sql.js';
 import { issueColumns } from './mirror.js';
 
 /** One repo's share of a tracker. */
-export type Scope = { repoId: number; tracker: string };
+export type TrackerScope = { repoId: number; tracker: string };
 /** `failures` are given where the judgement is not the stored one. */
 export type TrackedFlake = {
   id: string;
@@ -41,7 +41,7 @@ const ownerHasFailures = sql<boolean>`(${owners.id} is not null and (${owners.ve
 /** The flakes that a sync looks at: those that fail or lately did, and those with an issue that is not at rest or may cover others. */
 export async function loadTrackedFlakes(
   db: Db,
-  { repoId, tracker }: Scope,
+  { repoId, tracker }: TrackerScope,
   { min_failures }: { min_failures: number },
   now: Instant,
 ): Promise<TrackedFlake[]> {
@@ -85,9 +85,9 @@ export async function isDirty(db: Db, flakeId: string): Promise<boolean> {
 }
 
 /** An issue of ours with no link, or whose flake has lost its failures. `owner` is null if its flake is unknown. */
-export type LooseIssue = { number: number; link: FlakeIssue | null; owner: string | null; hasFailures: boolean };
+export type LooseIssue = { number: number; link: FlakeIssueLink | null; owner: string | null; hasFailures: boolean };
 
-export function loadLooseIssues(db: Db, { repoId, tracker }: Scope): Promise<LooseIssue[]> {
+export function loadLooseIssues(db: Db, { repoId, tracker }: TrackerScope): Promise<LooseIssue[]> {
   return db
     .select({ number: trackerIssues.number, link: linkColumns, owner: owners.id, hasFailures: ownerHasFailures })
     .from(trackerIssues)
@@ -106,7 +106,11 @@ export function loadLooseIssues(db: Db, { repoId, tracker }: Scope): Promise<Loo
 }
 
 /** With the links of the flakes merged into these. */
-export function loadLinks(db: Db, tracker: string, flakeIds: string[]): Promise<{ owner: string; link: FlakeIssue }[]> {
+export function loadLinks(
+  db: Db,
+  tracker: string,
+  flakeIds: string[],
+): Promise<{ owner: string; link: FlakeIssueLink }[]> {
   const ids = texts(flakeIds);
   return db
     .select({ owner: survivor, link: linkColumns })
@@ -133,7 +137,7 @@ export function loadIssuesOf(db: Db, flakeIds: string[]): Promise<IssueOfFlake[]
     .where(isAmong(asked.id, sql`select unnest(${texts(flakeIds)})`));
 }
 
-export async function saveLink(db: Db, tracker: string, link: FlakeIssue): Promise<void> {
+export async function saveLink(db: Db, tracker: string, link: FlakeIssueLink): Promise<void> {
   await db
     .insert(flakeIssues)
     .values({ ...link, tracker })
@@ -141,19 +145,24 @@ export async function saveLink(db: Db, tracker: string, link: FlakeIssue): Promi
 }
 
 /** An issue that we opened belongs to one flake: the one that has taken it up last. */
-export async function deleteOtherOpenings(db: Db, tracker: string, { flakeId, number }: FlakeIssue): Promise<void> {
+export async function deleteOtherOpenings(db: Db, tracker: string, { flakeId, number }: FlakeIssueLink): Promise<void> {
   const isOther = and(eq(flakeIssues.origin, 'opened'), ne(flakeIssues.flakeId, flakeId));
   await db.delete(flakeIssues).where(and(eq(flakeIssues.tracker, tracker), eq(flakeIssues.number, number), isOther));
 }
 
-export async function deleteLink(db: Db, tracker: string, { flakeId, number }: FlakeIssue): Promise<void> {
+export async function deleteLink(db: Db, tracker: string, { flakeId, number }: FlakeIssueLink): Promise<void> {
   await db
     .delete(flakeIssues)
     .where(and(eq(flakeIssues.flakeId, flakeId), eq(flakeIssues.tracker, tracker), eq(flakeIssues.number, number)));
 }
 
 /** Another flake of the repo that this issue is about, in its own right and not as the target of a duplicate. */
-export async function otherFlakeOf(db: Db, scope: Scope, number: number, flakeId: string): Promise<string | null> {
+export async function otherFlakeOf(
+  db: Db,
+  scope: TrackerScope,
+  number: number,
+  flakeId: string,
+): Promise<string | null> {
   const [row] = await db
     .select({ id: survivor })
     .from(flakeIssues)
@@ -173,7 +182,7 @@ export async function otherFlakeOf(db: Db, scope: Scope, number: number, flakeId
 }
 
 /** The issues that we opened for the repo, that are open or were opened since then. */
-export function loadOpened(db: Db, { repoId, tracker }: Scope, since: Instant): Promise<OpenedIssue[]> {
+export function loadOpened(db: Db, { repoId, tracker }: TrackerScope, since: Instant): Promise<OpenedIssue[]> {
   const isOpen = sql<boolean>`${and(eq(trackerIssues.state, 'open'), isNull(trackerIssues.gone))}`;
   const isRecent = sql<boolean>`coalesce(${flakeIssues.linkedAt}, ${trackerIssues.createdAt}) > ${timestamp(since)}`;
   const openedAs = sql<Verdict | null>`coalesce(${flakeIssues.written}->'context'->>'openedAs', ${owners.verdict})`;
@@ -187,7 +196,7 @@ export function loadOpened(db: Db, { repoId, tracker }: Scope, since: Instant): 
 }
 
 /** The duplicates marked in other trackers that still keep flakes of the repo merged. */
-export function loadMergesElsewhere(db: Db, scope: Scope): Promise<{ tracker: string; link: FlakeIssue }[]> {
+export function loadMergesElsewhere(db: Db, scope: TrackerScope): Promise<{ tracker: string; link: FlakeIssueLink }[]> {
   return db
     .select({ tracker: flakeIssues.tracker, link: linkColumns })
     .from(flakeIssues)

@@ -6,7 +6,7 @@ import { executedJobs } from '../../sources/actions/jobs.js';
 import { workflowMatcher } from '../../sources/actions/listing.js';
 import type { WorkflowRun } from '../../sources/actions/shapes.js';
 import { tellsWhatItTests } from '../../sources/actions/tested-code.js';
-import { attempt, type Finding, failed, note, ok } from './findings.js';
+import { attempt, type Diagnostic, failed, note, ok } from './findings.js';
 
 const MEND = 'Set GITHUB_TOKEN or a GitHub App, with the permissions Actions read and Pull requests read on that repo.';
 const WORKFLOWS_TO_SAMPLE = 5;
@@ -23,7 +23,7 @@ async function latestRun(api: ActionsApi, workflows: string[]): Promise<Workflow
 }
 
 /** A public repo lists its runs to anyone, so only asking for a log shows that the credentials will do. */
-async function checkRun(api: ActionsApi, run: WorkflowRun): Promise<Finding[]> {
+async function checkRun(api: ActionsApi, run: WorkflowRun): Promise<Diagnostic[]> {
   await api.pullsFrom(run);
   const [job] = executedJobs(await api.jobsOf(run.id));
   if (!job) return [note(`the latest run of ${run.workflow} ran no job, so no log was tried`)];
@@ -38,7 +38,11 @@ async function checkRun(api: ActionsApi, run: WorkflowRun): Promise<Finding[]> {
 }
 
 /** Whether the repo's globs find workflows, and the credentials can read their runs. */
-export function checkActions(env: Environment, repo: string, { workflows: globs }: ActionsConfig): Promise<Finding[]> {
+export function checkActions(
+  env: Environment,
+  repo: string,
+  { workflows: globs }: ActionsConfig,
+): Promise<Diagnostic[]> {
   const api = new ActionsApi(env, repo, Date.now);
   return attempt(async () => {
     const all = await api.workflows();

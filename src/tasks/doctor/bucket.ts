@@ -1,5 +1,6 @@
 import type { RepoConfig } from '../../config/config.js';
 import { count } from '../../model/phrases.js';
+import { WINDOW_DAYS } from '../../model/thresholds.js';
 import { DAY, type Instant } from '../../model/time.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
 import { inspectRun } from '../../sources/prow/inspect-run.js';
@@ -7,15 +8,14 @@ import { matchGlobs } from '../../sources/prow/job-globs.js';
 import { jobRoots } from '../../sources/prow/layout.js';
 import { listRunsSince } from '../../sources/prow/listing.js';
 import { bucketNameFor, jobMatcher, ownerOf, type Site as ProwSite } from '../../sources/prow/site.js';
-import { type Finding, failed, note, ok } from './findings.js';
+import { type Diagnostic, failed, note, ok } from './findings.js';
 
 type Site = { config: ProwSite; bucket: Bucket; now: Instant };
 
-const RECENT_DAYS = 14;
 const JOBS_TO_SAMPLE = 8;
 
 /** Whether the bucket can be listed, and looks like Prow's. */
-export async function checkBucket({ config, bucket }: Site): Promise<Finding[]> {
+export async function checkBucket({ config, bucket }: Site): Promise<Diagnostic[]> {
   const roots = jobRoots(config.prow.path_prefix);
   for (const prefix of roots) {
     for await (const { prefixes } of bucket.list({ prefix, delimiter: '/' })) {
@@ -27,13 +27,13 @@ export async function checkBucket({ config, bucket }: Site): Promise<Finding[]> 
 }
 
 /** Reads recent runs until one proves to be the repo's: with a misspelt name, every run would be dropped in silence. */
-async function checkOwnership({ config, bucket, now }: Site, repo: RepoConfig, jobs: string[]): Promise<Finding> {
+async function checkOwnership({ config, bucket, now }: Site, repo: RepoConfig, jobs: string[]): Promise<Diagnostic> {
   const pathPrefix = config.prow.path_prefix;
   const step = Math.ceil(jobs.length / JOBS_TO_SAMPLE);
   const strangers = new Set<string>();
   for (const job of jobs.filter((_, index) => index % step === 0)) {
     const newest = (
-      await listRunsSince({ bucket, roots: jobRoots(pathPrefix), job }, now - RECENT_DAYS * DAY, now)
+      await listRunsSince({ bucket, roots: jobRoots(pathPrefix), job }, now - WINDOW_DAYS * DAY, now)
     ).runs.at(-1);
     const run = newest && (await inspectRun(bucket, { ...newest, job, bucket: bucketNameFor(config) }, pathPrefix));
     if (!run) continue;
@@ -41,7 +41,7 @@ async function checkOwnership({ config, bucket, now }: Site, repo: RepoConfig, j
     strangers.add(run.facts.repo ?? 'no repository');
   }
   if (strangers.size === 0) {
-    const what = `the sampled jobs of ${repo.repo} have not run in ${RECENT_DAYS} days`;
+    const what = `the sampled jobs of ${repo.repo} have not run in ${WINDOW_DAYS} days`;
     return note(what, 'Polling looks no further back; "flakehound backfill --since TIME" does.');
   }
   const what = `the sampled runs test ${[...strangers].join(', ')}, not ${repo.repo}, and would be dropped`;
@@ -52,7 +52,7 @@ async function checkOwnership({ config, bucket, now }: Site, repo: RepoConfig, j
 }
 
 /** Whether the repo's globs find jobs, and their runs are the repo's. */
-export async function checkJobs(site: Site, repo: RepoConfig): Promise<Finding[]> {
+export async function checkJobs(site: Site, repo: RepoConfig): Promise<Diagnostic[]> {
   if (repo.jobs.length === 0) {
     const what = `${repo.repo} lists no jobs, so only runs that an event names are read`;
     return [note(what, 'Add jobs to have them polled; periodic and batch jobs send no webhook.')];

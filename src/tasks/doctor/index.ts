@@ -11,7 +11,7 @@ import { ingestStatus } from '../../store/runs/pending.js';
 import { trackerStatus } from '../../store/tracker/lease.js';
 import { checkActions } from './actions.js';
 import { checkBucket, checkJobs } from './bucket.js';
-import { attempt, type Finding, failed, note, ok } from './findings.js';
+import { attempt, type Diagnostic, failed, note, ok } from './findings.js';
 import { checkSecrets } from './secrets.js';
 
 /** The parts of an installation. Each is opened by its own check, since any of them may be what is wrong. */
@@ -25,7 +25,7 @@ export type Installation = {
 };
 
 export type Area = 'configuration' | 'bucket' | 'jobs' | 'actions' | 'database' | 'secrets' | 'github';
-export type Section = { area: Area; findings: Finding[] };
+export type Section = { area: Area; findings: Diagnostic[] };
 
 const MEND_BUCKET = 'Check prow.bucket, the network, and GCS_CREDENTIALS and GCS_ENDPOINT if they are set.';
 const unchecked = (area: Area, needs: Area): Section => ({
@@ -33,9 +33,9 @@ const unchecked = (area: Area, needs: Area): Section => ({
   findings: [note(`not checked: it needs the ${needs}`)],
 });
 
-async function checkWork(db: Db, now: Instant): Promise<Finding[]> {
+async function checkWork(db: Db, now: Instant): Promise<Diagnostic[]> {
   const { abandoned, lastIngestedAt } = await ingestStatus(db, now);
-  const findings: Finding[] = [];
+  const findings: Diagnostic[] = [];
   if (lastIngestedAt === null) findings.push(note('no run has been ingested yet', 'Run "flakehound backfill".'));
   if (abandoned > 0) {
     const mend = 'GET /v1/runs?state=abandoned gives the reasons, and "flakehound ingest URL" tries one again.';
@@ -48,7 +48,7 @@ async function checkWork(db: Db, now: Instant): Promise<Finding[]> {
 }
 
 /** A stored repo that is not configured, but whose jobs are, has most likely been renamed. */
-async function checkNames(db: Db, { repos }: Config): Promise<Finding[]> {
+async function checkNames(db: Db, { repos }: Config): Promise<Diagnostic[]> {
   const known = repos.flatMap(({ repo, former_names }) => [repo, ...former_names]).map((name) => name.toLowerCase());
   const strays = (await listReposWithJobs(db)).filter(({ repo }) => !known.includes(repo));
   return strays.flatMap((stray) => {
@@ -62,7 +62,7 @@ async function checkNames(db: Db, { repos }: Config): Promise<Finding[]> {
 async function checkDatabase(
   { env, now, openDatabase, pendingMigrations }: Installation,
   config: Config | null,
-): Promise<Finding[]> {
+): Promise<Diagnostic[]> {
   const { db, close } = await openDatabase();
   try {
     const pending = await pendingMigrations(db);
@@ -82,10 +82,10 @@ async function checkDatabase(
 
 async function forEachRepo(
   config: Pick<Config, 'repos'>,
-  check: (repo: RepoConfig) => Promise<Finding[]>,
+  check: (repo: RepoConfig) => Promise<Diagnostic[]>,
   mend: string,
-): Promise<Finding[]> {
-  const findings: Finding[] = [];
+): Promise<Diagnostic[]> {
+  const findings: Diagnostic[] = [];
   for (const repo of config.repos) findings.push(...(await attempt(() => check(repo), mend)));
   return findings;
 }
@@ -108,7 +108,7 @@ async function* examineSources(config: Config, installation: Installation): Asyn
   }
 }
 
-function describeConfig({ repos }: Config): Finding[] {
+function describeConfig({ repos }: Config): Diagnostic[] {
   return repos.map(({ repo, issues }) =>
     ok(`${repo}: ${issues.mode === 'file' ? `issues are filed in ${issues.repo ?? repo}` : 'issues are only drafted'}`),
   );

@@ -1,13 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import type { RepoConfig } from '../../config/config.js';
 import type { Context } from '../../context.js';
-import { chooseRuns, SAMPLE_WINDOW } from '../../explain/history/choose.js';
+import { chooseRuns } from '../../explain/history/choose.js';
 import { explainRun, MAX_EXPLAINED } from '../../explain/index.js';
 import { describeError } from '../../model/errors.js';
 import { type Explanation, MEGABYTE } from '../../model/explanation.js';
 import type { StoredFailure } from '../../model/flake.js';
 import type { RunRef } from '../../model/run.js';
 import { type RunFile, sourceOf } from '../../model/source.js';
+import { WINDOW } from '../../model/thresholds.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import {
   claimFailures,
@@ -61,7 +62,7 @@ export async function explainNext(context: Context, repo: RepoConfig): Promise<b
   let lookUps = 0;
   for (const flake of await dueFlakes(context, repo, FLAKES_A_PASS)) {
     if (signal?.aborted) break;
-    const failedRuns = await loadFailedRuns(db, flake.id, flake.lastSeen - SAMPLE_WINDOW);
+    const failedRuns = await loadFailedRuns(db, flake.id, flake.lastSeen - WINDOW);
     // Old logs of what no longer fails are not worth fetching, unless someone has just asked for those runs.
     const wanted = chooseRuns(
       failedRuns.filter(({ ingestedAt }) => flake.verdict !== 'resolved' || ingestedAt > now() - DAY),

@@ -11,7 +11,7 @@ import { probeUnlisted } from './refresh.js';
 import type { FlakeState, WritingSession } from './session.js';
 
 /** What is to be gathered anew. With `read`, nothing was written yet: the issue has just been read again. */
-export type Outcome = { stale: 'all' | 'flake'; read?: RemoteIssue };
+export type Applied = { stale: 'all' | 'flake'; read?: RemoteIssue };
 
 async function regroup({ context, repo, scope }: WritingSession, flakeId: string, action: Regrouping): Promise<void> {
   await withRepoLock(context.db, scope.repoId, async (tx) => {
@@ -33,7 +33,7 @@ export async function applyAction(
   flake: FlakeState,
   action: Exclude<Action, { action: 'none' | 'hold' }>,
   read: RemoteIssue | undefined,
-): Promise<Outcome> {
+): Promise<Applied> {
   switch (action.action) {
     case 'merge':
     case 'unmerge':

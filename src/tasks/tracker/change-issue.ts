@@ -2,14 +2,14 @@ import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils';
 import type { Change } from '../../issues/actions.js';
 import { labelCommands, refreshBody, renderStateComment } from '../../issues/text/index.js';
 import type { FlakeReport } from '../../model/flake.js';
-import type { FlakeIssue, OwedComment, RemoteIssue } from '../../model/issue.js';
+import type { FlakeIssueLink, OwedComment, RemoteIssue } from '../../model/issue.js';
 import type { Verdict } from '../../model/judgement.js';
 import { paragraphs } from '../../model/phrases.js';
 import { type IssueEdit, TrackerError, troubleOf } from '../../model/tracker.js';
 import { commentOnce, keepComment } from './comments.js';
 import { putLink } from './records.js';
 import type { FlakeState, WritingSession } from './session.js';
-import { reportOf, textOptions, wordChange, wordUpdate } from './wording.js';
+import { reportOf, trackerTextOptions, wordChange, wordUpdate } from './wording.js';
 
 /** One change to make. `remote` is the issue as it was read a moment ago. */
 type Job<Action extends Change['action'] = Change['action']> = {
@@ -29,9 +29,9 @@ async function edit({ session, change, remote }: Job, fields: IssueEdit): Promis
 }
 
 /** Posts the comment, and only then records the change that it goes with. */
-async function payComment({ session, flake, change, remote }: Job, owed: OwedComment): Promise<void> {
+async function postOwedComment({ session, flake, change, remote }: Job, owed: OwedComment): Promise<void> {
   await commentOnce(session, remote, owed);
-  const outcomes: Record<OwedComment['kind'], Partial<FlakeIssue>> = {
+  const outcomes: Record<OwedComment['kind'], Partial<FlakeIssueLink>> = {
     reopen: { recurredAt: session.context.now() },
     close: { closedAfter: flake.judgement.lastSeen },
     duplicate: { retired: 'surplus' },
@@ -58,7 +58,7 @@ async function changeState(
   if ((await edit(job, fields)).state !== fields.state) {
     throw new TrackerError('refused', `the tracker left #${change.issue.number} ${change.issue.state}`);
   }
-  await payComment(job, owed);
+  await postOwedComment(job, owed);
 }
 
 /** An account without push access may reopen only what it closed itself. */
@@ -108,7 +108,7 @@ async function relabel(
   // One that we gave it and a person took off stays off.
   const fresh = written || stale.length > 0 ? wanted.filter((label) => !ours.includes(label)) : [];
   const body = paragraphs(
-    from && renderStateComment({ kind: 'verdict', from }, report, await textOptions(session)),
+    from && renderStateComment({ kind: 'verdict', from }, report, await trackerTextOptions(session)),
     written?.context.labelCommands && labelCommands(fresh, stale),
   );
   const key = from ? `${verdict}:${lastSeen}` : `labels:${keyOf(String(wanted))}`;
@@ -162,6 +162,6 @@ export async function changeIssue(
         stateReason: change.kind === 'close' ? 'completed' : 'not_planned',
       });
     case 'comment':
-      return payComment(job, change.owed);
+      return postOwedComment(job, change.owed);
   }
 }

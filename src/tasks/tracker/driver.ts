@@ -1,8 +1,8 @@
-import { bucketsOf } from '../../group/buckets.js';
 import { justOpened } from '../../issues/caps.js';
 import { latestFix } from '../../issues/governing.js';
 import { type Action, planActions, type Step } from '../../issues/plan.js';
-import { ALONE, companiesOf } from '../../issues/sets.js';
+import { ALONE, membershipsOf } from '../../issues/sets.js';
+import { groupBy } from '../../model/group-by.js';
 import type { RemoteIssue } from '../../model/issue.js';
 import { DAY, type Instant } from '../../model/time.js';
 import { troubleOf } from '../../model/tracker.js';
@@ -53,7 +53,7 @@ export async function gatherAll<Flake extends TrackedFlake>(
   const members = states.map((flake) => ({ id: flake.id, situation: situationOf(session, flake, at) }));
   const leads = await leadsAmong(session.context.db, session.scope.repoId, members, at);
   if (writer) await storeLeads(session.context.db, session.scope.repoId, leads);
-  const sets = bucketsOf([...leads.keys()].sort(), (id) => leads.get(id));
+  const sets = groupBy([...leads.keys()].sort(), (id) => leads.get(id));
   for (const flake of states)
     Object.assign(flake, { lead: leads.get(flake.id) ?? null, followers: sets.get(flake.id) ?? [] });
   return states;
@@ -70,7 +70,7 @@ export async function plan<Flake extends FlakeState>(
   const intents = await loadIntents(context.db, scope);
   const opened = await loadOpened(context.db, scope, context.now() - DAY);
   const members = flakes.map((state) => ({ id: state.id, state, situation: situationOf(session, state, at) }));
-  const companies = companiesOf(members, new Map(flakes.flatMap(({ id, lead }) => (lead ? [[id, lead]] : []))));
+  const companies = membershipsOf(members, new Map(flakes.flatMap(({ id, lead }) => (lead ? [[id, lead]] : []))));
   const cases = members.map(({ id, state, situation }) => {
     const intent = intents.find(({ owner }) => owner === id)?.intent;
     const isInDoubt =

@@ -14,7 +14,8 @@ import {
 } from '../../issues/links.js';
 import { placeholder } from '../../issues/mirror.js';
 import { ALONE } from '../../issues/sets.js';
-import type { FlakeIssue } from '../../model/issue.js';
+import { groupBy } from '../../model/group-by.js';
+import type { FlakeIssueLink } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
 import { loadOutlines } from '../../store/explanations/read.js';
 import { loadFlakeFailures } from '../../store/flakes/attributions.js';
@@ -62,7 +63,7 @@ export async function loadStates<Flake extends TrackedFlake>(
   if (flakes.length === 0) return [];
   const ids = flakes.map(({ id }) => id);
   const owned = await loadLinks(context.db, scope.tracker, ids);
-  const links = bucketsOf(owned, ({ owner }) => owner);
+  const links = groupBy(owned, ({ owner }) => owner);
   const filings = new Map((await loadFilings(context.db, scope.tracker, ids)).map((each) => [each.flakeId, each]));
   await mirror.load(owned.map(({ link }) => link.number));
   const upstream = await upstreamOf(context, ids);
@@ -87,7 +88,7 @@ async function reclaim(
   session: Session,
   flake: FlakeState,
   { number, link, owner }: LooseIssue,
-): Promise<FlakeIssue[]> {
+): Promise<FlakeIssueLink[]> {
   const { context, scope, mirror } = session;
   const issue = mirror.get(number);
   if (!issue) return flake.links;
@@ -105,7 +106,7 @@ async function relink(
   session: Session,
   { id, links }: FlakeState,
   step: Exclude<Relinking, { kind: 'unmerge' }>,
-): Promise<FlakeIssue[]> {
+): Promise<FlakeIssueLink[]> {
   if (step.kind !== 'link') return (step.kind === 'amend' ? withLink : withoutLink)(links, step.link);
   const { context, mirror, isOnline } = session;
   const { number, origin, duplicate } = step;

@@ -3,7 +3,7 @@ import { reasonToClose } from '../../issues/close-reasons.js';
 import { backportsOf, classifyClosing, lastSpokenAt } from '../../issues/closing.js';
 import { governing, latestFix } from '../../issues/governing.js';
 import { readCommentMarker } from '../../issues/marker.js';
-import type { Closer, Closing, Fix, MirroredIssue, Standing, TestedBase } from '../../model/issue.js';
+import type { Closer, Closing, Fix, FixStanding, MirroredIssue, TestedBase } from '../../model/issue.js';
 import { hasReached, standingKey, standingTo } from '../../model/issue.js';
 import { isBlameless } from '../../model/judgement.js';
 import type { RunRef } from '../../model/run.js';
@@ -57,7 +57,7 @@ export async function lookUpClosing(session: Session, number: number): Promise<v
 
 type Tested = { base: string; branch: string | null };
 
-async function standingOf({ code }: Session, fix: Fix, { base, branch }: Tested): Promise<Standing> {
+async function standingOf({ code }: Session, fix: Fix, { base, branch }: Tested): Promise<FixStanding> {
   if (await code.contains(base, fix.commit)) return 'contains';
   if (branch === null || ['main', 'master'].includes(branch) || branch === (await code.defaultBranch()))
     return 'predates';

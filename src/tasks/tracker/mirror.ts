@@ -3,7 +3,7 @@ import type { Context } from '../../context.js';
 import { readFlakeMarker } from '../../issues/marker.js';
 import { absorb, addressOf, affectsMatching, hasChanged, placeholder, RECENTLY_CLOSED } from '../../issues/mirror.js';
 import type { IssueComment, MirroredIssue, RemoteIssue } from '../../model/issue.js';
-import type { Reading, Tracker } from '../../model/tracker.js';
+import type { IssueLookup, Tracker } from '../../model/tracker.js';
 import { findTracker } from '../../store/tracker/lease.js';
 import { hasOpenedIssues } from '../../store/tracker/links.js';
 import { loadCandidates, loadClosedIssues, loadIssues, saveIssues } from '../../store/tracker/mirror.js';
@@ -115,7 +115,7 @@ export class Mirror {
   }
 
   /** Reads one number afresh. Its absence, or that it is a PR, is recorded only if the mirror holds it. */
-  async reread(number: number): Promise<Reading> {
+  async reread(number: number): Promise<IssueLookup> {
     await this.load([number]);
     const known = this.get(number);
     const reading = await this.#tracker.read(known?.movedTo ?? { repo: trackerOf(this.#repo), number });

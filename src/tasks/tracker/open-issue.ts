@@ -3,13 +3,13 @@ import { outlineOf, topicsOf } from '../../explain/history/recurrence.js';
 import type { Opening } from '../../issues/actions.js';
 import { recoveredLink } from '../../issues/links.js';
 import { labelCommands } from '../../issues/text/index.js';
-import type { RemoteIssue, Written } from '../../model/issue.js';
+import type { LastWrittenText, RemoteIssue } from '../../model/issue.js';
 import { troubleOf } from '../../model/tracker.js';
 import { putFiling, putLink } from './records.js';
 import type { FlakeState, WritingSession } from './session.js';
 import { reportOf, wordNewIssue } from './wording.js';
 
-async function create(session: WritingSession, flake: FlakeState, written: Written): Promise<RemoteIssue> {
+async function create(session: WritingSession, flake: FlakeState, written: LastWrittenText): Promise<RemoteIssue> {
   const { context, tracker, writer } = session;
   const { title, body, labels = [] } = written;
   const commitIntent = () =>

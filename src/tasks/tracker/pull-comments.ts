@@ -12,7 +12,7 @@ import { resolveRepo } from '../../views/repo.js';
 import { keepComment } from './comments.js';
 import { describeFailure, type Leftover, rethrowIfGeneral } from './failures.js';
 import type { WritingSession } from './session.js';
-import { textOptions } from './wording.js';
+import { trackerTextOptions } from './wording.js';
 
 /** Older runs are history: a backfill must not wake their PRs. */
 const RECENT = DAY;
@@ -29,7 +29,7 @@ async function commentOnPull(
   check: Check | null,
 ): Promise<PullCommentRow> {
   if (!check || (row.digest === null && !hasKnownFailure(check))) return row;
-  const body = renderPullComment(check, await textOptions(session));
+  const body = renderPullComment(check, await trackerTextOptions(session));
   const digest = bytesToHex(sha256(body));
   if (digest === row.digest || (await session.code.isPullClosed(row.pr))) return row;
   session.writer.requireRoomForRoutine();

@@ -1,5 +1,5 @@
 import { withLink, withoutLink } from '../../issues/links.js';
-import type { Filing, FlakeIssue } from '../../model/issue.js';
+import type { Filing, FlakeIssueLink } from '../../model/issue.js';
 import type { Db } from '../../store/db.js';
 import { undoDuplicate } from '../../store/flakes/merges.js';
 import { withRepoLock } from '../../store/repos.js';
@@ -8,12 +8,16 @@ import {
   deleteLink,
   deleteOtherOpenings,
   loadMergesElsewhere,
-  type Scope,
   saveLink,
+  type TrackerScope,
 } from '../../store/tracker/links.js';
 import type { FlakeState, WritingSession } from './session.js';
 
-export async function putLink({ context, scope }: WritingSession, flake: FlakeState, link: FlakeIssue): Promise<void> {
+export async function putLink(
+  { context, scope }: WritingSession,
+  flake: FlakeState,
+  link: FlakeIssueLink,
+): Promise<void> {
   await saveLink(context.db, scope.tracker, link);
   flake.links = withLink(flake.links, link);
 }
@@ -50,7 +54,7 @@ export async function record(session: WritingSession, flake: FlakeState, next: F
 }
 
 /** A duplicate marked in another tracker, as in a trial on a scratch repository, merges nothing. Says if any did. */
-export async function undoMergesElsewhere(db: Db, scope: Scope): Promise<boolean> {
+export async function undoMergesElsewhere(db: Db, scope: TrackerScope): Promise<boolean> {
   const merges = await loadMergesElsewhere(db, scope);
   for (const { tracker, link } of merges) {
     await withRepoLock(db, scope.repoId, async (tx) => {

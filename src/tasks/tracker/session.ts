@@ -1,10 +1,10 @@
 import { type RepoConfig, trackerOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import type { Regrouping } from '../../issues/actions.js';
-import type { Filing, FlakeIssue } from '../../model/issue.js';
+import type { Filing, FlakeIssueLink } from '../../model/issue.js';
 import type { CodeHost, Tracker } from '../../model/tracker.js';
 import type { KnownUpstream } from '../../model/upstream.js';
-import type { Scope, TrackedFlake } from '../../store/tracker/links.js';
+import type { TrackedFlake, TrackerScope } from '../../store/tracker/links.js';
 import { Mirror } from './mirror.js';
 import type { Writer } from './writer.js';
 
@@ -12,7 +12,7 @@ import type { Writer } from './writer.js';
 export type Session = Readonly<{
   context: Context;
   repo: RepoConfig;
-  scope: Scope;
+  scope: TrackerScope;
   tracker: Tracker;
   code: CodeHost;
   /** False when it goes by the mirror alone. */
@@ -26,7 +26,7 @@ export type WritingSession = Session & { writer: Writer };
 
 /** A flake with our records of it, and what gathering found. */
 export type FlakeState = TrackedFlake & {
-  links: FlakeIssue[];
+  links: FlakeIssueLink[];
   filing: Filing;
   regrouping: Regrouping | null;
   /** The flakes that follow it, and the one that it follows. */

@@ -3,7 +3,7 @@ import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
 import { caveatKindOf } from '../../judge/summary.js';
 import type { FlakeReport } from '../../model/flake.js';
-import type { IssueText, Written } from '../../model/issue.js';
+import type { IssueText, LastWrittenText } from '../../model/issue.js';
 import type { Occurrence, Verdict } from '../../model/judgement.js';
 import { isFailing } from '../../model/judgement.js';
 import { upstreamKey } from '../../model/upstream.js';
@@ -16,7 +16,7 @@ import type { FlakeState, Session } from './session.js';
 /** Well above the number of runs that a judgement cites. */
 const RUNS_REMEMBERED = 200;
 
-export async function textOptions({ context, repo }: Pick<Session, 'context' | 'repo'>): Promise<TextOptions> {
+export async function trackerTextOptions({ context, repo }: Pick<Session, 'context' | 'repo'>): Promise<TextOptions> {
   const { config, sources } = context;
   return { config, repo, sources, quoteLogs: await mayQuoteLogs(context, repo.repo) };
 }
@@ -37,7 +37,12 @@ function runIds(occurrences: Occurrence[], before: number[] = []): number[] {
   return [...new Set([...occurrences.map(({ run }) => run.id), ...before])].slice(0, RUNS_REMEMBERED);
 }
 
-function written(text: IssueText, report: FlakeReport, before: Written | null, verdict: Verdict): Written {
+function written(
+  text: IssueText,
+  report: FlakeReport,
+  before: LastWrittenText | null,
+  verdict: Verdict,
+): LastWrittenText {
   const { occurrences } = report.judgement;
   const proven = occurrences.filter(({ proof }) => proof !== null);
   return {
@@ -62,29 +67,33 @@ export async function wordNewIssue(
   report: FlakeReport,
   { supersedes }: Pick<Opening, 'supersedes'>,
   planned: string[] = [],
-): Promise<Written> {
+): Promise<LastWrittenText> {
   const { verdict } = report.judgement;
   const hasProw = prowOf(session.context.config, session.repo) !== undefined;
-  const context: Written['context'] = {
+  const context: LastWrittenText['context'] = {
     ...((await session.mirror.listing()).complete && { earlierIssues: await earlierIssues(session, report) }),
     ...(supersedes !== null && { supersedes }),
     labelCommands: hasProw && session.isOnline && !(await session.tracker.describe()).canSetLabels,
     openedAs: verdict,
   };
   const takenTitles = new Set([...(await otherTitles(session, null)), ...planned]);
-  const text = renderIssue(report, { ...(await textOptions(session)), ...context, takenTitles });
+  const text = renderIssue(report, { ...(await trackerTextOptions(session)), ...context, takenTitles });
   return { ...written(text, report, null, verdict), context, labels: labelsFor(verdict, session.repo.issues) };
 }
 
 /** Our issue as it should read now, or our comment on a person's. */
-export async function wordUpdate(session: Session, report: FlakeReport, { link, issue }: Change): Promise<Written> {
+export async function wordUpdate(
+  session: Session,
+  report: FlakeReport,
+  { link, issue }: Change,
+): Promise<LastWrittenText> {
   const { verdict } = report.judgement;
   if (link.origin !== 'opened') {
-    const text = { title: issue.title, body: renderAdoptionComment(report, await textOptions(session)) };
+    const text = { title: issue.title, body: renderAdoptionComment(report, await trackerTextOptions(session)) };
     return written(text, report, link.written, verdict);
   }
   const takenTitles = new Set(await otherTitles(session, issue.number));
-  const text = renderIssue(report, { ...(await textOptions(session)), ...link.written?.context, takenTitles });
+  const text = renderIssue(report, { ...(await trackerTextOptions(session)), ...link.written?.context, takenTitles });
   const shown = isFailing(verdict) ? verdict : (link.written?.verdict ?? 'flaky');
   return { ...written(text, report, link.written, shown), labels: labelsFor(shown, session.repo.issues) };
 }
@@ -99,10 +108,16 @@ export async function wordChange(session: Session, report: FlakeReport, change: 
     case 'comment':
       return { title, body: change.owed.body };
     case 'close':
-      return { title, body: change.comment(report, await textOptions(session)) };
+      return { title, body: change.comment(report, await trackerTextOptions(session)) };
     case 'reopen':
-      return { title, body: renderStateComment({ ...change, kind: 'reopen' }, report, await textOptions(session)) };
+      return {
+        title,
+        body: renderStateComment({ ...change, kind: 'reopen' }, report, await trackerTextOptions(session)),
+      };
     case 'backport':
-      return { title, body: renderStateComment({ ...change, kind: 'backport' }, report, await textOptions(session)) };
+      return {
+        title,
+        body: renderStateComment({ ...change, kind: 'backport' }, report, await trackerTextOptions(session)),
+      };
   }
 }

@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { writeCursor } from '../../../src/store/queries/cursor.js';
 import { REPO, testConfig } from '../../support/context.js';
 import { apiClient, ORIGIN } from './client.js';
-import { useStory } from './story.js';
+import { NIGHTLY, useStory } from './story.js';
 
 const story = useStory();
 const LISTS = ['flakes', 'failures', 'tests', 'jobs', 'runs'];
@@ -204,8 +204,8 @@ describe('the number of queries', () => {
   });
 
   test.each([
-    ['flakes', () => [story.ids.ownBug, story.ids.broken]],
-    ['jobs', () => ['pull-widget-upgrade', 'pull-widget-e2e']],
+    ['flakes', () => [story.ids.flaky, story.ids.broken]],
+    ['jobs', () => [NIGHTLY, 'pull-widget-e2e']],
   ])('of one of the %s is the same for a short history as for a long one', async (list, ids) => {
     const [short, long] = ids();
     expect(await queriesOf(`/v1/${list}/${long}`)).toBe(await queriesOf(`/v1/${list}/${short}`));

@@ -186,10 +186,7 @@ describe('jobs', () => {
       passRate: 3 / 7,
       since: iso(12),
       lastRunAt: iso(4),
-      costliest: [
-        { flake: { id: story.ids.flaky }, runs: 3, minutesLost: 60 },
-        { flake: { id: story.ids.ownBug }, runs: 1, minutesLost: 5 },
-      ],
+      costliest: [{ flake: { id: story.ids.flaky }, runs: 3, minutesLost: 60 }],
     });
   });
 });

@@ -68,7 +68,7 @@ test("whatever the filters, a flake's figures are the same on each page and rout
       ...(await api.get(`/v1/${job}`)).costliest.map((cost) => cost.flake),
       ...(await api.get(`/v1/${spec}`)).flakes,
     ].filter((each) => each.id === id);
-    expect(copies.length).toBeGreaterThanOrEqual(verdict === 'suspect' ? 2 : 3);
+    expect(copies.length).toBeGreaterThanOrEqual(verdict === 'suspect' ? 1 : 3);
     for (const copy of copies) expect(pick(copy, FLAKE_FIGURES)).toEqual(pick(flake, FLAKE_FIGURES));
 
     const often =
@@ -129,7 +129,10 @@ test('the API says what fails together, what a cap holds back, and which flake a
   );
   expect(lead).toMatchObject({ company: { lead: null, followers: 1 }, together: [{ id: follower.id }] });
   expect(follower).toMatchObject({ company: { lead: { id: lead.id, issue: lead.issue } }, filing: 'covered' });
-  expect(await api.all(`/v1/flakes?repo=${REPO}&issue=${lead.issue.number}`)).toMatchObject([{ id: lead.id }]);
+  expect(await api.all(`/v1/flakes?repo=${REPO}&issue=${lead.issue.number}`)).toMatchObject([
+    { issue: lead.issue },
+    { issue: lead.issue },
+  ]);
   expect(await detail(HORN)).toMatchObject({
     filing: 'held',
     company: { held: expect.stringContaining('max_per_day') },

@@ -21,7 +21,7 @@ test('a run that is posted is accepted, read, and then shown on the page that th
   await perform(context, queue, queue.sent[0].work);
   const page = await open(path);
   expect(page.text).toMatch(new RegExp(`failed.*${SPEC}.*never reached the steady state`));
-  expect((await open(page.hrefOf('PR 5'))).text).toContain("1 job failed in a way that may be this PR's own");
+  expect((await open(page.hrefOf('PR 5'))).text).toContain('1 failure, 1 of them new');
 });
 
 async function formOf({ open, request }: Awaited<ReturnType<typeof site>>) {

@@ -100,7 +100,7 @@ describe('bad input', () => {
     ['/runs/1e3', 404, 'No run has the id'],
     ['/jobs/%00%ff', 404, 'No job has the name'],
     ['/pulls/a/b/c', 400, 'number:'],
-    ['/pulls/a%00/b/1', 404, 'the number 1'],
+    ['/pulls/a%00/b/1', 404, 'not in the configuration'],
     ['/nowhere', 404, 'There is no page at /nowhere'],
   ])('%s names its cause', async (path, status, cause) => {
     const page = await (await site()).open(path, { headers: { accept: 'text/html' } });

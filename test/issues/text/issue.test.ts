@@ -9,7 +9,7 @@ const commandOf = (changes, judged?) => rendered(issueOf([sample(0, changes)], j
 const broken = (changes = {}) => ({
   verdict: 'broken',
   breakage: breakage(changes),
-  occurrences: [occurrence(run(0), { proof: null, inBreakage: true })],
+  occurrences: [occurrence(run(0), { proof: null, attribution: 'breakage' })],
 });
 
 test("the command to reproduce it follows the repo's template", () => {

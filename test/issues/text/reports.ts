@@ -74,8 +74,7 @@ export const occurrence = (failed, changes = {}) => ({
   status: 'failed',
   proof: { kind: 'retest', pass: run(failed.id + 1, { job: failed.job }), sameBase: true },
   missing: null,
-  inBreakage: false,
-  blamedOnPull: false,
+  attribution: 'proof' in changes && !changes.proof ? 'unproven' : 'proven',
   ...changes,
 });
 
@@ -102,6 +101,7 @@ export const judgement = (changes = {}) => ({
   confinedTo: null,
   breakage: null,
   resolution: null,
+  unwatchedSince: null,
   rank: 1,
   ...changes,
 });
@@ -125,7 +125,12 @@ export function report(samples = [sample(2), sample(0)], judged = {}) {
     repo: 'example-org/widget',
     kind: names.length > 0 ? 'test' : 'job',
     judgement: judgement({ occurrences: samples.map((each) => occurrence(each.run)), ...judged }),
-    tests: names.map((name) => ({ name, suite: null, failures: samples.filter((each) => each.name === name).length })),
+    tests: names.map((name) => ({
+      name,
+      suite: null,
+      soleAuthor: null,
+      failures: samples.filter((each) => each.name === name).length,
+    })),
     samples,
   } as FlakeReport;
 }

@@ -38,7 +38,7 @@ describe('flakes that fail together', () => {
     expect((await world.sync()).writes).toBe(1);
     expect((await world.sync()).writes).toBe(0);
     expect(world.flakeOf(1)).toBe(actions[0].flake.id);
-    expect((await getFlake(world.context, notFiled[0].flake.id))?.notFiled).toContain('#1 covers it');
+    expect((await getFlake(world.context, notFiled[0].flake.id))?.filing.why).toContain('#1 covers it');
   });
 
   test.each(['file', 'draft'])('are shown together in %s mode though the tracker cannot be read', async (mode) => {

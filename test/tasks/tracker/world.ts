@@ -1,4 +1,3 @@
-import { getFlake } from '../../../src/views/flakes.js';
 import { afterEach, beforeEach } from 'vitest';
 import type { Context } from '../../../src/context.js';
 import { defaultSettings, memoryForge } from '../../../src/demo/memory-forge.js';
@@ -12,6 +11,7 @@ import { planRepo } from '../../../src/tasks/plan.js';
 import { regroupIfStale } from '../../../src/tasks/regroup.js';
 import { syncIssues } from '../../../src/tasks/sync-issues.js';
 import { knownFlakes } from '../../../src/views/coverage.js';
+import { getFlake } from '../../../src/views/flakes.js';
 import { REPO, testConfig, testContext, useDatabase } from '../../support/context.js';
 import { type FakeGitHub, startFakeGitHub } from '../../support/fake-github.js';
 import type { RunDescription, SpecFailure } from '../../support/prow-runs.js';
@@ -97,7 +97,8 @@ export function useWorld({ overHttp = false } = {}) {
     },
     flakeOf: (number: number) => readFlakeMarker(world.github.issue(REPO, number).body) as string,
     linkOf: async (id: string) => (await getFlake(world.context, id))?.issue ?? undefined,
-    links: async () => [...(await knownFlakes(world.context, await world.flakeIds())).values()].flatMap(({ issue }) => issue ?? []),
+    links: async () =>
+      [...(await knownFlakes(world.context, await world.flakeIds())).values()].flatMap(({ issue }) => issue ?? []),
     async notes() {
       const filings = await loadFilings(database.db, REPO, await world.flakeIds());
       return filings.flatMap(({ note }) => note ?? []);

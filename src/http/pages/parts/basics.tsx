@@ -56,7 +56,7 @@ export const IssueChip: FC<{ issue: IssueLink }> = ({ issue }) => (
 );
 
 /** The answer that a page was opened for, ahead of its evidence. */
-export const Answer: FC<PropsWithChildren<{ tone: Tone; title: Child }>> = ({ tone, title, children }) => (
+export const AnswerBox: FC<PropsWithChildren<{ tone: Tone; title: Child }>> = ({ tone, title, children }) => (
   <div class={`answer ${tone}`}>
     <p>
       <strong>{title}</strong>

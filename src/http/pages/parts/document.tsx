@@ -2,7 +2,7 @@ import type { Child, FC } from 'hono/jsx';
 import type { AdviceDocument, Block, Inline, Text } from '../../../advice/document.js';
 import { inlinesOf, isEmpty, plainText } from '../../../advice/document.js';
 import { flakePath } from '../paths.js';
-import { Answer, Badge, IssueChip } from './basics.js';
+import { AnswerBox, Badge, IssueChip } from './basics.js';
 import { Section } from './layout.js';
 import { RunLink } from './runs.js';
 import { type Column, Table } from './table.js';
@@ -61,11 +61,11 @@ export const DocumentBody: FC<{ document: AdviceDocument }> = ({
   document: { summary, tone, doubts = [], blocks },
 }) => (
   <>
-    <Answer tone={tone} title={print(summary)}>
+    <AnswerBox tone={tone} title={print(summary)}>
       {doubts.map((doubt) => (
         <p>{print(doubt)}</p>
       ))}
-    </Answer>
+    </AnswerBox>
     {blocks.map(printBlock)}
   </>
 );

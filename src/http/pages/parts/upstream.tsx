@@ -2,13 +2,13 @@ import type { FC } from 'hono/jsx';
 import { type KnownUpstream, upstreamState } from '../../../model/upstream.js';
 import { date, shortCommit } from '../format.js';
 import { commitUrl, flakePath, pullUrl } from '../paths.js';
-import { Answer } from './basics.js';
+import { AnswerBox } from './basics.js';
 
 export const UpstreamAnswer: FC<{ upstream: KnownUpstream }> = ({ upstream }) => {
   const { repo, issue, flake } = upstream;
   const fix = issue?.fix;
   return (
-    <Answer tone="plain" title="Known upstream">
+    <AnswerBox tone="plain" title="Known upstream">
       <p>
         It is known upstream, in {repo}: {issue ? `issue #${issue.number}` : 'it'} is {upstreamState(upstream)}.
         {fix && ` A fix landed there on ${date(fix.at)}.`}
@@ -19,6 +19,6 @@ export const UpstreamAnswer: FC<{ upstream: KnownUpstream }> = ({ upstream }) =>
         {fix && <a href={commitUrl(repo, fix.commit)}>Commit {shortCommit(fix.commit)}</a>}
         {flake && <a href={flakePath(flake.id)}>Its failures there</a>}
       </p>
-    </Answer>
+    </AnswerBox>
   );
 };

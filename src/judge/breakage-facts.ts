@@ -5,7 +5,7 @@ import { DAY } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
 import type { Streak } from './breakages.js';
 import type { Evidence } from './evidence.js';
-import type { Runs, Tally, UnreadRun } from './execution.js';
+import type { DayOfPasses, Runs, UnreadRun } from './execution.js';
 import { byTime, failed, jobsOf } from './execution.js';
 
 /** A job's record must begin this many of its turns before its first run, and a day at least, to show that it is new. */
@@ -14,7 +14,7 @@ const TURNS_BEFORE_FIRST_RUN = 3;
 /** `keptSince`: no run from before then is among the evidence, whether or not there was one. */
 type FlakeRecord = Pick<Runs, 'unread'> & {
   evidence: Evidence;
-  tallies: readonly Tally[];
+  tallies: readonly DayOfPasses[];
   watches: readonly JobWatch[];
   keptSince: Instant;
 };
@@ -39,7 +39,7 @@ function showsFirstRun(job: string, { failures }: Streak, record: FlakeRecord): 
   return passesElsewhere && firstAt - watchedSince > Math.max(DAY, TURNS_BEFORE_FIRST_RUN * longestPause(runs));
 }
 
-export function describeBreakage(streak: Streak, isOngoing: boolean, record: FlakeRecord): Breakage {
+export function breakageOf(streak: Streak, isOngoing: boolean, record: FlakeRecord): Breakage {
   const { failures, endedBy } = streak;
   const [{ run: firstBad }] = failures;
   const { branch, startedAt: since } = firstBad;

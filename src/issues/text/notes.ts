@@ -38,7 +38,7 @@ function describeCompanions(story: Story): string | null {
   const all = known === 2 ? 'both' : `all ${known}`;
   const quoted = names.map((name) => code(name, MAX_NAME_LENGTH));
   const share = together === known ? all : `${together} of ${known}`;
-  return `Running at the same time in ${share} failures: ${listOf(quoted, MAX_COMPANIONS)}. A lead, not a proven cause.`;
+  return `Running at the same time in ${share} failures: ${listOf(quoted, MAX_COMPANIONS)}. A hint, not a proven cause.`;
 }
 
 function timeSpan({ startedAt, failedAt }: FailureDetails): string | null {
@@ -91,7 +91,7 @@ function describeEarlierIssues({ subject }: Story, options: TextOptions): string
 }
 
 /** Where to start, and what else is known. */
-export function describeLeads(story: Story, options: TextOptions): string {
+export function describeNotes(story: Story, options: TextOptions): string {
   const { supersedes } = options;
   return bullets([
     supersedes !== undefined && `It came back after #${supersedes} was closed, so this issue takes its place.`,
