@@ -63,7 +63,8 @@ function inFile(flake: BriefJudgement, origin: Exclude<Origin, { run: unknown }>
   const { verdict, breakages, confinedTo, attributions, unwatchedSince } = flake;
   const { branch, mainBranch, job } = origin;
   if (!origin.hasMessage) return unknown('Its test has failed before, but a name alone does not tell in which way.');
-  const isOfSomeJobs = ({ unsupported }: Breakage): boolean => unsupported || confinedTo !== null;
+  const isOfSomeJobs = ({ unsupported, passesNearby }: Breakage): boolean =>
+    passesNearby && (unsupported || confinedTo !== null);
   const here = breakages
     .filter(({ firstBad }) => (firstBad.branch ?? mainBranch) === (branch ?? mainBranch))
     .filter((breakage) => job === null || breakage.jobs.includes(job) || !isOfSomeJobs(breakage));

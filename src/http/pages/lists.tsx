@@ -9,6 +9,7 @@ import { listFailures, totalFailures } from '../../views/failures.js';
 import { listFlakes, totalFlakes } from '../../views/flakes.js';
 import { listJobs, totalJobs } from '../../views/jobs.js';
 import { listRuns, totalRuns } from '../../views/runs.js';
+import type { QuestionScope } from '../../views/scope.js';
 import { listTests, totalTests } from '../../views/tests.js';
 import { failuresQuery, flakesQuery, jobsQuery, runsQuery, testsQuery } from '../api/parameters.js';
 import { FAILURE_STATUSES, FLAKE_KINDS, RUN_STATES } from '../api/schemas/basics.js';
@@ -44,7 +45,9 @@ type Listing<Query, Item> = {
   caveat?: (query: Query) => string | false;
 };
 
-function listPage<Query extends Subject, Item>(listing: Listing<Query, Item>): (c: PageContext) => Promise<Response> {
+function listPage<Query extends QuestionScope, Item>(
+  listing: Listing<Query, Item>,
+): (c: PageContext) => Promise<Response> {
   const { title, noun, area, find, show, caveat } = listing;
   return async (c) => {
     const { context } = c.env;

@@ -94,7 +94,7 @@ describe('a flaky spec', () => {
     { name: 'the only failure', beside: [['x']], want: null },
   ])('a spec that ran beside it in $name: $want', ({ beside, want }) => {
     const { body } = issueOf(beside.map((concurrent, id) => sample(id, { details: details({ concurrent }) })));
-    expect(/Running at the same time (.*\.) A lead/.exec(body)?.[1] ?? null).toBe(want);
+    expect(/Running at the same time (.*\.) A hint/.exec(body)?.[1] ?? null).toBe(want);
     expect(body.includes(`--procs=2 --focus='${SPEC}$' --focus='x$'`)).toBe(want !== null);
   });
 

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { renderPullComment } from '../../../src/advice/check-document.js';
+import { quote } from '../../../src/advice/document.js';
+import { describeGaps } from '../../../src/advice/doubts.js';
 import { readCommentMarker, readFlakeMarker } from '../../../src/issues/marker.js';
 import { refreshBody, renderAdoptionComment, renderIssue, renderStateComment } from '../../../src/issues/text/index.js';
 import { breakage, details, occurrence, options, rate, rendered, report, run, sample, sha } from './reports.js';
@@ -69,10 +71,19 @@ function everyText(input, size = 3) {
   const failed = flake.samples[0].run;
   const fix = { commit: text.base, pull: null };
   const issue = { repo: 'example-org/widget', number: 1 };
-  const failure = { standing: 'new', test: text.name, otherTests: 1, headline: text.message, flake: { issue } };
-  const job = { job: text.job, run: failed, advice: 'retest', failures: Array(size).fill(failure), conflict: false };
-  const retest = Array(size).fill(`/test ${text.job}`);
-  const pull = { repo: flake.repo, number: 1, head: text.base, passed: [], failed: Array(size).fill(job), retest };
+  const known = { id: flake.id, title: text.other, issue: { ...issue, state: 'open' }, rate: rate(1, 9) };
+  const what = { test: text.name, otherTests: 1, location: text.location, headline: text.message };
+  const failures = Array(size).fill({ ...what, standing: 'flaky', why: quote(text.branch), flake: known });
+  const job = { job: text.job, run: failed, advice: 'retest', failures, conflict: false };
+  const pull = {
+    ...{ repo: flake.repo, pull: 1, head: text.base, answer: 'unknown', failures, passed: [], jobs: [job] },
+    failed: Array(size).fill(job),
+    retest: Array(size).fill(`/test ${text.job}`),
+    doubts: describeGaps([
+      ...Array(size).fill({ kind: 'unread', job: text.job, run: failed }),
+      { kind: 'stale', job: text.job, since: null },
+    ]),
+  };
   const { title, body } = renderIssue(flake, options());
   return {
     titles: [title, renderIssue(flake, options({ takenTitles: new Set([title]) })).title],
