@@ -36,6 +36,12 @@ export function memoryRepos(clock: () => number = Date.now) {
   const repos = new Map<string, MemoryIssue[]>();
   const parents = new Map<string, string | null>();
   const files = new Map<string, string>();
+  const heads = new Map<string, string>();
+  /** A commit or a branch's head, and its ancestors, newest first. */
+  const lineOf = (name: string | null | undefined): string[] => {
+    const sha = heads.get(name ?? '') ?? name;
+    return sha && parents.has(sha) ? [sha, ...lineOf(parents.get(sha))] : [];
+  };
   let lastCommentId = 5_000_000_000;
   const now = () => Math.floor(clock() / 1000) * 1000;
 
@@ -101,24 +107,20 @@ export function memoryRepos(clock: () => number = Date.now) {
     },
     /** The default branch's files, by path. */
     files,
+    /** Each branch's newest commit. As on GitHub, a comparison takes the branch's name for it. */
+    heads,
     /** Those that `head` has and `base` lacks, newest first. */
     commitsBetween(base: string, head: string) {
-      const line = (sha: string | null | undefined): string[] =>
-        sha && parents.has(sha) ? [sha, ...line(parents.get(sha))] : [];
-      const known = new Set(line(base));
-      return known.size > 0
-        ? line(head)
-            .filter((sha) => !known.has(sha))
-            .map((id) => ({ id, title: `Commit ${id}` }))
-        : [];
+      const known = new Set(lineOf(base));
+      const gained = known.size > 0 ? lineOf(head).filter((sha) => !known.has(sha)) : [];
+      return gained.map((id) => ({ id, title: `Commit ${id}` }));
     },
     /** Null if either commit is unknown. */
     compare(base: string, head: string) {
-      if (!parents.has(base) || !parents.has(head)) return null;
-      const descends = (sha: string | null | undefined, from: string): boolean =>
-        Boolean(sha) && (sha === from || descends(parents.get(sha as string), from));
-      if (base === head) return 'identical';
-      return descends(head, base) ? 'ahead' : descends(base, head) ? 'behind' : 'diverged';
+      const [from, to] = [lineOf(base), lineOf(head)];
+      if (!from[0] || !to[0]) return null;
+      if (from[0] === to[0]) return 'identical';
+      return to.includes(from[0]) ? 'ahead' : from.includes(to[0]) ? 'behind' : 'diverged';
     },
   };
 }
