@@ -32,8 +32,8 @@ function tally(jobs: Check['jobs']): string {
 export async function pullPage(c: PageContext): Promise<Response> {
   const { context } = c.env;
   const { owner, repo: name, number } = parseParameters(pullParameters, c.req.param());
-  const { repo, jobs, document } = await checkOfPull(context, `${owner}/${name}`, number, 'number');
-  const { items: runs } = await listRuns(context, { repo, pr: number, limit: RUNS_SHOWN });
+  const { repo, head, jobs, document } = await checkOfPull(context, `${owner}/${name}`, number, 'number');
+  const runs = head === null ? [] : (await listRuns(context, { repo, pr: number, limit: RUNS_SHOWN })).items;
   const all = { href: withQuery('/runs', { repo, pr: number }), text: 'All its runs' };
   return render(
     c,
