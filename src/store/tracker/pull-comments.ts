@@ -16,6 +16,8 @@ export function listStalePulls(db: Db, repoId: number, since: Instant, doubts: s
   const stamp = sql<string>`md5(concat(
     ${doubts}::text, string_agg(distinct concat(${runs.id}, ${runs.state}, ${runs.attempts} > 0), ','), max(${runs.ingestedAt}),
     string_agg(distinct concat(${flakes.id}, ${flakes.verdict}, ${attributionOf(failures)}, ${flakeIssues.number}), ',')))`;
+  // A run that could not be read may name its PR, but no repo.
+  const mayBeOurs = or(eq(runs.repoId, repoId), isNull(runs.repoId));
   return db
     .select({
       repoId: sql<number>`${repoId}::int`,
@@ -30,7 +32,7 @@ export function listStalePulls(db: Db, repoId: number, since: Instant, doubts: s
     .leftJoin(flakes, eq(flakes.id, failures.flakeId))
     .leftJoin(flakeIssues, eq(flakeIssues.flakeId, flakes.id))
     .leftJoin(pullComments, and(eq(pullComments.repoId, repoId), eq(pullComments.pr, runs.pr)))
-    .where(and(eq(runs.repoId, repoId), gte(runs.startedAt, since), isNotNull(runs.pr)))
+    .where(and(mayBeOurs, gte(runs.startedAt, since), isNotNull(runs.pr)))
     .groupBy(runs.pr, pullComments.repoId, pullComments.pr)
     .having(
       and(
