@@ -70,9 +70,9 @@ async function standingOf({ code }: Session, fix: Fix, { base, branch }: Tested)
 }
 
 /**
- * Compares with the fix the bases that tell whether it worked: of the failures since, until they show the flake to be
- * back, and on each branch up to the first that has it. One that cannot be compared holds up no other. A failure is
- * thrown only if a decision waits for it.
+ * Compares with the fix the bases that tell whether it worked: of the failures since, newest first, until they show the
+ * flake to be back, and on each branch up to the first that has it. One that cannot be compared holds up no other. A
+ * failure is thrown only if a decision waits for it.
  */
 async function lookUpStandings(session: Session, situation: Situation, known: Fix): Promise<void> {
   const { context, scope, mirror } = session;
@@ -90,10 +90,14 @@ async function lookUpStandings(session: Session, situation: Situation, known: Fi
     (branch) => !hasReached(fix, branch),
   );
   const bases = lacking.length > 0 ? await basesTested(context.db, scope.repoId, lacking, fix.at) : [];
-  const isShownBack = (branch: string | null): boolean =>
-    isCorroborated(blameless.filter((run) => run.branch === branch && standingTo(fix, run) === 'contains'));
+  const isShownBack = (branch: string | null, since = 0): boolean =>
+    isCorroborated(
+      blameless.filter((run) => run.branch === branch && run.startedAt >= since && standingTo(fix, run) === 'contains'),
+    );
   const wanted = (): TestedBase[] => [
-    ...[...blameless, ...failures.map(({ run }) => run).reverse()].filter(({ branch }) => !isShownBack(branch)),
+    ...[...blameless, ...failures.map(({ run }) => run).reverse()].filter(
+      (run) => !isShownBack(run.branch, run.startedAt),
+    ),
     ...bases.filter(({ branch }) => !hasReached(fix, branch)),
   ];
 
