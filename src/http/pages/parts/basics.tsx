@@ -44,7 +44,8 @@ export const JobLink: FC<{ job: string; repo: string | null }> = ({ job, repo })
 
 const CLOSED_AS = { fixed: 'fixed', duplicate: 'duplicate', 'not-planned': 'not planned', other: 'closed' };
 
-export function issueState({ state, closedAs, recurredAt }: IssueLink): string {
+export function issueState({ state, closedAs, recurredAt, needsBackport }: IssueLink): string {
+  if (state === 'closed' && recurredAt === null && needsBackport.length > 0) return 'needs a backport';
   if (state === 'closed') return `${CLOSED_AS[closedAs ?? 'other']}${recurredAt === null ? '' : ', but back'}`;
   return recurredAt === null ? 'open' : 'reopened';
 }
