@@ -50,8 +50,8 @@ export type JobError = { kind: JobErrorKind; message: string };
 /** The step that the CI system blames for the run. `phase` and `reason`, such as `acquiring_lease`, are ci-operator's. */
 export type FailedStep = { name: string | null; phase: 'pre' | 'test' | 'post' | null; reason: string | null };
 
-/** Where a run that did not pass went wrong. `setup` is a build, an install or a suite's set-up. */
-export const RUN_CLASSES = ['aborted', 'infrastructure', 'setup', 'tests'] as const;
+/** Where a run that did not pass went wrong. `setup` is a build, an install or a suite's set-up, and `echo` another job. */
+export const RUN_CLASSES = ['aborted', 'echo', 'infrastructure', 'setup', 'tests'] as const;
 export type RunClass = (typeof RUN_CLASSES)[number];
 
 /** A failure that was pasted without its test's name. */

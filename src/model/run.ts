@@ -51,6 +51,8 @@ export type RunFacts = Omit<RunRef, 'id' | 'source' | 'startedAt' | 'finishedAt'
   /** Null when it is the source's usual one. */
   rerunCommand: string | null;
   access: Access;
+  /** It only collects other jobs' results. It counts as aborted, but no result is missing. */
+  isEcho?: true;
 };
 
 /** A test's failure in a run or, with no name, the run's own. */

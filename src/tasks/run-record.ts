@@ -80,7 +80,7 @@ export function recordOf(facts: RunFacts, extraction: Extraction, circumstances:
     ...facts,
     ...stored,
     result,
-    class: classOfRun(result, evidence),
+    class: facts.isEcho ? 'echo' : classOfRun(result, evidence),
     startedAt,
     finishedAt: Math.max(end ?? startedAt, startedAt),
     counts: evidence.counts,

@@ -16,7 +16,7 @@ const TIMED_OUT = /exceeded the maximum execution time/i;
 export type JobInRun = { run: WorkflowRun; job: FinishedJob; jobs: Job[] };
 
 /** `base` is the commit that its log shows the PR being merged into. */
-export type JobEvidence = { result: RunResult; base: string | null; extraction: Extraction };
+export type JobEvidence = { result: RunResult; base: string | null; extraction: Extraction; isEcho?: true };
 
 const ABORTED: JobEvidence = { result: 'aborted', base: null, extraction: mergeResults([]) };
 
@@ -70,7 +70,8 @@ export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): P
   }
   const error = ending === 'success' ? null : jobErrorOf(job, ending === 'timeout', extraction, files);
   if (job.conclusion === 'cancelled' && error?.kind === 'aborted') return ABORTED;
-  if (log && error && !extraction.hasTestOutput && onlyEchoesAnother(job, jobs, error)) return ABORTED;
+  if (log && error && !extraction.hasTestOutput && onlyEchoesAnother(job, jobs, error))
+    return { ...ABORTED, isEcho: true };
 
   // What was not read may well name a test, and "it failed" would join runs that have nothing in common.
   const isKnowable = ending === 'timeout' || (log !== null && (unread.length === 0 || extraction.hasTestOutput));

@@ -77,9 +77,10 @@ export async function findRecordedRun(db: Db, id: number): Promise<RecordedRun |
   return (await selectRuns(db, sql`select ${id}::bigint`))[0];
 }
 
-/** The PR's presubmit runs whose head is known, finished or not. */
+/** The PR's presubmit runs whose head is known, finished or not. One that only echoes another job adds nothing. */
 export function loadRunsOfPull(db: Db, repoId: number, number: number): Promise<RecordedRun[]> {
-  return selectRuns(db, sql`select id from runs where repo_id = ${repoId} and pr = ${number} and heads is not null`);
+  const ofPull = sql`repo_id = ${repoId} and pr = ${number} and heads is not null`;
+  return selectRuns(db, sql`select id from runs where ${ofPull} and class is distinct from 'echo'`);
 }
 
 /** Each job's latest runs of merged code, on one branch or on all. A run that names no commit stands for its own. */

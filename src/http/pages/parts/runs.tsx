@@ -20,6 +20,7 @@ export const RESULTS: Record<RunResult, [name: string, tone: Tone]> = {
 
 export const CLASSES: Record<RunClass, string> = {
   aborted: 'aborted',
+  echo: 'another job',
   infrastructure: 'infrastructure',
   setup: 'set-up',
   tests: 'tests',
