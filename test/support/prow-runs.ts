@@ -215,3 +215,6 @@ export function writeObjects(folder: string, objects: BucketObjects) {
     writeFileSync(join(folder, name), content);
   }
 }
+
+/** The text of one of a run's files. */
+export const fileOf = ({ path, objects }: ProwRun, file: string) => String(new Map(objects).get(`${path}/${file}`));
