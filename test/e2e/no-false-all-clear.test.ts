@@ -2,6 +2,7 @@ import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { githubForge } from '../../src/github/forge.js';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { backfill } from '../../src/tasks/backfill.js';
+import { syncOnce } from '../../src/tasks/sync.js';
 import { REPO } from '../support/context.js';
 import { startFakeActions } from '../support/fake-actions.js';
 import { zipOf } from '../support/fake-actions-state.js';
@@ -42,9 +43,13 @@ async function twoBeats() {
 }
 
 /** The runs end, and the bucket answers 403 for some of what they left. */
-async function runRefused(refusal: Refusal, ...descriptions: RunDescription[]) {
+function uploadRefused(refusal: Refusal, ...descriptions: RunDescription[]) {
   const runs = project.upload(...descriptions);
   project.refuses = (name) => runs.some((run) => refusal(run, name));
+}
+
+async function runRefused(refusal: Refusal, ...descriptions: RunDescription[]) {
+  uploadRefused(refusal, ...descriptions);
   await twoBeats();
 }
 
@@ -111,6 +116,26 @@ describe('a PR', () => {
     await project.run(green({ pr, job: OTHER_JOB }));
     await runRefused(refusal, red([OWN], { pr, job: OTHER_JOB, head: 'pushed' }));
     await expectPull(pr, { answer: 'unknown', reason: UNREAD, hasComment: false });
+  });
+
+  test.each(['build-log.txt', JUNIT])(
+    'cannot be told when a flake shows, but its run’s %s answers 403',
+    async (file) => {
+      project.upload(...flakeHistory());
+      await runRefused(({ path }, name) => name === `${path}/${file}`, red([FLAKY], { pr }));
+      const { retest } = await expectPull(pr, {
+        answer: 'unknown',
+        reason: /run of pull-widget-e2e.* read/,
+        hasComment: false,
+      });
+      expect(retest).toEqual([]);
+    },
+  );
+
+  test('cannot be told when the last sync was ten days ago', async () => {
+    await project.run(green({ pr }));
+    project.advance(10 * DAY);
+    await expectPull(pr, { answer: 'unknown', reason: 'have not been looked for since', hasComment: false });
   });
 
   test('cannot be told when its only run answers 403', async () => {
@@ -269,7 +294,7 @@ describe('a file', () => {
     await project.run(green(), green(RELEASE), ...times(5, red([OWN], RELEASE)), green());
     await expectFile(junit, { branch: 'main' }, { answer: 'no', reason: 'broken on release-1', terminal: true });
     await expectFile(junit, {}, { answer: 'unknown', reason: 'broken on release-1', terminal: true });
-    await expectFile(junit, { branch: 'release-1' }, { answer: 'yes', reason: 'on release-1 since' });
+    await expectFile(junit, { branch: 'release-1' }, { answer: 'yes', reason: 'on release-1 since', terminal: true });
     const { text } = await paste(junit);
     expect(text).toMatch(/Cannot tell.*broken on release-1/);
   });
@@ -403,6 +428,30 @@ describe('a branch', () => {
   });
 });
 
+describe.each([
+  ['a backfill', () => backfill(project.context, { since: project.now() - DAY })],
+  ['a sync', () => syncOnce(project.context)],
+])('with no service, after %s', (_, read) => {
+  const asked = { pr: 1 };
+  beforeEach(() => {
+    project.tracker.openIssue(REPO, { pull: { base: 'main' } });
+    project.upload(green(), green(asked));
+  });
+
+  test('green runs are a yes', async () => {
+    await read();
+    await expectPull(1, { answer: 'yes', reason: '1 passed', hasComment: false });
+    await expectBranch({}, { answer: 'yes', reason: 'green in 1 job' });
+  });
+
+  test.each(REFUSALS)('red runs whose %s answer 403 cannot be told', async (_, refusal) => {
+    uploadRefused(refusal, red([OWN]), red([OWN], asked));
+    await read();
+    await expectPull(1, { answer: 'unknown', reason: /run of pull-widget-e2e.* read/, hasComment: false });
+    await expectBranch({}, { answer: 'unknown', reason: /run of periodic-widget-e2e.* read/ });
+  });
+});
+
 describe('an issue whose flake has gone quiet', () => {
   beforeEach(async () => {
     project.tracker.openIssue(REPO, { title: `[Flaky test] ${FLAKY.name}`, body: FLAKY.message });
@@ -431,18 +480,19 @@ describe('the quarantine list', () => {
   const ARM = { job: 'periodic-widget-e2e-arm' };
 
   test.each([
-    ['on its only job', []],
-    ['on one job of two', [green()]],
-  ])('does not skip a regression %s that began before the first backfill', async (_, others) => {
+    ['on its only job', [], 'start-unknown'],
+    ['on both of its jobs', [red([OWN])], 'start-unknown'],
+    ['on one job of two', [green()], 'start-unknown'],
+    ['on one branch of two', [green({ job: 'periodic-widget-e2e-release-1', branch: 'release-1' })], 'regression'],
+  ])('does not skip a regression %s that began before the first backfill', async (_, others, reason) => {
     project.upload(green(ARM), green(ARM), red([OWN], ARM));
     project.advance(DAY);
     const since = project.now();
     project.upload(...times(6, [red([OWN], ARM), ...others]).flat());
     await backfill(project.context, { since });
-    const { items, leftOut, skip } = await api(`/v1/quarantine?job=${ARM.job}`);
-    expect(items.map(({ reason }) => reason)).not.toContain('unsupported');
-    if (others.length === 0)
-      expect([skip.includes('Crane'), leftOut]).toMatchObject([false, [{ reason: 'start-unknown' }]]);
+    const list = await api(`/v1/quarantine?job=${ARM.job}`);
+    expect(list).toMatchObject({ items: [], leftOut: [{ name: OWN.name, reason }] });
+    expect(list.skip).not.toContain('Crane');
     const [{ id }] = await project.flakes();
     for (const path of ['/quarantine', `/flakes/${id}`]) expect((await page(path)).text).not.toContain('never passed');
   });
