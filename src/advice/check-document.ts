@@ -12,7 +12,7 @@ import { printMarkdown } from './markdown.js';
 const MAX_COMMANDS = 30;
 const MAX_COMMAND_LENGTH = 210;
 /** A comment must stay within GitHub's limit on its length. */
-const IN_A_COMMENT = { jobs: 12, failures: 4 };
+const IN_A_COMMENT = { jobs: 8, failures: 3 };
 const EVERYTHING = { jobs: Infinity, failures: Infinity };
 
 const BADGES: Record<FailureStanding, Inline> = {

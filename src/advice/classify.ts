@@ -30,6 +30,9 @@ const unknown = (why: Text): Classification => ({ standing: 'unknown', why });
 
 const branchOf = ({ firstBad: { branch } }: Breakage): Text => (branch === null ? 'its branch' : quote(branch));
 
+const jobsOf = ({ jobs }: Breakage): Text =>
+  joined(', ', [...jobs.slice(0, 3).map(quote), jobs.length > 3 && 'and others']);
+
 function ofBreakage(breakage: Breakage): Classification {
   const where = text`on ${branchOf(breakage)} since ${day(breakage.since)}`;
   if (breakage.unreadRuns > 0)
@@ -60,34 +63,32 @@ function inRun(flake: BriefJudgement, { run, attribution }: Extract<Origin, { ru
 }
 
 function inFile(flake: BriefJudgement, origin: Exclude<Origin, { run: unknown }>): Classification {
-  const { verdict, breakages, confinedTo, attributions, unwatchedSince } = flake;
+  const { verdict, breakages, attributions, unwatchedSince } = flake;
   const { branch, mainBranch, job } = origin;
   if (!origin.hasMessage) return unknown('Its test has failed before, but a name alone does not tell in which way.');
-  const isOfSomeJobs = ({ unsupported, passesNearby }: Breakage): boolean =>
-    passesNearby && (unsupported || confinedTo !== null);
   const here = breakages
     .filter(({ firstBad }) => (firstBad.branch ?? mainBranch) === (branch ?? mainBranch))
-    .filter((breakage) => job === null || breakage.jobs.includes(job) || !isOfSomeJobs(breakage));
+    .filter((breakage) => job === null || breakage.jobs.includes(job) || !breakage.passesNearby);
   const ongoing = here.find(({ isOngoing }) => isOngoing);
   if (ongoing && unwatchedSince !== null)
     return unknown(
       text`It was broken on ${branchOf(ongoing)}, but its jobs' runs since ${day(unwatchedSince)} have not all been read.`,
     );
-  if (ongoing && (job !== null || !isOfSomeJobs(ongoing))) return ofBreakage(ongoing);
+  if (ongoing && (job !== null || !ongoing.passesNearby)) return ofBreakage(ongoing);
   if (isFailing(verdict) && attributions.proven > 0) return FLAKY;
-  if (ongoing)
-    return unknown(
-      text`It is broken on ${joined(', ', ongoing.jobs.map(quote))} alone. Name the job that this is from.`,
-    );
+  if (ongoing) return unknown(text`It is broken on ${jobsOf(ongoing)} alone. Name the job that this is from.`);
   const elsewhere = breakages.find(({ isOngoing }) => isOngoing);
-  if (elsewhere && branch === null)
+  if (elsewhere && branch === null && elsewhere.firstBad.branch !== mainBranch)
     return unknown(text`It is broken on ${branchOf(elsewhere)} alone. Name the branch that this is from.`);
   if (here.length > 0 || attributions.proven > 0)
     return unknown(
       `It failed without this change until ${day(flake.lastSeen)}, and has stopped. A file does not tell whether it is from before then.`,
     );
   return elsewhere
-    ? { standing: 'new', why: text`It is broken on ${branchOf(elsewhere)}, which is no excuse here.` }
+    ? {
+        standing: 'new',
+        why: text`It is broken on ${jobsOf(elsewhere)} of ${branchOf(elsewhere)}, which is no excuse here.`,
+      }
     : NEW;
 }
 

@@ -47,7 +47,7 @@ export function fixOutcome(judgement: BriefJudgement, since: SinceClosing, now: 
   const { fix, failuresSince, recurredAt, unported, isInDoubt } = since;
   if (!fix) return null;
   const withFix = progress.withFix?.commit === fix.commit ? progress.withFix : null;
-  const [cleanRuns, neededRuns] = [withFix?.passes ?? 0, progress.needed];
+  const [cleanRuns, neededRuns] = [withFix?.passes ?? 0, (withFix ?? progress).needed];
   const missing = verdict === 'resolved' ? 0 : (neededRuns ?? 0) - cleanRuns;
   const daysLeft =
     withFix && missing > 0 && cleanRuns > 0 ? Math.ceil((missing * (now - withFix.since)) / DAY / cleanRuns) : null;

@@ -89,13 +89,17 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
     (runs) => lastFailure(runs) >= 0,
   );
   const fewest = Math.min(passes, ...failedBranches.map(passesSinceFailure));
-  const { rate, low } = oldRateOf(bearing.slice(0, lastFailure(bearing) + 1), unread, lastFailedAt);
-  const needed = streak ? PASSES_THAT_END_A_BREAKAGE : Math.ceil(Math.log(CHANCE_OF_HIDING) / Math.log(1 - low));
+  const rateIn = (runs: Execution[]): Rate => oldRateOf(runs.slice(0, lastFailure(runs) + 1), unread, lastFailedAt);
+  const neededAt = ({ low }: Rate): number =>
+    streak ? PASSES_THAT_END_A_BREAKAGE : Math.ceil(Math.log(CHANCE_OF_HIDING) / Math.log(1 - low));
+  const oldRate = rateIn(bearing);
+  const needed = neededAt(oldRate);
   const progress = streak
     ? { missing: streak.endedBy ? 0 : Math.max(1, needed - passes), chance: streak.endedBy ? 0 : 1 }
-    : { missing: Math.max(0, needed - fewest), chance: (1 - rate) ** fewest };
+    : { missing: Math.max(0, needed - fewest), chance: (1 - oldRate.rate) ** fewest };
 
-  const withFix = testedFix ? counted.filter(holdsFix(testedFix, executions)) : [];
+  const hasFix = testedFix ? holdsFix(testedFix, executions) : () => false;
+  const [withFix, withoutFix] = [counted.filter(hasFix), bearing.filter((each) => !hasFix(each))];
   return {
     ...{ lastFailedAt, passes, needed, hasGap, ...progress },
     withFix: testedFix
@@ -104,6 +108,7 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
           compared: Object.keys(testedFix.fix.standings).length,
           since: withFix[lastFailure(withFix)]?.run.startedAt ?? testedFix.fix.at,
           passes: passesSinceFailure(withFix),
+          needed: lastFailure(withoutFix) < 0 ? null : neededAt(rateIn(withoutFix)),
           branches: [...new Set(withFix.map(({ run }) => run.branch))],
         }
       : null,

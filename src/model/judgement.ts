@@ -86,6 +86,8 @@ export type FixProgress = {
   /** The time of the fix, or of the last failure on code with it. */
   since: Instant;
   passes: number;
+  /** By its rate on code without the fix. */
+  needed: number | null;
   /** Those on which a run is known to have had the fix. */
   branches: (string | null)[];
 };

@@ -104,12 +104,27 @@ export function watchesOf(executions: Execution[], until: number) {
   }));
 }
 
-export function ruling(text: string) {
+/** `changes` replace parts of the history, such as its `watches`. */
+export function ruling(text: string, changes = {}) {
   const { now, ...history } = story(text);
-  return judge(history, now);
+  return judge({ ...history, ...changes }, now);
 }
 
-export function judged(text: string) {
-  const { watches, now } = story(text);
-  return asOf(ruling(text).judgement, watches, now);
+export function judged(text: string, changes = {}) {
+  const { watches, now } = { ...story(text), ...changes };
+  return asOf(ruling(text, changes).judgement, watches, now);
+}
+
+/** The record of the story's jobs, as if the service had stopped this many days before its end. */
+export function stoppedFor(days: number, text: string) {
+  const { executions, now } = story(text);
+  return { watches: watchesOf(executions, now - days * DAY) };
+}
+
+/** A commit that closed the issue just before the first run on the base `fix`, and what the code host said of bases. */
+export function fixIn(text: string, standings = {}) {
+  const { executions } = story(text);
+  const at = (executions.find(({ run }) => run.base === 'fix')?.run.startedAt ?? Number.NaN) - MINUTE;
+  const fix = { commit: 'fix', pull: 9, repo: null, at, standings: { 'main@fix': 'contains', ...standings } };
+  return { fix, bases: executions.map(({ run }) => run).filter(({ startedAt }) => startedAt > at) };
 }

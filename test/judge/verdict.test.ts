@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { judged } from './story.js';
+import { DAY } from '../../src/model/time.js';
+import { judged, START, story } from './story.js';
 
 describe('proofs', () => {
   test.each([
@@ -64,7 +65,12 @@ describe('breakages', () => {
     ['a common mistake explains several PRs in a row', `${'F1 P1b*9 F2 P2b*9 P3*9 P4*9'} F5 F6 F7 F7`, 'suspect'],
     ['an earlier breakage explains nothing', 'P F*20 P P F*4', 'broken'],
     ['the fix passes before it merges', 'P F1 F2 F3 F4 P9 P9', 'broken'],
-    ['skipping the test ends nothing', 'P F*4 A G A*50', 'broken'],
+    ['skipping the test ends nothing', 'P F*4 K G K*50 +2d', 'broken'],
+    ['deleting it does, after a day', 'P F*4 A A +1d', 'resolved'],
+    ['but not at once', 'P F*4 A G A*50', 'broken'],
+    ['nor by one run that lacks it', 'P F*4 A +2d', 'broken'],
+    ['nor on another branch', 'P F*4 A/old A/old +2d', 'broken'],
+    ['nor if it has come back as skipped', 'P F*4 A A K +2d', 'broken'],
     ['two passes of merged code end it', 'P F*4 P P', 'resolved'],
     ['one may be luck', 'P F*4 P', 'broken'],
     ['and is, when it fails again', 'P F*4 P F P F', 'broken'],
@@ -92,6 +98,27 @@ describe('breakages', () => {
       endedAt: null,
       unsupported: false,
     });
+  });
+
+  test('each branch has its own', () => {
+    expect(judged('P@a P@x/old F*4 F/old*4').breakages).toMatchObject([
+      { isOngoing: true, lastGood: { base: 'a' } },
+      { isOngoing: true, lastGood: { base: 'x' } },
+    ]);
+  });
+
+  const ARM = 'P F:arm P F:arm P F:arm P F:arm';
+  const since = (time: number) => ({ watches: story(ARM).watches.map((watch) => ({ ...watch, since: time })) });
+  test.each([
+    ['the record begins with its first failure', ARM, since(START), false],
+    ['the record begins two days before the job', ARM, since(START - 2 * DAY), true],
+    ['earlier runs may have been pruned', ARM, { keptSince: START }, false],
+    ['only events bring the job in', ARM, { watches: [] }, false],
+    ['it passes nowhere', 'F*4', {}, false],
+    ['the job ran without the test before', 'A F*4', { watches: [] }, true],
+    ['the job skipped the test before', 'K F*4 P:unit', {}, false],
+  ])('whether it is known never to have passed when %s', (_, text, changes, unsupported) => {
+    expect(judged(text, changes).breakage).toMatchObject({ lastGood: null, unsupported });
   });
 
   test('a job where it never passed is unsupported', () => {
@@ -150,6 +177,8 @@ describe('resolution', () => {
     ['an old proof does not vouch for a new failure', `${FLAKE} P*20 F1`, 'suspect'],
     ['a new proof revives it', `${FLAKE} P*20 F1 P1`, 'flaky'],
     ['passes of other PRs do not resolve a suspect', 'F1 F2 P*200', 'suspect'],
+    ['a red run that was not read may have been it', `${FLAKE} P U P*40`, 'flaky'],
+    ['so may one from before its last failure, which would change its rate', `U ${FLAKE} P*40`, 'flaky'],
     ['29 quiet days are too few', 'F1 P1 +29d', 'flaky'],
   ])('%s', (_, text, verdict) => {
     expect(judged(text).verdict).toBe(verdict);
