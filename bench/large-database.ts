@@ -132,7 +132,11 @@ const judgements = `
           'failures', cardinality(array_positions(days, day::date))) order by day)
         from generate_series(now - interval '13 days', now, '1 day') day),
       'occurrences', occurrences, 'independentFailures', n, 'onlyInPull', null, 'prsBlocked', prs, 'minutesLost', n * 27,
-      'confinedTo', null, 'breakage', null, 'rank', rank,
+      'confinedTo', null, 'breakage', null, 'breakages', '[]'::jsonb, 'rank', rank, 'hasSoleAuthor', false,
+      'attributions', jsonb_build_object('proven', n, 'breakage', 0, 'own', 0, 'unproven', 0),
+      'jobs', jsonb_path_query_array(by_job, '$[*].job'),
+      'progress', jsonb_build_object('lastFailedAt', ${millis('last_seen')}, 'passes', 40, 'needed', 800, 'missing', 760,
+        'chance', 0.5, 'hasGap', false, 'withFix', null),
       'resolution', case verdict when 'resolved' then '{"kind": "passes", "passesSince": 900, "passesNeeded": 800}'::jsonb end)
   from clock, (
     select *, case verdict when 'broken' then 1000 when 'flaky' then 100 else 0 end + prs + n / 10.0 as rank
@@ -141,7 +145,7 @@ const judgements = `
         count(distinct pr) as prs, min(started_at) as first_seen, max(started_at) as last_seen, array_agg(started_at::date) as days,
         case when flake_id < '03' then 'broken' when flake_id < '2' then 'resolved'
           when count(*) > 1 or flake_id < '5' then 'flaky' else 'suspect' end as verdict,
-        jsonb_agg(jsonb_build_object('run', ref, 'status', 'failed', 'missing', null, 'inBreakage', false, 'blamedOnPull', false,
+        jsonb_agg(jsonb_build_object('run', ref, 'status', 'failed', 'missing', null, 'attribution', 'proven',
           'proof', jsonb_build_object('kind', 'retest', 'sameBase', true, 'pass', ref)) order by age) filter (where age <= 20) as occurrences
       from hits group by flake_id
     ) counted
@@ -151,6 +155,8 @@ const judgements = `
     from (select flake_id, job, count(*) as n from hits group by 1, 2) on_job group by flake_id
   ) rated using (flake_id)
   left join tests t on t.id = f.test_id;
+
+  insert into attributions select distinct flake_id, run_id, 'proven' from failures where flake_id is not null;
 
   -- These give the table its size. No real failure has their keys.
   insert into fingerprints (repo_id, hash, test_key, cause_key, content, flake_id)
@@ -168,9 +174,8 @@ const issues = `
   insert into tracker_issues (tracker, number, title, body, opened_for, state, locked, comments, spent_comments,
     created_at, updated_at, read_at)
   select tracker, number, title, '', id, 'open', false, 0, 0, last_seen, last_seen, last_seen from filed;
-  insert into flake_issues (flake_id, tracker, number, origin, tied_at, recurred_at, needs_backport)
-  select id, tracker, number, 'opened', last_seen, case when left(md5(id), 2) < '08' then last_seen end,
-    case when left(md5(id), 2) > 'fb' then '{release-1.1}'::text[] else '{}' end
+  insert into flake_issues (flake_id, tracker, number, origin, tied_at, recurred_at)
+  select id, tracker, number, 'opened', last_seen, case when left(md5(id), 2) < '08' then last_seen end
   from filed;`;
 
 /** `now` is where the two weeks end, an hour after the last run started. */

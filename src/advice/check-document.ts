@@ -6,7 +6,7 @@ import type { Check, CheckedFailure, JobAdvice } from './check.js';
 import { JOB_ADVICE, subjectOf } from './check.js';
 import type { FailureStanding } from './classify.js';
 import type { AdviceDocument, Block, Inline, Text } from './document.js';
-import { ANSWER_TONES, commitOf, joined, quote, reportedIn, text } from './document.js';
+import { ANSWER_TONES, commitOf, joined, quote, quoteCode, reportedIn, text } from './document.js';
 import { printMarkdown } from './markdown.js';
 
 const MAX_COMMANDS = 30;
@@ -37,22 +37,19 @@ function describeFailure(failure: CheckedFailure, quoteLogs: boolean): Text[] {
   const what = joined(' ', [
     subjectOf(failure),
     otherTests > 0 && `and ${count(otherTests, 'other test')}`,
-    quoteLogs && location && text`at ${quote(location)}`,
-    quoteLogs && text`with ${headline ? quote(headline) : 'no message'}`,
+    quoteLogs && location && text`at ${quoteCode(location)}`,
+    quoteLogs && text`with ${headline ? quoteCode(headline) : 'no message'}`,
   ]);
   const rate = standing !== 'new' && standing !== 'broken' && flake?.rate.failures ? flake.rate : null;
-  const isNamed = flake && (flake.title === failure.test || !quoteLogs);
-  const known =
-    flake &&
-    joined(', ', [
-      { flake: flake.id, label: isNamed ? 'Its history' : quote(flake.title) },
-      rate && `${rate.failures} of ${count(rate.executions, 'recent run')} failed`,
-      (standing !== 'new' || flake.issue) && reportedIn(flake),
-    ]);
+  const label = flake?.title === failure.test || !quoteLogs ? 'Its history' : quote(flake?.title ?? '');
+  const known = [
+    rate && `It failed ${rate.failures} of ${count(rate.executions, 'recent run')}.`,
+    flake && text`${{ flake: flake.id, label }}${(standing !== 'new' || flake.issue) && text`, ${reportedIn(flake)}`}.`,
+  ];
   return [
     standingBadge(failure),
     what,
-    joined(' ', [passedOnRetry && 'It passed on its retry.', failure.why, known && [known, '.']]),
+    joined(' ', [passedOnRetry && 'It passed on its retry.', failure.why, ...known]),
   ];
 }
 
@@ -112,5 +109,5 @@ export function renderPullComment(check: Check, options: TextOptions): string {
     dashboardLink('Details', `/pulls/${check.repo}/${check.pull}`, options),
   );
   const document = checkDocument(check, options.quoteLogs, IN_A_COMMENT);
-  return paragraphs(printMarkdown(document, { ...options, isQuiet: true }), `<sub>${footer}</sub>`);
+  return paragraphs(printMarkdown(document, { ...options, medium: 'comment' }), `<sub>${footer}</sub>`);
 }

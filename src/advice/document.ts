@@ -1,4 +1,4 @@
-// An answer is laid out once, as a document, and then printed as Markdown, as plain text or as a page.
+// An answer is laid out once, as a document, and then printed as Markdown, for a terminal or as a page.
 
 import { isCommit } from '../issues/text/citations.js';
 import type { Answer } from '../model/answer.js';
@@ -19,7 +19,7 @@ export const VERDICT_TONES: Record<Verdict, Tone> = {
 /** A plain string is our own words. Whatever a log, a job's name or an issue says is a `quote`, or is linked. */
 export type Inline =
   | string
-  | { quote: string }
+  | { quote: string; isCode?: true }
   | { badge: string; tone: Tone }
   | { url: string | null; label: Text }
   | { flake: string; label: Text }
@@ -76,6 +76,7 @@ export function listing<Row>(
 export type FlakeNote = { id: string; title: string; verdict: Verdict; issue: IssueLink | null };
 
 export const quote = (words: string): Inline => ({ quote: words });
+export const quoteCode = (words: string): Inline => ({ quote: words, isCode: true });
 export const flakeLink = ({ id, title }: Pick<FlakeNote, 'id' | 'title'>): Inline => ({
   flake: id,
   label: quote(title),

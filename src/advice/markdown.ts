@@ -2,30 +2,34 @@ import { issueReference, MAX_JOB_LENGTH, quietIssueLink } from '../issues/text/c
 import { code, commandFence, link, table } from '../issues/text/inert.js';
 import type { TextOptions } from '../issues/text/options.js';
 import type { Part } from '../model/phrases.js';
-import { bullets, paragraphs, words } from '../model/phrases.js';
+import { bullets, lines, paragraphs, words } from '../model/phrases.js';
 import { linksOf } from '../model/source.js';
 import type { AdviceDocument, Block, Inline, Text } from './document.js';
 import { inlinesOf, isEmpty } from './document.js';
 
 const MAX_QUOTE_LENGTH = 300;
 
-/** In a comment on GitHub, `isQuiet` keeps links from leaving a backlink on what they name. */
-export type MarkdownOptions = TextOptions & { isQuiet?: boolean };
+/** In a `comment`, no link leaves a backlink on what it names. A `terminal` has no links, and spells out a run's address. */
+export type MarkdownOptions = TextOptions & { medium?: 'comment' | 'terminal' };
 
 function printInline(inline: Inline, options: MarkdownOptions): string {
+  const { medium, sources, config } = options;
   if (typeof inline === 'string') return inline;
   if ('quote' in inline) return code(inline.quote, MAX_QUOTE_LENGTH);
-  if ('badge' in inline) return inline.tone === 'bad' ? `**${inline.badge}**` : inline.badge;
-  if ('run' in inline) return link(code(inline.run.job, MAX_JOB_LENGTH), linksOf(options.sources, inline.run).page);
+  if ('badge' in inline) return inline.tone === 'bad' && medium !== 'terminal' ? `**${inline.badge}**` : inline.badge;
+  if ('run' in inline) {
+    const [job, { page }] = [code(inline.run.job, MAX_JOB_LENGTH), linksOf(sources, inline.run)];
+    return medium === 'terminal' ? `${job} <${page}>` : link(job, page);
+  }
   if ('issue' in inline) {
     const { issue } = inline;
-    const reference = options.isQuiet ? quietIssueLink(issue) : issueReference(issue, options);
+    const reference = medium === 'comment' ? quietIssueLink(issue) : issueReference(issue, options);
     return 'state' in issue ? words('reported in', reference, issue.state === 'closed' && '(closed)') : reference;
   }
   const label = markdownOf(inline.label, options);
-  if ('url' in inline) return link(label, inline.url);
-  const { dashboard_url } = options.config;
-  return dashboard_url ? link(label, `${dashboard_url}/flakes/${inline.flake}`) : `${label} (flake ${inline.flake})`;
+  if ('url' in inline) return medium === 'terminal' ? label : link(label, inline.url);
+  const site = medium !== 'terminal' && config.dashboard_url;
+  return site ? link(label, `${site}/flakes/${inline.flake}`) : `${label} (flake ${inline.flake})`;
 }
 
 export function markdownOf(text: Text, options: MarkdownOptions): string {
@@ -37,7 +41,10 @@ export function markdownOf(text: Text, options: MarkdownOptions): string {
 /** "First cell: the second; the third." A cell that is a sentence stays one. */
 function sentenceOf(cells: string[]): string {
   const [subject = '', ...facts] = cells.filter(Boolean);
-  const said = facts.reduce((all, fact) => (all.endsWith('.') ? `${all} ${fact}` : all ? `${all}; ${fact}` : fact), '');
+  const said = facts.reduce((all, fact) => {
+    const stop = all === '' || all.endsWith('.') ? '' : /^[A-Z][a-z]/.test(fact) ? '.' : ';';
+    return words(all + stop, fact);
+  }, '');
   const whole = said ? `${subject}: ${said}` : subject;
   return whole.endsWith('.') ? whole : `${whole}.`;
 }
@@ -46,7 +53,8 @@ function printBlock(block: Block | false, options: MarkdownOptions): Part {
   if (!block || isEmpty(block)) return null;
   const print = (text: Text): string => markdownOf(text, options);
   if ('paragraph' in block) return print(block.paragraph);
-  if ('commands' in block) return commandFence(block.commands);
+  if ('commands' in block)
+    return options.medium === 'terminal' ? lines(...block.commands) : commandFence(block.commands);
   if ('blocks' in block) {
     const blocks = block.blocks.map((each) => printBlock(each, options));
     return paragraphs(`### ${print(block.title)}`, print(block.note), ...blocks);
@@ -65,7 +73,7 @@ export function printMarkdown(
 ): string {
   return paragraphs(
     title !== undefined && `## ${markdownOf(title, options)}`,
-    `**${markdownOf(summary, options)}**`,
+    options.medium === 'terminal' ? markdownOf(summary, options) : `**${markdownOf(summary, options)}**`,
     bullets(doubts.map((doubt) => markdownOf(doubt, options))),
     ...blocks.map((block) => printBlock(block, options)),
   );

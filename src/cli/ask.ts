@@ -13,7 +13,7 @@ import { inert } from './terminal.js';
 export const EXIT_STATUSES: Record<Answer, number> = { yes: 0, no: 3, unknown: 4 };
 
 /** The least that an answer has. */
-export const printedAnswer = z.object({ answer: z.enum(ANSWERS), markdown: z.string() });
+export const printedAnswer = z.object({ answer: z.enum(ANSWERS), markdown: z.string(), text: z.string() });
 
 const PATIENCE = 5 * MINUTE;
 /** Where `serve` listens unless told otherwise, so that a local answer's links lead somewhere. */

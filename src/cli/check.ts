@@ -36,7 +36,7 @@ export const command: Command = new Command('check')
     const question = await questionOf(inputs, options);
     await withAnswers(command, async (ask) => {
       const { value, json } = await ask(printedAnswer, ...question);
-      console.log(options.json ? json : inert(value.markdown));
+      console.log(options.json ? json : inert(value.text));
       process.exitCode = EXIT_STATUSES[value.answer];
     });
   });

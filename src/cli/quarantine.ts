@@ -22,6 +22,6 @@ export const command: Command = new Command('quarantine')
         console.error('warning: specs that fail only on some jobs are left out; name one with --job');
       }
       if (pattern) console.log(inert(list.skip));
-      else console.log(json ? answer.json : inert(list.markdown));
+      else console.log(json ? answer.json : inert(list.text));
     }),
   );

@@ -16,7 +16,7 @@ const none = (reason: string): IssueDecision => ({ action: 'none', reason });
 const isOurs = ({ link }: LinkedIssue): boolean => link.origin === 'opened';
 
 /** Whether more than one author's word stands behind the flake, so that something may be written about it. */
-export function isAttested(situation: Situation): boolean {
+function isAttested(situation: Situation): boolean {
   const { judgement, config, now } = situation;
   return !judgement.hasSoleAuthor || whyNotFiled(judgement, config, now) === null;
 }

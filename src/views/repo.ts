@@ -42,7 +42,7 @@ export function textOptions({ config, sources }: Context, repo: string): TextOpt
   return { config, sources, repo: askedRepo(config, repo), quoteLogs: true };
 }
 
-export type Printed<View> = View & { document: AdviceDocument; markdown: string };
+export type Printed<View> = View & { document: AdviceDocument; markdown: string; text: string };
 
 export function printed<View extends { repo: string }>(
   context: Context,
@@ -50,5 +50,7 @@ export function printed<View extends { repo: string }>(
   layOut: (view: View) => AdviceDocument,
 ): Printed<View> {
   const document = layOut(view);
-  return { ...view, document, markdown: printMarkdown(document, textOptions(context, view.repo)) };
+  const options = textOptions(context, view.repo);
+  const text = printMarkdown(document, { ...options, medium: 'terminal' });
+  return { ...view, document, text, markdown: printMarkdown(document, options) };
 }

@@ -29,10 +29,7 @@ function linksOf(site: Site, collection: 'flakes' | 'runs', id: string): ReturnT
   return { self: `${self}/explanation`, page: `${page}#findings` };
 }
 
-export function presentFlakeExplanation(
-  site: Site,
-  view: FlakeExplanationView,
-): z.output<typeof schemas.flakeExplanation> {
+function presentFlakeExplanation(site: Site, view: FlakeExplanationView): z.output<typeof schemas.flakeExplanation> {
   const { id, repo, onset, failures } = view;
   return {
     ...view,

@@ -51,7 +51,7 @@ function chooseSample({ samples, tests, judgement }: Quotable): StoredFailure {
 
 const isShared = ({ tests }: Quotable): boolean => namingTests(tests).length > MAX_NAMED_TESTS;
 
-/** What a flake is called everywhere: by its test, or by its error if it has many or none. Its issue's title says the same. */
+/** What a flake is called everywhere: by its test, or by its error if it has many or none. Its issue is named for the same. */
 export function flakeTitle(flake: Quotable): string {
   const { name, message } = chooseSample(flake);
   return ((name === null || isShared(flake)) && headline(message)) || (name ?? '');

@@ -2,7 +2,19 @@ import { z } from 'zod';
 import { JOB_ADVICE, JOB_STATES } from '../../../advice/check.js';
 import { STANDINGS } from '../../../advice/classify.js';
 import { OMISSIONS, type Omission, QUARANTINE_REASONS } from '../../../advice/quarantine.js';
-import { answerFields, issue, link, links, markdown, orNull, rowId, runRef, tally, time, verdict } from './basics.js';
+import {
+  answerFields,
+  issue,
+  link,
+  links,
+  orNull,
+  printedFields,
+  rowId,
+  runRef,
+  tally,
+  time,
+  verdict,
+} from './basics.js';
 import { rate } from './flakes.js';
 
 export const standing = z
@@ -117,6 +129,6 @@ export const quarantine = z
     next: z.null().describe('The list is always whole.'),
     skip: z.string().describe("For Ginkgo's `--skip`. With no `job` it leaves out confined items."),
     ginkgoCommand: z.string().nullable().describe("The repo's `ginkgo_command`."),
-    markdown,
+    ...printedFields,
   })
   .meta({ id: 'Quarantine', description: 'The specs worth skipping.' });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AUDIT_STATUSES } from '../../../advice/audit.js';
 import { pullFailure } from './advice.js';
-import { answerFields, failureStatus, issue, links, markdown, orNull, runRef, time, verdict } from './basics.js';
+import { answerFields, failureStatus, issue, links, orNull, printedFields, runRef, time, verdict } from './basics.js';
 
 const flakeNote = z.object({ id: z.string(), title: z.string(), verdict, issue: orNull(issue), links });
 
@@ -24,7 +24,7 @@ export const check = z
     unfinished: z.array(z.string()).describe('Those that are running, were aborted or could not be read.'),
     conflicts: z.array(z.string()).describe('Those that ended in a merge conflict.'),
     retest: z.array(z.string()).describe('What reruns the jobs that only known flakes failed.'),
-    markdown,
+    ...printedFields,
   })
   .meta({ id: 'Check', description: 'Which failures are known, and which are new.' });
 
@@ -91,7 +91,7 @@ export const report = z
     back: listed,
     now: figures,
     before: figures.describe('Of a period of the same length that ends at `since`.'),
-    markdown,
+    ...printedFields,
   })
   .meta({ id: 'Report', description: "A repository's or a branch's health." });
 
@@ -121,7 +121,7 @@ export const audit = z
     unreported: z
       .array(flakeNote.extend({ reason: z.string() }))
       .describe('Flakes that deserve an issue and have none open.'),
-    markdown,
+    ...printedFields,
   })
   .meta({ id: 'Audit', description: "The tracker's open flake issues, held against the runs." });
 
@@ -142,7 +142,7 @@ export const backtest = z
     extra: z.array(z.object({ id: z.string(), title: z.string(), openedAt: time })).describe('What nobody reported.'),
     medianMinutesSooner: z.int().nullable(),
     caveats: z.array(z.string()).describe('Where hindsight enters, and what is left out.'),
-    markdown,
+    ...printedFields,
   })
   .meta({ id: 'Backtest', description: "People's flake issues, beside those that Flakehound would have opened." });
 

@@ -111,6 +111,7 @@ export const answerFields = {
   answer: z.enum(ANSWERS).describe('`unknown` is "cannot tell". A command exits 0 on a yes, 3 on a no and 4 on that.'),
   unknown: z.array(z.string()).describe('What is missing for a yes. A no outranks these.'),
 };
-export const markdown = z
-  .string()
-  .describe('The answer in words, as the command prints it. What logs wrote is set as code.');
+export const printedFields = {
+  markdown: z.string().describe('The answer in words, to paste. What logs wrote is set as code.'),
+  text: z.string().describe('The same for a terminal, with no links.'),
+};

@@ -111,7 +111,6 @@ a.cell:hover::before { outline: 2px solid var(--text); }
 .paste label { font-weight: 600; }
 .command { user-select: all; }
 .blocks { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.625rem; }
-.quote { overflow-wrap: anywhere; }
 h3 small { margin-left: 0.375rem; font-weight: 400; }
 .finding .badge { margin-right: 0.25rem; }
 .finding code { margin: 0.25rem 0; }

@@ -12,7 +12,7 @@ const SHORT_CELL = 24;
 
 function printInline(inline: Inline): Child {
   if (typeof inline === 'string') return inline;
-  if ('quote' in inline) return <span class="quote">{inline.quote}</span>;
+  if ('quote' in inline) return inline.isCode ? <code>{inline.quote}</code> : inline.quote;
   if ('badge' in inline) return <Badge tone={inline.tone}>{inline.badge}</Badge>;
   if ('run' in inline) return <RunLink run={inline.run} />;
   if ('issue' in inline) {
