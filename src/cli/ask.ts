@@ -30,6 +30,10 @@ export type Ask = <Schema extends z.ZodType>(
 
 type Service = { name: string; base: string; token: string | undefined; send: (request: Request) => Promise<Response> };
 
+export class UnknownToServiceError extends InputError {
+  override name = 'UnknownToServiceError';
+}
+
 const problem = z.object({ detail: z.string() });
 
 function asking({ name, base, token, send }: Service): Ask {
@@ -50,7 +54,8 @@ function asking({ name, base, token, send }: Service): Ask {
       throw new InputError(`${name} is private: set FLAKEHOUND_READ_TOKEN to its read token`);
     const detail = problem.safeParse(answer).data?.detail;
     const unknown = `${name} did not answer ${path} as Flakehound does (HTTP ${response.status})`;
-    throw new InputError(detail ? inert(base === LOCAL_SERVICE ? detail : `${name}: ${detail}`) : unknown);
+    const message = detail ? inert(base === LOCAL_SERVICE ? detail : `${name}: ${detail}`) : unknown;
+    throw response.status === 404 ? new UnknownToServiceError(message) : new InputError(message);
   };
 }
 

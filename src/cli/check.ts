@@ -1,27 +1,38 @@
 import { Command } from 'commander';
 import { failuresToCheck } from '../advice/failures-to-check.js';
 import { serverOption } from './arguments.js';
-import { EXIT_STATUSES, printedAnswer, type Question, withAnswers } from './ask.js';
-import { extractInputs } from './extract.js';
+import { EXIT_STATUSES, printedAnswer, type Question, UnknownToServiceError, withAnswers } from './ask.js';
+import { extractInputs, urlAmong } from './extract.js';
 import { inert } from './terminal.js';
 
 type Options = { repo?: string; branch?: string; job?: string; json?: boolean };
+
+type Asked = [path: string, question: Question];
 
 const PULL_FORMS = [
   /^(?:(?<repo>[\w.-]+\/[\w.-]+)#|#|pr[ #-]?)?(?<pr>\d+)$/i,
   /^https?:\/\/[^/]+\/(?<repo>[\w.-]+\/[\w.-]+)\/pull\/(?<pr>\d+)(?:[/?#].*)?$/,
 ];
 
-async function questionOf(inputs: string[], { repo, branch, job }: Options): Promise<[string, Question]> {
+/** A run that the service has not stored is read from its bucket, and says itself which branch and job it is of. */
+async function questionOfFiles(inputs: string[], { repo, branch, job }: Options): Promise<Asked> {
+  const { extraction, facts } = await extractInputs(command, inputs);
+  const body = failuresToCheck(extraction, inert(inputs.join(', ')));
+  if (facts?.result === null) body.unknown.push('The run has not finished.');
+  const query = { repo, branch: branch ?? facts?.checkouts[0]?.branch ?? undefined, job: job ?? facts?.job };
+  return ['/v1/check/failures', { query, body }];
+}
+
+async function questionOf(inputs: string[], options: Options): Promise<Asked> {
   const pull = inputs.flatMap((input) => PULL_FORMS.map((form) => form.exec(input.trim())?.groups)).find(Boolean);
   if (!pull) {
-    const body = failuresToCheck(await extractInputs(command, inputs), inert(inputs.join(', ')));
-    return ['/v1/check/failures', { query: { repo, branch, job }, body }];
+    const url = urlAmong(command, inputs);
+    return url ? ['/v1/check/run', { query: { url } }] : questionOfFiles(inputs, options);
   }
   if (inputs.length > 1) command.error('error: give one PR, or only files');
-  if ((branch ?? job) !== undefined)
+  if ((options.branch ?? options.job) !== undefined)
     command.error("error: --branch and --job are for files; a PR's runs name their own");
-  return ['/v1/check', { query: { repo: pull.repo ?? repo, pr: pull.pr } }];
+  return ['/v1/check', { query: { repo: pull.repo ?? options.repo, pr: pull.pr } }];
 }
 
 export const command: Command = new Command('check')
@@ -35,7 +46,10 @@ export const command: Command = new Command('check')
   .action(async (inputs: string[], options: Options) => {
     const question = await questionOf(inputs, options);
     await withAnswers(command, async (ask) => {
-      const { value, json } = await ask(printedAnswer, ...question);
+      const { value, json } = await ask(printedAnswer, ...question).catch(async (error: unknown) => {
+        if (!(error instanceof UnknownToServiceError && question[0] === '/v1/check/run')) throw error;
+        return ask(printedAnswer, ...(await questionOfFiles(inputs, options)));
+      });
       console.log(options.json ? json : inert(value.text));
       process.exitCode = EXIT_STATUSES[value.answer];
     });

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { extractFile, type FileResults, mergeResults } from '../extract/index.js';
 import { InputError } from '../model/errors.js';
 import type { Extraction } from '../model/results.js';
+import type { ProwFacts } from '../sources/prow/facts.js';
 import { extractionReport } from './extract-report.js';
 import { inert } from './terminal.js';
 
@@ -20,18 +21,27 @@ export const command: Command = new Command('extract')
   .argument('<file...>', 'files (gzipped or not), - for standard input, or the URL of one public Prow run')
   .option('--json', 'print JSON')
   .action(async (inputs: string[], options: { json?: boolean }) => {
-    const extraction = await extractInputs(command, inputs);
+    const { extraction } = await extractInputs(command, inputs);
     console.log(options.json ? JSON.stringify(asJson(extraction), null, 2) : extractionReport(extraction));
   });
 
-export async function extractInputs(command: Command, inputs: string[]): Promise<Extraction> {
+export function urlAmong(command: Command, inputs: string[]): string | undefined {
   const url = inputs.find((input) => URL_SCHEME.test(input));
   if (url && inputs.length > 1) command.error('error: give one URL, or only files');
-  const extraction = url ? await extractRun(url) : await extractFiles(inputs);
+  return url;
+}
+
+/** Only a URL gives `facts`. */
+type ReadInputs = { extraction: Extraction; facts?: ProwFacts };
+
+export async function extractInputs(command: Command, inputs: string[]): Promise<ReadInputs> {
+  const url = urlAmong(command, inputs);
+  const read = url ? await extractRun(url) : { extraction: await extractFiles(inputs) };
+  const { extraction } = read;
   for (const warning of extraction.warnings) console.error(`flakehound: ${inert(warning)}`);
   // What could not be read may hold the failure, so a clean result cannot be vouched for.
   if (extraction.incomplete && extraction.counts.failed === 0 && !extraction.jobError) process.exitCode = 1;
-  return extraction;
+  return read;
 }
 
 async function extractFiles(paths: string[]): Promise<Extraction> {
@@ -55,7 +65,7 @@ async function readFile(path: string): Promise<FileResults> {
 }
 
 /** The storage SDK is slow to load, and files do not need it. */
-async function extractRun(url: string): Promise<Extraction> {
+async function extractRun(url: string): Promise<ReadInputs> {
   const [{ readEnvironment }, { openGcsBucket }, { readRunAt }, { parseRunUrl }] = await Promise.all([
     import('../config/environment.js'),
     import('../node/open-bucket.js'),
@@ -63,8 +73,7 @@ async function extractRun(url: string): Promise<Extraction> {
     import('../sources/prow/urls.js'),
   ]);
   const address = parseRunUrl(url);
-  const { extraction } = await readRunAt(await openGcsBucket(address.bucket, readEnvironment(process.env)), address);
-  return extraction;
+  return readRunAt(await openGcsBucket(address.bucket, readEnvironment(process.env)), address);
 }
 
 function asJson({

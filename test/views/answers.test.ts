@@ -11,6 +11,7 @@ import { recordingQueue, testApp } from '../support/app.js';
 import { runCli, scratchFolder } from '../support/cli.js';
 import { REPO, testConfig, testContext } from '../support/context.js';
 import { createTestDatabase } from '../support/database.js';
+import { startFakeGcs } from '../support/fake-gcs.js';
 import { prowRun } from '../support/prow-runs.js';
 import { seedRuns } from '../support/seed.js';
 import {
@@ -188,4 +189,35 @@ test('the commands ask a server, with no configuration, and exit by its answer',
     stderr: expect.stringContaining(`cannot reach ${url}`),
   });
   folder.remove();
+});
+
+test("check takes a run's URL for that run, on its own branch and job, whether or not it is stored", async () => {
+  const server = serve({
+    hostname: '127.0.0.1',
+    port: 0,
+    fetch: (request) => answer(request, context, recordingQueue()),
+  });
+  const [gcs] = await Promise.all([startFakeGcs(), once(server, 'listening')]);
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const check = (run: string) => runCli(['check', run, '--server', url], { env: { GCS_ENDPOINT: gcs.url } });
+  const unstored = (description) => {
+    const run = prowRun(description);
+    gcs.put(run.objects);
+    return run.url;
+  };
+  try {
+    const { items } = await get(`/v1/runs?pr=${PULLS.flaked}`);
+    const [stored, onRelease, onMain, running] = await Promise.all([
+      check(items[0].links.spyglass),
+      check(unstored({ job: RELEASE_JOB, branch: RELEASE, ...ranWith([REGRESSED]) })),
+      check(unstored({ job: MAIN_JOB, ...ranWith([REGRESSED]) })),
+      check(unstored({ job: MAIN_JOB, result: 'running', files: { 'build-log.txt': logOf([]) } })),
+    ]);
+    expect(stored).toMatchObject({ status: 0, stderr: '', stdout: expect.stringContaining('/test pull-widget-e2e') });
+    expect(onRelease).toMatchObject({ status: 0, stdout: expect.stringContaining('has failed every time') });
+    expect(onMain).toMatchObject({ status: 3, stdout: expect.stringContaining('no excuse here') });
+    expect(running).toMatchObject({ status: 4, stdout: expect.stringContaining('has not finished') });
+  } finally {
+    await Promise.all([gcs.close(), new Promise((closed) => server.close(closed))]);
+  }
 });

@@ -2,14 +2,16 @@ import { z } from 'zod';
 import { plainText } from '../../advice/document.js';
 import { failuresToCheck } from '../../advice/failures-to-check.js';
 import type { Listed } from '../../advice/report.js';
+import { NotFoundError } from '../../model/errors.js';
 import { backtest } from '../../tasks/backtest.js';
 import { publishedPlan } from '../../tasks/published-plan.js';
 import { audit } from '../../views/audit.js';
-import { checkOfFailures, checkOfPull } from '../../views/check.js';
+import { checkOfFailures, checkOfPull, checkOfRun } from '../../views/check.js';
 import { readPaste } from '../../views/paste.js';
 import { quarantine } from '../../views/quarantine.js';
 import { report } from '../../views/report.js';
 import { refusal } from '../problem.js';
+import { intentsOf } from '../search-intent.js';
 import { type AddOperation, operation } from './operation.js';
 import { branch, job, parseParameters, pr, repo, time } from './parameters.js';
 import { linksTo, presentCheck, presentRunRef, type Site } from './present.js';
@@ -51,6 +53,19 @@ export const answers: AddOperation[] = [
     query: ofRepo.extend({ pr: pr.describe("The PR's number.") }),
     result: schemas.check,
     answer: async ({ context, site, query }) => presentCheck(site, await checkOfPull(context, query.repo, query.pr)),
+  }),
+  operation({
+    id: 'checkRun',
+    tag: 'Questions',
+    summary: 'Whether any failure of one stored run is new',
+    path: '/v1/check/run',
+    query: z.strictObject({ url: z.string().describe('Any URL of the run.') }),
+    result: schemas.check,
+    async answer({ context, site, query }) {
+      const run = intentsOf(query.url.trim(), context.sources).find((intent) => 'build' in intent);
+      if (!run) throw new NotFoundError('url', 'names no run of a configured source');
+      return presentCheck(site, await checkOfRun(context, run));
+    },
   }),
   operation({
     id: 'checkText',

@@ -230,6 +230,7 @@ describe('the OpenAPI document', () => {
         'get /v1/backtest',
         'get /v1/plan',
         'get /v1/check',
+        'get /v1/check/run',
         'post /v1/check',
         'post /v1/check/failures',
         'post /v1/extract',
