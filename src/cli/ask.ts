@@ -13,7 +13,7 @@ import { inert } from './terminal.js';
 export const EXIT_STATUSES: Record<Answer, number> = { yes: 0, no: 3, unknown: 4 };
 
 /** The least that an answer has. */
-export const printedAnswer = z.object({ answer: z.enum(ANSWERS), markdown: z.string() });
+export const printedAnswer = z.object({ answer: z.enum(ANSWERS), markdown: z.string(), text: z.string() });
 
 const PATIENCE = 5 * MINUTE;
 /** Where `serve` listens unless told otherwise, so that a local answer's links lead somewhere. */
@@ -29,6 +29,10 @@ export type Ask = <Schema extends z.ZodType>(
 ) => Promise<{ value: z.output<Schema>; json: string }>;
 
 type Service = { name: string; base: string; token: string | undefined; send: (request: Request) => Promise<Response> };
+
+export class UnknownToServiceError extends InputError {
+  override name = 'UnknownToServiceError';
+}
 
 const problem = z.object({ detail: z.string() });
 
@@ -50,7 +54,8 @@ function asking({ name, base, token, send }: Service): Ask {
       throw new InputError(`${name} is private: set FLAKEHOUND_READ_TOKEN to its read token`);
     const detail = problem.safeParse(answer).data?.detail;
     const unknown = `${name} did not answer ${path} as Flakehound does (HTTP ${response.status})`;
-    throw new InputError(detail ? inert(base === LOCAL_SERVICE ? detail : `${name}: ${detail}`) : unknown);
+    const message = detail ? inert(base === LOCAL_SERVICE ? detail : `${name}: ${detail}`) : unknown;
+    throw response.status === 404 ? new UnknownToServiceError(message) : new InputError(message);
   };
 }
 
