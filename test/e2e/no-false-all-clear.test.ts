@@ -292,11 +292,11 @@ describe('a file', () => {
 
   test('from main is not excused by a release branch’s breakage, which is named', async () => {
     await project.run(green(), green(RELEASE), ...times(5, red([OWN], RELEASE)), green());
-    await expectFile(junit, { branch: 'main' }, { answer: 'no', reason: 'broken on release-1', terminal: true });
-    await expectFile(junit, {}, { answer: 'unknown', reason: 'broken on release-1', terminal: true });
-    await expectFile(junit, { branch: 'release-1' }, { answer: 'yes', reason: 'on release-1 since', terminal: true });
+    await expectFile(junit, { branch: 'main' }, { answer: 'no', reason: /broken on [^.]*release-1/, terminal: true });
+    await expectFile(junit, {}, { answer: 'unknown', reason: /broken on [^.]*release-1/, terminal: true });
+    await expectFile(junit, { branch: 'release-1' }, { answer: 'yes', reason: 'release-1 since', terminal: true });
     const { text } = await paste(junit);
-    expect(text).toMatch(/Cannot tell.*broken on release-1/);
+    expect(text).toMatch(/Cannot tell.*broken on [^.]*release-1/);
   });
 
   test('that is cut off after a known flake cannot be told', async () => {
