@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { hasGoneQuiet, holdsFix, progressOf } from '../../src/judge/progress.js';
-import { fixIn, judged, stoppedFor, story } from './story.js';
+import { fixIn, judged, START, stoppedFor, story } from './story.js';
 
 // 5 failures in 11 runs: the lower bound is 0.213, and 0.787^20 is the first power under 0.01.
 const FLAKE = 'P F P F P F P F P P F';
@@ -12,6 +12,7 @@ test.each([
   ['the chance goes by the old rate', 'P F P P', { chance: 0.25 }],
   ['a green run that names no passes does not count', `${FLAKE} G*6`, { passes: 0, chance: 1 }],
   ['nor does a job that it never failed', `${FLAKE} P:unit*6`, { passes: 0 }],
+  ['nor one that it has not failed lately', `F:unit +15d ${FLAKE} P:unit*6`, { passes: 0 }],
   ['one PR counts as ten runs at most', `${FLAKE} P1*30`, { passes: 10 }],
   ['each branch that failed needs the passes', `F/old P/old ${FLAKE} P*40`, { passes: 40, missing: 17 }],
   ['failures from before the window give no rate', `F*9 +15d ${FLAKE} P`, { needed: 20 }],
@@ -20,6 +21,14 @@ test.each([
   const { executions } = story(text);
   const all = executions.length > 0 ? executions : story(`F ${text}`).executions.slice(1);
   expect(progressOf(all)).toMatchObject(want);
+});
+
+test('green runs that were not sampled lower the old rate, so that more passes are needed', () => {
+  const { executions } = story(FLAKE);
+  const unread = (unsampled: boolean) => Array(11).fill({ job: 'e2e', startedAt: START, unsampled });
+  // 5 failures in 22 runs have a lower bound of 0.101.
+  expect(progressOf(executions, { unread: unread(true) }).needed).toBe(44);
+  expect(progressOf(executions, { unread: unread(false) }).needed).toBe(20);
 });
 
 test.each([
