@@ -75,7 +75,7 @@ export function fixOutcome(judgement: BriefJudgement, since: SinceClosing, now: 
       `It still fails on ${listOf(needsBackport, 5)}, where the fix is missing. ${runs}`,
     );
   if ((resolution?.kind === 'passes' || resolution?.kind === 'breakage-ended') && cleanRuns > 0)
-    return as('held', 'The fix worked', `It has passed ${count(cleanRuns, 'run')} with the fix.`);
+    return as('held', 'The fix worked', `Of all the runs that it has passed, ${cleanRuns} had the fix.`);
   const doubt =
     (isInDoubt && `It failed again on ${day(lastSeen)}, but nothing proves a flake on code that has the fix.`) ||
     ((unwatchedSince !== null || progress.hasGap) && 'Some runs of its jobs have not been read.');

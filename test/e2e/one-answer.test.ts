@@ -177,7 +177,7 @@ describe('after a fix', () => {
     await project.pass(3);
     const { id, progress, resolution, fix } = await flakeOf(FERRY);
     expect([progress.passes, resolution.passesSince, fix.cleanRuns]).toEqual([20, 20, 18]);
-    expect(await textOf(`/flakes/${id}`)).toMatch(/20 passes since it last failed.*18 runs with the fix/);
+    expect(await textOf(`/flakes/${id}`)).toMatch(/20 passes since it last failed.*18 had the fix/);
   });
 
   test('passes with the fix are not said to follow a later failure that lacked it', async () => {
@@ -185,7 +185,7 @@ describe('after a fix', () => {
     await project.run(...times(3, green({ base: 'new' })), ...old('x.'), ...times(21, green({ base: 'newer' })));
     await project.pass(3);
     const { progress, fix } = await flakeOf(FERRY);
-    expect([progress.passes, fix.detail]).toEqual([22, 'It has passed 24 runs with the fix.']);
+    expect([progress.passes, fix.detail]).toEqual([22, 'Of all the runs that it has passed, 24 had the fix.']);
   });
 
   test('the latest run that failed with the fix is the latest', async () => {
