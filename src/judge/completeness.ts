@@ -169,12 +169,12 @@ function isRetired(last: MergedRun, onBranch: readonly MergedRun[], record: Repo
   return Math.min(testedUntil, configured ? (listedUntil ?? 0) : Infinity) - Math.max(last.startedAt, dueAt) > WINDOW;
 }
 
-/** Unread runs of PRs that may hide a breakage: the job has not passed twice in as many runs as make one. */
+/** Unread runs that may hide a breakage: one job, or all together, has not passed twice in as many runs as make one. */
 function hidingBreakage(record: RepoRecord, branch: string | null): RecordedRun[] {
-  const ofPulls = record.latest.filter(
-    (run) => (hasResult(run) || isLacking(run)) && mayBe(run, record, 'pulls', branch),
-  );
-  return byJob(ofPulls.sort(newestFirst)).flatMap(([, runs]) => {
+  const isOnBranch = (run: RecordedRun): boolean =>
+    mayBe(run, record, 'pulls', branch) || mayBe(run, record, 'merged', branch);
+  const all = record.latest.filter((run) => (hasResult(run) || isLacking(run)) && isOnBranch(run)).sort(newestFirst);
+  return [all, ...groupBy(all, ({ job }) => job).values()].flatMap((runs) => {
     const since = runs.slice(0, runs.flatMap((run, index) => (passed(run) ? index : []))[1]);
     const isLong = since.filter((run) => !passed(run)).length >= MIN_BREAKAGE_LENGTH;
     return isLong ? since.filter((run) => isLacking(run) && run.startedAt > record.now - WINDOW) : [];
