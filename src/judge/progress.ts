@@ -53,12 +53,11 @@ export function holdsFix({ fix, bases }: TestedFix, executions: readonly Executi
 function oldRateOf(upToFailure: readonly Execution[], unread: Runs['unread'], lastFailedAt: Instant): Rate {
   const jobs = jobsOf(upToFailure);
   const read = rateOf(upToFailure);
-  // Red runs are all read. Without the unread green ones it would seem frequent, and be called gone too soon.
-  const unsampled = unread.filter(
-    ({ job, startedAt, unsampled }) =>
-      unsampled && jobs.includes(job) && startedAt >= lastFailedAt - WINDOW && startedAt < lastFailedAt,
+  // Unread runs count as passes. Without them it would seem frequent, and be called gone too soon.
+  const unseen = unread.filter(
+    ({ job, startedAt }) => jobs.includes(job) && startedAt >= lastFailedAt - WINDOW && startedAt < lastFailedAt,
   );
-  return wilson(read.failures, read.executions + unsampled.length);
+  return wilson(read.failures, read.executions + unseen.length);
 }
 
 /**
