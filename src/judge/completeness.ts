@@ -8,7 +8,7 @@ import type { Instant } from '../model/time.js';
 import { HOUR, MINUTE } from '../model/time.js';
 import type { JobWatch, RecordedRun } from '../model/watch.js';
 import { compareText } from './execution.js';
-import { isStale, watchOf } from './watch.js';
+import { isBehind, isStale, watchOf } from './watch.js';
 
 /** Why a question's runs are not all in hand. */
 export type Gap = { job: string } & (
@@ -73,10 +73,11 @@ function mayBe(run: RecordedRun, record: RepoRecord, kind: 'pulls' | 'merged', b
 
 /** Events say nothing of one job's silence, so such a job is as current as the last that we heard of any. */
 function listingOf(job: string, { watches, now }: RepoRecord): { until: Instant | null; isStale: boolean } {
-  const { configured, listedUntil } = watchOf(job, watches);
-  const isPolled = configured || listedUntil !== null;
-  const until = isPolled ? listedUntil : Math.max(0, ...watches.map(({ lastRunAt }) => lastRunAt ?? 0)) || null;
-  return { until, isStale: isStale(until, isPolled, now) };
+  const watch = watchOf(job, watches);
+  if (watch.configured || watch.listedUntil !== null)
+    return { until: watch.listedUntil, isStale: isBehind(watch, now) };
+  const until = Math.max(0, ...watches.map(({ lastRunAt }) => lastRunAt ?? 0)) || null;
+  return { until, isStale: isStale(until, false, now) };
 }
 
 /** Those of the jobs that may have had runs which we have not looked for. */

@@ -1,12 +1,14 @@
 import type { CurrentJudgement, Judgement } from '../model/judgement.js';
 import { words } from '../model/phrases.js';
 import type { Instant } from '../model/time.js';
-import { DAY, HOUR } from '../model/time.js';
+import { DAY, HOUR, MINUTE } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
 import { caveatOf } from './summary.js';
 
 /** A record lags by the runs that are still going, and by the slowest poll. */
 const USUAL_LAG = 12 * HOUR;
+/** A listing that has been owed for longer is failing. */
+const LISTING_TIME = 15 * MINUTE;
 /** Nothing tells whether a job that only events bring in is idle or unheard, so a long weekend is not held against it. */
 const LAG_OF_EVENTS = 5 * DAY;
 
@@ -22,6 +24,10 @@ export function watchOf(job: string, watches: readonly JobWatch[]): JobWatch {
 export function isStale(until: Instant | null, isPolled: boolean, now: Instant): boolean {
   return until === null || now - until > (isPolled ? USUAL_LAG : LAG_OF_EVENTS);
 }
+
+/** Whether a polled job may have had runs that we have not looked for. */
+export const isBehind = ({ listedUntil, owedSince }: JobWatch, now: Instant): boolean =>
+  isStale(listedUntil, true, now) || now - (owedSince ?? now) > LISTING_TIME;
 
 /** Whether a job's runs have all been found and read, up to about now. */
 export const isWatched = ({ since, until }: JobWatch, now: Instant): boolean => !isStale(until, since !== null, now);

@@ -12,6 +12,8 @@ export type JobWatch = {
   until: Instant | null;
   /** All its runs that started by then have been found, if not read. Null if it was never listed. */
   listedUntil: Instant | null;
+  /** Since when a listing has been asked for and has not succeeded. */
+  owedSince?: Instant | null;
   /** The start of its latest ingested run. */
   lastRunAt: Instant | null;
 };

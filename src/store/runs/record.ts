@@ -1,7 +1,7 @@
 import type { SQL } from 'drizzle-orm';
 import { sql } from 'drizzle-orm';
 import type { MergedRun, RepoRecord } from '../../judge/completeness.js';
-import { isStale } from '../../judge/watch.js';
+import { isBehind } from '../../judge/watch.js';
 import { QUIET_PERIOD } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
 import { DAY, MINUTE } from '../../model/time.js';
@@ -26,7 +26,7 @@ function loadUntriedJobs(db: Db, { name }: Owner): Promise<JobWatch[]> {
   return queryRows<JobWatch>(
     db,
     sql`select f.source, coalesce(j.name, f.name) as job, true as configured, null as since, null as until,
-          ${millis(sql`f.listed_until`)} as "listedUntil", null as "lastRunAt"
+          ${millis(sql`f.listed_until`)} as "listedUntil", ${millis(sql`f.owed_since`)} as "owedSince", null as "lastRunAt"
         from feeds f left join jobs j on j.source = f.source and coalesce(j.feed, j.name) = f.name
         where f.repo = ${name.toLowerCase()} and f.found and j.repo_id is null`,
   );
@@ -62,7 +62,7 @@ export async function loadRecord(db: Db, repo: Owner, now: Instant): Promise<Rep
     selectRuns(db, lacking),
   ]);
   const watches = [...known, ...untried];
-  const behind = watches.filter(({ configured, listedUntil }) => configured && isStale(listedUntil, true, now));
+  const behind = watches.filter((watch) => watch.configured && isBehind(watch, now));
   const latest = await selectRuns(
     db,
     sql`select newest.id from unnest(${texts(new Set([...behind, ...unread].map(({ job }) => job)))}) wanted(name),

@@ -18,7 +18,7 @@ export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[
   return queryRows<JobWatch>(
     db,
     sql`select j.source, j.name as job, f.repo is not null as configured, ${millis(sql`last_run`)} as "lastRunAt",
-        ${millis(sql`f.listed_until`)} as "listedUntil",
+        ${millis(sql`f.listed_until`)} as "listedUntil", ${millis(sql`f.owed_since`)} as "owedSince",
         ${whileWatched(sql`since`)} as since, ${whileWatched(sql`until`)} as until
       from jobs j left join feeds f on f.source = j.source and f.name = coalesce(j.feed, j.name),
       lateral (
