@@ -41,6 +41,8 @@ async function auditCases(
     const jobs = [
       ...byJob.flatMap((ran) => (ran.lastRanAt > lastRanAt - WINDOW ? ran.job : [])),
       ...flakes.flatMap((flake) => (flake.isSettled && testIds.length > 0 ? [] : flake.jobs)),
+      // A job with no run read may run any test.
+      ...record.watches.flatMap(({ job, configured, lastRunAt }) => (configured && lastRunAt === null ? job : [])),
     ];
     const skipped = skips.filter(({ testId }) => testIds.includes(testId)).map(({ since }) => since);
     const activity = {
