@@ -188,11 +188,11 @@ const idsOf = (flakes: { id: string }[]) => flakes.map(({ id }) => id).sort();
 
 const FIGURES = ['rate', 'minutesLost', 'prsBlocked'];
 
-function mayDiffer(surface: string, fact: string, isJudgedOnAllRuns: boolean): boolean {
+function mayDiffer(surface: string, fact: string, isFresh: boolean): boolean {
   // The quarantine list names specs, and one flake may have several.
   if (fact === 'title') return surface.includes('quarantine');
   // Passes reach a flake's figures within a day, and a plan or a report at once. No comment is edited for them alone.
-  const isOfAnotherTime = surface === 'older comment' || (['plan', 'report'].includes(surface) && !isJudgedOnAllRuns);
+  const isOfAnotherTime = surface === 'older comment' || (['plan', 'report'].includes(surface) && !isFresh);
   return FIGURES.includes(fact) && isOfAnotherTime;
 }
 
@@ -206,8 +206,9 @@ test.each(seedsOr(1, 2, 12))('in history %i, every surface says the same of each
     const { lastIngestedAt } = await project.get('/v1/overview');
     for (const { surface, id, facts } of await askEverySurface(history, flakes, wrong)) {
       const flake = flakes.find((each) => each.id === id);
+      const isFresh = Date.parse(flake?.judgedAt) >= Math.max(at, Date.parse(lastIngestedAt));
       for (const [name, listed] of Object.entries(factsOf(flake ?? {}))) {
-        if (facts[name] === undefined || mayDiffer(surface, name, flake?.judgedAt >= lastIngestedAt)) continue;
+        if (facts[name] === undefined || mayDiffer(surface, name, isFresh)) continue;
         met.add(`${surface}: ${name}`);
         if (facts[name] !== listed)
           wrong.push(`${surface}: the ${name} of ${flake?.verdict} ${flake?.title} is ${facts[name]}, not ${listed}`);
