@@ -172,8 +172,10 @@ async function askEverySurface(history: History, flakes, wrong: string[]): Promi
       for (const { test, standing, reason } of ofFile.failures ?? []) {
         const ofPull = failures.find((each) => each.test === test);
         met.add(`file: ${standing}`);
-        // One file cannot show how often its commit has failed.
-        const wanted = ofPull?.standing === 'repeated' ? ['flaky', 'broken'] : [ofPull?.standing];
+        // One file cannot show how often its commit has failed, nor that it lies in a streak which unread runs may cut.
+        const isInDoubtfulStreak = ofPull?.reason.includes('may have passed unread');
+        const wanted =
+          ofPull?.standing === 'repeated' ? ['flaky', 'broken'] : [isInDoubtfulStreak ? 'flaky' : ofPull?.standing];
         if (ofPull && ![...wanted, 'unknown'].includes(standing))
           wrong.push(
             `${test} is ${ofPull.standing} in PR ${pr} (${ofPull.reason}), ${standing} in its file (${reason})`,
