@@ -37,9 +37,11 @@ export function passesSinceRetired(
   const [{ run: first }] = failures;
   const counts = (branch: string | null): boolean =>
     branch === first.branch || runs.every(({ type }) => type === 'periodic');
+  // The tally of the day on which they stopped also holds passes from before.
+  const isLaterDay = (time: Instant): boolean => time - (time % DAY) > stoppedAt;
   const passes =
     executions.filter(({ run, outcome }) => outcome === 'passed' && run.startedAt > stoppedAt && counts(run.branch))
-      .length + sum(tallies.map(({ passes, lastAt, branch }) => (lastAt > stoppedAt && counts(branch) ? passes : 0)));
+      .length + sum(tallies.map(({ passes, lastAt, branch }) => (isLaterDay(lastAt) && counts(branch) ? passes : 0)));
   return passes >= MIN_PASSES ? passes : null;
 }
 

@@ -192,3 +192,12 @@ describe('resolution', () => {
     });
   });
 });
+
+test.each([
+  ['on the day that it stopped may be from before, and do not retire it', 0.5, 'broken'],
+  ['on a later day retire it', 1.5, 'resolved'],
+])('passes in other jobs than a broken one %s', (_, days, verdict) => {
+  const lastAt = START + days * DAY;
+  const passes = [{ job: 'unit', branch: 'main', passes: 12, weight: 12, lastAt, onMergedCode: true, someAuthors: [] }];
+  expect(judged('P F*4 +2d', { elsewhere: { failures: [], passes } }).verdict).toBe(verdict);
+});
