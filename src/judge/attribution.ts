@@ -4,7 +4,16 @@ import { failingEveryTime, mendedByPush } from './blame.js';
 import { findBreakages } from './breakages.js';
 import type { Evidence } from './evidence.js';
 import { isFirm } from './evidence.js';
-import { byTime, type Execution, failed, onMergedCode, seriesOf, seriesWhereShown, showed } from './execution.js';
+import {
+  byTime,
+  type Execution,
+  failed,
+  onMergedCode,
+  type Runs,
+  seriesOf,
+  seriesWhereShown,
+  showed,
+} from './execution.js';
 import { passedAsItIs, prover } from './proofs.js';
 import { doubtPresumedPasses } from './skips.js';
 import { proveBySpread } from './spread.js';
@@ -42,8 +51,8 @@ function discountWarnings(occurrences: Map<Execution, Occurrence>): void {
   }
 }
 
-/** Decides what each of a flake's failures is put down to. `unreadRuns` is how many of its jobs' runs were not read. */
-export function attribute(runs: readonly Execution[], unreadRuns: number, at: Instant): Evidence {
+/** Decides what each of a flake's failures is put down to. `unread` are the runs of its jobs that were not read. */
+export function attribute(runs: readonly Execution[], unread: Runs['unread'], at: Instant): Evidence {
   const sorted = doubtPresumedPasses(runs.toSorted(byTime));
   const executions = dropUnlikelyPasses(sorted);
   const failures = executions.filter(showed);
@@ -55,14 +64,14 @@ export function attribute(runs: readonly Execution[], unreadRuns: number, at: In
   const series = seriesWhereShown(executions);
   const ownSeries = (failure: Execution): Execution[] => series.get(seriesOf(failure)) ?? [];
   const stretches = stretchesOf(executions, (failure) => passedAsItIs(failure, ownSeries(failure)));
-  const prove = prover(breakages, stretches);
+  const prove = prover({ executions, unread }, breakages, stretches);
   const proofs = failures.map((failure) => ({ failure, ...prove(failure, ownSeries(failure)) }));
 
   const proven = new Set(proofs.flatMap(({ failure, proof }) => (proof ? failure : [])));
   const hopeless = failingEveryTime(
     executions.filter((execution) => !inBreakage.has(execution)),
     proven,
-    unreadRuns,
+    unread.length,
   );
   // A real flake also vanishes with a push, so that counts against a PR only while the flake itself is in doubt.
   const inDoubt = !proofs.some(({ failure, proof }) => isFirm(proof) && !failure.isWarning);

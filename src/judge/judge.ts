@@ -84,7 +84,7 @@ function scheduleOf(judgement: Judgement, watches: readonly JobWatch[]): Pick<Ju
 /** One flake's verdict at a moment, from the runs that had finished by then. */
 export function judge(history: History, at: Instant): Ruling {
   const { executions, elsewhere, unread, watches, keptSince, testedFix, firstSeen, lastSeen } = history;
-  const evidence = attribute(executions, unread.length, at);
+  const evidence = attribute(executions, unread, at);
   const silence = weighSilence(evidence.runs, history, at);
   const tallies = elsewhere.passes;
   const decision = decideVerdict(evidence, {

@@ -1,6 +1,6 @@
 import type { Proof } from '../model/judgement.js';
 import type { Streak } from './breakages.js';
-import { byTime, type Execution, failed, onMergedCode, onSameBase } from './execution.js';
+import { byTime, type Execution, failed, onMergedCode, onSameBase, type Runs, type UnreadRun } from './execution.js';
 import type { Stretch } from './stretches.js';
 
 /** A proof, or a sentence on why there is none. */
@@ -16,7 +16,8 @@ function clears(other: Execution, failure: Execution): boolean {
   return passed && failure.tests.every((test) => other.tests.includes(test));
 }
 
-function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): ProofOrLack {
+/** `baseDoubt` says what was wrong with the failure's base, if anything was. */
+function proveOnPull(failure: Execution, series: readonly Execution[], baseDoubt: string | null): ProofOrLack {
   const passes = series.filter((other) => clears(other, failure));
   const later = passes.filter((pass) => byTime(pass, failure) > 0);
   const sameCode = [...later, ...passes.toReversed()].find((pass) => onSameBase(pass, failure));
@@ -27,7 +28,7 @@ function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenB
     if (passes.length > 0) return unproven('These commits passed only earlier, on another base.');
     return unproven('These commits were not seen to pass on this job.');
   }
-  if (onBrokenBase) return unproven('Its base was broken, so a pass on a later base proves nothing.');
+  if (baseDoubt) return unproven(`Its base ${baseDoubt}, so a pass on a later base proves nothing.`);
   // Commits that need something from main behave just so.
   const index = series.indexOf(failure);
   if ([series[index - 1], series[index + 1]].some((neighbour) => neighbour && failed(neighbour))) {
@@ -36,7 +37,7 @@ function proveOnPull(failure: Execution, series: readonly Execution[], onBrokenB
   return proven({ kind: 'retest', pass: pass.run, sameBase: false });
 }
 
-function proveOnMergedCode(failure: Execution, series: readonly Execution[], onBrokenBase: boolean): ProofOrLack {
+function proveOnMergedCode(failure: Execution, series: readonly Execution[], baseDoubt: string | null): ProofOrLack {
   // Other code may not have had the test, so there a pass has to be named.
   const isPass = (other: Execution): boolean =>
     clears(other, failure) && (other.outcome !== 'presumed' || onSameBase(other, failure));
@@ -45,7 +46,7 @@ function proveOnMergedCode(failure: Execution, series: readonly Execution[], onB
   const after = series.slice(index + 1).find(isPass);
   if (!after) return unproven('It has not been seen to pass on this job since.');
   const sameCode = onSameBase(after, failure);
-  if (onBrokenBase && !sameCode) return unproven('Its commit was broken, so a pass on a later one proves nothing.');
+  if (baseDoubt && !sameCode) return unproven(`Its commit ${baseDoubt}, so a pass on a later one proves nothing.`);
   if (before) return proven({ kind: 'merged', before: before.run, after: after.run });
   if (sameCode) return proven({ kind: 'retest', pass: after.run, sameBase: true });
   return unproven('It was not seen to pass on this job before.');
@@ -57,7 +58,19 @@ export function passedAsItIs(failure: Execution, series: readonly Execution[]): 
   return later.some((other) => clears(other, failure) && onSameBase(other, failure));
 }
 
+/** Whether a run that may have failed too lies between the passes around a failure, on its job and branch. */
+function isBesideUnread(failure: Execution, executions: readonly Execution[], unread: readonly UnreadRun[]): boolean {
+  const { job, branch, startedAt } = failure.run;
+  const ofJob = unread.filter((run) => !run.unsampled && run.job === job && (run.branch ?? branch) === branch);
+  if (ofJob.length === 0) return false;
+  const passes = executions.filter((each) => !failed(each) && each.run.job === job && each.run.branch === branch);
+  const from = passes.findLast(({ run }) => run.startedAt < startedAt)?.run.startedAt ?? 0;
+  const until = passes.find(({ run }) => run.startedAt > startedAt)?.run.startedAt ?? Infinity;
+  return ofJob.some((run) => run.startedAt > from && run.startedAt < until);
+}
+
 export function prover(
+  { executions, unread }: Pick<Runs, 'executions' | 'unread'>,
   breakages: readonly Streak[],
   stretches: readonly Stretch[],
 ): (failure: Execution, series: readonly Execution[]) => ProofOrLack {
@@ -72,6 +85,13 @@ export function prover(
     if (failure.outcome === 'flaked') return proven({ kind: 'retry' });
     if (inBreakage.has(failure)) return unproven('It is part of a breakage, where a later pass shows only the fix.');
     const onBrokenBase = failure.run.base !== null && brokenBases.has(failure.run.base);
-    return (onMergedCode(failure) ? proveOnMergedCode : proveOnPull)(failure, series, onBrokenBase);
+    const mayBeBroken = isBesideUnread(failure, executions, unread)
+      ? 'may have been broken in runs that were not read'
+      : null;
+    return (onMergedCode(failure) ? proveOnMergedCode : proveOnPull)(
+      failure,
+      series,
+      onBrokenBase ? 'was broken' : mayBeBroken,
+    );
   };
 }

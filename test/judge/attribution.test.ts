@@ -10,7 +10,10 @@ function attributionsOf(text: string, { unreadRuns = 0, inOutage = false } = {})
   const { executions, now } = story(text);
   const { occurrences } = attribute(
     executions.map((each) => ({ ...each, inOutage })),
-    unreadRuns,
+    [
+      ...Array(unreadRuns).fill({ job: 'e2e', startedAt: 0, unsampled: true }),
+      ...executions.filter(({ outcome }) => outcome === 'unread').map(({ run }) => run),
+    ],
     now,
   );
   return [...occurrences.values()].map(({ attribution }) => attribution).join(' ');
@@ -20,6 +23,10 @@ test.each([
   ['a retry proves', 'R1', 'proven'],
   ['a retest proves', 'F1 P1', 'proven'],
   ['passes around merged code prove', 'P F P', 'proven'],
+  ['but not if an unread run between them may have failed too', 'P F U P', 'unproven'],
+  ['nor does a retest on a later base then', 'P U F1@a P1@b', 'unproven'],
+  ['one on the same base still does', 'P U F1@a P1@a', 'proven'],
+  ['an unread run beyond those passes is no matter', 'U P F P U', 'proven'],
   ['many witnesses prove', 'F P +1d F +1d F/old', 'proven proven proven'],
   ['a warning that turned no run red proves nothing', 'W P W', 'unproven unproven'],
   ['a failure that nobody retested is open', 'F1 P2', 'unproven'],

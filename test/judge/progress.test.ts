@@ -23,12 +23,12 @@ test.each([
   expect(progressOf(all)).toMatchObject(want);
 });
 
-test('green runs that were not sampled lower the old rate, so that more passes are needed', () => {
+test('runs that were not read lower the old rate, so that more passes are needed', () => {
   const { executions } = story(FLAKE);
-  const unread = (unsampled: boolean) => Array(11).fill({ job: 'e2e', startedAt: START, unsampled });
+  const unread = (job: string) => Array(11).fill({ job, startedAt: START });
   // 5 failures in 22 runs have a lower bound of 0.101.
-  expect(progressOf(executions, { unread: unread(true) }).needed).toBe(44);
-  expect(progressOf(executions, { unread: unread(false) }).needed).toBe(20);
+  expect(progressOf(executions, { unread: unread('e2e') }).needed).toBe(44);
+  expect(progressOf(executions, { unread: unread('unit') }).needed).toBe(20);
 });
 
 test.each([

@@ -101,6 +101,11 @@ describe('cases that few histories have', () => {
     expect(await health()).toBe('yes');
   });
 
+  test('unread runs do not turn a breakage that has ended into a flake that excuses a PR', async () => {
+    await read([GREEN, RED, ...refused(...times(4, RED)), ...times(3, GREEN), { ...RED, pr: 7 }]);
+    expect((await project.get('/v1/check?pr=7')).answer).toBe('no');
+  });
+
   test('a branch is in doubt once the listing of its job has failed for a while', async () => {
     await read([GREEN]);
     project.upload(RED);
