@@ -1,7 +1,6 @@
 import type { FixOutcome } from '../advice/fix.js';
 import { fixOutcome } from '../advice/fix.js';
 import { findRepo, trackerKeyOf } from '../config/config.js';
-import type { RepoConfig } from '../config/schema.js';
 import type { Context } from '../context.js';
 import type { Coverage, FilingCase } from '../issues/coverage.js';
 import { coverageOf, filingCaseOf, needsFailures } from '../issues/coverage.js';
@@ -17,7 +16,7 @@ import { publicTrackers } from '../store/queries/endings.js';
 import type { FlakeRow } from '../store/queries/flakes.js';
 import { flakesByIds } from '../store/queries/flakes.js';
 import { loadWatches } from '../store/runs/watch.js';
-import { loadFilings } from '../store/tracker/filings.js';
+import { loadFilingNotes } from '../store/tracker/filings.js';
 import { loadIssuesOf } from '../store/tracker/links.js';
 
 /** What is decided of a flake when it is asked about. Every page and answer gets its flakes through here. */
@@ -59,69 +58,59 @@ function linkOf(
   };
 }
 
-async function coverRepo<Row extends FlakeRow>(
-  { db, now }: Reader,
-  { repoId, settings }: { repoId: number; settings: RepoConfig },
+/** In the order given. It leaves out the flakes of a repo that is no longer configured. */
+export async function withCoverage<Row extends FlakeRow>(
+  { db, config, now }: Reader,
   rows: Row[],
 ): Promise<(Row & Covered)[]> {
-  const [tracker, at] = [trackerKeyOf(settings), now()];
-  const leads = await loadLeads(db, [settings.repo]);
+  if (rows.length === 0) return [];
+  const at = now();
+  const repos = new Map([...new Set(rows.map(({ repo }) => repo))].map((name) => [name, findRepo(config, name)]));
+  const leads = await loadLeads(db, [...repos.keys()]);
   const leadIds = [...new Set(rows.flatMap(({ id }) => leads.get(id) ?? []))];
   const leadRows = leadIds.length > 0 ? await flakesByIds(db, leadIds) : [];
   const all = [...rows, ...leadRows];
   const ids = all.map(({ id }) => id);
-  const [issues, watches, filings, open] = await Promise.all([
-    loadIssuesOf(db, ids),
-    loadWatches(db, repoId, at, [...new Set(all.flatMap(({ jobs, isSettled }) => (isSettled ? [] : jobs)))]),
-    settings.issues.mode === 'file' ? loadFilings(db, tracker, ids) : [],
+  const jobs = new Set(all.flatMap(({ jobs, isSettled }) => (isSettled ? [] : jobs)));
+  const [issues, watches, notes, open] = await Promise.all([
+    loadIssuesOf(db, ids).then((found) => groupBy(found, ({ id }) => id)),
+    loadWatches(db, [...new Set(all.map(({ repoId }) => repoId))], at, [...jobs]).then((found) =>
+      groupBy(found, ({ repoId }) => repoId),
+    ),
+    loadFilingNotes(db, ids).then((found) => groupBy(found, ({ flakeId }) => flakeId)),
     publicTrackers(db),
   ]);
-  const links = groupBy(
-    issues.filter((each) => each.tracker === tracker),
-    ({ id }) => id,
-  );
-  const flakeIds = [...links].flatMap(([id, linked]) => (needsFailures(linked) ? id : []));
+  const flakeIds = [...issues].flatMap(([id, linked]) => (needsFailures(linked) ? id : []));
   const failures = groupBy(
     flakeIds.length > 0 ? await loadFlakeFailures(db, { flakeIds }) : [],
     ({ flakeId }) => flakeId,
   );
-  const notes = new Map(filings.map(({ flakeId, note }) => [flakeId, note]));
   const followers = groupBy(leads.values(), (lead) => lead);
 
-  function cover<Flake extends FlakeRow>(row: Flake, lead: Covered['company']['lead']): Flake & Covered {
-    const judgement = asOf(row, watches, at);
+  function cover<Flake extends FlakeRow>(row: Flake, lead: Covered['company']['lead']): (Flake & Covered)[] {
+    const settings = repos.get(row.repo);
+    if (!settings) return [];
+    const tracker = trackerKeyOf(settings);
+    const isHere = (each: { tracker: string }): boolean => each.tracker === tracker;
+    const judgement = asOf(row, watches.get(row.repoId) ?? [], at);
     const facts = {
       ...{ judgement, config: settings.issues, now: at },
       failures: failures.get(row.id) ?? [],
-      linked: distinct(links.get(row.id) ?? []),
+      linked: distinct(issues.get(row.id)?.filter(isHere) ?? []),
       company: { lead: lead && { id: lead.id, issue: lead.issue?.number ?? null } },
     };
     const coverage = coverageOf(facts);
-    const filing = filingCaseOf(coverage, facts, notes.get(row.id) ?? null);
-    return {
-      ...{ ...judgement, coverage, filing },
-      issue: lead?.issue ?? linkOf(coverage, tracker, open.has(tracker)),
-      fix: fixOutcome(judgement, coverage, at),
-      company: {
-        lead,
-        followers: followers.get(row.id)?.length ?? 0,
-        held: filing.state === 'held' ? filing.why : null,
-      },
+    const filing = filingCaseOf(coverage, facts, notes.get(row.id)?.find(isHere)?.note ?? null);
+    const company = {
+      lead,
+      followers: followers.get(row.id)?.length ?? 0,
+      held: filing.state === 'held' ? filing.why : null,
     };
+    const issue = lead?.issue ?? linkOf(coverage, tracker, open.has(tracker));
+    return [{ ...judgement, coverage, filing, issue, company, fix: fixOutcome(judgement, coverage, at) }];
   }
-  const asLead = new Map(leadRows.map((row) => [row.id, { id: row.id, issue: cover(row, null).issue }]));
-  return rows.map((row) => cover(row, asLead.get(leads.get(row.id) ?? '') ?? null));
-}
-
-/** In the order given. It leaves out the flakes of a repo that is no longer configured. */
-export async function withCoverage<Row extends FlakeRow>(context: Reader, rows: Row[]): Promise<(Row & Covered)[]> {
-  const covered = new Map<string, Row & Covered>();
-  for (const [repoId, ofRepo] of groupBy(rows, (row) => row.repoId)) {
-    const settings = findRepo(context.config, ofRepo[0]?.repo ?? '');
-    for (const flake of settings ? await coverRepo(context, { repoId, settings }, ofRepo) : [])
-      covered.set(flake.id, flake);
-  }
-  return rows.flatMap(({ id }) => covered.get(id) ?? []);
+  const asLead = new Map(leadRows.flatMap((row) => cover(row, null)).map(({ id, issue }) => [id, { id, issue }]));
+  return rows.flatMap((row) => cover(row, asLead.get(leads.get(row.id) ?? '') ?? null));
 }
 
 /** By id, worst first. It leaves out those that have not been judged yet. */

@@ -4,20 +4,25 @@ import type { CurrentJudgement, Judgement } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { JobWatch } from '../../model/watch.js';
 import { type Db, queryRows } from '../db.js';
-import { millis, texts, timestamp } from '../sql.js';
+import { integers, millis, texts, timestamp } from '../sql.js';
 
 /**
- * How the repo's jobs, or only those named, had been watched by `at`. A run that is still to be read ends a job's
+ * How the jobs of one repo or several, or only those named, had been watched by `at`. A run that is still to be read ends a job's
  * record, but not one that was found unfinished. One that could not be read is a gap, after which the record starts anew with the next run that was read.
  */
-export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[]): Promise<JobWatch[]> {
+export function loadWatches(
+  db: Db,
+  repoIds: number | number[],
+  at: Instant,
+  names?: string[],
+): Promise<(JobWatch & { repoId: number })[]> {
   const then = timestamp(at);
   const ofJob = sql`r.job = j.name and r.source = j.source and r.started_at <= ${then}`;
   const isGap = sql`(r.due_at is not null and (r.state = 'abandoned' or r.attempts > 0))`;
   const whileWatched = (time: SQL): SQL => millis(sql`case when since <= until then ${time} end`);
-  return queryRows<JobWatch>(
+  return queryRows(
     db,
-    sql`select j.source, j.name as job, f.repo is not null as configured, ${millis(sql`last_run`)} as "lastRunAt",
+    sql`select j.repo_id as "repoId", j.source, j.name as job, f.repo is not null as configured, ${millis(sql`last_run`)} as "lastRunAt",
         ${millis(sql`f.listed_until`)} as "listedUntil", ${millis(sql`f.owed_since`)} as "owedSince",
         ${whileWatched(sql`since`)} as since, ${whileWatched(sql`until`)} as until
       from jobs j left join feeds f on f.source = j.source and f.name = coalesce(j.feed, j.name),
@@ -31,7 +36,7 @@ export function loadWatches(db: Db, repoId: number, at: Instant, names?: string[
       lateral (
         select case when f.listed_until is not null then least(f.listed_until, owed, ${then}) end as until) last,
       lateral (select greatest(f.listed_since, max(gap)) as since from unnest(gaps) as gap where gap < until) first
-      where j.repo_id = ${repoId} ${names && sql`and j.name = any(${texts(names)})`}
+      where j.repo_id = any(${integers([repoIds].flat())}) ${names && sql`and j.name = any(${texts(names)})`}
       order by j.name, j.source`,
   );
 }

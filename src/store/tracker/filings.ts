@@ -15,6 +15,18 @@ export function loadFilings(db: Db, tracker: string, flakeIds: string[]): Promis
     .where(and(eq(filings.tracker, tracker), sql`${filings.flakeId} = any(${texts(flakeIds)})`));
 }
 
+/** Why the last sync gave these flakes no issue, in any tracker. */
+export function loadFilingNotes(
+  db: Db,
+  flakeIds: string[],
+): Promise<(Pick<Filing, 'flakeId' | 'note'> & { tracker: string })[]> {
+  const { flakeId, tracker, note } = filings;
+  return db
+    .select({ flakeId, tracker, note })
+    .from(filings)
+    .where(sql`${flakeId} = any(${texts(flakeIds)})`);
+}
+
 export async function saveFiling(
   db: Db,
   tracker: string,
