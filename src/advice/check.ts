@@ -1,7 +1,9 @@
 import { headline } from '../group/headline.js';
 import type { Completeness, FinishedRun } from '../judge/completeness.js';
+import { groupBy } from '../model/group-by.js';
 import type { Attribution, BriefJudgement } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
+import { isSuiteNode } from '../model/test.js';
 import type { RecordedRun } from '../model/watch.js';
 import type { FailureStanding, Origin } from './classify.js';
 import { classify, STANDINGS } from './classify.js';
@@ -87,7 +89,7 @@ export function checkFailure(failure: FailureInQuestion, origin: Origin): Checke
 }
 
 export const subjectOf = ({ test, nameless }: CheckedFailure): Text =>
-  test === null ? (nameless ? 'a test that is not named' : 'the run itself') : quote(test);
+  test === null ? (nameless ? 'a test that is not named' : 'the job itself') : quote(test);
 
 function conclude(
   failures: CheckedFailure[],
@@ -119,7 +121,7 @@ export function checkFiles(repo: string, failures: CheckedFailure[], doubts: Tex
 
 export type RunsToCheck = Pick<Check, 'repo' | 'pull' | 'head'> &
   Completeness & {
-    /** Of the jobs' decisive runs. */
+    /** Of the jobs' decisive and earlier runs. */
     causes: (FailureInQuestion & { runId: number; attribution: Attribution | null })[];
     commandOf: (run: FinishedRun) => string;
   };
@@ -129,7 +131,22 @@ const UNEXPLAINED: FailureInQuestion = {
   message: 'The job failed, and its files do not say why.',
 };
 
-function checkJob(run: FinishedRun, { causes, gaps, commandOf }: RunsToCheck): FailedJob {
+/** A rerun that fails in its set-up never gets as far as an earlier run did, so what was new in that one still stands open. */
+function maskedBy(run: FinishedRun, { jobs, causes }: RunsToCheck): CheckedFailure[] {
+  const ofRun = ({ id }: RunRef): RunsToCheck['causes'] => causes.filter(({ runId }) => runId === id);
+  if (!ofRun(run).some(({ test }) => test === null || isSuiteNode(test))) return [];
+  const earlier = jobs.find(({ job }) => job === run.job)?.earlier ?? [];
+  const found = [run, ...earlier].flatMap((each) =>
+    ofRun(each).map((cause) => ({ each, ...checkFailure(cause, { run: each, attribution: cause.attribution }) })),
+  );
+  const why = 'It failed an earlier run of this commit, and the latest may have ended before that point.';
+  return [...groupBy(found, ({ flake, message }) => flake?.id ?? message).values()]
+    .flatMap((same) => same.slice(0, 1))
+    .flatMap(({ each, ...failure }) => (each !== run && failure.isNew ? { ...failure, standing: 'unknown', why } : []));
+}
+
+function checkJob(run: FinishedRun, runs: RunsToCheck): FailedJob {
+  const { causes, gaps, commandOf } = runs;
   const conflict = run.result === 'conflict';
   const isWhole = !gaps.some(({ job, kind }) => job === run.job && (kind === 'unread' || kind === 'partial'));
   const own = causes.filter(({ runId }) => runId === run.id);
@@ -137,6 +154,7 @@ function checkJob(run: FinishedRun, { causes, gaps, commandOf }: RunsToCheck): F
     own.length > 0 || conflict || run.knowledge === 'partial' ? own : [{ ...UNEXPLAINED, attribution: null }]
   )
     .map((cause) => checkFailure(cause, { run, attribution: cause.attribution }))
+    .concat(maskedBy(run, runs))
     .sort(urgentFirst);
   const isExcused =
     isWhole && !conflict && failures.every(({ standing }) => standing === 'flaky' || standing === 'broken');

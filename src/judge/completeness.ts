@@ -30,8 +30,15 @@ export type RepoRecord = {
 /** A run with a result, be it read whole or in part. */
 export type FinishedRun = RecordedRun & RunRef & { result: RunResult };
 
-/** `latest` is a job's newest run of its newest commit. `decisive` is the newest such that has a result. */
-export type JobResult<Run = RecordedRun> = { job: string; latest: Run; decisive: (Run & FinishedRun) | null };
+export type JobResult<Run = RecordedRun> = {
+  job: string;
+  /** Its newest run of its newest commit. */
+  latest: Run;
+  /** The newest such that has a result. */
+  decisive: (Run & FinishedRun) | null;
+  /** For a PR: the red runs of that commit before the decisive one, since the job last passed. */
+  earlier?: FinishedRun[];
+};
 
 export type Completeness<Run = RecordedRun> = { jobs: JobResult<Run>[]; gaps: Gap[] };
 
@@ -41,6 +48,8 @@ export type MergedRun = RecordedRun & { firstTestedAt: Instant };
 /** The jobs of one push mostly start within the first of these times, and nearly always within the second. */
 const STARTING_TIME = 10 * MINUTE;
 const SAME_PUSH = 2 * HOUR;
+/** A run of merged code that has gone on for longer may never end. */
+const USUAL_RUN = 12 * HOUR;
 
 const hasResult = <Run extends RecordedRun>(run: Run): run is Run & FinishedRun =>
   run.result !== null && run.result !== 'aborted';
@@ -50,6 +59,11 @@ const isLacking = ({ knowledge }: RecordedRun): boolean => knowledge === 'unread
 const newestFirst = (a: RecordedRun, b: RecordedRun): number => b.startedAt - a.startedAt || b.id - a.id;
 const byJob = <Run extends RecordedRun>(runs: readonly Run[]): [string, Run[]][] =>
   [...groupBy(runs, ({ job }) => job)].sort(([a], [b]) => compareText(a, b));
+
+function sinceLastPass(newestFirst: readonly RecordedRun[]): RecordedRun[] {
+  const lastPass = newestFirst.findIndex(passed);
+  return newestFirst.slice(0, lastPass === -1 ? undefined : lastPass);
+}
 
 function gapOf(run: RecordedRun): Gap {
   const { knowledge, job } = run;
@@ -135,11 +149,9 @@ export function completenessOfPull(
 
   const jobs = byJob([...onHead, ...mayBeOnHead.filter(({ pr }) => pr === number)].sort(newestFirst));
   const gaps = jobs.flatMap(([, runs]) => {
-    const lastPass = runs.findIndex(passed);
-    const since = runs.slice(0, lastPass === -1 ? undefined : lastPass);
     const isOpen = (run: RecordedRun, index: number): boolean =>
       isLacking(run) || (index === 0 && (run.knowledge === 'running' || !runs.some(hasResult)));
-    return since.filter(isOpen).map(gapOf);
+    return sinceLastPass(runs).filter(isOpen).map(gapOf);
   });
   // One that came after this push may be of a newer head, and then no pass of this one counts.
   const isSuperseded = ({ job, startedAt }: RecordedRun): boolean =>
@@ -147,9 +159,10 @@ export function completenessOfPull(
     onHead.some((other) => other.job === job && other.startedAt > startedAt && passed(other));
   return {
     head: onHead[0]?.pulls[0]?.sha ?? null,
-    jobs: jobs.flatMap(([job, runs]) =>
-      runs[0] ? { job, latest: runs[0], decisive: runs.find(hasResult) ?? null } : [],
-    ),
+    jobs: jobs.flatMap(([job, runs]) => {
+      const earlier = sinceLastPass(runs).filter(hasResult).slice(1);
+      return runs[0] ? { job, latest: runs[0], decisive: runs.find(hasResult) ?? null, earlier } : [];
+    }),
     gaps: distinct([
       ...gaps,
       ...[...mayBeOnHead.filter((run) => !isSuperseded(run)), ...hidingFirstRun(heads, unplaced)].map(gapOf),
@@ -182,17 +195,26 @@ function hidingBreakage(record: RepoRecord, branch: string | null): RecordedRun[
   });
 }
 
+/** A run whose files name no branch is of its job's, if that has only one. */
+function withBranches(merged: readonly MergedRun[]): MergedRun[] {
+  return byJob(merged).flatMap(([, runs]) => {
+    const [only, ...others] = new Set(runs.flatMap(({ branch }) => branch ?? []));
+    return only && others.length === 0 ? runs.map((run) => ({ ...run, branch: only })) : runs;
+  });
+}
+
 /**
- * Each job's result on merged code, and what is missing. `merged` are the latest runs of the branch, or of all
- * branches if that is null. A run that is still going leaves the last result standing.
+ * Each job's result on the merged code of a branch, or of all branches if that is null, and what is missing.
+ * `ofRepo` are its latest runs of merged code. One that is still going leaves the last result standing.
  */
 export function completenessOfBranch(
   branch: string | null,
-  merged: readonly MergedRun[],
+  ofRepo: readonly MergedRun[],
   record: RepoRecord,
 ): Completeness<MergedRun> {
+  const merged = withBranches(ofRepo).filter((run) => branch === null || run.branch === branch);
   const unplaced = record.unread
-    .filter((run) => run.knowledge === 'unread' && !merged.some(({ id }) => id === run.id))
+    .filter((run) => run.knowledge === 'unread' && !ofRepo.some(({ id }) => id === run.id))
     .filter((run) => run.base === null && mayBe(run, record, 'merged', branch))
     .sort(newestFirst);
   const jobs: JobResult<MergedRun>[] = [];
@@ -203,7 +225,7 @@ export function completenessOfBranch(
   const main = mainBranchOf([...branches.keys()].filter((name) => name !== null));
   for (const [name, onBranch] of branches) {
     const isDormant = name !== main && lastTested(merged) - lastTested(onBranch) > WINDOW;
-    const ended = onBranch.filter(({ knowledge }) => knowledge !== 'running');
+    const ended = onBranch.filter((run) => run.knowledge !== 'running' || record.now - run.startedAt > USUAL_RUN);
     for (const [job, runs] of byJob(ended.sort((a, b) => b.firstTestedAt - a.firstTestedAt || newestFirst(a, b)))) {
       const [latest] = runs;
       const lastToRun = runs.toSorted(newestFirst)[0];

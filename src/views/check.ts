@@ -22,7 +22,9 @@ import { scoped } from './scope.js';
 const MAX_CHECKED = 500;
 
 async function checkJobs(context: Context, runs: Pick<Check, 'repo' | 'pull' | 'head'> & Completeness): Promise<Check> {
-  const red = runs.jobs.flatMap(({ decisive }) => (decisive && decisive.result !== 'success' ? decisive.id : []));
+  const red = runs.jobs
+    .flatMap(({ decisive, earlier = [] }) => (decisive && decisive.result !== 'success' ? [decisive, ...earlier] : []))
+    .map(({ id }) => id);
   const stored = await causesOfRuns(context.db, red);
   const flakes = await knownFlakes(
     context,

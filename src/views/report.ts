@@ -59,7 +59,7 @@ export async function report(context: Context, query: ReportQuery): Promise<Prin
   const from = Math.max(0, since - (until - since));
   const [record, merged, totals, failures, broken, branches] = await Promise.all([
     loadRecord(db, repo, until),
-    loadMergedRuns(db, repo.id, branch),
+    loadMergedRuns(db, repo.id),
     runTotals(db, { repoId: repo.id, branch, from, since }),
     loadFlakeFailures(db, { repoId: repo.id, branch, since: from }),
     flakeIdsWith(db, repo.id, ['broken']),

@@ -58,3 +58,20 @@ test.each([
     ).answer,
   ).toBe(answer);
 });
+
+const ofJob = (each, id: string) => ({ ...each, test: null, flake: each.flake && { ...each.flake, id } });
+const [OUTAGE, NO_BUILD] = [ofJob(FLAKE, 'outage'), { ...ofJob(NEW, 'build'), message: 'undefined: berth' }];
+
+test.each([
+  ['a rerun that dies in its set-up leaves it open', 'F7 F7', [NO_BUILD, OUTAGE], 'unknown'],
+  ['one that reaches the tests shows it gone', 'F7 F7', [NO_BUILD, FLAKE], 'yes'],
+  ['so does a pass between them', 'F7 P7 F7', [NO_BUILD, null, OUTAGE], 'yes'],
+  ['an earlier head’s is no matter', 'F7@a F7@b', [NO_BUILD, OUTAGE], 'yes'],
+  ['nor is a known one', 'F7 F7', [FLAKE, OUTAGE], 'yes'],
+])('after a failure in an earlier run, %s', (_, text, byRun, answer) => {
+  const { runs, record } = recorded(text);
+  const causes = byRun.flatMap((each, index) => (each ? { ...each, runId: runs[index].id } : []));
+  const completeness = completenessOfPull(7, runsOfPull(runs, 7), record);
+  const checked = checkRuns({ ...completeness, repo: 'a/b', pull: 7, causes, commandOf: () => '/test e2e' });
+  expect(checked).toMatchObject({ answer, retest: answer === 'yes' ? ['/test e2e'] : [] });
+});

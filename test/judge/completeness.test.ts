@@ -52,6 +52,8 @@ describe('of a branch', () => {
     ['even if another job tested it first', 'P@a:unit F@b P@a', {}, 'e2e failure, unit success'],
     ['a red re-run of an old commit spoils nothing', 'P@a P@b F@a', {}, 'e2e success'],
     ['a run that is still going leaves the result standing', 'P R', {}, 'e2e success'],
+    ['but not for long', 'P R +1d', {}, 'e2e success, e2e is running'],
+    ['a run that names no branch is of its job’s', 'P F/none', {}, 'e2e failure'],
     ['a newest commit with only an abort has none', 'P A', {}, 'e2e success, e2e is aborted'],
     ['the newest run is unread', 'P U', {}, 'e2e success, e2e is unread'],
     ['its logs are', 'P U@b', {}, 'e2e success, e2e is unread'],
@@ -70,13 +72,12 @@ describe('of a branch', () => {
     ['until two have passed', 'P U2:pull*4 P3:pull P4:pull', {}, 'e2e success'],
   ])('%s', (_, text, listed, want) => {
     const { merged, record } = recorded(text, listed);
-    const onMain = merged.filter(({ branch }) => branch === 'main');
-    expect(inWords(completenessOfBranch('main', onMain, record))).toBe(want);
+    expect(inWords(completenessOfBranch('main', merged, record))).toBe(want);
   });
 
   test.each([
     ['is passed over', 'P:old/old +15d P', 'e2e success'],
-    ['unless it was left red', 'F:old/old +15d P', 'old failure, e2e success'],
+    ['unless it was left red', 'F:old/old +15d P', 'e2e success, old failure'],
     ['or is the main one', 'P +15d P:old/old', 'e2e success, old success'],
   ])('in the whole repo, one that is no longer tested %s', (_, text, want) => {
     const { merged, record } = recorded(text);

@@ -17,7 +17,7 @@ const WORD = /^([PFCMARU])(\d+|\?)?(?:@(\w+))?(?::([\w-]+))?(?:\/([\w.-]+))?(?:\
  * A repo's runs, oldest first, an hour apart. A word is a state (Passed, Failed, Cut off, Merge conflict, Aborted, Running,
  * Unread), then optionally a PR, `@commit`, `:job`, `/branch` and `*times`. Without a PR it is merged code, and a job
  * whose name starts with `post` is a postsubmit. An unread run names no commit unless one is given, and with `?` nothing
- * at all. `+3d` lets days pass. `listed` gives the days since a job was last listed, if that was not just now.
+ * at all. `/none` names no branch. `+3d` lets days pass. `listed` gives the days since a job was last listed, if that was not just now.
  */
 export function recorded(text: string, listed: Record<string, number> = {}) {
   const runs = [];
@@ -37,7 +37,7 @@ export function recorded(text: string, listed: Record<string, number> = {}) {
       runs.push({
         ...{ id, job, build: String(id), knowledge, result, pr, startedAt: now },
         type: pr ? 'presubmit' : isPlaced ? merged : null,
-        branch: isPlaced ? branch : null,
+        branch: isPlaced && branch !== 'none' ? branch : null,
         base: isPlaced && !pr ? (commit ?? `commit${id}`) : null,
         pulls: isPlaced && pr ? [{ number: pr, sha: commit ?? 'a' }] : [],
       });

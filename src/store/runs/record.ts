@@ -83,8 +83,8 @@ export function loadRunsOfPull(db: Db, repoId: number, number: number): Promise<
   return selectRuns(db, sql`select id from runs where ${ofPull} and class is distinct from 'echo'`);
 }
 
-/** Each job's latest runs of merged code, on one branch or on all. A run that names no commit stands for its own. */
-export async function loadMergedRuns(db: Db, repoId: number, branch: string | undefined): Promise<MergedRun[]> {
+/** Each job's latest runs of merged code on each branch. A run that names no commit stands for its own. */
+export async function loadMergedRuns(db: Db, repoId: number): Promise<MergedRun[]> {
   const rows = await queryRows<{ id: number; at: Instant }>(
     db,
     sql`select id::float8, ${millis(sql`first_tested`)} as at from (
@@ -92,7 +92,6 @@ export async function loadMergedRuns(db: Db, repoId: number, branch: string | un
               else min(started_at) over (partition by branch collate "C", base collate "C") end as first_tested,
             row_number() over (partition by branch collate "C", job collate "C" order by started_at desc) as place
           from runs where repo_id = ${repoId} and type in ('postsubmit', 'periodic')
-            ${branch === undefined ? sql`` : sql`and branch = ${branch}`}
         ) merged where place <= ${RUNS_A_JOB}`,
   );
   const firstTested = new Map(rows.map(({ id, at }) => [id, at]));
