@@ -41,7 +41,7 @@ function describeFailure(failure: CheckedFailure, quoteLogs: boolean): Text[] {
     quoteLogs && text`with ${headline ? quoteCode(headline) : 'no message'}`,
   ]);
   const rate = standing !== 'new' && standing !== 'broken' && flake?.rate.failures ? flake.rate : null;
-  const label = flake?.title === failure.test || !quoteLogs ? 'Its history' : quote(flake?.title ?? '');
+  const label = flake?.title === (failure.test ?? headline) || !quoteLogs ? 'Its history' : quote(flake?.title ?? '');
   const known = [
     rate && `It failed ${rate.failures} of ${count(rate.executions, 'recent run')}.`,
     flake && text`${{ flake: flake.id, label }}${(standing !== 'new' || flake.issue) && text`, ${reportedIn(flake)}`}.`,

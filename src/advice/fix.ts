@@ -38,7 +38,7 @@ function describeRuns({
   const wait =
     daysLeft === null ? '' : `; about ${NUMBERS[daysLeft - 1] ?? daysLeft} more day${daysLeft > 1 ? 's' : ''}`;
   if (cleanRuns < neededRuns) return `Clean runs with the fix: ${cleanRuns} of ${neededRuns}${wait}.`;
-  return `It has passed ${count(cleanRuns, 'run')} with the fix, and ${neededRuns} rule out luck.`;
+  return `It has passed ${count(cleanRuns, 'run')} with the fix. It takes ${neededRuns} to rule out luck.`;
 }
 
 /** Puts a flake's progress and its coverage together. Null unless a commit closed one of its issues. */

@@ -20,7 +20,7 @@ export function whyResolved(resolution: Resolution): string {
     case 'breakage-ended':
       return `It was broken, and that has ended, with ${count(resolution.passesSince, 'pass')} and no proven failure since.`;
     case 'passes':
-      return `It has had ${count(resolution.passesSince, 'pass')} since it last failed. At its old rate it would have shown within ${resolution.passesNeeded}, with 99% probability.`;
+      return `It has had ${count(resolution.passesSince, 'pass')} since it last failed. At its old rate it would have failed again within ${count(resolution.passesNeeded, 'run')}, with 99% probability.`;
     case 'retired':
       return `The job that it broke no longer runs, and it has had ${count(resolution.passesSince, 'pass')} in others since.`;
     case 'removed':

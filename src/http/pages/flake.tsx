@@ -1,14 +1,14 @@
 import type { FC } from 'hono/jsx';
 import type { Judgement } from '../../model/judgement.js';
+import { duration } from '../../model/phrases.js';
 import { suiteWithoutVersion } from '../../model/test.js';
-import { MINUTE } from '../../model/time.js';
 import { FAILURES_COUNTED } from '../../store/queries/flakes.js';
 import { explainedFlake, type FlakeExplanationView } from '../../views/explanations.js';
 import { type FlakeDetail, type FlakeItem, GRID_RUNS, getFlake } from '../../views/flakes.js';
 import { lookUp } from './errors.js';
 import { FlakeAnswers, offersFiling } from './flake-answers.js';
 import { Evidence, interval, Rates } from './flake-evidence.js';
-import { count, date, dateAndTime, duration, number, percent } from './format.js';
+import { count, date, dateAndTime, number, percent } from './format.js';
 import { Ago, type Figure, Figures, JobLink, VerdictBadge } from './parts/basics.js';
 import { DayChart, type Mark } from './parts/charts.js';
 import { FlakeFindings } from './parts/explanation.js';
@@ -40,7 +40,7 @@ function figuresOf(judgement: Judgement): Figure[] {
       note: rate.executions > 0 ? `${failed} ${window}, likely ${interval(rate)}${unread}` : `did not run ${window}`,
     },
     { label: 'PRs blocked', value: number(prsBlocked), note: window },
-    { label: 'CI time lost', value: minutesLost > 0 ? duration(minutesLost * MINUTE) : 'none', note: window },
+    { label: 'CI time lost', value: minutesLost > 0 ? duration(minutesLost) : 'none', note: window },
     { label: 'First seen', value: <Ago at={firstSeen} />, note: dateAndTime(firstSeen) },
     { label: 'Last seen', value: <Ago at={lastSeen} />, note: dateAndTime(lastSeen) },
   ];

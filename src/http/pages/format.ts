@@ -15,7 +15,7 @@ export function percent(share: number): string {
   return share > 0.99 && share < 1 ? '>99%' : `${percentage(share)}%`;
 }
 
-export function duration(milliseconds: number): string {
+export function shortDuration(milliseconds: number): string {
   if (milliseconds < MINUTE) return `${Number((milliseconds / SECOND).toPrecision(2))} s`;
   if (milliseconds < 1.5 * HOUR) return `${Math.round(milliseconds / MINUTE)} min`;
   if (milliseconds < 2 * DAY) return `${Math.round(milliseconds / HOUR)} h`;
@@ -23,7 +23,7 @@ export function duration(milliseconds: number): string {
 }
 
 export function ago(at: Instant, now: Instant): string {
-  return now - at < MINUTE ? 'just now' : `${duration(now - at)} ago`;
+  return now - at < MINUTE ? 'just now' : `${shortDuration(now - at)} ago`;
 }
 
 export function month(at: Instant): string {

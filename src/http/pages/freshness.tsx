@@ -1,7 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { DAY, HOUR, type Instant } from '../../model/time.js';
 import type { Freshness } from '../../views/overview.js';
-import { count, duration } from './format.js';
+import { count, shortDuration } from './format.js';
 import { Ago, AnswerBox } from './parts/basics.js';
 import { useService } from './render.js';
 
@@ -34,7 +34,7 @@ export const FreshnessLine: FC<{ freshness: Freshness }> = ({ freshness: { inges
 
 function warningsOf({ ingest, trackers }: Freshness, now: Instant): string[] {
   const older = (at: Instant | null, limit: number, say: (age: string) => string): string[] =>
-    at !== null && now - at > limit ? [say(duration(now - at))] : [];
+    at !== null && now - at > limit ? [say(shortDuration(now - at))] : [];
   return [
     ...older(ingest.oldestPendingAt, LATE_AFTER, (age) => `A run has waited ${age} to be read.`),
     ...older(ingest.oldestPollAt, LATE_AFTER, (age) => `A job has not been polled for ${age}.`),

@@ -1,5 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
+import { duration } from '../../model/phrases.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import type { FlakeItem } from '../../views/flakes.js';
 import { getJob, type JobDetail } from '../../views/jobs.js';
@@ -7,7 +8,7 @@ import { listRuns, type RunItem } from '../../views/runs.js';
 import { dayOf } from '../../views/tally.js';
 import { repoQuery } from '../api/parameters.js';
 import { lookUp } from './errors.js';
-import { count, duration, number, percent } from './format.js';
+import { count, number, percent, shortDuration } from './format.js';
 import { Ago, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
 import { windowOfJob } from './parts/catalog.js';
 import { DayChart } from './parts/charts.js';
@@ -26,7 +27,11 @@ function figuresOf(job: JobDetail): Figure[] {
   return [
     { label: 'Pass rate', value: percent(passRate), note: `${number(passed)} of ${number(runs)} ${window}` },
     { label: 'Failed runs', value: number(runs - passed), note: window },
-    { label: 'Usually takes', value: medianMinutes === null ? '–' : duration(medianMinutes * MINUTE), note: window },
+    {
+      label: 'Usually takes',
+      value: medianMinutes === null ? '–' : shortDuration(medianMinutes * MINUTE),
+      note: window,
+    },
     { label: 'Last run', value: <Ago at={lastRunAt} /> },
   ];
 }
@@ -44,10 +49,7 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
   const days = lastDays(job);
   const costOf = ({ id }: FlakeItem): string | undefined => {
     const cost = costliest.find(({ flake }) => flake.id === id);
-    return (
-      cost &&
-      `${count(cost.runs, 'run')} here${cost.minutesLost ? `, ${duration(cost.minutesLost * MINUTE)} lost` : ''}`
-    );
+    return cost && `${count(cost.runs, 'run')} here${cost.minutesLost ? `, ${duration(cost.minutesLost)} lost` : ''}`;
   };
   return (
     <Layout title={name} area="/jobs" json={`/v1${useJobPath(name, repo)}`}>

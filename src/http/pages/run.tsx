@@ -6,7 +6,7 @@ import { explainedRun } from '../../views/explanations.js';
 import type { FailureItem } from '../../views/failures.js';
 import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
-import { count, dateAndTime, duration, number, shortCommit } from './format.js';
+import { count, dateAndTime, number, shortCommit, shortDuration } from './format.js';
 import { Ago, AnswerBox, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
 import { RunFindings } from './parts/explanation.js';
 import { FailureBody, FlakeOfFailure, NO_TEST } from './parts/failures.js';
@@ -102,7 +102,7 @@ function figuresOf(run: RunDetail): Figure[] {
     { label: 'Code', value: <TestedCode repo={repo} run={run} />, note: onBase },
     { label: 'Tests run', value: number(total), note: testCounts(run) },
     { label: 'Started', value: <Ago at={startedAt} />, note: dateAndTime(startedAt) },
-    { label: 'Took', value: finishedAt === null ? '–' : duration(finishedAt - startedAt) },
+    { label: 'Took', value: finishedAt === null ? '–' : shortDuration(finishedAt - startedAt) },
   ];
 }
 

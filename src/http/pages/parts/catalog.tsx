@@ -3,7 +3,7 @@ import { suiteWithoutVersion } from '../../../model/test.js';
 import { MINUTE } from '../../../model/time.js';
 import type { JobItem } from '../../../views/jobs.js';
 import type { TestItem } from '../../../views/tests.js';
-import { count, date, duration, number, percent } from '../format.js';
+import { count, date, number, percent, shortDuration } from '../format.js';
 import { testPath } from '../paths.js';
 import { Ago, FlakeBadge, JobLink, joined } from './basics.js';
 import { type Cell, RunStrip } from './run-grid.js';
@@ -36,7 +36,7 @@ export const JobTable: FC<{ jobs: JobItem[] }> = ({ jobs }) => (
       {
         heading: 'Takes',
         kind: 'number',
-        cell: (job) => (job.medianMinutes === null ? '–' : duration(job.medianMinutes * MINUTE)),
+        cell: (job) => (job.medianMinutes === null ? '–' : shortDuration(job.medianMinutes * MINUTE)),
       },
       { heading: 'Last run', kind: 'number', cell: ({ lastRunAt }) => (lastRunAt ? <Ago at={lastRunAt} /> : 'never') },
     ]}

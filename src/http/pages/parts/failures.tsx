@@ -5,7 +5,7 @@ import type { FailureDetails } from '../../../model/results.js';
 import type { RunRef } from '../../../model/run.js';
 import { SECOND } from '../../../model/time.js';
 import type { FailureItem } from '../../../views/failures.js';
-import { clock, duration } from '../format.js';
+import { clock, shortDuration } from '../format.js';
 import { Ago, Badge, Facts, FlakeBadge, IssueChip, joined } from './basics.js';
 import { RunLink, TestedCode } from './runs.js';
 import { Table } from './table.js';
@@ -33,7 +33,7 @@ const Steps: FC<{ steps: FailureDetails['steps'] }> = ({ steps }) => (
 );
 
 function timeSpan({ startedAt, failedAt, durationSeconds }: FailureDetails): string | null {
-  const took = durationSeconds === null ? null : duration(durationSeconds * SECOND);
+  const took = durationSeconds === null ? null : shortDuration(durationSeconds * SECOND);
   if (startedAt === null || failedAt === null) return took;
   return `${clock(startedAt)} to ${clock(failedAt)}${took ? ` (${took})` : ''}`;
 }

@@ -4,7 +4,7 @@ import type { RunClass } from '../../../model/results.js';
 import type { RunRef, RunResult, SourcedRun } from '../../../model/run.js';
 import { sourceOf } from '../../../model/source.js';
 import type { RunItem } from '../../../views/runs.js';
-import { duration, number } from '../format.js';
+import { number, shortDuration } from '../format.js';
 import { pullPath, runPath } from '../paths.js';
 import { useService } from '../render.js';
 import { Ago, Badge, joined } from './basics.js';
@@ -76,7 +76,7 @@ export const RunTable: FC<{ runs: RunItem[] }> = ({ runs }) => (
       {
         heading: 'Took',
         kind: 'number',
-        cell: (run) => (run.finishedAt ? duration(run.finishedAt - run.startedAt) : '–'),
+        cell: (run) => (run.finishedAt ? shortDuration(run.finishedAt - run.startedAt) : '–'),
       },
     ]}
   />
