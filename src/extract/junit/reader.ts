@@ -24,6 +24,7 @@ export class JUnitReader implements TextReader {
   private problem: { problem: Problem; body: TextEnds; isInOutput: boolean } | null = null;
   private systemErr: SystemErr | null = null;
   private isMalformed = false;
+  private endsInReturn = false;
 
   constructor(
     private readonly collector: ResultCollector,
@@ -31,7 +32,9 @@ export class JUnitReader implements TextReader {
   ) {}
 
   write(text: string): void {
-    this.xml.write(text);
+    // XML reads CR and CRLF as LF, and a piece may end between the two.
+    this.xml.write((this.endsInReturn ? text.replace(/^\n/, '') : text).replace(/\r\n?/g, '\n'));
+    if (text !== '') this.endsInReturn = text.endsWith('\r');
   }
 
   end(): void {
