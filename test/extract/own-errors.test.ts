@@ -4,6 +4,7 @@ import { classOfRun } from '../../src/judge/run-class.js';
 import { cases, extractRun, lines, sample } from './samples.js';
 
 const MAKE = 'make: *** [Makefile:9: test] Error 1';
+const VERIFY = ['Generated code is out of date.', 'make: *** [Makefile:90: verify] Error 1'];
 const TEST = ['--- FAIL: TestTotal (0.00s)', '    cart_test.go:9: want 2, got 3'];
 const FLAKE = [...TEST, 'FAIL', 'FAIL\texample.com/shop/cart\t0.01s'];
 const COMPILER = ['# example.com/shop/till [example.com/shop/till.test]', 'till/till.go:4:2: undefined: coins'];
@@ -77,6 +78,9 @@ test.each([
   ],
   ["gotestsum's errors", [...RECAP, '=== Errors', COMPILER[1], 'DONE 2 tests, 1 failure, 1 error in 1s'], 'coins'],
   ["gotestsum's nameless failure", [...RECAP, '=== FAIL: till  (0.00s)', 'envtest is missing', TILL], 'envtest'],
+  ['a later check', [...FLAKE, MAKE, ...VERIFY], 'out of date'],
+  ['a check after tests that make did not run', [...FLAKE, '+ make verify', ...VERIFY], 'out of date'],
+  ['a nested check', [...FLAKE, MAKE, VERIFY[0], 'make[1]: *** [docs] Error 1', VERIFY[1]], 'out of date'],
   ['a later step', [...step('make test', ...FLAKE), ...step('make verify', 'error: stale CRDs')], 'stale CRDs'],
   ['an earlier step', [...step('golangci-lint run', COMPILER[1]), ...step('make test', ...FLAKE)], 'undefined: coins'],
 ])('%s is kept beside the failed tests', (_, log, told) => {
@@ -102,6 +106,13 @@ test.each([
   ['a build that went well on a retry', [...COMPILER, UNBUILT, 'ok  \texample.com/shop/till\t0.1s', ...FLAKE]],
   ['a job that ends well', [...COMPILER, UNBUILT, ...FLAKE, '+ EXIT_VALUE=0']],
   ['a package whose tests gotestsum lists later', [...FLAKE.slice(2), ...RECAP, 'DONE 2 tests, 1 failure in 1s']],
+  ['a check that runs the tests', ['+ make verify', ...FLAKE, 'error: no pods', VERIFY[1]]],
+  ['a check whose nested make runs them', [...FLAKE, 'make[1]: *** [test] Error 1', '+ make dump', ...VERIFY]],
+  ...['cluster-down', 'undeploy', 'generate-report', 'verify-cluster'].map((target): [string, string[]] => [
+    `a later ${target}`,
+    [...FLAKE, MAKE, 'error: no such cluster', `make: *** [Makefile:3: ${target}] Error 1`],
+  ]),
+  ['a check whose failure make ignores', [...FLAKE, MAKE, VERIFY[0], `${VERIFY[1]} (ignored)`]],
   ['a step that gathers', [...step('make test', ...FLAKE), ...step('kind export logs', 'ERROR: no nodes')]],
   ['a step that reports', [...step('make test', ...FLAKE), ...step('./check.sh', 'Error: 1 test failed')]],
   ['a step that only fails the job', [...step('make test', ...FLAKE), ...step('exit 1')]],
@@ -118,6 +129,8 @@ const FLAKE_CASE: [string, string, string] = ['example.com/shop/cart', 'TestTota
 
 test.each([
   ['the log has the build', { log: lines(...COMPILER, UNBUILT), xml: junit(FLAKE_CASE) }, 'undefined: coins'],
+  ['the log has a check', { log: lines(...VERIFY), xml: junit(FLAKE_CASE) }, 'out of date'],
+  ["only JUnit has the check's test", { log: lines('Tests: 1 failed', VERIFY[1]), xml: junit(['a', 'b', 'c']) }, null],
   ['JUnit has the package', { xml: junit(FLAKE_CASE, ['example.com/shop/till', 'TestMain', 'no envtest']) }, 'envtest'],
   ['JUnit has the suite', { xml: sample('g2-multi-suite/junit.xml') }, 'util.Removed'],
   ['the report has the suite', { json: sample('g2-multi-suite/report.json') }, 'util.Removed'],
@@ -127,6 +140,15 @@ test.each([
 ])('the files of a run are weighed together: %s', async (_, files, told) => {
   const { jobError } = await extractRun(files);
   expect(jobError?.message ?? null).toEqual(told && expect.stringContaining(told));
+});
+
+test.each([
+  ['a check after a retry', ['retrying', 'Cluster created', ...VERIFY], VERIFY[0]],
+  ['no check without one', VERIFY, '429'],
+  ['no clean-up after one', ['retrying', 'no such cluster', 'make: *** [down] Error 1'], '429'],
+])('%s takes the place of the first error', (_, rest, told) => {
+  const first = ['ERROR: failed to create cluster: 429 Too Many Requests', 'make: *** [cluster] Error 1'];
+  expect(extractText(lines(...first, ...rest)).jobError?.message).toContain(told);
 });
 
 test('of the real runs in which tests failed, only those with another fault have an error of their own', async () => {

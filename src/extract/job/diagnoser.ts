@@ -23,7 +23,7 @@ const ENTRYPOINT = /^(?:\{"component":"entrypoint"|time="[^"]{1,40}" level=error
 const CONFLICT = /^(?:CONFLICT \(|Automatic merge failed)/;
 /** In the progress report with which Ginkgo answers the signal. */
 const CURRENT_STEP = /^At \[By Step\] /;
-const RETRY = /\bretr(?:y|ying)\b/i;
+export const RETRY = /\bretr(?:y|ying)\b/i;
 
 const MARKS = [EXIT, PACKAGE_FAILED, SUCCESS, PROGRESS, ALIVE, ENTRYPOINT, CONFLICT, CURRENT_STEP, REPORT_START];
 const ANY_MARK = new RegExp(`^(?:${MARKS.map(({ source }) => source.slice(1)).join('|')})`);

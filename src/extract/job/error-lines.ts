@@ -20,6 +20,9 @@ const STOCK_WORDS =
 const CLEAN_UP =
   /^\W{0,8}(?:(?:running |starting )?(?:clean(?:ing)?[ _-]?up|tear(?:ing)?[ _-]?down)\b|(?:deleting|destroying) (?:the )?(?:\w+ )?cluster|(?:exporting|collecting|gathering|dumping|fetching|saving) (?:\w+ ){0,2}(?:logs|artifacts|diagnostics)|kind (?:delete|export) )/i;
 const CLEAN_UP_REACH = 8;
+/** Steps that tidy up or report fail because the tests did. */
+export const FOLLOW_UP =
+  /(?<![a-z])(?:collect|gather|dump|export|upload|publish|report|result|summar|annotat|notif|comment|clean|tear|delet|destroy|describe|debug|diagnos|artifact|junit|(?:code)?cov|logs?\b|kubectl|tests?\b.{0,20}\bfail|fail\w* tests?\b)/i;
 const EXCEPTION = /^(?:Exception in thread |Caused by: |Uncaught )?[\w.$]{0,200}[a-z](?:Error|Exception)(?:: | \[|$)/;
 /** Maven marks each line of a stack trace as an error. Its last cause is the root of the others. */
 const JVM_FRAME = /^(?:\[\w+\])?\s*(?:at [\w.$<>/]+ ?\(|\.\.\. \d+ more)/;

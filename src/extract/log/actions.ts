@@ -2,7 +2,7 @@ import type { JobErrorKind } from '../../model/results.js';
 import { cleanName } from '../collector.js';
 import type { JobDiagnoser } from '../job/diagnoser.js';
 import { diagnosisOf, inStep, Rank } from '../job/diagnosis.js';
-import { steadyText } from '../job/error-lines.js';
+import { FOLLOW_UP, steadyText } from '../job/error-lines.js';
 import type { Steps } from '../job/steps.js';
 import type { Diagnosis, TestResult } from '../test-result.js';
 import type { StepFrame } from './kind.js';
@@ -24,9 +24,6 @@ const STOPS: [JobErrorKind, RegExp][] = [
 const HEADER_FIELD = /^(?:shell: |with:$|env:$)/;
 const MAX_STEP_NAME = 100;
 const MAX_FAILED_STEPS = 20;
-/** Steps that tidy up or report fail because the tests did. */
-const FOLLOW_UP =
-  /(?<![a-z])(?:collect|gather|dump|export|upload|publish|report|result|summar|annotat|notif|comment|clean|tear|delet|destroy|describe|debug|diagnos|artifact|junit|(?:code)?cov|logs?\b|kubectl|tests?\b.{0,20}\bfail|fail\w* tests?\b)/i;
 /** These fail for a reason of their own, even if they print none. */
 const CHECK = /lint|verif|fmt|\bvet\b|build|generate|diff/i;
 

@@ -2,6 +2,7 @@ import type { ResultCollector } from '../collector.js';
 import { GoEvents } from '../go/events.js';
 import { BuildErrors } from '../job/build-errors.js';
 import { Rank } from '../job/diagnosis.js';
+import { FailedChecks } from '../job/failed-checks.js';
 import { Steps } from '../job/steps.js';
 import { hasFailed, type TextReader } from '../test-result.js';
 import { ActionsLog } from './actions.js';
@@ -27,6 +28,7 @@ export class LogReader implements TextReader {
   private readonly steps = new Steps(() => this.endStep());
   private readonly frames = FRAMES.map((Frame) => new Frame(this.steps));
   private readonly builds = new BuildErrors();
+  private readonly checks = new FailedChecks();
   private readonly titles = new TitleFinder();
   private readonly tests: TestConsole;
   private readonly goEvents: GoEvents;
@@ -53,10 +55,13 @@ export class LogReader implements TextReader {
     this.endRunners();
     const { results, ownErrors } = this.collector;
     const framed = this.frames.map((frame) => frame.diagnose(results)).find((found) => found !== undefined);
-    const diagnosis = framed === undefined ? this.steps.current.diagnose(results) : framed;
+    const diagnosis = framed === undefined ? this.checks.orLater(this.steps.current.diagnose(results)) : framed;
     const isCutShort = diagnosis && diagnosis.rank >= Rank.aborted && /^(?:timeout|pod)$/.test(diagnosis.error.kind);
     const ofSteps = this.frames.map((frame) => frame.ownError?.());
-    for (const found of [this.builds.diagnose(), isCutShort && diagnosis, ...ofSteps]) if (found) ownErrors.push(found);
+    // Where the CI system shows steps, it says which of them failed the job.
+    const ofCheck = framed === undefined && this.checks.first;
+    for (const found of [this.builds.diagnose(), isCutShort && diagnosis, ...ofSteps, ofCheck])
+      if (found) ownErrors.push(found);
     // A job that went well has got past whatever failed in it.
     if (framed === null || (framed === undefined && this.steps.current.hasSucceeded)) ownErrors.length = 0;
     this.collector.diagnosis = diagnosis;
@@ -65,6 +70,7 @@ export class LogReader implements TextReader {
   private readForErrors(line: Line): void {
     this.steps.current.read(line);
     this.builds.read(line);
+    this.checks.read(line);
   }
 
   private endStep(): boolean {
