@@ -22,9 +22,11 @@ export function failuresIn({ failures, nameless, jobError }: Extraction): Failur
 
 /** Refuses input that is no test output at all. `source` names it. */
 export function failuresToCheck(extraction: Extraction, source: string): FailuresToCheck {
-  const { counts, incomplete, cutOff, warnings, jobError } = extraction;
+  const { counts, incomplete, lacksResults, hasTestOutput, cutOff, warnings, jobError } = extraction;
   const failures = failuresIn(extraction);
   if (incomplete) return { failures, unknown: [words(`${source} could not be read whole.`, ...warnings)] };
+  if (lacksResults && (hasTestOutput || jobError))
+    return { failures, unknown: [words(`${source} may lack some results.`, ...warnings)] };
   if (jobError || failures.some(({ status }) => status === 'failed')) return { failures, unknown: [] };
   if (cutOff.length > 0 || counts.failed > 0)
     return { failures, unknown: [`${source} names no failure, but its tests did not all pass.`] };

@@ -51,7 +51,8 @@ async function extractFiles(paths: string[]): Promise<Extraction> {
   const merged = mergeResults(files);
   // A run may well have files with no tests, but a person who names one expects some.
   const silent = files.filter((file) => !file.hasTestOutput).flatMap((file) => mergeResults([file]).warnings);
-  return { ...merged, warnings: [...new Set([...merged.warnings, ...silent])] };
+  const lacksResults = merged.lacksResults || files.some(({ isBlank }) => isBlank);
+  return { ...merged, lacksResults, warnings: [...new Set([...merged.warnings, ...silent])] };
 }
 
 async function readFile(path: string): Promise<FileResults> {

@@ -11,7 +11,15 @@ import {
 } from './limits.js';
 import { relativeLocation } from './location.js';
 import { cleanMessage } from './message.js';
-import { type Diagnosis, type Failure, hasFailed, type OwnError, type TestResult, type Totals } from './test-result.js';
+import {
+  type Diagnosis,
+  type Failure,
+  type FileResults,
+  hasFailed,
+  type OwnError,
+  type TestResult,
+  type Totals,
+} from './test-result.js';
 
 const MAX_LABELS = 30;
 const MAX_NAMELESS = 100;
@@ -31,6 +39,7 @@ export class ResultCollector {
   readonly nameless: Failure[] = [];
   diagnosis: Diagnosis | null = null;
   readonly ownErrors: OwnError[] = [];
+  readonly unfinished: FileResults['unfinished'] = [];
   lacksCloudResources: boolean | undefined;
   hasTestOutput = false;
   isIncomplete = false;

@@ -15,6 +15,9 @@ const OPENING = 2048;
 const JUNIT = /^(?:[^\n]*\n){0,4}\s*(?:<\?xml\b|<!DOCTYPE (?!html)|(?:<!--[^>]*>\s*)?<test(?:suites?|case)[\s>/])/;
 const GINKGO_REPORT = /^((?:[^\n]*\n){0,4}?\s*)\[\s*\{\s*"(?:Suite[A-Z]\w+|SpecReports|PreRunStats|EndTime)":/;
 
+/** Nothing, or how a bucket, a web server or a JSON API refuses a download. */
+const BLANK = /^\s*(?:$|(?:<\?xml[^>]*>\s*)?<(?:Error|html|!DOCTYPE html)[\s>]|\{\s*"(?:error|message)":)/i;
+
 /** What is left of bytes that are not text. */
 const UNREADABLE = /[\ufffd\0]/;
 
@@ -25,6 +28,7 @@ export class FileReader {
   private reader: TextReader | null = null;
   private opening = '';
   private opensUnreadably = false;
+  private opensBlank = false;
   private refusal: string | null = null;
 
   constructor(private readonly name: string) {}
@@ -74,6 +78,8 @@ export class FileReader {
       hasTestOutput,
       isRefused: this.refusal !== null,
       isIncomplete: this.refusal !== null || this.collector.isIncomplete,
+      isBlank: this.opensBlank && !hasTestOutput && !diagnosis?.provesFailure,
+      unfinished: this.collector.unfinished,
       warnings: problems.map((problem) => `${name} ${problem}.`),
     };
   }
@@ -82,6 +88,7 @@ export class FileReader {
     const text = this.opening;
     const opening = text.slice(0, OPENING);
     this.opensUnreadably = UNREADABLE.test(plainText(opening));
+    this.opensBlank = BLANK.test(opening);
     const [, beforeReport] = GINKGO_REPORT.exec(opening) ?? [];
     if (JUNIT.test(opening)) {
       this.format = 'junit';

@@ -1,7 +1,7 @@
 import type { Counts, Extraction, FailedStep, JobError, TestFailure } from '../model/results.js';
 import { isSuiteNode, type TestRef } from '../model/test.js';
 import { foldSources } from './fold.js';
-import { decisiveOf } from './job/diagnosis.js';
+import { decisiveOf, Rank } from './job/diagnosis.js';
 import { unaccountedError } from './job/own-errors.js';
 import { inPackage } from './location.js';
 import { type Diagnosis, type FileResults, failureOf, hasFailed, type Status, type TestResult } from './test-result.js';
@@ -24,6 +24,7 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
   const isUnexplained =
     sources.some(({ diagnosis }) => diagnosis?.provesFailure) && failures.every(({ status }) => status === 'flaked');
   const ownErrors = failures.length > 0 ? sources.flatMap((file) => file.ownErrors) : [];
+  const jobError = unaccountedError(ownErrors, failures) ?? (isUnexplained ? explainFailedRun(sources) : null);
   return {
     failures,
     nameless: sources
@@ -36,7 +37,8 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     counts: count(results, hasTests ? sources : []),
     hasTestOutput: hasTests && sources.some((file) => file.hasTestOutput),
     incomplete: sources.some((file) => file.isIncomplete),
-    jobError: unaccountedError(ownErrors, failures) ?? (isUnexplained ? explainFailedRun(sources) : null),
+    lacksResults: !jobError && sources.some((file) => isBlankReport(file) || stopsEarly(file, sources, results)),
+    jobError,
     failedStep,
     warnings: warningsOf(sources, expectsTests),
   };
@@ -45,6 +47,20 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
 /** For a run that is known to have failed with no failed test: the best error that its files show, even a weak one. */
 export function explainFailedRun(files: FileResults[]): JobError | null {
   return diagnosisOfRun(files)?.error ?? null;
+}
+
+/** A step may well print nothing, but no runner writes an empty report. */
+function isBlankReport({ isBlank, name }: FileResults): boolean {
+  return isBlank && /\.xml(?:\.gz)?$/.test(name);
+}
+
+/** Whether a log leaves tests running, and neither says what killed them nor has a whole report beside it. */
+function stopsEarly({ unfinished, diagnosis }: FileResults, sources: FileResults[], merged: TestResult[]): boolean {
+  if (unfinished.length === 0 || (diagnosis && diagnosis.rank >= Rank.crash)) return false;
+  const reported = sources.flatMap((file) => (file.format === 'log' || file.isIncomplete ? [] : file.results));
+  const suites = new Set(reported.map(({ suite }) => suite));
+  const hasRunningGoTest = merged.some(({ framework, status }) => framework === 'go' && status === 'cut-off');
+  return unfinished.some(({ framework, suite }) => (framework === 'go' ? hasRunningGoTest : !suites.has(suite)));
 }
 
 /** After a failed `pre` phase no test runs, and reports come from the steps that gather. A set-up may itself be a suite. */
@@ -140,10 +156,11 @@ function count(results: TestResult[], sources: FileResults[]): Counts {
 function warningsOf(sources: FileResults[], expectsTests: boolean): string[] {
   const warnings = sources.flatMap((file) => file.warnings);
   // Most logs of a multi-step job run no tests, so this is worth saying only when no file has any.
-  if (expectsTests && !sources.some((file) => file.hasTestOutput)) {
-    const silent = sources.filter((file) => file.warnings.length === 0 && !file.diagnosis?.step);
-    warnings.push(...silent.slice(0, MAX_WARNINGS).map(({ name }) => `${name} holds no test output.`));
-  }
+  const lacksTests = expectsTests && !sources.some((file) => file.hasTestOutput);
+  const silent = sources.filter(
+    (file) => (lacksTests || isBlankReport(file)) && file.warnings.length === 0 && !file.diagnosis?.step,
+  );
+  warnings.push(...silent.slice(0, MAX_WARNINGS).map(({ name }) => `${name} holds no test output.`));
   if (warnings.length <= MAX_WARNINGS) return warnings;
   return [...warnings.slice(0, MAX_WARNINGS), `${warnings.length - MAX_WARNINGS} more warnings are left out.`];
 }

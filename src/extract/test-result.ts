@@ -75,6 +75,10 @@ export type FileResults = {
   isRefused: boolean;
   /** Refused, or damaged so that some of it could not be read. */
   isIncomplete: boolean;
+  /** Empty, or a server's error page that was saved in its place. */
+  isBlank: boolean;
+  /** The suites that a log leaves running. Go names a package only at its end. */
+  unfinished: Pick<TestResult, 'framework' | 'suite'>[];
   warnings: string[];
 };
 

@@ -75,6 +75,8 @@ export type Extraction = {
   hasTestOutput: boolean;
   /** A file was refused, is cut off or was left unread, so a failure may be missing. */
   incomplete: boolean;
+  /** A log stops in mid-suite or a report is blank, and no other file or job error accounts for it. `warnings` says which. */
+  lacksResults: boolean;
   jobError: JobError | null;
   failedStep: FailedStep | null;
   warnings: string[];

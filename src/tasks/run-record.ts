@@ -55,7 +55,7 @@ function evidenceOf(extraction: Extraction, startedAt: Instant | null, finishedA
   const { jobError, warnings } = extraction;
   const failures = extraction.failures.slice(0, MAX_FAILURES);
   const isCut = failures.length < extraction.failures.length;
-  const incomplete = extraction.incomplete || isCut;
+  const incomplete = extraction.incomplete || extraction.lacksResults || isCut;
   // Beside a failed test, an error is given only if it is the job's own.
   const isSure = jobError && (SURE_ERRORS.includes(jobError.kind) || extraction.counts.failed > 0);
   return {

@@ -72,6 +72,7 @@ describe('a run that is read in part', () => {
   const suite = (name: string, body = '') =>
     `<testsuite name="${name}"><testcase classname="${name}" name="works">${body}</testcase></testsuite>`;
   const log = '[ERROR] BUILD FAILURE\n';
+  const cut = 'Running Suite: Dock - /src/dock\nWill run 2 of 2 specs\n•\n';
   const stored = () => world.rows('select incomplete, (select count(*)::int from failures) as failures from runs');
 
   test('is not one of 600 JUnit files', async () => {
@@ -99,11 +100,23 @@ describe('a run that is read in part', () => {
 
   test.each([
     ['a refused file', { log, files: { 'artifacts/junit.xml': `<!DOCTYPE a [<!ENTITY b "c">]>${suite('C')}` } }],
+    ['a log that stops in mid-suite', { log: cut }],
     ['no log', { files: { 'build-log.txt': null } }],
   ])('with %s proves no job failure', async (_, description) => {
     world.upload({ result: 'failure', ...description });
     await backfill(world.context, { since: 0 });
     expect(await stored()).toEqual([{ incomplete: true, failures: 0 }]);
+  });
+
+  test.each([
+    ['a red run with an empty report', { ...red, files: { 'artifacts/junit_2.xml': '' } }, true],
+    ['a red run with a failed test and no log', { ...red, files: { 'build-log.txt': null } }, false],
+    ['a green run with an empty report', { passed: [SPEC], files: { 'artifacts/junit_2.xml': '' } }, false],
+    ['a run that lost its pod in mid-suite', { result: 'error', log: cut }, false],
+  ] as const)('%s', async (_, description, incomplete) => {
+    world.upload(description);
+    await backfill(world.context, { since: 0 });
+    expect(await stored()).toMatchObject([{ incomplete }]);
   });
 });
 

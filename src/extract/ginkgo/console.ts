@@ -93,6 +93,7 @@ export class GinkgoConsole {
     const passed = dots + this.suite.passes;
     this.collector.addTotals({ id: `${name} ${firstResult} ${passed}`, framework: 'ginkgo', passed, skipped: 0 });
     this.collector.warnings.add('has a Ginkgo suite that stops before its summary, so results may be missing');
+    this.collector.unfinished.push({ framework: 'ginkgo', suite: name });
     this.suite = this.newSuite(null, false);
     this.onSuite('gone');
   }

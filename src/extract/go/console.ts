@@ -104,6 +104,7 @@ export class GoConsole {
     this.margin = Number.POSITIVE_INFINITY;
     if (goPackage === null && tests.running.size > 0 && !tests.timeout && !tests.recap) {
       this.collector.warnings.add('stops while Go tests are running, so results may be missing');
+      this.collector.unfinished.push({ framework: 'go', suite: null });
     }
     tests.report(goPackage);
     // gotestsum lists a package that failed outside any test as a test with no name.

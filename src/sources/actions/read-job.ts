@@ -82,6 +82,7 @@ export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): P
       ...extraction,
       jobError: isKnowable ? error : null,
       incomplete: extraction.incomplete || unread.length > 0,
+      lacksResults: extraction.lacksResults && ending === 'failure',
       warnings: [...unread.map((gap) => `It was read only in part: ${gap}.`), ...extraction.warnings],
     },
   };

@@ -91,7 +91,9 @@ export async function extractRun(bucket: Bucket, run: InspectedRun, spared: RunF
   const jobError = jobErrorOf(facts, extraction, read);
   const lacksCause = facts.result === 'failure' && files.logs.length === 0 && jobError !== null;
   const incomplete = extraction.incomplete || unread.length > 0 || lacksCause;
-  return { ...extraction, incomplete, jobError, warnings: [...notes, ...extraction.warnings] };
+  // Any other result says by itself how the run ended.
+  const lacksResults = extraction.lacksResults && facts.result === 'failure';
+  return { ...extraction, incomplete, lacksResults, jobError, warnings: [...notes, ...extraction.warnings] };
 }
 
 /** Whatever the bucket holds of a run now, finished or not. Needs no configuration or database. */
