@@ -58,11 +58,12 @@ describe.each(VISITORS)('$who', ({ options, follow, search }) => {
   test("is my PR's failure mine?", async () => {
     const page = await visit(options);
     await search(page, `https://github.com/${REPO}/pull/${PULL_WITH_BOTH}`);
-    expect(await region(page, 'To look into').innerText()).toContain('TestKeepWeekly');
-    expect(await region(page, 'Not caused by this PR').innerText()).toContain(WORST);
+    const [unit, e2e] = ['pull-tugboat-unit-main', 'pull-tugboat-e2e-main-1-34'].map((job) => region(page, job));
+    expect(await unit.innerText()).toMatch(/It needs a look.*New.*TestKeepWeekly/s);
+    expect(await e2e.innerText()).toMatch(new RegExp(`A rerun should pass.*Known flake.*${WORST}`, 's'));
     expect(await page.locator('pre').innerText()).toBe('/test pull-tugboat-e2e-main-1-34');
 
-    await follow(page, link(region(page, 'To look into'), 'pull-tugboat-unit-main'));
+    await follow(page, link(unit, 'pull-tugboat-unit-main'));
     expect(await region(page, 'Failures').innerText()).toContain('kept 3 weekly snapshots, want 4');
   });
 

@@ -101,7 +101,7 @@ describe.each([
   test('a PR with a running job and an aborted one is not green', async () => {
     const page = await visit();
     await search(page, `#${UNFINISHED_PULL}`);
-    expect(await mainText(page)).toMatch(/No result yet\s+2 jobs have no result yet: 1 running, 1 aborted/);
+    expect(await mainText(page)).toMatch(/Cannot tell.*e2e .* is still running.*lint .* ended with no result/s);
     const states = await region(page, "Each job's latest run").locator('.badge').allInnerTexts();
     expect(states).toEqual(['running', 'aborted', 'passed']);
   });
