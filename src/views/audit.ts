@@ -20,6 +20,8 @@ import { skipsIn } from './skips.js';
 
 /** An issue that names no test is compared with the errors of this many flakes. The sync compares it with all live ones. */
 const FLAKES_COMPARED = 100;
+/** A mass failure has thousands of tests, and a few of them tell which jobs run them. */
+const TESTS_FOLLOWED = 50;
 
 async function auditCases(
   context: Context,
@@ -36,7 +38,7 @@ async function auditCases(
   const audited: AuditedIssue[] = [];
   for (const each of cases) {
     const { issue, tests, testIds, flakes, covered } = each;
-    const byJob = testIds.length > 0 ? await runsOfTests(db, repo.id, testIds) : [];
+    const byJob = testIds.length > 0 ? await runsOfTests(db, repo.id, testIds.slice(0, TESTS_FOLLOWED)) : [];
     const lastRanAt = Math.max(0, ...byJob.map((job) => job.lastRanAt));
     const jobs = [
       ...byJob.flatMap((ran) => (ran.lastRanAt > lastRanAt - WINDOW ? ran.job : [])),
