@@ -1,6 +1,6 @@
 import { headline } from '../group/headline.js';
 import type { Completeness, FinishedRun } from '../judge/completeness.js';
-import { groupBy } from '../model/group-by.js';
+import { firstOfEach } from '../model/group-by.js';
 import type { Attribution, BriefJudgement } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
@@ -140,9 +140,9 @@ function maskedBy(run: FinishedRun, { jobs, causes }: RunsToCheck): CheckedFailu
     ofRun(each).map((cause) => ({ each, ...checkFailure(cause, { run: each, attribution: cause.attribution }) })),
   );
   const why = 'It failed an earlier run of this commit, and the latest may have ended before that point.';
-  return [...groupBy(found, ({ flake, message }) => flake?.id ?? message).values()]
-    .flatMap((same) => same.slice(0, 1))
-    .flatMap(({ each, ...failure }) => (each !== run && failure.isNew ? { ...failure, standing: 'unknown', why } : []));
+  return firstOfEach(found, ({ flake, message }) => flake?.id ?? message).flatMap(({ each, ...failure }) =>
+    each !== run && failure.isNew ? { ...failure, standing: 'unknown', why } : [],
+  );
 }
 
 function checkJob(run: FinishedRun, runs: RunsToCheck): FailedJob {

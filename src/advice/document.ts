@@ -1,9 +1,9 @@
 // An answer is laid out once, as a document, and then printed as Markdown, for a terminal or as a page.
 
-import { isCommit } from '../issues/text/citations.js';
 import type { Answer } from '../model/answer.js';
 import type { IssueCitation, IssueLink } from '../model/issue.js';
 import type { Verdict } from '../model/judgement.js';
+import { urlOfCommit } from '../model/links.js';
 import type { SourcedRun } from '../model/run.js';
 
 export type Tone = 'bad' | 'warn' | 'good' | 'plain';
@@ -87,7 +87,7 @@ export const verdictBadge = ({ verdict }: { verdict: Verdict }): Inline => ({
 });
 export const reportedIn = ({ issue }: { issue: IssueLink | null }): Inline => (issue ? { issue } : 'no issue');
 export const commitOf = (repo: string, commit: string): Inline => ({
-  url: isCommit(commit) ? `https://github.com/${repo}/commit/${commit}` : null,
+  url: urlOfCommit(repo, commit),
   label: quote(commit.slice(0, 7)),
 });
 

@@ -2,7 +2,7 @@ import { skipPattern } from '../issues/spec-pattern.js';
 import { compareText } from '../judge/execution.js';
 import { isReal } from '../judge/impact.js';
 import { hasGoneQuiet } from '../judge/progress.js';
-import { groupBy } from '../model/group-by.js';
+import { firstOfEach, groupBy } from '../model/group-by.js';
 import type { IssueLink } from '../model/issue.js';
 import type { Breakage, Judgement } from '../model/judgement.js';
 import { sourceUrl } from '../model/links.js';
@@ -216,7 +216,7 @@ export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
   const all = rulings.flatMap(([record, why]) =>
     isOmission(why) || regressed.has(placeOf(record)) ? [] : itemOf(record, why, evidence),
   );
-  const items = [...groupBy(all.sort(worstFirst), ({ id }) => id).values()].flatMap((same) => same.slice(0, 1));
+  const items = firstOfEach(all.sort(worstFirst), ({ id }) => id);
   const listed = new Set(items.map(({ name }) => name));
   const omitted = rulings.filter(
     (ruling): ruling is [SpecRecord, Omission] => isOmission(ruling[1]) && !listed.has(ruling[0].name),

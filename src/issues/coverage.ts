@@ -1,6 +1,6 @@
 import { compareText } from '../judge/execution.js';
 import { isCounted } from '../judge/impact.js';
-import { groupBy } from '../model/group-by.js';
+import { firstOfEach } from '../model/group-by.js';
 import type { Fix } from '../model/issue.js';
 import { hasReached, standingTo } from '../model/issue.js';
 import type { AttributedRun, BriefJudgement } from '../model/judgement.js';
@@ -49,8 +49,7 @@ export const needsFailures = (linked: LinkedIssue[]): boolean =>
 
 function unportedAmong(fix: Fix, blameless: RunRef[]): RunRef[] {
   const compared = blameless.filter((run) => run.startedAt > fix.at && run.branch !== null && standingTo(fix, run));
-  return [...groupBy(compared, ({ branch }) => branch).values()]
-    .flatMap((runs) => runs.slice(0, 1))
+  return firstOfEach(compared, ({ branch }) => branch)
     .filter((run) => standingTo(fix, run) === 'unported' && !hasReached(fix, run.branch))
     .sort((a, b) => compareText(a.branch ?? '', b.branch ?? ''));
 }

@@ -101,7 +101,7 @@ export function decide(situation: Situation): IssueDecision {
   const coverage = coverageOf(situation);
   const { issue: current, wants, why } = coverage;
   if (wants === 'issue') {
-    const supersedes = current?.issue.state === 'closed' && !current.issue.gone ? current.issue.number : null;
+    const supersedes = current?.issue.state === 'closed' ? current.issue.number : null;
     return { action: 'open', supersedes, reason: why };
   }
   if (!current || situation.company.lead || whySilenced(current)) return none(why);

@@ -1,6 +1,6 @@
 // Which jobs and runs bear on a question, and which of them we lack. It changes with every poll, so it is never stored.
 
-import { groupBy } from '../model/group-by.js';
+import { firstOfEach, groupBy } from '../model/group-by.js';
 import type { RunRef, RunResult } from '../model/run.js';
 import { mainBranchOf } from '../model/run.js';
 import { MIN_BREAKAGE_LENGTH, WINDOW } from '../model/thresholds.js';
@@ -124,8 +124,7 @@ function hidingFirstRun(commits: readonly RecordedRun[][], unplaced: readonly Re
 }
 
 /** One gap for each job and kind: the first. */
-const distinct = (gaps: Gap[]): Gap[] =>
-  [...groupBy(gaps, ({ job, kind }) => `${kind} ${job}`).values()].flatMap((same) => same.slice(0, 1));
+const distinct = (gaps: Gap[]): Gap[] => firstOfEach(gaps, ({ job, kind }) => `${kind} ${job}`);
 
 /** A PR's newest head, each job's result on it, and what is missing. `ofPull` are all of its runs whose head is known. */
 export function completenessOfPull(

@@ -1,4 +1,4 @@
-import { groupBy } from '../model/group-by.js';
+import { firstOfEach, groupBy } from '../model/group-by.js';
 import type { AttributedRun, Judgement, Occurrence } from '../model/judgement.js';
 import { day } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
@@ -54,7 +54,7 @@ export type Ruling = {
 function selectOccurrences(all: readonly Occurrence[]): Occurrence[] {
   const newestFirst = all.toReversed();
   const proven = newestFirst.filter(({ proof }) => proof !== null);
-  const ofEachBranch = [...groupBy(proven, ({ run }) => run.branch).values()].flatMap((branch) => branch.slice(0, 1));
+  const ofEachBranch = firstOfEach(proven, ({ run }) => run.branch);
   const preferred = new Set([...newestFirst.slice(0, NEWEST_KEPT), ...ofEachBranch, ...proven, ...newestFirst]);
   return [...preferred].slice(0, MAX_OCCURRENCES).sort((a, b) => byTime(b, a));
 }

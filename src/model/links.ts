@@ -19,3 +19,10 @@ export function breakingCommitsUrl(repo: string, { lastGood, firstBad }: Breakag
   if (!lastGood?.base || !firstBad.base || lastGood.base === firstBad.base) return null;
   return `https://github.com/${repo}/compare/${encodePath(lastGood.base)}...${encodePath(firstBad.base)}`;
 }
+
+export const isCommit = (text: string | null): text is string => /^[0-9a-f]{7,64}$/.test(text ?? '');
+
+/** Null for text that is no commit's id. */
+export function urlOfCommit(repo: string, commit: string): string | null {
+  return isCommit(commit) ? `https://github.com/${repo}/commit/${commit}` : null;
+}

@@ -1,4 +1,4 @@
-import { type RepoConfig, trackerOf } from '../config/config.js';
+import { type RepoConfig, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import type { Action, Step } from '../issues/plan.js';
 import type { FlakeKind } from '../model/flake.js';
@@ -115,7 +115,7 @@ async function asConfigured(
   repoId: number,
   work: (context: Context) => Promise<Plan>,
 ): Promise<Plan> {
-  const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
+  const scope = { repoId, tracker: trackerKeyOf(repo) };
   const isStale =
     (await isGroupingStale(context.db, repoId, repo.rules)) ||
     (await loadMergesElsewhere(context.db, scope)).length > 0;

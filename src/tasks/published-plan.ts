@@ -1,4 +1,4 @@
-import { trackerOf } from '../config/config.js';
+import { trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { linksOf } from '../model/source.js';
 import type { Instant } from '../model/time.js';
@@ -24,7 +24,7 @@ export async function publishedPlan(
   const at = query.at ?? context.now();
   const offline = { ...context, forge: { ...context.forge, hasCredentials: false } };
   const plan = await planRepo(offline, repo, at, { withFailures: true });
-  const isPublic = (await publicTrackers(context.db)).has(trackerOf(repo).toLowerCase());
+  const isPublic = (await publicTrackers(context.db)).has(trackerKeyOf(repo));
   const actions = plan.actions.map((action) => ({
     ...{ repo: repo.repo, ...action },
     ...(action.issue !== null && !isPublic && { title: action.flake.title, body: '' }),

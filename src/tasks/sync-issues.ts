@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type RepoConfig, trackerOf } from '../config/config.js';
+import { type RepoConfig, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { whyNotFiled } from '../issues/eligibility.js';
 import { type Instant, MINUTE, SECOND } from '../model/time.js';
@@ -84,7 +84,7 @@ export async function syncIssues(
   repo: RepoConfig,
   { wait = sleep }: { wait?: Wait } = {},
 ): Promise<Synced> {
-  const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerOf(repo).toLowerCase() };
+  const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerKeyOf(repo) };
   if (await undoMergesElsewhere(context.db, scope)) await judgeDirty(context, repo.repo);
   await searchUpstream(context, repo, { isBounded: true });
   // Pages and the API show what fails together even when the tracker cannot be read.

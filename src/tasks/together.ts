@@ -1,4 +1,4 @@
-import { findRepo, trackerOf } from '../config/config.js';
+import { findRepo, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { distinct } from '../issues/links.js';
 import type { SetMember } from '../issues/sets.js';
@@ -48,7 +48,7 @@ export async function noteLeads({ db, config, now }: Context, repoName: string):
   const repo = findRepo(config, repoName);
   const repoId = repo ? await findRepoId(db, repo.repo) : null;
   if (!repo || repoId === null) return;
-  const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
+  const scope = { repoId, tracker: trackerKeyOf(repo) };
   const flakes = await loadTrackedFlakes(db, scope, repo.issues, now());
   const issues = await loadIssuesOf(
     db,

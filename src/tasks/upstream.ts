@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findRepo, type RepoConfig, trackerOf } from '../config/config.js';
+import { findRepo, type RepoConfig, trackerKeyOf, trackerOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { findCoveringIssue, issuesNamingTest } from '../issues/adoption/index.js';
 import { addressOf, RECENTLY_CLOSED } from '../issues/mirror.js';
@@ -127,7 +127,7 @@ export async function searchUpstream(context: Context, repo: RepoConfig, { isBou
   const searchOffline = async () => searchFlakes(await openUpstream(context, repo, upstream, null), repoId, limit);
   if (!forge.hasCredentials) return searchOffline();
 
-  const writer = await Writer.take(context, trackerOf(upstream).toLowerCase(), { wait: sleep, isBounded });
+  const writer = await Writer.take(context, trackerKeyOf(upstream), { wait: sleep, isBounded });
   if (!writer) return searchOffline();
   // A watched upstream's own sync keeps this record.
   let outcome: Parameters<Writer['release']>[0] = {};

@@ -6,11 +6,10 @@ import { answered } from '../advice/doubts.js';
 import type { Context } from '../context.js';
 import { completenessOfJobs } from '../judge/completeness.js';
 import { sum } from '../judge/rates.js';
-import { mainBranchOf } from '../model/run.js';
 import { WINDOW } from '../model/thresholds.js';
 import { latestFlakeIds, runsOfTests } from '../store/queries/audit.js';
 import { flakeIdsWith } from '../store/queries/flakes.js';
-import { latestBranches } from '../store/queries/quarantine.js';
+import { loadMainBranch } from '../store/queries/quarantine.js';
 import { loadRecord } from '../store/runs/record.js';
 import { knownFlakes } from './coverage.js';
 import { casesOf, flakeIssuesOf, type TrackerView } from './flake-issues.js';
@@ -30,7 +29,7 @@ async function auditCases(
   cases: IssueCase[],
 ): Promise<AuditedIssue[]> {
   const { db, now } = context;
-  const branch = mainBranchOf((await latestBranches(db, repo.id, null)) ?? []);
+  const branch = await loadMainBranch(db, repo.id);
   const [skips, record] = await Promise.all([
     skipsIn(context, { repoId: repo.id, branch, job: null, testIds: cases.flatMap(({ testIds }) => testIds) }),
     loadRecord(db, repo, now()),

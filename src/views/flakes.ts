@@ -1,4 +1,4 @@
-import { trackerKeyOf, trackerOf } from '../config/config.js';
+import { trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { coveringIssue } from '../issues/adoption/index.js';
@@ -85,7 +85,7 @@ export type FlakeQuery = FlakeFilter & { section?: SectionName | undefined; issu
 
 async function filterOf<Query extends FlakeQuery>(context: Context, query: Query): Promise<Query> {
   const { section, issue } = query;
-  const trackers = context.config.repos.map((repo) => trackerOf(repo).toLowerCase());
+  const trackers = context.config.repos.map((repo) => trackerKeyOf(repo));
   return {
     ...(await scoped(context, query)),
     subset: section && (await subsetOf(context, section)),

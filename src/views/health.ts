@@ -1,4 +1,4 @@
-import { trackerOf } from '../config/config.js';
+import { trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { count } from '../model/phrases.js';
 import { type Instant, MINUTE } from '../model/time.js';
@@ -20,7 +20,7 @@ export type Vitals = IngestStatus & {
 };
 
 export async function readVitals({ db, config, now }: Context): Promise<Vitals> {
-  const configured = new Set(config.repos.map((repo) => trackerOf(repo).toLowerCase()));
+  const configured = new Set(config.repos.map((repo) => trackerKeyOf(repo)));
   const trackers = await trackerStatus(db);
   const ticks = await turnTimes(db, 'tick');
   return {

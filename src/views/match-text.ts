@@ -9,10 +9,9 @@ import { soleFlakeOf } from '../group/nameless.js';
 import { fingerprintOf } from '../group/run.js';
 import type { FailureInput } from '../model/flake.js';
 import type { Counts, JobError, NamelessFailure, TestFailure } from '../model/results.js';
-import { mainBranchOf } from '../model/run.js';
 import { matchFailures } from '../store/flakes/placement.js';
 import { failuresInFiles } from '../store/queries/failures-in-files.js';
-import { latestBranches } from '../store/queries/quarantine.js';
+import { loadMainBranch } from '../store/queries/quarantine.js';
 import { reposWithTests } from '../store/queries/tests.js';
 import { findRepoId } from '../store/repos.js';
 import { knownFlakes } from './coverage.js';
@@ -72,7 +71,7 @@ export async function checkPasted(
   for (const { repo, rules } of repos) {
     const repoId = matches.size < failures.length ? await findRepoId(db, repo) : null;
     if (repoId === null) continue;
-    const mainBranch = mainBranchOf((await latestBranches(db, repoId, null)) ?? []);
+    const mainBranch = await loadMainBranch(db, repoId);
     const ids = await matchFailures(db, repoId, named, rules);
     for (const [index, failure] of named.entries()) {
       const isIgnored = fingerprintOf(failure, { job: job ?? null, pulls: [], rules }) === null;

@@ -1,4 +1,4 @@
-import { trackerOf } from '../config/config.js';
+import { trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { loadLeads } from '../store/flakes/leads.js';
 import type { Scope } from '../store/queries/filters.js';
@@ -44,7 +44,7 @@ async function withoutFollowers({ db }: Context, top: Top, leads: ReadonlyMap<st
 }
 
 async function freshnessOf({ config, db, now }: Context): Promise<Freshness> {
-  const configured = new Set(config.repos.map((repo) => trackerOf(repo).toLowerCase()));
+  const configured = new Set(config.repos.map((repo) => trackerKeyOf(repo)));
   const [ingest, trackers] = await Promise.all([ingestStatus(db, now()), trackerStatus(db)]);
   return { ingest, trackers: trackers.filter(({ repo }) => configured.has(repo.toLowerCase())) };
 }

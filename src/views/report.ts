@@ -7,13 +7,12 @@ import type { Config } from '../config/schema.js';
 import type { Context } from '../context.js';
 import { completenessOfBranch } from '../judge/completeness.js';
 import { describeError, ParameterError } from '../model/errors.js';
-import { mainBranchOf } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import { DAY, SECOND } from '../model/time.js';
 import { loadFlakeFailures } from '../store/flakes/attributions.js';
 import { causesOfRuns } from '../store/queries/failures.js';
 import { flakeIdsWith } from '../store/queries/flakes.js';
-import { latestBranches } from '../store/queries/quarantine.js';
+import { loadMainBranch } from '../store/queries/quarantine.js';
 import { runTotals } from '../store/queries/report.js';
 import { loadMergedRuns, loadRecord } from '../store/runs/record.js';
 import { knownFlakes } from './coverage.js';
@@ -57,13 +56,13 @@ export async function report(context: Context, query: ReportQuery): Promise<Prin
   const repo = await resolveRepo(context, query.repo);
   await scoped(context, { repo: repo.name, branch });
   const from = Math.max(0, since - (until - since));
-  const [record, merged, totals, failures, broken, branches] = await Promise.all([
+  const [record, merged, totals, failures, broken, mainBranch] = await Promise.all([
     loadRecord(db, repo, until),
     loadMergedRuns(db, repo.id),
     runTotals(db, { repoId: repo.id, branch, from, since }),
     loadFlakeFailures(db, { repoId: repo.id, branch, since: from }),
     flakeIdsWith(db, repo.id, ['broken']),
-    latestBranches(db, repo.id, null),
+    loadMainBranch(db, repo.id),
   ]);
   const completeness = completenessOfBranch(branch ?? null, merged, record);
   const tested = forge.hasCredentials ? oldestResults(completeness.jobs) : [];
@@ -77,7 +76,7 @@ export async function report(context: Context, query: ReportQuery): Promise<Prin
   const shown = [...causes, ...failures.filter(({ verdict }) => verdict !== 'suspect')].map(({ flakeId }) => flakeId);
   const built = buildReport({
     ...{ ...completeness, since, until, totals, failures, causes },
-    ...{ repo: repo.name, branch: branch ?? null, mainBranch: mainBranchOf(branches ?? []), heads: heads.flat() },
+    ...{ repo: repo.name, branch: branch ?? null, mainBranch, heads: heads.flat() },
     flakes: await knownFlakes(context, [...broken, ...shown]),
   });
   return printed(context, built, reportDocument);

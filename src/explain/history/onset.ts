@@ -1,4 +1,5 @@
 import type { Onset } from '../../model/explanation.js';
+import { isCommit } from '../../model/links.js';
 import { clauses, count, day } from '../../model/phrases.js';
 import { DAY } from '../../model/time.js';
 
@@ -17,6 +18,5 @@ export function onsetInWords({
 
 /** The commits from the last quiet base to the first failure's. Null unless both are known. */
 export function compareUrl(repo: string, { quietBase, firstFailure: { base } }: Onset): string | null {
-  const isCommit = (text: string | null): boolean => /^[0-9a-f]{7,64}$/.test(text ?? '');
   return isCommit(quietBase) && isCommit(base) ? `https://github.com/${repo}/compare/${quietBase}...${base}` : null;
 }

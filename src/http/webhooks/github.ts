@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { findRepo, trackerOf } from '../../config/config.js';
+import { findRepo, trackerKeyOf } from '../../config/config.js';
 import { InputError } from '../../model/errors.js';
 import { kindOf, RateLimitError, type RunSource, sourcesOfRepo } from '../../model/source.js';
 import { workflowFile } from '../../sources/actions/urls.js';
@@ -76,7 +76,7 @@ async function onIssue({ context, queue }: Services, payload: unknown): Promise<
   if (!event) throw new InputError('The event lacks repository.full_name or issue.number.');
   if (event.issue.pull_request) return ignored('The event is about a pull request.');
   const tracker = event.repository.full_name;
-  const repos = context.config.repos.filter((repo) => trackerOf(repo).toLowerCase() === tracker.toLowerCase());
+  const repos = context.config.repos.filter((repo) => trackerKeyOf(repo) === tracker.toLowerCase());
   if (repos.length === 0) return ignored(`No configured repo keeps its issues in ${tracker}.`);
   await noteIssueEvent(context, tracker, event.issue.number);
   await queue.send(repos.map(({ repo }) => settleWork(repo)));

@@ -1,5 +1,5 @@
-import { trackerOf } from '../../config/config.js';
-import { sourceUrl } from '../../model/links.js';
+import { trackerKeyOf } from '../../config/config.js';
+import { isCommit, sourceUrl, urlOfCommit } from '../../model/links.js';
 import { listOf, words } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
 import { linksOf } from '../../model/source.js';
@@ -10,8 +10,6 @@ import type { TextOptions } from './options.js';
 export const QUIET_GITHUB = 'https://redirect.github.com';
 export const MAX_JOB_LENGTH = 100;
 export const MAX_BRANCH_LENGTH = 60;
-
-export const isCommit = (text: string | null): text is string => /^[0-9a-f]{7,64}$/.test(text ?? '');
 
 export function runLink(run: RunRef, { sources }: TextOptions, label = code(run.job, MAX_JOB_LENGTH)): string {
   return link(label, linksOf(sources, run).page);
@@ -27,11 +25,11 @@ export function quietIssueLink({ repo, number }: { repo: string; number: number 
 
 /** Leaves a backlink, which leads whoever finds the old issue to the new one. */
 export function issueReference({ repo, number }: { repo: string; number: number }, options: TextOptions): string {
-  return repo.toLowerCase() === trackerOf(options.repo).toLowerCase() ? `#${number}` : `${repo}#${number}`;
+  return repo.toLowerCase() === trackerKeyOf(options.repo) ? `#${number}` : `${repo}#${number}`;
 }
 
 export function commitLink(commit: string, repo: string): string {
-  return link(code(commit.slice(0, 7)), isCommit(commit) ? `https://github.com/${repo}/commit/${commit}` : null);
+  return link(code(commit.slice(0, 7)), urlOfCommit(repo, commit));
 }
 
 /** What a run tested: "PR 7 on main", "A batch of PR 7 and PR 9 on main", or "main at 1a2b3c4". */

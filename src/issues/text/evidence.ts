@@ -1,6 +1,7 @@
 import { caveatOf } from '../../judge/summary.js';
 import type { Breakage, Judgement } from '../../model/judgement.js';
 import { isBlameless } from '../../model/judgement.js';
+import { isCommit } from '../../model/links.js';
 import {
   clauses,
   count,
@@ -14,7 +15,7 @@ import {
   words,
 } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
-import { commitLink, isCommit, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
+import { commitLink, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
 import type { CitedRun, Story } from './story.js';

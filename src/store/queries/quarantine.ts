@@ -1,6 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { MAX_SPECS_AT_ONCE, type SpecRecord } from '../../advice/quarantine.js';
 import type { RunRef } from '../../model/run.js';
+import { mainBranchOf } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
@@ -82,6 +83,10 @@ export async function latestBranches(db: Db, repoId: number, job: string | null)
         ) latest group by branch order by count(*) desc, branch`,
   );
   return rows.length > 0 ? rows.flatMap(({ branch }) => branch ?? []) : null;
+}
+
+export async function loadMainBranch(db: Db, repoId: number): Promise<string | null> {
+  return mainBranchOf((await latestBranches(db, repoId, null)) ?? []);
 }
 
 /** The names of the repo's tests that have further words before one of these. */

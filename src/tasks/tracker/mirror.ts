@@ -1,4 +1,4 @@
-import { type RepoConfig, trackerOf } from '../../config/config.js';
+import { type RepoConfig, trackerKeyOf, trackerOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import { readFlakeMarker } from '../../issues/marker.js';
 import { absorb, addressOf, affectsMatching, hasChanged, placeholder, RECENTLY_CLOSED } from '../../issues/mirror.js';
@@ -23,7 +23,7 @@ export class Mirror {
   constructor(context: Context, repo: RepoConfig, tracker: Tracker, { stores }: { stores: boolean }) {
     this.#context = context;
     this.#repo = repo;
-    this.#name = trackerOf(repo).toLowerCase();
+    this.#name = trackerKeyOf(repo);
     this.#tracker = tracker;
     this.#stores = stores;
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type RepoConfig, trackerOf } from '../../config/config.js';
+import { type RepoConfig, trackerKeyOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import { OLD_BODY_LENGTH, RECENTLY_CLOSED } from '../../issues/mirror.js';
 import { DAY, type Instant, MINUTE } from '../../model/time.js';
@@ -155,6 +155,6 @@ export async function refresh(session: WritingSession): Promise<Instant> {
 /** Step one by itself, for as long as it takes. While a sync holds the lease, the mirror is left to that. */
 export async function refreshMirror(context: Context, repo: RepoConfig): Promise<void> {
   const repoId = await ensureRepo(context.db, repo.repo);
-  const writer = await Writer.take(context, trackerOf(repo).toLowerCase(), { wait: sleep, isBounded: false });
+  const writer = await Writer.take(context, trackerKeyOf(repo), { wait: sleep, isBounded: false });
   if (writer) await refresh(openSession(context, repo, { repoId, writer })).finally(() => writer.release({}));
 }

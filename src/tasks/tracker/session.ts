@@ -1,4 +1,4 @@
-import { type RepoConfig, trackerOf } from '../../config/config.js';
+import { type RepoConfig, trackerKeyOf, trackerOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import type { Regrouping } from '../../issues/actions.js';
 import type { Filing, FlakeIssueLink } from '../../model/issue.js';
@@ -46,7 +46,7 @@ export function openSession<Lease extends Writer | null>(
   repo: RepoConfig,
   { repoId, writer, isOnline = true }: { repoId: number; writer: Lease; isOnline?: boolean },
 ): Session & { writer: Lease } {
-  const scope = { repoId, tracker: trackerOf(repo).toLowerCase() };
+  const scope = { repoId, tracker: trackerKeyOf(repo) };
   const tracker = context.forge.tracker(trackerOf(repo));
   const code = context.forge.codeHost(repo.repo, trackerOf(repo));
   writer?.countRequestsOf(tracker, code);
