@@ -31,7 +31,7 @@ import { followersIn, withCoverage } from './coverage.js';
 import { mayQuoteLogs } from './privacy.js';
 import { textOptions } from './repo.js';
 import { scoped } from './scope.js';
-import { type SectionName, subsetOf } from './sections.js';
+import { type SectionName, subsetsOf } from './sections.js';
 import { upstreamOf } from './upstream.js';
 
 export type FlakeItem = FlakeRow &
@@ -88,7 +88,7 @@ async function filterOf<Query extends FlakeQuery>(context: Context, query: Query
   const trackers = context.config.repos.map((repo) => trackerKeyOf(repo));
   return {
     ...(await scoped(context, query)),
-    subset: section && (await subsetOf(context, section)),
+    subset: section && (await subsetsOf(context)(section)),
     tiedTo: issue === undefined ? query.tiedTo : { trackers, number: issue },
   };
 }

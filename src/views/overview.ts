@@ -2,6 +2,7 @@ import { trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { loadLeads } from '../store/flakes/leads.js';
 import type { Scope } from '../store/queries/filters.js';
+import type { FlakeSubset } from '../store/queries/flakes.js';
 import {
   countFlakes,
   countVerdicts,
@@ -14,7 +15,7 @@ import { ingestStatus } from '../store/runs/pending.js';
 import { trackerStatus } from '../store/tracker/lease.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { type QuestionScope, scoped } from './scope.js';
-import { SECTION_SORTS, SECTIONS, type SectionName, subsetOf } from './sections.js';
+import { SECTION_SORTS, SECTIONS, type SectionName, subsetsOf } from './sections.js';
 
 /** `more`: its `total` is more than its `items`. */
 export type Section = { items: FlakeItem[]; total: number; more: boolean };
@@ -30,8 +31,8 @@ const SECTION_LENGTH = 8;
 
 type Top = { name: SectionName; query: FlakeFilter & { limit: number }; rows: FlakeRow[]; total: number };
 
-async function topOf(context: Context, scope: Scope, name: SectionName): Promise<Top> {
-  const query = { ...scope, subset: await subsetOf(context, name), sort: SECTION_SORTS[name], limit: SECTION_LENGTH };
+async function topOf(context: Context, scope: Scope, name: SectionName, subset: FlakeSubset): Promise<Top> {
+  const query = { ...scope, subset, sort: SECTION_SORTS[name], limit: SECTION_LENGTH };
   const { items, next } = await pageFlakes(context.db, query);
   return { name, query, rows: items, total: next === null ? items.length : await countFlakes(context.db, query) };
 }
@@ -51,8 +52,9 @@ async function freshnessOf({ config, db, now }: Context): Promise<Freshness> {
 
 export async function overview(context: Context, subject: Omit<QuestionScope, 'pr'> = {}): Promise<Overview> {
   const scope = await scoped(context, subject);
+  const subsetOf = subsetsOf(context);
   const [found, counts, freshness] = await Promise.all([
-    Promise.all(SECTIONS.map((name) => topOf(context, scope, name))),
+    Promise.all(SECTIONS.map(async (name) => topOf(context, scope, name, await subsetOf(name)))),
     countVerdicts(context.db, scope),
     freshnessOf(context),
   ]);

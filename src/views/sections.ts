@@ -1,4 +1,5 @@
 import type { Context } from '../context.js';
+import type { IssueLink } from '../model/issue.js';
 import { DAY } from '../model/time.js';
 import { liveFlakesWithEndings } from '../store/queries/endings.js';
 import type { FlakeSort, FlakeSubset } from '../store/queries/flakes.js';
@@ -21,27 +22,32 @@ export const SECTION_SORTS: Record<SectionName, FlakeSort> = {
   quiet: 'lastSeen',
 };
 
-async function flakeIdsThat(context: Context, section: 'recurred' | 'needsBackport'): Promise<string[]> {
-  const flakes = await knownFlakes(context, await liveFlakesWithEndings(context.db));
-  return [...flakes.values()]
-    .filter(({ issue }) => (section === 'recurred' ? issue?.recurredAt : issue?.needsBackport.length))
-    .map(({ id }) => id);
-}
-
-/** The page and the list of flakes both ask here, so a section's count is that of the list that it opens. */
-export async function subsetOf(context: Context, section: SectionName): Promise<FlakeSubset> {
-  switch (section) {
-    case 'broken':
-      return { verdict: ['broken'] };
-    case 'new':
-      return { verdict: ['flaky'], firstSeenSince: context.now() - NEW_FOR_DAYS * DAY };
-    case 'recurred':
-    case 'needsBackport':
-      return { verdict: ['broken', 'flaky', 'suspect'], ids: await flakeIdsThat(context, section) };
-    case 'worst':
-    case 'other':
-      return { verdict: ['flaky'], blocksPulls: section === 'worst' };
-    case 'quiet':
-      return { verdict: ['resolved'] };
+/**
+ * Gives each section's flakes. The page and the list of flakes both ask here, so a section's count is that of the list
+ * that it opens. Two sections go by the flakes whose issues have ended, and those are loaded once.
+ */
+export function subsetsOf(context: Context): (section: SectionName) => Promise<FlakeSubset> {
+  let ended: ReturnType<typeof knownFlakes<never>> | undefined;
+  async function endedThat(isWanted: (issue: IssueLink) => boolean): Promise<FlakeSubset> {
+    ended ??= liveFlakesWithEndings(context.db).then((ids) => knownFlakes(context, ids));
+    const ids = [...(await ended).values()].flatMap(({ id, issue }) => (issue && isWanted(issue) ? id : []));
+    return { verdict: ['broken', 'flaky', 'suspect'], ids };
   }
+  return async (section) => {
+    switch (section) {
+      case 'broken':
+        return { verdict: ['broken'] };
+      case 'new':
+        return { verdict: ['flaky'], firstSeenSince: context.now() - NEW_FOR_DAYS * DAY };
+      case 'recurred':
+        return endedThat(({ recurredAt }) => recurredAt !== null);
+      case 'needsBackport':
+        return endedThat(({ needsBackport }) => needsBackport.length > 0);
+      case 'worst':
+      case 'other':
+        return { verdict: ['flaky'], blocksPulls: section === 'worst' };
+      case 'quiet':
+        return { verdict: ['resolved'] };
+    }
+  };
 }
