@@ -117,7 +117,10 @@ export function statusOf(
     return as('skipped', `Its test has been skipped since ${day(skippedSince)}.`);
   const lastKnownAt = Math.max(lastRanAt ?? 0, ...flakes.map(({ lastExecuted }) => lastExecuted));
   if (lastKnownAt === 0)
-    return as('unseen', testIds.length > 0 ? 'No run has executed its test.' : 'No run knows its test or its error.');
+    return unlessGaps(
+      'unseen',
+      testIds.length > 0 ? 'No run has executed its test.' : 'No run knows its test or its error.',
+    );
   if (now - lastKnownAt > WINDOW)
     return unlessGaps('unseen', `Its test last ran on ${day(lastKnownAt)}, and may have been renamed or removed.`);
 

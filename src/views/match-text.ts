@@ -125,6 +125,6 @@ export async function matchText(context: Context, text: string, repo?: string): 
     jobError: jobError && { ...jobError, ...matchAt(-1) },
     counts,
     warnings: [...warnings, ...untried],
-    incomplete: read.incomplete || isPartial,
+    incomplete: read.incomplete || read.lacksResults || isPartial,
   };
 }

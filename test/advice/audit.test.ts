@@ -27,3 +27,11 @@ test.each([
   const skippedSince = skippedDaysAgo ? now - skippedDaysAgo * DAY : null;
   expect(statusOf(found, { passes: 0, lastRanAt: null, skippedSince, gaps }, now).status).toBe(want);
 });
+
+test.each([
+  ['every job has been read', [], 'unseen'],
+  ['a job that may run it has not', STALE.gaps, 'unknown'],
+])('an issue whose test no run knows, when %s', (_, gaps, want) => {
+  const found = { issue: { openedFor: null }, flakes: [], covered: [], testIds: [] };
+  expect(statusOf(found, { passes: 0, lastRanAt: null, skippedSince: null, gaps }, 0).status).toBe(want);
+});

@@ -221,3 +221,11 @@ test("check takes a run's URL for that run, on its own branch and job, whether o
     await Promise.all([gcs.close(), new Promise((closed) => server.close(closed))]);
   }
 });
+
+test('a log that stops in mid-suite is no all clear on the search page either', async () => {
+  const text = 'Running Suite: Widget Suite - /src/e2e\n======\nWill run 8 of 8 specs\n••••\n';
+  expect(await get('/v1/check', { method: 'POST', body: text })).toMatchObject({ answer: 'unknown' });
+  expect(await get('/v1/extract', { method: 'POST', body: text })).toMatchObject({ incomplete: true });
+  const page = await testApp(context).request('/search', { method: 'POST', body: new URLSearchParams({ q: text }) });
+  expect(await page.text()).toContain('This log could not be read whole');
+});
