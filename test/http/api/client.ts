@@ -9,18 +9,19 @@ export const ORIGIN = 'http://flakehound.test';
 
 const ajv = formats(new Ajv2020({ strict: false, allErrors: true }));
 const escapePointer = (key: string) => encodeURIComponent(key.replaceAll('/', '~1'));
+// The promise is kept, not its value, so that requests made side by side load the document once.
 let served;
 
-async function servedDocument(context: Context) {
-  if (!served) {
-    served = await (await answer(new Request(`${ORIGIN}/openapi.json`), context, { send: async () => {} })).json();
-    ajv.addSchema(served, 'api');
-  }
-  return served;
+async function loadDocument(context: Context) {
+  const response = await answer(new Request(`${ORIGIN}/openapi.json`), context, { send: async () => {} });
+  const document = await response.json();
+  ajv.addSchema(document, 'api');
+  return document;
 }
 
 async function expectDocumented(context: Context, request: Request, response: Response, body: unknown) {
-  const { paths } = await servedDocument(context);
+  served ??= loadDocument(context);
+  const { paths } = await served;
   const { pathname } = new URL(request.url);
   const path = Object.keys(paths).find((each) => new RegExp(`^${each.replace(/\{\w+\}/g, '[^/]+')}$`).test(pathname));
   const method = request.method.toLowerCase();
