@@ -67,6 +67,11 @@ export const commit = (word: string) => (/^[0-9a-f]{40}$/.test(word) ? word : sh
 const firstStart = Math.floor(Date.now() / HOUR) * HOUR - 24 * HOUR;
 let built = 0;
 
+/** Files share a worker, and a run's default time and build must not depend on which files came before. */
+export function forgetBuiltRuns() {
+  built = 0;
+}
+
 function spell(failure: SpecFailure) {
   const { name, message, location } =
     typeof failure === 'string' ? ({ name: failure } as Exclude<SpecFailure, string>) : failure;
