@@ -1,4 +1,5 @@
 import type { SinceClosing } from '../issues/coverage.js';
+import { hasGoneQuiet } from '../judge/progress.js';
 import type { BriefJudgement } from '../model/judgement.js';
 import { count, day, listOf } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
@@ -74,7 +75,8 @@ export function fixOutcome(judgement: BriefJudgement, since: SinceClosing, now: 
       'The fix needs a backport',
       `It still fails on ${listOf(needsBackport, 5)}, where the fix is missing. ${runs}`,
     );
-  if ((resolution?.kind === 'passes' || resolution?.kind === 'breakage-ended') && cleanRuns > 0)
+  const hasPassed = (resolution?.kind === 'passes' || resolution?.kind === 'breakage-ended') && cleanRuns > 0;
+  if (hasPassed && hasGoneQuiet(judgement, now) === 'yes')
     return as('held', 'The fix worked', `Of all the runs that it has passed, ${cleanRuns} had the fix.`);
   const doubt =
     (isInDoubt && `It failed again on ${day(lastSeen)}, but nothing proves a flake on code that has the fix.`) ||

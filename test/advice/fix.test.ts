@@ -33,7 +33,10 @@ test.each([
   expect(outcomeOf(text)).toMatch(expected);
 });
 
-test('a fix is not said to hold while its jobs are not watched', () => {
-  const text = `${FLAKE} P@fix*5 +3d`;
+test.each([
+  ['too few passes', `${FLAKE} P@fix*5 +3d`],
+  ['enough passes', `${FLAKE} P@fix*20 +3d`],
+  ['a breakage that has ended', 'P*50 F*4 P@fix P +3d'],
+])('after %s, a fix is not said to hold while its jobs are not watched', (_, text) => {
   expect(outcomeOf(text, stoppedFor(2, text))).toMatch(/^Not known yet/);
 });
