@@ -2,20 +2,21 @@ import { coveringIssue } from '../issues/adoption/index.js';
 import type { Coverage } from '../issues/coverage.js';
 import type { Gap } from '../judge/completeness.js';
 import { hasGoneQuiet } from '../judge/progress.js';
+import { isBehind } from '../judge/watch.js';
 import type { Answer } from '../model/answer.js';
 import type { Quoted } from '../model/flake.js';
 import { groupBy } from '../model/group-by.js';
 import type { IssueCitation } from '../model/issue.js';
 import type { Judgement } from '../model/judgement.js';
 import { isFailing } from '../model/judgement.js';
-import { count, day } from '../model/phrases.js';
+import { count, day, minute } from '../model/phrases.js';
 import { WINDOW } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
 import type { KnownFlake } from './check.js';
 import type { FlakeNote, Text } from './document.js';
-import { joined } from './document.js';
+import { joined, text } from './document.js';
 import type { Answered } from './doubts.js';
-import { describeGaps } from './doubts.js';
+import { answered, describeGaps } from './doubts.js';
 import type { TestIssue } from './flake-issues.js';
 
 /** `unknown`: it would be quiet or unseen, but runs that may have failed were not read. */
@@ -55,7 +56,7 @@ export type AuditedIssue = IssueCitation & {
   passes: number;
 };
 
-/** The answer is "cannot tell" if that is any issue's status. */
+/** The answer is "cannot tell" if that is any issue's status, or if our copy of the issues is behind. */
 export type Audit = Answered & {
   repo: string;
   syncedAt: Instant;
@@ -136,6 +137,21 @@ export function statusOf(
   if (answers.includes('unknown') && gaps.length === 0)
     return as('unknown', `${passed} Some runs of its jobs have not been read.`);
   return unlessGaps('quiet', passed);
+}
+
+/** `error` is why the last sync failed, if it did. */
+export function concludeAudit(
+  issues: Pick<AuditedIssue, 'number' | 'status' | 'why'>[],
+  { syncedAt, error }: { syncedAt: Instant; error: string | null },
+  now: Instant,
+): Answered & Pick<Audit, 'notes'> {
+  const doubts = issues.flatMap(({ number, status, why }) => (status === 'unknown' ? [text`#${number}: ${why}`] : []));
+  if (isBehind({ listedUntil: syncedAt, owedSince: error === null ? null : syncedAt }, now)) {
+    const behind = `Cannot tell which issues are open now. They have not been read since ${minute(syncedAt)} UTC.`;
+    return { ...answered(false, [behind, ...doubts]), notes: [behind] };
+  }
+  const notes = error === null ? [] : ['The last sync with the tracker failed, so its issues may have changed since.'];
+  return { ...answered(false, doubts), notes };
 }
 
 /** One test with two different errors is two flakes, so the test alone counts only where no flake tells them apart. */

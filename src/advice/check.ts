@@ -8,7 +8,7 @@ import type { RecordedRun } from '../model/watch.js';
 import type { FailureStanding, Origin } from './classify.js';
 import { classify, STANDINGS } from './classify.js';
 import type { FlakeNote, Text } from './document.js';
-import { quote, text } from './document.js';
+import { commitOf, quote, text } from './document.js';
 import type { Answered } from './doubts.js';
 import { answered, describeGaps } from './doubts.js';
 
@@ -58,7 +58,7 @@ export type FailedJob = {
 export type Check = Answered & {
   repo: string;
   pull: number | null;
-  /** The newest commit of the PR that was tested. */
+  /** The commit of the PR that the answer is about. */
   head: string | null;
   /** False only on a yes. */
   hasNew: boolean;
@@ -119,8 +119,12 @@ export function checkFiles(repo: string, failures: CheckedFailure[], doubts: Tex
   };
 }
 
+/** The commit that GitHub shows a PR at, or why it did not say. */
+export type ShownHead = { head: string | null; error?: string };
+
 export type RunsToCheck = Pick<Check, 'repo' | 'pull' | 'head'> &
   Completeness & {
+    shown?: ShownHead | undefined;
     /** Of the jobs' decisive and earlier runs. */
     causes: (FailureInQuestion & { runId: number; attribution: Attribution | null })[];
     commandOf: (run: FinishedRun) => string;
@@ -168,6 +172,15 @@ function stateOf({ knowledge, result }: RecordedRun): JobState {
   return result === 'success' ? 'passed' : 'failed';
 }
 
+function doubtsOfHead({ repo, head, shown }: RunsToCheck): Text[] {
+  if (shown?.error !== undefined)
+    return [
+      text`An earlier commit was tested again, and GitHub did not say which commit the PR is at: ${quote(shown.error)}.`,
+    ];
+  if (!shown?.head || shown.head === head) return [];
+  return [text`GitHub shows the PR at ${commitOf(repo, shown.head)}, and no run of that commit is known.`];
+}
+
 export function checkRuns(runs: RunsToCheck): Check {
   const { repo, pull, head, gaps } = runs;
   const jobs = runs.jobs
@@ -185,7 +198,7 @@ export function checkRuns(runs: RunsToCheck): Check {
     retest: [...new Set(retest)],
     ...conclude(
       failed.flatMap(({ failures }) => failures),
-      describeGaps(gaps),
+      [...doubtsOfHead(runs), ...describeGaps(gaps)],
       failed.some(({ conflict }) => conflict),
     ),
   };

@@ -132,7 +132,10 @@ function memoryCodeHost(repos: MemoryRepos, repo: string): CodeHost {
       const commits = repos.commitsBetween(base, head);
       return commits.length > 0 ? { total: commits.length, latest: commits.slice(0, 10) } : null;
     },
-    isPullClosed: async (number) => repos.numbered(repo)[number - 1]?.state === 'closed',
+    async readPull(number) {
+      const found = repos.numbered(repo)[number - 1];
+      return found ? { isClosed: found.state === 'closed', head: found.pull?.head ?? null } : null;
+    },
     contains: async (base, commit) =>
       ['ahead', 'identical'].includes(repos.compare(commit, base) ?? refuse('no such commit')),
     branchPulls: async (branch) =>

@@ -16,7 +16,7 @@ export type MemoryIssue = {
   closedAt: number | null;
   closing: Closing | null;
   /** Set on a PR. */
-  pull?: { base: string; mergedAs?: string };
+  pull?: { base: string; head?: string; mergedAs?: string };
   deleted?: boolean;
   movedTo?: { repo: string; number: number };
 };

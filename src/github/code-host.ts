@@ -91,10 +91,11 @@ export function githubCodeHost(github: GitHub, repo: string): CodeHost {
         })),
       };
     },
-    async isPullClosed(number) {
-      const schema = z.object({ state: z.string() });
+    async readPull(number) {
+      const schema = z.object({ state: z.string(), head: z.object({ sha: z.string().optional() }).optional() });
       const call = { path: `/repos/${repo}/pulls/${number}`, needs: 'pull_requests=read', schema };
-      return (await github.get(call).catch(nullIfNotFound))?.state === 'closed';
+      const pull = await github.get(call).catch(nullIfNotFound);
+      return pull && { isClosed: pull.state === 'closed', head: pull.head?.sha ?? null };
     },
   };
 }

@@ -57,6 +57,7 @@ const passed = ({ result }: RecordedRun): boolean => result === 'success';
 const isOfPull = ({ type }: RecordedRun): boolean => type === 'presubmit' || type === 'batch';
 const isLacking = ({ knowledge }: RecordedRun): boolean => knowledge === 'unread' || knowledge === 'partial';
 const newestFirst = (a: RecordedRun, b: RecordedRun): number => b.startedAt - a.startedAt || b.id - a.id;
+const firstAt = (newestFirst: readonly RecordedRun[]): Instant => newestFirst.at(-1)?.startedAt ?? 0;
 const byJob = <Run extends RecordedRun>(runs: readonly Run[]): [string, Run[]][] =>
   [...groupBy(runs, ({ job }) => job)].sort(([a], [b]) => compareText(a, b));
 
@@ -117,8 +118,7 @@ function liveJobs(record: RepoRecord, kind: 'pulls' | 'merged', branch: string |
 function hidingFirstRun(commits: readonly RecordedRun[][], unplaced: readonly RecordedRun[]): RecordedRun[] {
   return commits.flatMap((runs, newer) => {
     const isRed = byJob(runs).some(([, ofJob]) => ofJob.find(hasResult)?.result === 'failure');
-    const firstAt = runs.at(-1)?.startedAt ?? 0;
-    const earlier = unplaced.filter(({ startedAt }) => startedAt < firstAt && startedAt > firstAt - WINDOW);
+    const earlier = unplaced.filter(({ startedAt }) => startedAt < firstAt(runs) && startedAt > firstAt(runs) - WINDOW);
     return isRed && newer > 0 && earlier.length >= newer ? earlier.slice(0, 1) : [];
   });
 }
@@ -126,16 +126,30 @@ function hidingFirstRun(commits: readonly RecordedRun[][], unplaced: readonly Re
 /** One gap for each job and kind: the first. */
 const distinct = (gaps: Gap[]): Gap[] => firstOfEach(gaps, ({ job, kind }) => `${kind} ${job}`);
 
-/** A PR's newest head, each job's result on it, and what is missing. `ofPull` are all of its runs whose head is known. */
+/** A PR's runs by commit. The commit that was first tested last comes first. */
+function byHead(ofPull: readonly RecordedRun[]): RecordedRun[][] {
+  const heads = groupBy(ofPull.toSorted(newestFirst), ({ pulls }) => pulls[0]?.sha);
+  return [...heads.values()].sort((a, b) => firstAt(b) - firstAt(a));
+}
+
+/** Whether an earlier commit was tested after the newest. Runs do not tell such a re-run from a push back to it. */
+export function mayBePushedBack(ofPull: readonly RecordedRun[]): boolean {
+  const [newest = [], ...earlier] = byHead(ofPull);
+  return earlier.flat().some(({ startedAt }) => startedAt > firstAt(newest));
+}
+
+/**
+ * A PR's head, each job's result on it, and what is missing. `ofPull` are all of its runs whose head is known.
+ * The head is the newest commit, unless the code host has `shown` another that was tested.
+ */
 export function completenessOfPull(
   number: number,
   ofPull: readonly RecordedRun[],
   record: RepoRecord,
+  shown: string | null = null,
 ): Completeness & { head: string | null } {
-  const firstAt = (runs: RecordedRun[]): Instant => runs.at(-1)?.startedAt ?? 0;
-  const heads = [...groupBy(ofPull.toSorted(newestFirst), ({ pulls }) => pulls[0]?.sha).values()].sort(
-    (a, b) => firstAt(b) - firstAt(a),
-  );
+  const onShown = ofPull.filter(({ pulls }) => pulls[0]?.sha === shown);
+  const heads = byHead(onShown.length > 0 ? onShown : ofPull);
   const [onHead = []] = heads;
   const branch = onHead[0]?.branch ?? null;
   const unplaced = record.unread

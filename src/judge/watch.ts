@@ -25,9 +25,11 @@ export function isStale(until: Instant | null, isPolled: boolean, now: Instant):
   return until === null || now - until > (isPolled ? USUAL_LAG : LAG_OF_EVENTS);
 }
 
-/** Whether a polled job may have had runs that we have not looked for. */
-export const isBehind = ({ listedUntil, owedSince }: JobWatch, now: Instant): boolean =>
-  isStale(listedUntil, true, now) || now - (owedSince ?? now) > LISTING_TIME;
+/** Whether a polled job, or a tracker, may have had news that we have not looked for. */
+export const isBehind = (
+  { listedUntil, owedSince }: Pick<JobWatch, 'listedUntil' | 'owedSince'>,
+  now: Instant,
+): boolean => isStale(listedUntil, true, now) || now - (owedSince ?? now) > LISTING_TIME;
 
 /** Whether a job's runs have all been found and read, up to about now. */
 export const isWatched = ({ since, until }: JobWatch, now: Instant): boolean => !isStale(until, since !== null, now);

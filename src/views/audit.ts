@@ -1,8 +1,13 @@
 import type { IssueCase } from '../advice/audit.js';
-import { type Audit, type AuditedIssue, duplicatesAmong, lastToFail, statusOf } from '../advice/audit.js';
+import {
+  type Audit,
+  type AuditedIssue,
+  concludeAudit,
+  duplicatesAmong,
+  lastToFail,
+  statusOf,
+} from '../advice/audit.js';
 import { auditDocument } from '../advice/audit-document.js';
-import { text } from '../advice/document.js';
-import { answered } from '../advice/doubts.js';
 import type { Context } from '../context.js';
 import { completenessOfJobs } from '../judge/completeness.js';
 import { sum } from '../judge/rates.js';
@@ -75,11 +80,8 @@ export async function audit(context: Context, repoName: string | undefined): Pro
   const issues = await auditCases(context, repo, tracker, cases);
   const covered = new Set(cases.flatMap((each) => each.covered.map(({ id }) => id)));
   const failing = await knownFlakes(context, await flakeIdsWith(db, repo.id, ['broken', 'flaky']));
-  const doubts = issues.flatMap((issue) => (issue.status === 'unknown' ? [text`#${issue.number}: ${issue.why}`] : []));
   const result: Audit = {
-    ...{ ...answered(false, doubts), repo: repo.name, syncedAt: tracker.syncedAt, issues },
-    notes:
-      tracker.error === null ? [] : ['The last sync with the tracker failed, so its issues may have changed since.'],
+    ...{ ...concludeAudit(issues, tracker, context.now()), repo: repo.name, syncedAt: tracker.syncedAt, issues },
     duplicates: duplicatesAmong(cases),
     unreported: [...failing.values()]
       .filter(({ id, coverage }) => coverage.wants !== null && !covered.has(id))

@@ -1,15 +1,16 @@
-import type { Check } from '../advice/check.js';
+import type { Check, RunsToCheck, ShownHead } from '../advice/check.js';
 import { checkFiles, checkRuns } from '../advice/check.js';
 import { checkDocument } from '../advice/check-document.js';
 import { quote } from '../advice/document.js';
 import type { FailuresToCheck } from '../advice/failures-to-check.js';
 import type { Context } from '../context.js';
-import type { Completeness, FinishedRun, RepoRecord } from '../judge/completeness.js';
-import { completenessOfPull, completenessOfRun } from '../judge/completeness.js';
-import { InputError, NotFoundError } from '../model/errors.js';
+import type { FinishedRun, RepoRecord } from '../judge/completeness.js';
+import { completenessOfPull, completenessOfRun, mayBePushedBack } from '../judge/completeness.js';
+import { describeError, InputError, NotFoundError } from '../model/errors.js';
 import { sourceOf } from '../model/source.js';
 import { causesOfRuns } from '../store/queries/failures.js';
 import { findRecordedRun, loadRecord, loadRunsOfPull } from '../store/runs/record.js';
+import { questionToCodeHost } from './code-host.js';
 import { knownFlakes } from './coverage.js';
 import type { FileOrigin } from './match-text.js';
 import { checkPasted, reposKnowing } from './match-text.js';
@@ -21,7 +22,7 @@ import { scoped } from './scope.js';
 /** Anyone who may read can ask, and each failure is looked up. */
 const MAX_CHECKED = 500;
 
-async function checkJobs(context: Context, runs: Pick<Check, 'repo' | 'pull' | 'head'> & Completeness): Promise<Check> {
+async function checkJobs(context: Context, runs: Omit<RunsToCheck, 'causes' | 'commandOf'>): Promise<Check> {
   const red = runs.jobs
     .flatMap(({ decisive, earlier = [] }) => (decisive && decisive.result !== 'success' ? [decisive, ...earlier] : []))
     .map(({ id }) => id);
@@ -38,10 +39,21 @@ async function checkJobs(context: Context, runs: Pick<Check, 'repo' | 'pull' | '
   return checkRuns({ ...runs, causes, commandOf });
 }
 
+const headOfPull = questionToCodeHost((host, number: number) =>
+  host.readPull(number).then(
+    (pull): ShownHead => ({ head: pull?.head ?? null }),
+    (error: unknown): ShownHead => ({ head: null, error: describeError(error) }),
+  ),
+);
+
 /** Null when no run of the PR is known. */
 export async function checkPull(context: Context, repo: Repo, pull: number, record: RepoRecord): Promise<Check | null> {
-  const completeness = completenessOfPull(pull, await loadRunsOfPull(context.db, repo.id, pull), record);
-  return completeness.jobs.length === 0 ? null : checkJobs(context, { ...completeness, repo: repo.name, pull });
+  const runs = await loadRunsOfPull(context.db, repo.id, pull);
+  // Asking about every PR would let one crawler of our pages use up GitHub's allowance.
+  const mustAsk = context.forge.hasCredentials && mayBePushedBack(runs);
+  const shown = mustAsk ? await headOfPull(context, repo, pull) : undefined;
+  const completeness = completenessOfPull(pull, runs, record, shown?.head);
+  return completeness.jobs.length === 0 ? null : checkJobs(context, { ...completeness, repo: repo.name, pull, shown });
 }
 
 /** `parameter` is what the question calls the PR's number. */

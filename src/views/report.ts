@@ -1,52 +1,32 @@
-import QuickLRU from 'quick-lru';
 import type { BranchHead, Report } from '../advice/report.js';
 import { buildReport, oldestResults } from '../advice/report.js';
 import { reportDocument } from '../advice/report-document.js';
-import { trackerOf } from '../config/config.js';
-import type { Config } from '../config/schema.js';
 import type { Context } from '../context.js';
 import { completenessOfBranch } from '../judge/completeness.js';
 import { describeError, ParameterError } from '../model/errors.js';
 import type { Instant } from '../model/time.js';
-import { DAY, SECOND } from '../model/time.js';
+import { DAY } from '../model/time.js';
 import { loadFlakeFailures } from '../store/flakes/attributions.js';
 import { causesOfRuns } from '../store/queries/failures.js';
 import { flakeIdsWith } from '../store/queries/flakes.js';
 import { loadMainBranch } from '../store/queries/quarantine.js';
 import { runTotals } from '../store/queries/report.js';
 import { loadMergedRuns, loadRecord } from '../store/runs/record.js';
+import { questionToCodeHost } from './code-host.js';
 import { knownFlakes } from './coverage.js';
-import type { Printed, Repo } from './repo.js';
+import type { Printed } from './repo.js';
 import { printed, resolveRepo } from './repo.js';
 import { scoped } from './scope.js';
 
 export type ReportQuery = { repo?: string | undefined; branch?: string | undefined; since?: Instant | undefined };
 
-/** Anyone who may read can ask, and each question would spend some of GitHub's allowance. */
-const HEAD_KEPT_FOR = 10 * SECOND;
-const recentHeads = new WeakMap<Config, QuickLRU<string, { at: Instant; heads: BranchHead[] }>>();
-
 /** What GitHub says, unless it is that the branch has no newer commit. */
-async function headAfter(
-  context: Context,
-  repo: Repo,
-  tested: { branch: string; commit: string },
-): Promise<BranchHead[]> {
-  const { config, forge, now } = context;
-  const recent = recentHeads.get(config) ?? new QuickLRU({ maxSize: 200 });
-  const key = `${repo.name} ${tested.branch} ${tested.commit}`;
-  const known = recent.get(key);
-  if (known && now() - known.at < HEAD_KEPT_FOR) return known.heads;
-  const heads = await forge
-    .codeHost(repo.name, trackerOf(repo.settings))
-    .commitsBetween(tested.commit, tested.branch)
-    .then(
-      (range): BranchHead[] => (range?.latest[0] ? [{ ...tested, head: range.latest[0].id, gained: range.total }] : []),
-      (error: unknown): BranchHead[] => [{ ...tested, error: describeError(error) }],
-    );
-  recentHeads.set(config, recent.set(key, { at: now(), heads }));
-  return heads;
-}
+const headAfter = questionToCodeHost((host, tested: { branch: string; commit: string }) =>
+  host.commitsBetween(tested.commit, tested.branch).then(
+    (range): BranchHead[] => (range?.latest[0] ? [{ ...tested, head: range.latest[0].id, gained: range.total }] : []),
+    (error: unknown): BranchHead[] => [{ ...tested, error: describeError(error) }],
+  ),
+);
 
 export async function report(context: Context, query: ReportQuery): Promise<Printed<Report>> {
   const { db, forge } = context;

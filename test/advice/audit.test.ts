@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { statusOf } from '../../src/advice/audit.js';
-import { DAY } from '../../src/model/time.js';
+import { concludeAudit, statusOf } from '../../src/advice/audit.js';
+import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { judged, story } from '../judge/story.js';
 
 const FLAKE = 'P F P F P F P F P P F';
@@ -34,4 +34,16 @@ test.each([
 ])('an issue whose test no run knows, when %s', (_, gaps, want) => {
   const found = { issue: { openedFor: null }, flakes: [], covered: [], testIds: [] };
   expect(statusOf(found, { passes: 0, lastRanAt: null, skippedSince: null, gaps }, 0).status).toBe(want);
+});
+
+test.each([
+  ['the issues were read an hour ago', 'quiet', HOUR, null, 'yes'],
+  ['one of them cannot be told', 'unknown', HOUR, null, 'unknown'],
+  ['they were last read a day ago', 'quiet', DAY, null, 'unknown'],
+  ['a sync has just failed', 'quiet', MINUTE, '502', 'yes'],
+  ['syncs have been failing for an hour', 'failing', HOUR, '502', 'unknown'],
+])('the whole audit, when %s', (_, status, age, error, want) => {
+  const { now } = story(QUIET);
+  const { answer, unknown } = concludeAudit([{ number: 1, status, why: 'Why.' }], { syncedAt: now - age, error }, now);
+  expect([answer, unknown.length]).toEqual([want, want === 'yes' ? 0 : 1]);
 });

@@ -190,6 +190,43 @@ describe('a PR', () => {
     await expectPull(pr, { answer: 'yes', reason: short('head'), hasComment: false });
   });
 
+  describe('whose earlier commit is tested again', () => {
+    const showHead = (word: string) =>
+      project.tracker.editIssue(REPO, pr, { pull: { base: 'main', head: commit(word) } });
+    const [redEarlier, greenLater] = [red([FLAKY, OWN], { pr, head: 'earlier' }), green({ pr, head: 'later' })];
+
+    test.each([
+      ['earlier', 'no', OWN.message],
+      ['later', 'yes', short('later')],
+      ['untested', 'unknown', `GitHub shows the PR at ${short('untested')}, and no run of that commit is known`],
+    ] as const)('goes by the head that GitHub shows: the %s commit', async (head, answer, reason) => {
+      await project.run(...flakeHistory(), redEarlier);
+      showHead(head);
+      await project.run(greenLater, redEarlier);
+      await expectPull(pr, { answer, reason });
+    });
+
+    test('is green once it is pushed back from a red commit to a green one', async () => {
+      const earlier = green({ pr, head: 'earlier' });
+      showHead('earlier');
+      await project.run(earlier, red([OWN], { pr, head: 'later' }), earlier);
+      await expectPull(pr, { answer: 'yes', reason: short('earlier'), hasComment: false });
+    });
+
+    test('cannot be told while GitHub refuses to say, though a PR tested in order needs no request', async () => {
+      const github = await startFakeGitHub({ now: project.now });
+      closing.push(github.close);
+      github.settings.permissions = { issues: 'read' };
+      project.configure({ mode: 'draft' });
+      project.context.forge = githubForge(github.env, project.now);
+      await project.run(redEarlier, greenLater);
+      await expectPull(pr, { answer: 'yes', reason: short('later'), hasComment: false });
+      await project.run(redEarlier);
+      const reason = 'GitHub did not say which commit the PR is at';
+      await expectPull(pr, { answer: 'unknown', reason, hasComment: false });
+    });
+  });
+
   test('that names a missing image is not taken for the registry’s rate limit, and does not rename it', async () => {
     const pulling = (image: string, status: string): RunDescription => ({
       result: 'failure',
@@ -473,6 +510,27 @@ describe('an issue whose flake has gone quiet', () => {
   test('cannot be told when the last sync was ten days ago', async () => {
     project.advance(10 * DAY);
     await expectAudit({ answer: 'unknown', reason: 'have not been looked for since' });
+  });
+
+  test.each([
+    ['has refused us for an hour', { permissions: {} }, HOUR],
+    ['has not been asked for a day', null, DAY],
+  ])('cannot be told when its runs are current, but GitHub %s', async (_, settings, time) => {
+    const { forge } = project.context;
+    const github = await startFakeGitHub({ now: project.now });
+    closing.push(github.close);
+    Object.assign(github.settings, settings);
+    project.configure({ mode: 'draft' });
+    project.context.forge = githubForge(settings ? github.env : { GITHUB_API_URL: github.url }, project.now);
+    project.advance(time);
+    await project.beat();
+    const reason = 'Cannot tell which issues are open now. They have not been read since 2026-05-07';
+    const audit = await api('/v1/audit');
+    expect(audit).toMatchObject({ answer: 'unknown', unknown: [expect.stringContaining(reason)] });
+    for (const text of [audit.markdown, (await page('/audit')).text]) expect(text).toContain(reason);
+    project.context.forge = forge;
+    await project.run(green());
+    await expectAudit({ answer: 'yes', reason: 'has passed 11 times since' });
   });
 });
 

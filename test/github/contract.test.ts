@@ -130,12 +130,10 @@ describe.each([
     await expect(code.contains('z', 'b')).rejects.toMatchObject({ trouble: 'refused' });
     people.openIssue(REPO, { title: 'Merged', state: 'closed', pull: { base: 'release', mergedAs: 'c' } });
     people.openIssue(REPO, { title: 'Dropped', state: 'closed', pull: { base: 'release' } });
-    people.openIssue(REPO, { title: 'Other', pull: { base: 'main' } });
+    people.openIssue(REPO, { title: 'Other', pull: { base: 'main', head: 'b' } });
     expect(await code.branchPulls('release', 0)).toEqual([{ text: expect.stringContaining('Merged'), mergedAs: 'c' }]);
-    expect([await code.isPullClosed(1), await code.isPullClosed(3), await code.defaultBranch()]).toEqual([
-      true,
-      false,
-      'main',
-    ]);
+    expect(await code.readPull(1)).toMatchObject({ isClosed: true });
+    expect([await code.readPull(3), await code.readPull(4)]).toEqual([{ isClosed: false, head: 'b' }, null]);
+    expect(await code.defaultBranch()).toBe('main');
   });
 });

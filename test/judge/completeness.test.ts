@@ -1,5 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { completenessOfBranch, completenessOfJobs, completenessOfPull } from '../../src/judge/completeness.js';
+import {
+  completenessOfBranch,
+  completenessOfJobs,
+  completenessOfPull,
+  mayBePushedBack,
+} from '../../src/judge/completeness.js';
 import { HOUR } from '../../src/model/time.js';
 import { recorded, runsOfPull } from './record.js';
 import { START } from './story.js';
@@ -42,6 +47,27 @@ describe('of a PR', () => {
   ])('%s', (_, text, listed, want) => {
     const { runs, record } = recorded(text, listed);
     expect(inWords(completenessOfPull(7, runsOfPull(runs, 7), record))).toBe(want);
+  });
+
+  test.each([
+    ['F7@a F7@a P7@b F7@b', false],
+    ['F7@a P7@b F7@a', true],
+    ['F7@a P7@b R7@a:unit P7@b', true],
+    ['F7@a P7@b F7@a P7@c', false],
+  ])('after %s, that it may have been pushed back is %s', (text, want) => {
+    expect(mayBePushedBack(recorded(text).runs)).toBe(want);
+  });
+
+  test.each([
+    ['an earlier commit', 'F7@a P7@b F7@a', 'a', 'a: e2e failure'],
+    ['whose jobs have not all run again', 'F7@a:unit P7@b:unit P7@a', 'a', 'a: e2e success, unit failure'],
+    ['beside an unread run', 'P7@a P7@b P7@a U7', 'a', 'a: e2e success, e2e is unread'],
+    ['the newest commit', 'F7@a P7@b F7@a', 'b', 'b: e2e success'],
+    ['a commit that has no run', 'F7@a P7@b F7@a', 'c', 'b: e2e success'],
+  ])('the code host shows %s', (_, text, shown, want) => {
+    const { runs, record } = recorded(text);
+    const found = completenessOfPull(7, runsOfPull(runs, 7), record, shown);
+    expect(`${found.head}: ${inWords(found)}`).toBe(want);
   });
 });
 

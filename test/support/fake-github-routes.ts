@@ -73,6 +73,7 @@ export function repoRoutes(state: MemoryRepos, settings: Settings) {
   });
   const showPull = ({ number, title, body, state, pull, closedAt, updatedAt }: MemoryIssue) => ({
     ...{ number, title, body, state },
+    head: { ref: `pull-${number}`, sha: pull?.head },
     merged_at: pull?.mergedAs ? iso(closedAt ?? updatedAt) : null,
     merge_commit_sha: pull?.mergedAs ?? null,
     updated_at: iso(updatedAt),
@@ -158,7 +159,10 @@ export function repoRoutes(state: MemoryRepos, settings: Settings) {
     const pulls = state.numbered(repoOf(c)).filter(({ pull }) => pull && pull.base === (base ?? pull.base));
     return paged(c, pulls.toReversed(), showPull);
   });
-  routes.get('/pulls/:number', (c) => c.json(showPull(find(c))));
+  routes.get('/pulls/:number', (c) => {
+    need('pull_requests', 'read');
+    return c.json(showPull(find(c)));
+  });
   routes.get('/commits', (c) => {
     need('contents', 'read');
     return c.json([]);

@@ -31,7 +31,7 @@ async function commentOnPull(
   if (!check || (row.digest === null && !hasKnownFailure(check))) return row;
   const body = renderPullComment(check, await trackerTextOptions(session));
   const digest = bytesToHex(sha256(body));
-  if (digest === row.digest || (await session.code.isPullClosed(row.pr))) return row;
+  if (digest === row.digest || (await session.code.readPull(row.pr))?.isClosed) return row;
   session.writer.requireRoomForRoutine();
   const address = { repo: session.repo.repo, number: row.pr };
   return { ...row, digest, commentId: await keepComment(session, address, { key: 'pull', body }, row.commentId) };
