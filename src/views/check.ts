@@ -86,9 +86,10 @@ export async function checkOfFailures(
     throw new InputError(`there are ${failures.length} failures, and at most ${MAX_CHECKED} can be checked at once`);
   }
   // Among several repos, the one that alone knows the tests need not be named.
-  const [knowing, ...others] = query.repo === undefined ? await reposKnowing(context, failures) : [];
+  const mustInferRepo = query.repo === undefined && context.config.repos.length > 1;
+  const [knowing, ...others] = mustInferRepo ? await reposKnowing(context, failures) : [];
   const repo = await resolveRepo(context, query.repo ?? (others.length === 0 ? knowing?.repo : undefined));
   await scoped(context, { repo: repo.name, branch: query.branch });
-  const checked = await checkPasted(context, [repo.settings], failures, query);
+  const { checked } = await checkPasted(context, [repo.settings], failures, query);
   return printed(context, checkFiles(repo.name, checked, unknown.map(quote)), checkDocument);
 }

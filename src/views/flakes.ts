@@ -62,16 +62,24 @@ const TOGETHER_SHOWN = 50;
 const GRID_JOBS = 8;
 export const GRID_RUNS = 30;
 
-export async function toFlakeItems<Row extends FlakeRow>(context: Context, rows: Row[]): Promise<(Row & FlakeItem)[]> {
+/** Adds what a list shows to flakes that have their coverage. */
+export async function itemsOfCovered<Flake extends FlakeRow & Covered>(
+  context: Context,
+  flakes: Flake[],
+): Promise<(Flake & FlakeItem)[]> {
   const upstream = await upstreamOf(
     context,
-    rows.map(({ id }) => id),
+    flakes.map(({ id }) => id),
   );
-  return (await withCoverage(context, rows)).map((flake) => ({
+  return flakes.map((flake) => ({
     ...flake,
     error: flake.latestMessage === null ? null : headline(flake.latestMessage),
     upstream: upstream.get(flake.id) ?? null,
   }));
+}
+
+export async function toFlakeItems<Row extends FlakeRow>(context: Context, rows: Row[]): Promise<(Row & FlakeItem)[]> {
+  return itemsOfCovered(context, await withCoverage(context, rows));
 }
 
 /** Worst first. Leaves out those not judged yet. */

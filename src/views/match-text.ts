@@ -11,12 +11,14 @@ import type { FailureInput } from '../model/flake.js';
 import type { Counts, JobError, NamelessFailure, TestFailure } from '../model/results.js';
 import { matchFailures } from '../store/flakes/placement.js';
 import { failuresInFiles } from '../store/queries/failures-in-files.js';
+import type { FlakeRow } from '../store/queries/flakes.js';
 import { loadMainBranch } from '../store/queries/quarantine.js';
 import { reposWithTests } from '../store/queries/tests.js';
 import { findRepoId } from '../store/repos.js';
+import type { Covered } from './coverage.js';
 import { knownFlakes } from './coverage.js';
 import type { FlakeItem } from './flakes.js';
-import { flakeItemsOf } from './flakes.js';
+import { itemsOfCovered } from './flakes.js';
 import { readPaste } from './paste.js';
 import { findLookalikes } from './search.js';
 
@@ -64,7 +66,7 @@ export async function checkPasted(
   repos: RepoConfig[],
   failures: FailureToCheck[],
   { branch, job }: FileOrigin = {},
-): Promise<CheckedFailure[]> {
+): Promise<{ checked: CheckedFailure[]; flakes: (FlakeRow & Covered)[] }> {
   const { db } = context;
   const matches = new Map<FailureToCheck, { id: string | null; mainBranch: string | null }>();
   const named = failures.filter(({ nameless }) => !nameless);
@@ -87,7 +89,7 @@ export async function checkPasted(
     context,
     [...matches.values()].map(({ id }) => id),
   );
-  return failures.map((failure) => {
+  const checked = failures.map((failure) => {
     const { name: test, location, message, nameless, status } = failure;
     const { id, mainBranch = null } = matches.get(failure) ?? {};
     const flake = id === null ? 'ignored' : (flakes.get(id ?? '') ?? null);
@@ -96,6 +98,7 @@ export async function checkPasted(
       { branch: branch ?? null, job: job ?? null, mainBranch, hasMessage: message !== '' },
     );
   });
+  return { checked, flakes: [...flakes.values()] };
 }
 
 /** The failures in pasted text, and the flakes that they match. Without `repo`, those that know its tests are tried first. */
@@ -108,11 +111,8 @@ export async function matchText(context: Context, text: string, repo?: string): 
     repo === undefined
       ? [...new Set([...(await reposKnowing(context, pasted)), ...config.repos])]
       : [findRepo(config, repo) ?? []].flat();
-  const checked = await checkPasted(context, repos.slice(0, MAX_REPOS_TRIED), pasted);
-  const items = await flakeItemsOf(
-    context,
-    checked.flatMap(({ flake }) => flake?.id ?? []),
-  );
+  const { checked, flakes } = await checkPasted(context, repos.slice(0, MAX_REPOS_TRIED), pasted);
+  const items = await itemsOfCovered(context, flakes);
   const matchAt = (index: number): Match => {
     const { standing = 'new', why, flake, message } = checked.at(index) ?? {};
     const item = items.find(({ id }) => id === flake?.id) ?? null;
