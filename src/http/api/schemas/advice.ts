@@ -50,7 +50,10 @@ export const pullReport = z
     repo: z.string(),
     number: z.int(),
     ...answerFields,
-    head: z.string().nullable().describe('The newest commit that was tested. Null if none of its runs could be read.'),
+    head: z
+      .string()
+      .nullable()
+      .describe('The commit that the answer is about. Null if none of its runs could be read.'),
     jobs: z
       .array(z.object({ job: z.string(), runId: rowId, startedAt: time, state: z.enum(JOB_STATES) }))
       .describe("Each job's very latest run on `head`. The PR is green only when all have `passed`."),

@@ -9,7 +9,7 @@ export const check = z
   .object({
     repo: z.string(),
     pull: z.int().nullable(),
-    head: z.string().nullable().describe("The PR's newest commit that was tested."),
+    head: z.string().nullable().describe('The commit of the PR that the answer is about.'),
     ...answerFields,
     hasNew: z.boolean().describe('A failure is new or may be, or the PR does not merge. False only on a yes.'),
     failures: z.array(
