@@ -1,4 +1,3 @@
-import { groupBy } from '../model/group-by.js';
 import type { IssueCitation } from '../model/issue.js';
 import { count, minute } from '../model/phrases.js';
 import type { Audit, AuditStatus } from './audit.js';
@@ -17,12 +16,10 @@ const HEADINGS: Record<AuditStatus, string> = {
 const UNREPORTED_SHOWN = 50;
 
 function summarise({ issues, unreported }: Audit): string {
-  const split = [
-    ...groupBy(
-      AUDIT_STATUSES.flatMap((status) => issues.filter((each) => each.status === status)),
-      ({ status }) => status,
-    ),
-  ].map(([status, { length }]) => `${length} ${status === 'unknown' ? 'that cannot be told' : status}`);
+  const split = AUDIT_STATUSES.flatMap((status) => {
+    const { length } = issues.filter((each) => each.status === status);
+    return length > 0 ? `${length} ${status === 'unknown' ? 'that cannot be told' : status}` : [];
+  });
   const open = `${count(issues.length, 'open flake issue')}${split.length > 0 ? `: ${split.join(', ')}` : ''}.`;
   return `${open} ${count(unreported.length, 'flake deserves an issue and has', 'flakes deserve an issue and have')} none.`;
 }

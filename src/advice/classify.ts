@@ -1,5 +1,5 @@
 import type { Attribution, Breakage, BriefJudgement } from '../model/judgement.js';
-import { isFailing } from '../model/judgement.js';
+import { breakagesOn, isFailing } from '../model/judgement.js';
 import { count, day } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
 import type { Text } from './document.js';
@@ -49,7 +49,7 @@ function inRun(flake: BriefJudgement, { run, attribution }: Extract<Origin, { ru
     const why = 'A known flake, but its rate does not explain so many failures of one commit.';
     return flake.attributions.proven > 0 ? { standing: 'repeated', why } : NEW;
   }
-  const here = flake.breakages.filter(({ jobs, firstBad }) => jobs.includes(run.job) && firstBad.branch === run.branch);
+  const here = breakagesOn(flake, run);
   const ongoing = here.find(({ isOngoing }) => isOngoing);
   if (attribution === 'breakage') {
     const breakage = ongoing ?? here.findLast(({ since }) => since <= run.startedAt);

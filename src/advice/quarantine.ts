@@ -5,6 +5,7 @@ import { hasGoneQuiet } from '../judge/progress.js';
 import { firstOfEach, groupBy } from '../model/group-by.js';
 import type { IssueLink } from '../model/issue.js';
 import type { Breakage, Judgement } from '../model/judgement.js';
+import { breakagesOn } from '../model/judgement.js';
 import { sourceUrl } from '../model/links.js';
 import type { FailureDetails } from '../model/results.js';
 import type { RunRef } from '../model/run.js';
@@ -144,9 +145,7 @@ function awaitsProofOfFix(issue: IssueLink | null, branch: string | null): boole
 function ruleOn(record: SpecRecord, evidence: QuarantineEvidence): QuarantineReason | Omission {
   const { branch, mainBranch, now, minFailures } = evidence;
   const flake = evidence.flakes.get(record.flakeId);
-  const breakage = flake?.breakages.find(
-    ({ isOngoing, jobs, firstBad }) => isOngoing && jobs.includes(record.job) && firstBad.branch === record.branch,
-  );
+  const breakage = flake && breakagesOn(flake, record).find(({ isOngoing }) => isOngoing);
   const ofBreakage = flake?.verdict === 'broken' && breakage ? ruleOnBreakage(record, breakage, flake) : null;
   if ((record.branch ?? mainBranch) !== branch) return ofBreakage === 'regression' ? ofBreakage : 'other-branch';
   if (!flake || flake.verdict === 'suspect') return 'unproven';

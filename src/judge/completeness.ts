@@ -184,6 +184,9 @@ export function completenessOfPull(
   };
 }
 
+const lastTested = (runs: readonly MergedRun[]): Instant =>
+  runs.reduce((last, run) => Math.max(last, run.startedAt), 0);
+
 /**
  * A job is retired once its branch has been tested for a whole window without it. A postsubmit only waits for the
  * next commit, so its time counts from then. Time in which it was not listed does not count.
@@ -192,7 +195,7 @@ function isRetired(last: MergedRun, onBranch: readonly MergedRun[], record: Repo
   const newer = onBranch.filter(({ firstTestedAt }) => firstTestedAt > last.firstTestedAt);
   const dueAt = last.type === 'postsubmit' ? Math.min(...newer.map(({ firstTestedAt }) => firstTestedAt)) : 0;
   const { configured, listedUntil } = watchOf(last.job, record.watches);
-  const testedUntil = Math.max(...onBranch.map(({ startedAt }) => startedAt));
+  const testedUntil = lastTested(onBranch);
   return Math.min(testedUntil, configured ? (listedUntil ?? 0) : Infinity) - Math.max(last.startedAt, dueAt) > WINDOW;
 }
 
@@ -233,11 +236,10 @@ export function completenessOfBranch(
   const jobs: JobResult<MergedRun>[] = [];
   const lacking: RecordedRun[] = [];
   const branches = groupBy(merged, (run) => run.branch);
-  const lastTested = (runs: readonly MergedRun[]): Instant =>
-    runs.reduce((last, run) => Math.max(last, run.startedAt), 0);
+  const testedUntil = lastTested(merged);
   const main = mainBranchOf([...branches.keys()].filter((name) => name !== null));
   for (const [name, onBranch] of branches) {
-    const isDormant = name !== main && lastTested(merged) - lastTested(onBranch) > WINDOW;
+    const isDormant = name !== main && testedUntil - lastTested(onBranch) > WINDOW;
     const ended = onBranch.filter((run) => run.knowledge !== 'running' || record.now - run.startedAt > USUAL_RUN);
     for (const [job, runs] of byJob(ended.sort((a, b) => b.firstTestedAt - a.firstTestedAt || newestFirst(a, b)))) {
       const [latest] = runs;

@@ -1,4 +1,4 @@
-import { groupBy } from '../model/group-by.js';
+import { firstOfEach, groupBy } from '../model/group-by.js';
 import type { AttributedRun, Attribution, Judgement, Verdict } from '../model/judgement.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { type Execution, failed, pullOf } from './execution.js';
@@ -32,7 +32,7 @@ export type Cost = { retests: number; prsBlocked: number; minutesLost: number };
 /** What these failures cost. A retry costs nothing, and a run that several flakes failed is lost once. */
 export function costOf(failures: readonly Pick<AttributedRun, 'run' | 'status'>[]): Cost {
   const red = failures.filter(({ status }) => status === 'failed');
-  const lost = [...new Map(red.map(({ run }) => [run.id, run])).values()];
+  const lost = firstOfEach(red, ({ run }) => run.id).map(({ run }) => run);
   return {
     retests: lost.filter(({ pulls }) => pulls.length > 0).length,
     prsBlocked: new Set(lost.flatMap((run) => pullOf({ run }) ?? [])).size,

@@ -51,6 +51,14 @@ export type Breakage = {
   unreadRuns: number;
 };
 
+/** Those of a flake's breakages that are of this job and branch. */
+export function breakagesOn(
+  { breakages }: Pick<Judgement, 'breakages'>,
+  { job, branch }: Pick<RunRef, 'job' | 'branch'>,
+): Breakage[] {
+  return breakages.filter(({ jobs, firstBad }) => jobs.includes(job) && firstBad.branch === branch);
+}
+
 export type Resolution =
   | { kind: 'breakage-ended'; passesSince: number }
   | { kind: 'passes'; passesSince: number; passesNeeded: number }

@@ -15,7 +15,10 @@ export function sourceUrl(repo: string, commit: string, location: string): strin
 }
 
 /** The commits between a breakage's last good run and its first bad one. Null if there are none to name. */
-export function breakingCommitsUrl(repo: string, { lastGood, firstBad }: Breakage): string | null {
+export function breakingCommitsUrl(
+  repo: string,
+  { lastGood, firstBad }: Pick<Breakage, 'lastGood' | 'firstBad'>,
+): string | null {
   if (!lastGood?.base || !firstBad.base || lastGood.base === firstBad.base) return null;
   return `https://github.com/${repo}/compare/${encodePath(lastGood.base)}...${encodePath(firstBad.base)}`;
 }

@@ -1,7 +1,7 @@
 import { caveatOf } from '../../judge/summary.js';
 import type { Breakage, Judgement } from '../../model/judgement.js';
 import { isBlameless } from '../../model/judgement.js';
-import { isCommit } from '../../model/links.js';
+import { breakingCommitsUrl, isCommit } from '../../model/links.js';
 import {
   clauses,
   count,
@@ -81,10 +81,7 @@ function describeRange(lastGood: RunRef, firstBad: RunRef, options: TextOptions)
     const base = commitLink(firstBad.base, repo);
     return `The ${good} and the ${bad} had the same base, ${base}, so the cause may lie outside the repository.`;
   }
-  const commits = link(
-    'the commits between them',
-    `https://github.com/${repo}/compare/${lastGood.base}...${firstBad.base}`,
-  );
+  const commits = link('the commits between them', breakingCommitsUrl(repo, { lastGood, firstBad }));
   const [from, to] = [commitLink(lastGood.base, repo), commitLink(firstBad.base, repo)];
   return `The ${good} was on ${from} and the ${bad} on ${to}: start with ${commits}.`;
 }

@@ -1,5 +1,5 @@
 import type { FlakeReport } from '../../model/flake.js';
-import { groupBy } from '../../model/group-by.js';
+import { firstOfEach } from '../../model/group-by.js';
 import { bullets, count, lines, paragraphs, words } from '../../model/phrases.js';
 import { code } from './inert.js';
 import type { TextOptions } from './options.js';
@@ -15,8 +15,8 @@ const keyOf = ({ name, suite }: { name: string | null; suite: string | null }): 
 /** The followers' tests that are not the lead's own, each once, by suite and name. */
 export function otherTests({ tests, followers }: FlakeReport): FlakeReport['tests'] {
   const own = new Set(tests.map(keyOf));
-  const all = [...groupBy(followers?.tests ?? [], keyOf)].filter(([key]) => !own.has(key));
-  return all.sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([, same]) => same.slice(0, 1));
+  const others = firstOfEach(followers?.tests ?? [], keyOf).filter((test) => !own.has(keyOf(test)));
+  return others.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 }
 
 /** What else fails on the same code, and so shares this issue. */

@@ -1,7 +1,7 @@
 import type { RepoConfig } from '../../config/config.js';
 import { count } from '../../model/phrases.js';
-import { WINDOW_DAYS } from '../../model/thresholds.js';
-import { DAY, type Instant } from '../../model/time.js';
+import { WINDOW, WINDOW_DAYS } from '../../model/thresholds.js';
+import type { Instant } from '../../model/time.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
 import { inspectRun } from '../../sources/prow/inspect-run.js';
 import { matchGlobs } from '../../sources/prow/job-globs.js';
@@ -32,9 +32,7 @@ async function checkOwnership({ config, bucket, now }: Site, repo: RepoConfig, j
   const step = Math.ceil(jobs.length / JOBS_TO_SAMPLE);
   const strangers = new Set<string>();
   for (const job of jobs.filter((_, index) => index % step === 0)) {
-    const newest = (
-      await listRunsSince({ bucket, roots: jobRoots(pathPrefix), job }, now - WINDOW_DAYS * DAY, now)
-    ).runs.at(-1);
+    const newest = (await listRunsSince({ bucket, roots: jobRoots(pathPrefix), job }, now - WINDOW, now)).runs.at(-1);
     const run = newest && (await inspectRun(bucket, { ...newest, job, bucket: bucketNameFor(config) }, pathPrefix));
     if (!run) continue;
     if (ownerOf(config, run.facts)?.repo === repo) return ok(`run ${newest.build} of ${job} tests ${repo.repo}`);

@@ -3,6 +3,7 @@ import type { Context } from '../../context.js';
 import { ownersOf } from '../../explain/history/owners.js';
 import { describeError } from '../../model/errors.js';
 import type { Background } from '../../model/explanation.js';
+import { isFailing } from '../../model/judgement.js';
 import { sourceUrl } from '../../model/links.js';
 import { TrackerError, troubleOf } from '../../model/tracker.js';
 import { loadFirstFailure, loadOnset } from '../../store/explanations/origins.js';
@@ -19,7 +20,7 @@ export async function lookUpBackground(
   flake: DueFlake,
 ): Promise<{ basis: string | null; background: Background } | undefined> {
   // Requests are spent only on what may get an issue.
-  const mayAsk = forge.hasCredentials && (flake.verdict === 'flaky' || flake.verdict === 'broken');
+  const mayAsk = forge.hasCredentials && isFailing(flake.verdict);
   let basis: string | null = `${flake.firstSeen} ${mayAsk}`;
   if (flake.basis === basis || flake.basis === `${flake.firstSeen} true`) return undefined;
   const first = await loadFirstFailure(db, flake.id);
