@@ -35,7 +35,9 @@ async function run(args: string[]): Promise<void> {
     .option('--config <file>', 'the configuration (default: $FLAKEHOUND_CONFIG, or flakehound.yaml)')
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
-  const named = Object.entries(COMMANDS).filter(([name]) => name === args[0]);
+  // This answers `--version` before any command is loaded.
+  const [asked] = program.parseOptions(args).operands;
+  const named = Object.entries(COMMANDS).filter(([name]) => name === asked);
   for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) {
     program.addCommand((await load()).command.copyInheritedSettings(program));
   }

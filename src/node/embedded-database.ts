@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { PGlite } from '@electric-sql/pglite';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { PGlite, type QueryOptions, type Results, type Transaction } from '@electric-sql/pglite';
 import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 import { drizzle } from 'drizzle-orm/pglite';
 import { migrate } from 'drizzle-orm/pglite/migrator';
@@ -9,11 +10,25 @@ import { tryLock } from 'fs-native-extensions';
 import { describeError, InputError } from '../model/errors.js';
 import { SECOND } from '../model/time.js';
 import type { Database } from './database.js';
+import { readEmptyCluster } from './empty-cluster.js';
 import { MIGRATIONS } from './migrations.js';
 
 /** One segment of the write-ahead log. */
 const LOG_BYTES = 16 * 1024 * 1024;
 const TRIM_INTERVAL = 5 * SECOND;
+
+/** PGlite answers without returning to the event loop, so a series of statements would keep every request out. */
+class YieldingPGlite extends PGlite {
+  override async query<Row>(text: string, values?: unknown[], options?: QueryOptions): Promise<Results<Row>> {
+    await nextTurn();
+    return super.query(text, values, options);
+  }
+
+  override async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    await nextTurn();
+    return super.transaction(work);
+  }
+}
 
 /** PGlite would open a folder that is in use, and corrupt it. The system drops this lock however we exit. */
 async function lockFolder(folder: string): Promise<() => Promise<void>> {
@@ -29,7 +44,7 @@ async function lockFolder(folder: string): Promise<() => Promise<void>> {
 async function createCluster(path: string): Promise<void> {
   const draft = `${path}.new`;
   await rm(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
+  await (await PGlite.create(draft, { loadDataDir: await readEmptyCluster() })).close();
   await rename(draft, path);
 }
 
@@ -60,7 +75,8 @@ async function startCluster(folder: string): Promise<PGlite> {
     if (!existsSync(cluster)) await createCluster(cluster);
     // Recycled segments would keep the log at the largest size that it ever had.
     const startParams = [...PGlite.defaultStartParams, '-c', 'wal_recycle=off'];
-    const client = await PGlite.create(cluster, { extensions: { pg_trgm }, startParams, onStderr });
+    const client = new YieldingPGlite(cluster, { extensions: { pg_trgm }, startParams, onStderr });
+    await client.waitReady;
     started = true;
     return client;
   } catch (error) {

@@ -5,6 +5,8 @@ import { sql } from 'drizzle-orm';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { MINUTE } from '../../src/model/time.js';
 import { openEmbedded } from '../../src/node/embedded-database.js';
+import { buildEmptyCluster } from '../../src/node/empty-cluster.js';
+import { queryRows } from '../../src/store/db.js';
 import { runCli, scratchFolder } from '../support/cli.js';
 import { configText } from '../support/context.js';
 import { prowRun, writeObjects } from '../support/prow-runs.js';
@@ -13,6 +15,15 @@ import { serve, until } from '../support/runtimes.js';
 const folder = scratchFolder();
 afterAll(folder.remove);
 const inFolder = (path: string) => join(folder.path, path);
+
+test('a first start unpacks the cluster that the build made', async () => {
+  await buildEmptyCluster();
+  const idOf = async (name: string) => {
+    const { db, close } = await openEmbedded(inFolder(name));
+    return queryRows(db, sql`select system_identifier::text from pg_control_system()`).finally(close);
+  };
+  expect(await idOf('data')).toEqual(await idOf('other'));
+});
 
 test('the write-ahead log is freed while the database stays open', async () => {
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
@@ -25,6 +36,17 @@ test('the write-ahead log is freed while the database stays open', async () => {
   expect(segments().length).toBeGreaterThan(3);
   vi.advanceTimersByTime(MINUTE);
   await until(() => segments().length === 1);
+});
+
+test('a series of statements or transactions leaves the event loop its turns', async () => {
+  const { db, close } = await openEmbedded(inFolder('data'));
+  onTestFinished(close);
+  for (const ask of [() => db.execute(sql`select`), () => db.transaction((tx) => tx.execute(sql`select`))]) {
+    const turn = vi.fn();
+    setImmediate(turn);
+    await ask();
+    expect(turn).toHaveBeenCalled();
+  }
 });
 
 test('a full disk ends the service with its cause, and a start with room carries on', async () => {

@@ -1,14 +1,12 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { randomUUID } from 'node:crypto';
 import { PGlite } from '@electric-sql/pglite';
 import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 import { PGLiteSocketServer } from '@electric-sql/pglite-socket';
 import { sql } from 'drizzle-orm';
-import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { drizzle } from 'drizzle-orm/pglite';
 import { migrate } from 'drizzle-orm/pglite/migrator';
 import { openPostgres } from '../../src/node/database.js';
+import { buildEmptyCluster, readEmptyCluster } from '../../src/node/empty-cluster.js';
 import { MIGRATIONS } from '../../src/node/migrations.js';
 import { type Db, queryRows } from '../../src/store/db.js';
 
@@ -22,27 +20,10 @@ export type TestDatabase = {
   close: () => Promise<void>;
 };
 
-/** Creating a PGlite cluster takes many times longer than loading one, so a migrated one is cached. */
-async function migratedCluster() {
-  const cache = fileURLToPath(new URL('../../node_modules/.cache/flakehound/', import.meta.url));
-  const key = createHash('sha256').update(JSON.stringify(readMigrationFiles(MIGRATIONS)));
-  const file = `${cache}${key.digest('hex')}.tar`;
-  if (!existsSync(file)) {
-    const client = await PGlite.create({ extensions: { pg_trgm } });
-    await migrate(drizzle(client), MIGRATIONS);
-    const dump = await client.dumpDataDir('none');
-    await client.close();
-    mkdirSync(cache, { recursive: true });
-    const draft = `${file}.${randomUUID()}`;
-    writeFileSync(draft, Buffer.from(await dump.arrayBuffer()));
-    renameSync(draft, file);
-  }
-  return new Blob([readFileSync(file)]);
-}
-
 async function createEmbedded(dump?: string): Promise<TestDatabase> {
+  await buildEmptyCluster();
   const client = await PGlite.create({
-    ...(!dump && { loadDataDir: await migratedCluster() }),
+    ...(!dump && { loadDataDir: await readEmptyCluster() }),
     extensions: { pg_trgm },
   });
   if (dump) await client.exec(dump).then(() => migrate(drizzle(client), MIGRATIONS));
