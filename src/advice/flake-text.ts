@@ -1,4 +1,5 @@
 import type { FilingCase } from '../issues/coverage.js';
+import type { FixOutcome } from '../issues/fix.js';
 import { runLink } from '../issues/text/citations.js';
 import { listFindings } from '../issues/text/findings.js';
 import { code, cut, fence } from '../issues/text/inert.js';
@@ -10,7 +11,6 @@ import { bullets, count, day, listOf, paragraphs, words } from '../model/phrases
 import type { RunRef } from '../model/run.js';
 import type { FlakeNote } from './document.js';
 import { flakeLink, reportedIn, text } from './document.js';
-import type { FixOutcome } from './fix.js';
 import { markdownOf } from './markdown.js';
 
 const MESSAGE_LENGTH = 2000;

@@ -1,3 +1,4 @@
+import type { FixOutcome } from '../issues/fix.js';
 import type { Completeness, FinishedRun, JobResult, MergedRun } from '../judge/completeness.js';
 import type { Cost } from '../judge/impact.js';
 import { costlyAmong, costOf, isAboutFlake } from '../judge/impact.js';
@@ -11,7 +12,6 @@ import type { Text } from './document.js';
 import { commitOf, quote, text } from './document.js';
 import type { Answered } from './doubts.js';
 import { answered, describeGaps } from './doubts.js';
-import type { FixOutcome } from './fix.js';
 
 const COSTLIEST_SHOWN = 10;
 const LISTED = 20;

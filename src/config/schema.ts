@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_BUDGET_MB } from '../model/explanation.js';
-import type { Rule } from '../model/rule.js';
+import type { Conditions, Rule } from '../model/rule.js';
 import { QUIET_DAYS, WINDOW_DAYS } from '../model/thresholds.js';
 import { compilePattern } from './pattern.js';
 
@@ -56,18 +56,26 @@ const rule = z
     ignore: z.literal(true).optional(),
     apart: z.literal(true).optional(),
     issue: issueReference.optional(),
+    quarantine: z.literal(true).optional(),
   })
   .refine(
     ({ name, message, location, job, pr }) => name ?? message ?? location ?? job ?? pr,
     'needs one of name, message, location, job or pr',
   )
   .refine(
-    ({ ignore, apart, issue }) => [ignore, apart, issue].filter(Boolean).length === 1,
-    'needs exactly one of "ignore: true", "apart: true" or "issue: NUMBER"',
+    ({ ignore, apart, issue, quarantine }) =>
+      [ignore, apart, issue].filter(Boolean).length === 1 || (quarantine && !ignore && !(apart && issue)),
+    'needs exactly one of "ignore: true", "apart: true" or "issue: NUMBER", or "quarantine: true"',
   )
-  .transform(({ ignore, apart: _, issue, ...match }): Rule => {
-    if (issue) return { ...match, action: 'issue', issue };
-    return { ...match, action: ignore ? 'ignore' : 'apart' };
+  .refine(
+    ({ quarantine, ignore, pr }) => !quarantine || !(ignore ?? pr),
+    '"quarantine: true" goes with neither ignore nor pr',
+  )
+  .transform(({ ignore, apart, issue, quarantine, ...match }): { grouping: Rule[]; quarantine: Conditions[] } => {
+    const action: Rule = issue
+      ? { ...match, action: 'issue', issue }
+      : { ...match, action: ignore ? 'ignore' : 'apart' };
+    return { grouping: (issue ?? ignore ?? apart) ? [action] : [], quarantine: quarantine ? [match] : [] };
   });
 
 const headings = z.strictObject({
@@ -82,6 +90,7 @@ const issues = z.strictObject({
   repo: repoName.optional(),
   labels: z.array(z.string().min(1)).default(['kind/flake']),
   broken_labels: z.array(z.string().min(1)).default(['kind/failing-test']),
+  quarantine_label: z.string().min(1).default('flake/quarantined'),
   min_failures: z.int().min(1).default(2),
   max_open: count.default(20),
   max_per_day: count.default(5),
@@ -122,6 +131,13 @@ const explain = z.strictObject({
   mention_owners: z.boolean().default(false),
 });
 
+const BAD_COMMAND = 'must be one line that holds {args}';
+const ginkgoCommand = z.string().regex(/^[^\n]*\{args\}[^\n]*$/, BAD_COMMAND);
+const ginkgoCommands = z.union(
+  [ginkgoCommand, z.record(z.string(), ginkgoCommand)],
+  `${BAD_COMMAND}, or a map from folders to such lines`,
+);
+
 const repo = z.strictObject({
   repo: repoName,
   former_names: z.array(repoName).default([]),
@@ -129,30 +145,34 @@ const repo = z.strictObject({
   prow: prow.optional(),
   actions: actions.optional(),
   upstream: repoName.optional(),
-  ginkgo_command: z
-    .string()
-    .regex(/^[^\n]*\{args\}[^\n]*$/, 'must be one line that holds {args}')
-    .optional(),
+  ginkgo_command: ginkgoCommands.optional(),
   junit: z.enum(['sample', 'all']).default('sample'),
   issues: issues.prefault({}),
   explain: explain.prefault({}),
   rules: z.array(rule).default([]),
 });
 
-/** An issue of the repo's own tracker is the same issue, however a rule spells it. */
-function withOwnIssuesByNumber(given: z.output<typeof repo>): z.output<typeof repo> {
+/**
+ * Sets apart the rules that quarantine, which have no bearing on the grouping. An issue of the repo's own tracker is the
+ * same issue, however a rule spells it.
+ */
+function withRulesSorted(
+  given: z.output<typeof repo>,
+): Omit<z.output<typeof repo>, 'rules'> & { rules: Rule[]; quarantineRules: Conditions[] } {
   const tracker = (given.issues.repo ?? given.repo).toLowerCase();
-  const rules = given.rules.map((each) => {
-    const [, name, number] = (each.action === 'issue' && GITHUB_ISSUE.exec(String(each.issue))) || [];
-    return name?.toLowerCase() === tracker ? { ...each, issue: Number(number) } : each;
-  });
-  return { ...given, rules };
+  const rules = given.rules
+    .flatMap(({ grouping }) => grouping)
+    .map((each) => {
+      const [, name, number] = (each.action === 'issue' && GITHUB_ISSUE.exec(String(each.issue))) || [];
+      return name?.toLowerCase() === tracker ? { ...each, issue: Number(number) } : each;
+    });
+  return { ...given, rules, quarantineRules: given.rules.flatMap(({ quarantine }) => quarantine) };
 }
 
 const file = z.strictObject({
   prow: prow.optional(),
   repos: z
-    .array(repo.transform(withOwnIssuesByNumber))
+    .array(repo.transform(withRulesSorted))
     .min(1)
     .refine((all) => new Set(all.map((each) => each.repo.toLowerCase())).size === all.length, 'lists a repo twice')
     .refine((all) => {
@@ -169,7 +189,7 @@ const file = z.strictObject({
 });
 
 export const configSchema = file.superRefine((config, context) => {
-  for (const [index, { repo, prow, actions, jobs, upstream }] of config.repos.entries()) {
+  for (const [index, { repo, prow, actions, jobs, upstream, issues }] of config.repos.entries()) {
     const refuse = (key: string, message: string): void =>
       context.addIssue({ code: 'custom', path: ['repos', index, key], message });
     if (!(prow ?? config.prow) && (!actions || jobs.length > 0)) {
@@ -178,6 +198,9 @@ export const configSchema = file.superRefine((config, context) => {
         `is required, here or at the top, ${actions ? 'for its "jobs"' : 'unless the repo has "actions"'}`,
       );
     }
+    const ours = [...issues.labels, ...issues.broken_labels].map((label) => label.toLowerCase());
+    if (ours.includes(issues.quarantine_label.toLowerCase()))
+      refuse('issues', 'quarantine_label must not be among the labels that Flakehound sets itself');
     if (upstream?.toLowerCase() === repo.toLowerCase()) refuse('upstream', 'must be another repo');
   }
 });

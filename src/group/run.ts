@@ -1,22 +1,11 @@
 import type { FailureInput } from '../model/flake.js';
-import type { Pattern, Rule } from '../model/rule.js';
+import type { Rule } from '../model/rule.js';
+import { applies } from '../model/rule.js';
 import { type Fingerprint, jobFingerprint, sharedFingerprint, testFingerprint } from './fingerprint.js';
 import { readSymptom } from './symptom.js';
 
 /** What rules can ask of a run. */
 export type RunScope = { job: string | null; pulls: readonly { number: number }[]; rules: readonly Rule[] };
-
-function applies(rule: Rule, failure: FailureInput, { job, pulls }: RunScope): boolean {
-  const matches = (pattern: Pattern | undefined, text: string | null): boolean =>
-    !pattern || (text !== null && pattern.test(text));
-  return (
-    matches(rule.name, failure.name) &&
-    matches(rule.message, failure.message) &&
-    matches(rule.location, failure.location) &&
-    matches(rule.job, job) &&
-    (rule.pr === undefined || pulls.some(({ number }) => number === rule.pr))
-  );
-}
 
 /** Equal for rules that do the same, wherever they stand in the list. */
 export function describeRule(rule: Rule): string {

@@ -1,6 +1,8 @@
 import type { BranchPull, Closer, Closing, ClosingCommit, IssueComment, RemoteIssue } from '../model/issue.js';
 import type { Instant } from '../model/time.js';
 import { readCommentMarker } from './marker.js';
+import type { Reference } from './references.js';
+import { REFERENCE, referencesIn, withoutQuotes } from './references.js';
 
 /** Prow and the stale bots mostly run under ordinary accounts, so only the name gives them away. */
 export function isBot(login: string | null): boolean {
@@ -12,8 +14,6 @@ export function lastSpokenAt(comments: IssueComment[]): Instant {
   return comments.findLast(({ author, body }) => !isBot(author) && readCommentMarker(body) === null)?.createdAt ?? 0;
 }
 
-const REFERENCE =
-  /https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d{1,9})|(?<![\w.-])([\w.-]+\/[\w.-]+)?(?:#|GH-)(\d{1,9})\b/gi;
 const DUPLICATE = /\bdup(?:e|licat(?:es?|ed|ion))?\b/i;
 const DOUBT = /\b(?:not?|never|maybe|perhaps|possibl[ye]|might|could|if|whether)\b|n['’]t\b/i;
 /** What may stand between the word and its target: "duplicate of #1", "dup: #1", "duplicated by [#1]". */
@@ -23,22 +23,7 @@ const SAID_OF_THE_ISSUE =
   /(?:^|[,;:(]|\b(?:as|(?:this|it|that)(?: issue| one)?(?: is| was|['’]s)|(?:looks|seems)(?: like| to be)?))\W*(?:(?:an?|just|another|exact|indeed|clearly)\W+)*$/i;
 const CLOSE_COMMAND = /^\/close\b.*$/gim;
 
-type Reference = { number: number; local: boolean };
-
-function referencesIn(text: string, repo: string): Reference[] {
-  return [...text.matchAll(REFERENCE)].map(([, urlRepo, urlNumber, namedRepo, number]) => ({
-    number: Number(urlNumber ?? number),
-    local: (urlRepo ?? namedRepo ?? repo).toLowerCase() === repo.toLowerCase(),
-  }));
-}
-
-/** Without what it quotes: a bot's reply repeats the command that it answers, and a log may say anything. */
-function ownWords({ body }: IssueComment): string {
-  return body
-    .slice(0, 4000)
-    .replace(/```[\s\S]*?(?:```|$)|`[^`\n]*`|<!--[\s\S]*?-->/g, '')
-    .replace(/^ *>.*$/gm, '');
-}
+const ownWords = ({ body }: IssueComment): string => withoutQuotes(body.slice(0, 4000));
 
 /** Whoever asked Prow to close it, or else whoever closed it. */
 function closerOf(issue: RemoteIssue, comments: IssueComment[]): { login: string | null; command?: IssueComment } {

@@ -33,6 +33,7 @@ export function placeholder(number: number, gone: MirroredIssue['gone'], now: In
     state: 'open',
     locked: false,
     labels: [],
+    labelTimes: {},
     assignees: [],
     comments: 0,
     spentComments: 0,
@@ -54,6 +55,21 @@ export function hasChanged(known: MirroredIssue, remote: RemoteIssue): boolean {
   return known.gone !== null || fields.some((field) => String(known[field]) !== String(remote[field]));
 }
 
+/** A label that was stored without its time has been on since the issue's last change, at least. */
+export function labelTimesOf({ labels, labelTimes, updatedAt }: MirroredIssue): MirroredIssue['labelTimes'] {
+  const untimed = labels.map((label) => [label.toLowerCase(), { on: updatedAt, off: null }]);
+  return { ...Object.fromEntries(untimed), ...labelTimes };
+}
+
+function labelTimesAfter(known: MirroredIssue, { labels, updatedAt }: RemoteIssue): MirroredIssue['labelTimes'] {
+  const times = new Map(Object.entries(labelTimesOf(known)));
+  const present = new Set(labels.map((label) => label.toLowerCase()));
+  for (const [label, { on, off }] of times)
+    if (off === null && !present.has(label)) times.set(label, { on, off: updatedAt });
+  for (const label of present) if (times.get(label)?.off !== null) times.set(label, { on: updatedAt, off: null });
+  return Object.fromEntries(times);
+}
+
 /** What we knew, brought up to date. Whatever was concluded from an older version is dropped. */
 export function absorb(known: MirroredIssue, remote: RemoteIssue, now: Instant): MirroredIssue {
   const { author, state, locked, labels, assignees, comments, createdAt, updatedAt, closedAt } = remote;
@@ -63,6 +79,7 @@ export function absorb(known: MirroredIssue, remote: RemoteIssue, now: Instant):
     ...known,
     ...{ author, state, locked, labels, assignees, comments, createdAt, updatedAt, closedAt },
     ...(hasChanged(known, remote) && { closing: null, spokenAt: comments === 0 ? 0 : null }),
+    labelTimes: labelTimesAfter(known, remote),
     title: storable(remote.title, 1000),
     body: isOld ? storable(remote.body.slice(0, OLD_BODY_LENGTH), OLD_BODY_LENGTH) : storable(remote.body, BODY_LENGTH),
     spentComments: wasReopened ? known.comments : known.spentComments,

@@ -1,3 +1,4 @@
+import type { RepoConfig } from '../config/config.js';
 import { GAP, MASK } from '../extract/clean-text.js';
 import { groupBy } from '../model/group-by.js';
 import { words } from '../model/phrases.js';
@@ -88,6 +89,15 @@ export function goRunPattern(name: string): string {
 
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** A repo's `ginkgo_command` for a file: that of the deepest folder that holds it. `.` holds every file, known or not. */
+export function templateFor(commands: RepoConfig['ginkgo_command'], file: string | null): string | undefined {
+  if (typeof commands !== 'object') return commands;
+  const holders = Object.entries(commands)
+    .map(([folder, template]) => ({ template, parts: folder.split('/').filter((part) => !/^\.*$/.test(part)) }))
+    .filter(({ parts }) => parts.every((part, depth) => file?.split('/')[depth] === part));
+  return holders.sort((a, b) => b.parts.length - a.parts.length)[0]?.template;
 }
 
 /**

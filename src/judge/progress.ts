@@ -60,6 +60,20 @@ function oldRateOf(upToFailure: readonly Execution[], unread: Runs['unread'], la
   return wilson(read.failures, read.executions + unseen.length);
 }
 
+/** How many passes in a row rule out luck for a flake of this rate. */
+export const passesNeededAt = ({ low }: Rate): number => Math.ceil(Math.log(CHANCE_OF_HIDING) / Math.log(1 - low));
+
+/** When the first of these passes that brought their count to `needed` ended. */
+function reachedAt(passes: readonly Execution[], needed: number): Instant | undefined {
+  for (let taken = needed; taken <= passes.length; ) {
+    // No run counts as more than one, so it takes at least as many more as are missing.
+    const missing = needed - rateOf(passes.slice(0, taken)).executions;
+    if (missing <= 0) return passes[taken - 1]?.run.finishedAt;
+    taken += missing;
+  }
+  return undefined;
+}
+
 /**
  * Decides how near a flake is to being shown gone. `executions` are oldest first, and hold no PR's own failure.
  * The passes needed go by the lower bound of its old rate, and the chance by that rate itself.
@@ -78,8 +92,8 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
   // A green run may have skipped a flaky test. A broken one it cannot have run and failed.
   const isPass = ({ outcome, run }: Execution): boolean =>
     streak ? run.branch === failures[0]?.run.branch && /^(?:passed|presumed)$/.test(outcome) : outcome === 'passed';
-  const passesSinceFailure = (runs: Execution[]): number =>
-    rateOf(runs.slice(lastFailure(runs) + 1).filter(isPass)).executions;
+  const sinceFailure = (runs: Execution[]): Execution[] => runs.slice(lastFailure(runs) + 1).filter(isPass);
+  const passesSinceFailure = (runs: Execution[]): number => rateOf(sinceFailure(runs)).executions;
   // A failure on a base from before the end says nothing against the passes that ended a breakage.
   const counted = bearing.filter((each) => !(streak?.endedBy && showed(each) && byTime(each, streak.endedBy) > 0));
 
@@ -89,25 +103,35 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
   );
   const fewest = Math.min(passes, ...failedBranches.map(passesSinceFailure));
   const rateIn = (runs: Execution[]): Rate => oldRateOf(runs.slice(0, lastFailure(runs) + 1), unread, lastFailedAt);
-  const neededAt = ({ low }: Rate): number =>
-    streak ? PASSES_THAT_END_A_BREAKAGE : Math.ceil(Math.log(CHANCE_OF_HIDING) / Math.log(1 - low));
+  const neededAt = (rate: Rate): number => (streak ? PASSES_THAT_END_A_BREAKAGE : passesNeededAt(rate));
   const oldRate = rateIn(bearing);
   const needed = neededAt(oldRate);
   const progress = streak
     ? { missing: streak.endedBy ? 0 : Math.max(1, needed - passes), chance: streak.endedBy ? 0 : 1 }
     : { missing: Math.max(0, needed - fewest), chance: (1 - oldRate.rate) ** fewest };
+  const ends = streak
+    ? [streak.endedBy?.run.finishedAt]
+    : [counted, ...failedBranches].map((runs) => reachedAt(sinceFailure(runs), needed));
+  const goneAt = Math.max(...ends.map((end) => end ?? Infinity));
 
   const hasFix = testedFix ? holdsFix(testedFix, executions) : () => false;
   const [withFix, withoutFix] = [counted.filter(hasFix), bearing.filter((each) => !hasFix(each))];
+  const neededWithFix = lastFailure(withoutFix) < 0 ? null : neededAt(rateIn(withoutFix));
+  const provenAt = Math.min(
+    reachedAt(sinceFailure(withFix), neededWithFix ?? Infinity) ?? Infinity,
+    Math.max(goneAt, reachedAt(sinceFailure(withFix), 1) ?? Infinity),
+  );
   return {
     ...{ lastFailedAt, passes, needed, hasGap, ...progress },
+    ...(goneAt < Infinity && { goneAt }),
     withFix: testedFix
       ? {
           commit: testedFix.fix.commit,
           compared: Object.keys(testedFix.fix.standings).length,
           since: withFix[lastFailure(withFix)]?.run.startedAt ?? testedFix.fix.at,
           passes: passesSinceFailure(withFix),
-          needed: lastFailure(withoutFix) < 0 ? null : neededAt(rateIn(withoutFix)),
+          needed: neededWithFix,
+          ...(provenAt < Infinity && { provenAt }),
           branches: [...new Set(withFix.map(({ run }) => run.branch))],
         }
       : null,

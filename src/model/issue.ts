@@ -25,6 +25,20 @@ export type IssueLink = IssueCitation & {
   recurredAt: Instant | null;
   /** Release branches that still fail and lack the fix. */
   needsBackport: string[];
+  /** The open PRs of the flake's repo that say that they fix it, oldest first. */
+  openFixes: number[];
+};
+
+/** What we remember of a repo's PR. `cites` and `fixes` hold `issueKey`s. */
+export type KnownPull = {
+  number: number;
+  /** The issues that its title or description names, and those of them that it says it fixes. */
+  cites: string[];
+  fixes: string[];
+  createdAt: Instant;
+  updatedAt: Instant;
+  /** Null while it is open. */
+  closedAt: Instant | null;
 };
 
 export type IssueText = { title: string; body: string };
@@ -108,6 +122,8 @@ export type MirroredIssue = {
   state: 'open' | 'closed';
   locked: boolean;
   labels: string[];
+  /** By label in lower case: when we saw it put on, and taken off. Each is the time of the issue's change that showed it. */
+  labelTimes: Record<string, { on: Instant; off: Instant | null }>;
   assignees: string[];
   comments: number;
   /** How many of its comments belong to earlier closings, and so say nothing of the latest. */
@@ -145,6 +161,8 @@ export type LastWrittenText = IssueText & {
   followers?: string[];
   /** Whether it says that the test is skipped, or its jobs are not watched. */
   caveat?: 'skipped' | 'unwatched' | null;
+  /** What it says of a quarantine. */
+  quarantine?: string | undefined;
   /** The topics of explanation that it reflects. More on the same topic is no news. */
   topics?: string[];
   /** The labels that we gave it, which are the only ones that we take off. */

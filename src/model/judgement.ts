@@ -79,6 +79,8 @@ export type Progress = {
   needed: number | null;
   /** How many more it takes. Each branch that it failed needs them all. */
   missing: number | null;
+  /** When the run that left none missing ended. */
+  goneAt?: Instant | undefined;
   /** That it would have passed so often if it were still there. */
   chance: number;
   /** A gap in the record may hide failures, so that these figures prove nothing. */
@@ -96,6 +98,8 @@ export type FixProgress = {
   passes: number;
   /** By its rate on code without the fix. */
   needed: number | null;
+  /** When these passes were enough, or else when the flake was shown gone and one of them had ended. */
+  provenAt?: Instant | undefined;
   /** Those on which a run is known to have had the fix. */
   branches: (string | null)[];
 };

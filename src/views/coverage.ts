@@ -1,11 +1,16 @@
-import type { FixOutcome } from '../advice/fix.js';
-import { fixOutcome } from '../advice/fix.js';
 import { findRepo, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import type { Coverage, FilingCase } from '../issues/coverage.js';
 import { coverageOf, filingCaseOf, needsFailures } from '../issues/coverage.js';
+import type { FixOutcome } from '../issues/fix.js';
+import { fixOutcome } from '../issues/fix.js';
 import { distinct } from '../issues/links.js';
-import { citationOf } from '../issues/mirror.js';
+import { addressOf, citationOf } from '../issues/mirror.js';
+import type { FlakeQuarantine } from '../issues/quarantine.js';
+import { quarantineOf } from '../issues/quarantine.js';
+import { issueKey } from '../issues/references.js';
+import type { Stage } from '../issues/stage.js';
+import { stageOf } from '../issues/stage.js';
 import { asOf } from '../judge/watch.js';
 import { groupBy } from '../model/group-by.js';
 import type { IssueLink } from '../model/issue.js';
@@ -18,6 +23,8 @@ import { flakesByIds } from '../store/queries/flakes.js';
 import { loadWatches } from '../store/runs/watch.js';
 import { loadFilingNotes } from '../store/tracker/filings.js';
 import { loadIssuesOf } from '../store/tracker/links.js';
+import { loadOpenFixes } from '../store/tracker/pulls.js';
+import { quarantineRulesOf } from './quarantine-rules.js';
 
 /** What is decided of a flake when it is asked about. Every page and answer gets its flakes through here. */
 export type Covered = Pick<CurrentJudgement, 'unwatchedSince'> & {
@@ -26,6 +33,9 @@ export type Covered = Pick<CurrentJudgement, 'unwatchedSince'> & {
   /** The issue that speaks for it: its own, or else its lead's. */
   issue: IssueLink | null;
   fix: FixOutcome | null;
+  stage: Stage;
+  /** A follower shares its lead's. */
+  quarantine: FlakeQuarantine | null;
   company: {
     /** The flake whose issue covers it. */
     lead: { id: string; issue: IssueLink | null } | null;
@@ -46,12 +56,14 @@ function linkOf(
   { issue: linked, fix, recurredAt, unported }: Coverage,
   tracker: string,
   isPublic: boolean,
+  fixesOf: (key: string) => number[],
 ): IssueLink | null {
   if (!linked) return null;
   const { state, closedAt, closing, openedFor } = linked.issue;
   return {
     ...{ ...citationOf(tracker, linked.issue, isPublic), state, closedAt, recurredAt },
     needsBackport: unported.flatMap(({ branch }) => branch ?? []),
+    openFixes: fixesOf(issueKey(addressOf(tracker, linked.issue))),
     ours: openedFor !== null,
     closedAs: closing && closing.kind !== 'unknown' ? closing.kind : null,
     fix: fix && { commit: fix.commit, pull: fix.pull, at: fix.at },
@@ -72,22 +84,30 @@ export async function withCoverage<Row extends FlakeRow>(
   const all = [...rows, ...leadRows];
   const ids = all.map(({ id }) => id);
   const jobs = new Set(all.flatMap(({ jobs, isSettled }) => (isSettled ? [] : jobs)));
+  const repoIds = [...new Set(all.map(({ repoId }) => repoId))];
   const [issues, watches, notes, open] = await Promise.all([
     loadIssuesOf(db, ids).then((found) => groupBy(found, ({ id }) => id)),
-    loadWatches(db, [...new Set(all.map(({ repoId }) => repoId))], at, [...jobs]).then((found) =>
-      groupBy(found, ({ repoId }) => repoId),
-    ),
+    loadWatches(db, repoIds, at, [...jobs]).then((found) => groupBy(found, ({ repoId }) => repoId)),
     loadFilingNotes(db, ids).then((found) => groupBy(found, ({ flakeId }) => flakeId)),
     publicTrackers(db),
   ]);
   const flakeIds = [...issues].flatMap(([id, linked]) => (needsFailures(linked) ? id : []));
-  const failures = groupBy(
-    flakeIds.length > 0 ? await loadFlakeFailures(db, { flakeIds }) : [],
-    ({ flakeId }) => flakeId,
-  );
+  const openIssues = [...issues.values()].flat().filter(({ issue }) => issue.state === 'open');
+  const idsIn = (name: string): string[] => all.flatMap(({ id, repo }) => (repo === name ? id : []));
+  const [failed, pulls, ruled] = await Promise.all([
+    flakeIds.length > 0 ? loadFlakeFailures(db, { flakeIds }) : [],
+    loadOpenFixes(
+      db,
+      repoIds,
+      openIssues.map(({ tracker, issue }) => issueKey(addressOf(tracker, issue))),
+    ),
+    Promise.all([...repos].map(([name, settings]) => (settings ? quarantineRulesOf(db, settings, idsIn(name)) : []))),
+  ]);
+  const failures = groupBy(failed, ({ flakeId }) => flakeId);
+  const rules = new Map(ruled.flat());
   const followers = groupBy(leads.values(), (lead) => lead);
 
-  function cover<Flake extends FlakeRow>(row: Flake, lead: Covered['company']['lead']): (Flake & Covered)[] {
+  function cover<Flake extends FlakeRow>(row: Flake, lead: (FlakeRow & Covered) | undefined): (Flake & Covered)[] {
     const settings = repos.get(row.repo);
     if (!settings) return [];
     const tracker = trackerKeyOf(settings);
@@ -97,20 +117,24 @@ export async function withCoverage<Row extends FlakeRow>(
       ...{ judgement, config: settings.issues, now: at },
       failures: failures.get(row.id) ?? [],
       linked: distinct(issues.get(row.id)?.filter(isHere) ?? []),
-      company: { lead: lead && { id: lead.id, issue: lead.issue?.number ?? null } },
+      company: { lead: lead ? { id: lead.id, issue: lead.issue?.number ?? null } : null },
+      quarantineRules: rules.get(row.id),
     };
     const coverage = coverageOf(facts);
     const filing = filingCaseOf(coverage, facts, notes.get(row.id)?.find(isHere)?.note ?? null);
     const company = {
-      lead,
+      lead: lead ? { id: lead.id, issue: lead.issue } : null,
       followers: followers.get(row.id)?.length ?? 0,
       held: filing.state === 'held' ? filing.why : null,
     };
-    const issue = lead?.issue ?? linkOf(coverage, tracker, open.has(tracker));
-    return [{ ...judgement, coverage, filing, issue, company, fix: fixOutcome(judgement, coverage, at) }];
+    const fixesOf = (key: string): number[] =>
+      pulls.flatMap(({ repoId, fixes, number }) => (repoId === row.repoId && fixes.includes(key) ? number : []));
+    const issue = lead?.issue ?? linkOf(coverage, tracker, open.has(tracker), fixesOf);
+    const flake = { ...judgement, coverage, filing, issue, company, fix: fixOutcome(judgement, coverage, at) };
+    return [{ ...flake, stage: stageOf(flake, at), quarantine: lead?.quarantine ?? quarantineOf(facts, coverage) }];
   }
-  const asLead = new Map(leadRows.flatMap((row) => cover(row, null)).map(({ id, issue }) => [id, { id, issue }]));
-  return rows.flatMap((row) => cover(row, asLead.get(leads.get(row.id) ?? '') ?? null));
+  const asLead = new Map(leadRows.flatMap((row) => cover(row, undefined)).map((lead) => [lead.id, lead]));
+  return rows.flatMap((row) => cover(row, asLead.get(leads.get(row.id) ?? '')));
 }
 
 /** By id, worst first. It leaves out those that have not been judged yet. */

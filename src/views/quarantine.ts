@@ -1,6 +1,7 @@
 import { buildQuarantine, type Quarantine } from '../advice/quarantine.js';
 import { quarantineDocument } from '../advice/quarantine-document.js';
 import type { Context } from '../context.js';
+import { templateFor } from '../issues/spec-pattern.js';
 import { mainBranchOf } from '../model/run.js';
 import { QUIET_PERIOD } from '../model/thresholds.js';
 import { latestBranches, namesEndingIn, runsById, specRecords } from '../store/queries/quarantine.js';
@@ -48,7 +49,11 @@ export async function quarantine(context: Context, query: QuarantineQuery): Prom
   ]);
   const list = buildQuarantine({
     ...{ repo, branch, job, mainBranch, now, records, skips, runs, flakes, longerNames },
-    ...{ hasRuns: branches !== null, ginkgoCommand: ginkgo_command ?? null, minFailures: issues.min_failures },
+    ...{
+      hasRuns: branches !== null,
+      ginkgoCommand: templateFor(ginkgo_command, null) ?? null,
+      minFailures: issues.min_failures,
+    },
   });
   return printed(context, list, quarantineDocument);
 }

@@ -4,7 +4,14 @@ import { ALONE } from '../../src/issues/sets.js';
 import { MINUTE } from '../../src/model/time.js';
 import { fixIn, judged, ruling, story } from '../judge/story.js';
 
-const CONFIG = { mode: 'file', min_failures: 2, infrastructure: true, labels: [], broken_labels: [] };
+const CONFIG = {
+  mode: 'file',
+  min_failures: 2,
+  infrastructure: true,
+  labels: [],
+  broken_labels: [],
+  quarantine_label: 'flake/quarantined',
+};
 
 /** What became of a flake's issue, just before the first run on the base `fix`. */
 const ISSUES = {

@@ -1,6 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import type { Tone } from '../../advice/document.js';
-import type { FixOutcome } from '../../advice/fix.js';
+import type { FixOutcome } from '../../issues/fix.js';
 import type { Attribution, Occurrence, Rate } from '../../model/judgement.js';
 import type { RunRef } from '../../model/run.js';
 import { linksOf, sourceOf } from '../../model/source.js';

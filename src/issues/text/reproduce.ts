@@ -1,6 +1,6 @@
 import type { StoredFailure } from '../../model/flake.js';
 import { lines, words } from '../../model/phrases.js';
-import { focusPattern, ginkgoCommand, goRunPattern, shellQuote } from '../spec-pattern.js';
+import { focusPattern, ginkgoCommand, goRunPattern, shellQuote, templateFor } from '../spec-pattern.js';
 import { fence, isInert, withoutSecrets } from './inert.js';
 import { companionsOf } from './notes.js';
 import type { TextOptions } from './options.js';
@@ -33,7 +33,11 @@ function commandsFor(story: Story, options: TextOptions): string[] {
   }
   const folder = suiteFolder(sample, options);
   const ginkgo = (...args: string[]): string =>
-    ginkgoCommand(options.repo.ginkgo_command, words(!breakage && '--until-it-fails', ...args), folder);
+    ginkgoCommand(
+      templateFor(options.repo.ginkgo_command, details?.declaredAt ?? sample.location),
+      words(!breakage && '--until-it-fails', ...args),
+      folder,
+    );
   if (story.subject === 'suite-node') return folder === './...' ? [] : [ginkgo()];
   if (details?.framework !== 'ginkgo') return [];
   const focus = focusOn(name, details.respaced);

@@ -1,5 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { MAX_SPECS_AT_ONCE, type SpecRecord } from '../../advice/quarantine.js';
+import type { RuledFailure } from '../../issues/quarantine.js';
 import type { RunRef } from '../../model/run.js';
 import { mainBranchOf } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
@@ -99,4 +100,17 @@ export async function namesEndingIn(db: Db, repo: string, endings: string[]): Pr
       where repos.name = ${repo.toLowerCase()} and tests.name like any(${texts(patterns)}) order by 1`,
   );
   return rows.map(({ name }) => name);
+}
+
+/** Of each of these flakes, each test's latest failure on each job. */
+export function latestFailuresByJob(db: Db, flakeIds: string[]): Promise<(RuledFailure & { flakeId: string })[]> {
+  return queryRows(
+    db,
+    sql`select f.flake_id as "flakeId", tests.name, f.message, f.location, latest.job from (
+          select distinct on (f.flake_id, f.test_id, r.job) f.id, r.job
+          from failures f join runs r on r.id = f.run_id
+          where f.flake_id = any(${texts(flakeIds)}) and f.test_id is not null
+          order by f.flake_id, f.test_id, r.job, f.started_at desc
+        ) latest join failures f using (id) join tests on tests.id = f.test_id`,
+  );
 }

@@ -60,6 +60,7 @@ export const trackerIssues = pgTable(
     state: text('state').$type<MirroredIssue['state']>().notNull(),
     locked: boolean('locked').notNull(),
     labels: text('labels').array().notNull().default([]),
+    labelTimes: jsonb('label_times').$type<MirroredIssue['labelTimes']>().notNull().default({}),
     assignees: text('assignees').array().notNull().default([]),
     comments: integer('comments').notNull(),
     spentComments: integer('spent_comments').notNull(),
@@ -121,6 +122,26 @@ export const filings = pgTable(
     failure: jsonb('setback').$type<NonNullable<Filing['failure']>>(),
   },
   (t) => [primaryKey({ columns: [t.flakeId, t.tracker] })],
+);
+
+/** One row for each `KnownPull`. */
+export const pulls = pgTable(
+  'pulls',
+  {
+    repoId: integer('repo_id')
+      .notNull()
+      .references(() => repos.id),
+    number: integer('number').notNull(),
+    cites: text('cites').array().notNull(),
+    fixes: text('fixes').array().notNull(),
+    createdAt: instant('created_at').notNull(),
+    updatedAt: instant('updated_at').notNull(),
+    closedAt: instant('closed_at'),
+  },
+  (t) => [
+    primaryKey({ columns: [t.repoId, t.number] }),
+    index('pulls_open').on(t.repoId).where(sql`${t.closedAt} is null`),
+  ],
 );
 
 /** Our one comment on a PR. */

@@ -8,7 +8,9 @@ import { ensureRepo } from '../../store/repos.js';
 import { loadIntents, type OpenIntent, saveFiling } from '../../store/tracker/filings.js';
 import { removeHint } from '../../store/tracker/lease.js';
 import { listUnclaimedBy, trimMirror } from '../../store/tracker/mirror.js';
+import { trimPulls } from '../../store/tracker/pulls.js';
 import { describeFailure, rethrowIfGeneral } from './failures.js';
+import { listOwnPulls, notePulls } from './pulls.js';
 import { openSession, type WritingSession } from './session.js';
 import { Writer } from './writer.js';
 
@@ -84,6 +86,7 @@ async function listChanges(session: WritingSession, startedAt: Instant): Promise
       throw error;
     });
     await mirror.takeListed(issues);
+    await notePulls(session.context, session.scope.tracker, issues);
     for (const { number, updatedAt } of issues) {
       seen.add(number);
       highestNumber = Math.max(highestNumber, number);
@@ -139,6 +142,7 @@ export async function refresh(session: WritingSession): Promise<Instant> {
   const startedAt = resume?.startedAt ?? context.now();
   await listChanges(session, startedAt);
   await readNamed(session);
+  if (scope.tracker !== session.repo.repo.toLowerCase()) await listOwnPulls(session, OVERLAP);
 
   const intents = await loadIntents(context.db, scope);
   const afterNumber = Math.min(...intents.map(({ intent }) => intent.afterNumber));
@@ -147,6 +151,7 @@ export async function refresh(session: WritingSession): Promise<Instant> {
 
   if (Math.floor((syncedAt ?? 0) / DAY) !== Math.floor(context.now() / DAY)) {
     await trimMirror(context.db, scope.tracker, context.now() - RECENTLY_CLOSED, OLD_BODY_LENGTH);
+    await trimPulls(context.db, scope.repoId, context.now() - RECENTLY_CLOSED);
     if (complete) await writer.checkpoint({ isPrivate: (await tracker.describe()).isPrivate });
   }
   return startedAt;

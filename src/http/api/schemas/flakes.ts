@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import { FIX_STATES } from '../../../advice/fix.js';
 import { FILING_STATES } from '../../../issues/coverage.js';
+import { FIX_STATES } from '../../../issues/fix.js';
+import { APPROVALS, QUARANTINE_ENDINGS, type QuarantineEnding } from '../../../issues/quarantine.js';
+import { STAGES } from '../../../issues/stage.js';
 import { ATTRIBUTIONS } from '../../../model/judgement.js';
 import {
   dayTally,
@@ -70,6 +72,19 @@ const upstream = z
   })
   .meta({ id: 'Upstream', description: 'What the upstream project knows of the same failure.' });
 
+export const stage = z.enum(STAGES).describe('How far the work on it has come.');
+
+export const flakeQuarantine = z
+  .object({
+    by: z.enum(APPROVALS).describe('`job-rule`: a rule that names the jobs to skip it on.'),
+    since: time.nullable().describe('For a rule, the first run that skipped it.'),
+    ended: z
+      .object({ why: z.enum(Object.keys(QUARANTINE_ENDINGS) as QuarantineEnding[]), at: time })
+      .nullable()
+      .describe('Null while it is in force.'),
+  })
+  .meta({ id: 'FlakeQuarantine', description: "A person's approval to skip a flake's specs." });
+
 const flakeFields = {
   id: z.string().describe('Lasts. After a merge, the old id gives the survivor.'),
   repo: z.string(),
@@ -112,6 +127,8 @@ const flakeFields = {
     .describe('How near it is to being shown gone.'),
   resolution: resolution.nullable().describe('Why it counts as resolved.'),
   issue: orNull(issue),
+  stage,
+  quarantine: orNull(flakeQuarantine),
   externalIssue: link.nullable().describe('The issue outside its tracker that a rule gives it to.'),
   upstream: orNull(upstream),
   company,
@@ -155,6 +172,7 @@ const fix = z
     commit: z.string(),
     pull: z.int().nullable(),
     at: time,
+    heldAt: time.nullable().describe('When the run that proved it ended.'),
     cleanRuns: z.int().describe('Runs that held the fix and passed the test, since it last failed on such code.'),
     neededRuns: z.int().nullable().describe('How many it takes to rule out luck, at its rate before the fix.'),
     daysLeft: z.int().nullable(),

@@ -1,4 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
+import { workOn } from '../../../advice/work.js';
+import { isInForce } from '../../../issues/quarantine.js';
 import { listOf } from '../../../model/phrases.js';
 import { upstreamState } from '../../../model/upstream.js';
 import type { FlakeItem } from '../../../views/flakes.js';
@@ -7,6 +9,7 @@ import { flakePath } from '../paths.js';
 import { useService } from '../render.js';
 import { Ago, IssueChip, VerdictBadge } from './basics.js';
 import { Sparkline } from './charts.js';
+import { print } from './document.js';
 
 type RowProps = { flake: FlakeItem; note?: Child };
 
@@ -18,6 +21,7 @@ function remarksOn(flake: FlakeItem, severalRepos: boolean): string[] {
     brokenOn.length > 0 && `on ${listOf(brokenOn, 3)}`,
     skippedSince !== undefined && `skipped since ${date(skippedSince)}`,
     unwatchedSince !== null && `not watched since ${date(unwatchedSince)}`,
+    isInForce(flake.quarantine) && 'quarantined',
     company.followers > 0 && `fails together with ${number(company.followers)} more`,
     company.lead && 'fails together with another',
     flake.upstream && `known upstream: ${upstreamState(flake.upstream)}`,
@@ -53,6 +57,7 @@ const IssueOf: FC<{ flake: FlakeItem }> = ({ flake: { issue, company, externalIs
 
 const FlakeRow: FC<RowProps> = ({ flake, note }) => {
   const { prsBlocked, error, company } = flake;
+  const work = print(workOn(flake));
   const remarks = remarksOn(flake, useService().config.repos.length > 1);
   return (
     <li>
@@ -68,6 +73,7 @@ const FlakeRow: FC<RowProps> = ({ flake, note }) => {
             <span class="tag">{remark}</span>
           ))}
           {note && <span class="note">{note}</span>}
+          {work.length > 0 && <span class="note">{work}</span>}
           {company.held && <span class="note">{company.held}</span>}
           {error !== flake.title && <code>{error}</code>}
         </p>

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { fixOutcome } from '../../src/advice/fix.js';
 import { coverageOf } from '../../src/issues/coverage.js';
-import { situation } from '../issues/situations.js';
+import { fixOutcome } from '../../src/issues/fix.js';
 import { stoppedFor } from '../judge/story.js';
+import { situation } from './situations.js';
 
 /** It takes 20 passes to rule out luck. */
 const FLAKE = 'P F P F P F P F P P F P@old';

@@ -1,10 +1,10 @@
-import type { SinceClosing } from '../issues/coverage.js';
 import { hasGoneQuiet } from '../judge/progress.js';
 import type { BriefJudgement } from '../model/judgement.js';
 import { count, day, listOf } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import { DAY } from '../model/time.js';
+import type { SinceClosing } from './coverage.js';
 
 export const FIX_STATES = ['failed', 'needs-backport', 'held', 'waiting'] as const;
 
@@ -16,6 +16,8 @@ export type FixOutcome = {
   commit: string;
   pull: number | null;
   at: Instant;
+  /** When the run that proved it ended. Null unless it has held. */
+  heldAt: Instant | null;
   /** Newest first. */
   failedWithFix: RunRef[];
   needsBackport: string[];
@@ -56,6 +58,7 @@ export function fixOutcome(judgement: BriefJudgement, since: SinceClosing, now: 
   const runs = describeRuns({ cleanRuns, neededRuns, daysLeft });
   const as = (state: FixOutcome['state'], title: string, detail: string): FixOutcome => ({
     ...{ state, title, detail, needsBackport, cleanRuns, neededRuns, daysLeft },
+    heldAt: state === 'held' ? (withFix?.provenAt ?? fix.at) : null,
     ...{
       commit: fix.commit,
       pull: fix.pull,

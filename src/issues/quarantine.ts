@@ -1,0 +1,118 @@
+import { hasGoneQuiet } from '../judge/progress.js';
+import type { FailureInput } from '../model/flake.js';
+import type { BriefJudgement } from '../model/judgement.js';
+import { isFailing } from '../model/judgement.js';
+import type { FailureDetails } from '../model/results.js';
+import type { Conditions } from '../model/rule.js';
+import { applies } from '../model/rule.js';
+import { isSuiteNode } from '../model/test.js';
+import { QUIET_PERIOD } from '../model/thresholds.js';
+import type { Instant } from '../model/time.js';
+import { DAY } from '../model/time.js';
+import type { Coverage, CoverageFacts } from './coverage.js';
+import { fixOutcome } from './fix.js';
+import { labelTimesOf } from './mirror.js';
+
+/** How long merged code alone tries the fix of a flake that it has never shown. */
+const TRIAL = 7 * DAY;
+
+/** `label`: on the flake's issue. `rule`: of the configuration. `job-rule`: one that names the jobs to skip it on. */
+export const APPROVALS = ['label', 'rule', 'job-rule'] as const;
+export type Approval = (typeof APPROVALS)[number];
+
+export const QUARANTINE_ENDINGS = {
+  held: 'its fix has held',
+  trial: 'its fix has merged, and only runs of PRs can prove it',
+  gone: 'it has stopped failing',
+  unlabelled: 'its label was taken off',
+} as const;
+export type QuarantineEnding = keyof typeof QUARANTINE_ENDINGS;
+
+/** A person's approval to skip a flake's specs. It is in force until it has `ended`. */
+export type FlakeQuarantine = {
+  by: Approval;
+  /** A rule has no date, so it counts from the first run that skipped the spec, and is null before that. */
+  since: Instant | null;
+  ended: { why: QuarantineEnding; at: Instant } | null;
+};
+
+export const isInForce = (quarantine: FlakeQuarantine | null | undefined): boolean => quarantine?.ended === null;
+
+/** Most failures of a mass failure keep no details; a sentence for a name then tells a spec from a Go test. */
+export function isSpec(name: string, framework: FailureDetails['framework'] | null | undefined): boolean {
+  return !isSuiteNode(name) && (framework === 'ginkgo' || (framework !== 'go' && /\s/.test(name)));
+}
+
+/** One test's latest failure on one job. */
+export type RuledFailure = Omit<FailureInput, 'suite'> & { job: string };
+
+export function rulesMatching(rules: readonly Conditions[], failures: readonly RuledFailure[]): Conditions[] {
+  return rules.filter((rule) => failures.some((failure) => applies(rule, failure, { job: failure.job, pulls: [] })));
+}
+
+/** A rule that names both specs and jobs says that those jobs cannot run them, whatever the runs show. */
+export const isPlatformRule = ({ name, job, message, location }: Conditions): boolean =>
+  Boolean(name && job && !message && !location);
+
+export type QuarantineFacts = Pick<CoverageFacts, 'judgement' | 'failures' | 'config' | 'now'> & {
+  /** The rules with `quarantine: true` that match the flake's failures. */
+  quarantineRules?: readonly Conditions[] | undefined;
+};
+
+/** A rule also meets failures that nobody has looked at, so it approves no regression and nothing on one author's word. */
+function suitsRule(judgement: BriefJudgement): boolean {
+  const { verdict, breakage, confinedTo, hasSoleAuthor, onlyInPull, attributions } = judgement;
+  if (verdict === 'suspect' || hasSoleAuthor || onlyInPull !== null) return false;
+  if (verdict !== 'broken') return attributions.proven > 0;
+  return Boolean(breakage?.unsupported || (breakage?.passesNearby && confinedTo));
+}
+
+/**
+ * Only passes on the jobs that a flake has failed prove a fix. If it has failed only PRs, skipping it there would keep
+ * that proof from ever coming. It returns once merged code has passed it as often as a proof takes, or after `TRIAL`.
+ */
+function endOfTrial({ judgement, failures, now }: QuarantineFacts, fixedAt: Instant): Instant | undefined {
+  if (failures.some(({ run }) => run.pulls.length === 0)) return undefined;
+  let missing = judgement.progress.needed ?? Infinity;
+  for (const { day, executions, failures } of judgement.byDay) {
+    if (Date.parse(day) > fixedAt) missing -= executions - failures;
+    if (missing <= 0) return Math.min(Date.parse(day), fixedAt + TRIAL);
+  }
+  return now >= fixedAt + TRIAL ? fixedAt + TRIAL : undefined;
+}
+
+function endingOf(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine['ended'] {
+  const { judgement, now } = facts;
+  const { verdict, progress, lastSeen } = judgement;
+  const fix = fixOutcome(judgement, coverage, now);
+  if (fix?.heldAt) return { why: 'held', at: fix.heldAt };
+  const trialEnd = fix && fix.state !== 'failed' ? endOfTrial(facts, fix.at) : undefined;
+  if (trialEnd !== undefined) return { why: 'trial', at: trialEnd };
+  // A skipped spec may never get the passes that resolve it. If it is still flaky it fails again, and is skipped again.
+  const lapsesAt = (progress.lastFailedAt ?? lastSeen) + QUIET_PERIOD;
+  const isOver = !isFailing(verdict) && (verdict === 'suspect' || hasGoneQuiet(judgement, now) === 'yes');
+  if (!isOver && now < lapsesAt) return null;
+  return { why: 'gone', at: Math.min(progress.goneAt ?? (now < lapsesAt ? lastSeen : lapsesAt), lapsesAt) };
+}
+
+/**
+ * Decides whether a flake is quarantined, and since when. The skip pattern, the report and the issue all read this.
+ * An approval outlasts an ending, so a flake that comes back is quarantined again.
+ */
+export function quarantineOf(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine | null {
+  const { judgement, config, quarantineRules = [] } = facts;
+  const issue = coverage.issue?.issue;
+  const label = issue && new Map(Object.entries(labelTimesOf(issue))).get(config.quarantine_label.toLowerCase());
+  const rules = suitsRule(judgement) ? quarantineRules : [];
+  const skippedSince = judgement.skippedSince ?? null;
+  if (label?.off !== null) {
+    if (rules.some(({ job }) => !job)) return { by: 'rule', since: skippedSince, ended: endingOf(facts, coverage) };
+    if (quarantineRules.some(isPlatformRule)) return { by: 'job-rule', since: skippedSince, ended: null };
+    if (rules.length > 0) return { by: 'job-rule', since: skippedSince, ended: endingOf(facts, coverage) };
+  }
+  if (!label) return null;
+  const ended = endingOf(facts, coverage);
+  if (ended && ended.at < label.on) return null;
+  if (label.off === null || (ended && ended.at < label.off)) return { by: 'label', since: label.on, ended };
+  return { by: 'label', since: label.on, ended: { why: 'unlabelled', at: label.off } };
+}
