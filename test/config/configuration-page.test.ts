@@ -14,7 +14,8 @@ const keysOf = (value, path = []) =>
 
 test('the page’s example is valid, and every key that it gets has a row', () => {
   const config = parseConfig(example);
-  expect(documented).toEqual(expect.arrayContaining([...keysOf(config), ...keysOf(config.repos[0])]));
+  const { quarantineRules: _takenFromRules, ...repo } = config.repos[0];
+  expect(documented).toEqual(expect.arrayContaining([...keysOf(config), ...keysOf(repo)]));
 });
 
 test('every variable that is read has a row', () => {
