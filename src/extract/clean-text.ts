@@ -1,5 +1,8 @@
+import { findEncoded } from './secrets/base64.js';
+import { findSecretData } from './secrets/blocks.js';
 import { findSecrets } from './secrets/find.js';
-import { findByLabel } from './secrets/labels.js';
+import { findByName } from './secrets/names.js';
+import { findByPlace } from './secrets/places.js';
 import { findByShape, type Span } from './secrets/shapes.js';
 
 export const MASK = '[masked]';
@@ -35,7 +38,12 @@ export function plainText(text: string): string {
 
 /** The one mask for all text from a log, wherever it is stored or shown. */
 export function maskSecrets(text: string): string {
-  return masked(text, (each) => [...findByShape(each), ...findByLabel(each)]);
+  return masked(text, findAny);
+}
+
+function findAny(text: string): Span[] {
+  const plain = [findByShape, findByName, findByPlace, findSecretData].flatMap((find) => find(text));
+  return [...plain, ...findEncoded(text, findAny)];
 }
 
 /** For names, where `token=abc12345` is more likely a table entry than a leak. */

@@ -12,7 +12,7 @@ type Rule = {
 };
 
 /**
- * Two would take a whole address, whose host tells one failure from another; `labels.ts` takes only the password.
+ * Two would take a whole address, whose host tells one failure from another; `places.ts` takes only the password.
  * The third would let a log switch the masking off with a comment.
  */
 const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
