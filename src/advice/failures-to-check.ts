@@ -6,8 +6,8 @@ import type { Extraction, FailureStatus } from '../model/results.js';
 /** `nameless`: it is a test's failure, pasted without the test's name. */
 export type FailureToCheck = FailureInput & { status: FailureStatus; nameless: boolean };
 
-/** `unknown` says why failures may be missing. */
-export type FailuresToCheck = { failures: FailureToCheck[]; unknown: string[] };
+/** `unknown` says why failures may be missing. `job` is set if the run itself names it, and may be a new one. */
+export type FailuresToCheck = { failures: FailureToCheck[]; unknown: string[]; job?: string | undefined };
 
 /** In this order: the named tests', the nameless ones, and the run's own. */
 export function failuresIn({ failures, nameless, jobError }: Extraction): FailureToCheck[] {

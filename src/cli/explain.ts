@@ -2,14 +2,13 @@ import { stat } from 'node:fs/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { InputError } from '../model/errors.js';
 import { DEFAULT_BUDGET_MB, MEGABYTE } from '../model/explanation.js';
+import { isBuildId, isFlakeName } from '../model/typed-names.js';
 import { serverOption } from './arguments.js';
-import { explanationReport, historyReport } from './explain-report.js';
+import { explanationReport } from './explain-report.js';
 import { type ExplainedRun, explainFolder, explainUrl } from './explain-run.js';
 import { inert } from './terminal.js';
 
 const URL_SCHEME = /^(?:https?|gs|s3):\/\//i;
-
-const FLAKE_ID = /^[\da-f]{8,64}$/i;
 
 type Options = { json?: boolean; budget?: number };
 
@@ -20,7 +19,10 @@ function megabytes(text: string): number {
 
 export const command: Command = new Command('explain')
   .description("show what the logs say about a run's failures, or a flake's: findings and a timeline")
-  .argument('<target>', "a run's folder, the URL of a public Prow run, or a flake's id")
+  .argument(
+    '<target>',
+    "a run's folder, the URL of a public Prow run, a stored run's build id, or a flake's id or issue ('#12')",
+  )
   .option(
     '--budget <megabytes>',
     `the most to read of a run's logs (default: ${DEFAULT_BUDGET_MB} of a URL, all of a folder)`,
@@ -30,14 +32,14 @@ export const command: Command = new Command('explain')
   .option('--json', 'print JSON')
   .action(async (target: string, options: Options) => {
     const { budget } = options;
-    if (URL_SCHEME.test(target))
+    if (URL_SCHEME.test(target) && !isFlakeName(target))
       return printRun(await explainUrl(target, budget ?? DEFAULT_BUDGET_MB * MEGABYTE), options);
     const found = await stat(target).catch(() => null);
     if (found?.isDirectory()) return printRun(await explainFolder(target, budget ?? Number.POSITIVE_INFINITY), options);
-    if (!found && FLAKE_ID.test(target)) return printFlake(target, options);
+    if (!found && (isFlakeName(target) || isBuildId(target))) return printStored(target, options);
     const reason = found
       ? 'it is a file; name the folder that holds build-log.txt'
-      : "there is no such folder, and it is neither a URL nor a flake's id";
+      : "there is no such folder, and it is neither a URL nor a flake's id, an issue or a build id";
     throw new InputError(`Cannot explain ${inert(target)}: ${reason}.`);
   });
 
@@ -47,14 +49,13 @@ function printRun(run: ExplainedRun, { json }: Options): void {
   console.log(json ? JSON.stringify(run, null, 2) : reports.join('\n\n') || 'No failures.');
 }
 
-async function printFlake(id: string, { json }: Options): Promise<void> {
-  const { withAnswers } = await import('./ask.js');
-  const { flakeExplanation } = await import('../http/api/schemas/explanations.js');
+/** A build id stands for its run's URL, unless the service has explained that run already. */
+async function printStored(name: string, options: Options): Promise<void> {
+  const [{ withAnswers }, { askExplanation }] = await Promise.all([import('./ask.js'), import('./explain-stored.js')]);
   await withAnswers(command, async (ask) => {
-    const { value, json: text } = await ask(flakeExplanation, `/v1/flakes/${id}/explanation`);
-    const reports = value.failures.map((failure) =>
-      explanationReport(`${failure.run.job} ${failure.run.build}`, failure),
-    );
-    console.log(json ? text : [historyReport(value), ...reports].join('\n\n'));
+    const answer = await askExplanation(ask, name, options.budget !== undefined);
+    if ('url' in answer)
+      return printRun(await explainUrl(answer.url, options.budget ?? DEFAULT_BUDGET_MB * MEGABYTE), options);
+    console.log(options.json ? answer.json : answer.text);
   });
 }

@@ -5,6 +5,7 @@ import { count } from '../model/phrases.js';
 import { ingestNow, judgeRepos } from '../tasks/backfill.js';
 import { explainRepos } from '../tasks/explain/index.js';
 import { type AcceptedRun, acceptRun } from '../tasks/intake.js';
+import { urlOfRun } from '../views/names.js';
 import { inert } from './terminal.js';
 import { withContext } from './with-context.js';
 
@@ -18,7 +19,7 @@ async function run(context: Context, urls: string[]): Promise<void> {
   };
   for (const url of urls) {
     try {
-      const first = await acceptRun(context, url, { again: true });
+      const first = await acceptRun(context, await urlOfRun(context, url), { again: true });
       for (const found of [first, ...first.siblings]) accepted.set(found.id, found);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

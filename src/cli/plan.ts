@@ -2,14 +2,13 @@ import { Command, Option } from 'commander';
 import { z } from 'zod';
 import { findRepo, type RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
-import { plan as published } from '../http/api/schemas/answers.js';
+import { plan as published } from '../http/api/schemas/plan.js';
 import { InputError } from '../model/errors.js';
 import type { RunRef } from '../model/run.js';
 import { linksOf } from '../model/source.js';
 import type { Instant } from '../model/time.js';
-import { asTyped } from '../model/typed-text.js';
 import { type Plan, planRepo } from '../tasks/plan.js';
-import { expandFlakeId } from '../views/flakes.js';
+import { flakeIdNamed } from '../views/names.js';
 import { parseTime, serverOption } from './arguments.js';
 import { type Ask, withAnswers } from './ask.js';
 import { explainFlake, formatIssues, formatPlan } from './plan-report.js';
@@ -39,7 +38,9 @@ async function planHere(context: Context, options: Options): Promise<Planned> {
   const plans: Plan[] = [];
   for (const repo of chooseRepos(context, options.repo))
     plans.push(await planRepo(context, repo, at, { withFailures: options.json ?? false }));
-  return { plans, at, pageOf: (run) => linksOf(context.sources, run).page, expand: (id) => expandFlakeId(context, id) };
+  const expand = async (name: string): Promise<string> =>
+    (await flakeIdNamed(context, name, { parameter: 'flake', repo: options.repo })) ?? name;
+  return { plans, at, pageOf: (run) => linksOf(context.sources, run).page, expand };
 }
 
 async function planThere(ask: Ask, options: Options): Promise<Planned> {
@@ -48,7 +49,8 @@ async function planThere(ask: Ask, options: Options): Promise<Planned> {
   // The schema leaves a flake's evidence open, as `--json` does.
   const plans = [plan as unknown as Plan];
   const expand = async (id: string): Promise<string> =>
-    (await ask(z.object({ id: z.string() }), `/v1/flakes/${encodeURIComponent(id)}`)).value.id;
+    (await ask(z.object({ id: z.string() }), `/v1/flakes/${encodeURIComponent(id)}`, { query: { repo: options.repo } }))
+      .value.id;
   return { plans, at, pageOf: (run) => runUrls[run.id] ?? '', expand };
 }
 
@@ -58,7 +60,7 @@ async function format({ plans, at, pageOf, expand }: Planned, options: Options):
   if (options.issues) return formatIssues(plans.flatMap(({ actions }) => actions));
   if (options.flake === undefined)
     return plans.map((each) => formatPlan(each, { at, all: options.all ?? false })).join('\n\n');
-  const id = await expand(asTyped(options.flake).trim());
+  const id = await expand(options.flake);
   const entry = plans
     .flatMap(({ actions, notFiled }) => [...actions, ...notFiled])
     .find(({ flake }) => flake.id === id);
@@ -75,7 +77,7 @@ export const command = new Command('plan')
   .addOption(
     new Option(
       '--flake <id>',
-      "print one flake's evidence, and its issue's text; 8 characters of the id will do",
+      "print one flake's evidence, and its issue's text; 8 characters of the id, or its issue's number or URL, will do",
     ).conflicts('json'),
   )
   .option('--json', 'print JSON')

@@ -4,6 +4,7 @@ import type { Context } from '../context.js';
 import { describeError, InputError, NotFoundError, ParameterError } from '../model/errors.js';
 import { acceptRun } from '../tasks/intake.js';
 import { ingestWork, type Queue } from '../tasks/work.js';
+import { AmbiguousNameError } from '../views/names.js';
 import { api } from './api/index.js';
 import type { AppEnv } from './app-env.js';
 import { health } from './health.js';
@@ -24,7 +25,9 @@ const app = new Hono<AppEnv>()
   .onError((error, c) => {
     if (error instanceof HTTPException) return error.res ? error.getResponse() : problem(error.status, error.message);
     if (error instanceof ParameterError) {
-      return problem(error instanceof NotFoundError ? 404 : 400, error.message, { parameter: error.parameter });
+      const { message, parameter, faults: errors } = error;
+      const candidates = error instanceof AmbiguousNameError ? error.candidates : undefined;
+      return problem(error instanceof NotFoundError ? 404 : 400, message, { parameter, errors, candidates });
     }
     if (error instanceof InputError) return problem(400, error.message);
     c.env.context.log.error('request failed', { method: c.req.method, path: c.req.path, error: describeError(error) });

@@ -3,13 +3,18 @@ export class InputError extends Error {
   override name = 'InputError';
 }
 
-/** The fault lies in one parameter of a question. */
+export type Fault = { parameter: string; detail: string };
+
+/** The fault lies in a parameter of a question, and perhaps in `others` too. */
 export class ParameterError extends InputError {
   override name = 'ParameterError';
   readonly parameter: string;
+  readonly faults: Fault[];
 
-  constructor(parameter: string, detail: string) {
-    super(`${parameter}: ${detail}`);
+  constructor(parameter: string, detail: string, others: Fault[] = []) {
+    const faults = [{ parameter, detail }, ...others];
+    super(faults.map((fault) => `${fault.parameter}: ${fault.detail}`).join('; '));
+    this.faults = faults;
     this.parameter = parameter;
   }
 }

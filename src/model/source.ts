@@ -52,6 +52,9 @@ export type Inspection =
 /** What kind of code a run tested. `pr` is a presubmit's. */
 export type RunPlace = { type: RunType; pr: number | null; branch?: string | null };
 
+/** The runs of a bucket whose paths lie below this one. */
+export type RunFolder = Pick<RunAddress, 'bucket' | 'path'>;
+
 export type RunLinks = { page: string; log: string; artifacts: string | null };
 
 /** A `comment` is posted on the PR, and a `shell` command is run in a terminal. */
@@ -70,8 +73,11 @@ export type RunSource = {
   discover(): Promise<Feed[]>;
   /** The feed's runs, finished or not. It throws rather than leave one out. */
   list(feed: Omit<Feed, 'repo'>, request: ListRequest): Promise<Listing>;
-  /** What a URL says of a run or a job by itself. Null if it has none of this source's forms. */
-  recognize(url: string): { job: string | null; build: string | null } | null;
+  /**
+   * What a URL says of a run or a job by itself. Null if it has none of this source's forms. A URL of
+   * several runs gives the `folder` that holds them.
+   */
+  recognize(url: string): { job: string | null; build: string | null; folder?: RunFolder } | null;
   /** The runs that a URL names. Throws an `InputError` that says why if it names none of this source's. */
   resolve(url: string): Promise<ListedRun[]>;
   inspect(run: RunAddress, request: InspectRequest): Promise<Inspection>;

@@ -14,10 +14,10 @@ import { questionToCodeHost } from './code-host.js';
 import { knownFlakes } from './coverage.js';
 import type { FileOrigin } from './match-text.js';
 import { checkPasted, reposKnowing } from './match-text.js';
+import { runNamed } from './names.js';
 import type { Printed, Repo } from './repo.js';
 import { askedRepo, printed, resolveRepo } from './repo.js';
-import { listRuns } from './runs.js';
-import { scoped } from './scope.js';
+import { knownJobs, scoped } from './scope.js';
 
 /** Anyone who may read can ask, and each failure is looked up. */
 const MAX_CHECKED = 500;
@@ -69,17 +69,17 @@ export async function checkOfPull(
   return printed(context, check, checkDocument);
 }
 
-export async function checkOfRun(context: Context, wanted: { job?: string; build: string }): Promise<Printed<Check>> {
-  const [row] = (await listRuns(context, { job: wanted.job, build: wanted.build, limit: 1 })).items;
+export async function checkOfRun(context: Context, name: string): Promise<Printed<Check>> {
+  const row = await runNamed(context, name, 'run');
   const latest = row?.repo ? await findRecordedRun(context.db, row.id) : undefined;
-  if (!row?.repo || !latest) throw new NotFoundError('run', `the run ${wanted.build} has not been read`);
+  if (!row?.repo || !latest) throw new NotFoundError('run', `the run ${row?.build ?? name} has not been read`);
   const runs = { repo: askedRepo(context.config, row.repo).repo, pull: null, head: null, ...completenessOfRun(latest) };
   return printed(context, await checkJobs(context, runs), checkDocument);
 }
 
 export async function checkOfFailures(
   context: Context,
-  { failures, unknown }: FailuresToCheck,
+  { failures, unknown, job }: FailuresToCheck,
   query: FileOrigin & { repo?: string | undefined },
 ): Promise<Printed<Check>> {
   if (failures.length > MAX_CHECKED) {
@@ -90,6 +90,8 @@ export async function checkOfFailures(
   const [knowing, ...others] = mustInferRepo ? await reposKnowing(context, failures) : [];
   const repo = await resolveRepo(context, query.repo ?? (others.length === 0 ? knowing?.repo : undefined));
   await scoped(context, { repo: repo.name, branch: query.branch });
-  const { checked } = await checkPasted(context, [repo.settings], failures, query);
+  if (query.job !== undefined && !(await knownJobs(context, repo.name)).includes(query.job))
+    throw new NotFoundError('job', `no run of the job ${query.job} in ${repo.name} has been read`);
+  const { checked } = await checkPasted(context, [repo.settings], failures, { ...query, job: query.job ?? job });
   return printed(context, checkFiles(repo.name, checked, unknown.map(quote)), checkDocument);
 }

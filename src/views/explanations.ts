@@ -4,10 +4,7 @@ import { type Recurrence, recurrencesOf, steadyPredecessor } from '../explain/hi
 import type { Background, ExplainedFailure } from '../model/explanation.js';
 import { loadFlakeExplanation, loadRunExplanations } from '../store/explanations/read.js';
 import { findFlake } from '../store/queries/flakes.js';
-import { findRun } from '../store/queries/runs.js';
-import { expandFlakeId } from './flakes.js';
-import { readId } from './ids.js';
-import { ifShown } from './scope.js';
+import { flakeIdNamed, runNamed } from './names.js';
 
 /** `whyNone` is set when there are no `failures`. */
 export type RunExplanationView = { failures: ExplainedFailure[]; whyNone: string | null };
@@ -35,8 +32,9 @@ function withReason(
 }
 
 /** All that is stored, whoever's runs it comes from. After a merge the old id gives the survivor. */
-export async function explainedFlake(context: Context, flakeId: string): Promise<FlakeExplanationView | null> {
-  const flake = ifShown(context.config, await findFlake(context.db, await expandFlakeId(context, flakeId)));
+export async function explainedFlake(context: Context, name: string): Promise<FlakeExplanationView | null> {
+  const named = await flakeIdNamed(context, name);
+  const flake = named === null ? null : await findFlake(context.db, named);
   if (!flake) return null;
   const { id, repo, title } = flake;
   const { failures, background } = await loadFlakeExplanation(context.db, id);
@@ -51,10 +49,12 @@ export async function explainedFlake(context: Context, flakeId: string): Promise
   };
 }
 
-export async function explainedRun(context: Context, runId: string): Promise<RunExplanationView | null> {
-  const id = readId(runId, 'bigint');
-  const run = id === null ? null : ifShown(context.config, await findRun(context.db, id));
+export async function explainedRun(
+  context: Context,
+  name: string,
+): Promise<(RunExplanationView & { id: number }) | null> {
+  const run = await runNamed(context, name);
   if (!run) return null;
   const reason = 'It has not been explained. Only a few failed runs of each flake are.';
-  return withReason(context, run.repo, await loadRunExplanations(context.db, run.id), reason);
+  return { id: run.id, ...withReason(context, run.repo, await loadRunExplanations(context.db, run.id), reason) };
 }

@@ -10,6 +10,7 @@ import {
 import type { Page, PageRequest } from '../store/queries/paging.js';
 import { knownFlakes } from './coverage.js';
 import { readId } from './ids.js';
+import { flakeIdNamed, runNamed } from './names.js';
 import { ifShown, scoped } from './scope.js';
 
 /** `issue` is its flake's. */
@@ -23,12 +24,30 @@ export async function toFailureItems(context: Context, rows: FailureRow[]): Prom
   return rows.map((row) => ({ ...row, issue: flakes.get(row.flake?.id ?? '')?.issue ?? null }));
 }
 
-export async function totalFailures(context: Context, query: FailureFilter): Promise<number> {
-  return countFailures(context.db, await scoped(context, query));
+/** `flake` and `run` take any of their names. */
+export type FailureQuery = Omit<FailureFilter, 'run'> & { run?: string | undefined };
+
+/** No run has this id. Like any filter that matches nothing, an unknown run gives an empty list. */
+const NO_RUN = 0;
+
+async function filterOf<Query extends FailureQuery>(
+  context: Context,
+  query: Query,
+): Promise<Omit<Query, 'run'> & FailureFilter> {
+  const { flake, run, repo } = query;
+  return {
+    ...(await scoped(context, query)),
+    flake: flake && ((await flakeIdNamed(context, flake, { parameter: 'flake', repo })) ?? flake),
+    run: run === undefined ? undefined : ((await runNamed(context, run, 'run'))?.id ?? NO_RUN),
+  };
 }
 
-export async function listFailures(context: Context, query: FailureFilter & PageRequest): Promise<Page<FailureItem>> {
-  const { items, next } = await pageFailures(context.db, await scoped(context, query));
+export async function totalFailures(context: Context, query: FailureQuery): Promise<number> {
+  return countFailures(context.db, await filterOf(context, query));
+}
+
+export async function listFailures(context: Context, query: FailureQuery & PageRequest): Promise<Page<FailureItem>> {
+  const { items, next } = await pageFailures(context.db, await filterOf(context, query));
   return { items: await toFailureItems(context, items), next };
 }
 

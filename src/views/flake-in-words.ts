@@ -8,10 +8,11 @@ import { textOptions } from './repo.js';
 
 export async function flakeInWords(
   context: Context,
-  id: string,
+  name: string,
+  repo?: string,
 ): Promise<{ id: string; verdict: Verdict; markdown: string }> {
-  const flake = await getFlake(context, id);
-  if (!flake) throw new NotFoundError('id', `there is no flake ${id}`);
+  const flake = await getFlake(context, name, repo);
+  if (!flake) throw new NotFoundError('id', `there is no flake ${name}`);
   const explained = (await explainedFlake(context, flake.id))?.failures ?? [];
   const markdown = renderFlake({ ...flake, explained }, textOptions(context, flake.repo));
   return { id: flake.id, verdict: flake.verdict, markdown };

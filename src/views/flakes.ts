@@ -3,11 +3,11 @@ import type { Context } from '../context.js';
 import { headline } from '../group/headline.js';
 import { coveringIssue } from '../issues/adoption/index.js';
 import { renderIssue } from '../issues/text/issue.js';
-import { InputError } from '../model/errors.js';
 import type { IssueText } from '../model/issue.js';
 import type { CurrentJudgement, Judgement } from '../model/judgement.js';
 import { isFailing } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
+import type { Numbered } from '../model/typed-names.js';
 import type { KnownUpstream } from '../model/upstream.js';
 import { loadLeads } from '../store/flakes/leads.js';
 import { loadReport } from '../store/flakes/reports.js';
@@ -18,7 +18,6 @@ import {
   type FlakeRow,
   type FlakeTest,
   findFlake,
-  flakeIdsStartingWith,
   flakesByIds,
   pageFlakes,
   testsOfFlake,
@@ -28,6 +27,7 @@ import type { Page, PageRequest } from '../store/queries/paging.js';
 import { loadCandidates } from '../store/tracker/mirror.js';
 import type { Covered } from './coverage.js';
 import { followersIn, withCoverage } from './coverage.js';
+import { flakeIdNamed, trackerIssueOf } from './names.js';
 import { mayQuoteLogs } from './privacy.js';
 import { textOptions } from './repo.js';
 import { scoped } from './scope.js';
@@ -88,16 +88,14 @@ export async function flakeItemsOf(context: Context, ids: string[]): Promise<Fla
   return toFlakeItems(context, await flakesByIds(context.db, [...new Set(ids)]));
 }
 
-/** `issue`: a number in the configured trackers. */
-export type FlakeQuery = FlakeFilter & { section?: SectionName | undefined; issue?: number | undefined };
+export type FlakeQuery = FlakeFilter & { section?: SectionName | undefined; issue?: Numbered | undefined };
 
 async function filterOf<Query extends FlakeQuery>(context: Context, query: Query): Promise<Query> {
   const { section, issue } = query;
-  const trackers = context.config.repos.map((repo) => trackerKeyOf(repo));
   return {
     ...(await scoped(context, query)),
     subset: section && (await subsetsOf(context)(section)),
-    tiedTo: issue === undefined ? query.tiedTo : { trackers, number: issue },
+    tiedTo: issue && trackerIssueOf(context, issue),
   };
 }
 
@@ -151,21 +149,11 @@ async function draftOf(
   };
 }
 
-/** Like a commit, a flake can be named by the start of its id. */
-const SHORT_ID = /^[\da-f]{8,15}$/;
-
-/** The whole id that `text` stands for. Text that stands for none comes back as it is. */
-export async function expandFlakeId({ db }: Context, text: string): Promise<string> {
-  const given = text.toLowerCase();
-  const [id = given, ...others] = SHORT_ID.test(given) ? await flakeIdsStartingWith(db, given) : [];
-  if (others.length > 0) throw new InputError(`the ids of several flakes start with ${given}; give more of it`);
-  return id;
-}
-
-/** After a merge the old id gives the survivor, so the result's `id` may differ. */
-export async function getFlake(context: Context, id: string): Promise<FlakeDetail | null> {
+/** By any of its names. After a merge the old id gives the survivor. */
+export async function getFlake(context: Context, name: string, repo?: string): Promise<FlakeDetail | null> {
   const { db } = context;
-  const row = await findFlake(db, await expandFlakeId(context, id));
+  const id = await flakeIdNamed(context, name, { repo });
+  const row = id === null ? null : await findFlake(db, id);
   const [flake] = row ? await toFlakeItems(context, [row]) : [];
   if (!flake) return null;
   const [tests, latestFailure, leads] = await Promise.all([

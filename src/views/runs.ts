@@ -1,11 +1,10 @@
 import type { Context } from '../context.js';
-import type { RunAddress } from '../model/run.js';
 import { failuresOfRun } from '../store/queries/failures.js';
 import type { Page, PageRequest } from '../store/queries/paging.js';
-import { countRuns, findRun, pageRuns, type RunFilter, type RunRow } from '../store/queries/runs.js';
+import { countRuns, pageRuns, type RunFilter, type RunRow } from '../store/queries/runs.js';
 import { type FailureItem, toFailureItems } from './failures.js';
-import { readId } from './ids.js';
-import { ifShown, scoped } from './scope.js';
+import { runNamed } from './names.js';
+import { scoped } from './scope.js';
 
 export type RunItem = RunRow;
 
@@ -26,13 +25,9 @@ export async function listRuns(context: Context, query: RunFilter & PageRequest)
   return pageRuns(context.db, await scoped(context, query));
 }
 
-/** By its id, or by its job and build. */
-export async function getRun(
-  context: Context,
-  id: string | Pick<RunAddress, 'job' | 'build'>,
-): Promise<RunDetail | null> {
-  const key = typeof id === 'string' ? readId(id, 'bigint') : id;
-  const run = key === null ? null : ifShown(context.config, await findRun(context.db, key));
+/** By any of its names. */
+export async function getRun(context: Context, name: string): Promise<RunDetail | null> {
+  const run = await runNamed(context, name);
   if (!run) return null;
   const rows = await failuresOfRun(context.db, run.id, FAILURES_SHOWN + 1);
   const failures = await toFailureItems(context, rows.slice(0, FAILURES_SHOWN));

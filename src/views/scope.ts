@@ -2,7 +2,7 @@ import { type Config, findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { NotFoundError } from '../model/errors.js';
 import type { Scope } from '../store/queries/filters.js';
-import { branchesIn, reposWithPull, storedRepos } from '../store/queries/scope.js';
+import { branchesIn, jobsIn, reposWithPull, storedRepos } from '../store/queries/scope.js';
 
 /** What a question is about. */
 export type QuestionScope = { repo?: string | undefined; branch?: string | undefined; pr?: number | undefined };
@@ -41,4 +41,9 @@ export async function scoped<Query extends QuestionScope>(
 /** The branches that a list can be narrowed to. */
 export async function knownBranches(context: Context, repo: string | undefined): Promise<string[]> {
   return branchesIn(context.db, await scoped(context, { repo }));
+}
+
+/** The jobs that a list can be narrowed to, by name. */
+export async function knownJobs(context: Context, repo: string | undefined): Promise<string[]> {
+  return jobsIn(context.db, await scoped(context, { repo }));
 }

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { plainText } from '../../advice/document.js';
 import { failuresToCheck } from '../../advice/failures-to-check.js';
 import type { Listed } from '../../advice/report.js';
-import { NotFoundError } from '../../model/errors.js';
 import { backtest } from '../../tasks/backtest.js';
 import { publishedPlan } from '../../tasks/published-plan.js';
 import { audit } from '../../views/audit.js';
@@ -11,12 +10,12 @@ import { readPaste } from '../../views/paste.js';
 import { quarantine } from '../../views/quarantine.js';
 import { report } from '../../views/report.js';
 import { refusal } from '../problem.js';
-import { intentsOf } from '../search-intent.js';
 import { type AddOperation, operation } from './operation.js';
 import { branch, job, parseParameters, pr, repo, time } from './parameters.js';
 import { linksTo, presentCheck, presentRunRef, type Site } from './present.js';
 import * as advice from './schemas/advice.js';
 import * as schemas from './schemas/answers.js';
+import { plan } from './schemas/plan.js';
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 
@@ -59,13 +58,9 @@ export const answers: AddOperation[] = [
     tag: 'Questions',
     summary: 'Whether any failure of one stored run is new',
     path: '/v1/check/run',
-    query: z.strictObject({ url: z.string().describe('Any URL of the run.') }),
+    query: z.strictObject({ url: z.string().max(1000).describe('Any URL of the run, or its build id.') }),
     result: schemas.check,
-    async answer({ context, site, query }) {
-      const run = intentsOf(query.url.trim(), context.sources).find((intent) => 'build' in intent);
-      if (!run) throw new NotFoundError('url', 'names no run of a configured source');
-      return presentCheck(site, await checkOfRun(context, run));
-    },
+    answer: async ({ context, site, query }) => presentCheck(site, await checkOfRun(context, query.url)),
   }),
   operation({
     id: 'checkText',
@@ -149,7 +144,7 @@ export const answers: AddOperation[] = [
     description: 'Judges every flake again, which takes seconds. Sends nothing to GitHub.',
     path: '/v1/plan',
     query: ofRepo.extend({ at: time.optional().describe('Go by the runs finished by then.') }),
-    result: schemas.plan,
+    result: plan,
     answer: ({ context, query }) => publishedPlan(context, query),
   }),
   operation({

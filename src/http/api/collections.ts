@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Context } from '../../context.js';
+import { words } from '../../model/phrases.js';
 import type { Page } from '../../store/queries/paging.js';
 import { getFailure, listFailures } from '../../views/failures.js';
 import { getFlake, listFlakes } from '../../views/flakes.js';
@@ -51,7 +52,9 @@ function one<View, Detail extends z.ZodType>(
   noun: Noun,
   spec: Presented<View, Detail> & {
     summary: string;
-    /** Set where an id is unique only within a repo. */
+    /** What else names one. */
+    names?: string;
+    /** Set where a name is unique only within a repo. */
     query?: typeof repoQuery;
     load: (context: Context, id: string, repo?: string) => Promise<View | null>;
   },
@@ -61,7 +64,9 @@ function one<View, Detail extends z.ZodType>(
     tag: `${noun}s`,
     summary: spec.summary,
     path: `${pathOf(noun)}/{id}`,
-    pathParameters: z.object({ id: z.string().describe(`The \`id\` of an item of \`${pathOf(noun)}\`.`) }),
+    pathParameters: z.object({
+      id: z.string().describe(words(`The \`id\` of an item of \`${pathOf(noun)}\`.`, spec.names)),
+    }),
     ...(spec.query && { query: spec.query }),
     result: spec.schema,
     async answer({ context, site, path, query }) {
@@ -85,6 +90,8 @@ export const collections: AddOperation[] = [
   }),
   one('Flake', {
     summary: "A flake's verdict, evidence, rates, and issue or draft",
+    names: "Or its first eight characters, or its issue's number or URL.",
+    query: repoQuery,
     load: getFlake,
     schema: flakeDetail,
     present: present.presentFlakeDetail,
@@ -133,6 +140,7 @@ export const collections: AddOperation[] = [
   }),
   one('Run', {
     summary: "A run's state, failures and warnings",
+    names: 'Or its build id, or any URL of it.',
     load: getRun,
     schema: runDetail,
     present: present.presentRunDetail,

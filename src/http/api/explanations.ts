@@ -12,7 +12,7 @@ import * as schemas from './schemas/explanations.js';
 const byId = z.object({
   id: z
     .string()
-    .max(100)
+    .max(1000)
     .regex(/^[^\0]*$/, 'must not hold a NUL'),
 });
 
@@ -71,7 +71,7 @@ export const explanations: AddOperation[] = [
       return {
         ...view,
         failures: view.failures.map((failure) => presentFailure(site, failure)),
-        links: linksOf(site, 'runs', path.id),
+        links: linksOf(site, 'runs', String(view.id)),
       };
     },
   }),

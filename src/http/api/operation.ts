@@ -3,10 +3,9 @@ import type { Context as HonoContext, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import type { Context } from '../../context.js';
-import { CursorError } from '../../store/queries/cursor.js';
 import type { AppEnv } from '../app-env.js';
 import { requireRead, requireWrite } from '../auth.js';
-import { problem, refusal } from '../problem.js';
+import { problem } from '../problem.js';
 import { parseParameters, parseQuery } from './parameters.js';
 import type { Site } from './present.js';
 import { problemDocument } from './schemas/basics.js';
@@ -80,12 +79,10 @@ export function operation<Path extends z.ZodObject, Query extends z.ZodObject, R
 ): AddOperation {
   const { pathParameters = NO_PARAMETERS as z.ZodObject as Path, query = NO_PARAMETERS as z.ZodObject as Query } = spec;
   const handle = async (c: HonoContext<AppEnv>): Promise<Response> => {
-    const call = { path: parseParameters(pathParameters, c.req.param()), query: parseQuery(query, c.req.queries()) };
-    const result = await spec
-      .answer({ ...call, context: c.env.context, site: siteOf(c), c })
-      .catch((error: unknown) => {
-        throw error instanceof CursorError ? refusal(400, error.message, { parameter: 'cursor' }) : error;
-      });
+    const { context } = c.env;
+    const path = parseParameters(pathParameters, c.req.param());
+    const asked = parseQuery(query, c.req.queries(), context.now());
+    const result = await spec.answer({ path, query: asked, context, site: siteOf(c), c });
     return c.json(z.encode(spec.result, result) as object, spec.writes ? 202 : 200);
   };
   return (api) => {

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { readTime } from '../../config/time-text.js';
+import { ParameterError } from '../../model/errors.js';
 import { VERDICTS } from '../../model/judgement.js';
 import { RUN_CLASSES } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
+import { type Numbered, readIssue, readPull } from '../../model/typed-names.js';
 import { asTyped } from '../../model/typed-text.js';
 import { FLAKE_SORTS } from '../../store/queries/flakes.js';
 import { SECTIONS } from '../../views/sections.js';
-import { refusal } from '../problem.js';
 import { FAILURE_STATUSES, FLAKE_KINDS, RUN_RESULTS, RUN_STATES } from './schemas/basics.js';
 
 const MAX_LIMIT = 200;
@@ -33,22 +34,30 @@ function oneOf<const Values extends readonly string[]>(values: Values) {
   return z.enum(values, `must be one of ${values.join(', ')}`);
 }
 
-function readStorableTime(text: string): Instant | null {
-  const time = readTime(text, Date.now());
+/** `parseQuery` reads the text, since an age or a date with no year takes the clock. */
+export const time = z
+  .number('must be a date or time such as 22 May, 2026-05-22 or 2026-05-22T10:13:00Z, or an age such as 14d')
+  .meta({ type: 'string', example: '2026-05-22T10:13:00Z' });
+
+const TIME_PARAMETERS = ['since', 'until', 'at'];
+
+function readStorableTime(text: string, now: Instant): Instant | null {
+  const time = readTime(text, now);
   return time === null ? null : Math.min(Math.max(time, 0), LATEST_TIME);
 }
-
-export const time = z
-  .string()
-  .transform(readStorableTime)
-  .pipe(z.number('must be an ISO 8601 date or time, such as 2026-05-22 or 2026-05-22T10:13:00Z, or an age such as 14d'))
-  .meta({ type: 'string', example: '2026-05-22T10:13:00Z' });
 
 const text = z.string().max(MAX_TEXT_LENGTH, `must be at most ${MAX_TEXT_LENGTH} characters long`);
 export const repo = text.regex(/^[\w.-]+\/[\w.-]+$/, 'must look like owner/name');
 export const job = text.regex(/^[^\0]+$/, "must be a job's name");
 export const branch = text.regex(/^[^\0]+$/, "must be a branch's name");
-export const pr = wholeNumber(MAX_INTEGER);
+export const pr = text
+  .transform((name) => readPull(name)?.number)
+  .pipe(z.number("must be a PR's number, such as 1511 or #1511, or its URL"))
+  .meta({ type: 'string', example: '1511' });
+const issue = text
+  .transform(readIssue)
+  .pipe(z.custom<Numbered>(Boolean, "must be an issue's number, such as 12 or #12, or its URL"))
+  .meta({ type: 'string', example: '12' });
 
 const verdicts = z
   .string()
@@ -64,7 +73,7 @@ function listOf(meanings: Meanings) {
     repo: repo.optional().describe('Only this repository, as `owner/name`.'),
     branch: branch.optional().describe(`${meanings.branch} A PR's run counts for the branch that it is to merge into.`),
     job: job.optional().describe(meanings.job),
-    since: time.optional().describe(`${meanings.since} An ISO 8601 date or time, in UTC unless it has an offset.`),
+    since: time.optional().describe(`${meanings.since} A date or time, in UTC unless it has an offset, or an age.`),
     q: text.optional().describe(`${meanings.q} Plain text, in any case.`),
     verdict: verdicts.optional().describe(`${meanings.verdict} Any of ${VERDICTS.join(', ')}, separated by commas.`),
     limit: wholeNumber(MAX_LIMIT)
@@ -82,7 +91,7 @@ export const flakesQuery = listOf({
   verdict: 'Its verdict.',
 }).extend({
   kind: oneOf(FLAKE_KINDS).optional().describe('`job` is a failure with no test to blame.'),
-  issue: wholeNumber(MAX_INTEGER).optional().describe('It is reported in the issue with this number.'),
+  issue: issue.optional().describe('It is reported in the issue with this number or URL.'),
   section: oneOf(SECTIONS).optional().describe('It is in this section of `/v1/overview`.'),
   sort: oneOf(FLAKE_SORTS).default('rank').describe('Highest or latest first.'),
 });
@@ -101,9 +110,12 @@ export const failuresQuery = listOf({
 }).extend({
   ...ofRuns,
   status: oneOf(FAILURE_STATUSES).optional().describe('`flaked` passed on a retry in the same run.'),
-  flake: text.optional().describe("Its flake's id."),
+  flake: text.optional().describe("Its flake's id, the first eight characters of that, or its issue's number or URL."),
   test: digits(MAX_INTEGER).optional().describe("Its test's id."),
-  run: digits(Number.MAX_SAFE_INTEGER).optional().describe("Its run's id."),
+  run: text
+    .regex(/^\W*\d+\W*$|\//, "must be a run's id, its build id or its URL")
+    .optional()
+    .describe("Its run's id, build id or URL."),
 });
 
 export const runsQuery = listOf({
@@ -146,31 +158,39 @@ export const pullPath = z.object({
   number: pr.describe("The PR's number."),
 });
 
-/** Throws a refusal that names the first faulty parameter, and lists them all. */
+/** Throws an error that names the first faulty parameter, and lists them all. */
 export function parseParameters<Schema extends z.ZodObject>(schema: Schema, values: unknown): z.output<Schema> {
   const result = schema.safeParse(values, { error: ({ input }) => (input === undefined ? 'is required' : undefined) });
   if (result.success) return result.data;
   const known = Object.keys(schema.shape).join(', ') || 'none';
-  const errors = result.error.issues.flatMap((issue) =>
+  const [first, ...others] = result.error.issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys'
       ? issue.keys.map((parameter) => ({ parameter, detail: `is not a parameter of this route, which takes ${known}` }))
       : [{ parameter: String(issue.path[0] ?? 'body'), detail: issue.message }],
   );
-  const detail = errors.map((error) => `${error.parameter}: ${error.detail}`).join('; ');
-  throw refusal(400, detail, { parameter: errors[0]?.parameter, errors });
+  throw new ParameterError(first?.parameter ?? 'body', first?.detail ?? 'is not valid', others);
+}
+
+/** A PR's URL also says which repository is meant. */
+function withRepoOfPull(values: Record<string, unknown>): Record<string, unknown> {
+  const named = typeof values.pr === 'string' ? readPull(values.pr)?.repo : undefined;
+  if (named === undefined) return values;
+  const { repo = named } = values;
+  if (String(repo).toLowerCase() === named.toLowerCase()) return { ...values, repo };
+  throw new ParameterError('pr', `is a PR of ${named}, and not of ${repo}`);
 }
 
 /** An empty value, as a form sends for a blank field, counts as absent. Only `verdict` may be repeated. */
 export function parseQuery<Schema extends z.ZodObject>(
   schema: Schema,
   query: Record<string, string | string[] | undefined>,
+  now: Instant,
 ): z.output<Schema> {
   const entries = Object.entries(query).flatMap(([parameter, given = []]) => {
     const values = [...new Set([given].flat().map((value) => asTyped(value).trim()))].filter((value) => value !== '');
-    if (values.length > 1 && parameter !== 'verdict') {
-      throw refusal(400, `${parameter}: is given more than once`, { parameter });
-    }
-    return values.length > 0 ? [[parameter, values.join()]] : [];
+    if (values.length > 1 && parameter !== 'verdict') throw new ParameterError(parameter, 'is given more than once');
+    if (values.length === 0) return [];
+    return [[parameter, TIME_PARAMETERS.includes(parameter) ? readStorableTime(values.join(), now) : values.join()]];
   });
-  return parseParameters(schema, Object.fromEntries(entries));
+  return parseParameters(schema, withRepoOfPull(Object.fromEntries(entries)));
 }

@@ -1,4 +1,5 @@
 import { InputError } from '../../model/errors.js';
+import { urlOfRun } from '../../views/names.js';
 import { refusal } from '../problem.js';
 import { operation } from './operation.js';
 import { parseParameters } from './parameters.js';
@@ -14,11 +15,11 @@ export const submitRun = operation({
   body: { mediaType: 'application/json', schema: runRequest, maxBytes: 16 * 1024 },
   writes: true,
   result: acceptedRun,
-  async answer({ c, site }) {
+  async answer({ c, context, site }) {
     const json: unknown = await c.req.json().catch(() => {
       throw refusal(400, 'body: is not valid JSON', { parameter: 'body' });
     });
-    const { url } = parseParameters(runRequest, json);
+    const url = await urlOfRun(context, parseParameters(runRequest, json).url, 'url');
     const run = await c.env.accept(url, { again: true }).catch((error: unknown) => {
       throw error instanceof InputError ? refusal(400, `url: ${error.message}`, { parameter: 'url' }) : error;
     });

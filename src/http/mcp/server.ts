@@ -5,6 +5,7 @@ import { failuresToCheck } from '../../advice/failures-to-check.js';
 import { readTime } from '../../config/time-text.js';
 import type { Context } from '../../context.js';
 import { describeError, InputError } from '../../model/errors.js';
+import { readIssue } from '../../model/typed-names.js';
 import { checkOfFailures, checkOfPull, checkOfRun } from '../../views/check.js';
 import { flakeInWords } from '../../views/flake-in-words.js';
 import type { FileOrigin } from '../../views/match-text.js';
@@ -58,8 +59,9 @@ async function checkOfText(
   query: FileOrigin & { repo?: string | undefined },
 ): Promise<Printed<Check>> {
   const [intent] = /\s/.test(text.trim()) ? [] : intentsOf(text.trim(), context.sources);
-  if (intent?.kind === 'run' || intent?.kind === 'build') return checkOfRun(context, intent);
+  if (intent?.kind === 'run') return checkOfRun(context, text.trim());
   if (intent?.kind === 'pull') return checkOfPull(context, intent.repo ?? query.repo, intent.number);
+  if (intent && readIssue(text)) throw new InputError('text: is an issue; explain_flake takes it');
   if (/^\s*\w+:\/\/\S+\s*$/.test(text)) throw new InputError('text: is a URL, but names no run and no PR');
   const read = await readPaste(text);
   const isBareError = !read.hasTestOutput && !read.jobError && read.nameless.length === 0 && text.trim() !== '';
@@ -82,7 +84,7 @@ const TOOLS: Tool[] = [
       text: z
         .string()
         .describe(
-          "The failure as the runner printed it, with the test's name; or a build log, a JUnit file or a run's URL.",
+          "The failure as the runner printed it, with the test's name; or a build log, a JUnit file or a run's URL or build id.",
         ),
       repo,
       branch: name.optional().describe('The branch that was tested. By default the main one.'),
@@ -93,9 +95,14 @@ const TOOLS: Tool[] = [
   tool(
     'explain_flake',
     'Explain a flake: its verdict, rate, issue, whether its fix worked, and its latest failure.',
-    z.object({ id: name.describe("The flake's id, as the other tools give it.") }),
-    async (context, { id }) => {
-      const { markdown, ...facts } = await flakeInWords(context, id);
+    z.object({
+      id: z
+        .union([name, z.int().min(1)])
+        .describe("The flake's id, as the other tools give it, or the number or URL of its issue."),
+      repo,
+    }),
+    async (context, { id, repo }) => {
+      const { markdown, ...facts } = await flakeInWords(context, String(id), repo);
       return { markdown, facts };
     },
   ),

@@ -1,9 +1,8 @@
 import { clock, percent as percentage } from '../../model/phrases.js';
-import { DAY, HOUR, type Instant, MINUTE, SECOND } from '../../model/time.js';
+import { DAY, HOUR, type Instant, MINUTE, MONTH_NAMES, SECOND } from '../../model/time.js';
 
 export { clock, count, listOf } from '../../model/phrases.js';
 
-const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 const grouped = new Intl.NumberFormat('en-US');
 
 export function number(value: number): string {
@@ -27,7 +26,7 @@ export function ago(at: Instant, now: Instant): string {
 }
 
 export function month(at: Instant): string {
-  return MONTHS[new Date(at).getUTCMonth()] ?? '';
+  return MONTH_NAMES[new Date(at).getUTCMonth()]?.slice(0, 3) ?? '';
 }
 
 /** `22 May`, in UTC like every time on a page. */

@@ -36,7 +36,7 @@ export function useService(): Pick<Context, 'config' | 'sources' | 'now'> {
 /** As the API reads it, except that unknown parameters pass: chat and mail programs add their own to links. */
 export function readQuery<Schema extends z.ZodObject>(c: PageContext, schema: Schema): z.output<Schema> {
   const known = Object.entries(c.req.queries()).filter(([name]) => Object.hasOwn(schema.shape, name));
-  return parseQuery(schema, Object.fromEntries(known));
+  return parseQuery(schema, Object.fromEntries(known), c.env.context.now());
 }
 
 export type GivenQuery = Record<string, string | undefined>;

@@ -155,6 +155,7 @@ const Run: FC<Props & { explained: ExplainedFailure[] }> = ({ run, explained }) 
 
 export async function runPage(c: PageContext): Promise<Response> {
   const run = await lookUp(c, 'run', 'id', (id) => getRun(c.env.context, id));
+  if (String(run.id) !== c.req.param('id')) return c.redirect(runPath(run.id));
   const explained = await explainedRun(c.env.context, String(run.id));
   return render(c, <Run run={run} explained={explained?.failures ?? []} />);
 }

@@ -6,6 +6,7 @@ import { clauses } from '../../model/phrases.js';
 import type { Page } from '../../store/queries/paging.js';
 import type { FlakeItem } from '../../views/flakes.js';
 import type { Match, TextMatch } from '../../views/match-text.js';
+import type { Candidate } from '../../views/names.js';
 import type { Containing, SearchResults } from '../../views/search.js';
 import { count } from './format.js';
 import { AnswerBox, Facts } from './parts/basics.js';
@@ -15,7 +16,7 @@ import { FailureBody, FailureTable, NO_TEST } from './parts/failures.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { testCounts } from './parts/runs.js';
-import { withQuery } from './paths.js';
+import { flakePath, runPath, withQuery } from './paths.js';
 
 const Guide: FC = () => (
   <div class="card padded guide">
@@ -23,7 +24,7 @@ const Guide: FC = () => (
       facts={[
         ['A test or an error', 'Any part of its name or message, in any case, or the whole failure.'],
         ['A source line', 'Such as dock_test.go:41, to see the flakes that fail there.'],
-        ['A flake', 'Its id, the first eight characters of that, or the URL of its issue.'],
+        ['A flake', 'Its id, the first eight characters of that, or the number or URL of its issue.'],
         ['A PR', 'Its number or its URL, to see which failures are its own.'],
         ['A run', 'Its build id, or any URL of it.'],
         ['A log', 'Test output of up to 2 MB, to match its failures with known flakes. It is not stored.'],
@@ -119,6 +120,11 @@ export const Results: FC<ResultsProps> = ({ text, q, repo, results: { containing
 
 export type NamedPage = { path: string; name: string };
 
+export const pageOfCandidate = ({ kind, id, label }: Candidate): NamedPage => ({
+  path: kind === 'flake' ? flakePath(id) : runPath(Number(id)),
+  name: label,
+});
+
 export const Choices: FC<{ text: string; pages: NamedPage[] }> = ({ text, pages }) => (
   <Layout title="Which one?" searched={text}>
     <Heading eyebrow={text} title="Which of these?" />
@@ -132,9 +138,9 @@ export const Choices: FC<{ text: string; pages: NamedPage[] }> = ({ text, pages 
   </Layout>
 );
 
-export const UnknownRun: FC<{ text: string; job: string; build: string }> = ({ text, job, build }) => (
+export const UnknownRun: FC<{ text: string; job: string | null; build: string | null }> = ({ text, job, build }) => (
   <Layout title="Run not read" searched={text}>
-    <Heading eyebrow={`Run ${build}`} title={job} />
+    <Heading eyebrow={build && `Run ${build}`} title={job ?? 'Run not read'} />
     <AnswerBox tone="plain" title="This run has not been read">
       <p>
         It may be too new, past retention, or of a job that is not configured. Paste its log into the search box, or

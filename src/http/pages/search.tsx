@@ -1,20 +1,30 @@
 import { bodyLimit } from 'hono/body-limit';
+import { findRepo, trackerKeyOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import { NotFoundError } from '../../model/errors.js';
+import { isBuildId, readFlakeId, readIssue } from '../../model/typed-names.js';
 import { asTyped } from '../../model/typed-text.js';
-import { type FlakeItem, getFlake } from '../../views/flakes.js';
+import type { FlakeRow } from '../../store/queries/flakes.js';
 import { getJob } from '../../views/jobs.js';
 import { matchText } from '../../views/match-text.js';
-import { flakesOfIssue, reposOfPull } from '../../views/named.js';
-import { getRun, listRuns } from '../../views/runs.js';
+import { flakeCandidate, flakesNamed, reposOfPull, runCandidate, runsNamed } from '../../views/names.js';
+import { askedRepo } from '../../views/repo.js';
 import { findLookalikes, search } from '../../views/search.js';
 import { flakesQuery } from '../api/parameters.js';
 import { refusal } from '../problem.js';
 import type { SearchIntent } from '../search-intent.js';
 import { intentsOf } from '../search-intent.js';
-import { flakePath, jobPath, pullPath, runPath, withQuery } from './paths.js';
+import { jobPath, pullPath, withQuery } from './paths.js';
 import { type PageContext, readQuery, render } from './render.js';
-import { Choices, Matches, type NamedPage, Results, SearchHelp, UnknownRun } from './search-results.js';
+import {
+  Choices,
+  Matches,
+  type NamedPage,
+  pageOfCandidate,
+  Results,
+  SearchHelp,
+  UnknownRun,
+} from './search-results.js';
 
 const searchQuery = flakesQuery.pick({ q: true, repo: true });
 
@@ -31,49 +41,45 @@ const tooLarge = (): never => {
 /** A form spells a byte with up to three characters. */
 export const pasteLimit = bodyLimit({ maxSize: 3 * MAX_PASTE_MB * MEGABYTE, onError: tooLarge });
 
-const flakePages = (flakes: Pick<FlakeItem, 'id' | 'title'>[]): NamedPage[] =>
-  flakes.map(({ id, title }) => ({ path: flakePath(id), name: title }));
-
-/** Several repos can each have a PR of one number. As on GitHub, a number that is no PR may be an issue. */
-async function numberedPages(context: Context, number: number, repo: string | undefined): Promise<NamedPage[]> {
-  const repos = await reposOfPull(context, number, repo);
-  if (repos.length === 0) return flakePages(await flakesOfIssue(context, number, repo));
-  return repos.map((name) => ({ path: pullPath(name, number), name: `${name}#${number}` }));
-}
-
-async function pagesNamed(context: Context, intent: SearchIntent, repo: string | undefined): Promise<NamedPage[]> {
-  switch (intent.kind) {
-    case 'pull':
-      return numberedPages(context, intent.number, intent.repo ?? repo);
-    case 'issue':
-      return flakePages(await flakesOfIssue(context, intent.number, intent.repo));
-    case 'flake':
-      return flakePages([(await getFlake(context, intent.id)) ?? []].flat());
-    case 'run': {
-      const run = await getRun(context, intent);
-      return run ? [{ path: runPath(run.id), name: run.job }] : [];
-    }
-    case 'build': {
-      const { items } = await listRuns(context, { build: intent.build, limit: 1 });
-      return items.map(({ id, job }) => ({ path: runPath(id), name: job }));
-    }
-    case 'job':
-      return (await getJob(context, intent.name)) ? [{ path: jobPath(intent.name), name: intent.name }] : [];
-    case 'line':
-      return [];
-  }
+/** As on GitHub, a number is a PR or an issue. It can be both only where the issues are kept in another repo. */
+async function pagesNamed(
+  context: Context,
+  text: string,
+  intents: SearchIntent[],
+  repo?: string,
+): Promise<NamedPage[]> {
+  const { config } = context;
+  const pull = intents.find((intent) => intent.kind === 'pull');
+  const job = intents.find((intent) => intent.kind === 'job');
+  const flakes = await flakesNamed(context, text, repo);
+  const isOnlyIssue = flakes.length > 0 && pull?.repo !== undefined && !findRepo(config, pull.repo);
+  const [repos, runs, jobs] = await Promise.all([
+    pull && !isOnlyIssue ? reposOfPull(context, pull.number, pull.repo ?? repo) : [],
+    pull ? [] : runsNamed(context, text),
+    job && (await getJob(context, job.name)) ? [job.name] : [],
+  ]);
+  const isTaken = (flake: FlakeRow): boolean =>
+    readFlakeId(text) === null &&
+    repos.some((name) => name.toLowerCase() === trackerKeyOf(askedRepo(config, flake.repo)));
+  return [
+    ...repos.map((name) => ({ path: pullPath(name, pull?.number ?? 0), name: `${name}#${pull?.number}` })),
+    ...[...flakes.filter((flake) => !isTaken(flake)).map(flakeCandidate), ...runs.map(runCandidate)].map(
+      pageOfCandidate,
+    ),
+    ...jobs.map((name) => ({ path: jobPath(name), name })),
+  ];
 }
 
 /** Text that can be nothing but a name gets an error, so that it is not taken for an error that nobody has had. */
 function refuseUnknown(intent: SearchIntent | undefined, text: string): void {
-  if (intent?.kind === 'issue') throw new NotFoundError('q', `no flake is reported in ${intent.repo}#${intent.number}`);
-  if (intent?.kind === 'job') throw new NotFoundError('q', `no run of the job ${intent.name} has been read`);
-  if (intent?.kind === 'pull' && !/^\d+$/.test(text)) {
-    throw new NotFoundError(
-      'q',
-      `no run of PR ${intent.number} has been read, and no flake is reported in #${intent.number}`,
-    );
-  }
+  if (/^\d+$/.test(text)) return;
+  const issue = readIssue(text);
+  const causes = [
+    intent?.kind === 'job' && `no run of the job ${intent.name} has been read`,
+    intent?.kind === 'pull' && `no run of PR ${intent.number} has been read`,
+    issue && `no flake is reported in ${issue.repo ?? ''}#${issue.number}`,
+  ].filter(Boolean);
+  if (causes.length > 0) throw new NotFoundError('q', causes.join(', and '));
 }
 
 export async function searchPage(c: PageContext): Promise<Response> {
@@ -81,13 +87,12 @@ export async function searchPage(c: PageContext): Promise<Response> {
   const { q: text, repo } = readQuery(c, searchQuery);
   if (text === undefined) return render(c, <SearchHelp />);
   const intents = intentsOf(text, context.sources);
-  for (const intent of intents) {
-    const [only, ...others] = await pagesNamed(context, intent, repo);
-    if (only && others.length > 0) return render(c, <Choices text={text} pages={[only, ...others]} />);
-    if (only) return c.redirect(only.path);
-  }
+  const [only, ...others] = await pagesNamed(context, text, intents, repo);
+  if (only && others.length > 0) return render(c, <Choices text={text} pages={[only, ...others]} />);
+  if (only) return c.redirect(only.path);
   const [intent] = intents;
-  if (intent?.kind === 'run') return render(c, <UnknownRun text={text} job={intent.job} build={intent.build} />, 404);
+  if (intent?.kind === 'run' && !isBuildId(text))
+    return render(c, <UnknownRun text={text} job={intent.job} build={intent.build} />, 404);
   refuseUnknown(intent, text);
   const match = text.includes('] at: ') ? await matchText(context, text, repo) : null;
   if (match?.failures.some(({ flake }) => flake)) return render(c, <Matches match={match} />);

@@ -97,7 +97,9 @@ export function actionsSource(api: ActionsApi, { workflows, branches }: ActionsC
     list: ({ name }, request) => listWorkflow(api, name, request).catch(asSourceError),
     recognize(url) {
       const named = parseActionsUrl(url);
-      return named && { job: null, build: named.jobId?.toString() ?? null };
+      if (!named) return null;
+      const folder = { bucket: named.repo, path: `runs/${named.runId}` };
+      return { job: null, build: named.jobId?.toString() ?? null, folder };
     },
     resolve: (url) => resolve(api, watches, url).catch(asSourceError),
     inspect: (run, { now }) => inspect(api, branches, run, now).catch(asSourceError),

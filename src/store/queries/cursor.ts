@@ -1,12 +1,6 @@
 import { base64url } from 'jose';
 import { z } from 'zod';
-import { InputError } from '../../model/errors.js';
-
-export class CursorError extends InputError {
-  constructor() {
-    super('cursor: must be the `next` of an earlier page of this list, with the same sort');
-  }
-}
+import { ParameterError } from '../../model/errors.js';
 
 /** What a cursor may hold. Each is bounded by what its column can be compared with, so no forgery reaches SQL. */
 export const keyParts = {
@@ -30,6 +24,6 @@ export function readCursor<Position>(order: string, position: z.ZodType<Position
     const json: unknown = JSON.parse(new TextDecoder().decode(base64url.decode(cursor)));
     return z.tuple([z.literal(order), position]).parse(json)[1];
   } catch {
-    throw new CursorError();
+    throw new ParameterError('cursor', 'must be the `next` of an earlier page of this list, with the same sort');
   }
 }

@@ -6,7 +6,7 @@ import { JUDGEMENT_DETAILS } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes, leads } from '../schema/flakes.js';
-import { flakeIssues } from '../schema/issues.js';
+import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { texts } from '../sql.js';
@@ -36,7 +36,7 @@ export type FlakeSort = (typeof FLAKE_SORTS)[number];
 export type FlakeSubset = { verdict: Verdict[]; ids?: string[]; firstSeenSince?: Instant; blocksPulls?: boolean };
 
 /** The issue of this number in any of these trackers, whose names are in lower case. */
-export type TrackerIssue = { trackers: string[]; number: number };
+export type TrackerIssue = { trackers: string[]; number: number; withFollowers?: boolean };
 
 /** `job`, `branch`: it has failed there. `since`: last seen since. `q`: in its title, or in one of its failures. */
 export type FlakeFilter = Filter & {
@@ -44,6 +44,7 @@ export type FlakeFilter = Filter & {
   sort?: FlakeSort | undefined;
   subset?: FlakeSubset | undefined;
   tiedTo?: TrackerIssue | undefined;
+  idStart?: string;
   exceptIds?: string[];
 };
 
@@ -120,17 +121,43 @@ function failedOnBranch(db: Db, branch: string): SQL {
   );
 }
 
-/** An issue stays tied to the flake that it was found for, which may have been merged since, and covers its followers. */
-function isTiedTo(db: Db, { trackers, number }: TrackerIssue): SQL {
+/**
+ * An issue stays tied to the flake that it was found for, which may have been merged since, and covers its followers.
+ * It may also have been transferred, or be one outside the tracker that a rule names.
+ */
+function isTiedTo(db: Db, { trackers, number, withFollowers = true }: TrackerIssue): SQL {
   const tied = alias(flakes, 'tied');
+  const survivor = { id: sql`coalesce(${tied.mergedInto}, ${tied.id})` };
   const { tracker, duplicate } = flakeIssues;
-  const survivors = db
-    .select({ id: sql`coalesce(${tied.mergedInto}, ${tied.id})` })
+  const { movedTo } = trackerIssues;
+  const movedHere = db
+    .select({ tracker: trackerIssues.tracker, number: trackerIssues.number })
+    .from(trackerIssues)
+    .where(and(inArray(sql`lower(${movedTo}->>'repo')`, trackers), sql`${movedTo}->>'number' = ${String(number)}`));
+  const isHere = and(inArray(tracker, trackers), or(eq(flakeIssues.number, number), eq(duplicate, number)));
+  const urls = trackers.map((name) => `https://github.com/${name}/issues/${number}`);
+  const survivors = sql`${db
+    .select(survivor)
     .from(flakeIssues)
     .innerJoin(tied, eq(tied.id, flakeIssues.flakeId))
-    .where(and(inArray(tracker, trackers), or(eq(flakeIssues.number, number), eq(duplicate, number))));
+    .where(or(isHere, sql`(${tracker}, ${flakeIssues.number}) in ${movedHere}`))}
+    union ${db
+      .select(survivor)
+      .from(tied)
+      .where(and(isNotNull(tied.externalIssue), inArray(sql`lower(${tied.externalIssue})`, urls)))}`;
+  if (!withFollowers) return isAmong(flakes.id, survivors);
   const followers = sql`select key from ${leads}, jsonb_each_text(${leads.byFollower}) where value in (${survivors})`;
   return sql`${flakes.id} = any(array(${survivors}) || array(${followers}))`;
+}
+
+/** Merged flakes count, as their ids last. */
+function hasIdStarting(db: Db, start: string): SQL {
+  const named = alias(flakes, 'named');
+  const survivors = db
+    .select({ id: sql`coalesce(${named.mergedInto}, ${named.id})` })
+    .from(named)
+    .where(and(gte(named.id, start), lt(named.id, `${start}g`)));
+  return isAmong(flakes.id, survivors);
 }
 
 function isInSubset({ verdict, ids, firstSeenSince, blocksPulls }: FlakeSubset): SQL | undefined {
@@ -156,6 +183,7 @@ async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined>
     inRepo(flakes.repoId),
     when(query.subset, isInSubset),
     when(query.exceptIds, (ids) => sql`${flakes.id} <> all(${texts(ids)})`),
+    when(query.idStart, (start) => hasIdStarting(db, start)),
     when(query.tiedTo, (issue) => isTiedTo(db, issue)),
     when(query.branch, (branch) => failedOnBranch(db, branch)),
     equals(flakes.kind, query.kind),
@@ -211,16 +239,6 @@ export async function findFlake(db: Db, id: string): Promise<(FlakeRow & Judgeme
     .where(equals(flakes.id, id));
   const [row] = await selectFlakes(db, { where: eq(flakes.id, survivor), orderBy: [], limit: 1 }, JUDGEMENT_DETAILS);
   return row ?? null;
-}
-
-/** Up to two, which is enough to tell that a prefix is ambiguous. Merged flakes count, as their ids last. */
-export async function flakeIdsStartingWith(db: Db, prefix: string): Promise<string[]> {
-  const rows = await db
-    .selectDistinct({ id: sql<string>`coalesce(${flakes.mergedInto}, ${flakes.id})` })
-    .from(flakes)
-    .where(and(gte(flakes.id, prefix), lt(flakes.id, `${prefix}g`)))
-    .limit(2);
-  return rows.map(({ id }) => id);
 }
 
 export type FlakeTest = { id: number; name: string; suite: string | null; failures: number };

@@ -1,6 +1,7 @@
-import { and, eq, inArray, max, or, type SQL, sql } from 'drizzle-orm';
+import { and, eq, ilike, inArray, like, max, or, type SQL, sql } from 'drizzle-orm';
 import type { Counts, RunClass } from '../../model/results.js';
-import type { Pull, RunAddress, RunResult, RunState, RunType, SourcedRun } from '../../model/run.js';
+import type { Pull, RunResult, RunState, RunType, SourcedRun } from '../../model/run.js';
+import type { RunFolder } from '../../model/source.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
@@ -8,7 +9,7 @@ import { repos } from '../schema/repos.js';
 import { jobs, runs } from '../schema/runs.js';
 import { texts } from '../sql.js';
 import { keyParts } from './cursor.js';
-import { contains, equals, type Filter, repoScope, within } from './filters.js';
+import { contains, equals, escapeLike, type Filter, repoScope, when, within } from './filters.js';
 import { countRows, type MovingOrder, type Page, type PageRequest, pageMoving, type Slice } from './paging.js';
 import { showsVerdict } from './verdict-filter.js';
 
@@ -39,6 +40,7 @@ export type RunRow = SourcedRun & {
 export type RunFilter = Filter & {
   until?: Instant | undefined;
   build?: string | undefined;
+  folder?: RunFolder | undefined;
   state?: RunState | undefined;
   result?: RunResult | undefined;
   class?: RunClass | undefined;
@@ -83,6 +85,10 @@ async function isBuild(db: Db, build: string): Promise<SQL> {
   return inArray(runs.id, ids);
 }
 
+function isInFolder({ bucket, path }: RunFolder): SQL | undefined {
+  return and(like(runs.path, `${escapeLike(path)}/%`), ilike(runs.bucket, escapeLike(bucket)));
+}
+
 async function hasText(db: Db, text: string): Promise<SQL | undefined> {
   const named = await db.select({ name: jobs.name }).from(jobs).where(contains(jobs.name, text));
   return or(
@@ -103,6 +109,7 @@ async function conditionOf(db: Db, query: RunFilter): Promise<SQL | undefined> {
     equals(runs.result, query.result),
     equals(runs.class, query.class),
     equals(runs.pr, query.pr),
+    when(query.folder, isInFolder),
     query.verdict && (await showsVerdict(db, 'runs', query.verdict, inRepo(flakes.repoId))),
     build !== undefined && job === undefined ? await isBuild(db, build) : equals(runs.build, build),
     q === undefined ? undefined : await hasText(db, q),
@@ -118,12 +125,7 @@ export async function pageRuns(db: Db, query: RunFilter & PageRequest): Promise<
   return pageMoving(newestFirst(db), query, (slice) => selectRuns(db, { ...slice, where: and(filter, slice.where) }));
 }
 
-/** A run's id, or its job and build. */
-type RunKey = number | Pick<RunAddress, 'job' | 'build'>;
-
-export async function findRun(db: Db, key: RunKey): Promise<RunRow | null> {
-  const where =
-    typeof key === 'number' ? eq(runs.id, key) : and(equals(runs.job, key.job), equals(runs.build, key.build));
-  const [run] = await selectRuns(db, { where, orderBy: [], limit: 1 });
+export async function findRun(db: Db, id: number): Promise<RunRow | null> {
+  const [run] = await selectRuns(db, { where: eq(runs.id, id), orderBy: [], limit: 1 });
   return run ?? null;
 }

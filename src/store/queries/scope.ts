@@ -3,7 +3,7 @@ import type { Access, RunRef } from '../../model/run.js';
 import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
 import { repos } from '../schema/repos.js';
-import { runs } from '../schema/runs.js';
+import { jobs, runs } from '../schema/runs.js';
 import { equals, repoScope, type Scope } from './filters.js';
 
 export function storedRepos(db: Db): Promise<{ id: number; name: string; access: Access }[]> {
@@ -21,6 +21,12 @@ export async function branchesIn(db: Db, scope: Scope): Promise<string[]> {
         select name from branches
         where (select true from runs where ${and(sql`branch = name`, inRepo(runs.repoId))} order by branch, repo_id limit 1)`,
   );
+  return rows.map(({ name }) => name);
+}
+
+export async function jobsIn(db: Db, scope: Scope): Promise<string[]> {
+  const inRepo = await repoScope(db, scope);
+  const rows = await db.selectDistinct({ name: jobs.name }).from(jobs).where(inRepo(jobs.repoId)).orderBy(jobs.name);
   return rows.map(({ name }) => name);
 }
 

@@ -46,6 +46,7 @@ export const failuresToCheck = z.object({
     .max(100)
     .default([])
     .describe('Why failures may be missing, such as a file that is cut off.'),
+  job: storable.optional().describe("As the run's own metadata names it. Unlike the parameter, it need not be known."),
 });
 
 const cost = {
@@ -145,18 +146,3 @@ export const backtest = z
     ...printedFields,
   })
   .meta({ id: 'Backtest', description: "People's flake issues, beside those that Flakehound would have opened." });
-
-const planned = z.looseObject({ repo: z.string(), reason: z.string(), flake: z.looseObject({ id: z.string() }) });
-
-export const plan = z
-  .object({
-    at: time,
-    repo: z.string(),
-    notes: z.array(z.string()),
-    actions: z.array(planned),
-    notFiled: z.array(planned),
-    runUrls: z
-      .record(z.string(), z.string())
-      .describe("The page of each run that a flake's evidence cites, by its id."),
-  })
-  .meta({ id: 'Plan', description: 'What `plan --json` prints, going by the issues already known.' });

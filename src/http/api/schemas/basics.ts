@@ -103,6 +103,10 @@ export const problemDocument = z
     detail: z.string().describe('The cause.'),
     parameter: z.string().optional().describe('The first parameter at fault.'),
     errors: z.array(z.object({ parameter: z.string(), detail: z.string() })).optional(),
+    candidates: z
+      .array(z.object({ kind: z.enum(['flake', 'run']), id: z.string(), label: z.string() }))
+      .optional()
+      .describe('What an ambiguous name may mean.'),
   })
   .meta({ id: 'Problem', description: 'An error, as in RFC 9457.' });
 

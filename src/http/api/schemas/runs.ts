@@ -41,7 +41,12 @@ export const runDetail = z
 
 export const runRequest = z
   .object(
-    { url: z.string('must be a Prow URL of a run').trim().describe('Any Prow URL of a run.') },
+    {
+      url: z
+        .string('must be a Prow URL of a run')
+        .trim()
+        .describe('Any URL of a run, or the build id of a stored one.'),
+    },
     'must be a JSON object, such as {"url": "https://prow.k8s.io/view/gs/…"}',
   )
   .meta({ id: 'RunRequest' });
