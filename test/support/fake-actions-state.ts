@@ -25,9 +25,24 @@ export type JobSpec = {
   minutes?: number;
   /** How many minutes it waits for other jobs. */
   after?: number;
+  /** What it does instead where it gets no secrets. */
+  withoutSecrets?: Partial<JobSpec>;
+  /** Its runner vanishes in mid-step. The log is cut, unless it is missing, and only an annotation says why. */
+  losesRunner?: true;
 };
 
-export type PullSpec = { number: number; owner: string; branch: string; sha: string; base?: string; closedAt?: number };
+export type PullSpec = {
+  number: number;
+  /** Whose repository holds the branch. Any but the base repository's owner has a fork. */
+  owner: string;
+  /** If not the owner. */
+  author?: string;
+  association?: string;
+  branch: string;
+  sha: string;
+  base?: string;
+  closedAt?: number;
+};
 
 export type RunSpec = {
   at: number;
@@ -41,6 +56,8 @@ export type RunSpec = {
   branch?: string;
   sha?: string;
   running?: boolean;
+  /** Listing its jobs answers 502, whatever the size of the page. */
+  hidesJobs?: boolean;
 };
 
 export type FakeJob = JobSpec & {
@@ -72,6 +89,13 @@ export async function zipOf(files: Record<string, string | Uint8Array>, level = 
   return zip.close();
 }
 
+const LOST_RUNNER = {
+  conclusion: 'failure',
+  annotations: [
+    'The self-hosted runner: worker-7 lost communication with the server. Verify the machine is running and has a healthy network connection.',
+  ],
+} satisfies Partial<JobSpec>;
+
 /** Ids are never used twice, not even by another repository. */
 let lastId = 20_000_000_000;
 
@@ -81,7 +105,7 @@ function logOf(run: FakeRun, job: JobSpec, startedAt: number, artifacts: FakeArt
   const lines = [
     "Current runner version: '2.330.0'",
     ...step('actions/checkout@v5'),
-    pull && base ? `HEAD is now at 1a2b3c4 Merge ${pull.sha} into ${base}` : 'HEAD is now at 1a2b3c4 Change a thing',
+    run.event === 'pull_request' && pull && base ? `HEAD is now at 1a2b3c4 Merge ${pull.sha} into ${base}` : 'HEAD is now at 1a2b3c4 Change a thing',
     ...step('make e2e'),
     ...(job.output?.trimEnd().split('\n') ?? []),
     ...(job.conclusion === 'failure' ? ['##[error]Process completed with exit code 2.'] : []),
@@ -92,17 +116,20 @@ function logOf(run: FakeRun, job: JobSpec, startedAt: number, artifacts: FakeArt
     ]),
     'Cleaning up orphan processes',
   ];
+  if (job.losesRunner) lines.splice(lines.findLastIndex((line) => line.startsWith('##[error]')));
   const stamp = new Date(startedAt).toISOString().replace('Z', '4610Z');
   // Each block of a real log opens with a BOM.
   return lines.map((line, index) => `${index % 40 === 0 ? '\ufeff' : ''}${stamp} ${line}\n`).join('');
 }
 
 /** The workflow runs of one repository, and what people do with them. */
-export function createActionsState() {
+export function createActionsState(repo: string) {
   const runs: FakeRun[] = [];
   const pulls: (PullSpec & { createdAt: number })[] = [];
 
-  function execute(run: FakeRun, spec: JobSpec) {
+  function execute(run: FakeRun, given: JobSpec) {
+    const hasSecrets = run.event !== 'pull_request' || run.pull?.owner === repo.split('/')[0];
+    const spec = { ...(given.losesRunner && LOST_RUNNER), ...given, ...(!hasSecrets && given.withoutSecrets) };
     const startedAt = run.startedAt + 5 * SECOND + (spec.after ?? 0) * MINUTE;
     const completedAt = startedAt + (spec.minutes ?? 10) * MINUTE;
     const artifacts = (spec.artifacts ?? []).map((each) => ({ ...each, id: ++lastId, createdAt: completedAt - 8000 }));

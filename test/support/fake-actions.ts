@@ -1,16 +1,20 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { serve } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
-import { etag } from 'hono/etag';
 import { HTTPException } from 'hono/http-exception';
 import { commit, createActionsState, type FakeJob, type FakeRun } from './fake-actions-state.js';
 
 type Settings = {
   permissions: string[];
   isPrivate: boolean;
-  /** Requests in each window. */
+  /** Each collaborator's permission. Null if the credentials may not ask. */
+  collaborators: Record<string, string> | null;
+  /** As an App has. ETags die with the token. */
+  hasHourlyTokens: boolean;
+  /** Requests in each window: 5,000 for a token, and 1,000 for a workflow's own. */
   rateLimit: number;
   windowMs: number;
   honoursRanges: boolean;
@@ -30,6 +34,9 @@ type Options = Partial<Settings> & {
 };
 
 const FILTERS = ['created', 'status', 'event', 'branch', 'head_sha', 'actor', 'check_suite_id'];
+/** GitHub gives up on a page with more jobs. */
+const MOST_JOBS_A_PAGE = 60;
+const LONGEST_JOB_NAME = 100;
 const iso = (at: number) => new Date(at).toISOString().replace(/\.\d+/, '');
 
 function refuse(status: number, message: string, headers = {}): never {
@@ -66,13 +73,13 @@ function showJob(run: FakeRun, job: FakeJob) {
   });
   const testsEnd = job.completedAt - 10_000;
   return {
-    ...{ id: job.id, run_id: run.id, run_attempt: job.attempt, name: job.name },
+    ...{ id: job.id, run_id: run.id, run_attempt: job.attempt, name: job.name.slice(0, LONGEST_JOB_NAME) },
     status: isRunning ? 'in_progress' : 'completed',
     conclusion: isRunning ? null : job.conclusion,
     created_at: iso(job.createdAt),
     started_at: iso(job.startedAt),
     completed_at: isRunning ? null : iso(job.completedAt),
-    steps: [
+    steps: job.losesRunner && !job.steps ? [{ name: 'Run make e2e', status: 'in_progress', conclusion: null }] : [
       ...(job.steps ?? [job.conclusion]).map((conclusion) => step('Run make e2e', conclusion, job.startedAt, testsEnd)),
       ...(job.artifacts ? [step('Run actions/upload-artifact@v5', 'success', testsEnd, testsEnd + 4000)] : []),
     ],
@@ -81,10 +88,12 @@ function showJob(run: FakeRun, job: FakeJob) {
 
 /** GitHub Actions for one repository, on loopback, with its storage at another origin. */
 export async function startFakeActions({ repo, now = Date.now, github, ...overrides }: Options) {
-  const state = createActionsState();
+  const state = createActionsState(repo);
   const settings: Settings = {
     permissions: ['actions', 'checks', 'pull_requests'],
     isPrivate: false,
+    collaborators: {},
+    hasHourlyTokens: false,
     rateLimit: 50_000,
     windowMs: 3_600_000,
     honoursRanges: true,
@@ -120,13 +129,20 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
     head_sha: run.pull?.sha ?? run.sha ?? commit(run.id),
     head_branch: run.pull?.branch ?? run.branch ?? 'main',
     head_repository: { full_name: run.pull ? `${run.pull.owner}/${repo.split('/')[1]}` : repo },
-    actor: { login: run.pull?.owner ?? 'maintainer' },
+    actor: { login: run.pull?.author ?? run.pull?.owner ?? 'maintainer' },
     pull_requests: [],
     created_at: iso(run.at),
     run_started_at: iso(run.startedAt),
   });
-  const need = (permission: string) => {
-    if (settings.permissions.includes(permission)) return;
+  const showPull = ({ number, owner, author = owner, sha, base = 'main', ...pull }: (typeof state.pulls)[number]) => ({
+    ...{ number, user: { login: author }, author_association: pull.association ?? 'CONTRIBUTOR' },
+    head: { sha, repo: { full_name: `${owner}/${repo.split('/')[1]}` } },
+    base: { ref: base },
+    ...{ created_at: iso(pull.createdAt), closed_at: pull.closedAt ? iso(pull.closedAt) : null },
+  });
+  const need = (c: Context, permission: string) => {
+    const isGrantable = permission !== 'checks' || !c.req.header('authorization')?.includes('github_pat_');
+    if (isGrantable && settings.permissions.includes(permission)) return;
     refuse(403, 'Resource not accessible by integration', { 'x-accepted-github-permissions': `${permission}=read` });
   };
   const byId = <Item extends { id: number }>(c: Context, items: Item[]) =>
@@ -159,8 +175,15 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
   });
 
   const routes = app.basePath(`/repos/${repo}`);
-  routes.use('/actions/*', (_, next) => need('actions') ?? next());
-  routes.use('/actions/*', etag());
+  routes.use('/actions/*', async (c, next) => {
+    need(c, 'actions');
+    await next();
+    if (c.res.status !== 200) return;
+    const token = `${c.req.header('authorization')} ${settings.hasHourlyTokens && Math.floor(now() / 3_600_000)}`;
+    const etag = `"${createHash('sha1').update(token).update(await c.res.clone().text()).digest('hex')}"`;
+    if (c.req.header('if-none-match') === etag) c.res = new Response(null, { status: 304 });
+    c.header('etag', etag);
+  });
   routes.get('/actions/workflows', (c) => {
     const files = [...new Set(state.runs.map(({ workflow }) => workflow))];
     const workflows = pageOf(c, files).map((file) => ({ path: `.github/workflows/${file}`, state: 'active' }));
@@ -179,7 +202,9 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
   routes.get('/actions/runs/:id/jobs', (c) => {
     const run = byId(c, state.runs);
     const jobs = run.jobs.filter(({ attempt }) => attempt === run.attempt || c.req.query('filter') === 'all');
-    return c.json({ total_count: jobs.length, jobs: pageOf(c, jobs).map((job) => showJob(run, job)) });
+    const page = pageOf(c, jobs);
+    if (run.hidesJobs || page.length > MOST_JOBS_A_PAGE) refuse(502, 'Server Error');
+    return c.json({ total_count: jobs.length, jobs: page.map((job) => showJob(run, job)) });
   });
   routes.get('/actions/runs/:id/artifacts', (c) => {
     const { artifacts: all } = byId(c, state.runs);
@@ -200,22 +225,25 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
     return expired ? refuse(410, 'Artifact has expired') : redirectTo(c, body, type);
   });
   routes.get('/check-runs/:id/annotations', (c) => {
-    need('checks');
+    need(c, 'checks');
     return c.json((jobAt(c).annotations ?? []).map((message) => ({ annotation_level: 'failure', message })));
   });
   routes.get('/pulls', (c, next) => {
     const { head, state: wanted } = c.req.query();
     if (!head) return next();
-    need('pull_requests');
+    need(c, 'pull_requests');
     const pulls = state.pulls.filter(
       ({ owner, branch, closedAt }) => head === `${owner}:${branch}` && (wanted === 'all' || !closedAt),
     );
-    return c.json(
-      pageOf(c, pulls.toReversed()).map(({ number, owner, sha, base = 'main', createdAt, closedAt }) => ({
-        ...{ number, user: { login: owner }, head: { sha }, base: { ref: base } },
-        ...{ created_at: iso(createdAt), closed_at: closedAt ? iso(closedAt) : null },
-      })),
-    );
+    return c.json(pageOf(c, pulls.toReversed()).map(showPull));
+  });
+  routes.get('/pulls/:number', (c, next) => {
+    const pull = state.pulls.find(({ number }) => number === Number(c.req.param('number')));
+    return pull ? (need(c, 'pull_requests') ?? c.json(showPull(pull))) : next();
+  });
+  routes.get('/collaborators/:login/permission', (c) => {
+    if (!settings.collaborators) refuse(403, 'Must have push access to view collaborator permission.');
+    return c.json({ permission: settings.collaborators[c.req.param('login')] ?? 'read' });
   });
   routes.all('/actions/*', () => refuse(404, 'Not Found'));
   if (!github) routes.get('/', (c) => c.json({ default_branch: 'main' }));
