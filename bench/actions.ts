@@ -20,7 +20,9 @@ import { commit, type JobSpec, zipOf } from '../test/support/fake-actions-state.
 
 const REPO = 'example-org/widget';
 const START = Date.parse('2026-08-18T22:00:00Z');
-const config = parseConfig(stringify({ repos: [{ repo: REPO, actions: { workflows: ['*'] }, explain: { runs_per_day: 0 } }] }));
+const config = parseConfig(
+  stringify({ repos: [{ repo: REPO, actions: { workflows: ['*.yml'] }, explain: { runs_per_day: 0 } }] }),
+);
 const binaries = await zipOf({ widget: new Uint8Array(2 ** 20) }, 0);
 
 type Shape = { workflows: number; runs: number; from: number; until: number; jobs: number; rateLimit: number };
@@ -33,11 +35,14 @@ async function startRepo({ workflows, runs, from, until, jobs, rateLimit }: Shap
   for (let index = 0; index < runs; index++) {
     const number = Math.floor(index / 3) + 1;
     const pull = { number, owner: `author-${number % 20}`, branch: `change-${number}`, sha: commit(index) };
-    const specs = Array.from({ length: jobs }, (_, job): JobSpec => ({
-      name: `job ${job}`,
-      ...(job === 0 && index % 5 === 0 && { conclusion: 'failure' }),
-      ...(job === 1 && { artifacts: [{ name: 'binaries', body: binaries }] }),
-    }));
+    const specs = Array.from(
+      { length: jobs },
+      (_, job): JobSpec => ({
+        name: `job ${job}`,
+        ...(job === 0 && index % 5 === 0 && { conclusion: 'failure' }),
+        ...(job === 1 && { artifacts: [{ name: 'binaries', body: binaries }] }),
+      }),
+    );
     const at = from + ((until - from) * index) / runs;
     for (let each = 0; each < workflows; each++) fake.addRun({ at, pull, jobs: specs, workflow: `w${each}.yml` });
   }
@@ -64,7 +69,14 @@ async function startRepo({ workflows, runs, from, until, jobs, rateLimit }: Shap
 
 /** The runs are just too old to be read, and young enough to be re-run. The hours span a midnight. */
 async function idle() {
-  const repo = await startRepo({ workflows: 10, runs: 500, from: START - 25 * DAY, until: START - 15 * DAY, jobs: 1, rateLimit: 50_000 });
+  const repo = await startRepo({
+    workflows: 10,
+    runs: 500,
+    from: START - 25 * DAY,
+    until: START - 15 * DAY,
+    jobs: 1,
+    rateLimit: 50_000,
+  });
   const { fake, clock } = repo;
   const context = repo.newProcess();
   const waiting: Work[] = [];
@@ -77,7 +89,9 @@ async function idle() {
       worst.sent = Math.max(worst.sent, fake.seen.requests.length);
       worst.charged = Math.max(worst.charged, fake.seen.charged);
     }
-    console.log(`Ten idle workflows, ${label}: at most ${worst.sent} requests an hour, ${worst.charged} of them charged.`);
+    console.log(
+      `Ten idle workflows, ${label}: at most ${worst.sent} requests an hour, ${worst.charged} of them charged.`,
+    );
   }
   const serve = (beatMs: number) => async () => {
     await tick(context, queue, beatMs);
@@ -91,17 +105,33 @@ async function idle() {
 }
 
 async function sync() {
-  const repo = await startRepo({ workflows: 10, runs: 140, from: START - 13.9 * DAY, until: START - HOUR, jobs: 2, rateLimit: 1000 });
+  const repo = await startRepo({
+    workflows: 10,
+    runs: 140,
+    from: START - 13.9 * DAY,
+    until: START - HOUR,
+    jobs: 2,
+    rateLimit: 1000,
+  });
   for (let pass = 1; pass <= 3; pass++, repo.clock.now += HOUR + MINUTE) {
     await syncOnce(repo.newProcess());
     const { all, today } = await repo.read();
-    console.log(`After sync ${pass} with 1,000 requests an hour: ${all} of 2,800 jobs read, ${today} of the last day's 180.`);
+    console.log(
+      `After sync ${pass} with 1,000 requests an hour: ${all} of 2,800 jobs read, ${today} of the last day's 180.`,
+    );
   }
   await repo.close();
 }
 
 async function firstBackfill() {
-  const repo = await startRepo({ workflows: 2, runs: 140, from: START - 13.9 * DAY, until: START - HOUR, jobs: 7, rateLimit: 1000 });
+  const repo = await startRepo({
+    workflows: 2,
+    runs: 140,
+    from: START - 13.9 * DAY,
+    until: START - HOUR,
+    jobs: 7,
+    rateLimit: 1000,
+  });
   const { fake, clock } = repo;
   let first: { today: number } | undefined;
   async function wait(ms: number) {

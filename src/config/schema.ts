@@ -122,7 +122,7 @@ const workflow = z
 
 const actions = z.strictObject({
   workflows: z.array(workflow).min(1),
-  branches: z.array(z.string().min(1)).default(['main', 'master', 'release*', 'release/**']),
+  branches: z.array(z.string().min(1)).default(['main', 'master', 'release', 'release-{,v}[0-9]*', 'release/**']),
 });
 
 const explain = z.strictObject({

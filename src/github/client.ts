@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Environment } from '../config/environment.js';
 import { type Instant, SECOND } from '../model/time.js';
 import { type Credentials, credentialsFor } from './credentials.js';
-import { explainFailure, GitHubError } from './errors.js';
+import { answerIn, explainFailure, GitHubError, untilReset } from './errors.js';
 import { createRequest, nextPageIn, type Request, STOP_AT_DOWNLOAD } from './transport.js';
 
 const MAX_PAGES = 30;
@@ -64,7 +64,7 @@ export class GitHub {
 
   /** How long until the rate limit is renewed, if the last answer said that it was spent. */
   waitForReset(): number | null {
-    return this.allowance?.remaining === 0 ? Math.max(this.allowance.resetAt - this.#now(), 0) : null;
+    return this.allowance?.remaining === 0 ? untilReset(this.allowance.resetAt, this.#now()) : null;
   }
 
   async get<Data>(call: Call<Data>): Promise<Data> {
@@ -109,6 +109,10 @@ export class GitHub {
     return pRetry(() => this.#send(method, call), { retries: 1, minTimeout: 50, shouldRetry });
   }
 
+  #noteAllowance(headers: unknown): void {
+    this.allowance = allowance.safeParse(headers).data ?? this.allowance;
+  }
+
   async #send<Data>(
     method: string,
     { path, needs, schema, body, isDownload, earlier }: Call<Data>,
@@ -121,13 +125,14 @@ export class GitHub {
     this.requests++;
     const options = { headers, data: body, ...(isDownload && { request: STOP_AT_DOWNLOAD }) };
     const response = await this.#request(`${method} ${path}`, options).catch((cause: unknown) => {
+      this.#noteAllowance(answerIn(cause)?.headers);
       const error = explainFailure(cause, name, needs, this.#now());
       if (earlier && error.status === 304) return { earlier };
       if (error.trouble === 'credentials' || error.trouble === 'permission') this.#credentials.forget();
       throw error;
     });
     if ('earlier' in response) return response.earlier;
-    this.allowance = allowance.safeParse(response.headers).data ?? this.allowance;
+    this.#noteAllowance(response.headers);
     this.scopes = response.headers['x-oauth-scopes']?.split(/,\s*/) ?? null;
     const parsed = schema.safeParse(isDownload ? response.headers.location : response.data);
     if (!parsed.success) throw new GitHubError('unavailable', `GitHub's answer to ${name} is cut or malformed`);

@@ -1,5 +1,5 @@
 import { describeError } from '../model/errors.js';
-import { SECOND } from '../model/time.js';
+import { HOUR, type Instant, MINUTE, SECOND } from '../model/time.js';
 import { TrackerError, type Trouble } from '../model/tracker.js';
 
 type Details = { status?: number; waitMs?: number | null };
@@ -27,14 +27,20 @@ export function nullIfNotFound(error: unknown): null {
 type Headers = Record<string, string | undefined>;
 type Answer = { status: number; headers: Headers };
 
-function answerIn(error: unknown): Answer | undefined {
+export function answerIn(error: unknown): Answer | undefined {
   return error instanceof Error && 'response' in error ? (error.response as Answer | undefined) : undefined;
 }
 
-function askedWait(headers: Headers, now: number): number | null {
-  const reset = headers['x-ratelimit-remaining'] === '0' ? Number(headers['x-ratelimit-reset']) * SECOND - now : NaN;
-  const wait = [Number(headers['retry-after']) * SECOND, reset].find(Number.isFinite);
-  return wait === undefined ? null : Math.max(wait, 0);
+/** How long until a spent rate limit is renewed. If that should be over, or outlast its hour, our clock is not GitHub's. */
+export function untilReset(resetAt: Instant, now: Instant): number {
+  return resetAt > now ? Math.min(resetAt - now, HOUR) : MINUTE;
+}
+
+function askedWait(headers: Headers, now: Instant): number | null {
+  const asked = Number(headers['retry-after']) * SECOND;
+  if (Number.isFinite(asked)) return Math.max(asked, SECOND);
+  const resetAt = Number(headers['x-ratelimit-reset']) * SECOND;
+  return headers['x-ratelimit-remaining'] === '0' ? untilReset(resetAt, now) : null;
 }
 
 /** `call` names the request. `needs` is the permission that it takes, for when GitHub does not name it. */

@@ -24,8 +24,19 @@ export type RunType = 'presubmit' | 'batch' | 'postsubmit' | 'periodic';
 /** `aborted` and `conflict` (a merge conflict) are evidence of nothing. */
 export type RunResult = 'success' | 'failure' | 'error' | 'aborted' | 'conflict';
 
-/** `author` is a login in lower case. It is missing where the run's files name none. */
-export type Pull = { number: number; sha: string; author?: string };
+/** A PR, as one run tested it. */
+export type Pull = {
+  number: number;
+  sha: string;
+  /** A login in lower case. It is missing where the run's files name none. */
+  author?: string;
+  /** Its author can push to the repository. */
+  canPush?: true;
+  /** The run was of its branch as it is, which may be far behind the base. */
+  isHeadAlone?: true;
+  /** The run got none of the repository's secrets, as for a fork. */
+  lacksSecrets?: true;
+};
 
 /** An ingested run, as evidence cites it. */
 export type RunRef = SourcedRun & {

@@ -5,8 +5,11 @@ import type { Instant } from './time.js';
 /** What a source lists runs by: a Prow job, or a workflow with many jobs. `place` is the source's own note on it. */
 export type Feed = { name: string; repo: string; place: string };
 
-/** `startedAt` is null if the listing does not tell it. */
-export type ListedRun = RunAddress & { startedAt: Instant | null };
+/**
+ * `startedAt` is null if the listing does not tell it. A bundle stands for runs that would cost a request to name, such
+ * as the jobs of a workflow's run. Its `job` is its feed's name, and it is pending like any run until it is expanded.
+ */
+export type ListedRun = RunAddress & { startedAt: Instant | null; isBundle?: true };
 
 /** With a `cursor`, from an earlier listing of the feed, only what may be new is asked for. Else all runs `since`. */
 export type ListRequest = {
@@ -16,8 +19,8 @@ export type ListRequest = {
   earlier?: string | null;
   now: Instant;
 };
-/** `left` is set by a source that lists in instalments. While it is above 0, ask again with this cursor as `earlier`. */
-export type Listing = { runs: ListedRun[]; cursor: string | null; left?: number };
+/** `hasMore` is set by a source that lists in instalments. While it is true, ask again with this cursor as `earlier`. */
+export type Listing = { runs: ListedRun[]; cursor: string | null; hasMore?: boolean };
 
 /** A command that reads history is not `patient`: it waits for files only if the run ended just now. */
 export type InspectRequest = {
@@ -44,6 +47,7 @@ export type ReadyRun = {
 
 export type Inspection =
   | ({ is: 'ready' } & ReadyRun)
+  | { is: 'bundle'; runs: ListedRun[] }
   /** It is running or uploading. That is no failed attempt. */
   | { is: 'awaited'; reason: string; delayMs: number; facts?: RunFacts | undefined }
   /** `lost`: there is nothing to read, and never will be. `foreign`: the configuration has no place for it, or its `repo`. */
@@ -67,6 +71,8 @@ export type RunSource = {
   /** What people call a run's page there, such as "Spyglass". */
   viewer: string;
   repos: string[];
+  /** Its requests come out of an hourly budget, so it is polled sparingly, and its newest runs are read first. */
+  isMetered?: true;
   /** Whether the configuration has this feed polled. */
   watches(feed: string): boolean;
   /** The watched feeds that exist now. */
@@ -114,6 +120,9 @@ export class RateLimitError extends Error {
 export class RefusedError extends Error {
   override name = 'RefusedError';
 }
+
+export const meteredIds = (sources: RunSource[]): string[] =>
+  sources.flatMap(({ id, isMetered }) => (isMetered ? id : []));
 
 export const kindOf = (sourceId: string): string => sourceId.replace(/:.*/s, '');
 

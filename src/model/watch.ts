@@ -5,6 +5,8 @@ import type { Instant } from './time.js';
 export type JobWatch = {
   source: string;
   job: string;
+  /** The feed that lists it, if that has another name. A bundle of that feed may hold a run of it. */
+  feed?: string | null;
   /** Whether the configuration has it polled. A job that only events bring in is not, and is never watched. */
   configured: boolean;
   /** The latest span in which every run that started was found and read. Both are null if there is none. */

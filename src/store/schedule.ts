@@ -1,4 +1,5 @@
 import { and, eq, gt, lte, or } from 'drizzle-orm';
+import { CLOCK_SKEW } from '../model/thresholds.js';
 import { type Instant, MINUTE, SECOND } from '../model/time.js';
 import type { Db } from './db.js';
 import { schedule } from './schema/schedule.js';
@@ -7,10 +8,11 @@ type Scheduled = 'tick' | 'upkeep' | `discover ${string}`;
 
 /** True for exactly one caller in each interval. */
 export async function claimTurn(db: Db, name: Scheduled, now: Instant, intervalMs: number): Promise<boolean> {
+  const isDue = or(lte(schedule.ranAt, now - intervalMs), gt(schedule.ranAt, now + CLOCK_SKEW));
   const claimed = await db
     .insert(schedule)
     .values({ name, firstRanAt: now, ranAt: now })
-    .onConflictDoUpdate({ target: schedule.name, set: { ranAt: now }, setWhere: lte(schedule.ranAt, now - intervalMs) })
+    .onConflictDoUpdate({ target: schedule.name, set: { ranAt: now }, setWhere: isDue })
     .returning({ name: schedule.name });
   return claimed.length > 0;
 }

@@ -4,8 +4,8 @@ import pMap from 'p-map';
 import pRetry from 'p-retry';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
-import { count, minute } from '../model/phrases.js';
-import { type Listing, RateLimitError, RefusedError, type RunSource } from '../model/source.js';
+import { minute } from '../model/phrases.js';
+import { type Listing, meteredIds, RateLimitError, RefusedError, type RunSource } from '../model/source.js';
 import { type Instant, SECOND } from '../model/time.js';
 import { claimDueRuns, type OwedRun } from '../store/runs/pending.js';
 import { type IngestResult, ingestRun } from './ingest.js';
@@ -16,6 +16,7 @@ import { searchUpstream } from './upstream.js';
 
 export const DEFAULT_CONCURRENCY = 24;
 const JOBS_AT_ONCE = 8;
+const RUNS_OF_A_BUNDLE_AT_ONCE = 2;
 const RUNS_A_CLAIM = 500;
 
 export type BackfillProgress = { stage: 'listing' | 'ingesting' | 'judging'; done: number; total: number };
@@ -38,7 +39,7 @@ type Options = {
   onNotice?: (notice: string) => void;
   wait?: (ms: number) => Promise<void>;
   /** Called once for each run, with how its last attempt ended. */
-  onResult?: (run: NamedRun, result: IngestResult) => void;
+  onResult?: (run: NamedRun, result: Exclude<IngestResult, { outcome: 'expanded' }>) => void;
 };
 
 /** Outlasts a restart of the database, or a short outage of the bucket. */
@@ -93,14 +94,18 @@ export async function ingestNow(context: Context, runs: NamedRun[], options: Opt
   const { concurrency = DEFAULT_CONCURRENCY, onProgress, onResult } = options;
   const counts = { ingested: 0, dropped: 0 };
   const left: LeftRun[] = [];
-  let done = 0;
+  let [done, total] = [0, runs.length];
   const inTurn = pLimit(concurrency);
-  await forEach(context, runs, 2 * concurrency, async (run) => {
+  async function ingest(run: NamedRun): Promise<void> {
     const result = await patiently(context, options, async () => {
       const tried = await persist(context, () => ingestRun(context, run.id, { forced: true, inTurn }));
       if (tried.outcome === 'later' && tried.isRateLimited) throw new RateLimitError(tried.reason, tried.delayMs);
       return tried;
     });
+    if (result.outcome === 'expanded') {
+      total += result.runs.length - 1;
+      return forEach(context, result.runs, RUNS_OF_A_BUNDLE_AT_ONCE, ingest);
+    }
     if (result.outcome === 'ingested' || result.outcome === 'dropped') counts[result.outcome]++;
     if (result.outcome === 'later' || result.outcome === 'abandoned') {
       const state = result.outcome === 'later' ? 'pending' : 'abandoned';
@@ -108,8 +113,9 @@ export async function ingestNow(context: Context, runs: NamedRun[], options: Opt
     }
     await followUp(context, result);
     onResult?.(run, result);
-    onProgress?.({ stage: 'ingesting', done: ++done, total: runs.length });
-  });
+    onProgress?.({ stage: 'ingesting', done: ++done, total });
+  }
+  await forEach(context, runs, 2 * concurrency, ingest);
   return { ...counts, left };
 }
 
@@ -133,23 +139,25 @@ export async function backfill(context: Context, options: Options & { since: Ins
     jobs.push(...feeds.map((job) => ({ source, job })));
   }
   const unlisted: BackfillSummary['unlisted'] = [];
-  const found: OwedRun[][] = [];
+  const found: { source: RunSource; runs: OwedRun[] }[] = [];
   await forEach(context, jobs, JOBS_AT_ONCE, async ({ source, job }) => {
     const ask = async (list: () => Promise<Listing>): Promise<Listing> => {
       context.signal?.throwIfAborted();
-      const listing = await patiently(context, options, list);
-      if (listing.left) options.onNotice?.(`Listing ${job}: ${count(listing.left, 'run')} to go.`);
-      return listing;
+      return patiently(context, options, list);
     };
     try {
-      found.push(await persist(context, () => owedRunsSince(context, source, job, since, ask)));
+      found.push({ source, runs: await persist(context, () => owedRunsSince(context, source, job, since, ask)) });
     } catch (error) {
       unlisted.push({ job, reason: describeError(error) });
     }
     onProgress?.({ stage: 'listing', done: found.length + unlisted.length, total: jobs.length });
   });
 
-  const owed = found.flat().sort((a, b) => a.startedAt - b.startedAt || a.id - b.id);
+  const oldestFirst = (isMetered: boolean): OwedRun[] =>
+    found
+      .flatMap(({ source, runs }) => (Boolean(source.isMetered) === isMetered ? runs : []))
+      .sort((a, b) => a.startedAt - b.startedAt || a.id - b.id);
+  const owed = [...oldestFirst(false), ...oldestFirst(true).reverse()];
   const summary = await ingestNow(context, owed, options);
   await judgeRepos(context, onProgress);
   for (const repo of context.config.repos) await searchUpstream(context, repo);
@@ -161,17 +169,20 @@ export async function ingestDue(
   context: Context,
   onResult?: (result: IngestResult) => void,
 ): Promise<Record<IngestResult['outcome'], number>> {
-  const counts = { ingested: 0, later: 0, abandoned: 0, dropped: 0, skipped: 0 };
+  const counts = { ingested: 0, expanded: 0, later: 0, abandoned: 0, dropped: 0, skipped: 0 };
   const now = context.now();
+  async function ingest(id: number): Promise<void> {
+    const result = await ingestRun(context, id);
+    counts[result.outcome]++;
+    onResult?.(result);
+    const bundled = result.outcome === 'expanded' ? result.runs.map((run) => run.id) : [];
+    await forEach(context, bundled, RUNS_OF_A_BUNDLE_AT_ONCE, ingest);
+    await followUp(context, result);
+  }
   while (!context.signal?.aborted) {
-    const due = await claimDueRuns(context.db, now, RUNS_A_CLAIM);
+    const due = await claimDueRuns(context.db, now, RUNS_A_CLAIM, meteredIds(context.sources));
     if (due.length === 0) break;
-    await forEach(context, due, DEFAULT_CONCURRENCY, async (id) => {
-      const result = await ingestRun(context, id);
-      counts[result.outcome]++;
-      onResult?.(result);
-      await followUp(context, result);
-    });
+    await forEach(context, due, DEFAULT_CONCURRENCY, ingest);
   }
   return counts;
 }

@@ -18,7 +18,9 @@ import {
   postponeAttempt,
   repoOfJob,
 } from '../store/runs/attempts.js';
+import { deferRuns, type OwedRun } from '../store/runs/pending.js';
 import { storeRun } from '../store/runs/store-line.js';
+import { expandBundle } from './poll.js';
 import { isVoid, NOTHING_EXTRACTED, plausible, recordOf } from './run-record.js';
 import { reportsToSpare, runsToReadAgain } from './sampling.js';
 import { scopeOf } from './scope.js';
@@ -26,6 +28,8 @@ import { scopeOf } from './scope.js';
 export type IngestResult =
   /** `followUps`: runs that this one has made due again. */
   | { outcome: 'ingested'; repo: string; followUps: number[] }
+  /** It was a bundle, and `runs` are those of its runs that are still to be read. */
+  | { outcome: 'expanded'; runs: OwedRun[] }
   /** `failed`: an attempt went wrong. Otherwise the run's files are still to come. */
   | { outcome: 'later'; delayMs: number; reason: string; failed: boolean; isRateLimited?: true }
   | { outcome: 'abandoned'; reason: string; failed: boolean }
@@ -105,6 +109,7 @@ async function readRun(context: Context, attempt: Attempt, patient: boolean): Pr
     if (place) await notePlace(context.db, attempt, place);
     throw error;
   });
+  if (run.is === 'bundle') return { outcome: 'expanded', runs: await expandBundle(context, attempt, run.runs) };
   if (run.is === 'awaited') {
     const known = run.facts && (await knownOf(context, run.facts));
     return postpone(context, attempt, { reason: run.reason, dueAt: context.now() + run.delayMs, attempts: 0, known });
@@ -148,6 +153,7 @@ async function attemptRun(context: Context, attempt: Attempt, options: IngestOpt
     if (error instanceof RateLimitError) {
       const next = { reason: error.message, dueAt: context.now() + error.waitMs, attempts: 0 };
       const result = await postpone(context, attempt, next);
+      await deferRuns(context.db, attempt.source, context.now(), next.dueAt);
       return result.outcome === 'later' ? { ...result, isRateLimited: true } : result;
     }
     // A run that the database refuses is a failed attempt too. If the database is gone, noting that throws.

@@ -2,7 +2,7 @@ import { parseConfig } from '../config/config.js';
 import { InputError } from '../model/errors.js';
 import type { RunAddress } from '../model/run.js';
 import type { ActionsApi } from '../sources/actions/api.js';
-import { jobsOfRun } from '../sources/actions/listing.js';
+import { jobsOfRun } from '../sources/actions/job-names.js';
 import { type Bucket, readText } from '../sources/prow/bucket.js';
 import type { ProwFacts } from '../sources/prow/facts.js';
 import { inspectRun } from '../sources/prow/inspect-run.js';
@@ -93,5 +93,5 @@ export async function proposeActionsConfig(api: ActionsApi, runId: number): Prom
     ISSUES_SECTION,
   ].join('\n');
   parseConfig(text, 'the configuration made from this run');
-  return { text, repo, jobs: [...new Set((await jobsOfRun(api, run)).map(({ job }) => job))] };
+  return { text, repo, jobs: [...new Set((await jobsOfRun(api, run, [])).map(({ job }) => job))] };
 }

@@ -56,6 +56,7 @@ export async function perform(context: Context, queue: Queue, work: Work): Promi
     case 'ingest': {
       const result = await ingestRun(context, work.runId);
       if (result.outcome === 'later' && result.delayMs <= LONGEST_DELAY) await queue.send([work], result.delayMs);
+      if (result.outcome === 'expanded') await queue.send(result.runs.map(({ id }) => ingestWork(id)));
       if (result.outcome !== 'ingested') return;
       await queue.send(result.followUps.map(ingestWork));
       const pause = (await isCatchingUp(context, result.repo)) ? BACKLOG_PAUSE : 0;

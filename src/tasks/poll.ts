@@ -1,7 +1,8 @@
 import type { Context } from '../context.js';
 import type { ListedRun, Listing, RunSource } from '../model/source.js';
 import { WINDOW } from '../model/thresholds.js';
-import { DAY, type Instant, MINUTE } from '../model/time.js';
+import { DAY, type Instant } from '../model/time.js';
+import { type Attempt, dropRun } from '../store/runs/attempts.js';
 import { type OwedRun, reclaimRuns } from '../store/runs/pending.js';
 import {
   type FeedKey,
@@ -16,8 +17,11 @@ import {
   type ScheduledFeed,
 } from '../store/runs/poll.js';
 import { claimTurn } from '../store/schedule.js';
-import { dueFeeds, livePeriod } from './poll-schedule.js';
+import { dueFeeds, searchPeriod } from './poll-schedule.js';
 import { scopeOf } from './scope.js';
+
+/** Of a metered feed's new runs, only the newest are queued. The sweep hands out the others, newest first across all feeds. */
+const METERED_AT_ONCE = 10;
 
 /** The known feeds that are still to be polled. Those that have left the configuration are noted as such. */
 async function watchedFeeds({ db }: Context, source: RunSource): Promise<ScheduledFeed[]> {
@@ -37,20 +41,14 @@ export async function discoverFeeds(context: Context, source: RunSource): Promis
 
 /** Whether it is time to search the source again. True for one caller in each period. */
 export async function claimSearch(context: Context, source: RunSource, beatMs: number): Promise<boolean> {
-  const period = livePeriod((await watchedFeeds(context, source)).length, beatMs);
-  // A new folder is polled at once, so searching a little more often than polling keeps the same promise.
-  return claimTurn(
-    context.db,
-    `discover ${source.id}`,
-    context.now(),
-    Math.max(period - Math.min(beatMs, 5 * MINUTE), 0),
-  );
+  const period = searchPeriod(source, (await watchedFeeds(context, source)).length, beatMs);
+  return claimTurn(context.db, `discover ${source.id}`, context.now(), period);
 }
 
 /** The feeds whose turn has come. Each is handed out once a turn, however long its poll waits in the queue. */
 export async function claimDueFeeds(context: Context, source: RunSource, beatMs: number | null): Promise<string[]> {
   const now = context.now();
-  const due = dueFeeds(await watchedFeeds(context, source), now, beatMs);
+  const due = dueFeeds(source, await watchedFeeds(context, source), now, beatMs);
   await markAsked(context.db, source.id, due, now);
   return due;
 }
@@ -60,6 +58,13 @@ function record(context: Context, feed: FeedKey, listed: ListedRun[], estimate: 
   const now = context.now();
   const found = listed.map((run) => ({ ...run, startedAt: Math.min(run.startedAt ?? estimate, now) }));
   return recordRuns(context.db, feed, found, scopeOf(context.config), now);
+}
+
+/** Puts a bundle's runs in its place, and returns those that are not ingested. Its name is kept, so it is expanded once. */
+export async function expandBundle(context: Context, bundle: Attempt, runs: ListedRun[]): Promise<OwedRun[]> {
+  await record(context, { source: bundle.source, name: bundle.job }, runs, bundle.startedAt);
+  await dropRun(context.db, bundle, scopeOf(context.config));
+  return reclaimRuns(context.db, bundle.source, runs, context.now());
 }
 
 /**
@@ -83,14 +88,14 @@ export async function owedRunsSince(
     listing = await ask(() => source.list(feed, { since, cursor: null, earlier, now }));
     await record(context, feed, listing.runs, since);
     runs = runs.concat(listing.runs);
-  } while (listing.left);
-  if (listing.left === 0) await recordInstalment(context.db, feed, listing.cursor);
-  await recordListing(context.db, feed, { since, until: now });
-  return reclaimRuns(context.db, source.id, runs, now);
+  } while (listing.hasMore);
+  if (listing.hasMore === false) await recordInstalment(context.db, feed, listing.cursor);
+  await recordListing(context.db, feed, { since, until: now }, context.now());
+  return reclaimRuns(context.db, source.id, runs, now, { feed: name, since });
 }
 
 /**
- * Records the feed's new runs as pending, finished or not, and only then moves its cursor. Returns their ids.
+ * Records the feed's new runs as pending, finished or not, and only then moves its cursor. Returns the ids of those to read at once.
  * The first poll of each UTC day looks over the whole lookback again, for whatever appeared behind the cursor.
  */
 export async function pollFeed(context: Context, source: RunSource, name: string): Promise<number[]> {
@@ -102,12 +107,17 @@ export async function pollFeed(context: Context, source: RunSource, name: string
   const retained = now - context.config.retention_days * DAY;
   // Older runs than a window's are `backfill`'s to fetch. After a long outage, reach back to where the record ends.
   const since = Math.max(Math.min(now - WINDOW, (listedUntil ?? now) - DAY), retained);
-  const isRoutine = feed.cursor !== null && polledAt !== null && Math.floor(polledAt / DAY) === Math.floor(now / DAY);
+  const isRoutine =
+    feed.cursor !== null &&
+    polledAt !== null &&
+    polledAt <= now &&
+    Math.floor(polledAt / DAY) === Math.floor(now / DAY);
 
   const request = { since, now, cursor: isRoutine ? feed.cursor : null, earlier: feed.cursor };
-  const { runs, cursor, left } = await source.list(feed, request);
+  const { runs, cursor, hasMore } = await source.list(feed, request);
   const ids = await record(context, feed, runs, isRoutine ? now : since);
-  if (left) await recordInstalment(context.db, feed, cursor);
-  else await recordListing(context.db, feed, { since: isRoutine ? polledAt : since, until: now, cursor });
-  return ids;
+  if (hasMore) await recordInstalment(context.db, feed, cursor);
+  else
+    await recordListing(context.db, feed, { since: isRoutine ? polledAt : since, until: now, cursor }, context.now());
+  return source.isMetered ? ids.slice(-METERED_AT_ONCE) : ids;
 }

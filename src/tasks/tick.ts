@@ -1,8 +1,10 @@
 import type { Context } from '../context.js';
+import { meteredIds } from '../model/source.js';
+import { CLOCK_SKEW } from '../model/thresholds.js';
 import { HOUR, MINUTE } from '../model/time.js';
-import { claimDueRuns } from '../store/runs/pending.js';
+import { claimDueRuns, wakePendingRuns } from '../store/runs/pending.js';
 import { releaseOtherSources } from '../store/runs/rehome.js';
-import { claimTurn } from '../store/schedule.js';
+import { claimTurn, turnTimes } from '../store/schedule.js';
 import { markStale } from './judge.js';
 import { ingestShare, type Queue, settleWork, type Work } from './work.js';
 
@@ -11,6 +13,8 @@ const RUNS_A_SWEEP = 2000;
 /** Notes that the schedule is alive. Once an hour it marks old verdicts for judging, and returns true: time to prune. */
 export async function keepTime(context: Context): Promise<boolean> {
   const { db, config, now } = context;
+  const hasSteppedBack = ((await turnTimes(db, 'tick'))?.ranAt ?? 0) > now() + CLOCK_SKEW;
+  if (hasSteppedBack) await wakePendingRuns(db, now());
   await claimTurn(db, 'tick', now(), 0);
   if (!(await claimTurn(db, 'upkeep', now(), HOUR))) return false;
   await releaseOtherSources(
@@ -24,7 +28,7 @@ export async function keepTime(context: Context): Promise<boolean> {
 /** One beat of the schedule. It only hands out work, so that a cron invocation stays short. */
 export async function tick(context: Context, queue: Queue, beatMs = MINUTE): Promise<void> {
   if (await keepTime(context)) await queue.send([{ kind: 'prune' }]);
-  const due = await claimDueRuns(context.db, context.now(), RUNS_A_SWEEP);
+  const due = await claimDueRuns(context.db, context.now(), RUNS_A_SWEEP, meteredIds(context.sources));
   const settling = context.config.repos.map(({ repo }) => settleWork(repo));
   const polling = context.sources.map(({ id }): Work => ({ kind: 'discover', source: id, beatMs }));
   await queue.send([...polling, ...ingestShare('sweep', due), ...settling]);

@@ -105,7 +105,9 @@ function logOf(run: FakeRun, job: JobSpec, startedAt: number, artifacts: FakeArt
   const lines = [
     "Current runner version: '2.330.0'",
     ...step('actions/checkout@v5'),
-    run.event === 'pull_request' && pull && base ? `HEAD is now at 1a2b3c4 Merge ${pull.sha} into ${base}` : 'HEAD is now at 1a2b3c4 Change a thing',
+    run.event === 'pull_request' && pull && base
+      ? `HEAD is now at 1a2b3c4 Merge ${pull.sha} into ${base}`
+      : 'HEAD is now at 1a2b3c4 Change a thing',
     ...step('make e2e'),
     ...(job.output?.trimEnd().split('\n') ?? []),
     ...(job.conclusion === 'failure' ? ['##[error]Process completed with exit code 2.'] : []),

@@ -79,10 +79,15 @@ function showJob(run: FakeRun, job: FakeJob) {
     created_at: iso(job.createdAt),
     started_at: iso(job.startedAt),
     completed_at: isRunning ? null : iso(job.completedAt),
-    steps: job.losesRunner && !job.steps ? [{ name: 'Run make e2e', status: 'in_progress', conclusion: null }] : [
-      ...(job.steps ?? [job.conclusion]).map((conclusion) => step('Run make e2e', conclusion, job.startedAt, testsEnd)),
-      ...(job.artifacts ? [step('Run actions/upload-artifact@v5', 'success', testsEnd, testsEnd + 4000)] : []),
-    ],
+    steps:
+      job.losesRunner && !job.steps
+        ? [{ name: 'Run make e2e', status: 'in_progress', conclusion: null }]
+        : [
+            ...(job.steps ?? [job.conclusion]).map((conclusion) =>
+              step('Run make e2e', conclusion, job.startedAt, testsEnd),
+            ),
+            ...(job.artifacts ? [step('Run actions/upload-artifact@v5', 'success', testsEnd, testsEnd + 4000)] : []),
+          ],
   };
 }
 
@@ -180,7 +185,10 @@ export async function startFakeActions({ repo, now = Date.now, github, ...overri
     await next();
     if (c.res.status !== 200) return;
     const token = `${c.req.header('authorization')} ${settings.hasHourlyTokens && Math.floor(now() / 3_600_000)}`;
-    const etag = `"${createHash('sha1').update(token).update(await c.res.clone().text()).digest('hex')}"`;
+    const etag = `"${createHash('sha1')
+      .update(token)
+      .update(await c.res.clone().text())
+      .digest('hex')}"`;
     if (c.req.header('if-none-match') === etag) c.res = new Response(null, { status: 304 });
     c.header('etag', etag);
   });

@@ -1,17 +1,24 @@
+import { sql } from 'drizzle-orm';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { parseConfig } from '../../src/config/config.js';
+import type { Context } from '../../src/context.js';
 import { githubForge } from '../../src/github/forge.js';
 import { answer } from '../../src/http/app.js';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { ActionsApi } from '../../src/sources/actions/api.js';
 import { sourcesFor } from '../../src/sources/index.js';
 import { firstBuildAt } from '../../src/sources/prow/layout.js';
+import { queryRows } from '../../src/store/db.js';
 import { backfill } from '../../src/tasks/backfill.js';
 import { checkActions } from '../../src/tasks/doctor/actions.js';
 import { proposeActionsConfig } from '../../src/tasks/init.js';
 import { acceptRun } from '../../src/tasks/intake.js';
-import { discoverFeeds, pollFeed } from '../../src/tasks/poll.js';
+import { perform } from '../../src/tasks/perform.js';
+import { pollFeed } from '../../src/tasks/poll.js';
+import { syncOnce } from '../../src/tasks/sync.js';
+import { tick } from '../../src/tasks/tick.js';
+import type { Work } from '../../src/tasks/work.js';
 import { testContext, useDatabase } from '../support/context.js';
 import { type FakeActions, startFakeActions } from '../support/fake-actions.js';
 import { commit } from '../support/fake-actions-state.js';
@@ -124,13 +131,86 @@ test('backfill waits for the rate limit, says so, and leaves the poller nothing 
   expect(actions.seen.requests).toHaveLength(1);
 });
 
-test('polls take a long history in instalments', async () => {
-  addRuns(205);
+const stored = (state: string) =>
+  queryRows<{ job: string; build: string }>(
+    database.db,
+    sql`select job, build from runs where state = ${state} order by started_at desc`,
+  );
+
+test('each sync keeps what its requests bought, newest first, until all is read', async () => {
+  actions.settings.rateLimit = 40;
+  const newestFirst = addRuns(45)
+    .map(({ jobs }) => String(jobs[0].id))
+    .reverse();
+  const read: string[][] = [];
+  for (let pass = 0; pass < 5; pass++, now += HOUR + MINUTE) {
+    // A process of its own remembers nothing.
+    actions.env.GITHUB_TOKEN = `pass-${pass}`;
+    await syncOnce(contextOf({ repos: [ON_ACTIONS] }));
+    read.push((await stored('ingested')).map(({ build }) => build));
+  }
+  expect(read[0].length).toBeGreaterThan(5);
+  expect(newestFirst.slice(0, 20)).toEqual(expect.arrayContaining(read[0]));
+  expect([read.at(-1), actions.seen.overLimit]).toEqual([newestFirst, 0]);
+});
+
+test('a run whose jobs answer 502 holds up no other, and is read once they do', async () => {
+  const [, hidden] = addRuns(3);
+  hidden.hidesJobs = true;
   const context = contextOf({ repos: [ON_ACTIONS] });
-  const [source] = context.sources;
-  await discoverFeeds(context, source);
-  const poll = async () => (await pollFeed(context, source, 'e2e.yml')).length;
-  expect([await poll(), await poll(), await poll()]).toEqual([200, 5, 0]);
+  expect(await syncOnce(context)).toMatchObject({
+    ingested: 2,
+    errors: [expect.stringMatching(/1 run could not be read.*502/)],
+  });
+  expect(await stored('pending')).toEqual([{ job: 'e2e.yml', build: `${hidden.id}.1` }]);
+  hidden.hidesJobs = false;
+  expect(await syncOnce(context)).toMatchObject({ ingested: 1, errors: [] });
+  expect(await stored('pending')).toEqual([]);
+});
+
+test('a job that is stored under an earlier name is not read again', async () => {
+  addRuns(1);
+  const context = contextOf({ repos: [ON_ACTIONS] });
+  await syncOnce(context);
+  await database.db.execute(
+    sql`with jobs as (update jobs set name = 'e2e / old'), runs as (update runs set job = 'e2e / old') delete from dropped_runs`,
+  );
+  expect(await syncOnce(context)).toMatchObject({ ingested: 0, errors: [] });
+});
+
+/** The schedule's beats, without judging. */
+async function serve(context: Context, beats: number) {
+  const waiting: Work[] = [];
+  const queue = { send: async (work: Work[]) => void waiting.push(...work.filter(({ kind }) => kind !== 'settle')) };
+  for (let beat = 0; beat < beats; beat++, now += MINUTE) {
+    await tick(context, queue);
+    for (let work = waiting.shift(); work; work = waiting.shift()) await perform(context, queue, work);
+  }
+}
+
+test('an idle repo of ten workflows takes fewer than 100 requests an hour, also over midnight', async () => {
+  now = START + 11.5 * HOUR;
+  for (let index = 0; index < 10; index++)
+    actions.addRun({ at: START, workflow: `w${index}.yml`, jobs: [{ name: 'a' }] });
+  const context = contextOf({ repos: [{ repo: CAPSULE, actions: { workflows: ['*.yml'] } }] });
+  await serve(context, 1);
+  expect(await stored('ingested')).toHaveLength(10);
+  actions.seen.requests.length = 0;
+  await serve(context, 60);
+  expect(actions.seen.requests.length).toBeGreaterThan(60);
+  expect(actions.seen.requests.length).toBeLessThan(80);
+});
+
+test('after the clock steps back, new workflows are found, and runs that were due are read', async () => {
+  const [hidden] = addRuns(1);
+  hidden.hidesJobs = true;
+  const context = contextOf({ repos: [{ repo: CAPSULE, actions: { workflows: ['*.yml'] } }] });
+  await serve(context, 1);
+  now -= 5 * HOUR;
+  hidden.hidesJobs = false;
+  actions.addRun({ at: now - HOUR, workflow: 'new.yml', jobs: [{ name: 'a' }] });
+  await serve(context, 1);
+  expect((await stored('ingested')).map(({ job }) => job)).toEqual(['new / a', 'e2e / E2E (v1.35)']);
 });
 
 test('init makes a configuration from a run, and doctor names a permission that it lacks', async () => {
@@ -152,4 +232,19 @@ test('init makes a configuration from a run, and doctor names a permission that 
   expect(await troubles(['actions'], { ...repo.actions, workflows: ['ci.yml'] })).toEqual([
     expect.stringMatching(/^failed: no workflow/),
   ]);
+});
+
+test('doctor asks a fine-grained token for nothing that it cannot have, and says what the repo needs', async () => {
+  const jobs = Array.from({ length: 18 }, (_, index) => ({ name: `leg ${index}` }));
+  // Twenty runs an hour, of twenty requests each.
+  for (let index = 1; index <= 120; index++) actions.addRun({ at: Date.now() - index * 3 * MINUTE + 9000, jobs });
+  async function findings(rateLimit: number) {
+    actions.settings.rateLimit = rateLimit;
+    const env = { ...actions.env, GITHUB_TOKEN: `github_pat_${rateLimit}` };
+    return checkActions(env, CAPSULE, { workflows: ['*'], branches: [] });
+  }
+  const [annotations, budget] = (await findings(5000)).slice(-2);
+  expect(`${annotations.what} ${annotations.mend}`).toMatch(/^a fine-grained token cannot(?!.*Checks)/);
+  expect(budget.what).toMatch(/needs about 466 requests an hour, of the 4500 .* 34 hours/);
+  expect((await findings(500)).at(-1).status).toBe('failed');
 });

@@ -9,7 +9,12 @@ export const MAX_ARTIFACTS = 10;
 const MAX_REPORTS = 500;
 /** Of all a job's reports, unzipped. */
 const MAX_REPORT_BYTES = 256 * 2 ** 20;
-const LIKELY_TO_HOLD_REPORTS = /junit|test|report|result/i;
+const NAMED_FOR_REPORTS = /junit|xunit|surefire|report|result|\.xml/i;
+const NAMED_FOR_A_BUILD =
+  /(?<![a-z])(?:bins?|binary|binaries|dist|images?|wheels?|packages?|bundle|release|coverage|exe|jar|tar|dockerbuild)(?![a-z])/i;
+const NAMED_FOR_TESTS = /test|e2e|logs?\b|artifacts|output/i;
+/** Reports zip to less than this, and few programs do. */
+const SMALL_BYTES = 256 * 1024;
 /** No convention names JUnit files here, so every XML file is tried. Ginkgo's JSON report goes by its usual names. */
 const REPORT = /(?:\.xml|(?:^|\/)(?:ginkgo[^/]*|(?:[^/]*[-_])?(?:report|e2e|integration))\.json)(?:\.gz)?$/i;
 
@@ -36,11 +41,20 @@ export function artifactsOfJob(
   return { own, doubtful, gone: 0 };
 }
 
+/** 3 if it surely holds reports, down to 0 if it is something that the job built. */
+function promiseOf({ name, size }: Artifact): number {
+  if (NAMED_FOR_REPORTS.test(name)) return 3;
+  if (NAMED_FOR_A_BUILD.test(name)) return 0;
+  return NAMED_FOR_TESTS.test(name) ? 2 : Number(size <= SMALL_BYTES);
+}
+
+/** Whether it is worth a request when its job has passed. */
+export const mayHoldReports = (artifact: Artifact): boolean => promiseOf(artifact) > 0;
+
 /** The JUnit files and Ginkgo reports in a job's artifacts. */
 export async function readReports(api: ActionsApi, artifacts: Artifact[]): Promise<Reports> {
   const reports: Reports = { files: [], unread: [] };
-  const promise = ({ name }: Artifact): number => Number(LIKELY_TO_HOLD_REPORTS.test(name));
-  const chosen = artifacts.toSorted((a, b) => promise(b) - promise(a) || a.id - b.id).slice(0, MAX_ARTIFACTS);
+  const chosen = artifacts.toSorted((a, b) => promiseOf(b) - promiseOf(a) || a.id - b.id).slice(0, MAX_ARTIFACTS);
   if (chosen.length < artifacts.length)
     reports.unread.push(`read only ${chosen.length} of ${artifacts.length} artifacts`);
   const left = { files: MAX_REPORTS, bytes: MAX_REPORT_BYTES };

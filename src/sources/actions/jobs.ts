@@ -17,8 +17,12 @@ const ABOUT_JOBS =
 /** As in "e2e: failure" or "Unit tests did not pass". */
 const BARE_RESULT = /^[\w :=-]{0,60}\b(?:fail(?:ed|ure)|cancell?ed|not (?:pass|succe)\w*)\W*$/i;
 
-const hasRun = (job: Job): job is FinishedJob =>
+export const hasRun = (job: Job): job is FinishedJob =>
   RAN.includes(job.conclusion ?? '') && job.startedAt !== null && job.completedAt !== null;
+
+/** Equal for a job and the copies of it that re-runs carry over. */
+export const executionOf = ({ name, conclusion, startedAt, completedAt }: Job): string =>
+  `${startedAt} ${completedAt} ${conclusion} ${name}`;
 
 /** A partial re-run lists the untouched jobs again, under new ids but with their old times. Each counts once. */
 export function executedJobs(jobs: Job[]): FinishedJob[] {
@@ -26,10 +30,10 @@ export function executedJobs(jobs: Job[]): FinishedJob[] {
   return jobs
     .filter(hasRun)
     .sort((a, b) => a.attempt - b.attempt || a.id - b.id)
-    .filter(({ name, startedAt, completedAt, attempt }) => {
-      const execution = `${startedAt} ${completedAt} ${name}`;
-      if (!firstAttempts.has(execution)) firstAttempts.set(execution, attempt);
-      return firstAttempts.get(execution) === attempt;
+    .filter((job) => {
+      const execution = executionOf(job);
+      if (!firstAttempts.has(execution)) firstAttempts.set(execution, job.attempt);
+      return firstAttempts.get(execution) === job.attempt;
     });
 }
 
@@ -63,11 +67,6 @@ export function onlyEchoesAnother(job: FinishedJob, jobs: Job[], { kind, message
     attempt === job.attempt && conclusion !== 'success' && completedAt <= job.startedAt;
   const others = executedJobs(jobs).filter(({ id }) => id !== job.id);
   return job.completedAt - job.startedAt < MINUTE && others.some(isEarlierFailure);
-}
-
-/** As a PR's checks show it, but by the workflow's file, which outlasts a change of title. */
-export function jobName(workflow: string, job: Pick<Job, 'name'>): string {
-  return `${workflow.replace(/\.ya?ml$/, '')} / ${job.name}`;
 }
 
 function spans({ startedAt, completedAt }: Pick<Job, 'startedAt' | 'completedAt'>, at: Instant): boolean {

@@ -3,7 +3,7 @@ import type { Extraction, JobError } from '../../model/results.js';
 import type { RunResult } from '../../model/run.js';
 import { type Instant, MINUTE } from '../../model/time.js';
 import type { ActionsApi } from './api.js';
-import { artifactsOfJob, readReports } from './artifacts.js';
+import { artifactsOfJob, mayHoldReports, readReports } from './artifacts.js';
 import { type FinishedJob, failedStepOf, mayExcuseAStep, onlyEchoesAnother } from './jobs.js';
 import { type JobLog, readLog } from './log.js';
 import type { Job, WorkflowRun } from './shapes.js';
@@ -11,6 +11,10 @@ import type { Job, WorkflowRun } from './shapes.js';
 /** How long after a job's end its log may still be on its way. */
 const UPLOAD_TIME = 10 * MINUTE;
 const TIMED_OUT = /exceeded the maximum execution time/i;
+const RUNNER_LOST = /lost communication with the server|received a shutdown signal/i;
+/** GitHub's own words name the runner, and so would make a flake of each. */
+const LOST_RUNNER: JobError = { kind: 'pod', message: 'The runner lost communication with the server.' };
+const TIMEOUT: JobError = { kind: 'timeout', message: 'The job exceeded its maximum execution time.' };
 
 /** `jobs` are all those of the run, in every attempt. */
 export type JobInRun = { run: WorkflowRun; job: FinishedJob; jobs: Job[] };
@@ -30,8 +34,15 @@ async function endingOf(api: ActionsApi, job: Job): Promise<'success' | 'failure
   return failedStepOf(job) === null ? 'aborted' : 'failure';
 }
 
-function jobErrorOf(job: Job, isTimeout: boolean, extraction: Extraction, files: FileResults[]): JobError | null {
-  if (isTimeout) return { kind: 'timeout', message: 'The job exceeded its maximum execution time.' };
+/** A lost runner leaves a missing or cut log, and says so only in an annotation. Without those, a step that never ended tells. */
+async function hasLostRunner(api: ActionsApi, job: Job, log: JobLog | null): Promise<boolean> {
+  if (job.conclusion !== 'failure' || log?.hasEnd) return false;
+  const notes = await api.annotationsOf(job.id);
+  if (notes) return notes.some((note) => RUNNER_LOST.test(note));
+  return failedStepOf(job) === null && job.steps.some(({ conclusion }) => conclusion === null);
+}
+
+function jobErrorOf(job: Job, extraction: Extraction, files: FileResults[]): JobError | null {
   if (extraction.counts.failed > 0) return extraction.jobError;
   const failedStep = failedStepOf(job);
   const step = failedStep ? `The step "${failedStep}" failed.` : 'Job failed.';
@@ -47,6 +58,8 @@ export async function ownArtifacts(
   { run, job, jobs }: JobInRun,
   log: JobLog | null,
 ): Promise<ReturnType<typeof artifactsOfJob>> {
+  const hasUploadedNothing = log?.hasEnd && log.artifactIds.size === 0 && job.uploads.length === 0;
+  if (hasUploadedNothing) return { own: [], doubtful: [], gone: 0 };
   return artifactsOfJob(job, jobs, await api.artifactsOf(run.id, job, jobs), log?.artifactIds ?? new Set());
 }
 
@@ -58,9 +71,10 @@ export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): P
   const answer = await readLog(api, job.id);
   if (answer === 'missing' && Math.abs(now - job.completedAt) < UPLOAD_TIME) return null;
   const log = typeof answer === 'string' ? null : answer;
+  const stop = ending === 'timeout' ? TIMEOUT : (await hasLostRunner(api, job, log)) ? LOST_RUNNER : null;
 
   const { own, doubtful, gone } = await ownArtifacts(api, where, log);
-  const { files, unread } = await readReports(api, own);
+  const { files, unread } = await readReports(api, ending === 'success' ? own.filter(mayHoldReports) : own);
   if (log) files.push(mayExcuseAStep(job) ? withoutOtherSteps(log.results) : log.results);
   else unread.unshift(answer === 'expired' ? 'its log has expired' : 'GitHub has no log of it');
   if (gone > 0) unread.push('an artifact that it uploaded is gone, as after a re-run of all jobs');
@@ -68,13 +82,13 @@ export async function readJob(api: ActionsApi, where: JobInRun, now: Instant): P
   if (doubtful.length > 0 && !extraction.hasTestOutput) {
     unread.push(`the artifact ${doubtful[0]?.name} was not read, since another job may have uploaded it`);
   }
-  const error = ending === 'success' ? null : jobErrorOf(job, ending === 'timeout', extraction, files);
+  const error = ending === 'success' ? null : (stop ?? jobErrorOf(job, extraction, files));
   if (job.conclusion === 'cancelled' && error?.kind === 'aborted') return ABORTED;
   if (log && error && !extraction.hasTestOutput && onlyEchoesAnother(job, jobs, error))
     return { ...ABORTED, isEcho: true };
 
   // What was not read may well name a test, and "it failed" would join runs that have nothing in common.
-  const isKnowable = ending === 'timeout' || (log !== null && (unread.length === 0 || extraction.hasTestOutput));
+  const isKnowable = stop !== null || (log !== null && (unread.length === 0 || extraction.hasTestOutput));
   return {
     result: ending === 'success' ? 'success' : 'failure',
     base: log?.merge?.head === run.headSha ? log.merge.base : null,

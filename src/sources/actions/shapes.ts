@@ -5,6 +5,7 @@ const id = z.int().positive();
 const instant = z.iso.datetime({ offset: true }).transform(Date.parse);
 const maybeInstant = instant.nullable().catch(null);
 const maybeText = z.string().nullable().catch(null);
+const repoName = z.object({ full_name: z.string() }).nullable().catch(null);
 const account = z.object({ login: z.string() }).nullable().catch(null);
 
 export const repository = z
@@ -20,12 +21,11 @@ export const workflowRun = z
     path: z.string(),
     event: z.string(),
     status: maybeText,
-    conclusion: maybeText,
     repository: z.object({ private: z.boolean() }).nullable().catch(null),
     run_attempt: id.default(1),
     head_sha: z.string(),
     head_branch: maybeText,
-    head_repository: z.object({ full_name: z.string() }).nullable().catch(null),
+    head_repository: repoName,
     actor: account,
     created_at: instant,
     run_started_at: maybeInstant,
@@ -35,12 +35,12 @@ export const workflowRun = z
     workflow: workflowFile(run.path),
     event: run.event,
     finishedAttempts: run.status === 'completed' ? run.run_attempt : run.run_attempt - 1,
-    isGreen: run.conclusion === 'success',
     isPrivate: run.repository?.private ?? null,
     headSha: run.head_sha,
     headBranch: run.head_branch,
     /** A fork that was deleted is most likely that of whoever pushed. */
     headOwner: run.head_repository?.full_name.split('/')[0] ?? run.actor?.login ?? null,
+    headRepo: run.head_repository?.full_name.toLowerCase() ?? null,
     createdAt: run.created_at,
     lastStartedAt: run.run_started_at ?? run.created_at,
   }));
@@ -84,19 +84,27 @@ export const pull = z
   .object({
     number: id,
     user: account,
-    head: z.object({ sha: z.string() }),
+    author_association: maybeText,
+    head: z.object({ sha: z.string(), repo: repoName }),
     base: z.object({ ref: z.string() }),
     created_at: maybeInstant,
     closed_at: maybeInstant,
   })
-  .transform(({ number, user, head, base, created_at, closed_at }) => ({
+  .transform(({ number, user, author_association, head, base, created_at, closed_at }) => ({
     number,
     author: user?.login.toLowerCase() ?? null,
+    association: author_association,
     headSha: head.sha,
+    headRepo: head.repo?.full_name.toLowerCase() ?? null,
     branch: base.ref,
     createdAt: created_at,
     closedAt: closed_at,
   }));
+
+/** `maintain` is told as `write`, and `triage` as `read`. */
+export const canPush = z
+  .object({ permission: z.string() })
+  .transform(({ permission }) => ['admin', 'write'].includes(permission));
 
 export type Repository = z.output<typeof repository>;
 export type WorkflowRun = z.output<typeof workflowRun>;

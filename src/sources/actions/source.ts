@@ -14,13 +14,16 @@ import {
 import { type Instant, MINUTE, SECOND } from '../../model/time.js';
 import type { ActionsApi } from './api.js';
 import { jobFiles } from './files.js';
+import { jobsOfRun } from './job-names.js';
 import { executedJobs } from './jobs.js';
-import { jobsOfRun, listWorkflow, workflowMatcher } from './listing.js';
+import { listWorkflow } from './listing.js';
 import { type JobInRun, readJob } from './read-job.js';
 import { testedCode } from './tested-code.js';
 import { idsIn, parseActionsUrl } from './urls.js';
+import { workflowMatcher } from './workflows.js';
 
 const LOG_WAIT = 15 * SECOND;
+const GONE: Inspection = { is: 'lost', reason: 'GitHub no longer has this run' };
 
 function asSourceError(error: unknown): never {
   if (!(error instanceof GitHubError)) throw error;
@@ -39,11 +42,15 @@ async function findJob(api: ActionsApi, { path }: RunAddress): Promise<JobInRun 
 
 /** It reads the log at once, since only that tells the base of a PR. */
 async function inspect(api: ActionsApi, branches: string[], address: RunAddress, now: Instant): Promise<Inspection> {
-  const where = await findJob(api, address);
-  if (!where) return { is: 'lost', reason: 'GitHub no longer has this run' };
-  const { run, job } = where;
+  const { runId, attempt } = idsIn(address.path);
+  const run = await api.run(runId);
+  if (!run) return attempt === null ? GONE : { is: 'bundle', runs: [] };
   const code = await testedCode(api, run, branches);
   if (!code) return { is: 'foreign', reason: `this ${run.event} run is not known to test a PR or a merged branch` };
+  if (attempt !== null) return { is: 'bundle', runs: await jobsOfRun(api, run, branches, attempt) };
+  const where = await findJob(api, address);
+  if (!where) return GONE;
+  const { job } = where;
   const evidence = await readJob(api, where, now);
   if (!evidence) return { is: 'awaited', reason: 'its log has not arrived', delayMs: LOG_WAIT };
   const isPrivate = run.isPrivate ?? (await api.repository()).isPrivate;
@@ -66,7 +73,7 @@ async function inspect(api: ActionsApi, branches: string[], address: RunAddress,
   };
 }
 
-async function resolve(api: ActionsApi, watches: RunSource['watches'], url: string): Promise<ListedRun[]> {
+async function resolve(api: ActionsApi, { workflows, branches }: ActionsConfig, url: string): Promise<ListedRun[]> {
   const named = parseActionsUrl(url);
   if (!named) throw new InputError('it is not the URL of a GitHub Actions run');
   if (named.repo.toLowerCase() !== api.repo.toLowerCase()) {
@@ -74,8 +81,9 @@ async function resolve(api: ActionsApi, watches: RunSource['watches'], url: stri
   }
   const run = await api.run(named.runId, { fresh: true });
   if (!run) throw new InputError(`${api.repo} has no run ${named.runId}; it may have expired`);
-  if (!watches(run.workflow)) throw new InputError(`${run.workflow} is not among the actions.workflows of ${api.repo}`);
-  const jobs = await jobsOfRun(api, run);
+  if (!workflowMatcher(workflows)(run.workflow))
+    throw new InputError(`${run.workflow} is not among the actions.workflows of ${api.repo}`);
+  const jobs = await jobsOfRun(api, run, branches);
   return jobs.filter(({ build }) => named.jobId === null || build === String(named.jobId));
 }
 
@@ -83,7 +91,8 @@ const pageOf = ({ bucket: repo }: RunAddress, path: string): string =>
   `https://github.com/${encodePath(`${repo}/actions/${path}`)}`;
 
 /** A feed is a workflow's file. A run is one job of one attempt, and its `bucket` is its repository. */
-export function actionsSource(api: ActionsApi, { workflows, branches }: ActionsConfig): RunSource {
+export function actionsSource(api: ActionsApi, config: ActionsConfig): RunSource {
+  const { workflows, branches } = config;
   const { repo } = api;
   const watches = workflowMatcher(workflows);
   const files = jobFiles(api, (address) => findJob(api, address));
@@ -91,6 +100,7 @@ export function actionsSource(api: ActionsApi, { workflows, branches }: ActionsC
     id: `actions:${repo.toLowerCase()}`,
     viewer: 'GitHub Actions',
     repos: [repo],
+    isMetered: true,
     watches,
     discover: async () =>
       (await api.workflows().catch(asSourceError)).filter(watches).map((name) => ({ name, repo, place: '' })),
@@ -101,7 +111,7 @@ export function actionsSource(api: ActionsApi, { workflows, branches }: ActionsC
       const folder = { bucket: named.repo, path: `runs/${named.runId}` };
       return { job: null, build: named.jobId?.toString() ?? null, folder };
     },
-    resolve: (url) => resolve(api, watches, url).catch(asSourceError),
+    resolve: (url) => resolve(api, config, url).catch(asSourceError),
     inspect: (run, { now }) => inspect(api, branches, run, now).catch(asSourceError),
     async locate(address) {
       const run = await api.run(idsIn(address.path).runId);

@@ -13,9 +13,17 @@ export function parseActionsUrl(text: string): ActionsUrl | null {
 /** A job's page, below its repository's `actions/`. */
 export const pathOf = (runId: number, jobId: number): string => `runs/${runId}/job/${jobId}`;
 
-export function idsIn(path: string): { runId: number; jobId: number } {
-  const [, runId, , jobId] = path.split('/');
-  return { runId: Number(runId), jobId: Number(jobId) };
+/** The page of a workflow run's attempt, which stands for its jobs until they are listed. */
+export const bundlePathOf = (runId: number, attempt: number): string => `runs/${runId}/attempts/${attempt}`;
+
+/** One of `jobId` and `attempt` is null. */
+export function idsIn(path: string): { runId: number; jobId: number | null; attempt: number | null } {
+  const [, runId, kind, id] = path.split('/');
+  return {
+    runId: Number(runId),
+    jobId: kind === 'job' ? Number(id) : null,
+    attempt: kind === 'job' ? null : Number(id),
+  };
 }
 
 /** A workflow's path may end in `@ref`. */

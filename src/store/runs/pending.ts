@@ -1,5 +1,6 @@
-import { and, eq, type SQL, sql } from 'drizzle-orm';
+import { and, eq, or, type SQL, sql } from 'drizzle-orm';
 import type { RunState, SourcedRun } from '../../model/run.js';
+import { CLOCK_SKEW } from '../../model/thresholds.js';
 import { DAY, type Instant, MINUTE, SECOND } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { feeds } from '../schema/poll.js';
@@ -38,20 +39,39 @@ export async function recordHint(db: Db, hint: Hint, now: Instant, again: boolea
   return settled ? { ...settled, queue: false } : recordHint(db, hint, now, again);
 }
 
-/** The sweep: runs that are due and in nobody's hands, oldest first. Each is held for a while. */
-export async function claimDueRuns(db: Db, now: Instant, limit: number): Promise<number[]> {
+/** More than an hour's budget allows in a beat. Any more would only get ahead of newer runs. */
+const METERED_A_SWEEP = 100;
+
+/**
+ * The sweep: runs that are due and in nobody's hands. Each is held for a while. They come oldest first, and then the
+ * newest few of each source that is `metered`, whose backlog can take hours.
+ */
+export async function claimDueRuns(db: Db, now: Instant, limit: number, metered: string[] = []): Promise<number[]> {
+  const isFree = sql`due_at <= ${timestamp(now)} and coalesce(greatest(claimed_at, reading_since) <= ${timestamp(now - HOLD)}, true)`;
+  const isMetered = sql`source = any(${texts(metered)})`;
   const rows = await queryRows<{ id: string }>(
     db,
     sql`with claimed as (
         update runs set claimed_at = ${timestamp(now)}
         where id = any(array(
-          select id from runs
-          where due_at <= ${timestamp(now)} and coalesce(greatest(claimed_at, reading_since) <= ${timestamp(now - HOLD)}, true)
-          order by due_at, started_at limit ${limit} for no key update skip locked))
-        returning id, started_at)
-      select id::text from claimed order by started_at, claimed.id`,
+          select id from runs where ${isFree} and not ${isMetered}
+          order by due_at, started_at limit ${limit} for no key update skip locked) || array(
+          select newest.id from unnest(${texts(metered)}) as wanted(source), lateral (
+            select id from runs where ${isFree} and source = wanted.source
+            order by started_at desc limit ${METERED_A_SWEEP} for no key update skip locked) newest))
+        returning id, source, started_at)
+      select id::text from claimed order by case when ${isMetered} then started_at end desc, started_at, claimed.id`,
   );
   return rows.map(({ id }) => Number(id));
+}
+
+/** Puts off all of a source's due runs, since its rate limit is reached. Other processes then leave it alone too. */
+export async function deferRuns(db: Db, source: string, now: Instant, until: Instant): Promise<void> {
+  await db.execute(sql`
+    update runs set due_at = ${timestamp(until)}, claimed_at = null
+    where id = any(array(
+      select id from runs where due_at <= ${timestamp(now)} and source = ${source} and reading_since is null
+      for no key update skip locked))`);
 }
 
 /**
@@ -82,15 +102,23 @@ export async function abandonRun(db: Db, runId: number, reason: string, retryAt:
 
 export type OwedRun = { id: number; job: string; build: string; startedAt: Instant };
 
-/** Those of the listed runs that are not ingested. The abandoned ones get a new set of attempts. */
+/**
+ * Those of the listed runs that are not ingested, and of the runs that a feed's `expanded` bundles have left since then.
+ * The abandoned ones get a new set of attempts.
+ */
 export async function reclaimRuns(
   db: Db,
   source: string,
   listed: Pick<SourcedRun, 'job' | 'build'>[],
   now: Instant,
+  expanded?: { feed: string; since: Instant },
 ): Promise<OwedRun[]> {
   const [jobs, builds] = [texts(listed.map(({ job }) => job)), texts(listed.map(({ build }) => build))];
-  const among = and(eq(runs.source, source), sql`(job, build) in (select * from unnest(${jobs}, ${builds}))`);
+  const isListed = sql`(job, build) in (select * from unnest(${jobs}, ${builds}))`;
+  const isOfBundle =
+    expanded &&
+    sql`(started_at >= ${timestamp(expanded.since)} and job in (select name from jobs where source = ${source} and feed = ${expanded.feed}))`;
+  const among = and(eq(runs.source, source), or(isListed, isOfBundle));
   await db
     .update(runs)
     .set({ state: 'pending', attempts: 0, reason: null, dueAt: now })
@@ -104,7 +132,7 @@ export async function reclaimRuns(
 /** A reading that takes longer is stuck or huge, and holds up nobody. */
 const BRIEF_READING = 5 * SECOND;
 
-/** Whether a run that may be the repo's started before then, and no attempt has reported on it yet. */
+/** Whether a run that may be the repo's started before then, is due, and no attempt has reported on it yet. */
 export async function hasUnreadRuns(
   db: Db,
   repo: { name: string; sources: string[] },
@@ -116,7 +144,7 @@ export async function hasUnreadRuns(
     db,
     sql`select from runs r
       where state = 'pending' and reason is null and started_at < ${timestamp(startedBefore)} and source = any(${texts(repo.sources)})
-        and coalesce(reading_since > ${timestamp(now - BRIEF_READING)}, true)
+        and due_at <= ${timestamp(now + CLOCK_SKEW)} and coalesce(reading_since > ${timestamp(now - BRIEF_READING)}, true)
         and coalesce((
           select f.repo from jobs j join feeds f on f.source = j.source and f.name = coalesce(j.feed, j.name)
           where j.name = r.job and j.source = r.source), ${name}) = ${name}

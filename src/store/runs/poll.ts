@@ -1,6 +1,6 @@
 import { and, eq, sql } from 'drizzle-orm';
-import type { RunAddress } from '../../model/run.js';
-import type { Feed } from '../../model/source.js';
+import type { Feed, ListedRun } from '../../model/source.js';
+import { CLOCK_SKEW } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { feeds } from '../schema/poll.js';
@@ -75,13 +75,19 @@ export async function findFeed(db: Db, key: FeedKey): Promise<StoredFeed | null>
 type Listed = { since: Instant; until: Instant; cursor?: string | null };
 
 /** Extends the feed's record by a listing whose runs are all recorded. After a gap, the record starts anew. */
-export async function recordListing(db: Db, key: FeedKey, { since, until, cursor }: Listed): Promise<void> {
+export async function recordListing(
+  db: Db,
+  key: FeedKey,
+  { since, until, cursor }: Listed,
+  now: Instant = until,
+): Promise<void> {
   const from = timestamp(since);
   await db
     .update(feeds)
     .set({
       listedSince: sql`case when listed_until >= ${from} then least(listed_since, ${from}) else ${from} end`,
-      listedUntil: sql`greatest(listed_until, ${timestamp(until)})`,
+      // A record that reaches into the future was written before the clock stepped back.
+      listedUntil: sql`case when listed_until between ${timestamp(until)} and ${timestamp(now + CLOCK_SKEW)} then listed_until else ${timestamp(until)} end`,
       ...(cursor !== undefined && { cursor, polledAt: until, owedSince: null }),
     })
     .where(isFeed(key));
@@ -93,9 +99,12 @@ export async function recordInstalment(db: Db, key: FeedKey, cursor: string | nu
 }
 
 /** `startedAt` is an estimate. */
-type FoundRun = RunAddress & { startedAt: Instant };
+type FoundRun = ListedRun & { startedAt: Instant };
 
-/** Records as pending those runs that are new, and were not dropped under this `scope`. Returns their ids. */
+/**
+ * Records as pending those runs that are new, and were not dropped under this `scope`. Returns their ids, oldest first.
+ * A feed's build is stored once, whatever its job was called then.
+ */
 export async function recordRuns(
   db: Db,
   { source, name: feed }: FeedKey,
@@ -118,12 +127,16 @@ export async function recordRuns(
         select ${source}, job, build, bucket, path, to_timestamp("startedAt" / 1000), now, now, now
         from found, (select ${timestamp(now)} as now) as clock
         where (select 1 from runs where job = found.job and build = found.build and source = ${source}) is null
+          and not exists (
+            select from jobs j join runs r on r.job = j.name and r.source = j.source
+            where j.source = ${source} and j.feed = ${feed} and r.build = found.build)
         order by length(build), build, job
         on conflict do nothing returning id::text`,
     );
     ids.push(...rows.map(({ id }) => Number(id)));
   }
-  if (found.length > 0) await recordJobs(db, { source, name: feed }, new Set(found.map(({ job }) => job)));
+  const jobs = new Set(found.flatMap(({ job, isBundle }) => (isBundle ? [] : job)));
+  if (jobs.size > 0) await recordJobs(db, { source, name: feed }, jobs);
   return ids;
 }
 

@@ -2,15 +2,24 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
+import picomatch from 'picomatch';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { RateLimitError, RefusedError } from '../../../src/model/source.js';
+import { type ListedRun, RateLimitError, RefusedError } from '../../../src/model/source.js';
 import { DAY, HOUR, MINUTE } from '../../../src/model/time.js';
 import { ActionsApi } from '../../../src/sources/actions/api.js';
 import { noting } from '../../../src/sources/actions/log.js';
 import { actionsSource } from '../../../src/sources/actions/source.js';
 import { parseActionsUrl } from '../../../src/sources/actions/urls.js';
+import { testConfig } from '../../support/context.js';
 import { type FakeActions, startFakeActions } from '../../support/fake-actions.js';
-import { commit, type FakeRun, type JobSpec, type RunSpec, zipOf } from '../../support/fake-actions-state.js';
+import {
+  commit,
+  type FakeRun,
+  type JobSpec,
+  type PullSpec,
+  type RunSpec,
+  zipOf,
+} from '../../support/fake-actions-state.js';
 
 const NOW = Date.UTC(2026, 7, 3, 12);
 const FEED = { name: 'e2e.yml', place: '' };
@@ -40,6 +49,15 @@ afterEach(async () => {
 
 const list = (cursor: string | null = null, earlier: string | null = null) =>
   source.list(FEED, { since: now - 14 * DAY, now, cursor, earlier });
+async function expand(bundles: ListedRun[]) {
+  const found = await Promise.all(
+    bundles.map((bundle) => source.inspect(bundle, { now, hintedAt: now, patient: true })),
+  );
+  return found.flatMap((inspection) => (inspection.is === 'bundle' ? inspection.runs : []));
+}
+const listJobs = async () => expand((await list()).runs);
+const addMany = (count: number, from: number, spec: Partial<RunSpec> = {}) =>
+  Array.from({ length: count }, (_, index) => addRun([], { at: from + index * 500, ...spec }));
 const addRun = (jobs: JobSpec[], spec: Partial<RunSpec> = {}) => fake.addRun({ at: NOW - DAY, jobs, ...spec });
 
 async function addressOf(run: FakeRun, index = 0) {
@@ -70,7 +88,7 @@ describe('listing', () => {
       { name: 'd', conclusion: 'action_required' },
     ]);
     fake.rerun(run, NOW - HOUR, [{ name: 'a' }]);
-    expect((await list()).runs.map(({ job, startedAt }) => [job, startedAt > NOW - HOUR])).toEqual([
+    expect((await listJobs()).map(({ job, startedAt }) => [job, startedAt > NOW - HOUR])).toEqual([
       ['e2e / a', false],
       ['e2e / b', false],
       ['e2e / a', true],
@@ -85,45 +103,95 @@ describe('listing', () => {
     const second = await list(first.cursor);
     expect(second.runs).toHaveLength(1);
     const { charged } = fake.seen;
-    expect((await list(second.cursor)).runs).toEqual([]);
+    expect((await list(second.cursor)).runs).toEqual(second.runs);
     expect(fake.seen.charged).toBe(charged);
   });
 
-  test('finds the re-run of a run that is older than the lookback, and pages down the list', async () => {
+  test('finds the re-run of a run that is older than the lookback, at two more requests an hour', async () => {
     const old = addRun([{ name: 'a', conclusion: 'failure' }], { at: NOW - 25 * DAY });
-    for (let index = 0; index < 450; index++) addRun([], { at: NOW - 20 * DAY + index * MINUTE });
-    const { cursor, runs } = await list();
-    expect(runs).toEqual([]);
-    fake.rerun(old, NOW - HOUR, [{ name: 'a' }]);
-    expect((await list(cursor)).runs.map(({ build }) => Number(build))).toEqual(old.jobs.map(({ id }) => id));
+    addMany(250, NOW - 20 * DAY);
+    let listing = await list();
+    expect(listing.runs).toEqual([]);
+    fake.rerun(old, NOW, [{ name: 'a' }]);
+    fake.seen.requests.length = 0;
+    for (let poll = 0; poll < 4; poll++) {
+      now += 15 * MINUTE;
+      listing = await list(listing.cursor);
+    }
+    expect(fake.seen.requests).toHaveLength(4 + 2);
+    expect((await expand(listing.runs)).map(({ build }) => Number(build))).toEqual(old.jobs.map(({ id }) => id));
+  });
+
+  test('reads back to a run that was still going, however many have come since', async () => {
+    const slow = addRun([{ name: 'a' }], { at: NOW - HOUR, running: true });
+    addMany(110, NOW - 30 * MINUTE, { event: 'issue_comment' });
+    const { cursor } = await list();
+    slow.running = false;
+    now += MINUTE;
+    expect((await list(cursor)).runs.map(({ build }) => build)).toEqual([`${slow.id}.1`]);
+  });
+
+  test('lists the jobs of a large run in short pages', async () => {
+    addRun(Array.from({ length: 70 }, (_, index) => ({ name: `leg ${index}` })));
+    expect(await listJobs()).toHaveLength(70);
+  });
+
+  test('numbers the jobs that share a name, so that only a re-run can clear a failure', async () => {
+    const leg = (name: string, conclusion: JobSpec['conclusion']) => ({ name: 'x'.repeat(100) + name, conclusion });
+    const run = addRun([leg('a', 'success'), leg('b', 'failure')]);
+    fake.rerun(run, NOW - 3 * HOUR, [leg('b', 'failure'), leg('a', 'success')]);
+    fake.rerun(run, NOW - 2 * HOUR, [leg('b', 'success')]);
+    const legOf = (build: string) => run.jobs.find(({ id }) => String(id) === build).name.at(-1);
+    const numbered = (await listJobs()).map(({ job, build }) => legOf(build) + job.slice('e2e / '.length + 100));
+    expect(numbered).toEqual(['a #2', 'b', 'b', 'a #2', 'b']);
+  });
+
+  test("a push to a PR's branch is another job than the run of its merge", async () => {
+    const pull = { ...fork, owner: 'example-org', branch: 'fix' };
+    for (const spec of [{ pull, event: 'push' }, { pull }, {}]) addRun([{ name: 'a' }], spec);
+    expect((await listJobs()).map(({ job }) => job)).toEqual(['e2e / a (push)', 'e2e / a', 'e2e / a']);
   });
 
   test.each([false, true])('reaches past 1,000 runs; every list is capped: %s', async (capsEveryList) => {
     Object.assign(fake.settings, { capsEveryList, isIndexed: () => capsEveryList });
     addRun([{ name: 'oldest' }], { at: NOW - 2 * DAY });
     for (let index = 0; index < 1050; index++) addRun([], { at: NOW - DAY + index * 500, event: 'issue_comment' });
-    expect((await list()).runs.map(({ job }) => job)).toEqual(['e2e / oldest']);
-  });
-
-  test('gives a long history in instalments', async () => {
-    for (let index = 0; index < 210; index++) addRun([{ name: 'a' }], { at: NOW - DAY + index * MINUTE });
-    const first = await list();
-    const second = await list(null, first.cursor);
-    expect([first, second].map(({ runs, left }) => [runs.length, left])).toEqual([
-      [200, 10],
-      [10, 0],
+    expect((await expand((await list(null, (await list()).cursor)).runs)).map(({ job }) => job)).toEqual([
+      'e2e / oldest',
     ]);
   });
 
-  test('stops short of the rate limit, says for how long, and loses no work', async () => {
-    fake.settings.rateLimit = 30;
-    for (let index = 0; index < 40; index++) addRun([{ name: 'a' }], { at: NOW - DAY + index * MINUTE });
-    const error = await list().catch((thrown) => thrown);
+  test('stops short of the rate limit, keeps the newest pages, and says how long to wait for the others', async () => {
+    fake.settings.rateLimit = 6;
+    const all = addMany(250, NOW - DAY).map(({ id }) => `${id}.1`);
+    const first = await list();
+    expect(first.hasMore).toBe(true);
+    const error = await list(null, first.cursor).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(RateLimitError);
     expect(error.waitMs).toBeGreaterThanOrEqual(HOUR);
     now += error.waitMs;
-    expect((await list()).runs).toHaveLength(40);
-    expect(fake.seen.overLimit).toBe(0);
+    const second = await list(null, first.cursor);
+    expect([...new Set([...first.runs, ...second.runs].map(({ build }) => build))]).toEqual(all.toReversed());
+    expect([second.hasMore, fake.seen.overLimit]).toEqual([false, 0]);
+  });
+
+  test('the repos of one token share its budget', async () => {
+    fake.settings.rateLimit = 5;
+    await source.discover();
+    await expect(new ActionsApi(fake.env, 'example-org/other', () => now).workflows()).rejects.toThrow(
+      /nearly used up/,
+    );
+    expect(fake.seen.requests).toHaveLength(1);
+  });
+
+  test.each([
+    ['is nearly spent', 5],
+    ['is spent', 0],
+  ])('pauses when the limit %s, though by our clock its reset has passed', async (_, rateLimit) => {
+    fake.settings.rateLimit = rateLimit;
+    const ahead = new ActionsApi(fake.env, repo, () => now + 2 * HOUR);
+    for (let tries = 0; tries < 3; tries++) await ahead.workflows().catch(() => {});
+    expect(fake.seen.requests).toHaveLength(1);
   });
 
   test('names the permission that is missing', async () => {
@@ -137,7 +205,7 @@ describe('listing', () => {
 describe('what a run tested', () => {
   const sha = commit('tip');
   const merged = { base: sha, pulls: [] };
-  const ofFork = [{ number: 7, sha: fork.sha, author: 'ada' }];
+  const ofFork = [{ number: 7, sha: fork.sha, author: 'ada', lacksSecrets: true }];
   test.each<[string, Partial<RunSpec>, object]>([
     ['a push to the default branch', { sha }, { type: 'postsubmit', branch: 'main', ...merged }],
     [
@@ -166,6 +234,45 @@ describe('what a run tested', () => {
     { event: 'pull_request', branch: 'main' },
   ])('is no evidence: %o', async (spec) => {
     expect(await inspect(addRun([{ name: 'a' }], spec))).toMatchObject({ is: 'foreign' });
+  });
+
+  test.each([
+    ['release-notes-tool', 'presubmit'],
+    ['main', 'postsubmit'],
+  ])('a push to %s, from which a PR is open, is a %s', async (branch, type) => {
+    const pull = { ...fork, owner: 'example-org', branch };
+    expect((await read(addRun([{ name: 'a' }], { event: 'push', pull }))).type).toBe(type);
+  });
+
+  test('by default, only a branch that is named for a version is a release branch', () => {
+    const { branches } = testConfig({ actions: { workflows: ['e2e.yml'] } }).repos[0].actions;
+    const names = ['release-1.2', 'release-v2', 'release/2.x', 'release-notes-tool', 'release-please--branches--main'];
+    expect(names.filter((name) => picomatch.isMatch(name, branches))).toEqual(names.slice(0, 3));
+  });
+
+  test('a PR has the same author in the merge queue', async () => {
+    addRun([], { pull: fork });
+    const branch = `gh-readonly-queue/main/pr-7-${commit('base')}`;
+    expect((await read(addRun([{ name: 'a' }], { event: 'merge_group', branch }))).pulls[0].author).toBe('ada');
+  });
+
+  const inRepo = { owner: 'example-org', author: 'Ada' };
+  test.each<[string, Partial<PullSpec>, Record<string, string> | null, string[]]>([
+    ['a branch of the repo', inRepo, null, ['canPush']],
+    ["Dependabot's branch", { ...inRepo, author: 'dependabot[bot]' }, null, ['lacksSecrets']],
+    ["a maintainer's fork", {}, { ada: 'write' }, ['canPush', 'lacksSecrets']],
+    ["a reader's fork", { association: 'COLLABORATOR' }, {}, ['lacksSecrets']],
+    [
+      "a collaborator's fork, if GitHub tells no more",
+      { association: 'COLLABORATOR' },
+      null,
+      ['canPush', 'lacksSecrets'],
+    ],
+    ["a member's fork, if GitHub tells no more", { association: 'MEMBER' }, null, ['lacksSecrets']],
+  ])('what is known of a PR from %s', async (_, pull, collaborators, facts) => {
+    fake.settings.collaborators = collaborators;
+    const { pulls } = await read(addRun([{ name: 'a' }], { pull: { ...fork, ...pull } }));
+    expect(Object.keys(pulls[0])).toEqual(['number', 'sha', 'author', ...facts]);
   });
 
   test('one branch that heads two PRs in turn', async () => {
@@ -255,6 +362,20 @@ describe('how a job ended', () => {
     });
   });
 
+  test.each([
+    [undefined, ['actions', 'checks']],
+    [undefined, ['actions']],
+    ['missing', ['actions', 'checks']],
+    ['missing', ['actions']],
+  ] as const)(
+    'a lost runner is the cause, with its log cut or %s, and the permissions %s',
+    async (log, permissions) => {
+      fake.settings.permissions = [...permissions];
+      const { jobError } = await read(addRun([{ name: 'a', losesRunner: true, output: 'error: retrying', log }]));
+      expect(jobError).toEqual({ kind: 'pod', message: 'The runner lost communication with the server.' });
+    },
+  );
+
   test('the log of a job that just ended is waited for', async () => {
     const run = addRun([{ name: 'a', log: 'missing' }], { at: NOW - 11 * MINUTE });
     expect(await inspect(run)).toMatchObject({ is: 'awaited' });
@@ -265,7 +386,7 @@ describe('how a job ended', () => {
       Array.from({ length: 7 }, (_, index) => ({ name: `job ${index}` })),
       { pull: fork },
     );
-    const { runs } = await list();
+    const runs = await listJobs();
     await Promise.all(runs.map((run) => source.inspect(run, { now, hintedAt: now, patient: true })));
     expect(fake.seen.requests).toHaveLength(11);
   });
@@ -298,6 +419,19 @@ describe('artifacts', () => {
       await uploading('b', 'y', { unlogged: true }),
     ]);
     expect(await read(twins)).toMatchObject({ names: [], incomplete: true, jobError: null });
+  });
+
+  test.each([
+    ['junit-linux-amd64', 2 ** 20, true],
+    ['e2e-logs', 2 ** 20, true],
+    ['ubuntu-24.04', 2000, true],
+    ['test-binaries', 2000, false],
+    ['widget-linux-amd64', 2 ** 20, false],
+  ])("a green job's %s of %i bytes is fetched: %s", async (name, size, isFetched) => {
+    const job = await uploading('a', 't', { name, size });
+    const run = addRun([{ ...job, conclusion: 'success' }, job]);
+    expect(await read(run, 0)).toMatchObject({ hasTestOutput: isFetched, incomplete: false });
+    expect((await read(run, 1)).names).toEqual(['t']);
   });
 
   test('may be a file that is not zipped', async () => {
@@ -355,7 +489,7 @@ test("a log's marks are found however it is cut into chunks", async () => {
       async function* chunks() {
         for (let at = 0; at < text.length; at += size) yield text.subarray(at, at + size);
       }
-      const marks = { merge: null, artifactIds: new Set<number>(), size: 0 };
+      const marks = { merge: null, artifactIds: new Set<number>(), hasEnd: false, size: 0 };
       expect(await buffer(noting(marks, chunks()))).toEqual(text);
       expect(marks).toMatchObject({ merge: { head: commit(1), base: commit(2) }, artifactIds: new Set([123456]) });
     }),
