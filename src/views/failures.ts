@@ -47,8 +47,8 @@ export async function totalFailures(context: Context, query: FailureQuery): Prom
 }
 
 export async function listFailures(context: Context, query: FailureQuery & PageRequest): Promise<Page<FailureItem>> {
-  const { items, next } = await pageFailures(context.db, await filterOf(context, query));
-  return { items: await toFailureItems(context, items), next };
+  const { items, ...cursors } = await pageFailures(context.db, await filterOf(context, query));
+  return { items: await toFailureItems(context, items), ...cursors };
 }
 
 export async function getFailure(context: Context, id: string): Promise<FailureItem | null> {

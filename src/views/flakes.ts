@@ -104,8 +104,8 @@ export async function totalFlakes(context: Context, query: FlakeQuery): Promise<
 }
 
 export async function listFlakes(context: Context, query: FlakeQuery & PageRequest): Promise<Page<FlakeItem>> {
-  const { items, next } = await pageFlakes(context.db, await filterOf(context, query));
-  return { items: await toFlakeItems(context, items), next };
+  const { items, ...cursors } = await pageFlakes(context.db, await filterOf(context, query));
+  return { items: await toFlakeItems(context, items), ...cursors };
 }
 
 /** The jobs where it fails most come first; then the busiest of those where it does not. */

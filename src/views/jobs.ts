@@ -16,7 +16,7 @@ import {
   runsOfJobSince,
   tallyJobs,
 } from '../store/queries/jobs.js';
-import type { Page, PageRequest } from '../store/queries/paging.js';
+import { MAX_COUNTED, type Page, type PageRequest, pageSorted } from '../store/queries/paging.js';
 import { findRepoId } from '../store/repos.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { scoped } from './scope.js';
@@ -54,10 +54,10 @@ const hasFailed = ({ result }: JobRun): boolean => result !== 'success';
 const windowStart = (lastRunAt: Instant): Instant => Date.parse(dayOf(lastRunAt)) - (WINDOW_DAYS - 1) * DAY;
 
 /** The list and a job's own page both count here, so they agree. */
-async function toJobItems({ db }: Context, jobs: JobRow[]): Promise<JobItem[]> {
+async function toJobItems({ db }: Context, jobs: JobRow[], recentRuns = LISTED_JOB_RUNS): Promise<JobItem[]> {
   const names = jobs.map(({ name }) => name);
-  const latest = await latestRunsOfJobs(db, names, LISTED_JOB_RUNS);
-  const recents = jobs.map((job) => latest.filter((run) => run.job === job.name && run.source === job.source));
+  const latest = groupBy(await latestRunsOfJobs(db, names, recentRuns), ({ job }) => job);
+  const recents = jobs.map((job) => latest.get(job.name)?.filter(({ source }) => source === job.source) ?? []);
   const tallies = await tallyJobs(
     db,
     jobs.map((job, index) => ({ ...job, start: windowStart(recents[index]?.[0]?.startedAt ?? 0) })),
@@ -77,9 +77,23 @@ export async function totalJobs(context: Context, query: Filter): Promise<number
   return countJobs(context.db, await scoped(context, query));
 }
 
-export async function listJobs(context: Context, query: Filter & PageRequest): Promise<Page<JobItem>> {
-  const { items, next } = await pageJobs(context.db, await scoped(context, query));
-  return { items: await toJobItems(context, items), next };
+export const JOB_SORTS = ['name', 'passRate'] as const;
+export type JobQuery = Filter & { sort?: (typeof JOB_SORTS)[number] | undefined };
+
+/** The lowest first, and those with no run last. A rate is not stored, so every job is counted. */
+async function pageByPassRate(context: Context, query: Filter & PageRequest): Promise<Page<JobRow>> {
+  const { items } = await pageJobs(context.db, { ...query, cursor: undefined, limit: MAX_COUNTED });
+  const rateOf = ({ passRate }: JobItem): number => passRate ?? 2;
+  const sorted = (await toJobItems(context, items, 1)).sort((a, b) => rateOf(a) - rateOf(b) || b.runs - a.runs);
+  return pageSorted('jobs.passRate', sorted, query);
+}
+
+export async function listJobs(context: Context, query: JobQuery & PageRequest): Promise<Page<JobItem>> {
+  const asked = await scoped(context, query);
+  const { items, ...cursors } = await (query.sort === 'passRate'
+    ? pageByPassRate(context, asked)
+    : pageJobs(context.db, asked));
+  return { items: await toJobItems(context, items), ...cursors };
 }
 
 async function costliestOf(context: Context, { name: job, repo, since }: JobItem): Promise<JobDetail['costliest']> {

@@ -46,7 +46,7 @@ export async function totalTests(context: Context, query: Filter): Promise<numbe
 
 export async function listTests(context: Context, query: Filter & PageRequest): Promise<Page<TestItem>> {
   const { db } = context;
-  const { items, next } = await pageTests(db, await scoped(context, query));
+  const { items, ...cursors } = await pageTests(db, await scoped(context, query));
   const ids = items.map(({ id }) => id);
   const rows = await rowsOfTests(db, ids);
   const found = await flakesOfTests(db, [...new Set([...rows.values()].flat().map(({ id }) => id))]);
@@ -55,7 +55,7 @@ export async function listTests(context: Context, query: Filter & PageRequest): 
     const own = found.filter(({ testId }) => same.some(({ id }) => id === testId));
     return toTestItem(test, own);
   });
-  return { items: listed, next };
+  return { items: listed, ...cursors };
 }
 
 export async function getTest(context: Context, id: string): Promise<TestDetail | null> {

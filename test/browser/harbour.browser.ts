@@ -1,5 +1,6 @@
 import type { Browser, Page } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { judgeDirty } from '../../src/tasks/judge.js';
 import {
   BUOY,
   CRANE,
@@ -12,8 +13,9 @@ import {
   TIDE,
   UNFINISHED_PULL,
 } from '../http/pages/harbour.js';
-import { REPO } from '../support/context.js';
+import { REPO, testContext } from '../support/context.js';
 import { createTestDatabase } from '../support/database.js';
+import { seedRuns } from '../support/seed.js';
 import { launchChromium } from './chromium.js';
 import { serveSite } from './site.js';
 import { expectUsable, link, mainText, openSite, region, VISITORS } from './visitor.js';
@@ -164,9 +166,68 @@ describe.each([
     expect([await chips(), await status(page)]).toEqual([[], expect.stringMatching(/^7 flakes;/)]);
   });
 
+  test('a bad value keeps the form, and is explained beside its field', async () => {
+    const page = await visit();
+    const submit = () => follow(page, page.getByRole('button', { name: 'Filter' }));
+    const since = page.getByLabel('Since');
+    await follow(page, link(page.getByRole('navigation', { name: 'Main' }), 'Failures'));
+    await page.getByLabel('Job', { exact: true }).selectOption('pull-widget-e2e');
+    await page.getByLabel('PR', { exact: true }).fill('#11');
+    await since.fill('last tuesday');
+    await submit();
+    const remark = page.locator(`#${await since.getAttribute('aria-describedby')}`);
+    expect([await since.inputValue(), await remark.innerText(), await page.getByRole('table').count()]).toEqual([
+      'last tuesday',
+      expect.stringMatching(/^Must be a date/),
+      0,
+    ]);
+    await since.fill('2 Mar 10:13 UTC');
+    await submit();
+    expect(await status(page)).toMatch(/^1 failure matches/);
+    await follow(page, link(page, 'Its skip list'));
+    expect([await title(page), await page.getByLabel('Job', { exact: true }).inputValue()]).toEqual([
+      'Quarantine',
+      'pull-widget-e2e',
+    ]);
+    await page.goto('/flakes?verdcit=broken');
+    expect(await page.getByRole('note').innerText()).toMatch(/no filter “verdcit”.*It takes .*verdict/);
+  });
+
+  test('jobs sort by pass rate, and page both ways', async () => {
+    const page = await visit();
+    const rates = async () =>
+      (await page.locator('.figure b').allInnerTexts()).map((text) => Number.parseInt(text, 10));
+    await page.goto('/jobs?limit=3');
+    await page.getByLabel('Order').selectOption('Lowest pass rate');
+    await follow(page, page.getByRole('button', { name: 'Filter' }));
+    const first = await rates();
+    await follow(page, link(page, 'Next page'));
+    const both = [...first, ...(await rates())];
+    expect(both).toEqual(both.toSorted((a, b) => a - b));
+    expect(both[0]).toBeLessThan(both[5]);
+    await follow(page, link(page, 'Previous page'));
+    expect(await rates()).toEqual(first);
+  });
+
+  test('the release answer heads its page, and each reason leads to its evidence', async () => {
+    const page = await visit();
+    await page.goto('/report?branch=main');
+    expect(await title(page)).toMatch(/^Not healthy/);
+    expect(await page.locator('main > :first-child h1').count()).toBe(1);
+    const reasons = page.getByRole('list', { name: 'Reasons' });
+    expect(await reasons.locator('li:not(:has(a))').count()).toBe(0);
+    await follow(page, link(reasons, `Broken on main: ${HORN.name}`));
+    expect(await title(page)).toBe(HORN.name);
+  });
+
   test.runIf(options === PHONE.options)('these pages are accessible, and fit', async () => {
     const page = await visit();
-    for (const address of ['/flakes?branch=main&verdict=resolved', '/search?q=the berth is blocked by a whale']) {
+    for (const address of [
+      '/flakes?branch=main&verdict=resolved',
+      '/runs?since=soon&job=nope&jbo=x&limit=0',
+      '/report',
+      '/search?q=the berth is blocked by a whale',
+    ]) {
       await page.goto(address);
       await expectUsable(page, address);
     }
@@ -174,4 +235,34 @@ describe.each([
     expect(await names(page, 'Fails together with')).toEqual([LOCK.name]);
     await expectUsable(page, GATE.name);
   });
+});
+
+test('the feed is well-formed Atom, in which markup from a log stays text', async () => {
+  const name = 'Horn <script>alert(1)</script> ]]> &amp; "sounds" \uffff';
+  const database = await createTestDatabase();
+  const context = testContext({ db: database.db });
+  const site = await serveSite(context);
+  onTestFinished(() => site.close().then(database.close));
+  const broken = ['a', 'b', 'c', 'd'].map((base) => ({ base, failed: [{ name, message: '<b>no</b> air' }] }));
+  const runs = [{ base: 'good', passed: [name] }, ...broken];
+  await seedRuns(
+    context,
+    runs.map((run, hour) => ({ ...run, startedAt: Date.now() - (9 - hour) * 3_600_000 })),
+  );
+  await judgeDirty(context, REPO);
+  const page = await openSite(browser, { baseURL: site.url });
+  const address = await page.locator('link[type="application/atom+xml"]').getAttribute('href');
+  const xml = await (await page.request.get(address ?? '')).text();
+  const elements = await page.evaluate((text) => {
+    const feed = new DOMParser().parseFromString(text, 'application/xml');
+    return [...feed.querySelectorAll('parsererror, entry *')].map((each) => [each.localName, each.textContent]);
+  }, xml);
+  expect(elements).toEqual([
+    ['id', expect.stringMatching(/^urn:flakehound:[\w%:.-]+$/)],
+    ['title', `Broken on main: ${name.slice(0, -1)}`],
+    ['updated', expect.stringMatching(/^\d{4}-.*Z$/)],
+    ['category', ''],
+    ['link', ''],
+    ['content', expect.stringContaining('<b>no</b> air')],
+  ]);
 });

@@ -99,7 +99,7 @@ export function surfacesOf(project: { context: Context; tracker?: MemoryRepos })
   }
 
   return {
-    ...{ api, page, mcp },
+    ...{ api, page, mcp, terminal },
 
     /** A PR gets a comment only once something known has hit it. */
     async expectPull(number: number, expected: Expected & { hasComment?: boolean }) {

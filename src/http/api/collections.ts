@@ -118,7 +118,7 @@ export const collections: AddOperation[] = [
     present: present.presentTestDetail,
   }),
   list('Job', {
-    summary: 'List jobs, by name',
+    summary: 'List jobs, by name or by pass rate',
     query: jobsQuery,
     load: listJobs,
     schema: job,

@@ -7,6 +7,7 @@ import type { Instant } from '../../model/time.js';
 import { type Numbered, readIssue, readPull } from '../../model/typed-names.js';
 import { asTyped } from '../../model/typed-text.js';
 import { FLAKE_SORTS } from '../../store/queries/flakes.js';
+import { JOB_SORTS } from '../../views/jobs.js';
 import { SECTIONS } from '../../views/sections.js';
 import { FAILURE_STATUSES, FLAKE_KINDS, RUN_RESULTS, RUN_STATES } from './schemas/basics.js';
 
@@ -86,7 +87,7 @@ function listOf(meanings: Meanings) {
 export const flakesQuery = listOf({
   branch: 'It has failed on this branch.',
   job: 'It has failed on this job.',
-  since: 'It was last seen at or after this time.',
+  since: 'It has failed at or after this time: with `job` or `branch`, there.',
   q: "In its title, or in a failure's test name or message; or a source line where it fails, as `dock_test.go:41`.",
   verdict: 'Its verdict.',
 }).extend({
@@ -135,7 +136,7 @@ export const runsQuery = listOf({
 export const testsQuery = listOf({
   branch: "It ran in this branch's latest runs.",
   job: "It ran in this job's latest runs.",
-  since: 'It has failed at or after this time.',
+  since: 'It has failed at or after this time: with `job` or `branch`, there.',
   q: 'In its name.',
   verdict: 'It has a flake with this verdict.',
 });
@@ -146,7 +147,7 @@ export const jobsQuery = listOf({
   since: 'It has run at or after this time.',
   q: 'In its name.',
   verdict: 'A flake with this verdict has failed on it.',
-});
+}).extend({ sort: oneOf(JOB_SORTS).default('name').describe('By `passRate`, the lowest comes first.') });
 
 export const repoQuery = z.strictObject({ repo: repo.optional().describe('Only this repository, as `owner/name`.') });
 

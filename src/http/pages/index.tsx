@@ -1,13 +1,16 @@
 import { Hono } from 'hono';
+import { etag } from 'hono/etag';
 import type { AppEnv } from '../app-env.js';
 import { requireRead } from '../auth.js';
 import { auditPage, backtestPage, quarantinePage, reportPage } from './advice.js';
 import { assets } from './assets/index.js';
 import { errorPage, showError } from './errors.js';
+import { feed } from './feed.js';
 import { flakePage } from './flake.js';
 import { jobPage } from './job.js';
 import { failuresPage, flakesPage, jobsPage, runsPage, testsPage } from './lists.js';
 import { morningPage } from './morning.js';
+import { FEED_PATH } from './paths.js';
 import { pullPage } from './pull.js';
 import { referencePage } from './reference.js';
 import { runPage } from './run.js';
@@ -19,6 +22,7 @@ export const pages = new Hono<AppEnv>()
   .onError(showError)
   .route('/', assets)
   .get('/', requireRead, morningPage)
+  .get(FEED_PATH, requireRead, etag(), feed)
   .get('/flakes', requireRead, flakesPage)
   .get('/flakes/:id', requireRead, flakePage)
   .get('/failures', requireRead, failuresPage)

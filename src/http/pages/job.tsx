@@ -1,5 +1,4 @@
 import type { FC } from 'hono/jsx';
-import { useRequestContext } from 'hono/jsx-renderer';
 import { duration } from '../../model/phrases.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import type { FlakeItem } from '../../views/flakes.js';
@@ -9,13 +8,13 @@ import { dayOf } from '../../views/tally.js';
 import { repoQuery } from '../api/parameters.js';
 import { lookUp } from './errors.js';
 import { count, number, percent, shortDuration } from './format.js';
-import { Ago, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
+import { Ago, Empty, type Figure, Figures, useJobPath, useRepoToName } from './parts/basics.js';
 import { windowOfJob } from './parts/catalog.js';
 import { DayChart } from './parts/charts.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { RunTable } from './parts/runs.js';
-import { withQuery } from './paths.js';
+import { skipListPath, withQuery } from './paths.js';
 import { type PageContext, readQuery, render } from './render.js';
 
 const RUNS_SHOWN = 15;
@@ -53,7 +52,10 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
   };
   return (
     <Layout title={name} area="/jobs" json={`/v1${useJobPath(name, repo)}`}>
-      <Heading eyebrow={repo ? `Job · ${repo}` : 'Job'} title={name} />
+      <Heading eyebrow={repo ? `Job · ${repo}` : 'Job'} title={name}>
+        <a href={withQuery('/failures', { repo: useRepoToName(repo), job: name })}>Its failures</a>
+        <a href={skipListPath(name, useRepoToName(repo))}>Its skip list</a>
+      </Heading>
       <Figures figures={figuresOf(job)} />
       <Section
         id="costs"
@@ -78,7 +80,7 @@ const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {
           id="runs"
           title="Latest runs"
           more={{
-            href: withQuery('/runs', { job: name, repo: useRequestContext().req.query('repo') }),
+            href: withQuery('/runs', { job: name, repo: useRepoToName(repo) }),
             text: 'All its runs',
           }}
         >

@@ -13,15 +13,16 @@ import type { QuestionScope } from '../../views/scope.js';
 import { listTests, totalTests } from '../../views/tests.js';
 import { failuresQuery, flakesQuery, jobsQuery, runsQuery, testsQuery } from '../api/parameters.js';
 import { FAILURE_STATUSES, FLAKE_KINDS, RUN_STATES } from '../api/schemas/basics.js';
+import { type Form, formPage } from './form-page.js';
 import { JobTable, TestTable } from './parts/catalog.js';
 import { FailureTable } from './parts/failures.js';
-import { anyOf, type Field, Filters, scopeFields } from './parts/filters.js';
+import { anyOf, type Field, Filters } from './parts/filters.js';
 import { FlakeList } from './parts/flake-list.js';
 import { type Area, Heading, Layout } from './parts/layout.js';
 import { NoRows, Pager, RowCount } from './parts/list-status.js';
 import { CLASSES, RESULTS, RunTable } from './parts/runs.js';
 import { withQuery } from './paths.js';
-import { givenQuery, type PageContext, readQuery, render } from './render.js';
+import { type PageContext, render } from './render.js';
 import { TOPICS } from './topics.js';
 
 const SORT_OPTIONS: Record<Exclude<FlakeSort, 'rank'> | '', string> = {
@@ -38,7 +39,7 @@ type Listing<Query, Item> = {
   query: z.ZodObject & z.ZodType<Query>;
   find: (context: Context, query: Query) => Promise<Page<Item>>;
   total: (context: Context, query: Query) => Promise<number>;
-  /** One for each parameter but the repo and the branch, so that no filter is hidden. */
+  /** One for each parameter but the repo, the branch and the job, so that no filter is hidden. */
   fields: Field[];
   show: (items: Item[]) => Child;
   /** Set if its figures take no account of the filters. */
@@ -49,16 +50,13 @@ function listPage<Query extends QuestionScope, Item>(
   listing: Listing<Query, Item>,
 ): (c: PageContext) => Promise<Response> {
   const { title, noun, area, find, show, caveat } = listing;
-  return async (c) => {
+  async function answer(c: PageContext, query: Query, { fields, given }: Form): Promise<Response> {
     const { context } = c.env;
-    const query = readQuery(c, listing.query) as Query;
-    const given = givenQuery(c, listing.query);
-    const [{ items, next }, total, scope] = await Promise.all([
-      find(context, query),
+    const [page, total] = await Promise.all([
+      find(context, { ...query, looksBack: true }),
       listing.total(context, query),
-      scopeFields(context, query.repo),
     ]);
-    const fields = [...scope, ...listing.fields];
+    const { items } = page;
     const filters = fields.filter(({ name, isFilter = true }) => isFilter && given[name]).map(({ name }) => name);
     const causes = total === 0 ? await explainEmptyList(query, filters, (each) => listing.total(context, each)) : null;
     return render(
@@ -74,16 +72,23 @@ function listPage<Query extends QuestionScope, Item>(
           </RowCount>
         )}
         {items.length > 0 && show(items)}
-        <Pager next={next} given={given} />
+        <Pager page={page} given={given} />
       </Layout>,
     );
-  };
+  }
+  return formPage({
+    ...{ title, area, query: listing.query },
+    fields: (scope) => [
+      ...scope.map((field) => (field.name === 'job' && area === '/jobs' ? rare(field) : field)),
+      ...listing.fields,
+    ],
+    answer: (c, query, form) => answer(c, query as Query, form),
+  });
 }
 
 const text = (label: string): Field => ({ name: 'q', label, wide: true });
-const job: Field = { name: 'job', label: 'Job', wide: true };
 const verdict = (label: string): Field => ({ name: 'verdict', label, options: anyOf(VERDICTS) });
-const since = (label: string): Field => ({ name: 'since', label, example: 'YYYY-MM-DD' });
+const since = (label: string): Field => ({ name: 'since', label, example: '22 May, or 7d' });
 const rare = (field: Field): Field => ({ ...field, onlyIfGiven: true });
 const until = rare({ name: 'until', label: 'Before' });
 
@@ -96,7 +101,6 @@ export const flakesPage = listPage({
   total: totalFlakes,
   fields: [
     text('Name or message'),
-    job,
     verdict('Verdict'),
     since('Seen since'),
     rare({ name: 'issue', label: 'Issue' }),
@@ -115,20 +119,19 @@ export const flakesPage = listPage({
 export const failuresPage = listPage({
   title: 'Failures',
   noun: 'failure',
-  area: '/flakes',
+  area: '/failures',
   query: failuresQuery,
   find: listFailures,
   total: totalFailures,
   fields: [
     text('Name or message'),
-    job,
+    { name: 'pr', label: 'PR' },
     verdict('Verdict'),
     since('Since'),
     until,
     rare({ name: 'flake', label: 'Flake' }),
     rare({ name: 'test', label: 'Test' }),
     rare({ name: 'run', label: 'Run' }),
-    rare({ name: 'pr', label: 'PR' }),
     rare({ name: 'status', label: 'Status', options: anyOf(FAILURE_STATUSES) }),
   ],
   show: (failures) => <FailureTable failures={failures} />,
@@ -141,7 +144,7 @@ export const testsPage = listPage({
   query: testsQuery,
   find: listTests,
   total: totalTests,
-  fields: [text('Name'), job, verdict('Has a flake that is'), since('Failed since')],
+  fields: [text('Name'), verdict('Has a flake that is'), since('Failed since')],
   show: (tests) => <TestTable tests={tests} />,
 });
 
@@ -152,7 +155,12 @@ export const jobsPage = listPage({
   query: jobsQuery,
   find: listJobs,
   total: totalJobs,
-  fields: [text('Name'), verdict('Has a flake that is'), since('Ran since'), rare(job)],
+  fields: [
+    text('Name'),
+    verdict('Has a flake that is'),
+    since('Ran since'),
+    { name: 'sort', label: 'Order', options: { '': 'Name', passRate: 'Lowest pass rate' }, isFilter: false },
+  ],
   show: (jobs) => <JobTable jobs={jobs} />,
   caveat: ({ branch }) => branch !== undefined && "A job's figures cover all its branches.",
 });
@@ -176,7 +184,6 @@ export const runsPage = listPage({
     { name: 'state', label: 'State', options: anyOf(RUN_STATES) },
     since('Since'),
     until,
-    rare(job),
     rare({ name: 'build', label: 'Build id' }),
     rare(verdict('Shows a flake that is')),
   ],

@@ -3,14 +3,15 @@ import type { VerdictCounts } from '../../store/queries/flakes.js';
 import { type Overview, overview } from '../../views/overview.js';
 import { SECTION_SORTS } from '../../views/sections.js';
 import { overviewQuery } from '../api/parameters.js';
+import { type Form, formPage } from './form-page.js';
 import { count, date, number } from './format.js';
 import { FreshnessLine, Staleness } from './freshness.js';
 import { Empty } from './parts/basics.js';
-import { type Field, Filters, scopeFields } from './parts/filters.js';
+import { Filters } from './parts/filters.js';
 import { FlakeList } from './parts/flake-list.js';
 import { Heading, Layout, Section } from './parts/layout.js';
 import { type Query, withQuery } from './paths.js';
-import { type GivenQuery, givenQuery, type PageContext, readQuery, render, useService } from './render.js';
+import { render, useService } from './render.js';
 import { TOPICS } from './topics.js';
 import { Welcome } from './welcome.js';
 
@@ -36,7 +37,7 @@ const Tiles: FC<{ found: Overview }> = ({ found }) => (
   </nav>
 );
 
-const Morning: FC<{ found: Overview; fields: Field[]; given: GivenQuery }> = ({ found, fields, given }) => {
+const Morning: FC<{ found: Overview } & Form> = ({ found, fields, given }) => {
   const { repo, branch } = given;
   const { config, now } = useService();
   const { counts, freshness } = found;
@@ -79,11 +80,15 @@ const Morning: FC<{ found: Overview; fields: Field[]; given: GivenQuery }> = ({ 
   );
 };
 
-export async function morningPage(c: PageContext): Promise<Response> {
-  const { context } = c.env;
-  const query = readQuery(c, overviewQuery);
-  const [found, fields] = await Promise.all([overview(context, query), scopeFields(context, query.repo)]);
-  const isEmpty = found.freshness.ingest.lastIngestedAt === null && Object.values(found.counts).every((n) => n === 0);
-  if (isEmpty) return render(c, <Welcome freshness={found.freshness} origin={new URL(c.req.url).origin} />);
-  return render(c, <Morning found={found} fields={fields} given={givenQuery(c, overviewQuery)} />);
-}
+export const morningPage = formPage({
+  title: 'Today',
+  area: '/',
+  query: overviewQuery,
+  fields: (scope) => scope,
+  async answer(c, query, form) {
+    const found = await overview(c.env.context, query);
+    const isEmpty = found.freshness.ingest.lastIngestedAt === null && Object.values(found.counts).every((n) => n === 0);
+    if (isEmpty) return render(c, <Welcome freshness={found.freshness} origin={new URL(c.req.url).origin} />);
+    return render(c, <Morning found={found} {...form} />);
+  },
+});

@@ -7,9 +7,12 @@ export function withQuery(path: string, query: Query): string {
 
 const segment = (text: string): string => encodeURIComponent(text.toWellFormed());
 
+export const FEED_PATH = '/feed.atom';
+
 export const flakePath = (id: string): string => `/flakes/${segment(id)}`;
 export const testPath = (id: number): string => `/tests/${id}`;
 export const jobPath = (name: string): string => `/jobs/${segment(name)}`;
+export const skipListPath = (job: string, repo: string | undefined): string => withQuery('/quarantine', { repo, job });
 export const runPath = (id: number): string => `/runs/${id}`;
 export const pullPath = (repo: string, number: number): string => `/pulls/${repo}/${number}`;
 

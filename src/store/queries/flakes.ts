@@ -1,9 +1,9 @@
-import { and, desc, eq, exists, gt, gte, inArray, isNotNull, isNull, lt, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, exists, gt, gte, inArray, isNotNull, isNull, lt, ne, or, type SQL, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { FlakeKind } from '../../model/flake.js';
 import type { Judgement, JudgementDetail, Verdict } from '../../model/judgement.js';
 import { JUDGEMENT_DETAILS } from '../../model/judgement.js';
-import type { Instant } from '../../model/time.js';
+import { DAY, type Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes, leads } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
@@ -38,13 +38,14 @@ export type FlakeSubset = { verdict: Verdict[]; ids?: string[]; firstSeenSince?:
 /** The issue of this number in any of these trackers, whose names are in lower case. */
 export type TrackerIssue = { trackers: string[]; number: number; withFollowers?: boolean };
 
-/** `job`, `branch`: it has failed there. `since`: last seen since. `q`: in its title, or in one of its failures. */
+/** `job`, `branch`, `since`: it has failed there and then. `q`: in its title, or in one of its failures. */
 export type FlakeFilter = Filter & {
   kind?: FlakeKind | undefined;
   sort?: FlakeSort | undefined;
   subset?: FlakeSubset | undefined;
   tiedTo?: TrackerIssue | undefined;
   idStart?: string;
+  mayHaveNewsSince?: Instant;
   exceptIds?: string[];
 };
 
@@ -111,16 +112,6 @@ async function hasText(db: Db, text: string, inRepo: RepoScope): Promise<SQL | u
   return or(known, sql`${inAFailure}`);
 }
 
-function failedOnBranch(db: Db, branch: string): SQL {
-  return exists(
-    db
-      .select({ found: sql`true` })
-      .from(failures)
-      .innerJoin(runs, eq(runs.id, failures.runId))
-      .where(and(eq(failures.flakeId, flakes.id), equals(runs.branch, branch))),
-  );
-}
-
 /**
  * An issue stays tied to the flake that it was found for, which may have been merged since, and covers its followers.
  * It may also have been transferred, or be one outside the tracker that a rule names.
@@ -169,12 +160,33 @@ function isInSubset({ verdict, ids, firstSeenSince, blocksPulls }: FlakeSubset):
   );
 }
 
-function failedOnJob(db: Db, job: string): SQL {
-  const onJob = db
-    .selectDistinct({ id: failures.flakeId })
-    .from(failures)
-    .where(isAmong(failures.runId, db.select({ id: runs.id }).from(runs).where(equals(runs.job, job))));
-  return isAmong(flakes.id, onJob);
+/** One and the same failure is on the job, on the branch and in the period. */
+function failedThere(db: Db, { job, branch, since }: Filter): SQL | undefined {
+  const isThere = and(equals(runs.job, job), equals(runs.branch, branch), within(runs.startedAt, since));
+  if (job !== undefined) {
+    const ofJob = isAmong(failures.runId, db.select({ id: runs.id }).from(runs).where(isThere));
+    return isAmong(flakes.id, db.selectDistinct({ id: failures.flakeId }).from(failures).where(ofJob));
+  }
+  if (branch === undefined) return undefined;
+  // A branch has most of the runs, so each flake is asked in turn.
+  const own = db.select({ found: sql`true` }).from(failures).innerJoin(runs, eq(runs.id, failures.runId));
+  return exists(own.where(and(eq(failures.flakeId, flakes.id), isThere)));
+}
+
+/** A fix can take weeks to be proven after the flake's last failure. */
+const LONGEST_PROOF = 90 * DAY;
+
+/** It has had an issue of late, or a breakage since then. */
+function mayHaveNews(db: Db, since: Instant): SQL | undefined {
+  const tied = alias(flakes, 'tied');
+  const withIssue = db
+    .select({ id: sql`coalesce(${tied.mergedInto}, ${tied.id})` })
+    .from(flakeIssues)
+    .innerJoin(tied, eq(tied.id, flakeIssues.flakeId));
+  // Behind `case`, few judgements are unpacked.
+  const isRecent = and(gte(flakes.lastSeen, since), ne(flakes.verdict, 'suspect'));
+  const hasBreakage = sql`case when ${isRecent} then ${flakes.judgement} -> 'breakages' <> '[]' end`;
+  return and(within(flakes.lastSeen, since - LONGEST_PROOF), or(inArray(flakes.id, withIssue), hasBreakage));
 }
 
 async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined> {
@@ -185,11 +197,11 @@ async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined>
     when(query.exceptIds, (ids) => sql`${flakes.id} <> all(${texts(ids)})`),
     when(query.idStart, (start) => hasIdStarting(db, start)),
     when(query.tiedTo, (issue) => isTiedTo(db, issue)),
-    when(query.branch, (branch) => failedOnBranch(db, branch)),
+    failedThere(db, query),
+    when(query.mayHaveNewsSince, (since) => mayHaveNews(db, since)),
     equals(flakes.kind, query.kind),
     within(flakes.lastSeen, query.since),
     when(query.verdict, (verdicts) => inArray(flakes.verdict, verdicts)),
-    when(query.job, (job) => failedOnJob(db, job)),
     query.q === undefined ? undefined : await hasText(db, query.q, inRepo),
   );
 }

@@ -3,8 +3,10 @@ import { z } from 'zod';
 import { type Db, queryRows } from '../db.js';
 import { keyParts, readCursor, writeCursor } from './cursor.js';
 
-export type Page<Item> = { items: Item[]; next: string | null };
-export type PageRequest = { limit: number; cursor?: string | undefined };
+/** `previous` is the cursor of the page before: blank for the first, which has none. */
+export type Page<Item> = { items: Item[]; next: string | null; previous?: string | undefined };
+/** `looksBack` asks for `previous`, which may take another query. */
+export type PageRequest = { limit: number; cursor?: string | undefined; looksBack?: boolean };
 
 /** The part of a query that paging decides. */
 export type Slice = { where: SQL | undefined; orderBy: SQL[]; limit: number };
@@ -12,9 +14,21 @@ type Fetch<Row> = (slice: Slice) => PromiseLike<Row[]>;
 
 type Id = string | number;
 
-function beyond(columns: Column[], comparison: '<' | '>', key: Id[]): SQL {
+function beyond(columns: Column[], comparison: '<' | '>' | '<=' | '>=', key: Id[]): SQL {
   const values = columns.map((column, index) => sql.param(key[index], column));
   return sql`(${sql.join(columns, sql`, `)}) ${sql.raw(comparison)} (${sql.join(values, sql`, `)})`;
+}
+
+/** Walks back from the row with this key, over a page, to the row that the page follows. Null if it is the first. */
+async function rowBeforePage<Row>(
+  { columns, direction }: Pick<FixedOrder<Row>, 'columns' | 'direction'>,
+  key: Id[],
+  limit: number,
+  fetch: Fetch<Row>,
+): Promise<Row | null> {
+  const [comparison, backwards] = direction === 'asc' ? (['<=', desc] as const) : (['>=', asc] as const);
+  const where = beyond(columns, comparison, key);
+  return (await fetch({ where, orderBy: columns.map(backwards), limit: limit + 1 }))[limit] ?? null;
 }
 
 /** An order in which a row never changes its place. The last column is unique. */
@@ -28,7 +42,7 @@ export type FixedOrder<Row> = {
 
 export async function pageFixed<Row>(
   order: FixedOrder<NoInfer<Row>>,
-  { limit, cursor }: PageRequest,
+  { limit, cursor, looksBack }: PageRequest,
   fetch: Fetch<Row>,
 ): Promise<Page<Row>> {
   const ascending = order.direction === 'asc';
@@ -40,7 +54,11 @@ export async function pageFixed<Row>(
   });
   const items = rows.slice(0, limit);
   const last = items.at(-1);
-  return { items, next: last && rows.length > limit ? writeCursor(order.name, order.keyOf(last)) : null };
+  const cursorAfter = (row: Row): string => writeCursor(order.name, order.keyOf(row));
+  const next = last && rows.length > limit ? cursorAfter(last) : null;
+  if (!after || !looksBack) return { items, next };
+  const before = await rowBeforePage(order, after, limit, fetch);
+  return { items, next, previous: before ? cursorAfter(before) : '' };
 }
 
 /** A descending order by a value that can change between two pages, such as a rank. */
@@ -71,13 +89,25 @@ function writePosition(name: string, [ceiling, served, highestId]: Position): st
   return oldest && cursor.length > MAX_CURSOR_LENGTH ? writePosition(name, [oldest[0], rest, highestId]) : cursor;
 }
 
+/** While the cursor still lists the page before, it is enough to forget that one. */
+async function previousOf<Row extends { id: Id }>(
+  order: MovingOrder<Row>,
+  [ceiling, served, highestId]: Position,
+  limit: number,
+  fetch: Fetch<Row>,
+): Promise<string> {
+  if (served.length > (ceiling ? 0 : 1)) return writePosition(order.name, [ceiling, served.slice(0, -1), highestId]);
+  const before = ceiling && (await rowBeforePage({ ...order, direction: 'desc' }, ceiling, limit, fetch));
+  return before ? writePosition(order.name, [[order.valueOf(before), before.id], [], highestId]) : '';
+}
+
 /**
  * "Everything below the last key" would repeat a row that fell and miss one that rose. So the cursor lists the ids
  * of the latest pages, and each page is the top of what has not been served. Only older pages shrink to a key.
  */
 export async function pageMoving<Row extends { id: Id }>(
   order: MovingOrder<NoInfer<Row>>,
-  { limit, cursor }: PageRequest,
+  { limit, cursor, looksBack }: PageRequest,
   fetch: Fetch<Row>,
 ): Promise<Page<Row>> {
   const key = z.tuple([order.value, order.id]);
@@ -98,10 +128,19 @@ export async function pageMoving<Row extends { id: Id }>(
   });
   const items = rows.slice(0, limit);
   const last = items.at(-1);
-  if (!last || rows.length <= limit) return { items, next: null };
+  const back = cursor && looksBack && { previous: await previousOf(order, [ceiling, served, highestId], limit, fetch) };
+  if (!last || rows.length <= limit) return { items, next: null, ...back };
   const lowest = lowerOf([order.valueOf(last), last.id], served.at(-1)?.[0] ?? ceiling);
   const page: ServedPage = [lowest, items.map(({ id }) => id)];
-  return { items, next: writePosition(order.name, [ceiling, [...served, page], highestId]) };
+  return { items, next: writePosition(order.name, [ceiling, [...served, page], highestId]), ...back };
+}
+
+/** For a short list that is sorted in memory. The cursor is a place in it. */
+export function pageSorted<Row>(name: string, rows: Row[], { limit, cursor, looksBack }: PageRequest): Page<Row> {
+  const start = cursor ? readCursor(name, z.int().min(1), cursor) : 0;
+  const end = start + limit;
+  const back = cursor && looksBack && { previous: start > limit ? writeCursor(name, start - limit) : '' };
+  return { items: rows.slice(start, end), next: end < rows.length ? writeCursor(name, end) : null, ...back };
 }
 
 /** Counting stops one past this, so that a count costs little more than a page. */

@@ -55,8 +55,15 @@ function ranOn(db: Db, { job, branch }: Filter, inRepo: RepoScope): SQL | undefi
   return isAmong(tests.id, members);
 }
 
-function failedSince(db: Db, since: Instant): SQL {
-  return inArray(tests.id, db.select({ id: failures.testId }).from(failures).where(within(failures.startedAt, since)));
+/** One and the same failure is on the job, on the branch and in the period. */
+function failedSince(db: Db, { job, branch }: Filter, since: Instant): SQL {
+  const isThere = and(equals(runs.job, job), equals(runs.branch, branch));
+  const there = db
+    .select({ id: runs.id })
+    .from(runs)
+    .where(and(isThere, within(runs.startedAt, since)));
+  const isSuch = and(within(failures.startedAt, since), isThere && inArray(failures.runId, there));
+  return inArray(tests.id, db.select({ id: failures.testId }).from(failures).where(isSuch));
 }
 
 /** Of the rows that are one test by `isSameScope`, the one with the fullest suite or package stands for it. */
@@ -66,13 +73,12 @@ const isFullest = sql`not exists (
     and (${tests.scope} = '' or right(fuller.scope, length(${tests.scope}) + 1) = '/' || ${tests.scope})
   offset 0)`;
 
-/** `job`, `branch`: it ran in their latest runs. `since`: it has failed since. `q`: in its name. `verdict`: a flake's. */
+/** `job`, `branch`: it ran in their latest runs or, with `since`, has failed there since. `q`: in its name. `verdict`: a flake's. */
 async function conditionOf(db: Db, query: Filter): Promise<SQL | undefined> {
   const inRepo = await repoScope(db, query);
   // These can select one row of a test and not its fullest, which then cannot stand for it.
   const ofRows = and(
-    ranOn(db, query, inRepo),
-    when(query.since, (since) => failedSince(db, since)),
+    query.since === undefined ? ranOn(db, query, inRepo) : failedSince(db, query, query.since),
     query.verdict && (await showsVerdict(db, 'tests', query.verdict, inRepo(flakes.repoId))),
   );
   return and(

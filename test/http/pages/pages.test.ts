@@ -2,6 +2,7 @@ import { basename } from 'node:path/posix';
 import { describe, expect, test, vi } from 'vitest';
 import { DAY, HOUR } from '../../../src/model/time.js';
 import { mergeAsDuplicate } from '../../../src/store/flakes/merges.js';
+import { writeCursor } from '../../../src/store/queries/cursor.js';
 import { abandonRun } from '../../../src/store/runs/pending.js';
 import { acceptRun } from '../../../src/tasks/intake.js';
 import { judgeDirty } from '../../../src/tasks/judge.js';
@@ -58,7 +59,7 @@ describe('text from logs', () => {
         path,
       ).toEqual([]);
       expect(
-        links.filter(({ href }) => !/^(\/\w|\/$|#|https:\/\/)/.test(href)),
+        links.filter(({ href }) => !/^(\/[\w?]|\/$|#|https:\/\/)/.test(href)),
         path,
       ).toEqual([]);
     }
@@ -115,7 +116,8 @@ describe('bad input', () => {
 
   test('blank fields, and parameters that other programs add to links, are ignored', async () => {
     const { open } = await site(flakyOn(1, [FAILURE]));
-    expect((await open('/flakes?q=&verdict=&since=&utm_source=chat')).text).toContain(SPEC);
+    const { text } = await open('/flakes?q=&verdict=&since=&utm_source=chat');
+    expect([text.includes(SPEC), text.includes('utm_source')]).toEqual([true, false]);
   });
 
   test('a paste that is too large, or no form, is refused', async () => {
@@ -203,12 +205,37 @@ test('paging keeps the filters and shows each row once', async () => {
   );
 });
 
+test.each(['/runs?limit=3', '/failures?limit=2', '/tests?limit=1', '/jobs?limit=2', '/jobs?limit=2&sort=passRate'])(
+  'going back from the last page of %s meets the same pages',
+  async (first) => {
+    const { open } = await site([1, 2, 3, 4, 5].flatMap((pr) => flakyOn(pr, [FAILURE], { job: `pull-widget-${pr}` })));
+    const rowsOf = ({ elements }) => elements.find(({ name }) => name === 'tbody').text;
+    const pages = [await open(first)];
+    while (pages[0].text.includes('Next page')) pages.unshift(await open(pages[0].hrefOf('Next page')));
+    const back = [pages[0]];
+    while (back[0].text.includes('Previous page')) back.unshift(await open(back[0].hrefOf('Previous page')));
+    expect(pages.length).toBeGreaterThan(1);
+    expect(back.map(rowsOf)).toEqual(pages.map(rowsOf).reverse());
+  },
+);
+
+test('a cursor that has shrunk to a key still leads back', async () => {
+  const { open, request, runs } = await site([1, 2, 3].flatMap((pr) => flakyOn(pr, [FAILURE])));
+  const { items } = await (await request('/v1/runs')).json();
+  const cursor = writeCursor('runs', [[Date.parse(items[3].startedAt), Number(items[3].id)], [], 2 ** 40]);
+  const before = await open((await open(`/runs?limit=2&cursor=${cursor}`)).hrefOf('Previous page'));
+  expect(before.links.map(({ href }) => href).filter((href) => href.startsWith('/runs/'))).toEqual(
+    [runs[3], runs[2]].map(({ id }) => `/runs/${id}`),
+  );
+  expect(before.hrefOf('Previous page')).toBe('/runs?limit=2');
+});
+
 test('private data needs the read token on every page', async () => {
   const { request } = await site([], {
     config: testConfig({}, { public: false }),
     env: { FLAKEHOUND_READ_TOKEN: 'sesame' },
   });
-  const lists = ['/', '/flakes', '/failures', '/tests', '/jobs', '/runs', '/search', '/api'];
+  const lists = ['/', '/flakes', '/failures', '/tests', '/jobs', '/runs', '/search', '/api', '/feed.atom'];
   for (const path of [...lists, '/flakes/a', '/tests/1', '/jobs/a', '/runs/1', `/pulls/${REPO}/1`]) {
     expect((await request(path)).status, path).toBe(401);
   }

@@ -17,6 +17,10 @@ a:hover > .badge { outline: 1px solid; }
 .answer > * + * { margin-top: 0.25rem; }
 .answer > pre, .answer > .links { margin-top: 0.625rem; }
 .answer strong { font-size: 0.9375rem; }
+.release { padding: 1.25rem 1.5rem; border-left-width: 8px; background: var(--tint); }
+.release h1 { color: var(--tone); font-size: 1.75rem; }
+.release ul { margin-top: 0.75rem; padding-left: 1.125rem; list-style: disc; font-size: 0.9375rem; }
+.release li + li { margin-top: 0.25rem; }
 .answers { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)); gap: 0.875rem; }
 
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: 0.875rem 1rem; padding: 0.875rem 1rem; }
@@ -97,16 +101,21 @@ a.cell:hover::before { outline: 2px solid var(--text); }
 .legend > span { display: flex; align-items: center; gap: 0.375rem; }
 .legend .cell { height: 16px; }
 
-.filters { display: flex; flex-wrap: wrap; align-items: end; gap: 0.625rem; }
-.filters label { display: grid; flex: 0 1 8.5rem; gap: 0.125rem; color: var(--muted); font-size: 0.75rem; }
+.filters { display: flex; flex-wrap: wrap; align-items: start; gap: 0.625rem; }
+.field { display: grid; flex: 0 1 8.5rem; gap: 0.125rem; min-width: 0; color: var(--muted); font-size: 0.75rem; }
+.field p { color: var(--tone, var(--warn)); font-weight: 550; }
+.field.bad { flex-basis: 15rem; }
+.field [aria-invalid] { border-color: var(--bad); box-shadow: 0 0 0 1px var(--bad); }
+.filters button { margin-top: 1.25rem; }
 .filters .repo { flex-basis: 15rem; }
-.filters .long { flex: 1 1 9rem; }
+.filters .long { flex: 1 1 12rem; }
 .filters input, .filters select { width: 100%; height: 2.125rem; color: var(--text); font-size: 0.875rem; }
 .applied { display: flex; flex-wrap: wrap; align-items: center; gap: 0.375rem 0.5rem; font-size: 0.8125rem; }
+.applied .links { margin-left: auto; }
 .chip { padding: 0.1875rem 0.625rem; border: 1px solid var(--edge); border-radius: 1rem; background: var(--card); color: inherit; text-decoration: none; }
 .chip::after { content: "×"; margin-left: 0.5rem; color: var(--muted); }
 .chip:hover { border-color: var(--text); }
-.pager { display: flex; justify-content: end; gap: 0.5rem; }
+.pager { display: flex; flex-wrap: wrap; justify-content: end; gap: 0.5rem; }
 .paste { display: grid; justify-items: start; gap: 0.5rem; }
 .paste label { font-weight: 600; }
 .command { user-select: all; }

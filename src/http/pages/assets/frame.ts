@@ -86,7 +86,7 @@ main { padding: 1.75rem var(--gutter) 0; }
 main:focus-visible { outline: none; }
 main > * + *, section > * + *, .padded > * + * { margin-top: 0.875rem; }
 main > section, main > .columns, main > .history { margin-top: 1.75rem; }
-footer { padding: 2.5rem var(--gutter) 2rem; color: var(--muted); font-size: 0.75rem; }
+footer { display: flex; flex-wrap: wrap; gap: 0.25rem 1rem; padding: 2.5rem var(--gutter) 2rem; color: var(--muted); font-size: 0.75rem; }
 .eyebrow, .meta { display: flex; flex-wrap: wrap; align-items: center; gap: 0.25rem 1rem; color: var(--muted); }
 .eyebrow { gap: 0.25rem 0.625rem; margin-bottom: 0.375rem; }
 .meta { margin-top: 0.375rem; }

@@ -3,13 +3,15 @@ export const PHONE = `
   h1 { font-size: 1.25rem; }
   main { padding-top: 1.25rem; }
   .masthead { gap: 0 1rem; justify-content: space-between; }
-  .masthead nav { gap: 1rem; }
+  .masthead nav { flex: 1 1 19rem; flex-wrap: wrap; justify-content: space-between; gap: 0 0.375rem; max-width: 30rem; font-size: 0.8125rem; }
   .masthead nav a { padding: 0.625rem 0 0.5rem; }
   search { flex-basis: 100%; max-width: none; }
   .brand { padding-bottom: 0.5rem; }
   /* Below 16px, iOS zooms in on a field that gets the focus. */
   search input, textarea, .filters input, .filters select { font-size: 1rem; }
-  .filters label { flex: 1 1 8rem; }
+  .release { padding: 1rem; }
+  .release h1 { font-size: 1.375rem; }
+  .field { flex: 1 1 8rem; }
   .tiles { grid-template-columns: repeat(3, 1fr); gap: 0.5rem; font-size: 0.75rem; }
   .tiles a { padding: 0.5rem 0.625rem; }
   .facts, .routes li { grid-template-columns: minmax(0, 1fr); gap: 0; }

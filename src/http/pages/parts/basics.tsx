@@ -33,9 +33,14 @@ export const Ago: FC<{ at: Instant }> = ({ at }) => (
   </time>
 );
 
+/** For a link. Where only one is configured, it goes without saying. */
+export function useRepoToName(repo: string | null): string | undefined {
+  return useService().config.repos.length > 1 ? (repo ?? undefined) : undefined;
+}
+
 /** Two repos can each have a job of one name. */
 export function useJobPath(job: string, repo: string | null): string {
-  return withQuery(jobPath(job), { repo: useService().config.repos.length > 1 ? (repo ?? undefined) : undefined });
+  return withQuery(jobPath(job), { repo: useRepoToName(repo) });
 }
 
 export const JobLink: FC<{ job: string; repo: string | null }> = ({ job, repo }) => (

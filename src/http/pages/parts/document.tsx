@@ -25,7 +25,7 @@ function printInline(inline: Inline): Child {
 
 export const print = (text: Text): Child[] => inlinesOf(text).map(printInline);
 
-function printBlock(block: Block | false): Child {
+export function printBlock(block: Block | false): Child {
   if (!block || isEmpty(block)) return null;
   if ('paragraph' in block) return <p>{print(block.paragraph)}</p>;
   if ('commands' in block) {

@@ -1,12 +1,13 @@
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
 import { ICON_PATH, STYLESHEET_PATH } from '../assets/index.js';
-import { withQuery } from '../paths.js';
+import { FEED_PATH, type Query, withQuery } from '../paths.js';
 
 const AREAS = [
   ['/', 'Today'],
   ['/report', 'Week'],
   ['/flakes', 'Flakes'],
+  ['/failures', 'Failures'],
   ['/tests', 'Tests'],
   ['/jobs', 'Jobs'],
   ['/runs', 'Runs'],
@@ -19,25 +20,29 @@ type LayoutProps = {
   title: string;
   /** The part of the navigation that the page belongs to. */
   area?: Area;
+  /** The repository and the branch that links keep. By default those of the address. */
+  scope?: Query;
   searched?: string | undefined;
   /** The API's route for the same data. */
   json?: string;
 };
 
 /** A chosen repository and branch stay chosen from one list to the next. */
-const Navigation: FC<{ area: Area | undefined }> = ({ area }) => {
-  // A page outside the areas may be the error about that very choice.
+const Navigation: FC<{ area: Area | undefined; scope: Query }> = ({ area, scope }) => (
+  <nav aria-label="Main">
+    {AREAS.map(([path, name]) => (
+      <a href={withQuery(path, scope)} aria-current={path === area ? 'true' : undefined}>
+        {name}
+      </a>
+    ))}
+  </nav>
+);
+
+/** A page outside the areas may be the error about that very choice. */
+function useScope(area: Area | undefined): Query {
   const { repo, branch } = area ? useRequestContext().req.query() : {};
-  return (
-    <nav aria-label="Main">
-      {AREAS.map(([path, name]) => (
-        <a href={withQuery(path, { repo, branch })} aria-current={path === area ? 'true' : undefined}>
-          {name}
-        </a>
-      ))}
-    </nav>
-  );
-};
+  return { repo, branch };
+}
 
 /** It posts, since a pasted log does not fit in a URL. */
 const SearchBox: FC<{ text: string | undefined }> = ({ text }) => (
@@ -57,7 +62,14 @@ const SearchBox: FC<{ text: string | undefined }> = ({ text }) => (
   </search>
 );
 
-export const Layout: FC<PropsWithChildren<LayoutProps>> = ({ title, area, searched, json, children }) => (
+export const Layout: FC<PropsWithChildren<LayoutProps>> = ({
+  title,
+  area,
+  scope = useScope(area),
+  searched,
+  json,
+  children,
+}) => (
   <html lang="en">
     <head>
       <meta charset="utf-8" />
@@ -65,6 +77,7 @@ export const Layout: FC<PropsWithChildren<LayoutProps>> = ({ title, area, search
       <title>{`${title} · Flakehound`}</title>
       <link rel="stylesheet" href={STYLESHEET_PATH} />
       <link rel="icon" href={ICON_PATH} type="image/svg+xml" />
+      <link rel="alternate" href={withQuery(FEED_PATH, scope)} type="application/atom+xml" title="Flakehound" />
     </head>
     <body>
       <a class="skip" href="#content">
@@ -75,13 +88,16 @@ export const Layout: FC<PropsWithChildren<LayoutProps>> = ({ title, area, search
           <img src={ICON_PATH} alt="" width="22" height="22" />
           Flakehound
         </a>
-        <Navigation area={area} />
+        <Navigation area={area} scope={scope} />
         <SearchBox text={searched} />
       </header>
       <main id="content" tabindex={-1}>
         {children}
       </main>
-      <footer>Times are in UTC. {json && <a href={json}>This page as JSON</a>}</footer>
+      <footer>
+        <span>Times are in UTC.</span> {json && <a href={json}>This page as JSON</a>}{' '}
+        <a href={withQuery(FEED_PATH, scope)}>Atom feed of what is broken, filed, back or fixed</a>
+      </footer>
     </body>
   </html>
 );

@@ -1,6 +1,6 @@
 import type { FC, PropsWithChildren } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
-import { MAX_COUNTED } from '../../../store/queries/paging.js';
+import { MAX_COUNTED, type Page } from '../../../store/queries/paging.js';
 import type { EmptyCauses } from '../../../views/empty-list.js';
 import { count, listOf, number } from '../format.js';
 import { withQuery } from '../paths.js';
@@ -47,17 +47,23 @@ export const NoRows: FC<NoRowsProps> = ({ noun, causes: { isBare, without, alone
   );
 };
 
-export const Pager: FC<{ next: string | null; given: GivenQuery }> = ({ next, given }) => {
+export const Pager: FC<{ page: Page<unknown>; given: GivenQuery }> = ({ page: { next, previous }, given }) => {
   if (!next && !given.cursor) return null;
+  const at = (cursor: string | undefined): string => withQuery(useRequestContext().req.path, { ...given, cursor });
   return (
     <nav class="pager" aria-label="Pages">
       {given.cursor && (
-        <a class="button" href={useAddressWithout(given, [])}>
-          First page
-        </a>
+        <>
+          <a class="button" href={at(undefined)}>
+            First page
+          </a>
+          <a class="button" rel="prev" href={at(previous)}>
+            Previous page
+          </a>
+        </>
       )}
       {next && (
-        <a class="button" rel="next" href={withQuery(useRequestContext().req.path, { ...given, cursor: next })}>
+        <a class="button" rel="next" href={at(next)}>
           Next page
         </a>
       )}
