@@ -141,7 +141,8 @@ async function prepare(runs: number) {
   const [kept] = await queryRows(admin.db, sql`select from pg_database where datname = ${name}`);
   if (!kept) await admin.db.execute(sql`create database ${sql.identifier(name)}`);
   const { db, migrate, close } = await openPostgres(Object.assign(new URL(server as string), { pathname: name }).href);
-  if (!kept) await migrate().then(() => fillLargeDatabase(db, runs));
+  await migrate();
+  if (!kept) await fillLargeDatabase(db, runs);
 
   const log = createLogger('error', ({ fields }) => console.error(fields));
   const context: Context = {

@@ -7,10 +7,12 @@ import { ingestWork, type Queue } from '../tasks/work.js';
 import { AmbiguousNameError } from '../views/names.js';
 import { api } from './api/index.js';
 import type { AppEnv } from './app-env.js';
+import { stopOnHangUp } from './hang-up.js';
 import { health } from './health.js';
 import { mcp } from './mcp/index.js';
 import { pages } from './pages/index.js';
 import { problem } from './problem.js';
+import { robots } from './robots.js';
 import { githubWebhook } from './webhooks/github.js';
 import { pubsubWebhook } from './webhooks/pubsub.js';
 
@@ -18,6 +20,8 @@ const app = new Hono<AppEnv>()
   .route('/', githubWebhook)
   .route('/', pubsubWebhook)
   .route('/', health)
+  .route('/', robots)
+  .on('GET', ['/backtest', '/v1/backtest', '/v1/plan'], stopOnHangUp)
   .route('/', api)
   .route('/', mcp)
   .route('/', pages)

@@ -6,9 +6,9 @@ import type { JobWatch } from '../model/watch.js';
 import { caveatOf } from './summary.js';
 
 /** A record lags by the runs that are still going, and by the slowest poll. */
-const USUAL_LAG = 12 * HOUR;
+export const USUAL_LAG = 12 * HOUR;
 /** A listing that has been owed for longer is failing. */
-const LISTING_TIME = 15 * MINUTE;
+export const LISTING_TIME = 15 * MINUTE;
 /** Nothing tells whether a job that only events bring in is idle or unheard, so a long weekend is not held against it. */
 const LAG_OF_EVENTS = 5 * DAY;
 

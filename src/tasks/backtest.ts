@@ -9,9 +9,10 @@ import type { Instant } from '../model/time.js';
 import { codeOf } from '../model/witness.js';
 import { firstRunAt, momentsOf, recurringFlakeIds } from '../store/queries/replay.js';
 import { casesOf, flakeIssuesOf } from '../views/flake-issues.js';
-import type { Printed } from '../views/repo.js';
+import type { Printed, Repo } from '../views/repo.js';
 import { printed, resolveRepo } from '../views/repo.js';
 import { judgementAt } from './judge.js';
+import { keptReplays } from './replays.js';
 import { findLeads } from './together.js';
 
 /** Each moment of each flake is judged afresh, and anyone who may read can ask. */
@@ -51,6 +52,7 @@ async function replay(context: Context, repo: RepoConfig, repoId: number, flakes
   openings.sort((a, b) => a.opening.at - b.opening.at || a.firstSeen - b.firstSeen);
   const leads: typeof openings = [];
   for (const flake of openings) {
+    context.signal?.throwIfAborted();
     const { id, title, opening } = flake;
     const codes = new Set(codesOf(opening.judgement));
     const near = leads.filter((lead) =>
@@ -67,10 +69,8 @@ async function replay(context: Context, repo: RepoConfig, repoId: number, flakes
   return replayed;
 }
 
-/** What the bot would have filed over the stored history, beside what people did. Changes nothing. */
-export async function backtest(context: Context, repoName: string | undefined): Promise<Printed<Backtest>> {
+async function replayHistory(context: Context, repo: Repo): Promise<Printed<Backtest>> {
   const { db } = context;
-  const repo = await resolveRepo(context, repoName);
   const since = await firstRunAt(db, repo.id);
   if (since === null) throw new NotReadError(`no run of ${repo.name} has been read yet`);
   const { found, cite } = await flakeIssuesOf(context, repo, since);
@@ -91,4 +91,12 @@ export async function backtest(context: Context, repoName: string | undefined): 
   const caveats = [...CAVEATS, ...(left > 0 ? [`The ${left} flakes that failed least often were not replayed.`] : [])];
   const result = buildBacktest({ repo: repo.name, since, until: context.now(), caveats, cases, replayed, cite });
   return printed(context, result, backtestDocument);
+}
+
+const backtests = keptReplays<Printed<Backtest>>();
+
+/** What the bot would have filed over the stored history, beside what people did. Changes nothing. */
+export async function backtest(context: Context, repoName: string | undefined): Promise<Printed<Backtest>> {
+  const repo = await resolveRepo(context, repoName);
+  return backtests(context, repo.settings, '', () => replayHistory(context, repo));
 }

@@ -1,6 +1,7 @@
 import { type RepoConfig, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import type { Action, Step } from '../issues/plan.js';
+import { NotReadError } from '../model/errors.js';
 import type { FlakeKind } from '../model/flake.js';
 import type { IssueText } from '../model/issue.js';
 import type { CurrentJudgement, Verdict } from '../model/judgement.js';
@@ -84,6 +85,7 @@ async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withF
   const flakes = await gatherAll(session, judged, at);
   const linked = new Set(flakes.flatMap(({ links }) => links.map(({ number }) => number)));
   for (const step of await plan(session, flakes, at)) {
+    context.signal?.throwIfAborted();
     const { action, reason } = step.action;
     const { id, followers, hasFailed, filing } = step.flake;
     const flake = plannedFlake(step.flake);
@@ -108,6 +110,11 @@ async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withF
   return result;
 }
 
+async function needsRegrouping({ db }: Context, repo: RepoConfig, repoId: number): Promise<boolean> {
+  const scope = { repoId, tracker: trackerKeyOf(repo) };
+  return (await isGroupingStale(db, repoId, repo.rules)) || (await loadMergesElsewhere(db, scope)).length > 0;
+}
+
 /** Runs `work` on the flakes as the configuration now has them. Where that takes a regrouping, it is rolled back. */
 async function asConfigured(
   context: Context,
@@ -115,14 +122,10 @@ async function asConfigured(
   repoId: number,
   work: (context: Context) => Promise<Plan>,
 ): Promise<Plan> {
-  const scope = { repoId, tracker: trackerKeyOf(repo) };
-  const isStale =
-    (await isGroupingStale(context.db, repoId, repo.rules)) ||
-    (await loadMergesElsewhere(context.db, scope)).length > 0;
-  if (!isStale) return work(context);
+  if (!(await needsRegrouping(context, repo, repoId))) return work(context);
   return rolledBack(context.db, async (db) => {
     const trial = { ...context, db };
-    await undoMergesElsewhere(db, scope);
+    await undoMergesElsewhere(db, { repoId, tracker: trackerKeyOf(repo) });
     await regroupIfStale(trial, repo);
     await judgeDirty(trial, repo.repo);
     return work(trial);
@@ -167,4 +170,16 @@ export async function planRepo(
     });
   });
   return { ...result, notes: [...notes, ...result.notes] };
+}
+
+/** The same from what is stored alone, for a service to answer with. A trial regrouping would hold up its other work. */
+export async function planAsStored(context: Context, repo: RepoConfig, at: Instant): Promise<Plan> {
+  const repoId = await findRepoId(context.db, repo.repo);
+  if (repoId === null) return { repo: repo.repo, notes: [], actions: [], notFiled: [] };
+  if (await needsRegrouping(context, repo, repoId))
+    throw new NotReadError(
+      `the failures of ${repo.repo} are being grouped anew, after an upgrade or a change of rules`,
+    );
+  const session = openSession(context, repo, { repoId, writer: null, isOnline: false });
+  return planFlakes(session, await judgementsAt(context, repo.repo, at), { at, withFailures: true });
 }

@@ -1,10 +1,11 @@
-import { trackerKeyOf } from '../config/config.js';
+import { type RepoConfig, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { linksOf } from '../model/source.js';
 import type { Instant } from '../model/time.js';
 import { publicTrackers } from '../store/queries/endings.js';
 import { askedRepo } from '../views/repo.js';
-import { type Plan, type PlannedAction, planRepo } from './plan.js';
+import { type Plan, type PlannedAction, planAsStored } from './plan.js';
+import { keptReplays } from './replays.js';
 
 export type PublishedPlan = {
   at: Instant;
@@ -15,15 +16,8 @@ export type PublishedPlan = {
   runUrls: Record<string, string>;
 };
 
-/** A plan that anyone who may read can ask for: it spends none of GitHub's allowance, and quotes no private issue. */
-export async function publishedPlan(
-  context: Context,
-  query: { repo?: string | undefined; at?: Instant | undefined },
-): Promise<PublishedPlan> {
-  const repo = askedRepo(context.config, query.repo);
-  const at = query.at ?? context.now();
-  const offline = { ...context, forge: { ...context.forge, hasCredentials: false } };
-  const plan = await planRepo(offline, repo, at, { withFailures: true });
+async function planToPublish(context: Context, repo: RepoConfig, at: Instant): Promise<PublishedPlan> {
+  const plan = await planAsStored(context, repo, at);
   const isPublic = (await publicTrackers(context.db)).has(trackerKeyOf(repo));
   const actions = plan.actions.map((action) => ({
     ...{ repo: repo.repo, ...action },
@@ -38,4 +32,15 @@ export async function publishedPlan(
     notFiled: plan.notFiled.map((entry) => ({ repo: repo.repo, ...entry })),
     runUrls: Object.fromEntries(runs.map((run) => [run.id, linksOf(context.sources, run).page])),
   };
+}
+
+const plans = keptReplays<PublishedPlan>();
+
+/** A plan that anyone who may read can ask for: it spends none of GitHub's allowance, and quotes no private issue. */
+export async function publishedPlan(
+  context: Context,
+  { repo: name, at }: { repo?: string | undefined; at?: Instant | undefined },
+): Promise<PublishedPlan> {
+  const repo = askedRepo(context.config, name);
+  return plans(context, repo, String(at), () => planToPublish(context, repo, at ?? context.now()));
 }

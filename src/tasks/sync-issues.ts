@@ -18,6 +18,7 @@ import { putFiling, undoMergesElsewhere } from './tracker/records.js';
 import { refresh } from './tracker/refresh.js';
 import { openSession, type WritingSession } from './tracker/session.js';
 import { LEASE_RETRY, type Wait, Writer } from './tracker/writer.js';
+import { unlessUnchanged } from './unchanged.js';
 import { searchUpstream } from './upstream.js';
 
 export type Synced = {
@@ -47,12 +48,12 @@ async function noteIncompleteListing(session: WritingSession): Promise<void> {
   }
 }
 
-async function run(session: WritingSession): Promise<Leftover[] | 'awaits runs'> {
-  const { context, repo, writer } = session;
-  const listedAt = await refresh(session).finally(() => writer.row.complete || noteIncompleteListing(session));
-  await writer.checkpoint({ syncedAt: context.now() });
+const AWAITS_RUNS = 'awaits runs';
+
+async function act(session: WritingSession, listedAt: Instant): Promise<(Leftover | typeof AWAITS_RUNS)[]> {
+  const { repo } = session;
   if (repo.issues.mode !== 'file') return syncFlakes(session, listedAt);
-  if ((await recallRuns(session)) > 0) return 'awaits runs';
+  if ((await recallRuns(session)) > 0) return [AWAITS_RUNS];
   return [
     ...(await syncFlakes(session, listedAt)),
     ...(await closeQuietOrphans(session)),
@@ -77,18 +78,21 @@ async function giveUp({ now, log }: Context, writer: Writer, cause: TrackerError
 
 /**
  * Brings a repo's issues in line with its stored verdicts, as far as one bounded sync can. In draft mode it only reads
- * the tracker. The tracker's faults are returned, not thrown.
+ * the tracker. The tracker's faults are returned, not thrown. One that `isRoutine` ends after the listing if nothing has changed.
  */
 export async function syncIssues(
   context: Context,
   repo: RepoConfig,
-  { wait = sleep }: { wait?: Wait } = {},
+  { wait = sleep, isRoutine = false }: { wait?: Wait; isRoutine?: boolean } = {},
 ): Promise<Synced> {
   const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerKeyOf(repo) };
   if (await undoMergesElsewhere(context.db, scope)) await judgeDirty(context, repo.repo);
   await searchUpstream(context, repo, { isBounded: true });
+  const asNeeded = <Left>(name: string, step: () => Promise<Left[]>): Promise<Left[]> =>
+    isRoutine ? unlessUnchanged(context, repo, name, step) : step();
   // Pages and the API show what fails together even when the tracker cannot be read.
-  const withoutTracker = (synced: Synced): Promise<Synced> => noteLeads(context, repo.repo).then(() => synced);
+  const withoutTracker = (synced: Synced): Promise<Synced> =>
+    asNeeded('leads', () => noteLeads(context, repo.repo).then(() => [])).then(() => synced);
   if (repo.issues.mode === 'draft' && !context.forge.hasCredentials)
     return withoutTracker({ writes: 0, retryAt: null, error: null });
   const writer = await Writer.take(context, scope.tracker, { wait, isBounded: true });
@@ -100,8 +104,12 @@ export async function syncIssues(
     return withoutTracker({ writes: 0, retryAt: blockedUntil, error: writer.row.error });
   }
   try {
-    const leftovers = await run(openSession(context, repo, { repoId: scope.repoId, writer }));
-    if (leftovers === 'awaits runs') {
+    const session = openSession(context, repo, { repoId: scope.repoId, writer });
+    const listedAt = await refresh(session).finally(() => writer.row.complete || noteIncompleteListing(session));
+    await writer.checkpoint({ syncedAt: context.now() });
+    const left = await asNeeded('issues', () => act(session, listedAt));
+    const leftovers = left.filter((each) => each !== AWAITS_RUNS);
+    if (left.includes(AWAITS_RUNS)) {
       await writer.release({});
       return { writes: 0, retryAt: null, error: null, awaitsRuns: true };
     }

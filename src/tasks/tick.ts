@@ -1,10 +1,10 @@
 import type { Context } from '../context.js';
 import { meteredIds } from '../model/source.js';
-import { CLOCK_SKEW } from '../model/thresholds.js';
 import { HOUR, MINUTE } from '../model/time.js';
+import { noteStepBack } from '../store/clock.js';
 import { claimDueRuns, wakePendingRuns } from '../store/runs/pending.js';
 import { releaseOtherSources } from '../store/runs/rehome.js';
-import { claimTurn, turnTimes } from '../store/schedule.js';
+import { claimTurn } from '../store/schedule.js';
 import { markStale } from './judge.js';
 import { ingestShare, type Queue, settleWork, type Work } from './work.js';
 
@@ -13,8 +13,7 @@ const RUNS_A_SWEEP = 2000;
 /** Notes that the schedule is alive. Once an hour it marks old verdicts for judging, and returns true: time to prune. */
 export async function keepTime(context: Context): Promise<boolean> {
   const { db, config, now } = context;
-  const hasSteppedBack = ((await turnTimes(db, 'tick'))?.ranAt ?? 0) > now() + CLOCK_SKEW;
-  if (hasSteppedBack) await wakePendingRuns(db, now());
+  if (await noteStepBack(db, now())) await wakePendingRuns(db, now());
   await claimTurn(db, 'tick', now(), 0);
   if (!(await claimTurn(db, 'upkeep', now(), HOUR))) return false;
   await releaseOtherSources(

@@ -1,11 +1,14 @@
+import { sql } from 'drizzle-orm';
 import { expect, test } from 'vitest';
-import { HOUR, MINUTE } from '../../src/model/time.js';
+import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { openPostgres } from '../../src/node/database.js';
+import { queryRows } from '../../src/store/db.js';
 import { acceptRun } from '../../src/tasks/intake.js';
 import { keepTime } from '../../src/tasks/tick.js';
 import { testApp } from '../support/app.js';
 import { testConfig, testContext, useDatabase } from '../support/context.js';
 import { prowRun } from '../support/prow-runs.js';
+import { statementsOf } from '../support/statements.js';
 
 const database = useDatabase();
 const start = Date.now();
@@ -41,6 +44,34 @@ test('polls that have never worked are a delay', async () => {
   await keepTime(at(0));
   await keepTime(at(HOUR));
   expect((await healthAt(HOUR)).delays).toEqual(['A job has not been polled for 60 minutes.']);
+});
+
+test('a database that cannot grow is reported until it can, and is probed only now and then', async () => {
+  const config = testConfig();
+  const statusAt = async (offset: number) => (await testApp(at(offset, { config })).request('/healthz?strict')).status;
+  const isProbe = (statement: string) => statement.startsWith('create table');
+  const fillDisk = (statement: string) => {
+    if (isProbe(statement)) throw new Error('could not extend file: No space left on device');
+  };
+  const statuses: number[] = [];
+  const ask = async () => statuses.push(await statusAt(0), await statusAt(1));
+  expect((await statementsOf(database.db, ask, fillDisk)).filter(isProbe)).toHaveLength(1);
+  expect([...statuses, await statusAt(MINUTE)]).toEqual([503, 503, 200]);
+  expect(await queryRows(database.db, sql`select from pg_class where relname like 'probe%'`)).toEqual([]);
+});
+
+test.each([
+  { step: 2 * HOUR, overAfter: 2 * HOUR },
+  { step: 300 * DAY, overAfter: DAY },
+])('a clock that steps back is reported until it has caught up, or for a day', async ({ step, overAfter }) => {
+  const delaysAt = async (offset: number) => (await healthAt(offset, { config: testConfig({ jobs: [] }) })).delays;
+  const report = [`The clock has stepped back, and is ${step / MINUTE} minutes behind where it was.`];
+  await keepTime(at(step));
+  expect(await delaysAt(0)).toEqual(report);
+  await keepTime(at(0));
+  expect(await delaysAt(0)).toEqual(report);
+  await keepTime(at(overAfter));
+  expect(await delaysAt(overAfter)).toEqual([]);
 });
 
 test("a private installation's metrics need the read token, and its health does not", async () => {

@@ -66,7 +66,12 @@ export async function pruneJobs(db: Db): Promise<void> {
 
 /** Makes the space of deleted and updated rows reusable, and refreshes the planner's statistics. */
 export async function vacuum(db: Db): Promise<void> {
-  await db.execute(
-    sql`vacuum (analyze) runs, failures, attributions, test_sets, tests, flakes, jobs, feeds, dropped_runs`,
+  // The catalogues are among them since the health check's probe leaves dead rows there.
+  const tables = await queryRows<{ name: string }>(
+    db,
+    sql`select tablename as name from pg_tables
+        where schemaname = current_schema() or tablename in ('pg_class', 'pg_attribute', 'pg_type', 'pg_depend')`,
   );
+  // One at a time, so that requests are answered in between.
+  for (const { name } of tables) await db.execute(sql`vacuum (analyze) ${sql.identifier(name)}`);
 }

@@ -7,3 +7,10 @@ export const schedule = pgTable('chores', {
   firstRanAt: instant('first_ran_at').notNull(),
   ranAt: instant('ran_at').notNull(),
 });
+
+/** What a repo's data was like when a step last began that then left nothing to do. */
+export const stamps = pgTable('stamps', {
+  name: text('name').primaryKey(),
+  stamp: text('stamp').notNull(),
+  takenAt: instant('taken_at').notNull(),
+});

@@ -1,0 +1,8 @@
+import { Hono } from 'hono';
+
+/** Filters and cursors make endless addresses, each of which costs queries, and the pages quote whatever a PR logged. */
+const RULES = 'User-agent: *\nAllow: /feed.atom\nDisallow: /\n';
+
+export const robots = new Hono().get('/robots.txt', (c) =>
+  c.text(RULES, 200, { 'cache-control': 'public, max-age=86400' }),
+);
