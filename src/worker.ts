@@ -1,3 +1,4 @@
+import './worker/quiet-debug-log.js';
 import pTimeout from 'p-timeout';
 import { answer } from './http/app.js';
 import { problem } from './http/problem.js';

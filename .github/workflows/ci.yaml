@@ -8,10 +8,10 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    container: node:20-bookworm
+    container: node:24-bookworm
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory '*'
       - run: .ci/run

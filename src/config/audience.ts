@@ -1,6 +1,6 @@
 import type { Access } from '../model/run.js';
 import type { Environment } from './environment.js';
-import type { Config } from './schema.js';
+import type { Config, RepoConfig } from './schema.js';
 
 /** Who may see what the logs hold. `owner`: whoever is at this machine. `token`: whoever has the read token. */
 export type Audience = 'anyone' | 'owner' | 'token';
@@ -17,4 +17,9 @@ export function configuredAudience(config: Config, env: Environment): Audience {
 export function audienceOf(configured: Audience, accesses: Access[]): Audience {
   if (accesses.includes('private')) return 'token';
   return configured === 'anyone' && accesses.includes('unknown') ? 'token' : configured;
+}
+
+/** Whether a repo's issues quote its logs. A draft is read where the logs are, and a filed issue by anyone. */
+export function quotesLogs(audience: Audience, repo: RepoConfig | undefined): boolean {
+  return audience === 'anyone' || (audience === 'owner' && repo?.issues.mode === 'draft');
 }

@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { isPair, isScalar, LineCounter, parse, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
 import { describeError, InputError } from '../model/errors.js';
 import { type Config, configSchema, type ProwConfig, type RepoConfig } from './schema.js';
@@ -14,21 +14,42 @@ function describeIssue(issue: z.core.$ZodIssue): string[] {
 
 function parseYaml(text: string, source: string): unknown {
   try {
-    // YAML pasted from a web page has no-break spaces. A key with nothing after it means its default.
-    return parse(text.replaceAll('\u00a0', ' '), (_key, value) => value ?? undefined);
+    // A key with nothing after it means its default.
+    return parse(text, (_key, value) => value ?? undefined);
   } catch (error) {
     const hint = error instanceof ReferenceError ? '. Put quotes around a glob that starts with *.' : '';
     throw new InputError(`${source} is not valid YAML: ${describeError(error)}${hint}`);
   }
 }
 
+/** A rule that has lost a condition, or the end of one, applies to far more than its author meant. */
+function lostInRules(text: string): string[] {
+  const lineCounter = new LineCounter();
+  const lost: string[] = [];
+  visit(parseDocument(text, { lineCounter }), {
+    Pair(_, { key, value }, path) {
+      const isInRule = path.some((outer) => isPair(outer) && String(outer.key) === 'rules');
+      if (!isInRule || !isScalar(key) || (value !== null && !isScalar(value))) return;
+      const isCut = value?.type === 'PLAIN' && typeof value.value === 'string' && /^\d/.test(value.comment ?? '');
+      if (!isCut && (value?.value ?? null) !== null) return;
+      const { line } = lineCounter.linePos(key.range?.[0] ?? 0);
+      const fault = isCut ? 'ends at its "#"' : 'is empty';
+      lost.push(`line ${line}: the rule's ${key} ${fault}. In YAML a "#" begins a comment, unless it is in quotes.`);
+    },
+  });
+  return lost;
+}
+
 /** `source` names the file in errors. */
-export function parseConfig(text: string, source = 'flakehound.yaml'): Config {
+export function parseConfig(given: string, source = 'flakehound.yaml'): Config {
+  // YAML pasted from a web page has no-break spaces.
+  const text = given.replaceAll('\u00a0', ' ');
   const result = configSchema.safeParse(parseYaml(text, source) ?? {}, {
     error: (issue) => (issue.input === undefined ? 'is required' : undefined),
   });
-  if (result.success) return result.data;
-  throw new InputError([`${source} is not valid:`, ...result.error.issues.flatMap(describeIssue)].join('\n  '));
+  const faults = [...lostInRules(text), ...(result.error?.issues.flatMap(describeIssue) ?? [])];
+  if (result.success && faults.length === 0) return result.data;
+  throw new InputError([`${source} is not valid:`, ...faults].join('\n  '));
 }
 
 /** GitHub's names are case-insensitive. */

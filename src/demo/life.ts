@@ -58,7 +58,7 @@ export async function liveThrough(service: Context, end: Instant): Promise<Memor
   const forge = memoryForge(tracker);
   const repos = service.config.repos.map((each): RepoConfig => ({ ...each, issues: { ...each.issues, mode: 'file' } }));
   const sources = service.sources.map(withoutFuture);
-  const past = { ...service, config: { ...service.config, repos }, sources, forge, now: () => now };
+  const past = { ...service, config: { ...service.config, repos, public: true }, sources, forge, now: () => now };
   for (const branch of ['main', 'release-0.8']) tracker.addCommits(FIRST_COMMIT, ...basesOf(branch));
   tracker.openIssue(REPO, REPORT);
 

@@ -1,4 +1,4 @@
-import { type Audience, audienceOf, configuredAudience } from '../config/audience.js';
+import { type Audience, audienceOf, configuredAudience, quotesLogs } from '../config/audience.js';
 import { type Config, findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
@@ -51,7 +51,7 @@ export async function audienceFor(context: Context, repo?: string): Promise<Audi
   return audienceOf(configured, accesses);
 }
 
-/** If not, GitHub gets only the names of tests and suites. Whoever files issues from a local copy has chosen to quote it. */
-export async function mayQuoteLogs(context: Context, repo?: string): Promise<boolean> {
-  return (await audienceFor(context, repo)) !== 'token';
+/** If not, GitHub gets only the names of tests and suites. */
+export async function mayQuoteLogs(context: Context, repo: string): Promise<boolean> {
+  return quotesLogs(await audienceFor(context, repo), findRepo(context.config, repo));
 }

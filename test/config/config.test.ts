@@ -57,6 +57,23 @@ test.each([
   expect(() => parseConfig(text)).toThrow(message);
 });
 
+const withRule = (line) => `${configText()}    rules:\n      - name: Dock\n        quarantine: true\n        ${line}\n`;
+
+test.each([
+  ['message: #1 timed out', 'message is empty'],
+  ['message: node #1 timed out', 'message ends at its "#"'],
+  ['job:', 'job is empty'],
+  ['location: ~', 'location is empty'],
+  ['issue: #12', 'issue is empty'],
+])('a rule with "%s" is refused, since it would mean something else', (line, fault) => {
+  const text = withRule(line);
+  expect(() => parseConfig(text)).toThrow(`line ${text.split('\n').length - 1}: the rule's ${fault}.`);
+});
+
+test.each(['message: "#1 timed out" # see #12', 'message: a#1 timed out # see #12'])('a rule keeps "%s"', (line) => {
+  expect(parseConfig(withRule(line)).repos[0].quarantineRules[0].message.source).toContain('#1 timed out');
+});
+
 test('repos are found whatever their case', () => {
   expect(findRepo(testConfig(), REPO.toUpperCase())?.repo).toBe(REPO);
 });

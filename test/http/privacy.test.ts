@@ -119,6 +119,16 @@ describe('a local copy of a bucket', () => {
     }
   });
 
+  test.each([
+    ['draft', {}, true],
+    ['file', {}, false],
+    ['file', { public: true }, true],
+  ])('in %s mode with %j, is quoted in issues: %s', async (mode, top, quotes) => {
+    await fill();
+    const context = started({ config: testConfig({ issues: { mode } }, { prow, ...top }) });
+    expect(await exposure(context)).toEqual({ statuses: [200], quotes });
+  });
+
   test('is opened by a token or by "public: true"', async () => {
     const preflight = { method: 'OPTIONS', headers: { ...ELSEWHERE.headers, 'access-control-request-method': 'GET' } };
     expect((await ask(local(), '/v1/flakes', preflight)).headers.has('access-control-allow-origin')).toBe(false);

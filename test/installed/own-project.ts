@@ -1,29 +1,42 @@
-// Follows the guide in a folder that holds only the installed package, and runs the resulting bundle in workerd.
-// `.ci/check-installs` calls this with that folder.
+// Makes a project with the guide's own commands, runs its bundle in workerd, and runs the documented scheduled jobs in a
+// clone of it. `.ci/check-installs` calls this with a folder that holds only the checkout, as `flakehound`.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { unstable_startWorker } from 'wrangler';
+import { parse } from 'yaml';
 import { createTestDatabase } from '../support/database.js';
 import { startFakeGcs } from '../support/fake-gcs.js';
 import { startNeonProxy } from '../support/neon-proxy.js';
 import { prowRun } from '../support/prow-runs.js';
 import { until } from '../support/runtimes.js';
 
-const project = resolve(process.argv[2]);
+const folder = resolve(process.argv[2]);
+const project = join(folder, 'flakes');
+const examplesIn = (page: string, language: string) =>
+  [...readFileSync(`docs/${page}.md`, 'utf8').matchAll(/^```(\w+)\n(.*?)^```/gms)]
+    .filter((match) => match[1] === language)
+    .map((match) => match[2]);
+const [makeProject] = examplesIn('guide', 'sh');
+const [workflow, prowJobs] = examplesIn('deploying', 'yaml').map((text) => parse(text));
 const wrangler = resolve('node_modules/.bin/wrangler');
 const [gcs, database] = [await startFakeGcs(), await createTestDatabase()];
 const proxy = await startNeonProxy(await database.url());
 const run = prowRun({ repo: 'example-org/sprocket', job: 'periodic-sprocket-e2e', failed: ['Gate opens'] });
 gcs.put(run.objects);
 
-const inProject = (program: string, ...args: string[]) =>
-  promisify(execFile)(program, args, { cwd: project, env: { ...process.env, GCS_ENDPOINT: gcs.url } });
-const deploy = () => inProject(wrangler, 'deploy', '--dry-run', '--outdir', 'bundle');
+const shell = (cwd: string, script: string, env = {}) =>
+  promisify(execFile)('bash', ['-ec', script], { cwd, env: { ...process.env, GCS_ENDPOINT: gcs.url, ...env } });
+const deploy = () => shell(project, `'${wrangler}' deploy --dry-run --outdir bundle`);
 
-await inProject('node_modules/.bin/flakehound', 'init', '--worker', run.url);
+// The package is not built again, since other steps are using dist/.
+await shell(folder, makeProject.replace(/https:\S+/, run.url), { npm_config_ignore_scripts: 'true' });
+await shell(
+  project,
+  'git add -A && git -c user.name=CI -c user.email=ci@example.org commit -m Start && git clone . ../clone',
+);
 await deploy();
 
 process.chdir(project);
@@ -46,9 +59,19 @@ try {
   await worker.dispose();
 }
 
+const commands = workflow.jobs.sync.steps.flatMap((step: { run?: string }) => step.run ?? []).join(' && ');
+assert.deepEqual(prowJobs.periodics[0].spec.containers[0].args, [commands]);
+gcs.put(prowRun({ repo: 'example-org/sprocket', job: 'periodic-sprocket-unit', failed: ['Gate closes'] }).objects);
+const scheduled = await shell(join(folder, 'clone'), `${commands} && npx flakehound plan`, {
+  DATABASE_URL: variables.DATABASE_URL,
+});
+assert.match(scheduled.stdout, /Gate closes/);
+
 appendFileSync('flakehound.yaml', 'retention_dayz: 50\n');
 await assert.rejects(deploy(), ({ stdout, stderr }) => `${stdout}${stderr}`.includes('retention_dayz: unknown key'));
 
 await Promise.all([gcs.close(), proxy.close()]);
 await database.close();
-console.log('The project bundles its own configuration, serves it in workerd, and refuses a misspelt key.');
+console.log(
+  'The project bundles its own configuration, serves it in workerd, syncs from a clone, and refuses a misspelt key.',
+);

@@ -72,6 +72,7 @@ const OFFLINE_WRANGLER = {
 export async function startInWorkerd(
   config: string,
   env: Record<string, string>,
+  logLevel: 'warn' | 'log' = 'warn',
 ): Promise<Runtime & { freezer: Freezer }> {
   Object.assign(process.env, OFFLINE_WRANGLER);
   const { unstable_startWorker } = await import('wrangler');
@@ -97,7 +98,7 @@ export async function startInWorkerd(
       inspector: false,
       persist: false,
       watch: false,
-      logLevel: 'warn',
+      logLevel,
     },
   });
   const url = (await worker.url).origin;

@@ -28,7 +28,10 @@ function checkReading(config: Config, env: Environment): Diagnostic {
     const mend = `Set FLAKEHOUND_READ_TOKEN. ${MAKE_ONE} If anyone may see the logs, set "public: true" instead.`;
     return checkSecret(env, 'FLAKEHOUND_READ_TOKEN', failed('the logs are private, so every read is refused', mend));
   }
-  if (audience === 'owner') return ok('a local copy is shown only on this machine, and issues quote logs');
+  if (audience === 'owner') {
+    const mend = 'If anyone may see the logs, set "public: true".';
+    return note('a local copy is shown only on this machine, so drafts quote its logs and filed issues do not', mend);
+  }
   if (config.public) return ok('reads are open to all, and issues quote logs');
   return ok('reads are open to all, and issues quote logs, unless stored runs were read with credentials');
 }
