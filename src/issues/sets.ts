@@ -1,5 +1,7 @@
+import type { Contender } from '../judge/together.js';
 import type { Judgement } from '../model/judgement.js';
 import { isFailing } from '../model/judgement.js';
+import type { Instant } from '../model/time.js';
 import type { Situation } from './actions.js';
 import { whyNotFiled } from './eligibility.js';
 import { governing } from './governing.js';
@@ -8,7 +10,10 @@ export type SetMember = {
   id: string;
   situation: Pick<Situation, 'judgement' | 'linked' | 'ruleIssue' | 'config' | 'now'>;
 };
-export type Contender = { id: string; judgement: Judgement; hasIssue: boolean };
+/** A flake that has or deserves an issue. */
+export type JudgedContender = Pick<Contender, 'id' | 'hasIssue' | 'listedBy' | 'endedAt'> & {
+  judgement: Pick<Judgement, 'firstSeen' | 'lastSeen' | 'breakage'>;
+};
 
 /** Where a flake stands among those that fail together. */
 export type SetMembership = {
@@ -21,24 +26,43 @@ export type SetMembership = {
 
 export const ALONE: SetMembership = { lead: null, followers: [], coversLiveFlake: false };
 
+/** For each follower that an issue lists, the flake of that issue. */
+function listings(flakes: readonly SetMember[]): Map<string, string> {
+  return new Map(
+    flakes.flatMap(({ id: lead, situation }) =>
+      (governing(situation.linked)?.link.written?.followers ?? []).map((id) => [id, lead]),
+    ),
+  );
+}
+
+/** From when on a flake speaks for no other's failures, unless it fails again itself. */
+function endOf({ judgement, linked }: SetMember['situation']): Instant | undefined {
+  const issue = governing(linked)?.issue;
+  if (judgement.verdict === 'resolved' || issue?.gone) return judgement.lastSeen;
+  return issue?.state === 'closed' ? (issue.closedAt ?? undefined) : undefined;
+}
+
 /**
  * The flakes that have or deserve an issue. A person's issue that several flakes match counts for the first alone, so
  * that the others can follow it and the issue gets one comment.
  */
-export function contendersAmong(flakes: readonly SetMember[]): Contender[] {
+export function contendersAmong(flakes: readonly SetMember[]): JudgedContender[] {
+  const listedBy = listings(flakes);
   const spokenFor = new Set(
     flakes.flatMap(({ situation }) => situation.linked.flatMap(({ link }) => (link.written ? link.number : []))),
   );
   return flakes
     .toSorted((a, b) => a.situation.judgement.firstSeen - b.situation.judgement.firstSeen || a.id.localeCompare(b.id))
-    .flatMap(({ id, situation: { judgement, linked, ruleIssue, config, now } }) => {
+    .flatMap(({ id, situation }) => {
+      const { judgement, linked, ruleIssue, config, now } = situation;
+      const contender = { id, judgement, listedBy: listedBy.get(id), endedAt: endOf(situation) };
       if (judgement.externalIssue) return [];
       const link = governing(linked)?.link;
       if (!link && ruleIssue === null)
-        return whyNotFiled(judgement, config, now) === null ? { id, judgement, hasIssue: false } : [];
+        return whyNotFiled(judgement, config, now) === null ? { ...contender, hasIssue: false } : [];
       const isLatecomer = link?.origin === 'matched' && !link.written && spokenFor.has(link.number);
       if (link) spokenFor.add(link.number);
-      return { id, judgement, hasIssue: !isLatecomer };
+      return { ...contender, hasIssue: !isLatecomer };
     });
 }
 
@@ -48,11 +72,7 @@ export function listedFollowers(flakes: readonly SetMember[]): Map<string, strin
   const idle = new Set(
     flakes.flatMap(({ id, situation }) => (contending.has(id) || situation.judgement.externalIssue ? [] : id)),
   );
-  return new Map(
-    flakes.flatMap(({ id: lead, situation }) =>
-      (governing(situation.linked)?.link.written?.followers ?? []).filter((id) => idle.has(id)).map((id) => [id, lead]),
-    ),
-  );
+  return new Map([...listings(flakes)].filter(([id]) => idle.has(id)));
 }
 
 /** `leads` gives each follower's lead. */

@@ -1,8 +1,8 @@
 import { groupBy } from '../model/group-by.js';
-import type { RunRef } from '../model/run.js';
-import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
+import { MIN_BREAKAGE_LENGTH, QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
-import { codeOf, isCorroborated } from '../model/witness.js';
+import { isCorroborated } from '../model/witness.js';
+import { changesOf, laneOf, occasionOf, type TestedRun, type Timeline, type Track, timelineOf } from './changes.js';
 import { compareText } from './execution.js';
 
 /** Back from a flake's own last failure. A window that ended now would empty while the flakes are still live. */
@@ -13,24 +13,21 @@ const MAX_SHARE_APART = 0.1;
 /** After this many shared occasions, one apart is forgiven. */
 const SHARED_TO_FORGIVE = 3;
 
-export type TestedRun = Pick<RunRef, 'id' | 'branch' | 'base' | 'pulls'> & { isCrowded: boolean };
-
 /** A flake that has or deserves an issue. */
-export type Contender = {
+export type Contender = Track & {
   id: string;
   hasIssue: boolean;
   firstSeen: Instant;
-  /** The runs in which it showed, within `TOGETHER_WINDOW`. */
-  failedIn: readonly TestedRun[];
-  /** Whether a run showed its tests to pass. */
-  passedIn: (run: TestedRun) => boolean;
+  /** The flake whose issue lists it as a follower. */
+  listedBy?: string | undefined;
+  /** When it was resolved, or its issue was closed or deleted. */
+  endedAt?: Instant | undefined;
 };
 
 type Failing = Pick<Contender, 'id' | 'failedIn'> & { occasions: Map<string, TestedRun[]> };
 type Placed = Contender & Failing & { place: number };
 
-/** The code tested, not the run: one bad commit fails several jobs. */
-export const occasionOf = (run: TestedRun): string => codeOf(run) ?? `run ${run.id}`;
+const passedIn = (flake: Track) => (run: TestedRun) => flake.resultIn(run) === 'passed';
 
 /**
  * How often two flakes failed together and apart on one occasion. Merged code that does not change is tested again and
@@ -38,9 +35,9 @@ export const occasionOf = (run: TestedRun): string => codeOf(run) ?? `run ${run.
  */
 function compareOn(occasion: string, a: Placed, b: Placed, runs: readonly TestedRun[]): [number, number] {
   const [ofA, ofB] = [a.occasions.get(occasion), b.occasions.get(occasion)];
-  if (!ofA || !ofB) return [0, Number(runs.some(ofA ? b.passedIn : a.passedIn))];
+  if (!ofA || !ofB) return [0, Number(runs.some(passedIn(ofA ? b : a)))];
   const both = ofA.filter(({ id }) => ofB.some((run) => run.id === id));
-  const alone = ofA.filter(b.passedIn).length + ofB.filter(a.passedIn).length;
+  const alone = ofA.filter(passedIn(b)).length + ofB.filter(passedIn(a)).length;
   if (ofA[0]?.pulls.length === 0) return [Math.max(both.length, Number(alone === 0)), alone];
   return both.length > 0 || alone === 0 ? [1, 0] : [0, 1];
 }
@@ -76,7 +73,7 @@ export function likelyCompanions(flakes: readonly Pick<Contender, 'id' | 'failed
 }
 
 /** Counts both directions, so that a chronic failure swallows nothing. */
-function fit(a: Placed, b: Placed, runsOf: ReadonlyMap<string, TestedRun[]>): boolean {
+function seldomFailApart(a: Placed, b: Placed, runsOf: ReadonlyMap<string, TestedRun[]>): boolean {
   if (!overlap([...a.occasions.keys()].filter((occasion) => b.occasions.has(occasion)).length, a, b)) return false;
   const common = [...a.occasions].flatMap(([occasion, runs]) => (b.occasions.has(occasion) ? runs : []));
   if (common.length < MIN_SHARED || !isCorroborated(common)) return false;
@@ -91,23 +88,49 @@ function fit(a: Placed, b: Placed, runsOf: ReadonlyMap<string, TestedRun[]>): bo
 }
 
 /**
- * An outage fells other tests each time, so its victims never fit each other. One that has failed only in a crowd shows
- * no cause of its own, and follows a lead that mostly fails in crowds too, and failed with it at least half the time.
+ * Two breakages that overlap fail on the same code day after day, which says nothing. It takes a change that they
+ * share, and no job on which they mostly changed alone. An issue that lists them remembers a change that may be pruned.
  */
-function isVictimOf(victim: Placed, lead: Placed): boolean {
-  if (!victim.failedIn.every(({ isCrowded }) => isCrowded)) return false;
-  const isOutage = 2 * lead.failedIn.filter(({ isCrowded }) => isCrowded).length > lead.failedIn.length;
-  const common = [...victim.occasions.keys()].filter((occasion) => lead.occasions.has(occasion));
-  return isOutage && 2 * common.length >= victim.occasions.size && isCorroborated(victim.failedIn);
+function changeTogether(flake: Placed, lead: Placed, timeline: Timeline): boolean {
+  const changes = changesOf(flake, lead, timeline);
+  const wereJoined = flake.listedBy !== undefined && [lead.id, lead.listedBy].includes(flake.listedBy);
+  if (wereJoined && changes.every(({ lone }) => lone === 0)) return true;
+  return changes.some(({ shared, lone }) => shared > lone) && changes.every(({ shared, lone }) => shared >= lone);
 }
 
 /**
- * Which flakes share another's issue, since they fail on the same code: each follower's lead, by id. `runs` are all
- * those of the occasions on which any failed. A flake is compared only with leads, so that an outage chains nothing.
- * The order never depends on rank, which changes daily.
+ * Whether it has gone on failing without the lead: since the lead's end, or else where the lead used to fail. A lead
+ * whose test was deleted or skipped never passes, so the two are never seen apart.
+ */
+function outlives(flake: Placed, { failedIn, endedAt = Infinity }: Placed): boolean {
+  const lastFailedAt = failedIn.reduce((last, { startedAt }) => Math.max(last, startedAt), 0);
+  const [lanes, later] = [new Set(failedIn.map(laneOf)), flake.failedIn.filter((run) => run.startedAt > lastFailedAt)];
+  const goesOn = (needed: number, runs: TestedRun[]): boolean => runs.length >= needed && isCorroborated(runs);
+  const afterEnd = later.filter(({ startedAt }) => startedAt > endedAt);
+  const inItsPlace = later.filter((run) => lanes.has(laneOf(run)));
+  return goesOn(MIN_SHARED, afterEnd) || goesOn(MIN_BREAKAGE_LENGTH, inItsPlace);
+}
+
+/**
+ * An outage fells other tests each time, so its victims never fit each other. One that has failed only in a crowd shows
+ * no cause of its own, and follows a lead that mostly fails in crowds too, and failed with it at least half the time.
+ * They must share a change, since enough breakages make a crowd of every run.
+ */
+function isVictimOf(victim: Placed, lead: Placed, timeline: Timeline): boolean {
+  if (!victim.failedIn.every(({ isCrowded }) => isCrowded)) return false;
+  const isOutage = 2 * lead.failedIn.filter(({ isCrowded }) => isCrowded).length > lead.failedIn.length;
+  const common = [...victim.occasions.keys()].filter((occasion) => lead.occasions.has(occasion));
+  if (!isOutage || 2 * common.length < victim.occasions.size || !isCorroborated(victim.failedIn)) return false;
+  return changesOf(victim, lead, timeline).some(({ shared }) => shared > 0);
+}
+
+/**
+ * Which flakes share another's issue, since they start and stop failing together: each follower's lead, by id. `runs`
+ * are those of the jobs and occasions on which any failed. A flake is compared only with leads, so that an outage
+ * chains nothing. The order never depends on rank, which changes daily.
  */
 export function assignLeads(contenders: readonly Contender[], runs: readonly TestedRun[]): Map<string, string> {
-  const runsOf = groupBy(runs, occasionOf);
+  const [runsOf, timeline] = [groupBy(runs, occasionOf), timelineOf(runs)];
   const ordered = contenders.toSorted(
     (a, b) => Number(b.hasIssue) - Number(a.hasIssue) || a.firstSeen - b.firstSeen || compareText(a.id, b.id),
   );
@@ -118,7 +141,10 @@ export function assignLeads(contenders: readonly Contender[], runs: readonly Tes
     const occasions = [...placed.occasions.keys()];
     const met = contender.hasIssue ? [] : occasions.flatMap((occasion) => leadsOn.get(occasion) ?? []);
     const leads = [...new Set(met)].sort((a, b) => a.place - b.place);
-    const lead = leads.find((each) => fit(placed, each, runsOf)) ?? leads.find((each) => isVictimOf(placed, each));
+    const follows = (lead: Placed): boolean =>
+      seldomFailApart(placed, lead, runsOf) && !outlives(placed, lead) && changeTogether(placed, lead, timeline);
+    const lead =
+      leads.find(follows) ?? leads.find((each) => isVictimOf(placed, each, timeline) && !outlives(placed, each));
     if (lead) leadOf.set(contender.id, lead.id);
     else for (const occasion of occasions) leadsOn.set(occasion, [...(leadsOn.get(occasion) ?? []), placed]);
   }

@@ -1,11 +1,11 @@
 import { findRepo, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { distinct } from '../issues/links.js';
-import type { SetMember } from '../issues/sets.js';
+import type { JudgedContender, SetMember } from '../issues/sets.js';
 import { contendersAmong, listedFollowers } from '../issues/sets.js';
 import { assignLeads, TOGETHER_WINDOW } from '../judge/together.js';
 import { groupBy } from '../model/group-by.js';
-import type { Judgement } from '../model/judgement.js';
+import { WINDOW } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
 import { storeLeads } from '../store/flakes/leads.js';
@@ -13,8 +13,12 @@ import { loadSightings } from '../store/flakes/occasions.js';
 import { findRepoId } from '../store/repos.js';
 import { loadIssuesOf, loadTrackedFlakes } from '../store/tracker/links.js';
 
-/** A flake that has or deserves an issue. */
-export type JudgedContender = { id: string; judgement: Pick<Judgement, 'firstSeen' | 'lastSeen'>; hasIssue: boolean };
+/** A breakage is followed back to its beginning, however long it has lasted. */
+function windowStart({ lastSeen, breakage }: JudgedContender['judgement']): Instant {
+  const lastGood = breakage?.isOngoing ? breakage.lastGood : null;
+  // Not only to its last pass, which may be one author's.
+  return Math.min(lastSeen - TOGETHER_WINDOW, (lastGood?.startedAt ?? Infinity) - WINDOW);
+}
 
 /** Each follower's lead, by id, from the runs finished by `at`. */
 export async function findLeads(
@@ -24,11 +28,11 @@ export async function findLeads(
   at: Instant,
 ): Promise<Map<string, string>> {
   if (contenders.length < 2 || contenders.every(({ hasIssue }) => hasIssue)) return new Map();
-  const windows = contenders.map(({ id, judgement }) => ({ id, from: judgement.lastSeen - TOGETHER_WINDOW }));
+  const windows = contenders.map(({ id, judgement }) => ({ id, from: windowStart(judgement) }));
   const { byFlake, runs } = await loadSightings(db, repoId, windows, at);
-  const seen = contenders.flatMap(({ id, hasIssue, judgement: { firstSeen } }) => {
-    const sightings = byFlake.get(id);
-    return sightings ? { id, hasIssue, firstSeen, ...sightings } : [];
+  const seen = contenders.flatMap(({ judgement: { firstSeen }, ...contender }) => {
+    const track = byFlake.get(contender.id);
+    return track ? { ...contender, firstSeen, ...track } : [];
   });
   return assignLeads(seen, runs);
 }
