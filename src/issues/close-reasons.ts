@@ -1,11 +1,14 @@
 import type { FlakeReport } from '../model/flake.js';
 import { DAY } from '../model/time.js';
 import type { LinkedIssue, Situation } from './actions.js';
+import { whyUnconfirmed } from './regrouping.js';
 import { renderStateComment, type TextOptions } from './text/index.js';
 
 export type CloseReason = {
   /** `close`: the flake is gone, and the issue is reopened if it returns. `duplicate`: another issue goes on. */
   kind: 'close' | 'duplicate';
+  /** A person named the issue that goes on, in a rule or by marking a duplicate. */
+  isAskedFor?: boolean;
   /** For `plan`. */
   reason: string;
   comment: (report: FlakeReport, options: TextOptions) => string;
@@ -14,10 +17,11 @@ export type CloseReason = {
 /** `open` is an open issue of ours. `current` is the one that speaks for the flake, and mostly the same. */
 type Rule = (situation: Situation, open: LinkedIssue, current: LinkedIssue) => CloseReason | null;
 
-const oneTooMany: Rule = (_, open, { issue: { number } }) => {
+const oneTooMany: Rule = (_, open, { link, issue: { number } }) => {
   if (open.issue.number === number) return null;
   const comment = renderStateComment.bind(null, { kind: 'duplicate', of: number });
-  return { kind: 'duplicate', reason: `#${number} tracks the same flake.`, comment };
+  const isAskedFor = link.origin === 'rule' || link.origin === 'duplicate';
+  return { kind: 'duplicate', isAskedFor, reason: `#${number} tracks the same flake.`, comment };
 };
 
 const resolved: Rule = ({ judgement }) => {
@@ -41,7 +45,8 @@ export function whyLeftOpen(
   { link, issue }: LinkedIssue,
   why: CloseReason,
 ): string | null {
-  if (judgement.awaitsFailure) return `#${issue.number} stays open: it has not failed since the upgrade.`;
+  const unconfirmed = why.isAskedFor ? null : whyUnconfirmed(judgement, now);
+  if (unconfirmed) return `#${issue.number} stays open: ${unconfirmed}.`;
   if (why.kind === 'duplicate') return null;
   const obstacle =
     (judgement.unwatchedSince !== null && 'its jobs are not being watched') ||

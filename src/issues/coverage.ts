@@ -14,6 +14,7 @@ import type { LinkedIssue, Situation } from './actions.js';
 import { whyNotFiled } from './eligibility.js';
 import { givenUpAt, governing, hasEnded, latestFix, whySilenced } from './governing.js';
 import { RECENTLY_CLOSED } from './mirror.js';
+import { whyUnconfirmed } from './regrouping.js';
 import type { SetMembership } from './sets.js';
 
 /** What the runs have shown since a flake's issue was last closed. Every list is newest first. */
@@ -106,7 +107,6 @@ function afterClosing(
   if (!closing || closing.kind === 'unknown') return nothing(`It is not known yet why #${number} was closed.`);
   if (!since.isBack) return nothing(whyNotBack(since, number, config.min_failures));
   if (!isFailing(judgement.verdict)) return nothing(`#${number} is closed. ${judgement.summary}`);
-  if (judgement.awaitsFailure) return nothing(`#${number} is closed, and it has not failed since the upgrade.`);
   const recurs = since.fix
     ? `It failed on code that contains the fix for #${number}`
     : `It has ${count(since.failuresSince.length, 'proven failure')} since #${number} was closed`;
@@ -122,9 +122,12 @@ export function coverageOf(facts: CoverageFacts): Coverage {
   const { judgement, linked, company, config, now } = facts;
   const { isBack, ...recurrence } = sinceClosing(facts);
   const current = governing(linked);
+  const unconfirmed = whyUnconfirmed(judgement, now);
   const as = (wish: Wish): Coverage => ({
     ...recurrence,
-    ...wish,
+    ...(wish.wants && unconfirmed
+      ? nothing(`${wish.wants === 'issue' ? 'It would be filed' : 'Its issue would be reopened'}, but ${unconfirmed}.`)
+      : wish),
     issue: current && !current.issue.gone ? current : null,
   });
   const unfiled = (): Coverage => {

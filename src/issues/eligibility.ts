@@ -17,7 +17,6 @@ export function whyNotFiled(
   if (verdict === 'suspect' || verdict === 'resolved') return summary;
   if (judgement.isInfrastructure && !infrastructure)
     return 'Its cause lies in the infrastructure, which issues.infrastructure keeps out of the tracker.';
-  if (judgement.awaitsFailure) return 'It has not failed since the upgrade that changed how flakes are judged.';
   if (judgement.unfit === 'no-cause')
     return 'Its runs say nothing but that they failed, so an issue could name no cause.';
   if (judgement.unfit === 'one-author') return 'Only one author’s PRs have printed this error.';

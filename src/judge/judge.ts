@@ -167,7 +167,7 @@ export function carryForward(
   const aged = { ...lasting, ...nothingRecent, judgedAt: at, confinedTo: null };
   if (earlier.isSettled) return { ...aged, rank: 0 };
 
-  const { skippedSince, awaitsFailure: _failure, awaitsPoll: _poll, ...kept } = aged;
+  const { skippedSince, awaitsPoll: _poll, ...kept } = aged;
   const remembered = earlier.occurrences.map(({ run }): Execution => ({ run, outcome: 'failed', tests: [] }));
   const silence = weighSilence(remembered.sort(byTime), { lastSeen: earlier.lastSeen, watches: now.watches }, at);
   const isSkipped = now.isSkipped && skippedSince !== undefined;
@@ -176,10 +176,4 @@ export function carryForward(
   if (!resolution) return { ...carried, summary: `It last failed on ${day(earlier.lastSeen)}.` };
   const resolved: Judgement = { ...carried, verdict: 'resolved', summary: whyResolved(resolution), rank: 0 };
   return { ...resolved, ...scheduleOf(resolved, now.watches) };
-}
-
-/** New rules may read old runs differently, and an upgrade must not open or close issues by itself. */
-export function holdAfterUpgrade(judgement: Judgement, upgradedAt: Instant | null): Judgement {
-  const { isSettled: _settled, ...unsettled } = judgement;
-  return upgradedAt !== null && judgement.lastSeen <= upgradedAt ? { ...unsettled, awaitsFailure: true } : judgement;
 }

@@ -149,8 +149,8 @@ export type Judgement = {
   resolution: Resolution | null;
   /** Set for a job's error that gives nobody anything to go on, or that only one author's PRs have printed. */
   unfit?: 'no-cause' | 'one-author';
-  /** Set until it fails again after an upgrade that changed the rules. Meanwhile no issue is opened or closed for it. */
-  awaitsFailure?: true;
+  /** The start of the newest run that had been judged when its failures were last regrouped. See `whyUnconfirmed`. */
+  regroupedAfter?: Instant | undefined;
   /** Set if the record of its jobs was behind. A poll that finds no run can mend that, so it is judged again hourly. */
   awaitsPoll?: true;
   /** Set once time alone can no longer change it, so that it is carried forward until the flake fails again. */

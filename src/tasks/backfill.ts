@@ -4,13 +4,15 @@ import pMap from 'p-map';
 import pRetry from 'p-retry';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
-import { minute } from '../model/phrases.js';
 import { type Listing, meteredIds, RateLimitError, RefusedError, type RunSource } from '../model/source.js';
+import { firstOfEach } from '../model/group-by.js';
+import { count, minute } from '../model/phrases.js';
 import { type Instant, SECOND } from '../model/time.js';
 import { claimDueRuns, type OwedRun } from '../store/runs/pending.js';
 import { type IngestResult, ingestRun } from './ingest.js';
 import { judgeDirty } from './judge.js';
 import { discoverFeeds, owedRunsSince } from './poll.js';
+import { readFurtherBack } from './read-back.js';
 import { regroupIfStale } from './regroup.js';
 import { searchUpstream } from './upstream.js';
 
@@ -160,7 +162,19 @@ export async function backfill(context: Context, options: Options & { since: Ins
   const owed = [...oldestFirst(false), ...oldestFirst(true).reverse()];
   const summary = await ingestNow(context, owed, options);
   await judgeRepos(context, onProgress);
-  for (const repo of context.config.repos) await searchUpstream(context, repo);
+  for (const repo of context.config.repos) {
+    while (!context.signal?.aborted) {
+      const earlier = await readFurtherBack(context, repo);
+      if (earlier.length === 0) break;
+      options.onNotice?.(`Reading ${count(earlier.length, 'earlier run')}, to find where breakages began.`);
+      const { ingested, dropped, left } = await ingestNow(context, earlier, options);
+      summary.ingested += ingested;
+      summary.dropped += dropped;
+      summary.left = firstOfEach([...left, ...summary.left], ({ job, build }) => `${job} ${build}`);
+      await judgeRepos(context, onProgress);
+    }
+    await searchUpstream(context, repo);
+  }
   return { ...summary, jobs: jobs.length, unlisted, interrupted: context.signal?.aborted ?? false };
 }
 

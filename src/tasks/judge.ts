@@ -6,7 +6,7 @@ import { latestFix } from '../issues/governing.js';
 import { flakeTitle } from '../issues/text/story.js';
 import type { Runs } from '../judge/execution.js';
 import { horizonOf, jobsOf, showed } from '../judge/execution.js';
-import { carryForward, holdAfterUpgrade, judge, type Ruling } from '../judge/judge.js';
+import { carryForward, judge, type Ruling } from '../judge/judge.js';
 import type { TestedFix } from '../judge/progress.js';
 import { asOf } from '../judge/watch.js';
 import type { FlakeKind } from '../model/flake.js';
@@ -97,8 +97,10 @@ async function titleFor(db: Db, { id, kind }: StoredFlake, judgement: Judgement)
 async function rule(context: Context, flake: StoredFlake, at: Instant): Promise<TitledRuling | null> {
   const ruling = await ruleOnRuns(context, flake, at);
   if (!ruling) return null;
-  const judgement = holdAfterUpgrade(ruling.judgement, flake.upgradedAt);
-  return { ...ruling, judgement: { ...judgement, externalIssue: flake.externalIssue ?? undefined } };
+  // A replay of an earlier moment knows of no regrouping.
+  const regroupedAfter = flake.regroupedAfter !== null && flake.regroupedAfter <= at ? flake.regroupedAfter : undefined;
+  const externalIssue = flake.externalIssue ?? undefined;
+  return { ...ruling, judgement: { ...ruling.judgement, externalIssue, regroupedAfter } };
 }
 
 /** False if the flake is no longer marked. */

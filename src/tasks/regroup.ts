@@ -1,16 +1,35 @@
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
+import { whyNotFiled } from '../issues/eligibility.js';
+import { whyUnconfirmed } from '../issues/regrouping.js';
+import type { SetMember } from '../issues/sets.js';
+import { loadLeads } from '../store/flakes/leads.js';
 import { isGroupingStale, type Regrouping, regroupStep } from '../store/flakes/regroup.js';
 import { findRepoId, withRepoLock } from '../store/repos.js';
+import { loadMembers } from './together.js';
+
+/** The flakes that deserved an issue when they were last judged and have none, as in draft mode or past a cap. */
+async function findUnfiled(context: Context, repo: RepoConfig, repoId: number): Promise<string[]> {
+  const leads = await loadLeads(context.db, [repo.repo]);
+  const isUnfiled = ({ id, situation: { judgement, linked, config } }: SetMember): boolean =>
+    linked.length === 0 &&
+    !leads.has(id) &&
+    whyNotFiled({ ...judgement, unwatchedSince: null }, config, judgement.judgedAt) === null &&
+    whyUnconfirmed(judgement, judgement.judgedAt) === null;
+  return (await loadMembers(context, repo, repoId)).filter(isUnfiled).map(({ id }) => id);
+}
 
 /** Groups a repo's stored failures anew, in steps that are each kept if it is cut off. The flakes that change are marked for judging. */
-export async function regroup({ db, log, signal }: Context, { repo, rules }: RepoConfig): Promise<Regrouping> {
+export async function regroup(context: Context, settings: RepoConfig): Promise<Regrouping> {
+  const [{ db, log, signal }, { repo, rules }] = [context, settings];
   const id = await findRepoId(db, repo);
   if (id === null) return { failures: 0, flakes: 0, changed: 0 };
   let result: Regrouping | null = null;
   while (!result) {
     signal?.throwIfAborted();
-    result = await withRepoLock(db, id, (tx) => regroupStep(tx, { id, name: repo }, rules));
+    result = await withRepoLock(db, id, (tx) =>
+      regroupStep(tx, { id, name: repo }, rules, () => findUnfiled({ ...context, db: tx }, settings, id)),
+    );
   }
   log.info('regrouped', { repo, ...result });
   return result;

@@ -4,6 +4,7 @@ import { sourcesOfRepo } from '../model/source.js';
 import { HOUR, type Instant, SECOND } from '../model/time.js';
 import { hasUnreadRuns } from '../store/runs/pending.js';
 import { judgeForIssues, judgeMarked } from './judge.js';
+import { readFurtherBack } from './read-back.js';
 import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';
 
@@ -24,6 +25,7 @@ export async function settle(context: Context, repo: RepoConfig): Promise<Instan
   if (await isCatchingUp(context, repo.repo)) return context.now() + BACKLOG_PAUSE;
   await regroupIfStale(context, repo);
   if ((await judgeForIssues(context, repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
+  if ((await readFurtherBack(context, repo)).length > 0) return context.now() + BACKLOG_PAUSE;
   const { retryAt } = await syncIssues(context, repo);
   const others = await judgeMarked(context, repo.repo, FLAKES_A_PASS);
   // A PR's comment may turn on these.

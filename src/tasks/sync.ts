@@ -13,6 +13,7 @@ import type { IngestResult } from './ingest.js';
 import { judgeDirty, judgeForIssues } from './judge.js';
 import { claimDueFeeds, discoverFeeds, pollFeed } from './poll.js';
 import { prune } from './prune.js';
+import { readFurtherBack } from './read-back.js';
 import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';
 import { keepTime } from './tick.js';
@@ -35,13 +36,13 @@ type Tally = { results: IngestResult[]; writes: number; trackerErrors: string[] 
 
 async function finishIssues(context: Context, repo: RepoConfig, tally: Tally): Promise<void> {
   const deadline = context.now() + PATIENCE;
+  const readsAllDue = async (): Promise<boolean> =>
+    (await ingestDue(context, (result) => tally.results.push(result))).later === 0;
   while (!context.signal?.aborted) {
     await judgeForIssues(context, repo);
+    if ((await readFurtherBack(context, repo)).length > 0 && (await readsAllDue())) continue;
     const { writes, retryAt, error, awaitsRuns } = await syncIssues(context, repo);
-    if (awaitsRuns) {
-      const { later } = await ingestDue(context, (result) => tally.results.push(result));
-      if (later === 0) continue;
-    }
+    if (awaitsRuns && (await readsAllDue())) continue;
     tally.writes += writes;
     const pause = retryAt ? ` (not tried again before ${clock(retryAt)} UTC)` : '';
     if (error) tally.trackerErrors.push(`${repo.repo}: ${error}${pause}`);

@@ -1,4 +1,4 @@
-import { findRepo, trackerKeyOf } from '../config/config.js';
+import { findRepo, type RepoConfig, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
 import { distinct } from '../issues/links.js';
 import type { JudgedContender, SetMember } from '../issues/sets.js';
@@ -47,11 +47,8 @@ export async function leadsAmong(
   return new Map([...listedFollowers(members), ...(await findLeads(db, repoId, contendersAmong(members), at))]);
 }
 
-/** Notes for readers which flakes fail together, by the stored verdicts and issues. A sync decides by the same rule. */
-export async function noteLeads({ db, config, now }: Context, repoName: string): Promise<void> {
-  const repo = findRepo(config, repoName);
-  const repoId = repo ? await findRepoId(db, repo.repo) : null;
-  if (!repo || repoId === null) return;
+/** A repo's tracked flakes, by the stored verdicts and issues. */
+export async function loadMembers({ db, now }: Context, repo: RepoConfig, repoId: number): Promise<SetMember[]> {
   const scope = { repoId, tracker: trackerKeyOf(repo) };
   const flakes = await loadTrackedFlakes(db, scope, repo.issues, now());
   const issues = await loadIssuesOf(
@@ -62,9 +59,18 @@ export async function noteLeads({ db, config, now }: Context, repoName: string):
     issues.filter(({ tracker }) => tracker === scope.tracker),
     ({ id }) => id,
   );
-  const members = flakes.map(({ id, ...flake }) => ({
+  return flakes.map(({ id, ...flake }) => ({
     id,
     situation: { ...flake, linked: distinct(linked.get(id) ?? []), config: repo.issues, now: now() },
   }));
+}
+
+/** Notes for readers which flakes fail together. A sync decides by the same rule. */
+export async function noteLeads(context: Context, repoName: string): Promise<void> {
+  const { db, config, now } = context;
+  const repo = findRepo(config, repoName);
+  const repoId = repo ? await findRepoId(db, repo.repo) : null;
+  if (!repo || repoId === null) return;
+  const members = await loadMembers(context, repo, repoId);
   await storeLeads(db, repoId, await leadsAmong(db, repoId, members, now()));
 }

@@ -244,7 +244,7 @@ describe('regrouping', () => {
     const ignoring = [{ name: '^Search', ignore: true }];
     const { rules } = testConfig({ rules: ignoring }).repos[0];
     const repo = { id: await ensureRepo(database.db, REPO), name: REPO };
-    const step = () => locked((tx) => regroupStep(tx, repo, rules, 2));
+    const step = () => locked((tx) => regroupStep(tx, repo, rules, async () => [], 2));
     expect([await step(), await step()]).toEqual([null, null]);
     expect(await storedFlakes()).toEqual(before);
     await ingest([[LOGIN, count(1)]], ignoring);

@@ -101,14 +101,35 @@ async function repointFailures(tx: Db, repoId: number): Promise<void> {
 }
 
 /**
+ * Notes on each flake which runs had been judged before the regrouping, so that only a later one opens or closes its
+ * issue. Left out are the flakes with no issue that hold one of the `unfiled` fingerprints: an issue was due anyway.
+ */
+async function markRegrouped(tx: Db, repoId: number, unfiled: string[]): Promise<void> {
+  await tx.execute(sql`
+    with judged as (
+      select max(started_at) as until from runs
+      where repo_id = ${repoId} and ingested_at <= (select max(judged_at) from flakes where repo_id = ${repoId})),
+    due as (
+      select coalesce(home.merged_into, home.id) as id
+      from fingerprints join flakes home on home.id = fingerprints.flake_id
+      where fingerprints.repo_id = ${repoId} and hash in ${sqlList(unfiled)}
+      except select coalesce(merged_into, id) from flakes join flake_issues on flake_id = flakes.id)
+    update flakes set regrouped_after = case when id not in (select id from due) then judged.until end,
+      dirty = dirty + (not coalesce(judgement ? 'isSettled', false))::int
+    from judged where repo_id = ${repoId} and merged_into is null`);
+}
+
+/**
  * One bounded step of grouping all of a repo's stored failures anew, inside `withRepoLock`. Null until the last step,
  * which alone changes any flake. Each goes on as the group that has most of its failures, or is merged into it, so no id or
- * issue is lost. Fingerprints whose failures were pruned stay as they are.
+ * issue is lost. Fingerprints whose failures were pruned stay as they are. `findUnfiled` gives the flakes that wait
+ * for their first issue.
  */
 export async function regroupStep(
   tx: Db,
   repo: { id: number; name: string },
   rules: readonly Rule[],
+  findUnfiled: () => Promise<string[]>,
   limit = FAILURES_A_STEP,
 ): Promise<Regrouping | null> {
   if (await refingerprint(tx, repo.id, rules, limit)) return null;
@@ -122,10 +143,19 @@ export async function regroupStep(
           where failures.id = done.failure_id and failures.fingerprint <> done.hash)
         select count(*)::int from done`,
   );
+  const unfiled = await queryRows<{ hash: string }>(
+    tx,
+    sql`select distinct fingerprint as hash from failures where flake_id in ${sqlList(await findUnfiled())}`,
+  );
   for (const hash of obsolete) members.delete(hash);
   await tx.execute(sql`delete from fingerprints where repo_id = ${repo.id} and hash in ${sqlList(obsolete)}`);
   await storeGroups(tx, repo, members);
   await repointFailures(tx, repo.id);
+  await markRegrouped(
+    tx,
+    repo.id,
+    unfiled.map(({ hash }) => hash),
+  );
   const method = methodOf(rules);
   await tx
     .insert(groupings)

@@ -1,11 +1,10 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull, lte, type SQL, sql } from 'drizzle-orm';
 import type { Ruling } from '../../judge/judge.js';
-import { QUIET_DAYS } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { runs } from '../schema/runs.js';
-import { bigints, millis } from '../sql.js';
+import { bigints } from '../sql.js';
 import { storeAttributions } from './attributions.js';
 
 /** How many runs of the job, before a run and after it, have their flakes judged again. */
@@ -22,15 +21,9 @@ const flakeColumns = {
   externalIssue: flakes.externalIssue,
   dirty: flakes.dirty,
   judgement: flakes.judgement,
-  upgradedAt: sql<Instant | null>`(
-    select ${millis(sql`upgraded_at`)} from groupings g where g.repo_id = flakes.repo_id and not exists (
-      select from runs r where r.repo_id = g.repo_id and r.state = 'ingested'
-        and r.started_at > upgraded_at + ${QUIET_DAYS} * interval '24 hours'))`,
+  regroupedAfter: flakes.regroupedAfter,
 };
-export type StoredFlake = Pick<typeof flakes.$inferSelect, Exclude<keyof typeof flakeColumns, 'upgradedAt'>> & {
-  /** The start of its repo's newest run when an upgrade changed the rules, until a quiet period's runs have followed. */
-  upgradedAt: Instant | null;
-};
+export type StoredFlake = Pick<typeof flakes.$inferSelect, keyof typeof flakeColumns>;
 
 /**
  * Marks the flakes whose verdict these runs can change: their own, those that they may prove (same PR heads), those whose

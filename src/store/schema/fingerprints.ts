@@ -2,7 +2,6 @@ import { sql } from 'drizzle-orm';
 import { bigint, index, integer, jsonb, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { Fingerprint } from '../../group/fingerprint.js';
 import type { SeenFingerprint } from '../../group/seen-fingerprint.js';
-import { instant } from './columns.js';
 import { flakes } from './flakes.js';
 import { repos } from './repos.js';
 
@@ -55,8 +54,6 @@ export const groupings = pgTable('groupings', {
     .references(() => repos.id),
   /** The fingerprint version and rules that placed the repo's failures. Empty once there has been more than one. */
   method: text('method').notNull(),
-  /** The start of its newest run when an upgrade changed the rules. See `awaitsFailure` in a judgement. */
-  upgradedAt: instant('upgraded_at'),
 });
 
 /** The new fingerprints of a regrouping that is under way, so that one which is cut off goes on where it was. */

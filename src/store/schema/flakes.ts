@@ -23,6 +23,8 @@ export const flakes = pgTable(
     externalIssue: text('external_issue'),
     /** Null until the repo's upstream has been searched for it. */
     upstream: jsonb('upstream').$type<UpstreamSearch>(),
+    /** See the judgement's field of that name. */
+    regroupedAfter: instant('regrouped_after'),
     /** Raised by whatever may change the verdict. Judging clears only the count that it saw. */
     dirty: integer('dirty').notNull().default(1),
 
