@@ -11,6 +11,8 @@ export type Result = 'failed' | 'passed' | 'masked' | null;
 export type Track = {
   /** The runs in which a flake showed. */
   failedIn: readonly TestedRun[];
+  /** The ids of those in which a retry then passed. */
+  retriedIn: ReadonlySet<number>;
   resultIn: (run: TestedRun) => Result;
 };
 

@@ -89,12 +89,17 @@ function seldomFailApart(a: Placed, b: Placed, runsOf: ReadonlyMap<string, Teste
 
 /**
  * Two breakages that overlap fail on the same code day after day, which says nothing. It takes a change that they
- * share, and no job on which they mostly changed alone. An issue that lists them remembers a change that may be pruned.
+ * share, and no job on which they mostly changed alone.
+ * Where neither has changed alone, it is enough that both passed on a retry, or that an issue lists them: the change that
+ * joined them may be pruned.
  */
 function changeTogether(flake: Placed, lead: Placed, timeline: Timeline): boolean {
   const changes = changesOf(flake, lead, timeline);
   const wereJoined = flake.listedBy !== undefined && [lead.id, lead.listedBy].includes(flake.listedBy);
-  if (wereJoined && changes.every(({ lone }) => lone === 0)) return true;
+  const wereRetried = isCorroborated(
+    flake.failedIn.filter(({ id }) => flake.retriedIn.has(id) && lead.retriedIn.has(id)),
+  );
+  if ((wereJoined || wereRetried) && changes.every(({ lone }) => lone === 0)) return true;
   return changes.some(({ shared, lone }) => shared > lone) && changes.every(({ shared, lone }) => shared >= lone);
 }
 

@@ -14,9 +14,9 @@ type Options = {
   endedAt?: number;
 };
 
-const RESULTS = { F: 'failed', '.': 'passed', x: 'masked' } as const;
+const RESULTS = { F: 'failed', r: 'failed', '.': 'passed', x: 'masked' } as const;
 
-/** One row a flake, one column a run: `F` failed, `.` passed, `x` failed otherwise, `-` did not run. Gives each flake's lead. */
+/** One row a flake, one column a run: `F` failed, `r` passed on a retry, `.` passed, `x` failed otherwise, `-` did not run. Gives each flake's lead. */
 function leads(rows: Record<string, string>, options: Options = {}) {
   const { withIssue = '', author, base, crowded = false, job, listed = '', endedAt } = options;
   const runs = [...Object.values(rows)[0]].map((_, id) => ({
@@ -32,7 +32,8 @@ function leads(rows: Record<string, string>, options: Options = {}) {
     id,
     hasIssue: withIssue.includes(id),
     firstSeen: row.indexOf('F'),
-    failedIn: runs.filter((run) => row[run.id] === 'F'),
+    failedIn: runs.filter((run) => RESULTS[row[run.id]] === 'failed'),
+    retriedIn: new Set(runs.flatMap(({ id }) => (row[id] === 'r' ? id : []))),
     resultIn: (run: { id: number }) => RESULTS[row[run.id]] ?? null,
     listedBy: listed.includes(id) ? 'a' : undefined,
     endedAt: id === 'a' ? endedAt : undefined,
@@ -65,7 +66,8 @@ test.each<[string, Record<string, string>, string, Options?]>([
   ['the victims of outages share an issue', { a: '.F.F..', b: '.F...F', c: '...F.F' }, 'aaa', { crowded: true }],
   ['though such flakes would not otherwise', { a: '.F.F..', b: '.F...F', c: '...F.F' }, 'abc'],
   ['two that were failing when the record began share nothing', { a: LONG, b: LONG }, 'ab'],
-  ['unless an issue lists them', { a: LONG, b: LONG }, 'aa', { listed: 'b' }],
+  ['unless both passed on a retry', { a: 'rr', b: 'rr' }, 'aa'],
+  ['or an issue lists them', { a: LONG, b: LONG }, 'aa', { listed: 'b' }],
   ['which does not outweigh the record', { a: `.FF${LONG}`, b: `...${LONG}` }, 'ab', { listed: 'b' }],
   ['breakages that began apart stay apart', { a: `.F${LONG}`, b: `..${LONG}` }, 'ab'],
   ['also in a crowd', { a: `.F${LONG}`, b: `..${LONG}` }, 'ab', { crowded: true }],

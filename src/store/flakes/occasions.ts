@@ -13,7 +13,7 @@ const MAX_TESTS = 32;
 /** Of the jobs that the flakes failed, this many runs are searched for changes: the newest, and as many of each job. */
 const MAX_JOB_RUNS = 20_000;
 
-type Shown = { id: string; runs: number[]; tests: number[]; jobs: string[] };
+type Shown = { id: string; runs: number[]; retried: number[]; tests: number[]; jobs: string[] };
 type Run = Omit<TestedRun, 'isCrowded'> &
   Pick<Counts, 'failed' | 'passed'> & { setId: number | null; succeeded: boolean };
 
@@ -23,6 +23,7 @@ function loadShown(db: Db, flakes: readonly { id: string; from: Instant }[], at:
     db,
     sql`select given.id, shown.* from ${rowsOf(given, sql`id text, since timestamptz`)}, lateral (
           select array_agg(distinct f.run_id::float8) as runs,
+            coalesce(array_agg(distinct f.run_id::float8) filter (where f.status = 'flaked'), '{}') as retried,
             (array_remove(array_agg(distinct f.test_id), null))[:${MAX_TESTS}] as tests,
             coalesce(array_agg(distinct r.job) filter (where f.test_id is null), '{}') as jobs
           from failures f join runs r on r.id = f.run_id
@@ -111,7 +112,7 @@ export async function loadSightings(
       // An earlier failure may be its own, which was not loaded.
       return executed.length > 0 && run.startedAt >= (fromOf.get(flake.id) ?? at) ? 'masked' : null;
     };
-    return { failedIn: flake.runs.flatMap((id) => runById.get(id) ?? []), resultIn };
+    return { failedIn: flake.runs.flatMap((id) => runById.get(id) ?? []), retriedIn: new Set(flake.retried), resultIn };
   };
   return { byFlake: new Map(shown.map((flake) => [flake.id, trackOf(flake)])), runs };
 }

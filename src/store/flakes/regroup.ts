@@ -4,6 +4,7 @@ import type { Rule } from '../../model/rule.js';
 import { type Db, queryRows } from '../db.js';
 import { groupings, regrouped } from '../schema/fingerprints.js';
 import { failures, runs, tests } from '../schema/runs.js';
+import { millis } from '../sql.js';
 import { rowsOf, sqlList } from './merges.js';
 import { hashRun, IGNORED, methodOf, SELECT_FINGERPRINTS, type StoredFingerprint, weightOf } from './placement.js';
 import { type Member, storeGroups } from './placement-groups.js';
@@ -113,10 +114,13 @@ async function markRegrouped(tx: Db, repoId: number, unfiled: string[]): Promise
       select coalesce(home.merged_into, home.id) as id
       from fingerprints join flakes home on home.id = fingerprints.flake_id
       where fingerprints.repo_id = ${repoId} and hash in ${sqlList(unfiled)}
-      except select coalesce(merged_into, id) from flakes join flake_issues on flake_id = flakes.id)
-    update flakes set regrouped_after = case when id not in (select id from due) then judged.until end,
-      dirty = dirty + (not coalesce(judgement ? 'isSettled', false))::int
-    from judged where repo_id = ${repoId} and merged_into is null`);
+      except select coalesce(merged_into, id) from flakes join flake_issues on flake_id = flakes.id),
+    marks as (
+      select id, case when id not in (select id from due) then judged.until end as after
+      from flakes, judged where repo_id = ${repoId} and merged_into is null)
+    update flakes set regrouped_after = after,
+      judgement = judgement - 'regroupedAfter' || jsonb_strip_nulls(jsonb_build_object('regroupedAfter', ${millis(sql`after`)}))
+    from marks where marks.id = flakes.id`);
 }
 
 /**
@@ -151,11 +155,7 @@ export async function regroupStep(
   await tx.execute(sql`delete from fingerprints where repo_id = ${repo.id} and hash in ${sqlList(obsolete)}`);
   await storeGroups(tx, repo, members);
   await repointFailures(tx, repo.id);
-  await markRegrouped(
-    tx,
-    repo.id,
-    unfiled.map(({ hash }) => hash),
-  );
+  const wasStale = await isGroupingStale(tx, repo.id, rules);
   const method = methodOf(rules);
   await tx
     .insert(groupings)
@@ -163,6 +163,12 @@ export async function regroupStep(
     .onConflictDoUpdate({ target: groupings.repoId, set: { method } });
   const after = await sizesOf(tx, repo.id);
   const changed = [...new Set([...before.keys(), ...after.keys()])].filter((id) => before.get(id) !== after.get(id));
+  if (wasStale || changed.length > 0)
+    await markRegrouped(
+      tx,
+      repo.id,
+      unfiled.map(({ hash }) => hash),
+    );
   return { failures: placed?.count ?? 0, flakes: after.size, changed: changed.length };
 }
 

@@ -1,10 +1,15 @@
 import { describe, expect, test } from 'vitest';
-import { DAY } from '../../../src/model/time.js';
+import { DAY, HOUR } from '../../../src/model/time.js';
 import { leads } from '../../../src/store/schema/flakes.js';
+import { runs } from '../../../src/store/schema/runs.js';
+import { backfill } from '../../../src/tasks/backfill.js';
 import { planRepo } from '../../../src/tasks/plan.js';
 import { settle } from '../../../src/tasks/settle.js';
+import { syncOnce } from '../../../src/tasks/sync.js';
 import { getFlake } from '../../../src/views/flakes.js';
-import { REPO } from '../../support/context.js';
+import { REPO, testContext } from '../../support/context.js';
+import { memoryBucket } from '../../support/memory-bucket.js';
+import { prowRun, type RunDescription } from '../../support/prow-runs.js';
 import { OTHER_SPEC, SPEC, THIRD_SPEC, useWorld } from './world.js';
 
 const world = useWorld();
@@ -99,6 +104,144 @@ describe('flakes that fail together', () => {
     await world.sync();
     expect(world.states()).toEqual(['open']);
     await world.runs(...Array(4).fill({ passed: ALL }));
+    await world.sync();
+    expect(world.states()).toEqual(['closed']);
+  });
+});
+
+describe('breakages', () => {
+  let commits = 0;
+  const nightly = (times: number, run: RunDescription) =>
+    world.runs(...Array.from({ length: times }, () => ({ base: `commit ${++commits}`, ...run })));
+  const many = (length: number) =>
+    Array.from({ length }, (_, index) => {
+      const part = `${'abcdef'[index % 6]}${'uvwxyz'[Math.floor(index / 6)]}`;
+      return failure(`Part ${part} should hold`, `the ${part} came loose`, 100 + index);
+    });
+  const names = (specs: (typeof WIDGET)[]) => specs.map(({ name }) => name);
+
+  test('that merely overlap get an issue each', async () => {
+    world.configure({ max_per_day: 50 });
+    const specs = many(10);
+    for (let broken = 0; broken < 10; broken++)
+      await nightly(1, { failed: specs.slice(0, broken), passed: names(specs.slice(broken)) });
+    await nightly(11, { failed: specs });
+    await world.sync();
+    expect(world.issues()).toHaveLength(10);
+    expect(world.issues().filter(({ body }) => body.includes('look for one cause'))).toEqual([]);
+  });
+
+  test('of 36 tests by one commit are one issue, however long ago that was', async () => {
+    const specs = many(36);
+    await nightly(2, { passed: names(specs) });
+    for (let week = 0; week < 5; week++) {
+      world.advance(12 * DAY);
+      await nightly(1, { failed: specs });
+    }
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ body: expect.stringContaining('35 others fail') }]);
+  });
+
+  test('that go on after their lead was deleted and its issue closed get their own', async () => {
+    await nightly(2, { passed: ALL });
+    await nightly(4, { failed: [WIDGET, GADGET] });
+    await world.sync();
+    const other = world.issues()[0].title.includes(SPEC) ? GADGET : WIDGET;
+    world.github.closeIssue(REPO, 1);
+    await nightly(2, { failed: [other] });
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ state: 'closed' }, { title: expect.stringContaining(other.name) }]);
+  });
+
+  test('of a new job are not silenced with a chronic one', async () => {
+    await nightly(4, { failed: [WIDGET] });
+    await world.sync();
+    world.github.closeIssue(REPO, 1, { reason: 'not_planned' });
+    world.advance(2 * DAY);
+    for (const base of ['one', 'two', 'three', 'four'])
+      await world.runs({ base, failed: [WIDGET] }, { base, job: 'periodic-widget-new', failed: [GADGET] });
+    await world.sync();
+    expect(world.issues()).toMatchObject([{ state: 'closed' }, { title: expect.stringContaining(OTHER_SPEC) }]);
+  });
+
+  test.each([
+    ['at one commit', [], 1],
+    ['apart', [WIDGET], 2],
+  ])('from before the record are read back to where they began: %s', async (_, first, issues) => {
+    const bucket = memoryBucket();
+    for (let age = 60; age >= 0; age -= 3) {
+      const failed = age < 24 ? [WIDGET, GADGET] : age === 24 ? first : [];
+      const passed = ALL.filter((name) => !names(failed).includes(name));
+      bucket.put(prowRun({ startedAt: world.now() - age * DAY - HOUR, base: `day ${age}`, failed, passed }).objects);
+    }
+    const context = testContext({ ...world.context, bucket });
+    if (issues === 2) await backfill(context, { since: world.now() - 14 * DAY });
+    else await syncOnce(context);
+    expect(await context.db.$count(runs)).toBe(10);
+    await world.sync();
+    expect(world.issues()).toHaveLength(issues);
+  });
+});
+
+describe('a regrouping', () => {
+  const apart = { rules: [{ message: 'at night', apart: true }] };
+  const atNight = { ...WIDGET, message: `${WIDGET.message}\nat night` };
+  const splitOff = async () => {
+    await flake(3, WIDGET);
+    await flake(2, atNight);
+  };
+
+  test('that splits a flake files the new one only once it fails again, and one that joins them closes nothing', async () => {
+    await splitOff();
+    await world.sync();
+    world.configure({}, apart);
+    await flake(1);
+    await world.sync();
+    expect(world.states()).toEqual(['open']);
+    expect((await world.plan()).notFiled.map(({ reason }) => reason)).toContain(
+      'It would be filed, but it has not failed since the failures were regrouped.',
+    );
+    await flake(1, atNight);
+    await world.sync();
+    expect(world.states()).toEqual(['open', 'open']);
+
+    world.configure();
+    await world.sync();
+    expect(world.states()).toEqual(['open', 'open']);
+    await flake(1, WIDGET);
+    await world.sync();
+    expect(world.states()).toEqual(['open', 'closed']);
+  });
+
+  test('does not hold back what waited for an issue', async () => {
+    await splitOff();
+    await world.judge();
+    world.configure({}, apart);
+    await world.sync();
+    expect(world.states()).toEqual(['open', 'open']);
+  });
+
+  test('lets passes close the issue of a breakage', async () => {
+    await world.pass(SPEC, 2);
+    await world.fail(SPEC, 4);
+    await world.sync();
+    world.configure({}, apart);
+    await world.pass(SPEC, 2);
+    await world.sync();
+    expect(world.states()).toEqual(['closed']);
+  });
+
+  test('that leaves a flake resolved closes its issue only at its next pass', async () => {
+    await world.pass(SPEC, 2);
+    await world.runs(...Array(4).fill({ failed: [WIDGET] }));
+    await world.sync();
+    await world.pass(SPEC, 2);
+    await world.runs(...Array(2).fill({ failed: [atNight] }));
+    await world.sync();
+    world.configure({}, apart);
+    await world.sync();
+    expect(world.states()).toEqual(['open']);
+    await world.pass(SPEC, 1);
     await world.sync();
     expect(world.states()).toEqual(['closed']);
   });
