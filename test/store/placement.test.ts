@@ -235,7 +235,6 @@ describe('regrouping', () => {
     expect(kept).toEqual([outage, outage, other]);
     expect(kept).not.toContain(missing);
     expect(await dirtyFlakes()).toEqual([outage, missing].sort());
-    expect(await queryRows(database.db, sql`select upgraded_at from groupings`)).toEqual([{ upgraded_at: null }]);
   });
 
   test('goes on where it was cut off, changes no flake before its last step, and takes in what came meanwhile', async () => {

@@ -134,8 +134,8 @@ describe('breakages', () => {
   test('of 36 tests by one commit are one issue, however long ago that was', async () => {
     const specs = many(36);
     await nightly(2, { passed: names(specs) });
-    for (let week = 0; week < 5; week++) {
-      world.advance(12 * DAY);
+    for (let week = 0; week < 8; week++) {
+      world.advance(7 * DAY);
       await nightly(1, { failed: specs });
     }
     await world.sync();
@@ -236,7 +236,7 @@ describe('a regrouping', () => {
     await world.runs(...Array(4).fill({ failed: [WIDGET] }));
     await world.sync();
     await world.pass(SPEC, 2);
-    await world.runs(...Array(2).fill({ failed: [atNight] }));
+    await world.runs(...Array(4).fill({ failed: [atNight] }));
     await world.sync();
     world.configure({}, apart);
     await world.sync();
