@@ -55,7 +55,7 @@ const judgementFields = {
   breakages: asInFlake(z.array(evidence)),
   resolution: asInFlake(evidence.nullable()),
   unfit: z.string().optional().describe("Why a job's error makes no issue: `no-cause` or `one-author`."),
-  awaitsFailure: flag('It has not failed since an upgrade changed the rules, so no issue is opened or closed.'),
+  regroupedAfter: z.number().optional(),
   awaitsPoll: flag('The record of its jobs was behind.'),
   isSettled: flag('Time alone can no longer change the verdict.'),
   externalIssue: asInFlake(z.string().optional()),
