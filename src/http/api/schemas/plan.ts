@@ -55,7 +55,9 @@ const judgementFields = {
   breakages: asInFlake(z.array(evidence)),
   resolution: asInFlake(evidence.nullable()),
   unfit: z.string().optional().describe("Why a job's error makes no issue: `no-cause` or `one-author`."),
-  regroupedAfter: z.number().optional(),
+  regroupedAfter: instant
+    .optional()
+    .describe('Since a regrouping, only a run that started after this opens or closes its issue.'),
   awaitsPoll: flag('The record of its jobs was behind.'),
   isSettled: flag('Time alone can no longer change the verdict.'),
   externalIssue: asInFlake(z.string().optional()),
