@@ -16,6 +16,7 @@ import {
   type Failure,
   type FileResults,
   hasFailed,
+  type Miscount,
   type OwnError,
   type TestResult,
   type Totals,
@@ -29,6 +30,8 @@ const MAX_STEP = 200;
 const MAX_COUNT = 10_000_000;
 const BRIEF_MESSAGE = 200;
 const TOO_MANY_TO_NAME = `has over ${MAX_NAMED_RESULTS.toLocaleString('en-US')} results, so later passes are counted but not named`;
+const REPLACEMENT = '\ufffd';
+const NOT_UTF8 = `has bytes that are not UTF-8 in a test's name or message, which are read as ${REPLACEMENT}; save it as UTF-8`;
 
 /** Where the readers of one file put what they find. All text is cleaned and bounded on the way in. */
 export class ResultCollector {
@@ -40,6 +43,9 @@ export class ResultCollector {
   diagnosis: Diagnosis | null = null;
   readonly ownErrors: OwnError[] = [];
   readonly unfinished: FileResults['unfinished'] = [];
+  readonly miscounts: Miscount[] = [];
+  /** What a runner says has failed before or beside its tests, such as a file that does not load. */
+  errorOutsideTests: Diagnosis | null = null;
   lacksCloudResources: boolean | undefined;
   hasTestOutput = false;
   isIncomplete = false;
@@ -52,7 +58,7 @@ export class ResultCollector {
     this.hasTestOutput = true;
     const name = cleanName(result.name);
     const suite = this.cleanSuite(result.suite);
-    const { status, framework, certainty, section, span, retriedBy, isRecap, isOwnOutput } = result;
+    const { status, framework, certainty, section, span, retriedBy, isRecap, isOwnOutput, isFromConsole } = result;
     const latest = this.latestByName.get(name);
     const isNothingNew = latest?.status === status && latest.suite === suite && latest.section === section;
     if (name === '' || (isNothingNew && !hasFailed(result))) return;
@@ -65,6 +71,7 @@ export class ResultCollector {
     if (result.failure) this.refuseBeyondFailures(1);
     const labels = result.labels?.length ? result.labels.slice(0, MAX_LABELS).map(cleanName) : undefined;
     const failure = result.failure && cleanFailure(result.failure, ++this.failures <= MAX_DETAILED_FAILURES);
+    if (name.includes(REPLACEMENT) || failure?.message.includes(REPLACEMENT)) this.warnings.add(NOT_UTF8);
     if (failure && /\s\s|[^\S ]|^\s|\s$/.test(result.name)) failure.respaced = true;
     const clean = {
       name,
@@ -79,6 +86,8 @@ export class ResultCollector {
       retriedBy,
       isRecap,
       isOwnOutput,
+      isFromConsole,
+      lacksVerdict: result.lacksVerdict,
     };
     this.results.push(clean);
     this.latestByName.set(name, clean);
@@ -94,6 +103,24 @@ export class ResultCollector {
     this.refuseBeyondLimit(1);
     if (Math.max(totals.passed, totals.skipped) <= MAX_COUNT) this.totals.push({ ...totals, id: cleanName(totals.id) });
     else this.warnings.add('has a total that is too large to be true, which is not counted');
+  }
+
+  /** A test may have several headings, and several tests one name, so any count between the two agrees. */
+  checkTally(runner: string, counted: number, read: { tests: number; headings: number }): void {
+    if ((counted < read.tests || counted > read.headings) && this.miscounts.length < MAX_OWN_ERRORS)
+      this.miscounts.push({ runner, counted, read: read.tests });
+  }
+
+  /** For a runner that began its tests and printed no tally. */
+  addUnfinished(runner: string): void {
+    this.hasTestOutput = true;
+    this.warnings.add(`stops before the tally of ${runner}, so results may be missing`);
+    if (this.unfinished.length < MAX_OWN_ERRORS) this.unfinished.push({ framework: 'other', suite: null });
+  }
+
+  addErrorOutsideTests(error: Diagnosis): void {
+    this.errorOutsideTests ??= error;
+    this.addOwnError(error);
   }
 
   /** Notes that a part of the file could not be read. */

@@ -80,6 +80,7 @@ export class FileReader {
       isIncomplete: this.refusal !== null || this.collector.isIncomplete,
       isBlank: this.opensBlank && !hasTestOutput && !diagnosis?.provesFailure,
       unfinished: this.collector.unfinished,
+      miscounts: this.collector.miscounts,
       warnings: problems.map((problem) => `${name} ${problem}.`),
     };
   }

@@ -1,5 +1,6 @@
 import { isSameScope } from '../model/test.js';
 import { correctNames } from './ginkgo/name.js';
+import { rootOf } from './go/package.js';
 import { type Failure, failureOf, hasFailed, type Status, type TestResult } from './test-result.js';
 
 /** Bounds the search among the suites that share a test's name. */
@@ -33,7 +34,20 @@ function fold(mentions: TestResult[], settle: (test: Test) => TestResult): TestR
     const entry = namesakes ? join(namesakes, result) : result;
     if (entry) entries.push(entry);
   }
-  return withoutGoParents(entries.map((entry) => ('mentions' in entry ? settle(entry) : entry)));
+  return withoutGoParents(passedWithParent(entries.map((entry) => ('mentions' in entry ? settle(entry) : entry))));
+}
+
+/** A Go test passes only if all its subtests do, so one whose verdict was missed has passed with it. */
+function passedWithParent(results: TestResult[]): TestResult[] {
+  if (!results.some(({ lacksVerdict }) => lacksVerdict)) return results;
+  const passes = new Map(results.flatMap((each) => (each.status === 'passed' ? [[each.name, each.suite]] : [])));
+  return results.map((result) => {
+    const suite = passes.get(rootOf(result.name));
+    const hasPassed = suite !== undefined && result.name.includes('/') && isSameScope(suite ?? '', result.suite ?? '');
+    return hasPassed && result.lacksVerdict && result.status === 'failed'
+      ? { ...result, status: 'passed', failure: undefined }
+      : result;
+  });
 }
 
 /** Adds the mention to its test. Returns that test if it is new. */

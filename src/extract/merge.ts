@@ -1,5 +1,6 @@
 import type { Counts, Extraction, FailedStep, JobError, TestFailure } from '../model/results.js';
 import { isSuiteNode, type TestRef } from '../model/test.js';
+import { withNamesOfReports } from './console-names.js';
 import { foldSources } from './fold.js';
 import { decisiveOf, Rank } from './job/diagnosis.js';
 import { unaccountedError } from './job/own-errors.js';
@@ -12,7 +13,8 @@ const MAX_WARNINGS = 20;
 
 /** One result a test from all the files of a run, whatever their order. */
 export function mergeResults(files: FileResults[], { expectsTests = true } = {}): Extraction {
-  const sources = inFixedOrder(files);
+  const sources = withNamesOfReports(inFixedOrder(files));
+  const miscounts = miscountsOf(sources);
   const failedStep = failedStepOf(sources);
   const hasTests = failedStep?.phase !== 'pre';
   const results = foldSources(sources.flatMap((file) => (hasTests ? file.results : failuresOfSetUp(file)))).filter(
@@ -36,11 +38,11 @@ export function mergeResults(files: FileResults[], { expectsTests = true } = {})
     cutOff: having('cut-off'),
     counts: count(results, hasTests ? sources : []),
     hasTestOutput: hasTests && sources.some((file) => file.hasTestOutput),
-    incomplete: sources.some((file) => file.isIncomplete),
+    incomplete: miscounts.length > 0 || sources.some((file) => file.isIncomplete),
     lacksResults: !jobError && sources.some((file) => isBlankReport(file) || stopsEarly(file, sources, results)),
     jobError,
     failedStep,
-    warnings: warningsOf(sources, expectsTests),
+    warnings: warningsOf(sources, miscounts, expectsTests),
   };
 }
 
@@ -60,7 +62,25 @@ function stopsEarly({ unfinished, diagnosis }: FileResults, sources: FileResults
   const reported = sources.flatMap((file) => (file.format === 'log' || file.isIncomplete ? [] : file.results));
   const suites = new Set(reported.map(({ suite }) => suite));
   const hasRunningGoTest = merged.some(({ framework, status }) => framework === 'go' && status === 'cut-off');
-  return unfinished.some(({ framework, suite }) => (framework === 'go' ? hasRunningGoTest : !suites.has(suite)));
+  const hasOwnReport = reported.some(({ framework }) => framework === 'other');
+  return unfinished.some(({ framework, suite }) =>
+    framework === 'go' ? hasRunningGoTest : framework === 'ginkgo' ? !suites.has(suite) : !hasOwnReport,
+  );
+}
+
+/** A console whose tally differs from what was read of it has lost failures, unless the run's JUnit names as many. */
+function miscountsOf(sources: FileResults[]): string[] {
+  const reported = sources
+    .flatMap((file) => (file.format === 'junit' ? file.results : []))
+    .filter(({ framework, status }) => framework === 'other' && status === 'failed').length;
+  return sources.flatMap(({ name, miscounts }) =>
+    miscounts
+      .filter(({ counted }) => reported === 0 || reported < counted)
+      .map(
+        ({ runner, counted, read }) =>
+          `${name} was read in part: ${runner} counts ${counted} failed, and ${read} could be named.`,
+      ),
+  );
 }
 
 /** After a failed `pre` phase no test runs, and reports come from the steps that gather. A set-up may itself be a suite. */
@@ -153,8 +173,8 @@ function count(results: TestResult[], sources: FileResults[]): Counts {
   };
 }
 
-function warningsOf(sources: FileResults[], expectsTests: boolean): string[] {
-  const warnings = sources.flatMap((file) => file.warnings);
+function warningsOf(sources: FileResults[], miscounts: string[], expectsTests: boolean): string[] {
+  const warnings = [...miscounts, ...sources.flatMap((file) => file.warnings)];
   // Most logs of a multi-step job run no tests, so this is worth saying only when no file has any.
   const lacksTests = expectsTests && !sources.some((file) => file.hasTestOutput);
   const silent = sources.filter(

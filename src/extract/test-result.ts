@@ -32,12 +32,18 @@ export type TestResult = TestName & {
   isRecap?: boolean;
   /** From gotestsum's closing list, which sorts out the output of parallel tests. */
   isOwnOutput?: boolean;
+  /** gotestsum calls it failed only because it saw no verdict. */
+  lacksVerdict?: boolean;
+  /** Named by a runner's console. Its JUnit may be set up to spell the name otherwise. */
+  isFromConsole?: boolean;
   /** When it ran, if other specs could run beside it. */
   span?: { start: Instant; end: Instant };
 };
 
 /** A runner's own count. `id` is the same wherever a log repeats it. */
 export type Totals = { id: string; framework: Framework; passed: number; skipped: number };
+
+export type Miscount = { runner: string; counted: number; read: number };
 
 /** The best account that a file gives of why the run failed. A higher `rank` is a surer cause. */
 export type Diagnosis = {
@@ -79,6 +85,8 @@ export type FileResults = {
   isBlank: boolean;
   /** The suites that a log leaves running. Go names a package only at its end. */
   unfinished: Pick<TestResult, 'framework' | 'suite'>[];
+  /** Where a runner counts other failures than were read from its console. */
+  miscounts: Miscount[];
   warnings: string[];
 };
 

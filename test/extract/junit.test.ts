@@ -50,14 +50,14 @@ describe('other tools', () => {
     ]);
   });
 
-  test('a pass of the same name in another <testsuite> is no retry', () => {
+  test('a pass of the same name in another <testsuite> is no retry, even where retries are written so', () => {
     const cases = [
       '<testcase name="pays" classname="Cart"><failure>no</failure></testcase>',
       '<testcase name="pays" classname="Cart"/>',
     ];
-    const junit = `<testsuites><testsuite name="firefox">${cases[0]}</testsuite><testsuite name="webkit">${cases[1]}</testsuite></testsuites>`;
+    const junit = `<testsuites><testsuite name="openshift-tests-a">${cases[0]}</testsuite><testsuite name="openshift-tests-b">${cases[1]}</testsuite></testsuites>`;
     expect(extractText(junit).failures).toMatchObject([{ status: 'failed' }]);
-    expect(extractText(junit.replace('webkit', 'firefox')).failures).toMatchObject([{ status: 'flaked' }]);
+    expect(extractText(junit.replace('tests-b', 'tests-a')).failures).toMatchObject([{ status: 'flaked' }]);
   });
 
   test("Jest's location is the first frame outside node_modules", () => {

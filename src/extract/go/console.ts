@@ -14,6 +14,9 @@ const CRASH = /^(?:panic: test timed out after |WARNING: DATA RACE$)/;
 /** A verdict that follows output with no line end. */
 const TRAILING_VERDICT = /--- (?:PASS|FAIL|SKIP): \S{1,1000} \([\d.]+s\)$/;
 
+const NAMED_ENTRY = /^(Test\S{0,1000}): [^\s:]{1,300}\.go:\d+:(?: |$)/;
+const TESTIFY_NAME = /^Test:\s+(Test\S{0,1000})$/;
+
 /** The output of `go test`, plain or verbose, and of gotestsum. */
 export class GoConsole {
   private tests: GoPackage;
@@ -35,6 +38,10 @@ export class GoConsole {
     this.process = new TestProcess(collector);
   }
 
+  get isInsideTest(): boolean {
+    return this.isInsideSuite || (this.owner !== null && this.tests.running.get(this.owner.name) === this.owner);
+  }
+
   read(line: Line): void {
     this.process.read(line);
     if (line.text.startsWith('Ginkgo ran ')) this.endSuite();
@@ -50,13 +57,14 @@ export class GoConsole {
     }
     if (line.text === 'testing: warning: no tests to run') this.reruns.noteEmptyRun();
     if (!line.isLogEntry && CRASH.test(line.text)) this.readCrash(line);
+    if (!line.isLogEntry && !this.isInsideSuite) this.findOwner(line);
     if (!this.owner) return;
     this.output ??= new TextEnds();
     this.output.append(`${line.raw}\n`);
   }
 
   readFence({ indent }: Line): void {
-    if (indent === 0 && this.owner?.status) this.handTo(null);
+    if (indent === 0 && (this.owner?.status || this.owner?.isKnownByAssertion)) this.handTo(null);
   }
 
   /** Gives the output that follows to this test, as `=== RUN` and `=== CONT` do. */
@@ -102,7 +110,7 @@ export class GoConsole {
     this.unclaimedSuite = null;
     this.isInsideSuite = false;
     this.margin = Number.POSITIVE_INFINITY;
-    if (goPackage === null && tests.running.size > 0 && !tests.timeout && !tests.recap) {
+    if (goPackage === null && tests.hasUnfinishedTest && !tests.timeout && !tests.recap) {
       this.collector.warnings.add('stops while Go tests are running, so results may be missing');
       this.collector.unfinished.push({ framework: 'go', suite: null });
     }
@@ -188,6 +196,26 @@ export class GoConsole {
       last.goPackage = goPackage;
       this.handTo(null);
     } else if (!(repeatsLast && last.isRecap)) this.finish(name, status, seconds).goPackage = goPackage;
+  }
+
+  /** A paste may lack the line that announces a test, but Go 1.14 names it in each entry, and testify in each report. */
+  private findOwner({ text, indent }: Line): void {
+    const { owner } = this;
+    if (text.startsWith('Test')) {
+      const [, logging] = NAMED_ENTRY.exec(text) ?? [];
+      if (logging && logging !== owner?.name) this.switchTo(logging);
+      const [, asserting] = (owner?.isKnownByAssertion && owner.name === '' && TESTIFY_NAME.exec(text)) || [];
+      if (!asserting) return;
+      this.owner = this.tests.running.get(asserting) ?? this.tests.start(asserting);
+      this.owner.isKnownByAssertion = true;
+    } else if (text.startsWith('Error Trace:') && (!owner || (owner.isKnownByAssertion && !owner.status))) {
+      const [place] = /[^\s/]{1,300}\.go:\d+/.exec(text) ?? [];
+      if (!place) return;
+      this.handTo({ name: '', isKnownByAssertion: true });
+      // Go's own line, which opens the entry, has gone by or was not pasted.
+      this.output = new TextEnds();
+      this.output.append(`${' '.repeat(Math.max(indent - 4, 0))}${place}:\n`);
+    }
   }
 
   private readCrash({ text }: Line): void {

@@ -21,8 +21,10 @@ export type GoTest = {
   goPackage?: string | null;
   isRecap?: boolean;
   isPaused?: boolean;
-  /** gotestsum counts as failed every test that a crash left unfinished. */
+  /** gotestsum counts as failed every test that a crash left unfinished, or whose verdict followed an unended line. */
   isUnfinished?: boolean;
+  /** Only testify's report of a failed assertion has named it. */
+  isKnownByAssertion?: boolean;
   output?: TextEnds;
 };
 
@@ -47,6 +49,10 @@ export class GoPackage {
     return this.failed > 0;
   }
 
+  get hasUnfinishedTest(): boolean {
+    return [...this.running.values()].some((test) => !test.isKnownByAssertion);
+  }
+
   start(name: string): GoTest {
     this.collector.refuseBeyondLimit(this.running.size + this.finished.length);
     const test = { name: detach(name) };
@@ -57,6 +63,7 @@ export class GoPackage {
   finish(name: string, status: Status, seconds: number | null): GoTest {
     if (status === 'failed' && ++this.failed > MAX_FAILURES) {
       // The file ends here, before the package is named.
+      this.running.clear();
       this.report(null);
       this.collector.refuseBeyondFailures(this.failed);
     }
@@ -81,10 +88,14 @@ export class GoPackage {
     const goPackage = this.recap?.goPackage ?? namedAfter;
     const dump = this.timeout?.output?.toString() ?? null;
     const hung = dump === null ? [] : this.hungTests(dump);
+    for (const test of this.running.values()) if (test.isKnownByAssertion) this.finish(test.name, 'failed', null);
     for (const test of this.finished) {
       const suite = test.goPackage ?? goPackage;
-      const failure = test.status === 'failed' ? goFailure(test.output?.toString() ?? '') : undefined;
-      if (test.isUnfinished && failure?.message === '') this.add({ name: test.name }, suite);
+      const output = test.output?.toString() ?? '';
+      const failure = test.status === 'failed' ? goFailure(output) : undefined;
+      if (test.isUnfinished && output.includes(`--- PASS: ${test.name} (`))
+        this.add({ name: test.name, status: 'passed' }, suite);
+      else if (test.isUnfinished && failure?.message === '') this.add({ name: test.name }, suite);
       else this.add(test, suite, failure && { ...failure, durationSeconds: test.seconds ?? null });
     }
 
@@ -121,6 +132,7 @@ export class GoPackage {
       failure,
       isRecap,
       isOwnOutput: isRecap,
+      lacksVerdict: test.isUnfinished,
       retriedBy: 'later-pass',
     });
   }

@@ -38,7 +38,7 @@ export function goResults(
     if (result.framework !== 'go') return [result];
     const isOwn = result.name === printedName;
     // Other tests that the body mentions have cases of their own, unless a timeout caught them.
-    if (result.status !== 'failed' && !(isOwn && result.status === 'cut-off')) return [];
+    if (result.status !== 'failed' && !isOwn) return [];
     return [{ ...result, name: prefix + result.name, isRecap: !isOwn, isOwnOutput: false, retriedBy: 'any-pass' }];
   });
 }

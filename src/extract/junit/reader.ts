@@ -4,11 +4,12 @@ import type { ResultCollector } from '../collector.js';
 import type { TextReader } from '../test-result.js';
 import { TextEnds } from '../text-ends.js';
 import { addCase, isGinkgoCase, type JUnitCase, type JUnitSuite, type Problem } from './case.js';
+import { isSilent } from './silent-case.js';
 import { writerOfSuite } from './steps.js';
 import { SystemErr } from './system-err.js';
 import { type Attributes, ENCODED_AT_EACH_END, XmlStream } from './xml.js';
 
-const ATTRIBUTES = new Set(['name', 'classname', 'status', 'time', 'type', 'message', 'value']);
+const ATTRIBUTES = new Set(['name', 'classname', 'status', 'result', 'time', 'type', 'message', 'value']);
 const PROBLEM = /^(?:failure|error|(?:flaky|rerun)(?:Failure|Error))$/;
 const OPENSHIFT_SUITE = /^(?:openshift-tests|Cluster upgrade$)/;
 const OPENSHIFT_FILE = /(?:^|\/)e2e-monitor-tests_[^/]*$/;
@@ -23,6 +24,11 @@ export class JUnitReader implements TextReader {
   private testCase: JUnitCase | null = null;
   private problem: { problem: Problem; body: TextEnds; isInOutput: boolean } | null = null;
   private systemErr: SystemErr | null = null;
+  /** What the open case has printed, or the suite after it. */
+  private output: TextEnds | null = null;
+  private isInOutput = false;
+  /** A case whose failure says nothing. Bazel gives a suite one case, and puts its output after it. */
+  private silentCase: JUnitCase | null = null;
   private isMalformed = false;
   private endsInReturn = false;
 
@@ -48,9 +54,10 @@ export class JUnitReader implements TextReader {
 
   open(tag: string, attributes: Attributes): void {
     this.openElements += 1;
-    const { name = '', classname = '', status, time = '', type = '', message = '', value = '' } = attributes;
+    const { name = '', classname = '', status, result, time = '', type = '', message = '', value = '' } = attributes;
     if (tag === 'testcase') {
       this.endCase(false);
+      this.endSilentCase();
       const seconds = Number.parseFloat(time.replaceAll(',', ''));
       const suite = this.suites.at(-1);
       this.testCase = {
@@ -58,11 +65,13 @@ export class JUnitReader implements TextReader {
         className: classname,
         suite,
         status,
+        result,
         seconds: seconds >= 0 && seconds < 1e9 ? seconds : null,
         problems: [],
       };
     } else if (tag === 'testsuite') {
       this.endCase(false);
+      this.endSilentCase();
       const isOpenShift = OPENSHIFT_SUITE.test(name) || OPENSHIFT_FILE.test(this.fileName);
       const writer = writerOfSuite(name, this.fileName);
       const suite = { name: detach(name), writer, isOpenShift, firstResult: this.collector.results.length };
@@ -70,6 +79,7 @@ export class JUnitReader implements TextReader {
       if (this.suites.push(suite) > MAX_SUITE_DEPTH) this.suites.shift();
     } else if (!this.testCase) {
       if (tag === 'property') this.readProperty(name, value);
+      this.isInOutput = this.silentCase !== null && tag.startsWith('system-');
     } else if (this.problem) this.problem.isInOutput = tag.startsWith('system-');
     else if (PROBLEM.test(tag)) {
       this.problem = {
@@ -80,16 +90,22 @@ export class JUnitReader implements TextReader {
     } else if (tag === 'skipped') this.testCase.isSkipped = true;
     else if (tag === 'system-err' && isGinkgoCase(this.testCase) && !this.testCase.isSkipped) {
       this.systemErr = new SystemErr(this.testCase.problems.length > 0);
-    }
+    } else this.isInOutput = tag.startsWith('system-') && !isGinkgoCase(this.testCase);
   }
 
   text(encoded: string): void {
     if (this.systemErr) this.systemErr.write(encoded);
     else if (this.problem && !this.problem.isInOutput) this.problem.body.append(encoded);
+    else if (this.isInOutput) {
+      this.output ??= new TextEnds(ENCODED_AT_EACH_END);
+      this.output.append(encoded);
+    }
   }
 
   close(tag: string): void {
     this.openElements -= 1;
+    if (this.isInOutput) this.output?.append('\n');
+    this.isInOutput = false;
     if (tag === 'testcase') this.endCase(true);
     else if (tag === 'testsuite') {
       this.endSuite();
@@ -111,6 +127,7 @@ export class JUnitReader implements TextReader {
 
   private endSuite(): void {
     this.endCase(false);
+    this.endSilentCase();
     const suite = this.suites.pop();
     if (suite?.failureReason !== undefined) this.collector.addFailedSuite(suite.failureReason, suite.firstResult);
   }
@@ -138,6 +155,16 @@ export class JUnitReader implements TextReader {
     const { testCase } = this;
     this.testCase = null;
     testCase.isCutOff = !isClosed;
-    addCase(this.collector, testCase);
+    const [problem] = testCase.problems;
+    if (problem && isSilent(problem)) this.silentCase = testCase;
+    else addCase(this.collector, testCase);
+    const isAlone = testCase.suite?.firstResult === this.collector.results.length;
+    if (!this.silentCase || this.output || !isAlone) this.endSilentCase();
+  }
+
+  private endSilentCase(): void {
+    const { silentCase, output } = this;
+    this.silentCase = this.output = null;
+    if (silentCase) addCase(this.collector, { ...silentCase, output: decodeXML(output?.toString() ?? '').trim() });
   }
 }

@@ -1,8 +1,10 @@
+import { groupBy } from '../../model/group-by.js';
 import { detach } from '../clean-text.js';
 import type { ResultCollector } from '../collector.js';
-import { exceptionFailure } from '../junit/exception.js';
+import { exceptionFailure } from '../exception.js';
 import { MAX_MESSAGE } from '../limits.js';
 import { cleanMessage } from '../message.js';
+import { passesOf, type Tally, tallyOf } from '../runners/tally.js';
 import { type Failure, failureOf, type Status } from '../test-result.js';
 import { TextEnds } from '../text-ends.js';
 import type { RunnerOutput } from './kind.js';
@@ -11,7 +13,8 @@ import type { Line } from './lines.js';
 const HEADING = /^={2,200} (.{1,300}?) ={2,200}$/;
 const TOTALS =
   /^(?:\d+ [a-z]+(?: [a-z]+)?, ){0,9}\d+ (?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun) in [\d.]+ ?s/;
-const REPORT_TITLE = /^_{1,200} (?!_ )(?:ERROR at (?:setup|teardown) of |(ERROR collecting ))?(.{1,1000}?) _{1,200}$/;
+const REPORT_TITLE =
+  /^_{1,200} (?!_ |coverage: )(?:ERROR at (?:setup|teardown) of |(ERROR collecting ))?(.{1,1000}?) _{1,200}$/;
 /** A doctest's report is marked as one, and a subtest's adds its message or parameters to its test's title. */
 const TITLE_EXTRAS = /^\[doctest\] |(?<=^[\w.]{1,500}(?:\[.{0,500}?\])?) [[(].*[\])]$/g;
 const WORKER = /^\[gw\d+\] \w+ -- Python /;
@@ -31,11 +34,14 @@ const STATUSES: Record<string, Status> = { PASSED: 'passed', XPASS: 'passed', SK
 type Test = { name: string; suite: string | null; title: string };
 type Mention = { test: Test; words: Set<string>; summary: string };
 
+const saysFailed = ({ words }: Mention): boolean => words.has('FAILED') || words.has('ERROR');
+
 /** pytest's console. Tests get the names and classes of its JUnit, so that both files of a run agree. */
 export class PytestConsole implements RunnerOutput {
   private part: 'progress' | 'reports' | 'other' | null = null;
   private readonly mentions = new Map<string, Mention>();
   private running: string | null = null;
+  private failedLines = 0;
   private report: { title: string; body: TextEnds; isOpen: boolean } | null = null;
   /** By title, which several files may share. They come in the order of the summary. */
   private readonly failures = new Map<string, Failure[]>();
@@ -50,36 +56,66 @@ export class PytestConsole implements RunnerOutput {
     if (!this.part && !(text.startsWith('FAILED ') || (text.startsWith('___') && /[ .]test/.test(text)))) return false;
     if (this.readReportTitle(text)) return true;
     if (indent === 0 && (text.startsWith('```') || TOTALS.test(text))) {
-      this.end();
+      if (!TOTALS.test(text)) this.end();
       return this.readHeading(text);
     }
     const verdict = text.replace(SUBTEST, 'FAILED ');
     if (this.report && !VERDICT_FIRST.test(verdict)) {
-      this.report.isOpen &&= !CAPTURED.test(text);
+      this.report.isOpen &&= !CAPTURED.test(text) && heading === undefined;
       if (this.report.isOpen && !WORKER.test(text)) this.report.body.append(`${raw}\n`);
       return true;
     }
     return this.readVerdict(verdict);
   }
 
-  end(): void {
+  end(tally?: Tally): void {
     this.endReport();
-    for (const mention of this.mentions.values()) this.add(mention);
-    const listed = new Set([...this.mentions.values()].map(({ test }) => test.title));
-    for (const [title, failures] of this.failures) {
-      const test = { name: /^(?:\w+\.)*(.*)/s.exec(title)?.[1] ?? title, suite: null, framework: 'other' } as const;
-      if (!listed.has(title)) this.collector.add({ ...test, status: 'failed', failure: failures[0] });
+    const mentions = [...this.mentions.values()];
+    const reports = [...this.failures.values()].flat().length;
+    this.failByReports(mentions);
+    const { failed: counted = 0, skipped = 0 } = tally ?? {};
+    // A verdict may be lost in a test's output, but if all were counted then none was cut off.
+    const haveEnded = tally !== undefined && passesOf(tally) + counted + skipped >= mentions.length;
+    for (const mention of mentions) if (mention.words.size > 0 || !haveEnded) this.add(mention);
+    const listed = new Set(mentions.map(({ test }) => test.title));
+    let failed = mentions.filter(saysFailed).length;
+    for (const [title, [failure]] of this.failures) {
+      // A plugin or a test may print a line like the title of a report.
+      if (listed.has(title) || (tally && failed >= counted)) continue;
+      const name = /^(?:\w+\.)*(.*)/s.exec(title)?.[1] ?? title;
+      this.collector.add({ name, suite: null, framework: 'other', status: 'failed', failure });
+      failed += 1;
     }
+    const headings = Math.max(reports, this.failedLines, failed);
+    if (tally) this.collector.checkTally('pytest', counted, { tests: failed, headings });
+    this.failedLines = 0;
     this.mentions.clear();
     this.failures.clear();
     this.part = this.running = null;
   }
 
+  /** With `-s`, a test's output may run into its verdict. Its report then shows that it failed. */
+  private failByReports(mentions: Mention[]): void {
+    const byTitle = groupBy(mentions, ({ test }) => test.title);
+    for (const [title, reports] of this.failures) {
+      const namesakes = byTitle.get(title) ?? [];
+      const missing = reports.length - namesakes.filter(saysFailed).length;
+      const unsure = namesakes.filter(({ words }) => words.size === 0 || namesakes.length === 1);
+      if (unsure.length <= missing) for (const { words } of unsure) words.add('FAILED');
+      else if (missing === reports.length) for (const mention of unsure) mention.test.title = '';
+    }
+  }
+
   private readHeading(heading: string): boolean {
     if (TOTALS.test(heading)) {
-      this.end();
-      const count = (word: string): number => Number(new RegExp(`(\\d+) ${word}`).exec(heading)?.[1] ?? 0);
-      this.collector.addTotals({ id: heading, framework: 'other', passed: count('passed'), skipped: count('skipped') });
+      const tally = tallyOf(heading);
+      this.end(tally);
+      this.collector.addTotals({
+        id: heading,
+        framework: 'other',
+        passed: passesOf(tally),
+        skipped: tally.skipped ?? 0,
+      });
     } else if (heading === 'test session starts') {
       this.end();
       this.part = 'progress';
@@ -129,6 +165,7 @@ export class PytestConsole implements RunnerOutput {
     const mention = this.mentions.get(id) ?? { test: testOf(detach(id)), words: new Set(), summary: '' };
     if (!this.mentions.has(id)) this.mentions.set(detach(id), mention);
     if (word) mention.words.add(word);
+    if (word === 'FAILED' || word === 'ERROR') this.failedLines += 1;
     return mention;
   }
 
@@ -143,11 +180,15 @@ export class PytestConsole implements RunnerOutput {
     this.failures.set(detach(title), namesakes);
   }
 
-  private add({ test: { name, suite, title }, words, summary }: Mention): void {
+  private add(mention: Mention): void {
+    const {
+      test: { name, suite, title },
+      words,
+      summary,
+    } = mention;
     const test = { name, suite, framework: 'other' } as const;
-    const hasFailed = words.has('FAILED') || words.has('ERROR');
     const attempts = words.has('RERUN') ? 2 : 1;
-    if (hasFailed) {
+    if (saysFailed(mention)) {
       const failure = this.failures.get(title)?.shift() ?? failureOf({ message: summary });
       this.collector.add({ ...test, status: 'failed', failure: { ...failure, attempts } });
     } else if (words.has('RERUN') && words.has('PASSED')) {

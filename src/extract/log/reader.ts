@@ -4,7 +4,8 @@ import { BuildErrors } from '../job/build-errors.js';
 import { Rank } from '../job/diagnosis.js';
 import { FailedChecks } from '../job/failed-checks.js';
 import { Steps } from '../job/steps.js';
-import { hasFailed, type TextReader } from '../test-result.js';
+import { RunnerConsoles } from '../runners/reader.js';
+import { type Diagnosis, hasFailed, type TextReader } from '../test-result.js';
 import { ActionsLog } from './actions.js';
 import { BatsConsole } from './bats.js';
 import { CiOperatorLog } from './ci-operator.js';
@@ -16,15 +17,20 @@ import { OpenShiftConsole } from './openshift.js';
 import { PytestConsole } from './pytest.js';
 import { SpyglassPaste } from './spyglass.js';
 import { TitleFinder } from './spyglass-title.js';
+import { ToolPrefixes } from './tool-prefix.js';
 
-/** A new kind of log is one file, and an entry in one of these. */
+/** The runners that do not fit the table in `runners/`, and the CI systems. */
 const RUNNERS: (new (collector: ResultCollector) => RunnerOutput)[] = [OpenShiftConsole, PytestConsole, BatsConsole];
 const FRAMES: (new (steps: Steps) => StepFrame)[] = [ActionsLog, CiOperatorLog];
 
 /** A build log or a paste, which may hold the output of several runners. Each line goes to the reader that claims it. */
 export class LogReader implements TextReader {
   private readonly spacer = new SingleSpacer((line) => this.read(line));
-  private readonly lines = new LineSplitter((line) => this.spacer.read(line));
+  private readonly prefixes = new ToolPrefixes(
+    (line) => this.spacer.read(line),
+    () => this.tests.go.isInsideTest,
+  );
+  private readonly lines = new LineSplitter((line) => this.prefixes.read(line));
   private readonly steps = new Steps(() => this.endStep());
   private readonly frames = FRAMES.map((Frame) => new Frame(this.steps));
   private readonly builds = new BuildErrors();
@@ -34,6 +40,7 @@ export class LogReader implements TextReader {
   private readonly goEvents: GoEvents;
   private readonly spyglass: SpyglassPaste;
   private readonly runners: RunnerOutput[];
+  private readonly consoles: RunnerConsoles;
   private firstResultOfStep = 0;
 
   constructor(private readonly collector: ResultCollector) {
@@ -43,6 +50,7 @@ export class LogReader implements TextReader {
       this.tests.ginkgo.holdFragment({ title: { name: '' }, failure, guess: this.titles.takeFromProse() }),
     );
     this.runners = RUNNERS.map((Runner) => new Runner(collector));
+    this.consoles = new RunnerConsoles(collector);
   }
 
   write(text: string): void {
@@ -51,6 +59,7 @@ export class LogReader implements TextReader {
 
   end(): void {
     this.lines.end();
+    this.prefixes.end();
     this.spacer.end();
     this.endRunners();
     const { results, ownErrors } = this.collector;
@@ -64,7 +73,14 @@ export class LogReader implements TextReader {
       if (found) ownErrors.push(found);
     // A job that went well has got past whatever failed in it.
     if (framed === null || (framed === undefined && this.steps.current.hasSucceeded)) ownErrors.length = 0;
-    this.collector.diagnosis = diagnosis;
+    this.collector.diagnosis = framed === null ? null : this.toldByRunner(diagnosis);
+  }
+
+  /** A runner that says what failed outside its tests knows better than the last line that reads like an error. */
+  private toldByRunner(found: Diagnosis | null): Diagnosis | null {
+    const told = this.collector.errorOutsideTests;
+    if (!told || this.steps.current.hasSucceeded || (found && found.rank > told.rank)) return found;
+    return { ...found, ...told };
   }
 
   private readForErrors(line: Line): void {
@@ -81,7 +97,7 @@ export class LogReader implements TextReader {
   }
 
   private endRunners(): void {
-    for (const reader of [this.goEvents, this.spyglass, this.tests, ...this.runners]) reader.end();
+    for (const reader of [this.goEvents, this.spyglass, this.tests, ...this.runners, this.consoles]) reader.end();
   }
 
   private read(framed: Line): void {
@@ -95,6 +111,8 @@ export class LogReader implements TextReader {
     this.readForErrors(line);
     if (this.spyglass.claim(line)) return;
     for (const runner of this.runners) if (runner.claim(line)) return;
+    // What a Go test or a spec prints is its own output, and a long suite is spared the search for signs.
+    if (!this.tests.go.isInsideTest) this.consoles.read(line);
     if (!(line.text.startsWith('```') && this.tests.claimFence(line, () => this.titles.takeFromProse())))
       this.tests.read(line);
   }
