@@ -78,7 +78,7 @@ function miscountsOf(sources: FileResults[]): string[] {
       .filter(({ counted }) => reported === 0 || reported < counted)
       .map(
         ({ runner, counted, read }) =>
-          `${name} was read in part: ${runner} counts ${counted} failed, and ${read} could be named.`,
+          `${name} was read in part: ${runner} counts ${counted} failed, and ${read} could be named. A JUnit file would name them all.`,
       ),
   );
 }

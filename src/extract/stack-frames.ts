@@ -6,7 +6,7 @@ const PLACES = [
   /(\S{1,500}\.\w{1,6}):(\d+):in /,
 ];
 const LIBRARY =
-  /node_modules|\(node:|\((?:<anonymous>|native|index \d+)\)|\/gems\/|\/lib\/ruby\/|<internal:|at (?:app\/\/)?(?:node:|org\.(?:junit|testng|hamcrest|assertj|opentest4j|mockito|awaitility|gradle|spockframework|apache\.maven\.surefire)|junit\.|java[.x]|jdk\.|sun\.|kotlinx?\.|io\.kotest|System\.|Microsoft\.VisualStudio|Xunit\.|NUnit\.|FluentAssertions\.)/;
+  /node_modules|[( ]node:|\((?:<anonymous>|native|index \d+)\)|\/gems\/|\/lib\/ruby\/|<internal:|at (?:app\/\/)?(?:org\.(?:junit|testng|hamcrest|assertj|opentest4j|mockito|awaitility|gradle|spockframework|apache\.maven\.surefire)|junit\.|java[.x]|jdk\.|sun\.|kotlinx?\.|io\.kotest|System\.|Microsoft\.VisualStudio|Xunit\.|NUnit\.|FluentAssertions\.)/;
 
 export function isFrame(line: string): boolean {
   return FRAME.test(line);

@@ -11,6 +11,8 @@ export type Line = {
   isLogEntry: boolean;
   /** The CI system shows it as an error. */
   isMarkedAsError?: true;
+  /** Which of a build tool's tasks printed it. Those that run at once have their lines mixed. */
+  task?: string;
 };
 
 /** How zap, klog and Go's own logger begin an entry. */

@@ -14,9 +14,10 @@ const HEADING = /^={2,200} (.{1,300}?) ={2,200}$/;
 const TOTALS =
   /^(?:\d+ [a-z]+(?: [a-z]+)?, ){0,9}\d+ (?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun) in [\d.]+ ?s/;
 const REPORT_TITLE =
-  /^_{1,200} (?!_ |coverage: )(?:ERROR at (?:setup|teardown) of |(ERROR collecting ))?(.{1,1000}?) _{1,200}$/;
+  /^_{1,200} (?!_ |coverage: )(?:ERROR at (setup|teardown) of |(ERROR collecting ))?(.{1,1000}?) _{1,200}$/;
 /** A doctest's report is marked as one, and a subtest's adds its message or parameters to its test's title. */
 const TITLE_EXTRAS = /^\[doctest\] |(?<=^[\w.]{1,500}(?:\[.{0,500}?\])?) [[(].*[\])]$/g;
+const TEST_TITLE = /^[\w.]+(?:\[.*\])?$/;
 const WORKER = /^\[gw\d+\] \w+ -- Python /;
 const SUBTEST = /^SUBFAIL(?:ED)?(?:[[(].{0,500}?[\])])? (?=\S{1,500}\.py::)/;
 const CAPTURED = /^-{2,200} (?:Captured |generated |coverage:)/;
@@ -42,9 +43,11 @@ export class PytestConsole implements RunnerOutput {
   private readonly mentions = new Map<string, Mention>();
   private running: string | null = null;
   private failedLines = 0;
-  private report: { title: string; body: TextEnds; isOpen: boolean } | null = null;
+  private report: { title: string; body: TextEnds; isOpen: boolean; isTeardown: boolean } | null = null;
   /** By title, which several files may share. They come in the order of the summary. */
   private readonly failures = new Map<string, Failure[]>();
+  /** These are printed first, but matter less than a failure of the test itself. */
+  private readonly teardowns: [title: string, failure: Failure][] = [];
 
   constructor(private readonly collector: ResultCollector) {}
 
@@ -70,6 +73,7 @@ export class PytestConsole implements RunnerOutput {
 
   end(tally?: Tally): void {
     this.endReport();
+    for (const [title, failure] of this.teardowns.splice(0)) this.keep(title, failure);
     const mentions = [...this.mentions.values()];
     const reports = [...this.failures.values()].flat().length;
     this.failByReports(mentions);
@@ -79,9 +83,11 @@ export class PytestConsole implements RunnerOutput {
     for (const mention of mentions) if (mention.words.size > 0 || !haveEnded) this.add(mention);
     const listed = new Set(mentions.map(({ test }) => test.title));
     let failed = mentions.filter(saysFailed).length;
+    const hasList = failed > 0;
     for (const [title, [failure]] of this.failures) {
       // A plugin or a test may print a line like the title of a report.
-      if (listed.has(title) || (tally && failed >= counted)) continue;
+      const isStray = (tally && failed >= counted) || (hasList && !TEST_TITLE.test(title));
+      if (listed.has(title) || isStray) continue;
       const name = /^(?:\w+\.)*(.*)/s.exec(title)?.[1] ?? title;
       this.collector.add({ name, suite: null, framework: 'other', status: 'failed', failure });
       failed += 1;
@@ -109,11 +115,17 @@ export class PytestConsole implements RunnerOutput {
   private readHeading(heading: string): boolean {
     if (TOTALS.test(heading)) {
       const tally = tallyOf(heading);
+      this.endReport();
+      // A test whose teardown alone fails is counted as a pass too.
+      const passed = Math.max(
+        passesOf(tally) - this.teardowns.filter(([title]) => !this.failures.has(title)).length,
+        0,
+      );
       this.end(tally);
       this.collector.addTotals({
         id: heading,
         framework: 'other',
-        passed: passesOf(tally),
+        passed,
         skipped: tally.skipped ?? 0,
       });
     } else if (heading === 'test session starts') {
@@ -133,7 +145,7 @@ export class PytestConsole implements RunnerOutput {
   }
 
   private readReportTitle(text: string): boolean {
-    const [, collecting, title] = (text.startsWith('_') && REPORT_TITLE.exec(text)) || [];
+    const [, phase, collecting, title] = (text.startsWith('_') && REPORT_TITLE.exec(text)) || [];
     if (title === undefined || this.part === 'progress' || this.part === 'other') return false;
     this.endReport();
     this.part = 'reports';
@@ -141,6 +153,7 @@ export class PytestConsole implements RunnerOutput {
       title: collecting ? this.note(title, 'ERROR').test.title : title.replace(TITLE_EXTRAS, ''),
       body: new TextEnds(),
       isOpen: true,
+      isTeardown: phase === 'teardown',
     };
     return true;
   }
@@ -171,12 +184,18 @@ export class PytestConsole implements RunnerOutput {
 
   private endReport(): void {
     if (!this.report) return;
-    const { title, body } = this.report;
+    const { title, body, isTeardown } = this.report;
     this.report = null;
-    this.collector.refuseBeyondFailures(this.failures.size);
+    this.collector.refuseBeyondFailures(this.failures.size + this.teardowns.length);
     const failure = exceptionFailure('', body.toString());
+    const kept = { ...failure, message: cleanMessage(failure.message, MAX_MESSAGE) };
+    if (isTeardown) this.teardowns.push([detach(title), kept]);
+    else this.keep(title, kept);
+  }
+
+  private keep(title: string, failure: Failure): void {
     const namesakes = this.failures.get(title) ?? [];
-    namesakes.push({ ...failure, message: cleanMessage(failure.message, MAX_MESSAGE) });
+    namesakes.push(failure);
     this.failures.set(detach(title), namesakes);
   }
 

@@ -6,23 +6,25 @@ import { type Line, lineOf } from './lines.js';
  * and `web:test: ` (Turborepo, Lerna, pnpm, CTest).
  */
 const PREFIX =
-  /^(?: {0,60}([\w+./@:~-]{1,100})(?: \*\w+\*)? {1,60}\||(\[[^\]]{1,100}\])(?::| {1,8}\|)?|((?:[\w./@-]{1,100} )?[\w./@:-]{1,100}):)(?: |$)/;
+  /^(?: {0,60}([\w+./@:~-]{1,100})(?<!:)(?: \*\w+\*)? {1,60}\||(\[[^\]]{1,100}\])(?::| {1,3}\|)?|((?:[\w./@-]{1,100} )?[\w./@:-]{1,100}):)(?: |$)/;
 /** The first lines of the runners that have a reader of their own. */
 const OTHER_SIGN =
   /^(?:=== RUN {3}Test|--- FAIL: Test|ok {2}\t\S+\t|Running Suite: |={5,200} test session starts =|1\.\.\d+$)/;
 /** Go puts these before what a test logs, be it the output of another runner. */
 const SOURCE_LINE = /\.go:\d+$/;
 const MAX_LABELS = 1000;
+const NEAR = 16;
 
 type Labelled = { line: Line; label: string; rest: string };
 
 /**
  * Takes off what a build tool puts before each line of a test runner. Other text looks like that too, so a label
- * counts as a prefix once two lines in a row have it, and one of them is unmistakably a runner's.
+ * counts as a prefix once it stands before a line that is unmistakably a runner's, and before a line near that one.
  */
 export class ToolPrefixes {
   private readonly labels = new Set<string>();
-  private lastLabel: string | undefined;
+  private readonly recent: (string | undefined)[] = Array(NEAR);
+  private count = 0;
   /** A runner's line, until the next shows whether its label is a prefix. */
   private held: Labelled | null = null;
 
@@ -36,15 +38,15 @@ export class ToolPrefixes {
     const isIdle = this.labels.size === 0 && this.held === null && this.isInsideTest();
     const found = line.isLogEntry || isIdle ? null : PREFIX.exec(line.raw);
     const label = found?.[1] ?? found?.[2] ?? found?.[3];
-    const isRepeated = label === this.lastLabel;
-    this.lastLabel = label;
-    if (this.held) this.release(isRepeated);
+    if (this.held) this.release(label === this.held.label);
+    const isRepeated = label !== undefined && this.recent.includes(label);
+    this.recent[this.count++ % NEAR] = label;
     if (!found || label === undefined) {
       this.onLine(line);
       return;
     }
     const rest = line.raw.slice(found[0].length);
-    if (this.labels.has(label)) this.onLine(lineOf(rest));
+    if (this.labels.has(label)) this.onLine({ ...lineOf(rest), task: label });
     else if (this.hidesSign({ line, label, rest })) {
       this.held = { line, label, rest };
       if (isRepeated) this.release(true);
@@ -65,6 +67,6 @@ export class ToolPrefixes {
     const { held } = this;
     this.held = null;
     if (held && isPrefix) this.labels.add(held.label);
-    if (held) this.onLine(isPrefix ? lineOf(held.rest) : held.line);
+    if (held) this.onLine(isPrefix ? { ...lineOf(held.rest), task: held.label } : held.line);
   }
 }

@@ -38,10 +38,11 @@ export class RunnerLines {
     return this.match(line)?.rule.is === 'noise';
   }
 
-  read(line: Line): void {
+  /** `isOwn`: the line is one of the runner's signs, or its hint. */
+  read(line: Line, isOwn: boolean): void {
     if (this.wrapped && this.readRestOfName(this.wrapped, line)) return;
     const heading = this.match(line);
-    this.isSure ||= this.runner.signs.some((sign) => sign.line.test(line.text));
+    this.isSure ||= isOwn && !this.runner.hint?.test(line.text);
     if (!heading || heading.rule.is === 'text') this.readText(line);
     else if (heading.rule.wraps) this.wrapped = { ...heading, lines: 1 };
     else if (heading.rule.is !== 'noise') this.apply(heading, line.text);

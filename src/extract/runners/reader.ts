@@ -24,32 +24,35 @@ export function runnerOf(text: string): Runner | undefined {
   return OPENINGS.find(({ pattern }) => pattern.test(text))?.runner;
 }
 
-/** The consoles of all the runners in the table. Lines go to the one that last gave a sign. */
+/** The consoles of all the runners in the table. A task's lines go to the runner that last gave a sign in it. */
 export class RunnerConsoles {
-  private readonly seen = new Map<Runner, RunnerLines>();
-  private current: RunnerLines | undefined;
+  private readonly seen = new Map<string, RunnerLines>();
+  private readonly byTask = new Map<string | undefined, RunnerLines>();
 
   constructor(private readonly collector: ResultCollector) {}
 
   read(line: Line): void {
+    let current = this.byTask.get(line.task);
     if (line.isLogEntry || line.text === '' || line.text.length > LONGEST_MARK) {
-      this.current?.readText(line);
+      current?.readText(line);
       return;
     }
     const runner = runnerOf(line.text);
     // One runner may quote another, as nextest does cargo's.
-    if (runner && runner !== this.current?.runner && !this.current?.isNoise(line)) {
-      this.current?.endText();
-      this.current = this.seen.get(runner) ?? new RunnerLines(runner, this.collector);
-      this.seen.set(runner, this.current);
+    if (runner && runner !== current?.runner && !current?.isNoise(line)) {
+      current?.endText();
+      const key = `${runner.name} ${line.task}`;
+      current = this.seen.get(key) ?? new RunnerLines(runner, this.collector);
+      this.seen.set(key, current);
+      this.byTask.set(line.task, current);
     }
-    this.current?.read(line);
+    current?.read(line, runner === current.runner);
   }
 
   /** The log has ended, or a step of it. */
   end(): void {
     for (const lines of this.seen.values()) lines.end();
     this.seen.clear();
-    this.current = undefined;
+    this.byTask.clear();
   }
 }

@@ -127,12 +127,7 @@ export class RunnerResults {
     // Namesakes are one test to us and several to the runner, and a summary repeats the headings.
     const headings = (runner.listsRetries ? [...failed, ...flaked] : failed).map((test) => test.headings);
     const read = { tests: failed.length - extras, headings: headings.reduce((a, b) => a + b, 0) };
-    if (!this.isRunning)
-      collector.checkTally(
-        runner.name,
-        sum(failuresOf),
-        read,
-      );
+    if (!this.isRunning) collector.checkTally(runner.name, sum(failuresOf), read);
   }
 
   private statusOf({ verdict }: Execution): Status | null {
