@@ -198,7 +198,7 @@ describe.each([
     const rates = async () =>
       (await page.locator('.figure b').allInnerTexts()).map((text) => Number.parseInt(text, 10));
     await page.goto('/jobs?limit=3');
-    await page.getByLabel('Order').selectOption('Lowest pass rate');
+    await page.getByLabel('Order').selectOption('Pass rate');
     await follow(page, page.getByRole('button', { name: 'Filter' }));
     const first = await rates();
     await follow(page, link(page, 'Next page'));

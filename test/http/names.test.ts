@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import type { Context } from '../../src/context.js';
+import { ActionsApi } from '../../src/sources/actions/api.js';
+import { actionsSource } from '../../src/sources/actions/source.js';
 import { testApp } from '../support/app.js';
 import { REPO } from '../support/context.js';
 import { createTestDatabase } from '../support/database.js';
@@ -64,6 +66,17 @@ test("a run's build id or URL names it everywhere", async () => {
     ]);
   }
   expect((await surfacesOf({ context }).terminal(['check', build])).status).toBe(3);
+});
+
+test('the URL of an Actions run names its one job, or lists its several', async () => {
+  const actions = actionsSource(new ActionsApi({}, REPO, context.now), { workflows: ['*'], branches: [] });
+  const { call } = apiClient({ ...context, sources: [...context.sources, actions] });
+  await context.db.execute(`update runs set bucket = '${REPO}',
+    path = case id when 1 then 'runs/7' else 'runs/70' end || '/job/' || id where id <= 3`);
+  const named = async (run: number) =>
+    (await call(`/v1/runs/${encodeURIComponent(`https://github.com/${REPO}/actions/runs/${run}`)}`)).body;
+  expect(await named(7)).toMatchObject({ id: '1' });
+  expect(await named(70)).toMatchObject({ status: 400, candidates: [{ id: '3' }, { id: '2' }] });
 });
 
 test('a file is checked only as from a job that is known, unless its run names the job itself', async () => {

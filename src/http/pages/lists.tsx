@@ -159,7 +159,7 @@ export const jobsPage = listPage({
     text('Name'),
     verdict('Has a flake that is'),
     since('Ran since'),
-    { name: 'sort', label: 'Order', options: { '': 'Name', passRate: 'Lowest pass rate' }, isFilter: false },
+    { name: 'sort', label: 'Order', options: { '': 'Name', passRate: 'Pass rate' }, isFilter: false },
   ],
   show: (jobs) => <JobTable jobs={jobs} />,
   caveat: ({ branch }) => branch !== undefined && "A job's figures cover all its branches.",
