@@ -108,7 +108,7 @@ export function actionsSource(api: ActionsApi, config: ActionsConfig): RunSource
     recognize(url) {
       const named = parseActionsUrl(url);
       if (!named) return null;
-      const folder = { bucket: named.repo, path: `runs/${named.runId}` };
+      const folder = { bucket: named.repo, path: `runs/${named.runId}/job` };
       return { job: null, build: named.jobId?.toString() ?? null, folder };
     },
     resolve: (url) => resolve(api, config, url).catch(asSourceError),
