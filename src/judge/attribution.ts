@@ -1,7 +1,8 @@
 import type { Attribution, Occurrence } from '../model/judgement.js';
 import type { Instant } from '../model/time.js';
 import { failingEveryTime, mendedByPush } from './blame.js';
-import { findBreakages } from './breakages.js';
+import { findBreakages, type Streak } from './breakages.js';
+import { explainedByCircumstances, isHeadAlone } from './circumstances.js';
 import type { Evidence } from './evidence.js';
 import { isFirm } from './evidence.js';
 import {
@@ -51,6 +52,11 @@ function discountWarnings(occurrences: Map<Execution, Occurrence>): void {
   }
 }
 
+function isDuring({ run }: Execution, { failures: [first], endedBy }: Streak): boolean {
+  const until = endedBy?.run.startedAt ?? Infinity;
+  return run.branch === first.run.branch && run.startedAt > first.run.startedAt && run.startedAt < until;
+}
+
 /** Decides what each of a flake's failures is put down to. `unread` are the runs of its jobs that were not read. */
 export function attribute(runs: readonly Execution[], unread: Runs['unread'], at: Instant): Evidence {
   const sorted = doubtPresumedPasses(runs.toSorted(byTime));
@@ -58,14 +64,25 @@ export function attribute(runs: readonly Execution[], unread: Runs['unread'], at
   const failures = executions.filter(showed);
   const absences = sorted.filter(({ outcome }) => outcome === 'absent');
 
-  const mended = mendedByPush(executions);
-  const breakages = findBreakages({ executions, mended });
-  const inBreakage = new Set(breakages.flatMap((breakage) => breakage.failures));
   const series = seriesWhereShown(executions);
   const ownSeries = (failure: Execution): Execution[] => series.get(seriesOf(failure)) ?? [];
-  const stretches = stretchesOf(executions, (failure) => passedAsItIs(failure, ownSeries(failure)));
+  const hasPassed = (failure: Execution): boolean => passedAsItIs(failure, ownSeries(failure));
+  const explained = explainedByCircumstances(executions, hasPassed);
+  const telling = executions.filter((execution) => !explained.has(execution));
+
+  const mended = mendedByPush(executions);
+  // A branch by itself can suffer from a breakage, but shows neither its start nor its end.
+  const breakages = findBreakages({ executions: telling.filter((each) => !isHeadAlone(each)), mended });
+  const inBreakage = new Set([
+    ...breakages.flatMap((breakage) => breakage.failures),
+    ...[...explained.keys()].filter((failure) => breakages.some((breakage) => isDuring(failure, breakage))),
+  ]);
+  const stretches = stretchesOf(telling, hasPassed);
   const prove = prover({ executions, unread }, breakages, stretches);
-  const proofs = failures.map((failure) => ({ failure, ...prove(failure, ownSeries(failure)) }));
+  const proofs = failures.map((failure) => {
+    const missing = explained.get(failure);
+    return { failure, ...(missing ? { proof: null, missing } : prove(failure, ownSeries(failure))) };
+  });
 
   const proven = new Set(proofs.flatMap(({ failure, proof }) => (proof ? failure : [])));
   const hopeless = failingEveryTime(

@@ -71,6 +71,10 @@ function gapOf(run: RecordedRun): Gap {
   return { job, run, kind: knowledge === 'read' || knowledge === 'lost' ? 'aborted' : knowledge };
 }
 
+/** Whether it is a run of the job, or a bundle that may hold one. */
+const mayBeOf = (run: RecordedRun, job: string, { watches }: RepoRecord): boolean =>
+  run.job === job || run.job === watchOf(job, watches).feed;
+
 /** Whether a job may run this kind of code. One with no run that tells may run anything. */
 function mayTest(job: string, { latest }: RepoRecord, kind: 'pulls' | 'merged', branch: string | null): boolean {
   const typed = latest.filter((run) => run.job === job && run.type !== null);
@@ -255,14 +259,14 @@ export function completenessOfBranch(
         ...runs.slice(0, decisive ? runs.indexOf(decisive) : undefined).filter((run) => isLacking(run) || isAborted),
         ...hidingFirstRun(
           commits,
-          unplaced.filter((run) => run.job === job),
+          unplaced.filter((run) => mayBeOf(run, job, record)),
         ),
       );
     }
   }
   // One from before a job's newest commit was first tested cannot be its latest.
   const mayBeLatest = (run: RecordedRun): boolean => {
-    const results = jobs.filter(({ job }) => job === run.job).map(({ latest }) => latest);
+    const results = jobs.filter(({ job }) => mayBeOf(run, job, record)).map(({ latest }) => latest);
     if (results.length === 0) return run.startedAt > record.now - WINDOW;
     return results.some(
       ({ firstTestedAt, startedAt, type }) => run.startedAt > (type === 'periodic' ? startedAt : firstTestedAt),
@@ -284,7 +288,9 @@ export function completenessOfBranch(
 
 /** What is missing of these jobs' runs since then. Any of those may hold a failure. */
 export function completenessOfJobs(jobs: readonly string[], since: Instant, record: RepoRecord): Gap[] {
-  const lacking = record.unread.filter(({ job, startedAt }) => jobs.includes(job) && startedAt >= since);
+  const lacking = record.unread.filter(
+    (run) => run.startedAt >= since && jobs.some((job) => mayBeOf(run, job, record)),
+  );
   return distinct([...lacking.sort(newestFirst).map(gapOf), ...staleAmong(jobs, record)]);
 }
 

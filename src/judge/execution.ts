@@ -74,18 +74,18 @@ export const showed = ({ outcome }: Execution): boolean => outcome === 'failed' 
 export const failed = ({ outcome }: Execution): boolean => outcome === 'failed';
 export const onMergedCode = ({ run }: Execution): boolean => run.pulls.length === 0;
 
-/** Null for merged code and for a batch. */
+/** Null for merged code and for a batch of several PRs. */
 export function pullOf({ run }: { run: RunRef }): number | null {
-  return run.type === 'batch' ? null : (run.pulls[0]?.number ?? null);
+  return run.pulls.length > 1 ? null : (run.pulls[0]?.number ?? null);
 }
 
 export function pullsOf(executions: readonly Execution[]): Set<number> {
   return new Set(executions.flatMap((execution) => pullOf(execution) ?? []));
 }
 
-/** Those of presubmits. */
+/** Those of the runs that test one PR. */
 export function authorsOf(executions: readonly Execution[]): Set<string> {
-  return new Set(executions.flatMap(({ run }) => (run.type === 'batch' ? [] : run.pulls.map(authorOf))));
+  return new Set(executions.flatMap(({ run }) => (run.pulls.length > 1 ? [] : run.pulls.map(authorOf))));
 }
 
 /** Distinct authors and runs of merged code: how many unrelated changes say the same thing. */

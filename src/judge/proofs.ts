@@ -28,6 +28,8 @@ function proveOnPull(failure: Execution, series: readonly Execution[], baseDoubt
     if (passes.length > 0) return unproven('These commits passed only earlier, on another base.');
     return unproven('These commits were not seen to pass on this job.');
   }
+  if ((pass.run.base === null) !== (failure.run.base === null))
+    return unproven('These commits passed only in a run that may have tested them with other code.');
   if (baseDoubt) return unproven(`Its base ${baseDoubt}, so a pass on a later base proves nothing.`);
   // Commits that need something from main behave just so.
   const index = series.indexOf(failure);

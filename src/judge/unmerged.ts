@@ -39,5 +39,7 @@ export function unmergedPull({ executions, absences }: Evidence, elsewhere: read
   );
   if (first === undefined || ranMoreWidely || ran.some(onMergedCode)) return null;
   const onlyWithFirst = ran.every(({ run }) => run.pulls.some(({ number }) => number === first));
-  return onlyWithFirst || soleAuthorOf(ran.map(({ run }) => run)) !== null || isStack(ran, absences) ? first : null;
+  // Plain `go test` names no passes, so anyone else's green run may have run it.
+  const isOneAuthors = soleAuthorOf(executions.map(({ run }) => run)) !== null;
+  return onlyWithFirst || isOneAuthors || isStack(ran, absences) ? first : null;
 }

@@ -1,9 +1,10 @@
 import type { Pull } from './run.js';
 
-type Tested = { pulls: readonly Pick<Pull, 'number' | 'author'>[] };
+type Authored = Pick<Pull, 'number' | 'author' | 'canPush'>;
+type Tested = { pulls: readonly Authored[] };
 
-/** A PR that was stored without its author counts as one of its own. */
-export const authorOf = ({ number, author }: Pick<Pull, 'number' | 'author'>): string => author ?? `#${number}`;
+/** Whose word a PR is. It counts as one of its own if its author can push, and so is trusted, or is not known. */
+export const authorOf = ({ number, author, canPush }: Authored): string => (!canPush && author) || `#${number}`;
 
 /**
  * The one author on whose word these runs rest. Null if there are several, or merged code. Anyone can open a PR and

@@ -18,12 +18,15 @@ const OUTCOMES: Record<string, Outcome> = {
   U: 'unread',
   W: 'flaked',
 };
-const WORD = /^([FRPGSAKUW])([\d+]+)?([a-z])?(?:~(\w+))?(?:@(\w+))?(?::([\w-]+))?(?:\/([\w.-]+))?(?:\*(\d+))?$/;
+const KINDS = { fork: { lacksSecrets: true }, push: { isHeadAlone: true }, maintainer: { canPush: true } };
+const WORD =
+  /^([FRPGSAKUW])([\d+]+)?([a-z])?(?:~(\w+))?(?:\^(\w+))?(?:@(\w+))?(?::([\w-]+))?(?:\/([\w.-]+))?(?:\*(\d+))?$/;
 
 /**
  * Runs, oldest first, ten minutes apart. A word is an outcome (Failed, Retried, Passed, Green with no names, Spared,
- * Absent, sKipped, Unread, Warning), then optionally a PR and a letter for its head (`1+2` is a batch), `~author`, `@base`, `:job`, `/branch` and `*times`.
+ * Absent, sKipped, Unread, Warning), then optionally a PR and a letter for its head (`1+2` is a batch), `~author`, `^kind`, `@base`, `:job`, `/branch` and `*times`.
  * Without a PR it is merged code, by default on a commit of its own. `+3d` lets days pass.
+ * A kind is `fork`, `push` (the head alone), `queue` (its commit is its number and head) or `maintainer`.
  */
 export function story(text: string) {
   const executions: Execution[] = [];
@@ -33,13 +36,14 @@ export function story(text: string) {
       now += Number.parseFloat(word) * DAY;
       continue;
     }
-    const [, letter, numbers, head = 'a', author, base, job = 'e2e', branch = 'main', times = '1'] =
+    const [, letter, numbers, head = 'a', author, kind, base, job = 'e2e', branch = 'main', times = '1'] =
       WORD.exec(word) ?? [];
     if (!letter) throw new Error(`cannot read ${word}`);
     const pulls = (numbers?.split('+') ?? []).map((number) => ({
       number: Number(number),
       sha: `${number}${head}`,
       author,
+      ...KINDS[kind],
     }));
     for (let turn = 0; turn < Number(times); turn++) {
       const id = executions.length + 1;
@@ -54,11 +58,11 @@ export function story(text: string) {
           build: String(id),
           bucket: 'logs',
           path: `${job}/${id}`,
-          type: pulls.length > 1 ? 'batch' : pulls.length > 0 ? 'presubmit' : 'periodic',
+          type: pulls.length > 1 || kind === 'queue' ? 'batch' : pulls.length > 0 ? 'presubmit' : 'periodic',
           startedAt: now,
           finishedAt: now + 8 * MINUTE,
           branch,
-          base: base ?? (pulls.length > 0 ? 'base' : `commit${id}`),
+          base: kind === 'push' || base === 'unknown' ? null : (base ?? (pulls.length > 0 ? 'base' : `commit${id}`)),
           pulls,
         },
       });

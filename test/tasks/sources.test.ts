@@ -168,6 +168,27 @@ test('a run whose jobs answer 502 holds up no other, and is read once they do', 
   expect(await stored('pending')).toEqual([]);
 });
 
+test('such a run leaves open only the answers that it may bear on', async () => {
+  const pull = (number: number) => ({ number, owner: 'ada', branch: `fix-${number}`, sha: commit(number) });
+  const add = (hours: number, spec = {}) =>
+    actions.addRun({ at: START - hours * HOUR, jobs: [{ name: 'a' }], ...spec });
+  add(9);
+  add(8, { hidesJobs: true });
+  add(7, { pull: pull(1) });
+  add(6, { pull: { ...pull(1), sha: commit('pushed') }, hidesJobs: true });
+  add(5, { pull: pull(2) });
+  const context = contextOf({ repos: [ON_ACTIONS] });
+  async function answers() {
+    await syncOnce(context);
+    const get = (path: string) => answer(new Request(`http://localhost/v1/${path}`), context, { send: async () => {} });
+    const paths = [`pulls/${CAPSULE}/1`, `pulls/${CAPSULE}/2`, `report?repo=${CAPSULE}&branch=main`];
+    return Promise.all(paths.map(async (path) => (await (await get(path)).json()).answer));
+  }
+  expect(await answers()).toEqual(['unknown', 'yes', 'unknown']);
+  add(1);
+  expect(await answers()).toEqual(['unknown', 'yes', 'yes']);
+});
+
 test('a job that is stored under an earlier name is not read again', async () => {
   addRuns(1);
   const context = contextOf({ repos: [ON_ACTIONS] });
