@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { type PresentedExplanation, shortName } from '../explain/present.js';
 import type { flakeExplanation } from '../http/api/schemas/explanations.js';
-import { paragraphs } from '../model/phrases.js';
+import { paragraphs, words } from '../model/phrases.js';
 import { columns, indent, inert, paint, terminalWidth, wrap } from './terminal.js';
 
 const MARGIN = 2;
@@ -10,17 +10,22 @@ const LEGEND = 'Timeline, in UTC (> step, ! failure, x start of clean-up, * cite
 
 /** What `flakehound explain` prints for a person, of one failure. */
 export function explanationReport(title: string, explanation: PresentedExplanation): string {
-  const { findings, timeline, window, namespaces, pods, predecessor, notes } = explanation;
+  const { findings, timeline, window, namespaces, pods, predecessor, baselines, notes } = explanation;
   const width = terminalWidth() - MARGIN;
   const facts = [
     ['ran', window ? `${window.from.slice(0, 10)} ${window.from.slice(11, 19)}–${window.to.slice(11, 19)} UTC` : ''],
     ['namespace', namespaces.join(', ')],
     ...pods.map(({ name, node }) => ['pod', node ? `${name} on ${node}` : name]),
     ['after', predecessor ?? ''],
+    ...baselines.map(({ build, path, isCompared }, index) => [
+      `baseline ${index + 1}`,
+      `${build || path}${isCompared ? '' : ' (not compared)'}`,
+    ]),
   ];
   const told = findings.map(({ kind, text, lines }) => {
     const cited = lines.map(
-      ({ file, line, text }) => `${paint('dim', inert(`${file}:${line}`))}\n${indent(inert(text), MARGIN)}`,
+      ({ file, line, text, baseline }) =>
+        `${paint('dim', inert(words(`${file}:${line}`, baseline !== undefined && `of baseline ${baseline}`)))}\n${indent(inert(text), MARGIN)}`,
     );
     return [paint('yellow', wrap(`${kind}: ${text}`, width)), ...cited.map((each) => indent(each, MARGIN))].join('\n');
   });
@@ -38,7 +43,8 @@ export function explanationReport(title: string, explanation: PresentedExplanati
 
 /** What a flake's failures have in common, how it began and whose it is. */
 export function historyReport(flake: z.output<typeof flakeExplanation>): string {
-  const { title, recurring, predecessor, onset, formerNames, owners, whyNone } = flake;
+  const { title, recurring, predecessor, onset, formerNames, owners } = flake;
+  const whyNot = flake.whyNone ?? flake.whyNotNewest;
   const facts = [
     ...recurring.map(({ text }) => ['recurs', text]),
     ['after', predecessor ? `${predecessor.name}, all ${predecessor.failures} times` : ''],
@@ -48,6 +54,6 @@ export function historyReport(flake: z.output<typeof flakeExplanation>): string 
     ...formerNames.map((name) => ['formerly', name]),
     ['owners', owners ? `${owners.names.join(', ')} (${owners.source})` : ''],
   ];
-  const body = paragraphs(columns(facts.filter(([, value]) => value)), whyNone && wrap(whyNone));
+  const body = paragraphs(columns(facts.filter(([, value]) => value)), whyNot && wrap(whyNot));
   return `${paint('bold', wrap(title))}\n${indent(body, MARGIN)}`;
 }

@@ -1,3 +1,4 @@
+import { withoutRepeats } from '../explain/history/recurrence.js';
 import { flakeExplanation, runExplanation } from '../http/api/schemas/explanations.js';
 import { run } from '../http/api/schemas/runs.js';
 import { isBuildId, isFlakeName } from '../model/typed-names.js';
@@ -9,7 +10,9 @@ type Stored = { json: string; text: string } | { url: string };
 
 async function askFlake(ask: Ask, name: string): Promise<Stored> {
   const { value, json } = await ask(flakeExplanation, `/v1/flakes/${encodeURIComponent(name)}/explanation`);
-  const reports = value.failures.map((each) => explanationReport(`${each.run.job} ${each.run.build}`, each));
+  const reports = withoutRepeats(value.failures, (each) => each.findings).map(({ failure, findings }) =>
+    explanationReport(`${failure.run.job} ${failure.run.build}`, { ...failure, findings }),
+  );
   return { json, text: [historyReport(value), ...reports].join('\n\n') };
 }
 

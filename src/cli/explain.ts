@@ -10,7 +10,7 @@ import { inert } from './terminal.js';
 
 const URL_SCHEME = /^(?:https?|gs|s3):\/\//i;
 
-type Options = { json?: boolean; budget?: number };
+type Options = { json?: boolean; budget?: number; baseline?: string[] };
 
 function megabytes(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
@@ -23,19 +23,21 @@ export const command: Command = new Command('explain')
     '<target>',
     "a run's folder, the URL of a public Prow run, a stored run's build id, or a flake's id or issue ('#12')",
   )
+  .option('--baseline <folders...>', 'passing runs of the same job to compare with (default: found for a URL)')
   .option(
     '--budget <megabytes>',
-    `the most to read of a run's logs (default: ${DEFAULT_BUDGET_MB} of a URL, all of a folder)`,
+    `the most to read of a run and its baselines (default: ${DEFAULT_BUDGET_MB} of a URL, all of a folder)`,
     megabytes,
   )
   .addOption(serverOption())
   .option('--json', 'print JSON')
   .action(async (target: string, options: Options) => {
-    const { budget } = options;
+    const { budget, baseline } = options;
     if (URL_SCHEME.test(target) && !isFlakeName(target))
-      return printRun(await explainUrl(target, budget ?? DEFAULT_BUDGET_MB * MEGABYTE), options);
+      return printRun(await explainUrl(target, budget ?? DEFAULT_BUDGET_MB * MEGABYTE, baseline), options);
     const found = await stat(target).catch(() => null);
-    if (found?.isDirectory()) return printRun(await explainFolder(target, budget ?? Number.POSITIVE_INFINITY), options);
+    if (found?.isDirectory())
+      return printRun(await explainFolder(target, budget ?? Number.POSITIVE_INFINITY, baseline), options);
     if (!found && (isFlakeName(target) || isBuildId(target))) return printStored(target, options);
     const reason = found
       ? 'it is a file; name the folder that holds build-log.txt'
@@ -53,9 +55,12 @@ function printRun(run: ExplainedRun, { json }: Options): void {
 async function printStored(name: string, options: Options): Promise<void> {
   const [{ withAnswers }, { askExplanation }] = await Promise.all([import('./ask.js'), import('./explain-stored.js')]);
   await withAnswers(command, async (ask) => {
-    const answer = await askExplanation(ask, name, options.budget !== undefined);
+    const answer = await askExplanation(ask, name, Boolean(options.budget ?? options.baseline));
     if ('url' in answer)
-      return printRun(await explainUrl(answer.url, options.budget ?? DEFAULT_BUDGET_MB * MEGABYTE), options);
+      return printRun(
+        await explainUrl(answer.url, options.budget ?? DEFAULT_BUDGET_MB * MEGABYTE, options.baseline),
+        options,
+      );
     console.log(options.json ? answer.json : answer.text);
   });
 }

@@ -5,12 +5,12 @@ import { stampOf, timeOf } from './formats/index.js';
 import { escaped, familyOf, mentions } from './names.js';
 import type { Page } from './pages.js';
 import { Sample } from './sample.js';
-import { DOWNLOAD, RACE, signalsOf } from './signals.js';
+import { RACE, signalsOf } from './signals.js';
 import { type LogFile, namespaceOf, type Source } from './sources.js';
 import type { SpecRun } from './spec-runs.js';
 import { LOOK_AHEAD, LOOK_BACK, type Target } from './target.js';
 
-/** A line that matters whichever objects it names. A race report and a failed download come with the lines below them. */
+/** A line that matters whichever objects it names. A race report comes with the lines below it. */
 export type Signal = Entry & { below: Entry[] };
 
 /** What one log holds for one failure. Each list is in the order of time. */
@@ -38,7 +38,6 @@ const MAX_IDS = 40;
 const MAX_SIGNALS = 300;
 const TAIL_LINES = 30;
 const BELOW_A_RACE = 60;
-const BELOW_A_DOWNLOAD = 3;
 /** Characters kept of all logs together. */
 const MAX_KEPT = 16_000_000;
 
@@ -93,7 +92,7 @@ class Scan {
   private first: Entry | null = null;
   private lastPage: Page | null = null;
   /** A signal whose lines below are still to come. */
-  private open: { signal: Signal; wanted: number } | null = null;
+  private open: Signal | null = null;
 
   constructor(
     private readonly file: LogFile,
@@ -154,7 +153,7 @@ class Scan {
     for (const { before, others } of this.perTarget) for (const sample of [before, others]) sample.turnPage();
   }
 
-  /** Files a line under each failure that it bears on. True if it was kept as a signal. */
+  /** Files a line under each failure that it bears on. True if it opens a race report. */
   private sort(text: string, time: Instant, line: number, entry: () => Entry): boolean {
     let isInAWindow = !this.isDated || Number.isNaN(time);
     for (const lines of this.perTarget) {
@@ -173,10 +172,9 @@ class Scan {
     }
     if (!isInAWindow || this.signals.length >= MAX_SIGNALS || !this.signal?.test(text)) return false;
     const signal = { ...entry(), below: [] };
-    const wanted = RACE.test(signal.says) ? BELOW_A_RACE : DOWNLOAD.test(signal.says) ? BELOW_A_DOWNLOAD : 0;
     if (this.signals.push(signal) === MAX_SIGNALS) this.needles = this.needlesNow();
-    if (wanted > 0) this.open = { signal, wanted };
-    return wanted > 0;
+    if (RACE.test(signal.says)) this.open = signal;
+    return this.open === signal;
   }
 
   /** Adds what was kept to each failure's excerpt of this log, and returns its size. */
@@ -235,9 +233,8 @@ class Scan {
 
   private fillBelow(page: Page, from: number): void {
     for (let index = from; this.open && index < page.length; index++) {
-      const { signal, wanted } = this.open;
       const entry = entryAt(this.file.name, page, index, this.near);
-      if (signal.below.push(entry) >= wanted || /^={18}$/.test(entry.says)) this.open = null;
+      if (this.open.below.push(entry) >= BELOW_A_RACE || /^={18}$/.test(entry.says)) this.open = null;
     }
   }
 

@@ -1,9 +1,12 @@
 import type { Finding, FindingKind } from '../model/explanation.js';
 import { SECOND } from '../model/time.js';
 import type { Excerpt } from './collect.js';
-import { byTime, cite, type Entry, safe } from './entry.js';
-import { isSystemNamespace, workloadOf } from './names.js';
+import { type Baseline, type Comparison, compare } from './compare/comparison.js';
+import { byTime, type Entry } from './entry.js';
+import { DELETION, isSystemNamespace, workloadOf } from './names.js';
 import { type Pod, podsOf } from './pods.js';
+import { cite } from './quoting.js';
+import { recordOf } from './record.js';
 import { isControlPlane, namespaceOf } from './sources.js';
 import type { SpecRun } from './spec-runs.js';
 import type { Target } from './target.js';
@@ -17,13 +20,12 @@ export type Evidence = Target & {
   pods: Pod[];
   /** The first sign, after the failure, that the spec's objects are being taken down. */
   cleanUp: Entry | null;
+  comparison: Comparison;
 };
 
-export const DELETION = /[Dd]elet(?:e|ing|ion)|DELETE|[Cc]lean(?:ing)?[ -]?up|Destroying|[Tt]ear(?:ing)? ?down/;
-const MAX_CITED = 5;
-const MAX_QUOTED = 140;
+export const MAX_CITED = 5;
 
-export function evidenceOf(target: Target, specs: SpecRun[], excerpts: Excerpt[]): Evidence {
+export function evidenceOf(target: Target, specs: SpecRun[], excerpts: Excerpt[], baselines: Baseline[]): Evidence {
   const { spec, failedAt, namespaces } = target;
   const controllers = excerpts.filter(({ source: { role, pod } }) =>
     pod ? !namespaces.includes(namespaceOf(pod)) && !isControlPlane(pod) : role === 'output' || role === 'other',
@@ -31,19 +33,15 @@ export function evidenceOf(target: Target, specs: SpecRun[], excerpts: Excerpt[]
   const pods = podsOf(target, excerpts);
   const deletions = [
     ...[...(spec?.steps ?? []), ...controllers.flatMap(({ own }) => own)].filter(({ says }) =>
-      DELETION.test(headOf(says)),
+      DELETION.test(recordOf(says).message),
     ),
     ...pods.flatMap(({ reached }) => reached.deleted ?? []),
   ];
-  const [cleanUp = null] = [...deletions, ...(deletions.length > 0 ? [] : (spec?.teardowns ?? []))]
+  const [cleanUp = null] = [...deletions, ...(spec?.teardowns ?? [])]
     .filter(({ time }) => time >= failedAt)
     .sort(byTime);
-  return { ...target, specs, excerpts, controllers, pods, cleanUp };
-}
-
-/** A structured line's message, without its fields. */
-export function headOf(says: string): string {
-  return /"(?:msg|message)"[:=] ?"([^"]*)"/.exec(says)?.[1] ?? says.replace(/(?:\t\{| \w+=).*/s, '');
+  const comparison = compare(target.trace, failedAt, baselines);
+  return { ...target, specs, excerpts, controllers, pods, cleanUp, comparison };
 }
 
 /** Whether the spec depends on the pod: it is of the control plane, handles the suite's objects, or is named by the error. */
@@ -67,9 +65,6 @@ export function span(milliseconds: number): string {
 export function beforeFailure({ failedAt }: Target, { time }: Entry): string {
   return time <= failedAt ? `${span(failedAt - time)} before the failure` : '';
 }
-
-/** Words from a log, as they stand in a finding's sentence. */
-export const quote = (words: string): string => `\`${safe(words, MAX_QUOTED).replaceAll('`', "'")}\``;
 
 type Statement = {
   gist: string;

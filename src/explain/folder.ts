@@ -3,7 +3,7 @@ import { MAX_FILE_BYTES, Refusal } from '../extract/limits.js';
 import { describeError } from '../model/errors.js';
 import { count, listOf } from '../model/phrases.js';
 import { type RunFile, TransientError } from '../model/source.js';
-import { safe } from './entry.js';
+import { safe } from './quoting.js';
 
 /** A run's files, wherever they are. `open` gives the bytes as stored, or null if the file is gone. */
 export type RunFolder = {
@@ -17,12 +17,22 @@ export const MAX_FILES = 200;
 const KEPT_BYTES = 8 * 1024 * 1024;
 const MAX_NOTES = 10;
 
-/** Reads files within a budget of stored bytes. Whatever is wrong with one becomes a note. */
-export class Reader {
+/** What is left of the stored bytes and the files that may be read for one failed run, its baselines included. */
+export class Budget {
   bytesRead = 0;
+  opened = 0;
   /** A download broke off, so that reading again may tell more. */
   wasInterrupted = false;
-  private opened = 0;
+
+  constructor(readonly bytes: number) {}
+
+  allows(size: number): boolean {
+    return this.bytesRead + size <= this.bytes && this.opened < MAX_FILES;
+  }
+}
+
+/** Reads files within a budget of stored bytes. Whatever is wrong with one becomes a note. */
+export class Reader {
   private readonly problems = new Set<string>();
   private readonly unread = new Set<string>();
   private readonly kept = new Map<string, Uint8Array[]>();
@@ -30,19 +40,23 @@ export class Reader {
 
   constructor(
     private readonly folder: RunFolder,
-    private readonly budget: number,
+    private readonly budget: Budget,
   ) {}
 
-  /** Gives `consume` the inflated bytes. With `again`, the file will be asked for once more. */
+  /** Gives `consume` the inflated bytes. With `again`, the file will be asked for once more. True if it was read to its end. */
   async read(
     file: RunFile,
     consume: (bytes: AsyncIterable<Uint8Array>) => Promise<void>,
     again = false,
-  ): Promise<void> {
-    const note = (problem: string): void => void this.problems.add(`${safe(file.name, 300)} ${problem}.`);
-    if (!this.kept.has(file.name) && (this.bytesRead + file.size > this.budget || this.opened >= MAX_FILES)) {
+  ): Promise<boolean> {
+    let isWhole = true;
+    const note = (problem: string): void => {
+      isWhole = false;
+      this.problems.add(`${safe(file.name, 300)} ${problem}.`);
+    };
+    if (!this.kept.has(file.name) && !this.budget.allows(file.size)) {
       this.unread.add(file.name);
-      return;
+      return false;
     }
     try {
       await consume(
@@ -52,6 +66,7 @@ export class Reader {
       if (!(error instanceof Refusal)) throw error;
       note(`was not read in full: ${error.message}`);
     }
+    return isWhole;
   }
 
   notes(): string[] {
@@ -70,22 +85,22 @@ export class Reader {
       yield* kept;
       return;
     }
-    this.opened++;
+    this.budget.opened++;
     let copy: Uint8Array[] | null = again && this.keptBytes + size <= KEPT_BYTES ? [] : null;
     try {
       const bytes = await this.folder.open(name);
       if (!bytes) throw new Refusal('it is gone');
       for await (const chunk of bytes) {
-        this.bytesRead += chunk.length;
+        this.budget.bytesRead += chunk.length;
         // A server may inflate what it listed as compressed.
-        if (this.bytesRead > this.budget) throw new Refusal('the budget ran out');
+        if (this.budget.bytesRead > this.budget.bytes) throw new Refusal('the budget ran out');
         if (copy) this.keptBytes += chunk.length;
         if (this.keptBytes > KEPT_BYTES) copy = null;
         copy?.push(chunk);
         yield chunk;
       }
     } catch (error) {
-      this.wasInterrupted ||= error instanceof TransientError;
+      this.budget.wasInterrupted ||= error instanceof TransientError;
       throw new Refusal(safe(describeError(error), 200).replace(/\.$/, ''));
     }
     if (copy) this.kept.set(name, copy);

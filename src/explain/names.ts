@@ -1,8 +1,18 @@
 /** Kubernetes ends a generated name with five characters that spell no word. */
 const SUFFIX = '[bcdfghjklmnpqrstvwxz2456789]{5}';
 const GENERATED = new RegExp(`(?<![\\w-])[a-z][a-z0-9-]{0,60}-${SUFFIX}(?![\\w-])`, 'g');
+/** A controller may end a name with five digits of a hash instead. */
+const ANY_SUFFIX = new RegExp(
+  `(?:-${SUFFIX}[bcdfghjklmnpqrstvwxz2456789]{3,5}(?=-))?-(?:${SUFFIX}|[0-9a-f]{5})(?![a-z0-9])`,
+  'g',
+);
 const REPLICA = new RegExp(`(?:-[a-z0-9]{6,10})?-${SUFFIX}$|-\\d+$`);
 const SYSTEM = /^(?:kube-|openshift(?:-|$)|cert-manager$|local-path-storage$)|-(?:system|operator)$/;
+
+export const DELETION = /[Dd]elet(?:e|ing|ion)|DELETE|[Cc]lean(?:ing)?[ -]?up|Destroying|[Tt]ear(?:ing)? ?down/;
+
+export const withoutGenerated = (text: string): string => text.replace(ANY_SUFFIX, '-*');
+export const isGenerated = (name: string): boolean => withoutGenerated(name) !== name;
 
 export const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 

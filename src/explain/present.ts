@@ -1,10 +1,12 @@
-import type { Citation, Explanation, Finding, TimelineEntry } from '../model/explanation.js';
+import type { BaselineRun, Citation, Explanation, Finding, TimelineEntry } from '../model/explanation.js';
+import type { RunAddress } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 
 type Linked<Line> = Line & { url: string | null };
 
 /** An explanation as `--json` and `/v1` give it: times as text, and each line with the address of its file. */
-export type PresentedExplanation = Omit<Explanation, 'findings' | 'timeline' | 'window'> & {
+export type PresentedExplanation = Omit<Explanation, 'findings' | 'timeline' | 'window' | 'baselines'> & {
+  baselines: BaselineRun[];
   findings: (Omit<Finding, 'lines'> & { lines: Linked<Citation>[] })[];
   timeline: Linked<Omit<TimelineEntry, 'time'> & { time: string }>[];
   window: { from: string; to: string } | null;
@@ -12,14 +14,24 @@ export type PresentedExplanation = Omit<Explanation, 'findings' | 'timeline' | '
 
 const iso = (at: Instant): string => new Date(at).toISOString();
 
-export function presentExplanation(
+/** The run that a line is from: the failed one, or a passing run of the same job and source. */
+export function runOf<Run extends RunAddress>(failed: Run, { baselines }: Explanation, { baseline }: Citation): Run {
+  return { ...failed, ...(baseline ? baselines?.[baseline - 1] : {}) };
+}
+
+export function presentExplanation<Run extends RunAddress>(
   explanation: Explanation,
-  urlOf: (file: string) => string | null,
+  failed: Run,
+  urlOf: (run: Run, file: string) => string | null,
 ): PresentedExplanation {
-  const { findings, timeline, window } = explanation;
-  const linked = <Line extends { file: string }>(line: Line): Linked<Line> => ({ ...line, url: urlOf(line.file) });
+  const { findings, timeline, window, baselines = [] } = explanation;
+  const linked = <Line extends Citation>(line: Line): Linked<Line> => ({
+    ...line,
+    url: urlOf(runOf(failed, explanation, line), line.file),
+  });
   return {
     ...explanation,
+    baselines,
     findings: findings.map((finding) => ({ ...finding, lines: finding.lines.map(linked) })),
     timeline: timeline.map((entry) => linked({ ...entry, time: iso(entry.time) })),
     window: window && { from: iso(window.from), to: iso(window.to) },

@@ -1,5 +1,6 @@
 import type { TestFailure } from '../model/results.js';
 import { type Instant, MINUTE, SECOND } from '../model/time.js';
+import { Trace } from './compare/trace.js';
 import type { Entry } from './entry.js';
 import { generatedNamesIn, isSystemNamespace, quotedNamesIn } from './names.js';
 import { namespacesIn, type SpecRun } from './spec-runs.js';
@@ -11,6 +12,7 @@ export type Failed = Pick<TestFailure, 'name' | 'message'> & Partial<Omit<TestFa
 export type Target = {
   failure: Failed;
   spec: SpecRun | null;
+  trace: Trace;
   start: Instant;
   failedAt: Instant;
   /** How long its last assertion polled before it timed out. Null if it did not time out. */
@@ -36,7 +38,7 @@ export function timeoutIn(message: string): number | null {
   return seconds ? Number(seconds) * SECOND : null;
 }
 
-export function targetOf(failure: Failed, specs: SpecRun[]): Target {
+export function targetOf(failure: Failed, specs: SpecRun[], ownOutput?: Trace): Target {
   // The log has milliseconds, and a report nanoseconds.
   const isItsMark = ({ time }: Entry): boolean => Math.abs(time - (failure.failedAt ?? Number.NaN)) <= 2;
   const namesakes = specs.filter(({ name }) => name === failure.name);
@@ -48,6 +50,7 @@ export function targetOf(failure: Failed, specs: SpecRun[]): Target {
   const failedAt = failure.failedAt ?? spec?.failures[0]?.time ?? spec?.end ?? Number.NaN;
   const waited = timeoutIn(failure.message);
   const starts = [failure.startedAt ?? Number.NaN, spec?.start ?? Number.NaN, failedAt - (waited ?? 0)];
+  const start = Math.min(failedAt, ...starts.filter(Number.isFinite));
   const steps = (failure.steps ?? []).map(({ text }) => text);
   const told = [...steps, failure.message].join('\n');
   const named = [failure.namespace ?? [], namespacesIn(told)].flat().filter((name) => name !== 'default');
@@ -55,10 +58,11 @@ export function targetOf(failure: Failed, specs: SpecRun[]): Target {
   const isOwn = (name: string): boolean =>
     !isSystemNamespace(name) && !specs.some((other) => other.namespaces.includes(name)) && !namespaces.includes(name);
   const refused = failure.message.match(/"[^"\s]+\\?" (?:already exists|not found|is forbidden)/g) ?? [];
-  return {
+  const target = {
     failure,
     spec,
-    start: Math.min(failedAt, ...starts.filter(Number.isFinite)),
+    trace: spec?.trace ?? ownOutput ?? traceOfSteps(failure, failedAt),
+    start,
     failedAt,
     waited,
     step: steps.at(-1) ?? '',
@@ -69,6 +73,16 @@ export function targetOf(failure: Failed, specs: SpecRun[]): Target {
       .filter(isOwn)
       .slice(0, MAX_NAMES),
   };
+  target.trace.settle(start, target.namespaces);
+  return target;
+}
+
+/** For a failure that only a report tells of. */
+function traceOfSteps({ steps = [] }: Failed, failedAt: Instant): Trace {
+  const trace = new Trace();
+  for (const { text, at } of steps) trace.begin('step', text, at ?? Number.NaN);
+  trace.begin('failure', '', failedAt);
+  return trace;
 }
 
 /** The spec that its process ran last before it. */

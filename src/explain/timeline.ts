@@ -1,8 +1,10 @@
 import type { Finding, TimelineEntry } from '../model/explanation.js';
 import { SECOND } from '../model/time.js';
-import { byTime, cite, type Entry, templateOf } from './entry.js';
+import { meaningOf } from './compare/meaning.js';
+import { byTime, type Entry } from './entry.js';
 import type { Evidence } from './evidence.js';
 import { objectIn } from './names.js';
+import { cite } from './quoting.js';
 
 export const MAX_TIMELINE = 80;
 const MAX_STEPS = 20;
@@ -25,10 +27,13 @@ export function timelineOf(evidence: Evidence, findings: Finding[]): TimelineEnt
       if (entry?.time && chosen.size < MAX_TIMELINE && !chosen.has(key)) chosen.set(key, { entry, mark: as });
     }
   };
-  const cited = new Set(findings.flatMap(({ lines }) => lines.map(({ file, line }) => `${file}:${line}`)));
-  const kept = excerpts.flatMap(({ own, others, signals, tail, first }) =>
-    [own, others, signals, tail, first ?? []].flat(),
+  const claims = findings.filter(({ kind }) => kind !== 'excerpt');
+  const cited = new Set(
+    claims.flatMap(({ lines }) => lines.flatMap(({ file, line, baseline }) => (baseline ? [] : `${file}:${line}`))),
   );
+  const kept = excerpts
+    .flatMap(({ own, others, signals, tail, first }) => [own, others, signals, tail, first ?? []].flat())
+    .concat(evidence.comparison.window.flatMap(({ first, last }) => (first.isStamped ? [first, last] : [])));
   // A verbose kubelet has dozens of routine lines for each pod.
   const told = excerpts.flatMap(({ source, own }) =>
     source.role === 'node' ? own.filter(({ says }) => TROUBLE.test(says) || OF_A_NODE.test(says)) : own,
@@ -65,8 +70,8 @@ function distinct({ namespaces, failedAt, cleanUp }: Evidence, entries: Entry[])
     const { time, says } = entry;
     const object = namespaces.map((name) => objectIn(says, name)).find(Boolean);
     const isCleanUp = time > (cleanUp?.time ?? Number.POSITIVE_INFINITY);
-    const state = /"(?:phase|status|to|reason)\\?": ?\\?"(\w+)/.exec(says)?.[1];
-    const key = `${time > failedAt} ${object} ${state} ${templateOf(entry)}`;
+    const { shape, outcome } = meaningOf(entry);
+    const key = `${time > failedAt} ${object} ${shape} ${outcome} ${FOCUS.exec(says)}`;
     const worth =
       (isCleanUp ? 0 : 4) + (object ? 2 : 0) + (TROUBLE.test(says) || CHANGE.test(says.slice(0, 150)) ? 3 : 0);
     groups.set(key, { first: groups.get(key)?.first ?? entry, last: entry, worth });

@@ -1,20 +1,40 @@
-import type { Pull, RunRef } from './run.js';
+import type { Pull, RunAddress, RunRef } from './run.js';
 import type { Instant } from './time.js';
 
 export const MEGABYTE = 1_000_000;
 /** Of one run's logs, as stored. A run on six kind nodes has about 20. */
 export const DEFAULT_BUDGET_MB = 100;
 
-export const FINDING_KINDS = ['first-error', 'restart', 'pod', 'late', 'neighbour', 'silence', 'assertion'] as const;
+/** In the order in which a failure's findings are given. */
+export const FINDING_KINDS = [
+  'first-error',
+  'restart',
+  'pod',
+  'slow',
+  'error',
+  'late',
+  'neighbour',
+  'new',
+  'missing',
+  'silence',
+  'assertion',
+  'excerpt',
+] as const;
 export type FindingKind = (typeof FINDING_KINDS)[number];
 
 /** A line of one of a run's files, counted from 1 after gunzipping. `…` stands for what was cut or masked. */
-export type Citation = { file: string; line: number; text: string };
+export type Citation = {
+  file: string;
+  line: number;
+  text: string;
+  /** Set if the line is from a passing run: its place among the explanation's `baselines`, counted from 1. */
+  baseline?: number | undefined;
+};
 
 /** One sentence of fact about a failure, with the lines that show it. */
 export type Finding = {
   kind: FindingKind;
-  /** What was found, in fixed words. Findings with the same gist say the same, whatever their names and figures. */
+  /** What was found, in fixed words and perhaps a digest. Findings with the same gist say the same, whatever their figures. */
   gist: string;
   /** What comes from a log stands between backticks, and holds none. */
   text: string;
@@ -38,8 +58,44 @@ export type Explanation = {
   pods: { name: string; uid: string | null; node: string | null }[];
   /** The spec that ran just before it in the same process. */
   predecessor: string | null;
+  /** The passing runs that were looked at for a comparison. Absent in what was stored before there was one. */
+  baselines?: BaselineRun[];
   /** What could not be seen, and why. */
   notes: string[];
+};
+
+/** A passing run. A folder has only a `path`. `isCompared`: its logs have the step that failed. */
+export type BaselineRun = RunAddress & { isCompared: boolean };
+
+/** What one test logged in one passing run. Its texts are digests, but for the masked lines in `expected`. */
+export type PassedTest = {
+  version: number;
+  /** The controllers whose logs were looked for. */
+  sought: string[];
+  /** The logs that cover the test. Empty if the run holds no line of it. */
+  writers: string[];
+  steps: PassedStep[];
+  /** The longest time, in milliseconds, between each two kinds of line of one reconcile or cycle. */
+  pauses: Record<string, number>;
+};
+
+/** `start` is in milliseconds from the test's. `mayHoldCleanUp`: it is the last, and nothing tells where it ended. */
+export type PassedStep = { text: string; start: number; mayHoldCleanUp: boolean; lines: PassedLine[] };
+
+export type PassedLine = {
+  what: string;
+  object: string;
+  count: number;
+  /** Set on a line that a failed run may be said to lack. */
+  expected?: Omit<Citation, 'baseline'> & {
+    writer: string;
+    /** In milliseconds from the step's start. */
+    delay: number;
+    /** As a finding would name it. */
+    words: string;
+    /** It is very verbose, or names no object. */
+    isRoutine: boolean;
+  };
 };
 
 /** A stored explanation of one of a flake's failures. */
@@ -69,5 +125,8 @@ export type Background = { onset: Onset | null; formerNames: string[]; owners: O
 /** `failures` are the latest that were explained, newest first. */
 export type FlakeExplanation = { failures: ExplainedFailure[]; background: Background | null };
 
-/** Of each explained failure only its kinds of finding, and whether its timeline has more than the spec's own marks. */
-export type Outline = { shown: { kinds: FindingKind[]; hasLines: boolean; pulls: Pull[] }[]; hasOwners: boolean };
+/** Of each explained failure only its findings' kinds and gists, and whether its timeline has more than the spec's own marks. */
+export type Outline = {
+  shown: { findings: Pick<Finding, 'kind' | 'gist'>[]; hasLines: boolean; pulls: Pull[] }[];
+  hasOwners: boolean;
+};

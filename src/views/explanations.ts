@@ -1,5 +1,6 @@
 import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
+import { RUNS_A_FLAKE } from '../explain/history/choose.js';
 import { type Recurrence, recurrencesOf, steadyPredecessor } from '../explain/history/recurrence.js';
 import type { Background, ExplainedFailure } from '../model/explanation.js';
 import { loadFlakeExplanation, loadRunExplanations } from '../store/explanations/read.js';
@@ -14,9 +15,13 @@ export type FlakeExplanationView = RunExplanationView &
     id: string;
     repo: string;
     title: string;
+    /** Set when some failures were explained, but not the newest. */
+    whyNotNewest: string | null;
     recurring: Recurrence[];
     predecessor: { name: string; failures: number } | null;
   };
+
+const WHICH_ARE = `Only runs that failed as a whole are: a flake's latest ${RUNS_A_FLAKE}, two of one author, within the repository's allowance for a day.`;
 
 function withReason(
   { config }: Context,
@@ -39,11 +44,15 @@ export async function explainedFlake(context: Context, name: string): Promise<Fl
   const { id, repo, title } = flake;
   const { failures, background } = await loadFlakeExplanation(context.db, id);
   return {
-    ...withReason(context, repo, failures, 'None of its runs has been explained yet. Only runs that failed are.'),
+    ...withReason(context, repo, failures, `None of its runs has been explained yet. ${WHICH_ARE}`),
     ...(background ?? { onset: null, formerNames: [], owners: null }),
     id,
     repo,
     title,
+    whyNotNewest:
+      failures[0] && failures[0].run.startedAt < flake.lastSeen
+        ? `Its newest failure has not been explained. ${WHICH_ARE}`
+        : null,
     recurring: recurrencesOf(failures),
     predecessor: steadyPredecessor(failures),
   };
@@ -55,6 +64,6 @@ export async function explainedRun(
 ): Promise<(RunExplanationView & { id: number }) | null> {
   const run = await runNamed(context, name);
   if (!run) return null;
-  const reason = 'It has not been explained. Only a few failed runs of each flake are.';
+  const reason = `This run has not been explained. ${WHICH_ARE}`;
   return { id: run.id, ...withReason(context, run.repo, await loadRunExplanations(context.db, run.id), reason) };
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { FILE, KUBELET, MANAGER, NS, OTHER_NS, podLog, SPEC, specLogs, UID } from '../support/spec-logs.js';
-import { explained, type Files } from './explained.js';
+import { claimsOf, explained, type Files } from './explained.js';
 
 const { iso, klog, zap, cri, kubelet, spec, said, added, deleted, exited, status, troubled } = specLogs();
 
@@ -67,20 +67,6 @@ const FOUND: [name: string, files: Files, finding: string, cites: string][] = [
     '"to": "Spun"',
   ],
   [
-    "the state that a step names, in klog's JSON",
-    {
-      'build-log.txt': spec({
-        step: 'Waiting for the widget to be admitted',
-        message: 'Timed out after 30.001s.\nExpected\n    <bool>: false\nto be true',
-      }),
-      [LOG]: [
-        cri(41, `{"ts":${Date.parse(iso(41))}.25,"msg":"Widget admitted","widget":{"name":"a","namespace":"${NS}"}}`),
-      ],
-    },
-    'late: `a` was logged as `admitted` 1.0 s after the spec gave up its wait of 30.0 s.',
-    'Widget admitted',
-  ],
-  [
     'a container that ran again',
     { [LOG]: [STARTED, said(9, 'Reconcile', 'a')], [podLog(MANAGER, 1)]: [said(12, 'Starting manager')] },
     `restart: \`${MANAGER}\` was restarted 28.0 s before the failure.`,
@@ -142,15 +128,6 @@ const FOUND: [name: string, files: Files, finding: string, cites: string][] = [
     '"old"',
   ],
   [
-    'a spec alongside that preempts it',
-    {
-      'build-log.txt': [earlier({ to: 30 }), spec()],
-      [LOG]: [STARTED, said(5, 'Preempted', 'a', NS, `, "by": "${OTHER_NS}/big"`)],
-    },
-    "neighbour: The line `Preempted`, 35.0 s before the failure, names both this spec's objects and those of the spec `Widget queue should hold a widget`, which ran alongside.",
-    'Preempted',
-  ],
-  [
     "a list that holds another spec's object",
     {
       'build-log.txt': [
@@ -180,39 +157,16 @@ const FOUND: [name: string, files: Files, finding: string, cites: string][] = [
     'DATA RACE',
   ],
   [
-    'a download that failed during set-up',
-    { 'build-log.txt': ['curl: (22) The requested URL returned error: 503', 'no objects passed to apply', spec()] },
-    'first-error: A download failed earlier in the job: `curl: (22) The requested URL returned error: 503`.',
-    'curl',
+    'an object that was to be looked at again',
+    { [LOG]: inOrder(beats(45), [said(11, 'Checking again later', 'a', NS, ', "after": "5s"')]) },
+    `silence: \`${NS}/a\` was not logged in the last 29.0 s before the failure, though its last line asks for another look in 5.0 s.`,
+    'Checking again',
   ],
   [
-    'an object that was looked at regularly',
-    {
-      [LOG]: inOrder(
-        beats(45),
-        every(2, 1, 11, (at) => said(at, 'Reconcile', 'a')),
-      ),
-    },
-    `silence: \`${NS}/a\` was not logged in the last 29.0 s before the failure, though it had been every 2.0 s.`,
-    'Reconcile',
-  ],
-  [
-    'work that began and did not end',
-    {
-      [LOG]: inOrder(
-        beats(45),
-        [-9, -6, -3].flatMap((at) => [said(at, 'Reconcile', 'b', OTHER_NS), said(at + 0.1, 'Done', 'b', OTHER_NS)]),
-        [said(9, 'Reconcile', 'a')],
-      ),
-    },
-    `silence: \`${NS}/a\` was not logged in the last 31.0 s before the failure, though more followed at once on the 3 other times that such a line was logged.`,
-    'Reconcile',
-  ],
-  [
-    'a controller that hung',
-    { [LOG]: inOrder(beats(10), [said(3, 'Reconcile', 'a')]) },
-    `silence: \`${MANAGER}\` logged nothing in the last 30.0 s before the failure, after pauses of at most 2.0 s.`,
-    'Cycle done',
+    "an error that keeps coming on the spec's object",
+    { [LOG]: [STARTED, ...every(5, 1, 39, (at) => said(at, 'Reconciler error', 'a').replace('INFO', 'ERROR'))] },
+    "error: This run logs `Reconciler error` for `a` 8 times in 35.0 s of the spec's wait.",
+    'Reconciler error',
   ],
   [
     'a look that did not poll',
@@ -245,8 +199,22 @@ const FOUND: [name: string, files: Files, finding: string, cites: string][] = [
 
 const NOTHING: [name: string, files: Files][] = [
   [
-    'error lines',
-    { [LOG]: [STARTED, ...every(5, 1, 39, (at) => said(at, 'Reconciler error', 'a').replace('INFO', 'ERROR'))] },
+    'errors that were soon got over',
+    { [LOG]: [STARTED, ...every(1, 1, 4, (at) => said(at, 'Reconciler error', 'a').replace('INFO', 'ERROR'))] },
+  ],
+  [
+    'a download that failed earlier in the job',
+    { 'build-log.txt': ['Error response from daemon: manifest unknown', spec()] },
+  ],
+  ['a controller with nothing left to do', { [LOG]: inOrder(beats(10), [said(3, 'Reconcile', 'a')]) }],
+  [
+    "a word of the step's text, logged by the clean-up",
+    {
+      'build-log.txt': spec({
+        step: 'Checking the widget is finished',
+        output: [zap(40.1, 'Orphaned; finishing', 'a')],
+      }),
+    },
   ],
   [
     'a pod that clean-up ended',
@@ -285,10 +253,6 @@ const NOTHING: [name: string, files: Files][] = [
   ["a panic on another spec's object", { [LOG]: [STARTED, said(3, 'Observed a panic', 'b', OTHER_NS)] }],
   ['a race in another test', { 'artifacts/race.12': race('/src/test/e2e/other_test.go:51') }],
   [
-    'a download that was tried again',
-    { 'build-log.txt': ['curl: (56) Connection reset', 'Warning: Will retry in 1 seconds.', spec()] },
-  ],
-  [
     'a spec that merely runs alongside',
     {
       'build-log.txt': [earlier({ to: 35 }), spec()],
@@ -321,7 +285,7 @@ const NOTHING: [name: string, files: Files][] = [
 
 describe('one finding', () => {
   test.each(FOUND)('%s', async (_, files, finding, cites) => {
-    const { findings } = await explained(files);
+    const findings = claimsOf(await explained(files));
     expect(findings.map(({ kind, text }) => `${kind}: ${text}`)).toEqual([finding]);
     expect(findings[0].lines[0].text).toContain(cites);
   });
@@ -329,6 +293,6 @@ describe('one finding', () => {
 
 describe('no finding', () => {
   test.each(NOTHING)('%s', async (_, files) => {
-    expect((await explained(files)).findings).toEqual([]);
+    expect(claimsOf(await explained(files))).toEqual([]);
   });
 });

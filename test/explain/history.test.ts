@@ -1,18 +1,46 @@
 import { expect, test } from 'vitest';
+import { chooseBaselines } from '../../src/explain/history/baselines.js';
 import { chooseRuns } from '../../src/explain/history/choose.js';
 import { ownersOf } from '../../src/explain/history/owners.js';
 import { isRenamed } from '../../src/explain/history/renames.js';
 
-const run = (runId: number, author?: string, isExplained = false) => ({
-  runId,
-  startedAt: runId,
-  pulls: author ? [{ number: runId, sha: '', author }] : [],
-  isExplained,
+const run = (startedAt: number, author?: string, base = 'old') => ({
+  startedAt,
+  branch: 'main',
+  base,
+  pulls: author ? [{ number: 1, sha: author, author }] : [],
 });
 
-test('a flake gets five runs: merged code first, then the newest, and two of one author', () => {
-  const runs = [run(1), run(2, 'b', true), run(3, 'c'), run(4, 'd'), run(5, 'a'), run(6, 'a'), run(7, 'a')];
-  expect(chooseRuns(runs)).toEqual([1, 7, 6, 4]);
+test("a flake's five newest runs are explained, with its last two of merged code, and two of one author", () => {
+  const runs = [run(0), run(1), run(2), run(3, 'c'), run(4, 'd'), run(5, 'a'), run(6, 'a'), run(7, 'a')];
+  expect(chooseRuns(runs).map(({ startedAt }) => startedAt)).toEqual([2, 1, 7, 6, 4]);
+});
+
+const STORED = { version: 1, sought: [], writers: [], steps: [], pauses: {} };
+const passed = (...given: Parameters<typeof run>) => ({ run: run(...given) });
+
+test.each([
+  [
+    'a retest first, then what needs no download, the same PR, the same base, and merged code',
+    [
+      passed(99, 'bo'),
+      passed(98),
+      passed(50, 'bo', 'new'),
+      passed(40, 'eve'),
+      { ...passed(30), stored: STORED },
+      passed(200, 'eve', 'new'),
+    ],
+    [200, 30, 40, 50, 98],
+  ],
+  ['none from one outside author alone', [passed(1, 'eve', 'new'), passed(2, 'eve')], []],
+  [
+    'another author, however many are nearer',
+    [...[91, 92, 93, 94, 95].map((at) => passed(at, 'eve')), passed(1, 'bo')],
+    [95, 94, 93, 92, 1],
+  ],
+  ['none of another branch', [{ run: { ...run(1), branch: 'release-1' } }], []],
+])('baselines: %s', (_, passing, chosen) => {
+  expect(chooseBaselines(run(100, 'eve', 'new'), passing).map((each) => each.run.startedAt)).toEqual(chosen);
 });
 
 const ALIASES = 'aliases:\n  Test-Approvers: ["@Ann", bo]\n  inline: {cy, 007}\n  empty:\n';

@@ -111,7 +111,8 @@ test('each citation is true, whatever the noise, the line ends and the size of t
       const { findings, timeline } = await explained({ [KUBELET]: lines.join(end) }, { chunk });
       expect(findings.map(({ kind, seconds }) => [kind, seconds])).toEqual([['late', 5]]);
       const cited = [...findings[0].lines, ...timeline].filter(({ file }) => file === KUBELET);
-      for (const { line, text } of cited) expect(lines[line - 1].replace(/\s+/g, ' ')).toContain(text);
+      for (const { line, text } of cited)
+        for (const piece of text.split('…')) expect(lines[line - 1].replace(/\s+/g, ' ')).toContain(piece);
     },
   );
   await fc.assert(property, { seed: 14, numRuns: 30 });

@@ -1,7 +1,8 @@
 import type { Finding } from '../../model/explanation.js';
 import { count } from '../../model/phrases.js';
 import { arrivalOf } from '../awaited.js';
-import { type Evidence, finding, quote, span } from '../evidence.js';
+import { type Evidence, finding, span } from '../evidence.js';
+import { quote } from '../quoting.js';
 import type { SpecRun } from '../spec-runs.js';
 import { timeoutIn } from '../target.js';
 

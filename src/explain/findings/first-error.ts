@@ -2,20 +2,19 @@ import type { Finding } from '../../model/explanation.js';
 import { words } from '../../model/phrases.js';
 import type { Excerpt, Signal } from '../collect.js';
 import type { Entry } from '../entry.js';
-import { beforeFailure, type Evidence, finding, quote, servesSpec } from '../evidence.js';
+import { beforeFailure, type Evidence, finding, servesSpec } from '../evidence.js';
 import { mentions } from '../names.js';
-import { DOWNLOAD, PANIC, RACE } from '../signals.js';
+import { quote } from '../quoting.js';
+import { PANIC, RACE } from '../signals.js';
 import { namespacesIn } from '../spec-runs.js';
 import { LOOK_BACK } from '../target.js';
 
 /** A spec's body may go on this far below the line at which it failed. */
 const REST_OF_A_SPEC = 40;
-const RETRIED = /retry|retries|trying again|attempt \d|succe/i;
-const GAVE_UP = /giving up|gave up|no more|exhausted|after \d+ (?:attempts|tries|retries)/i;
 
-/** A panic, a data race or a failed download came before the symptom. A plain error line never counts: every log has some. */
+/** A panic or a data race came before the symptom. */
 export function firstError(evidence: Evidence): Finding | null {
-  for (const kind of [panic, race, download]) {
+  for (const kind of [panic, race]) {
     for (const excerpt of evidence.excerpts) {
       const found = kind(evidence, excerpt);
       if (found) return found;
@@ -91,34 +90,4 @@ function isInSpec({ failure: { declaredAt, location } }: Evidence, { says }: Ent
     line >= Number(first) - (declaredAt ? 0 : REST_OF_A_SPEC) &&
     line <= Math.max(Number(first), Number(last)) + REST_OF_A_SPEC
   );
-}
-
-function download(evidence: Evidence, { source, signals }: Excerpt): Finding | null {
-  const { specs, spec, failure } = evidence;
-  if (source.role !== 'output') return null;
-  const isInASpec = ({ file, line }: Entry): boolean =>
-    specs.some(
-      ({ output, name }) =>
-        output?.file === file && line >= output.firstLine && line <= output.lastLine && !name.startsWith('['),
-    );
-  const failed = signals.filter(
-    (signal) =>
-      DOWNLOAD.test(signal.says) &&
-      !failure.message.includes(signal.says) &&
-      (isInASpec(signal)
-        ? isInOutput(evidence, signal)
-        : signal.file !== spec?.output?.file || signal.line < spec.output.lastLine),
-  );
-  // Each attempt but the last is followed by another, so only the last tells how it ended.
-  const last = failed.findLast(({ says, below }) => {
-    const sequel = [says, ...below.map((entry) => entry.says)].join('\n');
-    return !RETRIED.test(sequel) || GAVE_UP.test(sequel);
-  });
-  if (!last) return null;
-  const first = failed.find(({ line }) => last.line - line < 20) ?? last;
-  return finding('first-error', {
-    gist: 'A download failed',
-    text: `A download failed earlier in the job: ${quote(first.says)}.`,
-    lines: [first, last],
-  });
 }

@@ -1,17 +1,27 @@
 import type { Finding } from '../../model/explanation.js';
 import type { Evidence } from '../evidence.js';
 import { assertion } from './assertion.js';
+import { excerpt } from './excerpt.js';
 import { firstError } from './first-error.js';
 import { late } from './late.js';
+import { missingLine } from './missing-line.js';
 import { neighbour } from './neighbour.js';
+import { newError, newLine } from './new-lines.js';
 import { pod } from './pod.js';
 import { restart } from './restart.js';
 import { silence } from './silence.js';
+import { slow } from './slow.js';
 
-/** At most one of each kind, with what happened first and is rarest at the top. */
+/** Causes come before their symptoms, and an absence is usually only the symptom. */
+const RULES = [firstError, restart, pod, slow, newError, late, neighbour, newLine, missingLine];
+
+/** At most one of each kind, the best first. */
 export function findingsOf(evidence: Evidence): Finding[] {
-  const events = [firstError, restart, pod, late, neighbour].flatMap((kind) => kind(evidence) ?? []);
-  // An object falls silent after a crash, or while its pod is stuck. That adds nothing to the finding that says so.
-  const quiet = events.length === 0 ? silence(evidence) : null;
-  return [...events, quiet, assertion(evidence)].filter((found) => found !== null);
+  const found = RULES.flatMap((rule) => rule(evidence) ?? []);
+  // Passing runs tell better what was due. And an object falls silent after a crash, or while its pod is stuck.
+  const mayTellOfSilence = found.length === 0 && evidence.comparison.baselines.length === 0;
+  const claims = mayTellOfSilence ? [silence(evidence) ?? []].flat() : found;
+  return [...claims, assertion(evidence), claims.length === 0 ? excerpt(evidence) : null].filter(
+    (each) => each !== null,
+  );
 }

@@ -1,10 +1,10 @@
 import type { Finding } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
-import { type Arrival, arrivalOf, awaitsRemoval, expectationOf } from '../awaited.js';
+import { arrivalOf, awaitsRemoval, expectationOf } from '../awaited.js';
 import { byTime, type Entry } from '../entry.js';
-import { DELETION, type Evidence, finding, headOf, quote, span } from '../evidence.js';
-import { mentions, objectIn } from '../names.js';
+import { type Evidence, finding, span } from '../evidence.js';
 import { type Pod, STAGES, type Stage } from '../pods.js';
+import { quote } from '../quoting.js';
 
 /** After a short wait, what comes this much later is still "late" rather than unrelated. */
 const LEAST_PATIENCE = 30 * SECOND;
@@ -39,7 +39,7 @@ export function late(evidence: Evidence): Finding | null {
   ).sort(
     (a, b) => Number(b.milestone.expectation.test(expectation)) - Number(a.milestone.expectation.test(expectation)),
   );
-  const arrival = [arrivalOf(evidence), removalOf(evidence)].find((found) => isLate(found?.entry));
+  const arrival = [arrivalOf(evidence)].find((found) => isLate(found?.entry));
   const [ofPod] = ofPods;
   if (ofPod && (!arrival || ofPod.milestone.expectation.test(expectation))) {
     const { pod, milestone, entry } = ofPod;
@@ -59,7 +59,7 @@ export function late(evidence: Evidence): Finding | null {
   const { entry, object, state } = arrival;
   return finding('late', {
     gist: 'What the spec waited for came after it gave up',
-    text: `${object ? quote(object) : 'An object'} was logged as ${quote(state)} ${span(entry.time - failedAt)} after the spec gave up its wait of ${span(waited)}.`,
+    text: `${quote(object)} was logged as ${quote(state)} ${span(entry.time - failedAt)} after the spec gave up its wait of ${span(waited)}.`,
     milliseconds: entry.time - failedAt,
     lines: [entry, ofPod?.entry, evidence.mark],
   });
@@ -77,26 +77,6 @@ function wasUnderWay(evidence: Evidence, { reached, logs }: Pod, { stage, underW
   // At its default verbosity the kubelet does not tell of a start, but the container's own log does.
   if (stage === 'started' && (logs.some(({ first }) => isEarly(first)) || isEarly(reached.ready))) return false;
   return underWayAt.some((earlier) => isEarly(reached[earlier]));
-}
-
-/** An object whose deletion began before the failure, and that a controller saw gone after it. */
-function removalOf(evidence: Evidence): Arrival | null {
-  const { controllers, namespaces, failedAt, waited, spec, cleanUp } = evidence;
-  const wasAsked = spec?.steps.some(({ says, time }) => time <= failedAt && DELETION.test(says));
-  if (!wasAsked || !awaitsRemoval(evidence)) return null;
-  const lines = controllers.flatMap(({ own }) => own).sort(byTime);
-  const isGone = ({ says }: Entry): boolean =>
-    /\b(?:gone|removed|deleted|delete event|no longer exists)\b/i.test(headOf(says));
-  const entry = lines.find((line) => line.time > failedAt && line.time <= (cleanUp?.time ?? line.time) && isGone(line));
-  const object = entry && namespaces.map((name) => objectIn(entry.says, name)).find(Boolean);
-  if (!entry || !object) return null;
-  const since = failedAt - (waited ?? 0) - LEAST_PATIENCE;
-  const wasGoing = lines.some(
-    ({ time, says }) =>
-      time > since && time <= failedAt && mentions(says, object) && /delet|finaliz|terminat/i.test(says),
-  );
-  // The first deletion after a failure is that of the clean-up, unless its line says that something has ended.
-  return wasGoing && (entry !== cleanUp || !/delete event/.test(entry.says)) ? { entry, object, state: 'gone' } : null;
 }
 
 type Moment = { entry: Entry; words: string };

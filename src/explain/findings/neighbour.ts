@@ -1,9 +1,10 @@
 import type { Finding } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import { byTime, type Entry } from '../entry.js';
-import { beforeFailure, type Evidence, finding, headOf, quote, span } from '../evidence.js';
+import { type Evidence, finding, span } from '../evidence.js';
 import { familyOf, generatedNamesIn, mentions, objectIn } from '../names.js';
-import { isControlPlane } from '../sources.js';
+import { quote } from '../quoting.js';
+import { recordOf } from '../record.js';
 import { namespacesIn, type SpecRun } from '../spec-runs.js';
 
 /** For this long after a spec, controllers still tell of its objects' end. */
@@ -13,7 +14,7 @@ const CONTENTION = /in use|holds?\b|held|occup|block|still|preempt|evict|displac
 
 /** Another spec's objects, or its failure, touch this one. Specs that merely run alongside do not count. */
 export function neighbour(evidence: Evidence): Finding | null {
-  return takenName(evidence) ?? inMessage(evidence) ?? leftover(evidence) ?? sharedLine(evidence);
+  return takenName(evidence) ?? inMessage(evidence) ?? leftover(evidence);
 }
 
 function describe({ start }: Evidence, other: SpecRun | undefined): string {
@@ -93,7 +94,7 @@ function leftover(evidence: Evidence): Finding | null {
     const isOver = other ? other.end <= start + AFTERMATH : lines.every(isInOutput);
     if (!isOver || !last) continue;
     const sharing = lines.filter(({ says }) => [...ours].some((name) => mentions(says, name) && name !== namespace));
-    const contending = lines.filter(({ says }) => CONTENTION.test(headOf(says)));
+    const contending = lines.filter(({ says }) => CONTENTION.test(recordOf(says).message));
     const hasLasted = last.time > Math.max(start + AFTERMATH, (start + failedAt) / 2) && lines.length > 1;
     const isTouching = sharing.length + contending.length > 0 || other?.hasFailed || isInOutput(last);
     if (!(hasLasted && isTouching) && !sharing.some((entry) => contending.includes(entry))) continue;
@@ -106,23 +107,4 @@ function leftover(evidence: Evidence): Finding | null {
     });
   }
   return null;
-}
-
-/** One line names objects of both specs, as when one preempts the other. */
-function sharedLine(evidence: Evidence): Finding | null {
-  const { excerpts, controllers, start, failedAt, namespaces } = evidence;
-  const logs = excerpts.filter((log) => controllers.includes(log) || isControlPlane(log.source.pod ?? ''));
-  const [first, ...later] = logs
-    .flatMap(({ own }) => own)
-    .filter(({ time, says }) => time >= start && time <= failedAt && namespaces.some((name) => mentions(says, name)))
-    .filter(({ says }) => foreignIn(evidence, says).length > 0)
-    .sort(byTime);
-  const [namespace] = first ? foreignIn(evidence, first.says) : [];
-  if (!first || !namespace) return null;
-  const message = headOf(first.says).replace(/^.*(?:\t|\] )/, '');
-  return finding('neighbour', {
-    gist: "A controller acted on its objects and another spec's together",
-    text: `The line ${quote(message)}, ${beforeFailure(evidence, first)}, names both this spec's objects and those of ${describe(evidence, ownerOf(evidence, namespace))}.`,
-    lines: [first, later[0], later.at(-1)],
-  });
 }

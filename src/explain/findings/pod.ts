@@ -1,7 +1,8 @@
 import type { Finding } from '../../model/explanation.js';
-import { type Entry, safe } from '../entry.js';
-import { beforeFailure, type Evidence, finding, quote } from '../evidence.js';
+import type { Entry } from '../entry.js';
+import { beforeFailure, type Evidence, finding } from '../evidence.js';
 import type { Pod } from '../pods.js';
+import { quote } from '../quoting.js';
 
 const EXIT = /(?:exitCode\\?"?[=:]|exit_status:)([1-9]\d*)/;
 const EVICTED =
@@ -109,9 +110,7 @@ function stuck(evidence: Evidence, { name, reached, logs }: Pod, lines: Entry[])
     if (progress.some((entry) => entry && entry.time >= last.time)) continue;
     const [, error] = /(?:err|message)="((?:[^"\\]|\\.)+)/.exec(first.says) ?? [];
     const cause = error?.replaceAll('\\', '').replace(/"+$/, '');
-    const saying = cause
-      ? `: ${quote(cause.length > 140 ? `…${safe(cause, 3000).slice(-139).replace(/^\S* /, '')}` : cause)}`
-      : '';
+    const saying = cause ? `: ${quote(cause)}` : '';
     return finding('pod', {
       gist: `A pod ${words}`,
       text: `The pod ${quote(name)} ${words}, from ${beforeFailure(evidence, first)} on${saying}.`,

@@ -2,8 +2,9 @@ import type { Finding } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import type { Excerpt } from '../collect.js';
 import { byTime, type Entry } from '../entry.js';
-import { beforeFailure, type Evidence, finding, quote, servesSpec } from '../evidence.js';
+import { beforeFailure, type Evidence, finding, servesSpec } from '../evidence.js';
 import { workloadOf } from '../names.js';
+import { quote } from '../quoting.js';
 import { LEASE_LOST, LEASE_WON } from '../signals.js';
 import { LOOK_BACK } from '../target.js';
 

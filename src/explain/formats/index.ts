@@ -9,6 +9,9 @@ import { logfmt } from './logfmt.js';
 
 const LOGGERS: Format[] = [klog, consoleLine, jsonLine, logfmt];
 
+/** GitHub Actions dates each line, whoever wrote it. */
+const actions: Format = (line, near) => (line.startsWith('Z ', 27) ? consoleLine(line, near) : null);
+
 /** The time alone, which a container's line gives sooner. */
 export const timeOf = (line: string, near: Instant): Instant | undefined =>
   (cri(line, near) ?? stampOf(line, near))?.time;
@@ -16,8 +19,8 @@ export const timeOf = (line: string, near: Instant): Instant | undefined =>
 /** A line's time by the run's one clock, and the length of its prefixes. */
 export function stampOf(line: string, near: Instant): Stamp | null {
   const runtime = cri(line, near);
-  const outer = runtime ?? journald(line, near);
-  const start = outer?.length ?? line.length - line.trimStart().length;
+  const outer = runtime ?? journald(line, near) ?? actions(line, near);
+  const start = line.length - line.slice(outer?.length).trimStart().length;
   const rest = line.slice(start);
   for (const format of LOGGERS) {
     const inner = format(rest, near);

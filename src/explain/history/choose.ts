@@ -6,20 +6,20 @@ import { soleAuthorOf } from '../../model/witness.js';
 export const RUNS_A_FLAKE = 5;
 /** One author's runs are never quoted alone, so they must leave room for others. */
 const RUNS_AN_AUTHOR = 2;
+const OF_MERGED_CODE = 2;
 
 /** A failed run of a flake, within the window that ends with its last failure. */
-export type Candidate = { runId: number; startedAt: Instant; pulls: Pull[]; isExplained: boolean };
+type Candidate = { startedAt: Instant; pulls: Pull[] };
 
-/** The runs still to be explained for a flake: those of merged code first, and then the newest. */
-export function chooseRuns(candidates: Candidate[]): number[] {
-  const chosen = candidates.filter(({ isExplained }) => isExplained);
-  const waiting = candidates
-    .filter(({ isExplained }) => !isExplained)
-    .sort((a, b) => Math.sign(a.pulls.length) - Math.sign(b.pulls.length) || b.startedAt - a.startedAt);
-  for (const candidate of waiting) {
+/** A flake's latest runs, among them its last two on merged code, since an issue can quote those by themselves. */
+export function chooseRuns<Run extends Candidate>(candidates: Run[]): Run[] {
+  const newest = candidates.toSorted((a, b) => b.startedAt - a.startedAt);
+  const chosen = newest.filter(({ pulls }) => pulls.length === 0).slice(0, OF_MERGED_CODE);
+  for (const candidate of newest) {
     const author = soleAuthorOf([candidate]);
     const byAuthor = chosen.filter((other) => author !== null && soleAuthorOf([other]) === author);
-    if (chosen.length < RUNS_A_FLAKE && byAuthor.length < RUNS_AN_AUTHOR) chosen.push(candidate);
+    const hasRoom = chosen.length < RUNS_A_FLAKE && byAuthor.length < RUNS_AN_AUTHOR;
+    if (hasRoom && !chosen.includes(candidate)) chosen.push(candidate);
   }
-  return chosen.filter(({ isExplained }) => !isExplained).map(({ runId }) => runId);
+  return chosen;
 }

@@ -1,15 +1,18 @@
 import {
   type ExplainedFailure,
   FINDING_KINDS,
+  type Finding,
   type FindingKind,
   type FlakeExplanation,
   type Outline,
 } from '../../model/explanation.js';
+import { groupBy } from '../../model/group-by.js';
 import { isCorroborated } from '../../model/witness.js';
 
-/** A kind of finding that several of a flake's explained failures show. */
+/** A finding that several of a flake's explained failures show. */
 export type Recurrence = {
   kind: FindingKind;
+  gist: string;
   failures: number;
   of: number;
   /** The least and the most that it measured. */
@@ -17,12 +20,16 @@ export type Recurrence = {
   text: string;
 };
 
-const PHRASES: Record<FindingKind, { found: string; measured?: string }> = {
-  'first-error': { found: 'An earlier error' },
+const PHRASES: Record<Exclude<FindingKind, 'excerpt'>, { found: string; measured?: string }> = {
+  'first-error': { found: 'The same crash or race' },
   restart: { found: 'A restart' },
   pod: { found: "A pod's trouble" },
+  slow: { found: 'Slow there', measured: 'for' },
+  error: { found: 'The same error' },
   late: { found: 'Late', measured: 'by' },
   neighbour: { found: "Another spec's touch" },
+  new: { found: 'The same new line' },
+  missing: { found: 'The same missing line' },
   silence: { found: 'Silence', measured: 'for' },
   assertion: { found: 'A fragile assertion' },
 };
@@ -32,15 +39,15 @@ const brief = (seconds: number): string => String(seconds < 10 ? Number(seconds.
 /** The most frequent first: "Late in 4 of 5 failures, by 2 to 9 s." */
 export function recurrencesOf(explained: ExplainedFailure[]): Recurrence[] {
   const all = explained.flatMap(({ explanation }) => explanation.findings);
-  const recurrences = FINDING_KINDS.flatMap((kind): Recurrence[] => {
-    const found = all.filter((finding) => finding.kind === kind);
-    if (found.length < 2) return [];
+  const recurrences = [...groupBy(all, ({ gist }) => gist)].flatMap(([gist, found]): Recurrence[] => {
+    const kind = found[1]?.kind;
+    if (!kind || kind === 'excerpt') return [];
     const { found: what, measured } = PHRASES[kind];
     const figures = found.flatMap(({ seconds }) => (measured && seconds !== null ? seconds : []));
     const seconds: Recurrence['seconds'] = figures.length > 0 ? [Math.min(...figures), Math.max(...figures)] : null;
     const range = seconds ? `, ${measured} ${[...new Set(seconds.map(brief))].join(' to ')} s` : '';
     const text = `${what} in ${found.length} of ${explained.length} failures${range}.`;
-    return [{ kind, failures: found.length, of: explained.length, seconds, text }];
+    return [{ kind, gist, failures: found.length, of: explained.length, seconds, text }];
   });
   return recurrences.sort((a, b) => b.failures - a.failures);
 }
@@ -52,21 +59,40 @@ export function steadyPredecessor(explained: ExplainedFailure[]): { name: string
   return name && names.length > 1 && names.every((other) => other === name) ? { name, failures: names.length } : null;
 }
 
-/** The kinds that an issue may quote: those that merged code, or the runs of two authors, show. */
-export function quotableKinds(shown: Outline['shown']): FindingKind[] {
-  return FINDING_KINDS.filter((kind) => isCorroborated(shown.filter(({ kinds }) => kinds.includes(kind))));
+/** The failures that say something new, each with only the findings that none before it has. The first always stays. */
+export function withoutRepeats<Failure, Found extends Pick<Finding, 'kind' | 'gist'>>(
+  failures: Failure[],
+  findingsOf: (failure: Failure) => Found[],
+): { failure: Failure; findings: Found[] }[] {
+  const said = new Set<string>();
+  return failures.flatMap((failure, index) => {
+    const findings = findingsOf(failure).filter(
+      ({ kind, gist }) => !said.has(gist) && (kind !== 'excerpt' || index === 0),
+    );
+    for (const { gist } of findings) said.add(gist);
+    return index === 0 || findings.length > 0 ? [{ failure, findings }] : [];
+  });
+}
+
+/** Whether an issue may quote the finding: merged code, or the runs of two authors, show it. */
+export function isQuotable({ kind, gist }: Pick<Finding, 'kind' | 'gist'>, shown: Outline['shown']): boolean {
+  return (
+    kind !== 'excerpt' && isCorroborated(shown.filter(({ findings }) => findings.some((each) => each.gist === gist)))
+  );
 }
 
 /** What an issue would tell of. Only a new topic is worth an edit. */
 export function topicsOf({ shown, hasOwners }: Outline): string[] {
   const hasTimeline = shown.some(({ pulls, hasLines }) => hasLines && pulls.length === 0);
-  return [...quotableKinds(shown), ...(hasTimeline ? ['timeline'] : []), ...(hasOwners ? ['owners'] : [])];
+  const quotable = shown.flatMap(({ findings }) => findings).filter((finding) => isQuotable(finding, shown));
+  const kinds = FINDING_KINDS.filter((kind) => quotable.some((finding) => finding.kind === kind));
+  return [...kinds, ...(hasTimeline ? ['timeline'] : []), ...(hasOwners ? ['owners'] : [])];
 }
 
 export function outlineOf({ failures, background }: FlakeExplanation): Outline {
   const shown = failures.map(({ run: { pulls }, explanation: { findings, timeline } }) => ({
     pulls,
-    kinds: findings.map(({ kind }) => kind),
+    findings,
     hasLines: timeline.some(({ mark }) => mark === null),
   }));
   return { shown, hasOwners: Boolean(background?.owners) };

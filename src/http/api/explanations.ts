@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { compareUrl, onsetInWords } from '../../explain/history/onset.js';
 import { presentExplanation } from '../../explain/present.js';
 import type { ExplainedFailure } from '../../model/explanation.js';
+import type { RunAddress } from '../../model/run.js';
 import { sourceOf } from '../../model/source.js';
 import { explainedFlake, explainedRun, type FlakeExplanationView } from '../../views/explanations.js';
 import { refusal } from '../problem.js';
@@ -20,8 +21,8 @@ function presentFailure(
   site: Site,
   { id, name, run, explanation }: ExplainedFailure,
 ): z.output<typeof schemas.explainedFailure> {
-  const urlOf = (file: string): string | null => sourceOf(site.sources, run).fileUrl(run, file);
-  return { id, name, run: presentRunRef(site, run), ...presentExplanation(explanation, urlOf) };
+  const urlOf = (of: RunAddress, file: string): string | null => sourceOf(site.sources, run).fileUrl(of, file);
+  return { id, name, run: presentRunRef(site, run), ...presentExplanation(explanation, run, urlOf) };
 }
 
 function linksOf(site: Site, collection: 'flakes' | 'runs', id: string): ReturnType<typeof linksTo> {

@@ -1,8 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { headline } from '../../group/headline.js';
-import type { ExplainedFailure } from '../../model/explanation.js';
 import { linksOf } from '../../model/source.js';
-import { explainedRun } from '../../views/explanations.js';
+import { explainedRun, type RunExplanationView } from '../../views/explanations.js';
 import type { FailureItem } from '../../views/failures.js';
 import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
@@ -106,7 +105,7 @@ function figuresOf(run: RunDetail): Figure[] {
   ];
 }
 
-const Run: FC<Props & { explained: ExplainedFailure[] }> = ({ run, explained }) => {
+const Run: FC<Props & { explained: RunExplanationView | null }> = ({ run, explained }) => {
   const { id, job, build, repo, failures, warnings } = run;
   const eyebrow = (
     <>
@@ -146,7 +145,7 @@ const Run: FC<Props & { explained: ExplainedFailure[] }> = ({ run, explained }) 
               <Empty>{noFailures(run)}</Empty>
             )}
           </Section>
-          <RunFindings failures={explained} />
+          {explained && run.failures.length > 0 && <RunFindings view={explained} />}
         </>
       )}
     </Layout>
@@ -157,5 +156,5 @@ export async function runPage(c: PageContext): Promise<Response> {
   const run = await lookUp(c, 'run', 'id', (id) => getRun(c.env.context, id));
   if (String(run.id) !== c.req.param('id')) return c.redirect(runPath(run.id));
   const explained = await explainedRun(c.env.context, String(run.id));
-  return render(c, <Run run={run} explained={explained?.failures ?? []} />);
+  return render(c, <Run run={run} explained={explained} />);
 }

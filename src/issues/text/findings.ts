@@ -1,7 +1,14 @@
 import { compareUrl, onsetInWords } from '../../explain/history/onset.js';
-import { outlineOf, quotableKinds, recurrencesOf, steadyPredecessor } from '../../explain/history/recurrence.js';
-import { shortName } from '../../explain/present.js';
-import type { ExplainedFailure, Finding, FindingKind, Owners, TimelineEntry } from '../../model/explanation.js';
+import { isQuotable, outlineOf, recurrencesOf, steadyPredecessor } from '../../explain/history/recurrence.js';
+import { runOf, shortName } from '../../explain/present.js';
+import { abridged } from '../../explain/quoting.js';
+import {
+  type ExplainedFailure,
+  FINDING_KINDS,
+  type Finding,
+  type Owners,
+  type TimelineEntry,
+} from '../../model/explanation.js';
 import { encodePath } from '../../model/links.js';
 import { bullets, count, lines, listOf, minute, type Part, paragraphs, words } from '../../model/phrases.js';
 import { sourceOf } from '../../model/source.js';
@@ -14,7 +21,7 @@ import { MAX_NAME_LENGTH } from './subject.js';
 
 const MAX_FINDINGS = 3;
 const MAX_TIMELINE = 24;
-const MAX_LINE = 150;
+const MAX_LINE = 240;
 const MAX_OWNERS = 6;
 const MARKS = { step: '>', failure: '!', 'clean-up': 'x', finding: '*' } as const;
 /** Our own words. Anything else in a finding is set as code, whatever its place. */
@@ -22,28 +29,28 @@ const PLAIN = /^(?:[A-Za-z\d ,;'-]|[.:](?![A-Za-z/]))*$/;
 
 type Quoted = { failure: ExplainedFailure; finding: Finding };
 
-const kindsOf = ({ explanation }: ExplainedFailure): FindingKind[] => explanation.findings.map(({ kind }) => kind);
-
 /** Merged code first, and then the oldest, so that a later run which says the same changes no word. */
 function witnesses({ explanation }: Story, { quoteLogs }: TextOptions): ExplainedFailure[] {
   const isMerged = ({ run }: ExplainedFailure): number => Number(run.pulls.length === 0);
   return (quoteLogs ? (explanation?.failures ?? []) : []).toReversed().sort((a, b) => isMerged(b) - isMerged(a));
 }
 
-/** What recurs most comes first, but what the logs show goes before the shape of the assertion. */
+/** One of each kind: what most often comes first in a failure, then what recurs. The shape of the assertion comes last. */
 function quotedOf(failures: ExplainedFailure[]): Quoted[] {
-  const weight = (kind: FindingKind): number =>
-    kind === 'assertion' ? 0 : failures.filter((each) => kindsOf(each).includes(kind)).length;
-  return quotableKinds(outlineOf({ failures, background: null }).shown)
-    .sort((a, b) => weight(b) - weight(a))
-    .slice(0, MAX_FINDINGS)
-    .flatMap((kind) =>
-      failures
-        .flatMap((failure) =>
-          failure.explanation.findings.flatMap((finding) => (finding.kind === kind ? { failure, finding } : [])),
-        )
-        .slice(0, 1),
-    );
+  const { shown } = outlineOf({ failures, background: null });
+  const weight = ({ kind, gist }: Finding): number => {
+    const places = shown.map(({ findings }) => findings.findIndex((each) => each.gist === gist));
+    return kind === 'assertion'
+      ? 0
+      : places.reduce((sum, place) => sum + (place === 0 ? shown.length : Number(place > 0)), 0);
+  };
+  const rank = ({ kind }: Finding): number => FINDING_KINDS.indexOf(kind);
+  return failures
+    .flatMap((failure) => failure.explanation.findings.map((finding) => ({ failure, finding })))
+    .filter(({ finding }) => isQuotable(finding, shown))
+    .sort((a, b) => weight(b.finding) - weight(a.finding) || rank(a.finding) - rank(b.finding))
+    .filter(({ finding }, index, all) => all.findIndex((each) => each.finding.kind === finding.kind) === index)
+    .slice(0, MAX_FINDINGS);
 }
 
 function sentence(text: string): string {
@@ -59,17 +66,18 @@ export function describeFindings(story: Story, options: TextOptions): Part {
 }
 
 export function listFindings(failures: ExplainedFailure[], options: TextOptions): Part {
-  const recurring = recurrencesOf(failures);
-  const items = quotedOf(failures).map(({ failure: { run }, finding: { kind, text, lines } }) => {
+  const isOfSeveralTests = new Set(failures.map(({ name }) => name)).size > 1;
+  const items = quotedOf(failures).map(({ failure: { name, run, explanation }, finding: { gist, text, lines } }) => {
     const [cited] = lines;
-    const place =
-      cited &&
-      link(
-        code(`${shortName(cited.file)}:${cited.line}`, 100),
-        sourceOf(options.sources, run).fileUrl(run, cited.file),
-      );
-    const source = words(place && `${place} of`, runLink(run, options, `the run of ${minute(run.startedAt)}`));
-    return words(sentence(text), `(${source})`, recurring.find((each) => each.kind === kind)?.text);
+    const url = cited && sourceOf(options.sources, run).fileUrl(runOf(run, explanation, cited), cited.file);
+    const place = cited && link(code(`${shortName(cited.file)}:${cited.line}`, 100), url ?? null);
+    const source = words(
+      place && `${place} of${cited.baseline ? ' a passing run, against' : ''}`,
+      runLink(run, options, `the run of ${minute(run.startedAt)}`),
+      isOfSeveralTests && name && `of ${code(name, MAX_NAME_LENGTH)}`,
+    );
+    const recurring = recurrencesOf(failures.filter((failure) => failure.name === name));
+    return words(sentence(text), `(${source})`, recurring.find((each) => each.gist === gist)?.text);
   });
   return items.length > 0 && lines('**What the logs show**:', bullets(items));
 }
@@ -86,7 +94,23 @@ function shortened(timeline: TimelineEntry[], failedAt: number): TimelineEntry[]
   return timeline.filter((entry) => kept.includes(entry));
 }
 
-/** Folded. It is that of the first finding's run, or else of merged code. */
+/** Of merged code only, since nothing can bear an excerpt out. It leaves out what the quoted message has. */
+function describeExcerpt({ sample }: Story, failures: ExplainedFailure[]): Part {
+  const [failure] = failures.filter(({ run, name }) => run.pulls.length === 0 && name === sample.name);
+  const rows = (failure?.explanation.findings.find(({ kind }) => kind === 'excerpt')?.lines ?? [])
+    .filter(({ text }) => !sample.message.includes(text.replace(/^\S+\.go:\d+: /, '').slice(0, 60)))
+    .sort((a, b) => a.line - b.line)
+    .map(({ line, text }) => `${line}: ${abridged(text, MAX_LINE)}`);
+  if (!failure || rows.length === 0) return null;
+  return paragraphs(
+    `<details><summary>Excerpt of the run of ${minute(failure.run.startedAt)}</summary>`,
+    'Lines that read like trouble, or came last. They may have nothing to do with the cause.',
+    fence('text', rows.join('\n')),
+    '</details>',
+  );
+}
+
+/** Folded. It is that of the first finding's run, or else of merged code. A test that has none gets an excerpt. */
 export function describeTimeline(story: Story, options: TextOptions): Part {
   const failures = witnesses(story, options);
   const tellsMore = ({ explanation }: ExplainedFailure): boolean =>
@@ -96,17 +120,16 @@ export function describeTimeline(story: Story, options: TextOptions): Part {
     ...failures.filter(({ run }) => run.pulls.length === 0),
   ];
   const failure = candidates.find(tellsMore);
-  if (!failure) return null;
+  if (!failure) return describeExcerpt(story, failures);
   const { timeline, window } = failure.explanation;
   const rows = shortened(timeline, window?.to ?? 0).map(({ time, mark, file, text }) => {
-    const said = text.replace(/^.{0,80}?\.go:\d+\]? (?!@)/, (caller) => (mark === 'failure' ? caller : ''));
+    const said = abridged(text, MAX_LINE).replace(/^.{0,80}?\.go:\d+\]? (?!@)/, (caller) =>
+      mark === 'failure' ? caller : '',
+    );
     const writer = shortName(file)
       .replace(/^[^/]+\/([^/]+)\/\d+\.log.*$/, '$1')
       .replace(/^.*\/|\.(?:log|txt)$/g, '');
-    return cut(
-      clean(`${new Date(time).toISOString().slice(11, 23)} ${mark ? MARKS[mark] : ' '} ${writer}: ${said}`),
-      MAX_LINE,
-    );
+    return `${new Date(time).toISOString().slice(11, 23)} ${mark ? MARKS[mark] : ' '} ${cut(clean(writer), 60)}: ${said}`;
   });
   return paragraphs(
     `<details><summary>Timeline of the run of ${minute(failure.run.startedAt)}</summary>`,
@@ -129,7 +152,9 @@ function describeOwners({ source, names }: Owners, { repo }: TextOptions): strin
 export function describeBackground(story: Story, options: TextOptions): Part[] {
   if (story.subject === 'job' || story.subject === 'shared') return [];
   const { onset, formerNames = [], owners } = story.explanation?.background ?? {};
-  const failures = witnesses(story, options).filter(({ explanation }) => explanation.predecessor);
+  const failures = witnesses(story, options).filter(
+    ({ name, explanation }) => name === story.sample.name && explanation.predecessor,
+  );
   const before = isCorroborated(failures.map(({ run }) => run)) && steadyPredecessor(failures);
   const range = onset && compareUrl(story.repo, onset);
   const commits = onset?.commits ? count(onset.commits.total, 'commit') : 'the commits';

@@ -8,6 +8,9 @@ import { failures, runs, tests } from '../schema/runs.js';
 import { texts } from '../sql.js';
 
 const MAX_SHOWN = 10;
+const MAX_FOLLOWERS = 20;
+
+export const followersShown = (ids: readonly string[]): string[] => ids.toSorted().slice(0, MAX_FOLLOWERS);
 
 function selectExplained(db: Db, where: SQL | undefined): Promise<ExplainedFailure[]> {
   return db
@@ -30,20 +33,28 @@ export function loadRunExplanations(db: Db, runId: number): Promise<ExplainedFai
   return selectExplained(db, eq(failures.runId, runId));
 }
 
-/** Of the runs that had finished by then. */
-export async function loadFlakeExplanation(db: Db, flakeId: string, at?: Instant): Promise<FlakeExplanation> {
+/** Of the runs that had finished by then. The failures of its `followers` come after its own. */
+export async function loadFlakeExplanation(
+  db: Db,
+  flakeId: string,
+  at?: Instant,
+  followers: readonly string[] = [],
+): Promise<FlakeExplanation> {
   const [row] = await db
     .select({ background: flakeBackgrounds.background })
     .from(flakeBackgrounds)
     .where(eq(flakeBackgrounds.flakeId, flakeId));
   const hadFinished = at === undefined ? undefined : lte(runs.finishedAt, at);
+  const explained: ExplainedFailure[] = [];
+  for (const id of [flakeId, ...followersShown(followers)])
+    explained.push(...(await selectExplained(db, and(eq(failures.flakeId, id), hadFinished))));
   return {
-    failures: await selectExplained(db, and(eq(failures.flakeId, flakeId), hadFinished)),
+    failures: explained,
     background: row?.background ?? null,
   };
 }
 
-/** Only which kinds of finding each flake's failures show, since every sync asks. */
+/** Only which findings each flake's failures show, since every sync asks. */
 export async function loadOutlines(db: Db, flakeIds: string[]): Promise<(Outline & { id: string })[]> {
   if (flakeIds.length === 0) return [];
   return queryRows(
@@ -51,7 +62,9 @@ export async function loadOutlines(db: Db, flakeIds: string[]): Promise<(Outline
     sql`select asked.id,
           exists (select from flake_backgrounds where flake_id = asked.id and jsonb_typeof(background->'owners') = 'object') as "hasOwners",
           (select coalesce(jsonb_agg(latest), '[]') from (
-            select jsonb_path_query_array(explanation, '$.findings[*].kind') as kinds, runs.pulls,
+            select runs.pulls, (
+                select coalesce(jsonb_agg(jsonb_build_object('kind', finding->'kind', 'gist', finding->'gist')), '[]')
+                from jsonb_array_elements(explanation->'findings') finding) as findings,
               jsonb_path_exists(explanation, '$.timeline[*] ? (@.mark == null)') as "hasLines"
             from explanations join failures on failures.id = failure_id join runs on runs.id = failures.run_id
             where failures.flake_id = asked.id and explanation is not null

@@ -2,7 +2,7 @@ import { and, desc, eq, gt, inArray, isNotNull, isNull, lt, type SQL, sql } from
 import type { Background, Explanation } from '../../model/explanation.js';
 import type { StoredFailure } from '../../model/flake.js';
 import type { Verdict } from '../../model/judgement.js';
-import type { Pull } from '../../model/run.js';
+import type { Pull, RunRef } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
@@ -64,6 +64,8 @@ export async function markDone(
 
 export type FailedRun = { runId: number; startedAt: Instant; ingestedAt: Instant; pulls: Pull[]; isExplained: boolean };
 
+export type ClaimedFailure = StoredFailure & { testId: number | null; attempts: number };
+
 /** A flake's latest runs that failed as a whole, and all since then that were explained for it. */
 export function loadFailedRuns(db: Db, flakeId: string, since: Instant): Promise<FailedRun[]> {
   const recent = sql`from failures where flake_id = ${flakeId} and started_at >= ${timestamp(since)}`;
@@ -94,10 +96,7 @@ type Claim = { runId: number; flakeId: string; now: Instant; staleBefore: Instan
  * Takes the first failure of each flake in a run, those of `flakeId` before all, so that the run is read once.
  * Empty if another attempt has that flake's.
  */
-export function claimFailures(
-  db: Db,
-  { runId, flakeId, now, staleBefore, limit }: Claim,
-): Promise<(StoredFailure & { attempts: number })[]> {
+export function claimFailures(db: Db, { runId, flakeId, now, staleBefore, limit }: Claim): Promise<ClaimedFailure[]> {
   const firsts = sql`select distinct on (flake_id) id, flake_id from failures
     where run_id = ${runId} and flake_id is not null order by flake_id, status, id`;
   const isFree: SQL = sql`not exists (select from explanations where failure_id = firsts.id
@@ -117,10 +116,11 @@ export function claimFailures(
         setWhere: and(isNull(explanations.explanation), lt(explanations.claimedAt, staleBefore)),
       })
       .returning({ id: explanations.failureId });
-    const { id, suite, message, location, status, details } = failures;
+    const { id, testId, suite, message, location, status, details } = failures;
     return tx
       .select({
         id,
+        testId,
         name: tests.name,
         suite,
         message,
@@ -144,6 +144,29 @@ export function claimFailures(
   });
 }
 
-export async function storeExplanation(db: Db, failureId: number, explanation: Explanation): Promise<void> {
-  await db.update(explanations).set({ explanation }).where(eq(explanations.failureId, failureId));
+export async function storeExplanation(
+  db: Db,
+  failureId: number,
+  explanation: Explanation,
+  lacksBaseline: boolean,
+): Promise<void> {
+  await db.update(explanations).set({ explanation, lacksBaseline }).where(eq(explanations.failureId, failureId));
+}
+
+/** The flake's failures in these runs that were explained with no passing run to compare with. */
+export function loadUncompared(
+  db: Db,
+  flakeId: string,
+  runIds: number[],
+): Promise<{ id: number; testId: number | null; run: RunRef }[]> {
+  return db
+    .select({ id: failures.id, testId: failures.testId, run: runRefColumns })
+    .from(failures)
+    .innerJoin(explanations, eq(explanations.failureId, failures.id))
+    .innerJoin(runs, eq(runs.id, failures.runId))
+    .where(and(eq(failures.flakeId, flakeId), inArray(failures.runId, runIds), explanations.lacksBaseline));
+}
+
+export async function forgetExplanation(db: Db, failureId: number): Promise<void> {
+  await db.delete(explanations).where(and(eq(explanations.failureId, failureId), explanations.lacksBaseline));
 }

@@ -1,8 +1,8 @@
-import { bigint, index, integer, jsonb, pgTable, text } from 'drizzle-orm/pg-core';
-import type { Background, Explanation } from '../../model/explanation.js';
+import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import type { Background, Explanation, PassedTest } from '../../model/explanation.js';
 import { instant } from './columns.js';
 import { flakes } from './flakes.js';
-import { failures } from './runs.js';
+import { failures, runs, tests } from './runs.js';
 
 /** What a run's other logs show about a failure. It outlives the bucket's files, and goes with the failure. */
 export const explanations = pgTable(
@@ -16,6 +16,8 @@ export const explanations = pgTable(
     attempts: integer('attempts').notNull().default(1),
     /** Null until an attempt has ended. */
     explanation: jsonb('explanation').$type<Explanation>(),
+    /** There was no passing run to compare with, so it is explained again when there is one. */
+    lacksBaseline: boolean('lacks_baseline').notNull().default(false),
   },
   (t) => [index('explanations_by_claim').on(t.claimedAt)],
 );
@@ -30,3 +32,18 @@ export const flakeBackgrounds = pgTable('flake_backgrounds', {
   basis: text('basis'),
   background: jsonb('background').$type<Background>(),
 });
+
+/** What a test logged in a run in which it passed, so that its next failure needs no download. It goes with the run. */
+export const passedTests = pgTable(
+  'passed_tests',
+  {
+    runId: bigint('run_id', { mode: 'number' })
+      .notNull()
+      .references(() => runs.id, { onDelete: 'cascade' }),
+    testId: integer('test_id')
+      .notNull()
+      .references(() => tests.id, { onDelete: 'cascade' }),
+    summary: jsonb('summary').$type<PassedTest>().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.runId, t.testId] }), index('passed_tests_by_test').on(t.testId)],
+);

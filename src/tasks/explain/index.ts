@@ -1,58 +1,74 @@
 import { setImmediate } from 'node:timers/promises';
 import type { RepoConfig } from '../../config/config.js';
 import type { Context } from '../../context.js';
-import { chooseRuns } from '../../explain/history/choose.js';
-import { explainRun, MAX_EXPLAINED } from '../../explain/index.js';
-import { describeError } from '../../model/errors.js';
-import { type Explanation, MEGABYTE } from '../../model/explanation.js';
-import type { StoredFailure } from '../../model/flake.js';
-import type { RunRef } from '../../model/run.js';
-import { type RunFile, sourceOf } from '../../model/source.js';
+import { chooseRuns, RUNS_A_FLAKE } from '../../explain/history/choose.js';
+import { MAX_EXPLAINED } from '../../explain/index.js';
 import { WINDOW } from '../../model/thresholds.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import {
   claimFailures,
   countRunsClaimed,
   type DueFlake,
+  forgetExplanation,
   loadDueFlakes,
   loadFailedRuns,
+  loadUncompared,
   markDone,
-  storeExplanation,
 } from '../../store/explanations/work.js';
 import { findRepoId } from '../../store/repos.js';
 import { lookUpBackground } from './background.js';
+import { baselinesOf, explainClaimed } from './read-run.js';
 
 const FLAKES_A_PASS = 50;
 /** Each may take a dozen requests, and a Worker may make only so many. */
 const LOOK_UPS_A_PASS = 10;
 /** No attempt lasts this long, so one that has stored nothing by then has died. */
 const CLAIM = 20 * MINUTE;
-const MAX_ATTEMPTS = 3;
-/** Five pages of a listing. */
-const MAX_LISTED = 5000;
 
-const UNREADABLE: Explanation = {
-  findings: [],
-  timeline: [],
-  window: null,
-  namespaces: [],
-  pods: [],
-  predecessor: null,
-  notes: [`The run's logs could not be read in ${MAX_ATTEMPTS} attempts.`],
-};
-
-async function dueFlakes({ db, now }: Context, { repo, explain }: RepoConfig, limit: number): Promise<DueFlake[]> {
+/** `runsLeft` is of the repo's allowance for a day. */
+async function dueFlakes(
+  { db, now }: Context,
+  { repo, explain }: RepoConfig,
+  limit: number,
+): Promise<{ due: DueFlake[]; runsLeft: number }> {
   const repoId = explain.budget_mb > 0 ? await findRepoId(db, repo) : null;
   const due = repoId === null ? [] : await loadDueFlakes(db, repoId, limit);
-  return repoId === null ||
-    due.length === 0 ||
-    (await countRunsClaimed(db, repoId, now() - DAY)) >= explain.runs_per_day
-    ? []
-    : due;
+  if (repoId === null || due.length === 0) return { due: [], runsLeft: 0 };
+  const runsLeft = explain.runs_per_day - (await countRunsClaimed(db, repoId, now() - DAY));
+  return { due: runsLeft > 0 ? due : [], runsLeft };
+}
+
+/** The runs of a flake that are to be read now. One that had no passing run to compare with is read again when there is one. */
+async function wantedRuns(
+  { db, now }: Context,
+  repo: RepoConfig,
+  flake: DueFlake,
+  runsLeft: number,
+): Promise<number[]> {
+  const failedRuns = await loadFailedRuns(db, flake.id, flake.lastSeen - WINDOW);
+  // Old logs of what no longer fails are not worth fetching, unless someone has just asked for those runs.
+  const chosen = chooseRuns(
+    failedRuns.filter(({ ingestedAt }) => flake.verdict !== 'resolved' || ingestedAt > now() - DAY),
+  );
+  // Half of the day is kept for flakes of which little is known.
+  const isWellKnown = failedRuns.filter(({ isExplained }) => isExplained).length >= RUNS_A_FLAKE;
+  if (isWellKnown && runsLeft <= repo.explain.runs_per_day / 2) return [];
+  const wanted = chosen.flatMap(({ runId, isExplained }) => (isExplained ? [] : runId));
+  if (wanted.length > 0 || chosen.length === 0) return wanted;
+  for (const failure of await loadUncompared(
+    db,
+    flake.id,
+    chosen.map(({ runId }) => runId),
+  )) {
+    if ((await baselinesOf(db, failure)).length === 0) continue;
+    await forgetExplanation(db, failure.id);
+    return [failure.run.id];
+  }
+  return [];
 }
 
 export async function hasFlakesToExplain(context: Context, repo: RepoConfig): Promise<boolean> {
-  return (await dueFlakes(context, repo, 1)).length > 0;
+  return (await dueFlakes(context, repo, 1)).due.length > 0;
 }
 
 /** One bounded pass, worst flake first. It ends with the first run that it reads. True if it got anything done. */
@@ -60,13 +76,10 @@ export async function explainNext(context: Context, repo: RepoConfig): Promise<b
   const { db, now, signal } = context;
   let hasProgressed = false;
   let lookUps = 0;
-  for (const flake of await dueFlakes(context, repo, FLAKES_A_PASS)) {
+  const { due, runsLeft } = await dueFlakes(context, repo, FLAKES_A_PASS);
+  for (const flake of due) {
     if (signal?.aborted) break;
-    const failedRuns = await loadFailedRuns(db, flake.id, flake.lastSeen - WINDOW);
-    // Old logs of what no longer fails are not worth fetching, unless someone has just asked for those runs.
-    const wanted = chooseRuns(
-      failedRuns.filter(({ ingestedAt }) => flake.verdict !== 'resolved' || ingestedAt > now() - DAY),
-    );
+    const wanted = await wantedRuns(context, repo, flake, runsLeft);
     for (const runId of wanted) {
       const claim = { runId, flakeId: flake.id, now: now(), staleBefore: now() - CLAIM, limit: MAX_EXPLAINED };
       const claimed = await claimFailures(db, claim);
@@ -94,49 +107,4 @@ export async function explainRepos(context: Context): Promise<RepoConfig[]> {
     }
   }
   return [...changed];
-}
-
-async function explainClaimed(
-  context: Context,
-  repo: RepoConfig,
-  claimed: (StoredFailure & { attempts: number })[],
-): Promise<void> {
-  const { db, log } = context;
-  const [first] = claimed;
-  if (!first) return;
-  const { job, build } = first.run;
-  try {
-    const explanations = first.attempts > MAX_ATTEMPTS ? [] : await read(context, repo, first.run, claimed);
-    for (const [index, { id }] of claimed.entries()) await storeExplanation(db, id, explanations[index] ?? UNREADABLE);
-  } catch (error) {
-    // Its claim runs out, and it is tried again.
-    if (!context.signal?.aborted) log.warn('run not explained', { job, build, error: describeError(error) });
-  }
-}
-
-async function read(
-  context: Context,
-  repo: RepoConfig,
-  run: RunRef,
-  failures: StoredFailure[],
-  triesLeft = MAX_ATTEMPTS - 1,
-): Promise<Explanation[]> {
-  const { sources, log, signal } = context;
-  const source = sourceOf(sources, run);
-  const files: RunFile[] = [];
-  for await (const file of source.files(run)) if (files.push(file) >= MAX_LISTED) break;
-  const { explanations, bytesRead, wasInterrupted } = await explainRun(
-    failures.map(({ name, message, location, details }) => ({ ...details, name: name ?? '', message, location })),
-    { files, open: async (name) => (signal?.aborted ? null : source.open(run, name)) },
-    { near: run.startedAt, budget: repo.explain.budget_mb * MEGABYTE },
-  );
-  signal?.throwIfAborted();
-  // What is stored is never read again, so a broken download must not cost it a finding.
-  if (wasInterrupted && triesLeft > 0) return read(context, repo, run, failures, triesLeft - 1);
-  log.info('run explained', { job: run.job, build: run.build, bytes: bytesRead });
-  const notes = [
-    ...(files.length === 0 ? ["The run's files have expired."] : []),
-    ...(files.length >= MAX_LISTED ? [`Only the run's first ${MAX_LISTED} files were looked at.`] : []),
-  ];
-  return explanations.map((explanation) => ({ ...explanation, notes: [...notes, ...explanation.notes] }));
 }

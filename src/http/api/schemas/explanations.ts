@@ -9,6 +9,7 @@ const citation = {
   file: z.string().describe("From the run's folder."),
   line: z.int().describe('Counted from 1, after gunzipping.'),
   text: z.string().describe('`…` stands for what was cut or masked.'),
+  baseline: z.int().optional().describe('Set if the line is from a passing run: its place in `baselines`, from 1.'),
   url: link.nullable(),
 };
 
@@ -16,7 +17,11 @@ const finding = z
   .object({
     kind,
     gist: z.string().describe('The same for findings that say the same.'),
-    text: z.string().describe('One sentence of fact. What comes from a log stands between backticks.'),
+    text: z
+      .string()
+      .describe(
+        'A statement of fact, but for the kind `excerpt`, which claims nothing. What comes from a log stands between backticks.',
+      ),
     seconds: z.number().nullable().describe('How late, or for how long.'),
     lines: z.array(z.object(citation)),
   })
@@ -33,6 +38,11 @@ export const explainedFailure = z
     namespaces: z.array(z.string()),
     pods: z.array(z.object({ name: z.string(), uid: z.string().nullable(), node: z.string().nullable() })),
     predecessor: z.string().nullable().describe('The spec that ran just before it in the same process.'),
+    baselines: z
+      .array(
+        z.object({ job: z.string(), build: z.string(), bucket: z.string(), path: z.string(), isCompared: z.boolean() }),
+      )
+      .describe('Passing runs of the test. One is compared if its logs have the step that failed.'),
     notes: z.array(z.string()).describe('What could not be seen.'),
   })
   .meta({ id: 'ExplainedFailure', description: 'Findings and a timeline for one failure.' });
@@ -62,13 +72,21 @@ export const flakeExplanation = z
     id: z.string(),
     title: z.string(),
     recurring: z.array(
-      z.object({ kind, failures: z.int(), of: z.int(), seconds: z.array(z.number()).nullable(), text: z.string() }),
+      z.object({
+        kind,
+        gist: z.string(),
+        failures: z.int(),
+        of: z.int(),
+        seconds: z.array(z.number()).nullable(),
+        text: z.string(),
+      }),
     ),
     predecessor: orNull(z.object({ name: z.string(), failures: z.int() })).describe(
       'The spec that ran just before it each time.',
     ),
     onset: orNull(onset),
     formerNames: z.array(z.string()),
+    whyNotNewest: z.string().nullable().describe('Set when some failures were explained, but not the newest.'),
     owners: orNull(z.object({ file: z.string(), source: z.string(), names: z.array(z.string()) })),
     ...explained,
   })

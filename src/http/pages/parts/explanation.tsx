@@ -1,14 +1,15 @@
 import type { FC } from 'hono/jsx';
 import type { Tone } from '../../../advice/document.js';
 import { compareUrl, onsetInWords } from '../../../explain/history/onset.js';
-import { shortName } from '../../../explain/present.js';
-import type { Citation, ExplainedFailure, Onset, TimelineEntry } from '../../../model/explanation.js';
+import { withoutRepeats } from '../../../explain/history/recurrence.js';
+import { runOf, shortName } from '../../../explain/present.js';
+import type { Citation, ExplainedFailure, Finding, Onset, TimelineEntry } from '../../../model/explanation.js';
 import { encodePath } from '../../../model/links.js';
 import { count } from '../../../model/phrases.js';
 import type { RunRef } from '../../../model/run.js';
 import { sourceOf } from '../../../model/source.js';
 import { SECOND } from '../../../model/time.js';
-import type { FlakeExplanationView } from '../../../views/explanations.js';
+import type { FlakeExplanationView, RunExplanationView } from '../../../views/explanations.js';
 import { useService } from '../render.js';
 import { Ago, Badge, Facts, joined } from './basics.js';
 import { Section } from './layout.js';
@@ -25,9 +26,10 @@ const MARKS: Record<NonNullable<TimelineEntry['mark']>, { tone: Tone; label: str
   finding: { tone: 'warn', label: 'Cited' },
 };
 
-const Place: FC<{ run: RunRef; cited: Citation }> = ({ run, cited: { file, line } }) => (
+const Place: FC<{ run: RunRef; cited: Citation }> = ({ run, cited: { file, line, baseline } }) => (
   <a href={sourceOf(useService().sources, run).fileUrl(run, file) ?? undefined} title={file}>
     {shortName(file)}:{line}
+    {baseline && ' of a passing run'}
   </a>
 );
 
@@ -56,6 +58,8 @@ const Timeline: FC<{ failure: ExplainedFailure }> = ({ failure: { run, explanati
   </ol>
 );
 
+const isClaim = ({ kind }: Finding): boolean => kind !== 'excerpt';
+
 const Explained: FC<{ failure: ExplainedFailure; open: boolean }> = ({ failure, open }) => {
   const { findings, timeline, notes } = failure.explanation;
   return (
@@ -66,12 +70,12 @@ const Explained: FC<{ failure: ExplainedFailure; open: boolean }> = ({ failure, 
           {findings.map(({ kind, text, lines }) => (
             <li>
               <p>
-                <Badge tone="warn">{kind}</Badge>
+                <Badge tone={kind === 'excerpt' ? 'plain' : 'warn'}>{kind}</Badge>
                 {text.split('`').map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part))}
               </p>
               {lines.slice(0, open ? lines.length : 1).map((cited) => (
                 <p class="cited">
-                  <Place run={failure.run} cited={cited} />
+                  <Place run={runOf(failure.run, failure.explanation, cited)} cited={cited} />
                   <code>{cited.text}</code>
                 </p>
               ))}
@@ -83,7 +87,7 @@ const Explained: FC<{ failure: ExplainedFailure; open: boolean }> = ({ failure, 
         <p class="note nil">{note}</p>
       ))}
       {timeline.length > 0 && (
-        <details open={open && findings.length === 0}>
+        <details open={open && !findings.some(isClaim)}>
           <summary>Timeline: {count(timeline.length, 'line')}, in UTC and from the failure</summary>
           <Timeline failure={failure} />
         </details>
@@ -92,10 +96,7 @@ const Explained: FC<{ failure: ExplainedFailure; open: boolean }> = ({ failure, 
   );
 };
 
-const hasContent = ({ explanation: { findings, timeline } }: ExplainedFailure): boolean =>
-  findings.length + timeline.length > 0;
-
-export const RunFindings: FC<{ failures: ExplainedFailure[] }> = ({ failures }) =>
+export const RunFindings: FC<{ view: RunExplanationView }> = ({ view: { failures, whyNone } }) =>
   failures.length > 0 ? (
     <Section id="findings" title="What its logs show" note={NOTE}>
       <ul class="card rows">
@@ -107,7 +108,9 @@ export const RunFindings: FC<{ failures: ExplainedFailure[] }> = ({ failures }) 
         ))}
       </ul>
     </Section>
-  ) : null;
+  ) : (
+    <p class="note nil">{whyNone}</p>
+  );
 
 const Beginning: FC<{ repo: string; onset: Onset }> = ({ repo, onset }) => {
   const url = compareUrl(repo, onset);
@@ -131,11 +134,11 @@ const FAILURES_SHOWN = 3;
 export const FlakeFindings: FC<{ view: FlakeExplanationView | null }> = ({ view }) => {
   if (!view || (view.failures.length === 0 && !view.onset)) return null;
   const { repo, recurring, predecessor, onset, formerNames, owners } = view;
-  const worth = (failure: ExplainedFailure): number =>
-    failure.explanation.findings.length + Number(hasContent(failure));
-  const shown = view.failures
-    .toSorted((a, b) => worth(b) - worth(a))
-    .filter((failure, index) => index === 0 || failure.explanation.findings.length > 0);
+  // The newest failure is always shown, and an older one for what it adds.
+  const shown = withoutRepeats(view.failures, ({ explanation }) => explanation.findings).map(
+    ({ failure, findings }) => ({ ...failure, explanation: { ...failure.explanation, findings } }),
+  );
+  const whyNot = view.whyNone ?? view.whyNotNewest;
   const ownedBy = owners && (
     <>
       {owners.names.join(', ')}, by{' '}
@@ -166,6 +169,7 @@ export const FlakeFindings: FC<{ view: FlakeExplanationView | null }> = ({ view 
             <Explained failure={failure} open={index === 0} />
           </li>
         ))}
+        {whyNot && <li class="nil">{whyNot}</li>}
       </ul>
     </Section>
   );

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import type { PassedStep, PassedTest } from '../../model/explanation.js';
+import type { Instant } from '../../model/time.js';
+import { byTime } from '../entry.js';
+import { DELETION } from '../names.js';
+import { cite } from '../quoting.js';
+import { inWords, steady } from './meaning.js';
+import { OWN_OUTPUT, type Tally, type Trace } from './trace.js';
+
+/** Raise it when a line's key changes, so that stored summaries are made again. */
+export const SUMMARY_VERSION = 1;
+/** Only a step's first lines can be the first that a failed run lacks. */
+const QUOTED_A_STEP = 30;
+const MAX_QUOTED = 400;
+
+/** Keys are stored as digests, so that a summary holds no text but its masked citations. */
+export const digestOf = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 8);
+
+/** What a line says and of which object, as another run of the test would say it too. */
+export function keyOf({ namespaces }: Trace, tally: Tally): { what: string; object: string } {
+  const anonymous = (text: string): string =>
+    namespaces.reduce((rest, namespace) => rest.replaceAll(steady(namespace), '*'), text);
+  return {
+    what: digestOf(`${tally.writer} ${anonymous(`${tally.shape} ${tally.outcome}`)}`),
+    object: tally.object && digestOf(anonymous(steady(tally.object))),
+  };
+}
+
+const isRoutine = ({ verbosity, object }: Tally): boolean => (verbosity ?? 0) > 2 || object === '';
+
+export const inOrder = (tallies: Tally[]): Tally[] => tallies.toSorted((a, b) => byTime(a.first, b.first) || 0);
+
+/** All that a comparison needs of a passing test. `cleanUp` is when its clean-up began, or NaN if nothing tells. */
+export function summaryOf(trace: Trace, cleanUp: Instant, sought: string[]): PassedTest {
+  const { phases, writers, longest } = trace;
+  const tallies = inOrder(trace.tallies());
+  const steps = phases.map(({ text, start }, index): PassedStep => {
+    const lines = tallies.filter(({ phase }) => phase === index);
+    const isLast = index === phases.length - 1;
+    const guess = isLast ? lines.find(({ message }) => DELETION.test(message))?.first.time : undefined;
+    const end = (cleanUp > start ? cleanUp : cleanUp ? undefined : guess) ?? Number.POSITIVE_INFINITY;
+    const expected = lines
+      .filter((line) => line.isRecord && !line.isError && !trace.isForeign(line) && !(line.first.time >= end))
+      .slice(0, Math.min(QUOTED_A_STEP, Math.ceil(MAX_QUOTED / phases.length)));
+    return {
+      text: digestOf(text),
+      start: start - (phases[0]?.start ?? start) || 0,
+      mayHoldCleanUp: isLast && !cleanUp,
+      lines: lines.map((line) => ({
+        ...keyOf(trace, line),
+        count: line.count,
+        ...(expected.includes(line) && {
+          expected: {
+            writer: digestOf(line.writer),
+            delay: line.first.time - start || 0,
+            words: inWords(line),
+            isRoutine: isRoutine(line),
+            ...cite(line.first),
+          },
+        }),
+      })),
+    };
+  });
+  return {
+    version: SUMMARY_VERSION,
+    sought: sought.map(digestOf),
+    writers: [...writers].filter((writer) => writer !== OWN_OUTPUT || tallies.length > 0).map(digestOf),
+    steps,
+    pauses: Object.fromEntries([...longest].map(([pair, milliseconds]) => [digestOf(pair), milliseconds])),
+  };
+}

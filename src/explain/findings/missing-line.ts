@@ -1,0 +1,94 @@
+import type { Finding, PassedLine } from '../../model/explanation.js';
+import { SECOND } from '../../model/time.js';
+import { type AlignedBaseline, type Comparison, EARLY, type KeyedTally, keyIn } from '../compare/comparison.js';
+import { byTime } from '../entry.js';
+import { type Evidence, MAX_CITED } from '../evidence.js';
+import { cite } from '../quoting.js';
+
+/** A line of a passing run. Its `delay` is from the start of the step that failed here, and negative if it came before. */
+type Expected = NonNullable<PassedLine['expected']> & Pick<PassedLine, 'what' | 'object' | 'count'>;
+
+/** A routine line gives way to this many that follow it. */
+const GIVES_WAY = 2.5;
+
+/** Each line once, at its first time in the step or else just before it. */
+function expectedIn({ test, step, index }: AlignedBaseline): Map<string, Expected> {
+  const lines = test.steps.slice(0, index + 1).flatMap((each) =>
+    each.lines.flatMap(({ expected, ...line }) => {
+      const delay = (expected?.delay ?? 0) + each.start - step.start;
+      return expected && delay >= -EARLY
+        ? { ...line, ...expected, delay: each === step ? delay : Math.min(delay, -1) }
+        : [];
+    }),
+  );
+  return new Map([...new Map(lines.map((line) => [keyIn(line), line]))].sort(([, a], [, b]) => a.delay - b.delay));
+}
+
+const timesUntil = ({ test, index }: AlignedBaseline, key: string): number =>
+  test.steps
+    .slice(0, index + 1)
+    .flatMap(({ lines }) => lines)
+    .reduce((sum, line) => sum + (keyIn(line) === key ? line.count : 0), 0);
+
+const sameAs = ({ lines }: Comparison, line: Expected): KeyedTally[] =>
+  lines.filter(({ key, what, isKnownObject }) => key === keyIn(line) || (!isKnownObject && what === line.what));
+
+/** Whether the failed run has the line: in the step, or just before it and as often as a passing run by the step's end. */
+function isLogged(comparison: Comparison, line: Expected, isEarly: boolean): boolean {
+  const { phase, start, baselines } = comparison;
+  const same = sameAs(comparison, line);
+  const earlier = same.filter((each) => each.phase < phase);
+  if (same.some((each) => each.phase === phase) || (isEarly && earlier.length > 0)) return true;
+  // What comes only with this run's clean-up is likely the clean-up of passing runs too.
+  if (baselines.some(({ step }) => step.mayHoldCleanUp) && same.some((each) => each.phase > phase)) return true;
+  const times = earlier.reduce((sum, each) => sum + each.count, 0);
+  return (
+    earlier.some(({ last }) => last.time >= start - EARLY) &&
+    baselines.some((baseline) => times >= timesUntil(baseline, keyIn(line)))
+  );
+}
+
+/** What every passing run logs in this step, and was due here, but never came. It is often only the symptom. */
+export function missingLine({ comparison, failedAt }: Evidence): Finding | null {
+  const { baselines, trace, start, covers, window, phase } = comparison;
+  const expected = baselines.map(expectedIn);
+  if (!baselines[0] || trace.isPartial) return null;
+  const usual = [...(expected[0] ?? [])].flatMap(([key, line]) => {
+    const delays = expected.map((each) => each.get(key)?.delay ?? Number.NaN);
+    if (delays.some(Number.isNaN) || !covers(line.writer)) return [];
+    return { ...line, delay: Math.max(...delays), isLogged: isLogged(comparison, line, Math.min(...delays) < 0) };
+  });
+  // A Go test has no clock. Its line was due if the test got to one that comes later.
+  const reached = usual.findLastIndex((line) => line.isLogged && line.count === 1);
+  const isDue = ({ delay }: Expected, index: number): boolean =>
+    failedAt ? failedAt - start > SECOND + 2 * Math.max(delay, 0) : index < reached;
+  const missing = usual
+    .filter((line, index) => !line.isLogged && isDue(line, index))
+    .map((line, index) => ({ ...line, place: index + Number(line.isRoutine) * GIVES_WAY }));
+  const ranked = missing.toSorted((a, b) => Number(a.delay < 0) - Number(b.delay < 0) || a.place - b.place);
+  const [first] = ranked;
+  // Routine lines also differ with what the process has done before.
+  const isOnlyRoutine = missing.every(({ isRoutine }) => isRoutine) && usual.some(({ isRoutine }) => !isRoutine);
+  if (!first || isOnlyRoutine) return null;
+  // The earliest are nearest to the cause, and one that this run has nowhere is the surest.
+  const surest = missing.find(
+    (line) => !line.isRoutine && sameAs(comparison, line).every((each) => each.phase > phase),
+  );
+  const lastWord = window
+    .filter(({ key }) => first.object && key.endsWith(` ${first.object}`))
+    .map(({ last }) => last)
+    .sort(byTime)
+    .at(-1);
+  const cited = [...new Set([...ranked.slice(0, 3), surest ?? first, ...ranked])]
+    .slice(0, MAX_CITED - Number(Boolean(lastWord)))
+    .map(({ file, line, text }) => ({ file, line, text, baseline: baselines[0]?.number }));
+  const who = ['The passing run logs', 'Both passing runs log'][baselines.length - 1];
+  const where = failedAt ? (first.delay < 0 ? 'just before this step' : 'in this step') : 'in this test';
+  return {
+    kind: 'missing',
+    gist: `A line of passing runs is missing (${first.what})`,
+    text: `${who ?? `All ${baselines.length} passing runs log`} ${first.words} ${where}. This run ${sameAs(comparison, first).some((each) => each.phase < phase) ? 'does not' : 'never does'}.`,
+    seconds: null,
+    lines: [...cited, ...(lastWord ? [cite(lastWord)] : [])],
+  };
+}
