@@ -1,9 +1,12 @@
-import { howToSkip, skipPattern } from '../issues/spec-pattern.js';
+import { howToSkip, templateFor } from '../issues/spec-pattern.js';
 import { groupBy } from '../model/group-by.js';
-import { count, day, minute, words } from '../model/phrases.js';
+import { count, day, duration, minute, words } from '../model/phrases.js';
+import { WINDOW_DAYS } from '../model/thresholds.js';
 import type { AdviceDocument, Block, Inline } from './document.js';
-import { flakeLink, listing, quote, reportedIn, text } from './document.js';
+import { flakeLink, listing, quote, quoteCode, reportedIn, text } from './document.js';
 import type { Quarantine, QuarantineItem, QuarantineReason } from './quarantine.js';
+import type { QuarantinedSpec } from './skip-list.js';
+import { EXEMPTIONS } from './skip-list.js';
 
 const LEFT_OUT_SHOWN = 100;
 
@@ -16,35 +19,66 @@ const REASONS: Record<QuarantineReason, string> = {
 const specOf = ({ name, flakeId }: { name: string; flakeId: string | null }): Inline =>
   flakeId === null ? quote(name) : flakeLink({ id: flakeId, title: name });
 
-function describeJob(job: string, items: QuarantineItem[], index: number, command: string | null): Block {
-  const rows = items.map((item) => [
-    [specOf(item), item.declaredAt && text` at ${{ url: item.sourceUrl, label: quote(item.declaredAt) }}`],
-    `${REASONS[item.reason]}; ${item.executions > 0 ? `failed ${item.failures} of ${item.executions}` : 'has not run lately'}`,
-    text`last failed in ${{ run: item.lastFailure }}, ${minute(item.lastFailure.startedAt)} UTC`,
-    reportedIn(item),
+function describeJob(job: string, items: QuarantineItem[], index: number): Block {
+  return listing({ id: `job-${index + 1}`, title: text`Proposed for ${quote(job)}` }, items, {
+    Spec: (item) => [
+      specOf(item),
+      item.declaredAt && text` at ${{ url: item.sourceUrl, label: quote(item.declaredAt) }}`,
+    ],
+    Why: ({ reason, failures, executions }) =>
+      `${REASONS[reason]}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`,
+    Cost: ({ prsBlocked, minutesLost }) =>
+      `blocked ${count(prsBlocked, 'PR')} and cost ${duration(minutesLost)} in ${WINDOW_DAYS} days`,
+    Latest: ({ lastFailure: run }) => text`last failed in ${{ run }}, ${minute(run.startedAt)} UTC`,
+    Issue: reportedIn,
+  });
+}
+
+export const describeApproval = ({ by, since }: Pick<QuarantinedSpec, 'by' | 'since'>): string =>
+  words(by === 'label' ? 'by its label' : 'by a rule', since !== null && `since ${day(since)}`);
+
+function describeQuarantined({ quarantined, commands, skip }: Quarantine): Block {
+  const skipped = quarantined.filter(({ runsBecause }) => runsBecause === null);
+  const templates = new Set(skipped.map(({ declaredAt }) => templateFor(commands, declaredAt) ?? null));
+  const rows = quarantined.map((spec) => [
+    specOf(spec),
+    describeApproval(spec),
+    spec.flakeId !== null && reportedIn(spec),
+    spec.runsBecause ? `Not skipped here. ${EXEMPTIONS[spec.runsBecause]}` : 'Skipped here.',
   ]);
   return {
-    id: `job-${index + 1}`,
-    title: text`Worth skipping on ${quote(job)}`,
+    id: 'quarantined',
+    title: 'Quarantined',
     blocks: [
-      { headings: ['Spec', 'Why', 'Latest', 'Issue'], rows },
-      { commands: [howToSkip(skipPattern(items), command)] },
+      { headings: ['Spec', 'Approved', 'Issue', 'Here'], rows },
+      { commands: [...templates].map((template) => howToSkip(skip, template)) },
     ],
   };
 }
 
+function summarise({ quarantined }: Quarantine, proposed: number): string {
+  const skipped = quarantined.filter(({ runsBecause }) => runsBecause === null).length;
+  const specs = (many: number): string => (many === 0 ? 'No spec is' : count(many, 'spec is', 'specs are'));
+  const approved = `${specs(quarantined.length)} quarantined${skipped < quarantined.length ? `, ${skipped} of them skipped here` : ''}.`;
+  return `${approved} ${specs(proposed)} proposed.`;
+}
+
 export function quarantineDocument(list: Quarantine): AdviceDocument {
-  const { repo, branch, job, hasRuns, items, leftOut, skipped, ginkgoCommand } = list;
-  const specs = new Set(items.map(({ name }) => name)).size;
-  const found = specs === 0 ? 'No spec is' : count(specs, 'spec is', 'specs are');
+  const { repo, branch, job, pull, hasRuns, label, leftOut, skipped } = list;
+  const proposed = list.items.filter(({ approved }) => !approved);
   return {
-    title: text`Specs to skip in ${repo}${branch && text`, for ${quote(branch)}`}`,
-    summary: hasRuns ? `${found} worth skipping.` : text`No run of ${job === null ? repo : quote(job)} is known.`,
+    title: text`Specs to skip in ${repo}${branch && text`, for ${quote(branch)}`}${pull !== null && `, in PR ${pull}`}`,
+    summary: [
+      !hasRuns && text`No run of ${job === null ? repo : quote(job)} is known. `,
+      summarise(list, new Set(proposed.map(({ name }) => name)).size),
+    ],
     tone: 'plain',
     blocks: [
-      ...[...groupBy(items, (item) => item.job)].map(([name, ofJob], index) =>
-        describeJob(name, ofJob, index, ginkgoCommand),
-      ),
+      describeQuarantined(list),
+      proposed.length > 0 && {
+        paragraph: text`A proposed spec is skipped only once someone gives its issue the label ${quoteCode(label)}, or adds a rule with ${quoteCode('quarantine: true')}.`,
+      },
+      ...[...groupBy(proposed, (item) => item.job)].map(([name, ofJob], index) => describeJob(name, ofJob, index)),
       listing({ id: 'left-out', title: 'Left out', total: leftOut.length }, leftOut.slice(0, LEFT_OUT_SHOWN), {
         Spec: specOf,
         Issue: ({ issue }) => issue && { issue },

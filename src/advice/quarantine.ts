@@ -1,3 +1,5 @@
+import type { RepoConfig } from '../config/config.js';
+import { isSpec } from '../issues/quarantine.js';
 import { skipPattern } from '../issues/spec-pattern.js';
 import { compareText } from '../judge/execution.js';
 import { isReal } from '../judge/impact.js';
@@ -9,9 +11,10 @@ import { breakagesOn } from '../model/judgement.js';
 import { sourceUrl } from '../model/links.js';
 import type { FailureDetails } from '../model/results.js';
 import type { RunRef } from '../model/run.js';
-import { isSuiteNode } from '../model/test.js';
+import type { TestRef } from '../model/test.js';
 import type { Instant } from '../model/time.js';
-import type { KnownFlake } from './check.js';
+import type { Approvals, ApprovedFlake, Asker, QuarantinedSpec } from './skip-list.js';
+import { quarantinedSpecs } from './skip-list.js';
 import type { Skip, SkippedSpec } from './skips.js';
 
 /** `unsupported`: it has never passed on the job. `broken`: it always fails, on that platform alone. */
@@ -36,6 +39,11 @@ export type QuarantineItem = {
   /** Of its flake on this job, in the verdict's window. Both fall to 0 once it has been skipped for that long. */
   failures: number;
   executions: number;
+  /** What its flake has cost in that window, on all jobs. */
+  prsBlocked: number;
+  minutesLost: number;
+  /** Whether a person has approved skipping it. */
+  approved: boolean;
   lastFailure: RunRef;
   flakeId: string;
   issue: IssueLink | null;
@@ -71,16 +79,20 @@ export type Quarantine = {
   /** Null when no run names one. */
   branch: string | null;
   job: string | null;
+  pull: number | null;
   /** False when no run of the job or repo is known. A new job may ask before its first run has ended. */
   hasRuns: boolean;
-  /** By job, then worst first. */
+  /** The candidates, approved or not: by job, then worst first. */
   items: QuarantineItem[];
+  quarantined: QuarantinedSpec[];
+  /** The label that approves. */
+  label: string;
   leftOut: LeftOut[];
   skipped: SkippedSpec[];
-  /** For Ginkgo's `--skip`. With no `job`, it leaves out confined items: they must keep running elsewhere. */
+  /** For Ginkgo's `--skip`. It matches those of `quarantined` that this run skips. */
   skip: string;
   /** The repo's `ginkgo_command`, if it has one. */
-  ginkgoCommand: string | null;
+  commands: RepoConfig['ginkgo_command'];
 };
 
 /** A cause that fails more specs of one run is an outage, and skipping its victims would only hide it. */
@@ -108,25 +120,20 @@ export type SpecRecord = {
   stillFailing: boolean;
 };
 
-export type QuarantinedFlake = KnownFlake & Pick<Judgement, 'byJob'>;
+export type QuarantinedFlake = ApprovedFlake & Pick<Judgement, 'byJob'>;
 
-export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'branch' | 'job' | 'hasRuns' | 'ginkgoCommand'> & {
-  /** Runs that name no branch are taken for runs of this one. */
-  mainBranch: string | null;
-  now: Instant;
-  minFailures: number;
-  records: SpecRecord[];
-  skips: Skip[];
-  /** The known tests whose name ends in that of a record with no suite. */
-  longerNames?: string[];
-  runs: Map<number, RunRef>;
-  flakes: ReadonlyMap<string, QuarantinedFlake>;
-};
-
-/** Most failures of a mass failure keep no details; a sentence for a name then tells a spec from a Go test. */
-function isSpec({ name, framework }: SpecRecord): boolean {
-  return !isSuiteNode(name) && (framework === 'ginkgo' || (framework !== 'go' && /\s/.test(name)));
-}
+export type QuarantineEvidence = Pick<Quarantine, 'repo' | 'hasRuns' | 'commands' | 'label'> &
+  Asker & {
+    approvals: Approvals;
+    now: Instant;
+    minFailures: number;
+    records: SpecRecord[];
+    skips: Skip[];
+    /** The known tests whose name ends in that of a record with no suite. */
+    longerNames?: string[];
+    runs: Map<number, RunRef>;
+    flakes: ReadonlyMap<string, QuarantinedFlake>;
+  };
 
 /** Passing on another branch shows a regression of this one. Only passing on the same branch points at a platform. */
 function ruleOnBreakage(record: SpecRecord, breakage: Breakage, flake: QuarantinedFlake): QuarantineReason | Omission {
@@ -152,7 +159,7 @@ function ruleOn(record: SpecRecord, evidence: QuarantineEvidence): QuarantineRea
   if (flake.verdict === 'resolved') return isReal(flake) ? 'quiet' : 'unproven';
   if (flake.onlyInPull !== null) return 'unmerged';
   if (record.testId === null) return 'outage';
-  if (!isSpec(record)) return 'not-a-spec';
+  if (!isSpec(record.name, record.framework)) return 'not-a-spec';
   if (record.failures < minFailures || (flake.verdict === 'flaky' && flake.independentFailures < minFailures))
     return 'too-few';
   if (awaitsProofOfFix(flake.issue, branch)) return 'fixed';
@@ -164,10 +171,18 @@ function ruleOn(record: SpecRecord, evidence: QuarantineEvidence): QuarantineRea
 
 const isOmission = (ruling: QuarantineReason | Omission): ruling is Omission => ruling in OMISSIONS;
 
+const mayBeRegression = (ruling: QuarantineReason | Omission): boolean =>
+  ruling === 'regression' || ruling === 'start-unknown';
+
 function worstFirst(a: QuarantineItem, b: QuarantineItem): number {
   if (a.job !== b.job) return a.job < b.job ? -1 : 1;
   const byReason = QUARANTINE_REASONS.indexOf(a.reason) - QUARANTINE_REASONS.indexOf(b.reason);
   return byReason || b.failures - a.failures || (a.name < b.name ? -1 : 1);
+}
+
+function lookalikesOf({ name, suite }: TestRef, { longerNames = [] }: QuarantineEvidence): { lookalikes?: string[] } {
+  const lookalikes = longerNames.filter((text) => suite === null && text.endsWith(` ${name}`));
+  return lookalikes.length > 0 ? { lookalikes } : {};
 }
 
 function itemOf(record: SpecRecord, reason: QuarantineReason, evidence: QuarantineEvidence): QuarantineItem[] {
@@ -175,11 +190,11 @@ function itemOf(record: SpecRecord, reason: QuarantineReason, evidence: Quaranti
   const [flake, lastFailure] = [evidence.flakes.get(flakeId), evidence.runs.get(record.lastRunId)];
   if (!flake || !lastFailure) return [];
   const { failures = 0, executions = 0 } = flake.byJob.find((each) => each.job === job) ?? {};
-  const lookalikes = evidence.longerNames?.filter((text) => suite === null && text.endsWith(` ${name}`)) ?? [];
   return [
     {
       ...{ job, name, suite, reason, declaredAt, failures, executions, lastFailure, flakeId },
-      ...(lookalikes.length > 0 && { lookalikes }),
+      ...lookalikesOf(record, evidence),
+      ...{ prsBlocked: flake.prsBlocked, minutesLost: flake.minutesLost, approved: false },
       id: `${job}:${record.testId}`,
       confined: reason !== 'flaky' || flake.confinedTo !== null,
       sourceUrl: declaredAt && lastFailure.base && sourceUrl(evidence.repo, lastFailure.base, declaredAt),
@@ -202,28 +217,34 @@ function leftOutOf(omitted: [SpecRecord, Omission][], { flakes }: QuarantineEvid
 
 /** Every spec that has failed is either listed, or left out with a reason. */
 export function buildQuarantine(evidence: QuarantineEvidence): Quarantine {
-  const { repo, branch, job, hasRuns, ginkgoCommand, records, flakes, mainBranch } = evidence;
+  const { repo, branch, job, pull, hasRuns, commands, label, records, flakes, mainBranch } = evidence;
   const rulings = records.map((record): [SpecRecord, QuarantineReason | Omission] => [
     record,
     ruleOn(record, evidence),
   ]);
   // A spec with two flakes is listed once, for the worse. One that may also have regressed must keep running.
   const placeOf = ({ job, testId, branch }: SpecRecord): string => `${job}:${testId}:${branch ?? mainBranch}`;
-  const regressed = new Set(
-    rulings.flatMap(([record, why]) => (why === 'regression' || why === 'start-unknown' ? placeOf(record) : [])),
-  );
+  const regressed = new Set(rulings.flatMap(([record, why]) => (mayBeRegression(why) ? placeOf(record) : [])));
   const all = rulings.flatMap(([record, why]) =>
     isOmission(why) || regressed.has(placeOf(record)) ? [] : itemOf(record, why, evidence),
   );
   const items = firstOfEach(all.sort(worstFirst), ({ id }) => id);
-  const listed = new Set(items.map(({ name }) => name));
+  const here = rulings.filter(([record]) => (record.branch ?? mainBranch) === branch);
+  const quarantined = quarantinedSpecs(evidence.approvals, {
+    ...evidence,
+    regressed: new Map(here.flatMap(([{ name, flakeId }, why]) => (mayBeRegression(why) ? [[name, flakeId]] : []))),
+    cannotRun: new Set(items.flatMap((item) => (item.job === job && item.reason !== 'flaky' ? item.name : []))),
+  }).map((spec) => ({ ...spec, ...lookalikesOf(spec, evidence) }));
+  const approved = new Set(quarantined.map(({ name }) => name));
+  const listed = new Set([...approved, ...items.map(({ name }) => name)]);
   const omitted = rulings.filter(
     (ruling): ruling is [SpecRecord, Omission] => isOmission(ruling[1]) && !listed.has(ruling[0].name),
   );
   return {
-    ...{ repo, branch, job, hasRuns, ginkgoCommand, items },
+    ...{ repo, branch, job, pull, hasRuns, commands, label, quarantined },
+    items: items.map((item) => ({ ...item, approved: approved.has(item.name) })),
     leftOut: leftOutOf(omitted, evidence),
     skipped: evidence.skips.map((each) => ({ ...each, issue: flakes.get(each.flakeId ?? '')?.issue ?? null })),
-    skip: skipPattern(items.filter(({ confined }) => job !== null || !confined)),
+    skip: skipPattern(quarantined.filter(({ runsBecause }) => runsBecause === null)),
   };
 }

@@ -134,7 +134,9 @@ function memoryCodeHost(repos: MemoryRepos, repo: string): CodeHost {
     },
     async readPull(number) {
       const found = repos.numbered(repo)[number - 1];
-      return found ? { isClosed: found.state === 'closed', head: found.pull?.head ?? null } : null;
+      return found
+        ? { title: found.title, body: found.body, isClosed: found.state === 'closed', head: found.pull?.head ?? null }
+        : null;
     },
     contains: async (base, commit) =>
       ['ahead', 'identical'].includes(repos.compare(commit, base) ?? refuse('no such commit')),

@@ -92,10 +92,22 @@ export function githubCodeHost(github: GitHub, repo: string): CodeHost {
       };
     },
     async readPull(number) {
-      const schema = z.object({ state: z.string(), head: z.object({ sha: z.string().optional() }).optional() });
+      const schema = z.object({
+        state: z.string(),
+        title: z.string().default(''),
+        body: z.string().nullish(),
+        head: z.object({ sha: z.string().optional() }).optional(),
+      });
       const call = { path: `/repos/${repo}/pulls/${number}`, needs: 'pull_requests=read', schema };
       const pull = await github.get(call).catch(nullIfNotFound);
-      return pull && { isClosed: pull.state === 'closed', head: pull.head?.sha ?? null };
+      return (
+        pull && {
+          title: pull.title,
+          body: pull.body ?? '',
+          isClosed: pull.state === 'closed',
+          head: pull.head?.sha ?? null,
+        }
+      );
     },
   };
 }

@@ -11,6 +11,7 @@ import { coverageOf } from './coverage.js';
 import { whyNotFiled } from './eligibility.js';
 import { governing, openIssues, whySilenced } from './governing.js';
 import { RECENTLY_CLOSED } from './mirror.js';
+import { quarantineKey, quarantineOf } from './quarantine.js';
 
 const none = (reason: string): IssueDecision => ({ action: 'none', reason });
 const isOurs = ({ link }: LinkedIssue): boolean => link.origin === 'opened';
@@ -76,6 +77,19 @@ function decideTheirs(situation: Situation, open: LinkedIssue): IssueDecision {
   return { action: 'update', ...open, from: null, reason: `Our comment on #${open.issue.number} is out of date.` };
 }
 
+/** Also on a closed issue, which would otherwise go on saying that its spec is skipped. */
+function updateQuarantine(situation: Situation, current: LinkedIssue, coverage: Coverage): IssueDecision | null {
+  const { link, issue } = current;
+  if (!link.written || issue.locked || quarantineKey(quarantineOf(situation, coverage)) === link.written.quarantine)
+    return null;
+  return {
+    action: 'update',
+    ...current,
+    from: null,
+    reason: `What #${issue.number} says of its quarantine is out of date.`,
+  };
+}
+
 function decideClosed(situation: Situation, closed: LinkedIssue, coverage: Coverage): IssueDecision {
   const { link, issue } = closed;
   const { fix, failuresSince, unported, why } = coverage;
@@ -99,6 +113,12 @@ export function decide(situation: Situation): IssueDecision {
     };
   }
   const coverage = coverageOf(situation);
+  const decision = decideCovered(situation, coverage);
+  const current = situation.company.lead ? null : coverage.issue;
+  return (decision.action === 'none' && current && updateQuarantine(situation, current, coverage)) || decision;
+}
+
+function decideCovered(situation: Situation, coverage: Coverage): IssueDecision {
   const { issue: current, wants, why } = coverage;
   if (wants === 'issue') {
     const supersedes = current?.issue.state === 'closed' ? current.issue.number : null;

@@ -2,6 +2,7 @@ import { hasGoneQuiet } from '../judge/progress.js';
 import type { FailureInput } from '../model/flake.js';
 import type { BriefJudgement } from '../model/judgement.js';
 import { isFailing } from '../model/judgement.js';
+import type { FlakeQuarantine } from '../model/quarantine.js';
 import type { FailureDetails } from '../model/results.js';
 import type { Conditions } from '../model/rule.js';
 import { applies } from '../model/rule.js';
@@ -9,32 +10,13 @@ import { isSuiteNode } from '../model/test.js';
 import { QUIET_PERIOD } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
 import { DAY } from '../model/time.js';
+import type { Situation } from './actions.js';
 import type { Coverage, CoverageFacts } from './coverage.js';
 import { fixOutcome } from './fix.js';
 import { labelTimesOf } from './mirror.js';
 
 /** How long merged code alone tries the fix of a flake that it has never shown. */
 const TRIAL = 7 * DAY;
-
-/** `label`: on the flake's issue. `rule`: of the configuration. `job-rule`: one that names the jobs to skip it on. */
-export const APPROVALS = ['label', 'rule', 'job-rule'] as const;
-export type Approval = (typeof APPROVALS)[number];
-
-export const QUARANTINE_ENDINGS = {
-  held: 'its fix has held',
-  trial: 'its fix has merged, and only runs of PRs can prove it',
-  gone: 'it has stopped failing',
-  unlabelled: 'its label was taken off',
-} as const;
-export type QuarantineEnding = keyof typeof QUARANTINE_ENDINGS;
-
-/** A person's approval to skip a flake's specs. It is in force until it has `ended`. */
-export type FlakeQuarantine = {
-  by: Approval;
-  /** A rule has no date, so it counts from the first run that skipped the spec, and is null before that. */
-  since: Instant | null;
-  ended: { why: QuarantineEnding; at: Instant } | null;
-};
 
 export const isInForce = (quarantine: FlakeQuarantine | null | undefined): boolean => quarantine?.ended === null;
 
@@ -54,10 +36,8 @@ export function rulesMatching(rules: readonly Conditions[], failures: readonly R
 export const isPlatformRule = ({ name, job, message, location }: Conditions): boolean =>
   Boolean(name && job && !message && !location);
 
-export type QuarantineFacts = Pick<CoverageFacts, 'judgement' | 'failures' | 'config' | 'now'> & {
-  /** The rules with `quarantine: true` that match the flake's failures. */
-  quarantineRules?: readonly Conditions[] | undefined;
-};
+export type QuarantineFacts = Pick<CoverageFacts, 'judgement' | 'failures' | 'config' | 'now'> &
+  Pick<Situation, 'quarantineRules'>;
 
 /** A rule also meets failures that nobody has looked at, so it approves no regression and nothing on one author's word. */
 function suitsRule(judgement: BriefJudgement): boolean {
@@ -101,7 +81,8 @@ function endingOf(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine['
  */
 export function quarantineOf(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine | null {
   const { judgement, config, quarantineRules = [] } = facts;
-  const issue = coverage.issue?.issue;
+  // The label stays behind on an issue that a new one replaces.
+  const issue = coverage.wants === 'issue' ? undefined : coverage.issue?.issue;
   const label = issue && new Map(Object.entries(labelTimesOf(issue))).get(config.quarantine_label.toLowerCase());
   const rules = suitsRule(judgement) ? quarantineRules : [];
   const skippedSince = judgement.skippedSince ?? null;
@@ -115,4 +96,9 @@ export function quarantineOf(facts: QuarantineFacts, coverage: Coverage): FlakeQ
   if (ended && ended.at < label.on) return null;
   if (label.off === null || (ended && ended.at < label.off)) return { by: 'label', since: label.on, ended };
   return { by: 'label', since: label.on, ended: { why: 'unlabelled', at: label.off } };
+}
+
+/** Changes whenever an issue has something else to say of its quarantine. */
+export function quarantineKey(quarantine: FlakeQuarantine | null | undefined): string | undefined {
+  return quarantine ? [quarantine.by, quarantine.since, quarantine.ended?.why].join() : undefined;
 }

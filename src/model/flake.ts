@@ -1,5 +1,6 @@
 import type { FlakeExplanation } from './explanation.js';
 import type { CurrentJudgement } from './judgement.js';
+import type { FlakeQuarantine } from './quarantine.js';
 import type { FailureDetails, FailureStatus } from './results.js';
 import type { RunRef } from './run.js';
 import type { Instant } from './time.js';
@@ -49,6 +50,7 @@ export type FlakeReport = {
    */
   samples: StoredFailure[];
   upstream?: KnownUpstream | undefined;
+  quarantine?: FlakeQuarantine | null;
   /** What its runs' other logs and its history show, whoever's runs those are. */
   explanation?: FlakeExplanation;
   /** Set when other flakes fail together with it and share its issue. `quoted` holds one failure of each. */

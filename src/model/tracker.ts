@@ -65,7 +65,7 @@ export type CodeHost = {
   /** The open and merged PRs into a branch, at least those that changed since then. */
   branchPulls(branch: string, since: Instant): Promise<BranchPull[]>;
   /** Null if there is no such PR. */
-  readPull(number: number): Promise<{ isClosed: boolean; head: string | null } | null>;
+  readPull(number: number): Promise<(IssueText & { isClosed: boolean; head: string | null }) | null>;
   /** On the default branch. Null if there is no such file, or it is too large to be one that people write. */
   readFile(path: string): Promise<string | null>;
   /** Those after `base`, up to `head`. `latest` holds a few, newest first. Null if either is unknown. */

@@ -13,7 +13,7 @@ const KEPT_FOR = 10 * SECOND;
 /** Makes a question to a repo's code host, whose answer to each subject is kept for a moment. */
 export function questionToCodeHost<Subject, Reply>(
   ask: (host: CodeHost, subject: Subject) => Promise<Reply>,
-): (context: Context, repo: Repo, subject: Subject) => Promise<Reply> {
+): (context: Context, repo: Pick<Repo, 'name' | 'settings'>, subject: Subject) => Promise<Reply> {
   const kept = new WeakMap<Config, QuickLRU<string, { at: Instant; reply: Reply }>>();
   return async ({ config, forge, now }, repo, subject) => {
     const recent = kept.get(config) ?? new QuickLRU({ maxSize: 200 });

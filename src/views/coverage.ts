@@ -6,7 +6,6 @@ import type { FixOutcome } from '../issues/fix.js';
 import { fixOutcome } from '../issues/fix.js';
 import { distinct } from '../issues/links.js';
 import { addressOf, citationOf } from '../issues/mirror.js';
-import type { FlakeQuarantine } from '../issues/quarantine.js';
 import { quarantineOf } from '../issues/quarantine.js';
 import { issueKey } from '../issues/references.js';
 import type { Stage } from '../issues/stage.js';
@@ -15,6 +14,7 @@ import { asOf } from '../judge/watch.js';
 import { groupBy } from '../model/group-by.js';
 import type { IssueLink } from '../model/issue.js';
 import type { CurrentJudgement, Judgement, JudgementDetail } from '../model/judgement.js';
+import type { FlakeQuarantine } from '../model/quarantine.js';
 import { loadFlakeFailures } from '../store/flakes/attributions.js';
 import { loadLeads } from '../store/flakes/leads.js';
 import { publicTrackers } from '../store/queries/endings.js';
@@ -34,7 +34,7 @@ export type Covered = Pick<CurrentJudgement, 'unwatchedSince'> & {
   issue: IssueLink | null;
   fix: FixOutcome | null;
   stage: Stage;
-  /** A follower shares its lead's. */
+  /** The label on a lead's issue speaks for its followers too. */
   quarantine: FlakeQuarantine | null;
   company: {
     /** The flake whose issue covers it. */
@@ -131,7 +131,8 @@ export async function withCoverage<Row extends FlakeRow>(
       pulls.flatMap(({ repoId, fixes, number }) => (repoId === row.repoId && fixes.includes(key) ? number : []));
     const issue = lead?.issue ?? linkOf(coverage, tracker, open.has(tracker), fixesOf);
     const flake = { ...judgement, coverage, filing, issue, company, fix: fixOutcome(judgement, coverage, at) };
-    return [{ ...flake, stage: stageOf(flake, at), quarantine: lead?.quarantine ?? quarantineOf(facts, coverage) }];
+    const quarantine = lead?.quarantine?.by === 'label' ? lead.quarantine : quarantineOf(facts, coverage);
+    return [{ ...flake, quarantine, stage: stageOf(flake, at) }];
   }
   const asLead = new Map(leadRows.flatMap((row) => cover(row, undefined)).map((lead) => [lead.id, lead]));
   return rows.flatMap((row) => cover(row, asLead.get(leads.get(row.id) ?? '')));

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { plainText } from '../../advice/document.js';
 import { failuresToCheck } from '../../advice/failures-to-check.js';
 import type { Listed } from '../../advice/report.js';
+import { templateFor } from '../../issues/spec-pattern.js';
 import { backtest } from '../../tasks/backtest.js';
 import { publishedPlan } from '../../tasks/published-plan.js';
 import { audit } from '../../views/audit.js';
@@ -33,6 +34,7 @@ export const reportQuery = ofRepo.extend({
 export const quarantineQuery = ofRepo.extend({
   branch: branch.optional().describe('By default `main` or `master`, or else the branch that the runs test most.'),
   job: job.optional().describe("The job to skip them on. Without it, each job's are listed."),
+  pr: pr.optional().describe('The PR that the job tests. It runs the specs whose issues it cites.'),
 });
 
 const linked = <Flake extends { id: string }>(
@@ -150,7 +152,7 @@ export const answers: AddOperation[] = [
   operation({
     id: 'getQuarantine',
     tag: 'Questions',
-    summary: 'The specs worth skipping on a branch, and those that are not',
+    summary: 'The specs that a job is to skip, and those that are proposed',
     path: '/v1/quarantine',
     query: quarantineQuery,
     result: advice.quarantine,
@@ -161,7 +163,7 @@ export const answers: AddOperation[] = [
         lastFailure: presentRunRef(site, item.lastFailure),
         links: { flake: linksTo(site, 'flakes', item.flakeId).self },
       }));
-      return { ...view, items, next: null };
+      return { ...view, items, next: null, ginkgoCommand: templateFor(view.commands, null) ?? null };
     },
   }),
 ];

@@ -15,9 +15,11 @@ import {
   words,
 } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
+import { isInForce } from '../quarantine.js';
 import { commitLink, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
+import { describeQuarantine } from './quarantine.js';
 import type { CitedRun, Story } from './story.js';
 
 const MAX_ROWS = 6;
@@ -146,8 +148,10 @@ export function runTable(occurrences: CitedRun[], options: TextOptions): string 
 /** How often it fails, where, at what cost, and the runs that show it. */
 export function describeEvidence(story: Story, options: TextOptions): string {
   const { judgement, breakage } = story;
-  const caveat = caveatOf(judgement);
+  const isSkipExplained = isInForce(story.quarantine) && judgement.unwatchedSince === null;
+  const caveat = !isSkipExplained && caveatOf(judgement);
   return paragraphs(
+    describeQuarantine(story, options),
     caveat && `**${caveat}**`,
     lines(
       breakage && describeBreakage(breakage, options),

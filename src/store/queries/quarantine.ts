@@ -1,12 +1,13 @@
-import { type SQL, sql } from 'drizzle-orm';
+import { eq, type SQL, sql } from 'drizzle-orm';
 import { MAX_SPECS_AT_ONCE, type SpecRecord } from '../../advice/quarantine.js';
-import type { RuledFailure } from '../../issues/quarantine.js';
-import type { RunRef } from '../../model/run.js';
+import type { SpecFailure } from '../../advice/skip-list.js';
+import type { RunRef, RunType } from '../../model/run.js';
 import { mainBranchOf } from '../../model/run.js';
+import type { TestRef } from '../../model/test.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
-import { runs } from '../schema/runs.js';
+import { runs, tests } from '../schema/runs.js';
 import { bigints, texts, timestamp } from '../sql.js';
 import { isAmong } from './filters.js';
 
@@ -102,15 +103,86 @@ export async function namesEndingIn(db: Db, repo: string, endings: string[]): Pr
   return rows.map(({ name }) => name);
 }
 
-/** Of each of these flakes, each test's latest failure on each job. */
-export function latestFailuresByJob(db: Db, flakeIds: string[]): Promise<(RuledFailure & { flakeId: string })[]> {
+/** Of each of these flakes, each test's latest failure since then on each job and branch. */
+export function latestFailuresByJob(db: Db, flakeIds: string[], since: Instant = 0): Promise<SpecFailure[]> {
   return queryRows(
     db,
-    sql`select f.flake_id as "flakeId", tests.name, f.message, f.location, latest.job from (
-          select distinct on (f.flake_id, f.test_id, r.job) f.id, r.job
-          from failures f join runs r on r.id = f.run_id
-          where f.flake_id = any(${texts(flakeIds)}) and f.test_id is not null
-          order by f.flake_id, f.test_id, r.job, f.started_at desc
-        ) latest join failures f using (id) join tests on tests.id = f.test_id`,
+    sql`select f.flake_id as "flakeId", tests.name, coalesce(f.suite, tests.suite) as suite, f.message, f.location,
+          f.details ->> 'framework' as framework, f.details ->> 'declaredAt' as "declaredAt",
+          latest.job, latest.branch, latest.witnesses, latest.is_lone as "isLone"
+        from (
+          select (array_agg(id order by detailed desc, started_at desc))[1] as id, job, branch, bool_or(lone) as is_lone,
+            array[min(witness), max(witness)] as witnesses
+          from (
+            select f.id, f.flake_id, f.test_id, f.started_at, f.details is not null as detailed, r.job, r.branch,
+              coalesce(r.pulls -> 0 ->> 'author', '#' || (r.pulls -> 0 ->> 'number'), '') as witness,
+              count(*) over (partition by f.run_id, f.flake_id) <= ${MAX_SPECS_AT_ONCE} as lone
+            from failures f join runs r on r.id = f.run_id
+            where f.flake_id = any(${texts(flakeIds)}) and f.test_id is not null and f.started_at >= ${timestamp(since)}
+          ) hit group by flake_id, test_id, job, branch
+        ) latest join failures f using (id) join tests on tests.id = f.test_id
+        order by f.test_id, f.started_at desc`,
   );
+}
+
+/**
+ * The flakes seen since then that may be quarantined, or may have been: those whose issue has had the label, and their
+ * followers. With `orReal`, for a repo that has rules, all that are more than suspects.
+ */
+export async function quarantinableFlakeIds(
+  db: Db,
+  {
+    repoId,
+    tracker,
+    label,
+    since,
+    orReal,
+  }: { repoId: number; tracker: string; label: string; since: Instant; orReal: boolean },
+): Promise<string[]> {
+  const name = label.toLowerCase();
+  const rows = await queryRows<{ id: string }>(
+    db,
+    sql`with labelled as materialized (
+          select coalesce(k.merged_into, k.id) as id
+          from tracker_issues i join flake_issues l using (tracker, number) join flakes k on k.id = l.flake_id
+          where tracker = ${tracker} and (i.label_times ? ${name} or ${name} in (select lower(unnest(i.labels))))
+        ), wanted as (
+          select id from labelled
+          union select key from leads, jsonb_each_text(by_follower) where repo_id = ${repoId} and value in (select id from labelled)
+          ${orReal ? sql`union select id from flakes where repo_id = ${repoId} and verdict in ('flaky', 'broken', 'resolved')` : sql``}
+        )
+        select id from flakes
+        where id = any(array(select id from wanted)) and repo_id = ${repoId} and last_seen >= ${timestamp(since)}`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** Whether a job's latest runs tested PRs, and whether they tested merged code. */
+export async function codeTestedBy(db: Db, repoId: number, job: string): Promise<{ pulls: boolean; merged: boolean }> {
+  const rows = await queryRows<{ type: RunType }>(
+    db,
+    sql`select distinct type from (
+          select type from runs where job = ${job} and repo_id = ${repoId} and type is not null
+          order by started_at desc limit ${RUNS_SAMPLED}) latest`,
+  );
+  const has = (...types: RunType[]): boolean => rows.some(({ type }) => types.includes(type));
+  return { pulls: has('presubmit', 'batch'), merged: has('postsubmit', 'periodic') };
+}
+
+/** Oldest first. */
+export function testsOfRepo(db: Db, repoId: number): Promise<TestRef[]> {
+  return db
+    .select({ name: tests.name, suite: tests.suite })
+    .from(tests)
+    .where(eq(tests.repoId, repoId))
+    .orderBy(tests.id);
+}
+
+/** The names of the repos that have a job of this name. */
+export async function reposWithJob(db: Db, job: string): Promise<string[]> {
+  const rows = await queryRows<{ name: string }>(
+    db,
+    sql`select distinct repos.name from jobs join repos on repos.id = repo_id where jobs.name = ${job}`,
+  );
+  return rows.map(({ name }) => name);
 }

@@ -27,6 +27,7 @@ import {
   otherFlakeOf,
   type TrackedFlake,
 } from '../../store/tracker/links.js';
+import { quarantineRulesOf } from '../../views/quarantine-rules.js';
 import { upstreamOf } from '../../views/upstream.js';
 import { describeFailure, isResting, rethrowIfGeneral, withFailure } from './failures.js';
 import { lookUpEvidence, lookUpIssue } from './lookups.js';
@@ -38,7 +39,7 @@ const MAX_STEPS = 50;
 
 export function situationOf(
   { mirror, repo }: Session,
-  { judgement, failures = [], ruleIssue, upstream, links, topics }: FlakeState,
+  { judgement, failures = [], ruleIssue, upstream, links, topics, quarantineRules }: FlakeState,
   now: Instant,
 ): Situation {
   const linked = links.map((link) => ({ link, issue: mirror.get(link.number) ?? placeholder(link.number, null, now) }));
@@ -50,6 +51,7 @@ export function situationOf(
     linked: distinct(linked),
     company: ALONE,
     topics,
+    quarantineRules,
     config: repo.issues,
     now,
   };
@@ -69,6 +71,7 @@ export async function loadStates<Flake extends TrackedFlake>(
   const upstream = await upstreamOf(context, ids);
   const outlines = await loadOutlines(context.db, [...links.keys()]);
   const topics = new Map(outlines.map((outline) => [outline.id, topicsOf(outline)]));
+  const rules = new Map(await quarantineRulesOf(context.db, session.repo, ids));
   return flakes.map((flake) => ({
     ...flake,
     upstream: upstream.get(flake.id),
@@ -78,6 +81,7 @@ export async function loadStates<Flake extends TrackedFlake>(
     followers: [],
     lead: null,
     topics: topics.get(flake.id) ?? [],
+    quarantineRules: rules.get(flake.id),
     obstacle: null,
     hasFailed: false,
   }));

@@ -1,5 +1,7 @@
 import { prowOf } from '../../config/config.js';
 import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
+import { coverageOf } from '../../issues/coverage.js';
+import { quarantineKey, quarantineOf } from '../../issues/quarantine.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
 import { caveatKindOf } from '../../judge/summary.js';
 import type { FlakeReport } from '../../model/flake.js';
@@ -10,6 +12,7 @@ import { upstreamKey } from '../../model/upstream.js';
 import { loadReport } from '../../store/flakes/reports.js';
 import { loadOpenTitles } from '../../store/tracker/mirror.js';
 import { mayQuoteLogs } from '../../views/privacy.js';
+import { situationOf } from './gather.js';
 import { earlierIssues } from './matching.js';
 import type { FlakeState, Session } from './session.js';
 
@@ -22,14 +25,15 @@ export async function trackerTextOptions({ context, repo }: Pick<Session, 'conte
 }
 
 /** Once a flake's runs are pruned, its verdict is all that is left, which is enough to close its issue. */
-export async function reportOf(
-  { context, repo }: Session,
-  { id, judgement, upstream, followers }: FlakeState,
-): Promise<FlakeReport> {
+export async function reportOf(session: Session, flake: FlakeState): Promise<FlakeReport> {
+  const { context, repo } = session;
+  const { id, judgement, upstream, followers } = flake;
+  const situation = situationOf(session, flake, context.now());
+  const quarantine = quarantineOf(situation, coverageOf(situation));
   const report = await loadReport(context.db, id, judgement, followers);
-  if (report) return { ...report, upstream };
+  if (report) return { ...report, upstream, quarantine };
   if (judgement.verdict !== 'resolved') throw new Error(`flake ${id} has lost its failures since it was judged`);
-  return { id, repo: repo.repo, kind: 'test', judgement, upstream, tests: [], samples: [] };
+  return { id, repo: repo.repo, kind: 'test', judgement, upstream, quarantine, tests: [], samples: [] };
 }
 
 /** Those from before are kept, since a judgement drops older runs and may cite them again. */
@@ -53,6 +57,7 @@ function written(
     proven: runIds(proven, before?.proven),
     context: before?.context ?? {},
     upstream: upstreamKey(report.upstream),
+    quarantine: quarantineKey(report.quarantine),
   };
 }
 

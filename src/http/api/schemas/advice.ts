@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { JOB_ADVICE, JOB_STATES } from '../../../advice/check.js';
 import { STANDINGS } from '../../../advice/classify.js';
 import { OMISSIONS, type Omission, QUARANTINE_REASONS } from '../../../advice/quarantine.js';
+import { EXEMPTIONS, type Exemption } from '../../../advice/skip-list.js';
 import {
   answerFields,
   issue,
@@ -15,7 +16,7 @@ import {
   time,
   verdict,
 } from './basics.js';
-import { rate } from './flakes.js';
+import { flakeQuarantine, rate } from './flakes.js';
 
 export const standing = z
   .enum(STANDINGS)
@@ -87,6 +88,9 @@ const quarantineItem = z.object({
   declaredAt: z.string().nullable().describe('`path:line` of its `It`.'),
   sourceUrl: link.nullable(),
   ...tally.shape,
+  prsBlocked: z.int().describe('With `minutesLost`, what its flake has cost in 14 days, on all jobs.'),
+  minutesLost: z.number(),
+  approved: z.boolean().describe('Whether it is among `quarantined`.'),
   lastFailure: runRef,
   flakeId: z.string(),
   issue: orNull(issue),
@@ -98,10 +102,27 @@ export const quarantine = z
     repo: z.string(),
     branch: z.string().nullable().describe('The branch that the list is for.'),
     job: z.string().nullable(),
+    pull: z.int().nullable(),
     hasRuns: z
       .boolean()
       .describe('False when no run of the job or repository is known, so that the list says nothing.'),
-    items: z.array(quarantineItem).describe('One for each spec and job.'),
+    items: z.array(quarantineItem).describe('The candidates, approved or not. One for each spec and job.'),
+    quarantined: z
+      .array(
+        z.object({
+          name: z.string(),
+          suite: z.string().nullable(),
+          ...flakeQuarantine.pick({ by: true, since: true }).shape,
+          flakeId: z.string().nullable(),
+          issue: orNull(issue),
+          runsBecause: z
+            .enum(Object.keys(EXEMPTIONS) as Exemption[])
+            .nullable()
+            .describe('Null if `skip` matches it.'),
+        }),
+      )
+      .describe('The specs that a person has approved skipping.'),
+    label: z.string().describe('The label that approves.'),
     leftOut: z
       .array(
         z.object({
@@ -130,8 +151,8 @@ export const quarantine = z
       )
       .describe('What the project skips today, at most 200.'),
     next: z.null().describe('The list is always whole.'),
-    skip: z.string().describe("For Ginkgo's `--skip`. With no `job` it leaves out confined items."),
-    ginkgoCommand: z.string().nullable().describe("The repo's `ginkgo_command`."),
+    skip: z.string().describe("For Ginkgo's `--skip`. It matches only approved specs."),
+    ginkgoCommand: z.string().nullable().describe("The repo's `ginkgo_command`, or of several the one for `.`."),
     ...printedFields,
   })
-  .meta({ id: 'Quarantine', description: 'The specs worth skipping.' });
+  .meta({ id: 'Quarantine', description: 'The specs to skip, and those that are proposed.' });

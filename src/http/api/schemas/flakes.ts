@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { FILING_STATES } from '../../../issues/coverage.js';
 import { FIX_STATES } from '../../../issues/fix.js';
-import { APPROVALS, QUARANTINE_ENDINGS, type QuarantineEnding } from '../../../issues/quarantine.js';
 import { STAGES } from '../../../issues/stage.js';
 import { ATTRIBUTIONS } from '../../../model/judgement.js';
+import { APPROVALS, QUARANTINE_ENDINGS, type QuarantineEnding } from '../../../model/quarantine.js';
 import {
   dayTally,
   failureStatus,
