@@ -1,5 +1,6 @@
 import { coveringIssue } from '../issues/adoption/index.js';
 import type { Coverage } from '../issues/coverage.js';
+import type { Stage } from '../issues/stage.js';
 import type { Gap } from '../judge/completeness.js';
 import { hasGoneQuiet } from '../judge/progress.js';
 import { isBehind } from '../judge/watch.js';
@@ -64,7 +65,7 @@ export type Audit = Answered & {
   issues: AuditedIssue[];
   /** Each is a set of open issues that seem to report the same thing, oldest first. */
   duplicates: { numbers: number[]; reason: string }[];
-  unreported: (FlakeNote & { reason: string })[];
+  unreported: (FlakeNote & { stage: Stage; reason: string })[];
 };
 
 const unique = <Item>(items: Item[]): Item[] => [...new Set(items)];

@@ -8,6 +8,7 @@ import type { FailureStanding } from './classify.js';
 import type { AdviceDocument, Block, Inline, Text } from './document.js';
 import { ANSWER_TONES, commitOf, joined, quote, quoteCode, reportedIn, text } from './document.js';
 import { printMarkdown } from './markdown.js';
+import { describeFix, summariseFix } from './pull-fixes.js';
 
 const MAX_COMMANDS = 30;
 const MAX_COMMAND_LENGTH = 210;
@@ -75,8 +76,9 @@ function howToGive(commands: string[]): string {
   return comments === 0 ? onActions : `comment the lines that start with a slash. For the others, ${onActions}`;
 }
 
-export function checkDocument(check: Check, quoteLogs = true, limits = EVERYTHING): AdviceDocument {
-  const { repo, pull, head, answer, doubts, failed } = check;
+export function checkDocument(check: Check, options: TextOptions, limits = EVERYTHING): AdviceDocument {
+  const { repo, pull, head, answer, doubts, failed, addedFlakes, fixes } = check;
+  const { quoteLogs } = options;
   const urgentFirst = failed.toSorted((a, b) => JOB_ADVICE.indexOf(a.advice) - JOB_ADVICE.indexOf(b.advice));
   const commands = check.retest
     .filter((command) => command.length <= MAX_COMMAND_LENGTH && isInert(command))
@@ -90,10 +92,20 @@ export function checkDocument(check: Check, quoteLogs = true, limits = EVERYTHIN
     };
   });
   return {
-    summary: [pull !== null && text`PR ${pull}${head && text` at ${commitOf(repo, head)}`}: `, summarise(check)],
-    tone: ANSWER_TONES[answer],
+    summary: [
+      pull !== null && text`PR ${pull}${head && text` at ${commitOf(repo, head)}`}: `,
+      joined(' ', [summarise(check), ...fixes.map(summariseFix)]),
+    ],
+    tone: answer === 'yes' && fixes.some(({ state }) => state !== 'proven') ? 'warn' : ANSWER_TONES[answer],
     doubts: doubts.slice(0, limits.jobs),
     blocks: [
+      {
+        id: 'added-flakes',
+        title: 'Flaky tests that this PR adds',
+        note: 'A retest hides such a failure here, but once this merges it will fail other PRs.',
+        blocks: [listFailures(addedFlakes, limits.failures, quoteLogs)],
+      },
+      ...fixes.map((fix) => describeFix(fix, options)),
       commands.length > 0 && { paragraph: `To rerun the jobs that only flaked, ${howToGive(commands)}:` },
       { commands },
       ...(check.jobs.length === 0 ? [listFailures(check.failures, limits.failures, quoteLogs)] : jobs),
@@ -108,6 +120,6 @@ export function renderPullComment(check: Check, options: TextOptions): string {
     'Flakehound edits this comment as runs finish.',
     dashboardLink('Details', `/pulls/${check.repo}/${check.pull}`, options),
   );
-  const document = checkDocument(check, options.quoteLogs, IN_A_COMMENT);
+  const document = checkDocument(check, options, IN_A_COMMENT);
   return paragraphs(printMarkdown(document, { ...options, medium: 'comment' }), `<sub>${footer}</sub>`);
 }

@@ -5,12 +5,13 @@ import type { Attribution, BriefJudgement } from '../model/judgement.js';
 import type { RunRef } from '../model/run.js';
 import { isSuiteNode } from '../model/test.js';
 import type { RecordedRun } from '../model/watch.js';
-import type { FailureStanding, Origin } from './classify.js';
+import type { Classification, FailureStanding, Origin } from './classify.js';
 import { classify, STANDINGS } from './classify.js';
 import type { FlakeNote, Text } from './document.js';
 import { commitOf, quote, text } from './document.js';
 import type { Answered } from './doubts.js';
 import { answered, describeGaps } from './doubts.js';
+import type { PullFix } from './pull-fixes.js';
 
 /** `retest`: only known flakes failed. `wait`: a breakage stands in the way. `investigate`: anything else. */
 export const JOB_ADVICE = ['investigate', 'wait', 'retest'] as const;
@@ -71,6 +72,9 @@ export type Check = Answered & {
   passed: string[];
   /** What reruns the jobs that only known flakes failed, and that are not running again already. */
   retest: string[];
+  /** The tests that only this PR has, and that failed and then passed on its head. They are among `failures`. */
+  addedFlakes: CheckedFailure[];
+  fixes: PullFix[];
 };
 
 const urgentFirst = (a: CheckedFailure, b: CheckedFailure): number =>
@@ -115,6 +119,8 @@ export function checkFiles(repo: string, failures: CheckedFailure[], doubts: Tex
     failed: [],
     passed: [],
     retest: [],
+    addedFlakes: [],
+    fixes: [],
     ...conclude(failures, doubts, false),
   };
 }
@@ -122,11 +128,22 @@ export function checkFiles(repo: string, failures: CheckedFailure[], doubts: Tex
 /** The commit that GitHub shows a PR at, or why it did not say. */
 export type ShownHead = { head: string | null; error?: string };
 
+/** A failure on a PR's head of a test that has run nowhere else. */
+export type UnmergedFailure = Pick<FailureInQuestion, 'location' | 'message' | 'passedOnRetry'> & {
+  test: string;
+  flake: KnownFlake;
+  runId: number;
+  attribution: Attribution | null;
+};
+
 export type RunsToCheck = Pick<Check, 'repo' | 'pull' | 'head'> &
   Completeness & {
     shown?: ShownHead | undefined;
     /** Of the jobs' decisive and earlier runs. */
     causes: (FailureInQuestion & { runId: number; attribution: Attribution | null })[];
+    /** Newest first. */
+    unmerged?: (UnmergedFailure & { job: string })[];
+    fixes?: PullFix[];
     commandOf: (run: FinishedRun) => string;
   };
 
@@ -181,6 +198,28 @@ function doubtsOfHead({ repo, head, shown }: RunsToCheck): Text[] {
   return [text`GitHub shows the PR at ${commitOf(repo, shown.head)}, and no run of that commit is known.`];
 }
 
+const ADDED_FLAKE: Classification = {
+  standing: 'new',
+  why: 'It has run only in this PR, and it both failed and passed on this commit.',
+};
+
+/** A green retest must not hide that the PR brings a flaky test. One that is still red is listed under its job. */
+function addedFlakesOf({ unmerged = [] }: RunsToCheck, passed: string[], red: CheckedFailure[]): CheckedFailure[] {
+  const flaked = unmerged.filter(
+    ({ attribution, passedOnRetry, job }) => attribution === 'proven' || passedOnRetry || passed.includes(job),
+  );
+  return firstOfEach(flaked, ({ flake }) => flake.id)
+    .filter(({ flake }) => !red.some((each) => each.flake?.id === flake.id))
+    .map((failure) => ({
+      ...failure,
+      ...ADDED_FLAKE,
+      headline: headline(failure.message),
+      isNew: true,
+      otherTests: 0,
+      nameless: false,
+    }));
+}
+
 export function checkRuns(runs: RunsToCheck): Check {
   const { repo, pull, head, gaps } = runs;
   const jobs = runs.jobs
@@ -192,12 +231,14 @@ export function checkRuns(runs: RunsToCheck): Check {
   const retest = failed
     .filter(({ job, advice }) => advice === 'retest' && !isRunning(job))
     .map(({ command }) => command);
+  const passed = decisive.filter(({ result }) => result === 'success').map(({ job }) => job);
+  const red = failed.flatMap(({ failures }) => failures);
+  const addedFlakes = addedFlakesOf(runs, passed, red);
   return {
-    ...{ repo, pull, head, jobs, failed },
-    passed: decisive.filter(({ result }) => result === 'success').map(({ job }) => job),
+    ...{ repo, pull, head, jobs, failed, passed, addedFlakes, fixes: runs.fixes ?? [] },
     retest: [...new Set(retest)],
     ...conclude(
-      failed.flatMap(({ failures }) => failures),
+      [...red, ...addedFlakes],
       [...doubtsOfHead(runs), ...describeGaps(gaps)],
       failed.some(({ conflict }) => conflict),
     ),

@@ -1,6 +1,6 @@
-import { QUIET_GITHUB } from '../issues/text/citations.js';
 import { breakingCommitsUrl } from '../model/links.js';
 import { clauses, count, day, duration, minute, percent, words } from '../model/phrases.js';
+import { QUARANTINE_ENDINGS } from '../model/quarantine.js';
 import type { RunRef } from '../model/run.js';
 import type { AdviceDocument, Block, Text } from './document.js';
 import {
@@ -14,7 +14,9 @@ import {
   text,
   verdictBadge,
 } from './document.js';
+import { describeApproval } from './quarantine-document.js';
 import type { Figures, Listed, Report, ReportedFlake } from './report.js';
+import { pullOf, workOn } from './work.js';
 
 const JOBS_SHOWN = 40;
 
@@ -53,27 +55,27 @@ function trendOf({ now, before }: Report): Block {
   };
 }
 
-function describeFix({ fix }: ReportedFlake, repo: string): Text {
+function describeFix({ fix, repo }: ReportedFlake): Text {
   if (!fix) return 'it has stopped failing';
-  const { at, pull, state, needsBackport } = fix;
-  const by = pull !== null && text` by ${{ url: `${QUIET_GITHUB}/${repo}/pull/${pull}`, label: `PR ${pull}` }}`;
-  return joined(', ', [
-    text`fixed${by} on ${day(at)}`,
-    state === 'waiting' && 'with too few runs since to be sure',
-    state === 'needs-backport' && text`but it still fails on ${joined(', ', needsBackport.map(quote))}`,
-  ]);
+  const { at, heldAt, pull, title, detail } = fix;
+  const merged = text`fixed${pull !== null && text` by ${pullOf(repo, pull)}`} on ${day(at)}`;
+  if (heldAt !== null) return text`${merged}, and the fix has held: ${count(fix.cleanRuns, 'run')} with it passed`;
+  if (fix.state !== 'needs-backport') return text`${merged}. ${title}. ${detail}`;
+  return text`${merged}, but it still fails on ${joined(', ', fix.needsBackport.map(quote))}`;
 }
+
+const issueOf = (flake: ReportedFlake): Text => joined('; ', [reportedIn(flake), workOn(flake)]);
 
 export function reportDocument(report: Report): AdviceDocument {
   const { repo, branch, since, until, answer, doubts, red, broken, costliest } = report;
   const tested = ({ branch, base, startedAt }: RunRef): Text =>
     text`${branch ? quote(branch) : 'merged code'}${base && text` at ${commitOf(repo, base)}`}, ${minute(startedAt)} UTC`;
-  const flakes = (
+  const flakes = <Flake extends ReportedFlake>(
     id: string,
     title: string,
-    { items, total }: Listed<ReportedFlake>,
-    facts: (flake: ReportedFlake) => Text,
-  ): Block => listing({ id, title, total }, items, { Flake: flakeLink, State: facts, Issue: reportedIn });
+    { items, total }: Listed<Flake>,
+    facts: (flake: Flake) => Text,
+  ): Block => listing({ id, title, total }, items, { Flake: flakeLink, State: facts, Issue: issueOf });
   const green = report.results.filter(({ passed }) => passed);
   return {
     title: text`${repo}${branch && text`, ${quote(branch)}`}: ${day(since)} to ${day(until)}`,
@@ -85,7 +87,7 @@ export function reportDocument(report: Report): AdviceDocument {
           const url = breakingCommitsUrl(repo, breakage);
           return text`broken${branch && text` on ${quote(branch)}`} since ${day(since)}${url && text`, by one of ${{ url, label: 'these commits' }}`}`;
         },
-        Issue: reportedIn,
+        Issue: issueOf,
       }),
       listing({ id: 'red', title: 'Red on merged code', total: red.length }, red.slice(0, JOBS_SHOWN), {
         Run: ({ run }) => ({ run }),
@@ -106,10 +108,23 @@ export function reportDocument(report: Report): AdviceDocument {
             `${count(retests, 'retest')} and ${duration(minutesLost)} lost, in ${count(failures, 'failure')}`,
             report.before.runs > 0 && `(${failuresBefore} the period before)`,
           ),
-        Issue: reportedIn,
+        Issue: issueOf,
       }),
       flakes('new', 'New', report.new, verdictBadge),
-      flakes('fixed', 'Fixed', report.fixed, (flake) => describeFix(flake, repo)),
+      flakes('fixed', 'Fixed', report.fixed, describeFix),
+      flakes(
+        'quarantined',
+        'Quarantined',
+        report.quarantined,
+        ({ quarantine }) => `skipped ${describeApproval(quarantine)}`,
+      ),
+      flakes(
+        'returned',
+        'Out of quarantine',
+        report.returned,
+        ({ quarantine: { ended } }) =>
+          ended && `it runs again since ${day(ended.at)}, as ${QUARANTINE_ENDINGS[ended.why]}`,
+      ),
       listing({ id: 'green', title: 'Green on merged code', total: green.length }, green.slice(0, JOBS_SHOWN), {
         Run: ({ run }) => ({ run }),
         Tested: ({ run }) => tested(run),

@@ -1,10 +1,13 @@
 import type { FixOutcome } from '../issues/fix.js';
+import type { Stage } from '../issues/stage.js';
 import type { Completeness, FinishedRun, JobResult, MergedRun } from '../judge/completeness.js';
 import type { Cost } from '../judge/impact.js';
 import { costlyAmong, costOf, isAboutFlake } from '../judge/impact.js';
+import { hasGoneQuiet } from '../judge/progress.js';
 import { groupBy } from '../model/group-by.js';
 import type { AttributedRun, Breakage } from '../model/judgement.js';
 import { count } from '../model/phrases.js';
+import type { FlakeQuarantine } from '../model/quarantine.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import type { KnownFlake } from './check.js';
@@ -21,7 +24,13 @@ export type RunTotals = { runs: number; failedRuns: number; mergedRuns: number; 
 
 export type Figures = RunTotals & Cost & { flakes: number };
 
-export type ReportedFlake = KnownFlake & { fix: FixOutcome | null; company: { lead: { id: string } | null } };
+export type ReportedFlake = KnownFlake & {
+  repo: string;
+  stage: Stage;
+  fix: FixOutcome | null;
+  company: { lead: { id: string } | null };
+};
+export type QuarantinedFlake = ReportedFlake & { quarantine: FlakeQuarantine };
 
 /** What GitHub says of a branch, whose oldest result is of `commit`: how many it has gained since, or why it did not say. */
 export type BranchHead = { branch: string; commit: string } & ({ head: string; gained: number } | { error: string });
@@ -37,8 +46,12 @@ export type ReportEvidence = Completeness & {
   failures: (AttributedRun & { flakeId: string })[];
   /** The ids of the flakes that failed each red run. */
   causes: { runId: number; flakeId: string | null }[];
-  /** All those that are broken, are among the `causes`, or have `failures` and are more than suspects. */
+  /** All those that are broken, are among the `causes`, had a fix hold in the period, or have `failures` and are more than suspects. */
   flakes: ReadonlyMap<string, ReportedFlake>;
+  /** The ids of those whose fix may have held in the period, and that failed on the branch. */
+  proven?: string[];
+  /** Those with a spec on the branch that was quarantined at some time in the period. */
+  quarantines?: QuarantinedFlake[];
   heads: BranchHead[];
 };
 
@@ -63,6 +76,8 @@ export type Report = Answered & {
   new: Listed<ReportedFlake>;
   fixed: Listed<ReportedFlake>;
   back: Listed<ReportedFlake>;
+  quarantined: Listed<QuarantinedFlake>;
+  returned: Listed<QuarantinedFlake>;
   now: Figures;
   before: Figures;
 };
@@ -104,22 +119,32 @@ function healthOf(evidence: ReportEvidence): Answered & Pick<Report, 'results' |
   return { results, red, broken, ...answered(red.length + broken.length > 0, doubts) };
 }
 
-/** On one branch, a fix counts only once it is there. The main branch has it from the start. */
-function wasFixed(flake: ReportedFlake, { since, branch, mainBranch }: ReportEvidence): boolean {
-  const { resolution, breakages, fix, lastSeen, verdict } = flake;
-  if (resolution?.kind === 'passes' && lastSeen >= since) return true;
-  const hasEnded = breakages.some(
-    ({ endedAt, firstBad }) => (endedAt ?? 0) >= since && (branch ?? firstBad.branch) === firstBad.branch,
+/**
+ * A fix is news when it merges, and once more when it has held. On one branch it counts only once it is there, and the
+ * main branch has it from the start. Without a fix, the news is that the flake was shown gone.
+ */
+function wasFixed(flake: ReportedFlake, { since, until, branch, mainBranch }: ReportEvidence): boolean {
+  const { resolution, breakages, fix, progress, lastSeen, verdict } = flake;
+  const isHere =
+    branch === null || branch === mainBranch || (fix?.branches.includes(branch) && !fix.needsBackport.includes(branch));
+  if (fix && fix.state !== 'failed' && verdict !== 'broken' && isHere) {
+    if ((fix.heldAt ?? fix.at) >= since) return true;
+    if (fix.heldAt !== null) return false;
+  }
+  if (hasGoneQuiet(flake, until) !== 'yes') return false;
+  if (resolution?.kind === 'passes') return (progress.goneAt ?? lastSeen) >= since;
+  return (
+    resolution?.kind === 'breakage-ended' &&
+    breakages.some(
+      ({ endedAt, firstBad }) => (endedAt ?? 0) >= since && (branch ?? firstBad.branch) === firstBad.branch,
+    )
   );
-  if (resolution?.kind === 'breakage-ended') return hasEnded;
-  if (!fix || fix.at < since || fix.state === 'failed' || verdict === 'broken') return false;
-  if (branch === null || branch === mainBranch) return true;
-  return fix.branches.includes(branch) && !fix.needsBackport.includes(branch);
 }
 
 export function buildReport(evidence: ReportEvidence): Report {
   const { repo, branch, since, until, totals, flakes } = evidence;
-  const list = (chosen: ReportedFlake[]): Listed<ReportedFlake> => ({
+  const { proven = [], quarantines = [] } = evidence;
+  const list = <Flake extends ReportedFlake>(chosen: Flake[]): Listed<Flake> => ({
     items: chosen.toSorted((a, b) => b.lastSeen - a.lastSeen).slice(0, LISTED),
     total: chosen.length,
   });
@@ -154,13 +179,16 @@ export function buildReport(evidence: ReportEvidence): Report {
   const isBack = ({ verdict, issue }: ReportedFlake): boolean =>
     verdict !== 'resolved' && Boolean(issue?.recurredAt) && !issue?.needsBackport.some((each) => each === branch);
   const health = healthOf(evidence);
+  const mayBeFixed = new Set([...shown.map(({ flake }) => flake.id), ...proven]);
   return {
     ...{ repo, branch, since, until, ...health },
     healthy: health.answer === 'yes',
     mergedJobs: health.results.length,
     costliest: costs.slice(0, COSTLIEST_SHOWN),
     new: list(shown.flatMap(({ flake, now }) => (flake.firstSeen >= since && now.length > 0 ? flake : []))),
-    fixed: list(shown.map(({ flake }) => flake).filter((flake) => wasFixed(flake, evidence))),
+    fixed: list([...mayBeFixed].flatMap((id) => flakes.get(id) ?? []).filter((flake) => wasFixed(flake, evidence))),
+    quarantined: list(quarantines.filter(({ quarantine }) => quarantine.ended === null)),
+    returned: list(quarantines.filter(({ quarantine }) => quarantine.ended !== null)),
     back: list(shown.flatMap(({ flake, isSeenNow }) => (isSeenNow && isBack(flake) ? flake : []))),
     now: figuresOf('now'),
     before: figuresOf('before'),

@@ -86,7 +86,7 @@ export const platformRulesOf = (rules: readonly Conditions[], job: string | null
  * The specs that a flake's quarantine covers, each with its failures. Anyone's PR can fail any spec with the flake's
  * error, so among several specs one author's word adds none.
  */
-export function specsOf({ verdict }: ApprovedFlake, failures: readonly SpecFailure[]): SpecFailure[][] {
+export function specsOf({ verdict }: KnownFlake, failures: readonly SpecFailure[]): SpecFailure[][] {
   const tests = [...groupBy(failures, ({ name }) => name).values()];
   return tests.filter((ofTest) => {
     const witnesses = new Set(ofTest.flatMap((each) => each.witnesses));

@@ -63,6 +63,10 @@ function oldRateOf(upToFailure: readonly Execution[], unread: Runs['unread'], la
 /** How many passes in a row rule out luck for a flake of this rate. */
 export const passesNeededAt = ({ low }: Rate): number => Math.ceil(Math.log(CHANCE_OF_HIDING) / Math.log(1 - low));
 
+/** A green run may have skipped a flaky test. A broken one it cannot have run and failed. */
+export const countsAsPass = ({ outcome }: Execution, isBreakage: boolean): boolean =>
+  outcome === 'passed' || (isBreakage && outcome === 'presumed');
+
 /** When the first of these passes that brought their count to `needed` ended. */
 function reachedAt(passes: readonly Execution[], needed: number): Instant | undefined {
   for (let taken = needed; taken <= passes.length; ) {
@@ -89,9 +93,8 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
   const [jobs, failing] = [new Set(jobsOf(recent)), new Set(recent)];
   const bearing = executions.filter(({ run }) => run.startedAt >= lastFailedAt - WINDOW && jobs.has(run.job));
   const lastFailure = (runs: Execution[]): number => runs.findLastIndex((each) => failing.has(each));
-  // A green run may have skipped a flaky test. A broken one it cannot have run and failed.
-  const isPass = ({ outcome, run }: Execution): boolean =>
-    streak ? run.branch === failures[0]?.run.branch && /^(?:passed|presumed)$/.test(outcome) : outcome === 'passed';
+  const isPass = (each: Execution): boolean =>
+    countsAsPass(each, Boolean(streak)) && (!streak || each.run.branch === failures[0]?.run.branch);
   const sinceFailure = (runs: Execution[]): Execution[] => runs.slice(lastFailure(runs) + 1).filter(isPass);
   const passesSinceFailure = (runs: Execution[]): number => rateOf(sinceFailure(runs)).executions;
   // A failure on a base from before the end says nothing against the passes that ended a breakage.

@@ -8,6 +8,9 @@ import type { FinishedRun, RepoRecord } from '../judge/completeness.js';
 import { completenessOfPull, completenessOfRun, mayBePushedBack } from '../judge/completeness.js';
 import { describeError, InputError, NotFoundError } from '../model/errors.js';
 import { sourceOf } from '../model/source.js';
+import { WINDOW } from '../model/thresholds.js';
+import type { RecordedRun } from '../model/watch.js';
+import { failuresOfUnmergedTests } from '../store/queries/check.js';
 import { causesOfRuns } from '../store/queries/failures.js';
 import { findRecordedRun, loadRecord, loadRunsOfPull } from '../store/runs/record.js';
 import { questionToCodeHost } from './code-host.js';
@@ -15,6 +18,7 @@ import { knownFlakes } from './coverage.js';
 import type { FileOrigin } from './match-text.js';
 import { checkPasted, reposKnowing } from './match-text.js';
 import { runNamed } from './names.js';
+import { fixesOfPull } from './pull-fixes.js';
 import type { Printed, Repo } from './repo.js';
 import { askedRepo, printed, resolveRepo } from './repo.js';
 import { knownJobs, scoped } from './scope.js';
@@ -46,6 +50,25 @@ const headOfPull = questionToCodeHost((host, number: number) =>
   ),
 );
 
+async function unmergedFailures(
+  context: Context,
+  repo: Repo,
+  pull: number,
+  runs: RecordedRun[],
+): Promise<NonNullable<RunsToCheck['unmerged']>> {
+  const jobs = new Map(runs.map(({ id, job }) => [id, job]));
+  const since = Math.min(context.now(), ...runs.map(({ startedAt }) => startedAt)) - WINDOW;
+  const found = await failuresOfUnmergedTests(context.db, { repoId: repo.id, pull, runIds: [...jobs.keys()], since });
+  const flakes = await knownFlakes(
+    context,
+    found.map(({ flakeId }) => flakeId),
+  );
+  return found.flatMap((failure) => {
+    const [flake, job] = [flakes.get(failure.flakeId), jobs.get(failure.runId)];
+    return flake && job ? { ...failure, flake, job } : [];
+  });
+}
+
 /** Null when no run of the PR is known. */
 export async function checkPull(context: Context, repo: Repo, pull: number, record: RepoRecord): Promise<Check | null> {
   const runs = await loadRunsOfPull(context.db, repo.id, pull);
@@ -53,7 +76,14 @@ export async function checkPull(context: Context, repo: Repo, pull: number, reco
   const mustAsk = context.forge.hasCredentials && mayBePushedBack(runs);
   const shown = mustAsk ? await headOfPull(context, repo, pull) : undefined;
   const completeness = completenessOfPull(pull, runs, record, shown?.head);
-  return completeness.jobs.length === 0 ? null : checkJobs(context, { ...completeness, repo: repo.name, pull, shown });
+  const { jobs, head, gaps } = completeness;
+  if (jobs.length === 0) return null;
+  const onHead = runs.filter(({ pulls }) => pulls[0]?.sha === head);
+  const [unmerged, fixes] = await Promise.all([
+    unmergedFailures(context, repo, pull, onHead),
+    fixesOfPull(context, repo, { number: pull, head, gaps }),
+  ]);
+  return checkJobs(context, { ...completeness, repo: repo.name, pull, shown, unmerged, fixes });
 }
 
 /** `parameter` is what the question calls the PR's number. */

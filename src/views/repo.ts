@@ -47,10 +47,10 @@ export type Printed<View> = View & { document: AdviceDocument; markdown: string;
 export function printed<View extends { repo: string }>(
   context: Context,
   view: View,
-  layOut: (view: View) => AdviceDocument,
+  layOut: (view: View, options: TextOptions) => AdviceDocument,
 ): Printed<View> {
-  const document = layOut(view);
   const options = textOptions(context, view.repo);
+  const document = layOut(view, options);
   const text = printMarkdown(document, { ...options, medium: 'terminal' });
   return { ...view, document, text, markdown: printMarkdown(document, options) };
 }

@@ -113,6 +113,8 @@ export const answers: AddOperation[] = [
         new: list(view.new),
         fixed: list(view.fixed),
         back: list(view.back),
+        quarantined: list(view.quarantined),
+        returned: list(view.returned),
       };
     },
   }),

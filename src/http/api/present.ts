@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Check, CheckedFailure, JobState } from '../../advice/check.js';
 import { plainText } from '../../advice/document.js';
+import { type PullFix, rerunsOf, summariseFix } from '../../advice/pull-fixes.js';
 import type { Breakage, Proof } from '../../model/judgement.js';
 import { sourceUrl } from '../../model/links.js';
 import type { RunRef } from '../../model/run.js';
@@ -200,8 +201,18 @@ export function presentCheck(site: Site, view: Printed<Check>): z.output<typeof 
   return {
     ...view,
     failures: view.failures.map((each) => presentChecked(site, each)),
+    fixes: view.fixes.map(presentFix),
     unfinished: jobsThat('running', 'unread', 'aborted'),
     conflicts: view.failed.flatMap(({ job, conflict }) => (conflict ? job : [])),
+  };
+}
+
+function presentFix(fix: PullFix): z.output<typeof check>['fixes'][number] {
+  return {
+    ...fix,
+    issue: fix.issue.number,
+    reason: plainText(summariseFix(fix)),
+    rerun: rerunsOf(fix).map(({ text }) => text),
   };
 }
 
@@ -217,6 +228,8 @@ export function presentPullReport(site: Site, view: Check, number: number): z.ou
   const path = `pulls/${view.repo}/${number}`;
   return {
     ...{ ...view, number },
+    fixes: view.fixes.map(presentFix),
+    addedFlakes: view.addedFlakes.map((failure) => presentChecked(site, failure)),
     jobs: view.jobs.map(({ job, run, state }) => ({ job, state, runId: run.id, startedAt: run.startedAt })),
     failed: view.failed.map((each) => ({
       ...each,

@@ -1,5 +1,5 @@
 import { and, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
-import type { UnreadRun } from '../../judge/execution.js';
+import type { Execution, UnreadRun } from '../../judge/execution.js';
 import { compareText, type DayOfPasses, isCrowd, type Runs } from '../../judge/execution.js';
 import { type FailingParts, type Observation, observe } from '../../judge/observe.js';
 import { MAX_RUNS_A_PULL } from '../../judge/rates.js';
@@ -12,7 +12,7 @@ import { type Db, queryRows } from '../db.js';
 import { KNOWLEDGE } from '../runs/refs.js';
 import { failures, runs } from '../schema/runs.js';
 import { bigints, integers, millis, texts, timestamp } from '../sql.js';
-import { loadAliases, loadFailedTests, loadSets } from './followed-tests.js';
+import { type Alias, loadAliases, loadFailedTests, loadSets } from './followed-tests.js';
 
 /** Of a flake that hits many tests, only the latest to fail first in a run are followed through the other runs. */
 const MAX_FOLLOWED_TESTS = 32;
@@ -111,8 +111,10 @@ function tallyPasses(db: Db, where: SQL): Promise<DayOfPasses[]> {
   );
 }
 
-/** What the runs of a period show about one flake. */
-export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns = MAX_FOLLOWED_RUNS): Promise<Runs> {
+/** A flake's failures, and what it takes to follow its tests through the other runs. */
+type Following = { firstFailures: FirstFailure[]; aliases: Alias[]; parts: FailingParts; sets: Map<number, number[]> };
+
+async function follow(db: Db, flake: Flake, period: Period): Promise<Following> {
   const firstFailures = await loadFirstFailures(db, flake.id, period);
   const followed = [...new Set(firstFailures.flatMap(({ testId }) => testId ?? []))].slice(0, MAX_FOLLOWED_TESTS);
   const aliases = await loadAliases(db, followed);
@@ -122,23 +124,16 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
     failedJobs: new Set(firstFailures.filter(({ testId }) => testId === null).map(({ job }) => job)),
   };
   const sets = await loadSets(db, aliases);
-  const jobs = new Set(await jobsToFollow(db, [...new Set(firstFailures.map(({ job }) => job))], period.from, maxRuns));
-  const failedElsewhere = firstFailures.filter(({ job }) => !jobs.has(job)).map(({ runId }) => runId);
-  const rows = await loadRuns(
-    db,
-    sql`${isEvidence(flake.repoId, period)} and (r.job = any(${texts(jobs)}) or r.id = any(${bigints(failedElsewhere)}))`,
-  );
-  // Read after the runs, so that one ingested meanwhile cannot look like a pass.
-  const failedTests = await loadFailedTests(db, aliases, period.from);
-  const passes = await tallyPasses(
-    db,
-    sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW })}
-      and r.job <> all(${texts(jobs)}) and r.id <> all(${bigints([...failedElsewhere, ...failedTests.keys()])})
-      and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(parts.failedJobs)}) and r.result = 'success'))`,
-  );
+  return { firstFailures, aliases, parts, sets };
+}
 
+function observeAll(
+  rows: RunRow[],
+  { firstFailures, parts, sets }: Following,
+  failedTests: Map<number, number[]>,
+): Execution[] {
   const failureOf = new Map(firstFailures.map((failure) => [failure.runId, failure]));
-  const executions = rows.flatMap((row) => {
+  return rows.flatMap((row) => {
     // Spelled out: V8 is slow at a rest or a spread, and this runs for each of thousands of runs.
     const { id, source, job, build, bucket, path, type, branch, base, pulls, startedAt, finishedAt, setId } = row;
     const seen: Observation = {
@@ -157,6 +152,37 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
     };
     return observe(seen, parts) ?? [];
   });
+}
+
+/** What one PR's runs show about a flake, on whatever job, beside the runs that it has failed. */
+export async function loadExecutionsOfPull(db: Db, flake: Flake, period: Period, pull: number): Promise<Execution[]> {
+  const following = await follow(db, flake, period);
+  const ids = sql`select id from runs where repo_id = ${flake.repoId} and pr = ${pull}
+    union select unnest(${bigints(following.firstFailures.map(({ runId }) => runId))})`;
+  const rows = await loadRuns(db, sql`${isEvidence(flake.repoId, period)} and r.id = any(array(${ids}))`);
+  return observeAll(rows, following, await loadFailedTests(db, following.aliases, period.from));
+}
+
+/** What the runs of a period show about one flake. */
+export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns = MAX_FOLLOWED_RUNS): Promise<Runs> {
+  const following = await follow(db, flake, period);
+  const { firstFailures, aliases, parts, sets } = following;
+  const jobs = new Set(await jobsToFollow(db, [...new Set(firstFailures.map(({ job }) => job))], period.from, maxRuns));
+  const failedElsewhere = firstFailures.filter(({ job }) => !jobs.has(job)).map(({ runId }) => runId);
+  const rows = await loadRuns(
+    db,
+    sql`${isEvidence(flake.repoId, period)} and (r.job = any(${texts(jobs)}) or r.id = any(${bigints(failedElsewhere)}))`,
+  );
+  // Read after the runs, so that one ingested meanwhile cannot look like a pass.
+  const failedTests = await loadFailedTests(db, aliases, period.from);
+  const passes = await tallyPasses(
+    db,
+    sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW })}
+      and r.job <> all(${texts(jobs)}) and r.id <> all(${bigints([...failedElsewhere, ...failedTests.keys()])})
+      and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(parts.failedJobs)}) and r.result = 'success'))`,
+  );
+
+  const executions = observeAll(rows, following, failedTests);
   const observed = new Set(executions.flatMap(({ run, outcome }) => (outcome === 'unread' ? [] : run.id)));
   const notIngested = await queryRows<UnreadRun>(
     db,

@@ -25,3 +25,21 @@ export async function runTotals(
     rows.find((row) => row.isNow === isNow) ?? { runs: 0, failedRuns: 0, mergedRuns: 0, failedMergedRuns: 0 };
   return { now: of(true), before: of(false) };
 }
+
+/** The flakes with a merged fix that runs have proven since then. With a `branch`, those that have failed on it. */
+export async function flakeIdsProvenSince(
+  db: Db,
+  { repoId, branch, since }: { repoId: number; branch: string | undefined; since: Instant },
+): Promise<string[]> {
+  const onBranch = sql`and exists (
+    select from failures f join runs r on r.id = f.run_id where f.flake_id = k.id and r.branch = ${branch})`;
+  const rows = await queryRows<{ id: string }>(
+    db,
+    sql`select id from flakes k where repo_id = ${repoId} and id = any(array(
+            select coalesce(linked.merged_into, linked.id)
+            from tracker_issues i join flake_issues l using (tracker, number) join flakes linked on linked.id = l.flake_id
+            where i.fix is not null))
+          and (judgement #>> '{progress,withFix,provenAt}')::float8 >= ${since} ${branch === undefined ? sql`` : onBranch}`,
+  );
+  return rows.map(({ id }) => id);
+}

@@ -18,8 +18,9 @@ import { trackerTextOptions } from './wording.js';
 const RECENT = DAY;
 const RETRY_DELAY = MINUTE;
 
-/** That a PR's own failures are new is no news to its author. */
-function hasKnownFailure({ failures }: Check): boolean {
+/** That a PR's own failures are new is no news to its author, unless a retest has hidden one. */
+function hasNews({ failures, addedFlakes, fixes }: Check): boolean {
+  if (addedFlakes.length + fixes.length > 0) return true;
   return failures.some(({ standing }) => standing === 'flaky' || standing === 'broken' || standing === 'repeated');
 }
 
@@ -28,7 +29,7 @@ async function commentOnPull(
   row: PullCommentRow,
   check: Check | null,
 ): Promise<PullCommentRow> {
-  if (!check || (row.digest === null && !hasKnownFailure(check))) return row;
+  if (!check || (row.digest === null && !hasNews(check))) return row;
   const body = renderPullComment(check, await trackerTextOptions(session));
   const digest = bytesToHex(sha256(body));
   if (digest === row.digest || (await session.code.readPull(row.pr))?.isClosed) return row;
@@ -37,7 +38,7 @@ async function commentOnPull(
   return { ...row, digest, commentId: await keepComment(session, address, { key: 'pull', body }, row.commentId) };
 }
 
-/** Keeps one comment on each open PR that a known flake or breakage has hit. */
+/** Keeps one comment on each open PR that a known flake or breakage has hit, that cites one's issue, or that adds a flaky test. */
 export async function commentOnPulls(ofIssues: WritingSession): Promise<Leftover[]> {
   const { db, now, log, forge } = ofIssues.context;
   const { repo } = ofIssues.repo;

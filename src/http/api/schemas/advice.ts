@@ -3,6 +3,7 @@ import { JOB_ADVICE, JOB_STATES } from '../../../advice/check.js';
 import { STANDINGS } from '../../../advice/classify.js';
 import { OMISSIONS, type Omission, QUARANTINE_REASONS } from '../../../advice/quarantine.js';
 import { EXEMPTIONS, type Exemption } from '../../../advice/skip-list.js';
+import { PULL_FIX_STATES } from '../../../judge/pull-progress.js';
 import {
   answerFields,
   issue,
@@ -46,6 +47,23 @@ export const pullFailure = z.object({
     .nullable(),
 });
 
+export const pullFixes = z
+  .array(
+    z.object({
+      issue: z.int(),
+      flakeId: z.string(),
+      state: z.enum(PULL_FIX_STATES),
+      reason: z.string(),
+      passes: z.int().describe("On the PR's head, in the jobs that the flake has failed."),
+      failures: z.int().describe('On that head, in any job.'),
+      needed: z.int().nullable().describe('How many passes in all rule out luck.'),
+      missing: z.int().nullable().describe('How many more that takes.'),
+      skipped: z.boolean().describe('The jobs whose passes would count skip the test.'),
+      rerun: z.array(z.string()).describe('What runs those jobs once more.'),
+    }),
+  )
+  .describe('How an open PR stands with the flake of each issue that it cites. It has no bearing on `answer`.');
+
 export const pullReport = z
   .object({
     repo: z.string(),
@@ -70,6 +88,10 @@ export const pullReport = z
       }),
     ),
     retest: z.array(z.string()).describe('The `/test` lines of the jobs that only known flakes failed.'),
+    addedFlakes: z
+      .array(pullFailure)
+      .describe('Tests that only this PR has, and that failed and then passed on `head`.'),
+    fixes: pullFixes,
     links,
   })
   .meta({ id: 'PullReport', description: "How a PR's latest head stands." });

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { AUDIT_STATUSES } from '../../../advice/audit.js';
-import { pullFailure } from './advice.js';
+import { FIX_STATES } from '../../../issues/fix.js';
+import { pullFailure, pullFixes } from './advice.js';
 import { answerFields, failureStatus, issue, links, orNull, printedFields, runRef, time, verdict } from './basics.js';
+import { flakeQuarantine, stage } from './flakes.js';
 
-const flakeNote = z.object({ id: z.string(), title: z.string(), verdict, issue: orNull(issue), links });
+const flakeNote = z.object({ id: z.string(), title: z.string(), verdict, stage, issue: orNull(issue), links });
 
 export const check = z
   .object({
@@ -24,6 +26,7 @@ export const check = z
     unfinished: z.array(z.string()).describe('Those that are running, were aborted or could not be read.'),
     conflicts: z.array(z.string()).describe('Those that ended in a merge conflict.'),
     retest: z.array(z.string()).describe('What reruns the jobs that only known flakes failed.'),
+    fixes: pullFixes,
     ...printedFields,
   })
   .meta({ id: 'Check', description: 'Which failures are known, and which are new.' });
@@ -61,7 +64,9 @@ const figures = z.object({
   flakes: z.int(),
   ...cost,
 });
-const listed = z.object({ items: z.array(flakeNote), total: z.int() });
+const listOf = <Item extends z.ZodType>(item: Item) => z.object({ items: z.array(item), total: z.int() });
+const listed = listOf(flakeNote);
+const inQuarantine = listOf(flakeNote.extend({ quarantine: flakeQuarantine }));
 
 export const report = z
   .object({
@@ -88,8 +93,16 @@ export const report = z
       }),
     ),
     new: listed,
-    fixed: listed,
+    fixed: listOf(
+      flakeNote.extend({
+        fix: z
+          .object({ state: z.enum(FIX_STATES), pull: z.int().nullable(), at: time, heldAt: time.nullable() })
+          .nullable(),
+      }),
+    ).describe('Those whose fix merged or was shown to hold in the period, or that were shown gone without one.'),
     back: listed,
+    quarantined: inQuarantine.describe('Those whose specs are skipped now.'),
+    returned: inQuarantine.describe('Those whose quarantine ended in the period.'),
     now: figures,
     before: figures.describe('Of a period of the same length that ends at `since`.'),
     ...printedFields,

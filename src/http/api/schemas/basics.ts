@@ -85,6 +85,7 @@ export const issue = z
       .describe('The commit that last closed it.'),
     recurredAt: time.nullable().describe('When the flake came back after the issue was closed.'),
     needsBackport: z.array(z.string()).describe('Release branches that still fail and lack the fix.'),
+    openFixes: z.array(z.int()).describe("The open PRs of the flake's repo that say that they fix it."),
   })
   .meta({ id: 'Issue', description: "The issue that speaks for a flake: its own, or its lead's." });
 
