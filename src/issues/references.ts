@@ -5,7 +5,7 @@ export const REFERENCE =
 /** GitHub's closing keywords, and how people say the same where they want the issue left open. */
 const CLAIMS_FIX = /\b(?:fix(?:e[sd])?(?: for)?|close[sd]?|resolve[sd]?|deflakes?)(?: issue)?[\s:*_([]*$/i;
 const DENIED = /(?:\bnot|n['’]t)(?: \w+)? $/i;
-const LIST_SEPARATOR = /^[ ,]*(?:and|&)? *$/;
+const LIST_SEPARATOR = /^(?:#[\w-]+)?[ ,]*(?:and|&)? *$/;
 /** A link's words may be another repository's `#12`, as in the release notes that bots quote. Its address decides. */
 const LINK = /\[[^[\]\n]{0,200}\]\(([^()\s]{1,400})\)|<a href="([^"]{1,400})"[^<>]{0,200}>[^<]{0,200}<\/a>/g;
 const MAX_CITED = 50;

@@ -2,7 +2,9 @@ import { expect, test } from 'vitest';
 import { buildReport } from '../../src/advice/report.js';
 import { completenessOfBranch } from '../../src/judge/completeness.js';
 import { recorded } from '../judge/record.js';
-import { judged } from '../judge/story.js';
+import { printMarkdown } from '../../src/advice/markdown.js';
+import { reportDocument } from '../../src/advice/report-document.js';
+import { judged, START, stoppedFor, story } from '../judge/story.js';
 
 const NO_RUNS = { runs: 0, failedRuns: 0, mergedRuns: 0, failedMergedRuns: 0 };
 const brokenOn = (branch: string) => ({ flakes: new Map([['id', judged(`P/${branch} F/${branch}*4`)]]) });
@@ -29,4 +31,21 @@ test.each([
   });
   expect(report).toMatchObject({ answer, healthy: answer === 'yes' });
   if (answer === 'unknown') expect(report.unknown).toHaveLength(1);
+});
+
+const GONE = 'P F P F P F P F P P F P*20 +3d';
+const WAITING = { state: 'waiting', at: START, heldAt: null, title: 'Not known yet', detail: 'Runs were not read.' };
+
+test.each([
+  ['it is gone', judged(GONE), /it has stopped failing/],
+  ['its jobs are no longer watched', judged(GONE, stoppedFor(2, GONE)), /^(?!.*Fixed)/s],
+  ['its fix waits for unread runs', { ...judged('P F P F P'), fix: { ...WAITING, pull: null } }, /Runs were not read/],
+])('what the week says of a flake when %s', (_, flake, expected) => {
+  const { executions, now } = story(GONE);
+  const report = buildReport({
+    ...{ repo: 'a/b', branch: null, mainBranch: 'main', since: START, until: now, jobs: [], gaps: [], heads: [] },
+    ...{ totals: { now: NO_RUNS, before: NO_RUNS }, causes: [], failures: [{ flakeId: 'id', run: executions[1].run }] },
+    flakes: new Map([['id', { ...flake, id: 'id', title: 'Dock', company: {} }]]),
+  });
+  expect(printMarkdown(reportDocument(report), { config: {} })).toMatch(expected);
 });

@@ -58,13 +58,13 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   const fix = openPull(`Fixes #${number}`);
   expect([await testPull(fix), await testPull(fix)]).toEqual(['ran', 'ran']);
   const check = await api(`/v1/check?pr=${fix}`);
-  expect(check.fixes).toMatchObject([{ issue: number, passes: 2, failures: 0, needed: 19, skipped: false }]);
+  expect(check.fixes).toMatchObject([{ issue: number, passes: 2, failures: 0, needed: 20, skipped: false }]);
   const [comment, ...others] = tracker.issue(REPO, fix).comments;
   console.log(comment.body, check.text);
   for (const text of [check.text, comment.body, (await page(`/pulls/${REPO}/${fix}`)).text]) {
-    expect(text).toContain('ran 2 times with no failure; 17 more would rule out luck');
+    expect(text).toContain('ran 2 times with no failure; 18 more would rule out luck');
     expect(text).toContain(`/test ${PRESUBMIT}`);
-    expect(text).toContain('--repeat=16 --timeout=24h');
+    expect(text).toContain('--repeat=17 --timeout=24h');
   }
   expect([others, comment.body.match(/^\//m)]).toEqual([[], null]);
   const open = await week();
@@ -83,7 +83,7 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
 
   // It holds over a fortnight later, when the report's periods no longer hold any of its failures.
   project.advance(15 * DAY);
-  await project.run(...times(16, green({ base: 'fix' })));
+  await project.run(...times(17, green({ base: 'fix' })));
   expect(await testPull(openPull(''), { base: 'fix' })).toBe('ran');
   const held = await week();
   console.log(held.text, issue.body, issue.comments);

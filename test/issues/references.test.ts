@@ -7,7 +7,7 @@ const numbers = (keys: string[]) => keys.map((key) => key.replace('a/b#', '')).j
 
 test.each([
   ['Fixes #12', '12', '12'],
-  ['**Which issue(s) this PR fixes**:\r\n<!--\r\nUsage: Fixes #1\r\n-->\r\n#12', '12', ''],
+  ['**Which issue(s) this PR fixes**:\r\n<!--\r\nUsage: Fixes #1\r\n-->\r\n#12', '12', '12'],
   [`Closes: ${URL}/12#issuecomment-5, #13 and A/B#14`, '12 13 14', '12 13 14'],
   [`fix for [the flake](${URL}/12)`, '12', '12'],
   ['Part of #12. Fixes #13, unlike #14', '12 13 14', '13'],

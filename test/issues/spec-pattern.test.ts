@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
-import { goRunPattern, howToSkip, shellQuote, skipPattern } from '../../src/issues/spec-pattern.js';
+import { goRunPattern, howToSkip, shellQuote, skipPattern, templateFor } from '../../src/issues/spec-pattern.js';
 
 /** As Ginkgo does it, with a port of Go's regexp engine. */
 const skips = (pattern: string, suite: string, text: string) =>
@@ -109,4 +109,13 @@ test.each(['{args}', '"{args}"', "'{args}'"])('arguments reach Ginkgo unchanged 
   // A pipe, since make cannot open the socket that Node gives it for its input.
   const printed = execFileSync('sh', ['-c', `printf %s "$1" | ${command}`, 'sh', makefile]).toString();
   expect(printed).toBe(`--skip=${skip}\n./...\n`);
+});
+
+test.each([
+  ['test/e2e/dock_test.go:4', 'e2e'],
+  ['test/e2e/tas/dock_test.go:4', 'tas'],
+  ['test/e2e-old/dock_test.go:4', 'rest'],
+  [null, 'rest'],
+])('the command for %s is that of the deepest folder that holds it', (file, want) => {
+  expect(templateFor({ './test/e2e/tas/...': 'tas', 'test/e2e/': 'e2e', '.': 'rest' }, file)).toBe(want);
 });

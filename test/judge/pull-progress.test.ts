@@ -7,7 +7,9 @@ const FLAKE = 'P1 F1 P1 F2 P2 F3 P3 F4 P4 P5 F5';
 const NIGHTLY = 'P:n F:n P:n F:n P:n F:n P:n F:n P:n P:n F:n P:n';
 
 function onPull(before: string, ofPull: string, gaps = []) {
-  const { executions } = story(`${before} ${ofPull}`);
+  // A story keeps only the runs of the jobs that have failed.
+  const everywhere = 'F:e2e F:other F:unit';
+  const executions = story(`${before} ${ofPull} ${everywhere}`).executions.slice(0, -3);
   return progressOnPull(judged(before), executions, { number: 7, head: '7a', gaps });
 }
 

@@ -89,3 +89,14 @@ test.each([true, null])("a tracker whose isPrivate is %s shows an issue's number
   await world.context.db.update(trackers).set({ isPrivate });
   expect(await world.linkOf((await world.flakeIds())[0])).toMatchObject({ number: 1, title: null, assignees: [] });
 });
+
+test('a repo that files into another learns of its own PRs, where a bare number is no citation', async () => {
+  world.configure({ repo: 'example-org/flakes' });
+  await world.file();
+  const open = (body: string) => world.github.openIssue(REPO, { body, pull: { base: 'main' } }).number;
+  const [, fix] = [open('Fixes #1'), open('Fixes example-org/flakes#1')];
+  expect((await shown()).issue.openFixes).toEqual([fix]);
+  world.advance(HOUR);
+  world.github.editIssue(REPO, fix, { body: 'It turns out to be something else.' });
+  expect((await shown()).issue.openFixes).toEqual([]);
+});

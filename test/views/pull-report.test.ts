@@ -46,6 +46,24 @@ test('a flaky spec that only this PR has is new', async () => {
   expect(standings(report)).toEqual([['investigate', 'new']]);
 });
 
+test.each([
+  ['a green retest', (added) => [red([added], { pr: 7 }), { pr: 7, passed: [...ALL, added.name] }]],
+  ['a retry', (added) => [green({ pr: 7, flaked: [added] })]],
+])('%s does not hide that a PR adds a flaky spec', async (_, runsOf) => {
+  const added = { name: 'Cache expires entries', message: 'entry is still there' };
+  const report = await reportAfter([green(), ...runsOf(added)]);
+  expect(report).toMatchObject({ answer: 'no', failed: [], failures: [{ test: added.name, standing: 'new' }] });
+  expect(report.text).toContain('Flaky tests that this PR adds');
+  expect((await reportAfter([{ pr: 7, head: 'mended', passed: [...ALL, added.name] }])).answer).toBe('yes');
+});
+
+test.each([
+  ['merged code runs it too', [green()]],
+  ['no other run is known', []],
+])('a PR does not add a spec when %s', async (_, others) => {
+  expect((await reportAfter([...others, red([FLAKY], { pr: 7 }), green({ pr: 7 })])).addedFlakes).toEqual([]);
+});
+
 describe('with a known flake', () => {
   beforeEach(async () => {
     const passes = Array.from({ length: 12 }, (_, index) => green({ pr: 20 + index }));

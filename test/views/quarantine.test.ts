@@ -5,10 +5,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { judgeDirty } from '../../src/tasks/judge.js';
 import { quarantine } from '../../src/views/quarantine.js';
 import { runCli, scratchFolder } from '../support/cli.js';
-import { configText, REPO, testContext, useDatabase } from '../support/context.js';
+import { configText, REPO, testConfig, testContext, useDatabase } from '../support/context.js';
 import { seedRuns, watchJobs } from '../support/seed.js';
 
 const [KIND, OPENSHIFT] = ['periodic-widget-e2e-kind', 'periodic-widget-e2e-openshift'];
+const PULL = 'pull-widget-e2e';
 const EVIL = { name: 'Service [net] rejects an evil IP', message: 'forbidden by SCC', location: 'e2e/ip_test.go:40' };
 const FLAKY = { name: 'Queue admits a job', message: 'the queue stayed empty' };
 const SIBLINGS = ['Service [net] allows a listed IP', `${EVIL.name} twice`, `Headless ${EVIL.name}`];
@@ -34,21 +35,43 @@ async function seed(runs) {
 const twoPlatforms = () =>
   seed([0, 1, 0, 0, 1, 0].flatMap((flakes) => [on(OPENSHIFT, [EVIL]), on(KIND, flakes ? [FLAKY] : [])]));
 
-test('a spec that always fails on one platform is skipped there alone, and its siblings nowhere', async () => {
+const withRules = (...rules) => {
+  const config = testConfig({ rules: rules.map((rule) => ({ ...rule, quarantine: true })) });
+  return testContext({ db: database.db, config });
+};
+const skippedBy = async (asked, query) => skipped((await quarantine(asked, query)).skip);
+
+test('the list proposes, with the cost of each, and by itself skips nothing', async () => {
   await twoPlatforms();
-  const openshift = await quarantine(context(), { job: OPENSHIFT });
-  expect(openshift.items).toMatchObject([
-    { name: EVIL.name, reason: 'unsupported', failures: 6, executions: 6, declaredAt: EVIL.location },
+  const { items, skip } = await quarantine(context(), {});
+  expect(items).toMatchObject([
+    { job: KIND, name: FLAKY.name, reason: 'flaky', failures: 2, executions: 6, minutesLost: 40, approved: false },
+    { job: OPENSHIFT, name: EVIL.name, reason: 'unsupported', failures: 6, executions: 6, declaredAt: EVIL.location },
   ]);
-  expect(skipped(openshift.skip)).toEqual([EVIL.name]);
+  expect([skip, (await quarantine(context(), { job: OPENSHIFT })).skip]).toEqual(['^$', '^$']);
+});
 
-  const kind = await quarantine(context(), { job: KIND });
-  expect(kind.items).toMatchObject([{ name: FLAKY.name, reason: 'flaky', failures: 2, executions: 6 }]);
-  expect(skipped(kind.skip)).toEqual([FLAKY.name]);
+test('a rule skips a flake on PRs, and on merged code only what a platform cannot run', async () => {
+  await twoPlatforms();
+  await seed([on(PULL, [], { pr: 1 }), on('either', [], { pr: 1 }), on('either')]);
+  const ruled = withRules({ name: 'evil IP' }, { message: 'stayed empty' });
+  const asked = [{ job: OPENSHIFT }, { job: KIND }, { job: KIND, pr: 2 }, { job: PULL }, { job: 'either' }, { job: 'either', pr: 2 }, { job: 'new' }, {}];
+  const found = await Promise.all(asked.map((query) => skippedBy(ruled, query)));
+  expect(found).toEqual([[EVIL.name], [], [], [FLAKY.name], [], [FLAKY.name], [], [FLAKY.name]]);
+});
 
-  const all = await quarantine(context(), {});
-  expect(all.items.map(({ job }) => job)).toEqual([KIND, OPENSHIFT]);
-  expect(skipped(all.skip)).toEqual([FLAKY.name]);
+test('a rule for a platform needs no failure there', async () => {
+  await seed([on(KIND)]);
+  const ruled = withRules({ name: '^Service.*evil IP$', job: 'openshift' });
+  expect([await skippedBy(ruled, { job: OPENSHIFT }), await skippedBy(ruled, { job: KIND })]).toEqual([[EVIL.name], []]);
+});
+
+test('a quarantined flake does not hide a regression of its spec', async () => {
+  const regressed = { name: FLAKY.name, message: 'the quota was counted twice', location: 'e2e/quota_test.go:9' };
+  await twoPlatforms();
+  await seed(Array(5).fill(on(KIND, [regressed])));
+  const { quarantined } = await quarantine(withRules({ name: 'Queue' }), {});
+  expect(quarantined).toMatchObject([{ name: FLAKY.name, runsBecause: 'regression' }]);
 });
 
 const outage = ALL.map((name) => ({ name, message: 'dial tcp 127.0.0.1:6443: connect: connection refused' }));
@@ -99,12 +122,12 @@ test('the command prints the evidence, or only the pattern', async () => {
   const folder = scratchFolder();
   onTestFinished(folder.remove);
   const prow = { url: 'https://prow.example.test', bucket: `file://${folder.path}` };
-  writeFileSync(join(folder.path, 'flakehound.yaml'), configText({}, { prow }));
+  writeFileSync(join(folder.path, 'flakehound.yaml'), configText({ rules: [{ name: 'evil IP$', quarantine: true }] }, { prow }));
   const settings = { cwd: folder.path, env: { DATABASE_URL: await database.url() } };
 
   const listed = await runCli(['quarantine'], settings);
-  expect(listed.stdout).toMatch(/e2e\/ip_test.go:40.*: never passed on this job; failed 6 of 6/);
-  const { status, stdout, stderr } = await runCli(['quarantine', '--job', OPENSHIFT, '--pattern'], settings);
+  expect(listed.stdout).toMatch(/Queue admits a job.*: flaky; failed 2 of 6; blocked 0 PRs and cost 40 minutes in 14 days/);
+  const { status, stdout, stderr } = await runCli(['quarantine', '--job', OPENSHIFT, '--pr', '', '--pattern'], settings);
   expect({ status, stderr, skipped: skipped(stdout.trim()) }).toEqual({ status: 0, stderr: '', skipped: [EVIL.name] });
 });
 
@@ -117,7 +140,7 @@ test('with no suite named, a spec whose name ends in the listed one keeps runnin
     passed: fails ? [longer] : [name, longer],
   });
   await seed([0, 1, 0, 0, 1, 0].map(run));
-  const { items, skip } = await quarantine(context(), { job: KIND });
+  const { items, skip } = await quarantine(withRules({ name: `^${name}` }), {});
   expect(items).toMatchObject([{ name, suite: null }]);
   expect([name, longer].map((text) => RE2JS.compile(skip).matcher(`Harbour ${text}`).find())).toEqual([true, false]);
 });

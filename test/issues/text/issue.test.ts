@@ -16,7 +16,7 @@ test("the command to reproduce it follows the repo's template", () => {
   const { repo } = options();
   const { body } = issueOf([sample(0)], {}, { repo: { ...repo, ginkgo_command: 'make test-e2e GINKGO_ARGS={args}' } });
   expect(rendered(body).blocks[0].trim()).toBe(
-    `make test-e2e GINKGO_ARGS='--until-it-fails --focus='\\''${SPEC}$$'\\'''`,
+    `make test-e2e GINKGO_ARGS='--until-it-fails --timeout=24h --focus='\\''${SPEC}$$'\\'''`,
   );
 });
 
@@ -39,7 +39,7 @@ describe('a flaky spec', () => {
       | 2026-05-22 10:00 | \`pull-widget-e2e\` | PR 100 on \`main\` | The same commit passed at 11:00 |
 
       \`\`\`sh
-       ginkgo --until-it-fails --focus='Pod groups should admit a group$' ./test/e2e
+       ginkgo --until-it-fails --timeout=24h --focus='Pod groups should admit a group$' ./test/e2e
       \`\`\`
 
       **Failure message or logs**:
@@ -203,20 +203,20 @@ describe('the command to reproduce', () => {
   test.each([
     {
       changes: { name: "Job [sig] doesn't (ever) ping @a" },
-      want: String.raw`ginkgo --until-it-fails --focus='Job \[sig\] doesn'\''t \(ever\) ping \x40a$' ./test/e2e`,
+      want: String.raw`ginkgo --until-it-fails --timeout=24h --focus='Job \[sig\] doesn'\''t \(ever\) ping \x40a$' ./test/e2e`,
     },
     {
       changes: { details: details({ declaredAt: 'test/$(reboot)/a_test.go:1' }) },
-      want: `ginkgo --until-it-fails --focus='${SPEC}$' ./...`,
+      want: `ginkgo --until-it-fails --timeout=24h --focus='${SPEC}$' ./...`,
     },
     {
       changes: { name: 'Pod starts', details: details({ respaced: true }) },
-      want: String.raw`ginkgo --until-it-fails --focus='Pod\s+starts\s*$' ./test/e2e`,
+      want: String.raw`ginkgo --until-it-fails --timeout=24h --focus='Pod\s+starts\s*$' ./test/e2e`,
     },
-    { changes: { name: '[BeforeSuite]' }, want: 'ginkgo --until-it-fails ./test/e2e' },
+    { changes: { name: '[BeforeSuite]' }, want: 'ginkgo --until-it-fails --timeout=24h ./test/e2e' },
     {
       changes: { ...go, name: 'TestFit/a.b', details: details({ framework: 'go' }) },
-      want: String.raw`go test -count=100 -failfast -run='^TestFit$/^a\.b$' ${go.suite}`,
+      want: String.raw`go test -count=100 -failfast -timeout=24h -run='^TestFit$/^a\.b$' ${go.suite}`,
     },
     {
       changes: {
@@ -225,7 +225,7 @@ describe('the command to reproduce', () => {
         message: 'WARNING: DATA RACE',
         details: details({ framework: 'go' }),
       },
-      want: "go test -race -count=100 -failfast -run='^TestFit$' ./...",
+      want: "go test -race -count=100 -failfast -timeout=24h -run='^TestFit$' ./...",
     },
   ])('$want', ({ changes, want }) => {
     expect(commandOf(changes)).toBe(want);
