@@ -15,7 +15,7 @@ import {
   verdictBadge,
 } from './document.js';
 import { describeApproval } from './quarantine-document.js';
-import type { Figures, Listed, Report, ReportedFlake } from './report.js';
+import type { Figures, Listed, QuarantinedFlake, Report, ReportedFlake } from './report.js';
 import { pullOf, workOn } from './work.js';
 
 const JOBS_SHOWN = 40;
@@ -60,8 +60,16 @@ function describeFix({ fix, repo }: ReportedFlake): Text {
   const { at, heldAt, pull, title, detail } = fix;
   const merged = text`fixed${pull !== null && text` by ${pullOf(repo, pull)}`} on ${day(at)}`;
   if (heldAt !== null) return text`${merged}, and the fix has held: ${count(fix.cleanRuns, 'run')} with it passed`;
-  if (fix.state !== 'needs-backport') return text`${merged}. ${title}. ${detail}`;
+  if (fix.state !== 'needs-backport') return text`${merged}. ${title}. ${detail.replace(/\.$/, '')}`;
   return text`${merged}, but it still fails on ${joined(', ', fix.needsBackport.map(quote))}`;
+}
+
+/** That a fix has held is said where the fix is. */
+function describeReturn({ quarantine: { ended } }: QuarantinedFlake): Text {
+  return (
+    ended &&
+    clauses(`PRs run it again from ${day(ended.at)}`, ended.why !== 'held' && `since ${QUARANTINE_ENDINGS[ended.why]}`)
+  );
 }
 
 const issueOf = (flake: ReportedFlake): Text => joined('; ', [reportedIn(flake), workOn(flake)]);
@@ -118,13 +126,7 @@ export function reportDocument(report: Report): AdviceDocument {
         report.quarantined,
         ({ quarantine }) => `skipped ${describeApproval(quarantine)}`,
       ),
-      flakes(
-        'returned',
-        'Out of quarantine',
-        report.returned,
-        ({ quarantine: { ended } }) =>
-          ended && `it runs again since ${day(ended.at)}, as ${QUARANTINE_ENDINGS[ended.why]}`,
-      ),
+      flakes('returned', 'Out of quarantine', report.returned, describeReturn),
       listing({ id: 'green', title: 'Green on merged code', total: green.length }, green.slice(0, JOBS_SHOWN), {
         Run: ({ run }) => ({ run }),
         Tested: ({ run }) => tested(run),

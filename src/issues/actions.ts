@@ -32,7 +32,7 @@ export type Situation = {
 export type Change = LinkedIssue & { reason: string } & (
     | { action: 'adopt' }
     /** `from` is set when the verdict has changed, which is worth a comment. Otherwise it is routine. */
-    | { action: 'update'; from: Verdict | null }
+    | { action: 'update'; from: Verdict | null; only?: 'quarantine' }
     | { action: 'reopen'; runs: RunRef[]; fix: Fix | null }
     | { action: 'backport'; branch: string; run: RunRef; fix: Fix }
     | ({ action: 'close' } & CloseReason)

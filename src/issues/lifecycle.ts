@@ -86,6 +86,7 @@ function updateQuarantine(situation: Situation, current: LinkedIssue, coverage: 
     action: 'update',
     ...current,
     from: null,
+    only: 'quarantine',
     reason: `What #${issue.number} says of its quarantine is out of date.`,
   };
 }

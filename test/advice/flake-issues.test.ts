@@ -20,6 +20,9 @@ test.each([
   ['Job tracking with finalizers is flaky', '', [], true],
 ])('%s, %j, %j', (title, body, labels, isAudited) => {
   const among = (linked: number[]) =>
-    flakeIssuesAmong([{ number: 9, title, body, labels }], [{ id: 1, name: SPEC }], new Set(linked), { labels: [], broken_labels: [] });
+    flakeIssuesAmong([{ number: 9, title, body, labels }], [{ id: 1, name: SPEC }], new Set(linked), {
+      labels: [],
+      broken_labels: [],
+    });
   expect([among([]).length > 0, among([9]).length > 0]).toEqual([isAudited, true]);
 });

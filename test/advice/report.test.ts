@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { printMarkdown } from '../../src/advice/markdown.js';
 import { buildReport } from '../../src/advice/report.js';
+import { reportDocument } from '../../src/advice/report-document.js';
 import { completenessOfBranch } from '../../src/judge/completeness.js';
 import { recorded } from '../judge/record.js';
-import { printMarkdown } from '../../src/advice/markdown.js';
-import { reportDocument } from '../../src/advice/report-document.js';
 import { judged, START, stoppedFor, story } from '../judge/story.js';
 
 const NO_RUNS = { runs: 0, failedRuns: 0, mergedRuns: 0, failedMergedRuns: 0 };

@@ -8,7 +8,11 @@ import { commit } from '../support/prow-runs.js';
 import { plain, surfacesOf } from '../support/surfaces.js';
 
 const [PRESUBMIT, PERIODIC] = ['pull-widget-e2e', 'periodic-widget-e2e'];
-const SPEC = { name: 'Dock should berth a ferry', message: 'the berth stayed empty', location: 'test/e2e/dock_test.go:41' };
+const SPEC = {
+  name: 'Dock should berth a ferry',
+  message: 'the berth stayed empty',
+  location: 'test/e2e/dock_test.go:41',
+};
 const OTHER = 'Crane should lift a container';
 const LABEL = 'flake/quarantined';
 
@@ -34,7 +38,8 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   const { tracker } = project;
   project.configure({ pr_comments: true });
   tracker.addCommits(...['old', 'fix'].map(commit));
-  const openPull = (body: string) => tracker.openIssue(REPO, { title: 'A change', body, pull: { base: 'main' } }).number;
+  const openPull = (body: string) =>
+    tracker.openIssue(REPO, { title: 'A change', body, pull: { base: 'main' } }).number;
   const week = () => api('/v1/report');
 
   // It is filed and proposed, and nothing is skipped on a stranger's word.
@@ -52,7 +57,6 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   await project.pass(1);
   expect(issue.body).toContain(`**Quarantined since ${labelledOn}**`);
   expect([await testPull(openPull('Tidy up.')), await skips(PERIODIC)]).toEqual(['skipped', false]);
-  console.log(issue.body, (await api('/v1/quarantine')).text);
 
   // Its fix runs it from the first job on, which starts before any sync has seen the PR.
   const fix = openPull(`Fixes #${number}`);
@@ -60,7 +64,6 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   const check = await api(`/v1/check?pr=${fix}`);
   expect(check.fixes).toMatchObject([{ issue: number, passes: 2, failures: 0, needed: 20, skipped: false }]);
   const [comment, ...others] = tracker.issue(REPO, fix).comments;
-  console.log(comment.body, check.text);
   for (const text of [check.text, comment.body, (await page(`/pulls/${REPO}/${fix}`)).text]) {
     expect(text).toContain('ran 2 times with no failure; 18 more would rule out luck');
     expect(text).toContain(`/test ${PRESUBMIT}`);
@@ -68,7 +71,6 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   }
   expect([others, comment.body.match(/^\//m)]).toEqual([[], null]);
   const open = await week();
-  console.log(open.text);
   for (const text of [plain(open.markdown), (await page('/')).text])
     expect(text).toMatch(new RegExp(`assigned to maintainer; fix open in PR ${fix}`));
   expect(open.quarantined.items).toMatchObject([{ stage: 'fix-open', quarantine: { by: 'label' } }]);
@@ -79,16 +81,15 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   await project.run(...times(3, green({ base: 'fix' })));
   expect(await testPull(openPull(''), { base: 'fix' })).toBe('skipped');
   expect((await week()).fixed.items).toMatchObject([{ stage: 'awaiting-proof', fix: { state: 'waiting' } }]);
-  console.log((await week()).text);
 
   // It holds over a fortnight later, when the report's periods no longer hold any of its failures.
   project.advance(15 * DAY);
   await project.run(...times(17, green({ base: 'fix' })));
   expect(await testPull(openPull(''), { base: 'fix' })).toBe('ran');
   const held = await week();
-  console.log(held.text, issue.body, issue.comments);
-  expect([said(held.markdown, /the fix has held/), held.returned.total, held.quarantined.total]).toEqual([1, 1, 0]);
+  expect([said(held.markdown, /has held/), held.returned.total, held.quarantined.total]).toEqual([1, 1, 0]);
   expect(issue.body).toMatch(/Quarantine ended\*\* on .*: its fix has held/);
+  expect(issue.body).toContain('Failed **4 of');
 
   // The next week has nothing to say of it.
   await project.pass(8, () => [green({ base: 'fix' })]);

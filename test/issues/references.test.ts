@@ -22,11 +22,16 @@ test.each([
 });
 
 test('whatever a PR says, it fixes only what it cites, and cites few enough to store', () => {
-  const piece = fc.oneof(fc.constantFrom('Fixes ', ', ', '\n', '`', '[', '](', ')', '\0'), fc.nat(999).map((n) => `#${n} `));
+  const piece = fc.oneof(
+    fc.constantFrom('Fixes ', ', ', '\n', '`', '[', '](', ')', '\0'),
+    fc.nat(999).map((n) => `#${n} `),
+  );
   const body = fc.array(piece, { maxLength: 300, size: 'max' }).map((pieces) => pieces.join(''));
   const property = fc.property(body, (body) => {
     const { cites, fixes } = citationsOf({ title: '', body }, 'a/b');
-    return cites.length <= 50 && fixes.every((key) => cites.includes(key)) && cites.every((key) => /^a\/b#\d+$/.test(key));
+    return (
+      cites.length <= 50 && fixes.every((key) => cites.includes(key)) && cites.every((key) => /^a\/b#\d+$/.test(key))
+    );
   });
   fc.assert(property, { seed: 1 });
 });

@@ -14,7 +14,12 @@ function onPull(before: string, ofPull: string, gaps = []) {
 }
 
 test.each([
-  ['too few passes', FLAKE, 'P7*3', { state: 'waiting', passes: 3, failures: 0, needed: 20, missing: 17, skipped: false }],
+  [
+    'too few passes',
+    FLAKE,
+    'P7*3',
+    { state: 'waiting', passes: 3, failures: 0, needed: 20, missing: 17, skipped: false },
+  ],
   ['enough, beyond what a rate takes of one PR', FLAKE, 'P7*20', { state: 'proven', passes: 20 }],
   ['a failure and a green retest', FLAKE, 'F7 P7*20', { state: 'failed', failures: 1 }],
   ['a failure that a retry hid, on another job', FLAKE, 'R7:other P7', { state: 'failed', failures: 1 }],
@@ -22,7 +27,12 @@ test.each([
   ['a job that skips it', FLAKE, 'K7 K7', { state: 'skipped', skipped: true, skippedBy: ['e2e'], counting: [] }],
   ['one that no longer does', FLAKE, 'K7 P7', { state: 'waiting', skipped: false }],
   ['green runs that do not name it', FLAKE, 'G7 A7', { state: 'not-run', passes: 0 }],
-  ['passes where it never failed', FLAKE, 'P7:other*30', { state: 'not-run', otherPasses: 30, counting: [{ job: 'e2e' }] }],
+  [
+    'passes where it never failed',
+    FLAKE,
+    'P7:other*30',
+    { state: 'not-run', otherPasses: 30, counting: [{ job: 'e2e' }] },
+  ],
   ['a flake of a job that tests no PR', NIGHTLY, 'P7*2 K7:unit', { state: 'waiting', passes: 2, skippedBy: [] }],
   ['a breakage', 'P*9 F*5', 'G7 P7', { state: 'proven', needed: 2 }],
 ])('%s', (_, before, ofPull, want) => {

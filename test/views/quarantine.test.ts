@@ -55,7 +55,16 @@ test('a rule skips a flake on PRs, and on merged code only what a platform canno
   await twoPlatforms();
   await seed([on(PULL, [], { pr: 1 }), on('either', [], { pr: 1 }), on('either')]);
   const ruled = withRules({ name: 'evil IP' }, { message: 'stayed empty' });
-  const asked = [{ job: OPENSHIFT }, { job: KIND }, { job: KIND, pr: 2 }, { job: PULL }, { job: 'either' }, { job: 'either', pr: 2 }, { job: 'new' }, {}];
+  const asked = [
+    { job: OPENSHIFT },
+    { job: KIND },
+    { job: KIND, pr: 2 },
+    { job: PULL },
+    { job: 'either' },
+    { job: 'either', pr: 2 },
+    { job: 'new' },
+    {},
+  ];
   const found = await Promise.all(asked.map((query) => skippedBy(ruled, query)));
   expect(found).toEqual([[EVIL.name], [], [], [FLAKY.name], [], [FLAKY.name], [], [FLAKY.name]]);
 });
@@ -63,7 +72,10 @@ test('a rule skips a flake on PRs, and on merged code only what a platform canno
 test('a rule for a platform needs no failure there', async () => {
   await seed([on(KIND)]);
   const ruled = withRules({ name: '^Service.*evil IP$', job: 'openshift' });
-  expect([await skippedBy(ruled, { job: OPENSHIFT }), await skippedBy(ruled, { job: KIND })]).toEqual([[EVIL.name], []]);
+  expect([await skippedBy(ruled, { job: OPENSHIFT }), await skippedBy(ruled, { job: KIND })]).toEqual([
+    [EVIL.name],
+    [],
+  ]);
 });
 
 test('a quarantined flake does not hide a regression of its spec', async () => {
@@ -122,12 +134,20 @@ test('the command prints the evidence, or only the pattern', async () => {
   const folder = scratchFolder();
   onTestFinished(folder.remove);
   const prow = { url: 'https://prow.example.test', bucket: `file://${folder.path}` };
-  writeFileSync(join(folder.path, 'flakehound.yaml'), configText({ rules: [{ name: 'evil IP$', quarantine: true }] }, { prow }));
+  writeFileSync(
+    join(folder.path, 'flakehound.yaml'),
+    configText({ rules: [{ name: 'evil IP$', quarantine: true }] }, { prow }),
+  );
   const settings = { cwd: folder.path, env: { DATABASE_URL: await database.url() } };
 
   const listed = await runCli(['quarantine'], settings);
-  expect(listed.stdout).toMatch(/Queue admits a job.*: flaky; failed 2 of 6; blocked 0 PRs and cost 40 minutes in 14 days/);
-  const { status, stdout, stderr } = await runCli(['quarantine', '--job', OPENSHIFT, '--pr', '', '--pattern'], settings);
+  expect(listed.stdout).toMatch(
+    /Queue admits a job.*: flaky; failed 2 of 6; blocked 0 PRs and cost 40 minutes in 14 days/,
+  );
+  const { status, stdout, stderr } = await runCli(
+    ['quarantine', '--job', OPENSHIFT, '--pr', '', '--pattern'],
+    settings,
+  );
   expect({ status, stderr, skipped: skipped(stdout.trim()) }).toEqual({ status: 0, stderr: '', skipped: [EVIL.name] });
 });
 

@@ -8,6 +8,7 @@ import { describeMessage } from './excerpt.js';
 import { code } from './inert.js';
 import { describeNotes } from './notes.js';
 import type { TextOptions } from './options.js';
+import { withQuarantine } from './quarantine.js';
 import { describeReproduction } from './reproduce.js';
 import { storyOf } from './story.js';
 import { describeSubject } from './subject.js';
@@ -32,7 +33,7 @@ export function renderAdoptionComment(report: FlakeReport, options: TextOptions)
     dashboardLink('Full message and history', `/flakes/${report.id}`, options),
     'A wrong match? A rule in its configuration gives the failure to another issue.',
   );
-  return paragraphs(
+  const body = paragraphs(
     'This issue covers a failure that Flakehound sees in CI, so it opens no other.',
     describeSubject(story, options),
     describeEvidence(story, options),
@@ -41,6 +42,7 @@ export function renderAdoptionComment(report: FlakeReport, options: TextOptions)
     describeNotes(story, options),
     `<sub>${footer}</sub>`,
   );
+  return withQuarantine(body, report, options);
 }
 
 function citeFix({ commit, pull, repo }: Fix, options: TextOptions): string {

@@ -19,7 +19,6 @@ import { isInForce } from '../quarantine.js';
 import { commitLink, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } from './citations.js';
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
-import { describeQuarantine } from './quarantine.js';
 import type { CitedRun, Story } from './story.js';
 
 const MAX_ROWS = 6;
@@ -151,7 +150,6 @@ export function describeEvidence(story: Story, options: TextOptions): string {
   const isSkipExplained = isInForce(story.quarantine) && judgement.unwatchedSince === null;
   const caveat = !isSkipExplained && caveatOf(judgement);
   return paragraphs(
-    describeQuarantine(story, options),
     caveat && `**${caveat}**`,
     lines(
       breakage && describeBreakage(breakage, options),

@@ -8,6 +8,7 @@ import { describeMessage } from './excerpt.js';
 import { describeFindings, describeTimeline } from './findings.js';
 import { describeNotes } from './notes.js';
 import type { TextOptions } from './options.js';
+import { withQuarantine } from './quarantine.js';
 import { describeReproduction } from './reproduce.js';
 import { storyOf } from './story.js';
 import { describeSubject } from './subject.js';
@@ -46,5 +47,5 @@ export function renderIssue(report: FlakeReport, options: TextOptions): IssueTex
     options.labelCommands && labelCommands(story.breakage ? broken_labels : labels),
     `<sub>${footer}</sub>`,
   );
-  return { title: titleOf(story, options), body };
+  return { title: titleOf(story, options), body: withQuarantine(body, report, options) };
 }

@@ -1,14 +1,17 @@
+import type { FlakeReport } from '../../model/flake.js';
 import { day, words } from '../../model/phrases.js';
 import { QUARANTINE_ENDINGS } from '../../model/quarantine.js';
 import { isSpec } from '../quarantine.js';
 import { code } from './inert.js';
 import type { TextOptions } from './options.js';
-import type { Story } from './story.js';
 
-export function describeQuarantine({ quarantine, sample }: Story, { repo }: TextOptions): string | null {
+/** A log's lines are indented, so none can pass for this one. */
+export const QUARANTINE_LINE = /^\*\*Quarantine.*\n{0,2}/m;
+
+function describeQuarantine({ quarantine, samples }: FlakeReport, { repo }: TextOptions): string | null {
   if (!quarantine) return null;
   const { by, since, ended } = quarantine;
-  if (sample.name === null || !isSpec(sample.name, sample.details?.framework))
+  if (!samples.some(({ name, details }) => name !== null && isSpec(name, details?.framework)))
     return ended ? null : '**Quarantine skips nothing here**, since it can skip only Ginkgo specs.';
   if (ended) return `**Quarantine ended** on ${day(ended.at)}: ${QUARANTINE_ENDINGS[ended.why]}.`;
   const approval = by === 'label' ? `the label ${code(repo.issues.quarantine_label)}` : 'a rule';
@@ -18,4 +21,11 @@ export function describeQuarantine({ quarantine, sample }: Story, { repo }: Text
     `${opening}: it is on the skip list for PRs.`,
     'Merged code still runs it, and so does a PR that cites this issue. It leaves the list once a fix has held.',
   );
+}
+
+/** Our issue's body or our comment, with how its quarantine stands now as the first thing that it shows. */
+export function withQuarantine(body: string, report: FlakeReport, options: TextOptions): string {
+  const line = describeQuarantine(report, options);
+  const rest = body.replace(QUARANTINE_LINE, '');
+  return line ? rest.replace(/^(?:<!--.*-->\n)?/, (marker) => `${marker}${line}\n\n`) : rest;
 }

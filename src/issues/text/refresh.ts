@@ -1,5 +1,6 @@
 import { diff3Merge } from 'node-diff3';
 import { flakeMarker, readFlakeMarker } from '../marker.js';
+import { QUARANTINE_LINE } from './quarantine.js';
 
 /** GitHub refuses a longer body. */
 const MAX_BODY_LENGTH = 65_536;
@@ -33,13 +34,12 @@ function resolve(base: string[], theirs: string[], ours: string[]): string[] {
 /** Lines that no person would have written, and that go stale. */
 const OUR_FIGURES =
   /^(?:Failed \*\*\d|Cost: \d|\*\*(?:Broken, not|Never passed|Only on|Mostly on)|(?:Compare t|T)he \[last good run)/;
-const OUR_QUARANTINE = /^\*\*Quarantine/;
 const OUR_TABLE = /^\| (?:When \(UTC\)|---|\d{4}-\d\d-\d\d \d\d:\d\d) \|/;
 
 /** With no record of what we wrote, only the figures and the table of runs are surely ours to replace. */
 function replaceEvidence(current: string[], fresh: string[]): string[] {
   let merged = current;
-  for (const pattern of [OUR_QUARANTINE, OUR_FIGURES, OUR_TABLE]) {
+  for (const pattern of [QUARANTINE_LINE, OUR_FIGURES, OUR_TABLE]) {
     const start = merged.findIndex((unit) => pattern.test(unit));
     if (start < 0) continue;
     const length = [...merged.slice(start), ''].findIndex((unit) => !pattern.test(unit));

@@ -3,6 +3,7 @@ import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
 import { coverageOf } from '../../issues/coverage.js';
 import { quarantineKey, quarantineOf } from '../../issues/quarantine.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
+import { withQuarantine } from '../../issues/text/quarantine.js';
 import { caveatKindOf } from '../../judge/summary.js';
 import type { FlakeReport } from '../../model/flake.js';
 import type { IssueText, LastWrittenText } from '../../model/issue.js';
@@ -87,12 +88,14 @@ export async function wordNewIssue(
 }
 
 /** Our issue as it should read now, or our comment on a person's. */
-export async function wordUpdate(
-  session: Session,
-  report: FlakeReport,
-  { link, issue }: Change,
-): Promise<LastWrittenText> {
+export async function wordUpdate(session: Session, report: FlakeReport, change: Change): Promise<LastWrittenText> {
+  const { link, issue } = change;
   const { verdict } = report.judgement;
+  if (link.written && change.action === 'update' && change.only) {
+    const body = withQuarantine(link.written.body, report, await trackerTextOptions(session));
+    const { editing: _over, ...before } = link.written;
+    return { ...before, body, quarantine: quarantineKey(report.quarantine) };
+  }
   if (link.origin !== 'opened') {
     const text = { title: issue.title, body: renderAdoptionComment(report, await trackerTextOptions(session)) };
     return written(text, report, link.written, verdict);
