@@ -1,20 +1,18 @@
 import { dashboardLink } from '../issues/text/citations.js';
-import { isInert } from '../issues/text/inert.js';
 import type { TextOptions } from '../issues/text/options.js';
 import { count, paragraphs, words } from '../model/phrases.js';
 import type { Check, CheckedFailure, JobAdvice } from './check.js';
 import { JOB_ADVICE, subjectOf } from './check.js';
 import type { FailureStanding } from './classify.js';
 import type { AdviceDocument, Block, Inline, Text } from './document.js';
-import { ANSWER_TONES, commitOf, joined, quote, quoteCode, reportedIn, text } from './document.js';
+import { ANSWER_TONES, commitOf, isFitToShow, joined, quote, quoteCode, reportedIn, text } from './document.js';
 import { printMarkdown } from './markdown.js';
 import { describeFix, summariseFix } from './pull-fixes.js';
 
 const MAX_COMMANDS = 30;
-const MAX_COMMAND_LENGTH = 210;
 /** A comment must stay within GitHub's limit on its length. */
-const IN_A_COMMENT = { jobs: 8, failures: 3 };
-const EVERYTHING = { jobs: Infinity, failures: Infinity };
+const IN_A_COMMENT = { jobs: 8, failures: 3, fixes: 2 };
+const EVERYTHING = { jobs: Infinity, failures: Infinity, fixes: Infinity };
 
 const BADGES: Record<FailureStanding, Inline> = {
   new: { badge: 'New', tone: 'bad' },
@@ -80,9 +78,7 @@ export function checkDocument(check: Check, options: TextOptions, limits = EVERY
   const { repo, pull, head, answer, doubts, failed, addedFlakes, fixes } = check;
   const { quoteLogs } = options;
   const urgentFirst = failed.toSorted((a, b) => JOB_ADVICE.indexOf(a.advice) - JOB_ADVICE.indexOf(b.advice));
-  const commands = check.retest
-    .filter((command) => command.length <= MAX_COMMAND_LENGTH && isInert(command))
-    .slice(0, MAX_COMMANDS);
+  const commands = check.retest.filter(isFitToShow).slice(0, MAX_COMMANDS);
   const jobs = urgentFirst.slice(0, limits.jobs).map(({ run, advice, conflict, failures }, index): Block => {
     const paragraph = conflict ? 'The PR has a merge conflict with its base, so no test ran.' : ADVICE[advice];
     return {
@@ -105,7 +101,7 @@ export function checkDocument(check: Check, options: TextOptions, limits = EVERY
         note: 'A retest hides such a failure here, but once this merges it will fail other PRs.',
         blocks: [listFailures(addedFlakes, limits.failures, quoteLogs)],
       },
-      ...fixes.map((fix) => describeFix(fix, options)),
+      ...fixes.slice(0, limits.fixes).map((fix) => describeFix(fix, options)),
       commands.length > 0 && { paragraph: `To rerun the jobs that only flaked, ${howToGive(commands)}:` },
       { commands },
       ...(check.jobs.length === 0 ? [listFailures(check.failures, limits.failures, quoteLogs)] : jobs),

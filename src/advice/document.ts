@@ -1,5 +1,6 @@
 // An answer is laid out once, as a document, and then printed as Markdown, for a terminal or as a page.
 
+import { isInert } from '../issues/text/inert.js';
 import type { Answer } from '../model/answer.js';
 import type { IssueCitation, IssueLink } from '../model/issue.js';
 import type { Verdict } from '../model/judgement.js';
@@ -61,6 +62,11 @@ export function isEmpty(block: Block | false): boolean {
     ('rows' in block ? block.rows : 'commands' in block ? block.commands : inlinesOf(block.paragraph)).length === 0
   );
 }
+
+const MAX_RERUN_LENGTH = 210;
+
+/** Whether a command that reruns a job can stand in a block as it is. It holds the job's name, which may be anything. */
+export const isFitToShow = (rerun: string): boolean => rerun.length <= MAX_RERUN_LENGTH && isInert(rerun);
 
 /** A section that is one list. */
 export function listing<Row>(

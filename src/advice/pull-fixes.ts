@@ -6,7 +6,7 @@ import type { IssueLink } from '../model/issue.js';
 import { count } from '../model/phrases.js';
 import type { Rerun } from '../model/source.js';
 import type { Block, Text } from './document.js';
-import { joined, quote, text } from './document.js';
+import { isFitToShow, joined, quote, text } from './document.js';
 
 /** How a PR stands with the flake of an issue that it cites. */
 export type PullFix = PullProgress & {
@@ -67,7 +67,8 @@ export function repeatOf(fix: PullFix, options: TextOptions): string | null {
   return wantsRuns(fix) && story && missing ? repeatCommand(story, options, missing) : null;
 }
 
-export const rerunsOf = (fix: PullFix): Rerun[] => (wantsRuns(fix) ? fix.reruns.slice(0, JOBS_NAMED) : []);
+export const rerunsOf = (fix: PullFix): Rerun[] =>
+  wantsRuns(fix) ? fix.reruns.filter(({ text }) => isFitToShow(text)).slice(0, JOBS_NAMED) : [];
 
 export function describeFix(fix: PullFix, options: TextOptions): Block {
   const [reruns, repeat] = [rerunsOf(fix), repeatOf(fix, options)];

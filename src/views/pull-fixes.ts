@@ -1,7 +1,6 @@
 import type { PullFix } from '../advice/pull-fixes.js';
 import type { Context } from '../context.js';
 import { issueKey } from '../issues/references.js';
-import { isInert } from '../issues/text/inert.js';
 import { storyOf } from '../issues/text/story.js';
 import { horizonOf } from '../judge/execution.js';
 import type { PullHead } from '../judge/pull-progress.js';
@@ -26,7 +25,7 @@ const MAX_FLAKES = 5;
 async function rerunOf({ db, sources }: Context, run: RunRef, pull: number): Promise<Rerun[]> {
   const stored = await findRecordedRun(db, run.id);
   const rerun = sourceOf(sources, run).rerun(run, stored?.rerunCommand ?? null);
-  return isInert(rerun.text) && (rerun.kind === 'comment' || stored?.pr === pull) ? [rerun] : [];
+  return rerun.kind === 'comment' || stored?.pr === pull ? [rerun] : [];
 }
 
 /** How an open PR stands with each flake whose issue it cites, as of the last sync. */

@@ -46,10 +46,9 @@ test.each([
 });
 
 test('a label’s time is that of the change that showed it, and later changes leave it', () => {
-  const seen = [['a'], ['a', 'B'], ['B'], ['a', 'B'], ['a']].reduce(
-    (known, labels, updatedAt) => absorb(known, { ...known, labels, updatedAt }, 9),
-    placeholder(1, null, 0),
-  );
+  let seen = placeholder(1, null, 0);
+  for (const [updatedAt, labels] of [['a'], ['a', 'B'], ['B'], ['a', 'B'], ['a']].entries())
+    seen = absorb(seen, { ...seen, labels, updatedAt }, 9);
   expect(seen.labelTimes).toEqual({ a: { on: 3, off: null }, b: { on: 1, off: 4 } });
 });
 

@@ -5,6 +5,7 @@ import { quote } from '../../../src/advice/document.js';
 import { describeGaps } from '../../../src/advice/doubts.js';
 import { readCommentMarker, readFlakeMarker } from '../../../src/issues/marker.js';
 import { refreshBody, renderAdoptionComment, renderIssue, renderStateComment } from '../../../src/issues/text/index.js';
+import { storyOf } from '../../../src/issues/text/story.js';
 import { breakage, details, occurrence, options, rate, rendered, report, run, sample, sha } from './reports.js';
 
 const TOKEN = `ghp_${'a1B2'.repeat(9)}`;
@@ -78,6 +79,12 @@ function everyText(input, size = 3) {
   const pull = {
     ...{ repo: flake.repo, pull: 1, head: text.base, answer: 'unknown', failures, passed: [], jobs: [job] },
     failed: Array(size).fill(job),
+    addedFlakes: failures,
+    fixes: Array(5).fill({
+      ...{ issue: known.issue, flakeId: flake.id, story: storyOf(flake), state: 'waiting', lastFailure: failed },
+      ...{ passes: 1, failures: 0, needed: 9, missing: 8, skippedBy: Array(size).fill(text.job), counting: [] },
+      reruns: Array(size).fill({ kind: 'comment', text: `/test ${text.job}` }),
+    }),
     retest: Array(size).fill(`/test ${text.job}`),
     doubts: describeGaps([
       ...Array(size).fill({ kind: 'unread', job: text.job, run: failed }),
