@@ -65,7 +65,7 @@ function describeRecurrence(runs: RunRef[], fix: Fix | null, report: FlakeReport
     fix
       ? `Reopening: ${failed} whose base contains the fix, ${citeFix(fix, options)}.`
       : `Reopening: ${failed} that started after this issue was closed.`,
-    verdict === 'broken' && breakage && describeBreakage(breakage, options),
+    verdict === 'broken' && breakage && describeBreakage(breakage, storyOf(report), options),
     runTable(shown, options),
     options.quoteLogs && samples.length > 0 && describeMessage(storyOf({ ...report, samples }), options),
     '<sub>Not wanted? Close it as not planned, and Flakehound stays silent.</sub>',
@@ -93,10 +93,11 @@ function describeResolution({ resolution, lastSeen }: Judgement): string {
   }
 }
 
-function describeVerdict(from: Verdict, { judgement }: FlakeReport, options: TextOptions): string {
+function describeVerdict(from: Verdict, report: FlakeReport, options: TextOptions): string {
+  const { judgement } = report;
   const { verdict, breakage } = judgement;
   if (verdict === 'broken' && breakage) {
-    return paragraphs('It now fails every time.', describeBreakage(breakage, options));
+    return paragraphs('It now fails every time.', describeBreakage(breakage, storyOf(report), options));
   }
   if (verdict === 'resolved') return `This looks resolved: ${describeResolution(judgement)}`;
   if (verdict === 'suspect') return 'No recent failure is proven to be a flake: each may be the fault of its own PR.';

@@ -20,6 +20,7 @@ import { commitLink, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } fr
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
 import type { CitedRun, Story } from './story.js';
+import { leadsWithInfrastructure } from './trouble.js';
 
 const MAX_ROWS = 6;
 /** Unproven failures fill a table only up to this many rows. */
@@ -72,9 +73,11 @@ function describeConfinement({ confinedTo, byJob }: Judgement): string | null {
   );
 }
 
-function describeRange(lastGood: RunRef, firstBad: RunRef, options: TextOptions): string {
+function describeRange(lastGood: RunRef, firstBad: RunRef, story: Story, options: TextOptions): string {
   const { repo } = options.repo;
   const [good, bad] = [runLink(lastGood, options, 'last good run'), runLink(firstBad, options, 'first bad run')];
+  if (leadsWithInfrastructure(story))
+    return `The error points to the infrastructure: look at what changed there between the ${good} and the ${bad}.`;
   if (!isCommit(lastGood.base) || !isCommit(firstBad.base) || lastGood.branch !== firstBad.branch) {
     return `Compare the ${good} with the ${bad}.`;
   }
@@ -87,7 +90,7 @@ function describeRange(lastGood: RunRef, firstBad: RunRef, options: TextOptions)
   return `The ${good} was on ${from} and the ${bad} on ${to}: start with ${commits}.`;
 }
 
-export function describeBreakage(breakage: Breakage, options: TextOptions): string {
+export function describeBreakage(breakage: Breakage, story: Story, options: TextOptions): string {
   const { length, since, jobs, lastGood, firstBad } = breakage;
   const streak = `${count(length, 'failure')} in a row since ${minute(since)} UTC`;
   if (breakage.unsupported) {
@@ -96,7 +99,7 @@ export function describeBreakage(breakage: Breakage, options: TextOptions): stri
   }
   return lines(
     `**Broken, not flaky**: ${streak}, on ${jobList(jobs)}. A retest will not help.`,
-    lastGood && describeRange(lastGood, firstBad, options),
+    lastGood && describeRange(lastGood, firstBad, story, options),
   );
 }
 
@@ -152,7 +155,7 @@ export function describeEvidence(story: Story, options: TextOptions): string {
   return paragraphs(
     caveat && `**${caveat}**`,
     lines(
-      breakage && describeBreakage(breakage, options),
+      breakage && describeBreakage(breakage, story, options),
       words(!breakage && describeRate(story), describeCost(judgement)),
       describeConfinement(judgement),
     ),

@@ -18,6 +18,7 @@ import { clean, code, cut, fence, link } from './inert.js';
 import type { TextOptions } from './options.js';
 import type { Story } from './story.js';
 import { MAX_NAME_LENGTH } from './subject.js';
+import { leadsWithInfrastructure } from './trouble.js';
 
 const MAX_FINDINGS = 3;
 const MAX_TIMELINE = 24;
@@ -156,7 +157,7 @@ export function describeBackground(story: Story, options: TextOptions): Part[] {
     ({ name, explanation }) => name === story.sample.name && explanation.predecessor,
   );
   const before = isCorroborated(failures.map(({ run }) => run)) && steadyPredecessor(failures);
-  const range = onset && compareUrl(story.repo, onset);
+  const range = onset && !leadsWithInfrastructure(story) && compareUrl(story.repo, onset);
   const commits = onset?.commits ? count(onset.commits.total, 'commit') : 'the commits';
   return [
     before &&
