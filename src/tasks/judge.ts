@@ -3,6 +3,7 @@ import { isInCurrentTracker } from '../config/config.js';
 import type { Context } from '../context.js';
 import { namesNoCause } from '../group/fingerprint.js';
 import { latestFix } from '../issues/governing.js';
+import { whyUnconfirmed } from '../issues/regrouping.js';
 import { flakeTitle } from '../issues/text/story.js';
 import type { Runs } from '../judge/execution.js';
 import { horizonOf, jobsOf, showed } from '../judge/execution.js';
@@ -100,7 +101,9 @@ async function rule(context: Context, flake: StoredFlake, at: Instant): Promise<
   // A replay of an earlier moment knows of no regrouping.
   const regroupedAfter = flake.regroupedAfter !== null && flake.regroupedAfter <= at ? flake.regroupedAfter : undefined;
   const externalIssue = flake.externalIssue ?? undefined;
-  return { ...ruling, judgement: { ...ruling.judgement, externalIssue, regroupedAfter } };
+  const judgement = { ...ruling.judgement, externalIssue, regroupedAfter };
+  const awaitsPass = judgement.verdict === 'resolved' && whyUnconfirmed(judgement, at) !== null;
+  return { ...ruling, judgement, ...(awaitsPass && { watchedJobs: judgement.jobs }) };
 }
 
 /** False if the flake is no longer marked. */

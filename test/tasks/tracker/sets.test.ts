@@ -233,7 +233,7 @@ describe('a regrouping', () => {
 
   test('that leaves a flake resolved closes its issue only at its next pass', async () => {
     await world.pass(SPEC, 2);
-    await world.runs(...Array(4).fill({ failed: [WIDGET] }));
+    await world.runs(...Array(5).fill({ failed: [WIDGET] }));
     await world.sync();
     await world.pass(SPEC, 2);
     await world.runs(...Array(4).fill({ failed: [atNight] }));
