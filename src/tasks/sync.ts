@@ -4,9 +4,9 @@ import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import { clock, count } from '../model/phrases.js';
-import type { RunSource } from '../model/source.js';
+import { RateLimitError, type RunSource } from '../model/source.js';
 import { MINUTE } from '../model/time.js';
-import { wakePendingRuns } from '../store/runs/pending.js';
+import { ingestStatus, wakePendingRuns } from '../store/runs/pending.js';
 import { ingestDue } from './backfill.js';
 import { explainRepos } from './explain/index.js';
 import type { IngestResult } from './ingest.js';
@@ -53,7 +53,13 @@ async function finishIssues(context: Context, repo: RepoConfig, tally: Tally): P
 
 /** Returns how many feeds the source has. What goes wrong costs only that feed, or that search. */
 async function pollSource(context: Context, source: RunSource, errors: string[]): Promise<number> {
-  const report = (what: string) => (error: unknown) => void errors.push(`${what}: ${describeError(error)}`);
+  const report =
+    (what: string) =>
+    (error: unknown): undefined => {
+      if (error instanceof RateLimitError)
+        context.log.warn(`${what} is left to the next sync`, { reason: error.message });
+      else errors.push(`${what}: ${describeError(error)}`);
+    };
   const found = await discoverFeeds(context, source).catch(report('searching for jobs'));
   const poll = async (feed: string): Promise<void> => {
     if (!context.signal?.aborted) await pollFeed(context, source, feed).catch(report(`polling ${feed}`));
@@ -100,6 +106,8 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
   const explained = await explainRepos(context);
   for (const repo of trackerErrors.length === 0 ? explained : []) await finishIssues(context, repo, tally);
   const ended = (how: IngestResult['outcome']): number => results.filter(({ outcome }) => outcome === how).length;
-  const runs = { ingested: ended('ingested'), pending: ended('later'), abandoned: ended('abandoned') };
+  // Those that wait for a rate limit were not even tried.
+  const { pending } = await ingestStatus(context.db, context.now());
+  const runs = { ingested: ended('ingested'), pending, abandoned: ended('abandoned') };
   return { jobs, ...runs, writes: tally.writes, errors: [...errors, ...faultsAmong(results), ...trackerErrors] };
 }

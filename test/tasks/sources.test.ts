@@ -146,12 +146,19 @@ test('each sync keeps what its requests bought, newest first, until all is read'
   for (let pass = 0; pass < 5; pass++, now += HOUR + MINUTE) {
     // A process of its own remembers nothing.
     actions.env.GITHUB_TOKEN = `pass-${pass}`;
-    await syncOnce(contextOf({ repos: [ON_ACTIONS] }));
+    const { ingested, pending } = await syncOnce(contextOf({ repos: [ON_ACTIONS] }));
+    expect(ingested + pending + (read.at(-1)?.length ?? 0)).toBe(45);
     read.push((await stored('ingested')).map(({ build }) => build));
   }
   expect(read[0].length).toBeGreaterThan(5);
   expect(newestFirst.slice(0, 20)).toEqual(expect.arrayContaining(read[0]));
   expect([read.at(-1), actions.seen.overLimit]).toEqual([newestFirst, 0]);
+});
+
+test('a poll that has to wait for the rate limit is no error of a sync', async () => {
+  actions.settings.rateLimit = 5;
+  addRuns(1);
+  expect(await syncOnce(contextOf({ repos: [ON_ACTIONS] }))).toMatchObject({ jobs: 1, ingested: 0, errors: [] });
 });
 
 test('a run whose jobs answer 502 holds up no other, and is read once they do', async () => {

@@ -2,6 +2,7 @@ import { and, desc, eq, gt, inArray, isNotNull, isNull, lte, type SQL, sql } fro
 import type { Ruling } from '../../judge/judge.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
+import { authorIn } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { runs } from '../schema/runs.js';
 import { bigints } from '../sql.js';
@@ -78,7 +79,7 @@ export async function markJudgedBefore(db: Db, repoId: number, time: Instant): P
   await db.update(flakes).set({ dirty: 1 }).where(inArray(flakes.id, stale));
 }
 
-const author = sql`coalesce(pull ->> 'author', '#' || (pull ->> 'number'))`;
+const author = authorIn(sql`pull`);
 const authorsOfFailures = sql`from failures f join runs r on r.id = f.run_id
   left join jsonb_array_elements(r.pulls) pull on true where f.flake_id = flakes.id`;
 

@@ -1,4 +1,4 @@
-import { sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import type { Pull, RunType } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import type { Knowledge } from '../../model/watch.js';
@@ -36,6 +36,10 @@ export const recordedRunColumns = {
   rerunCommand: runs.rerunCommand,
   knowledge: KNOWLEDGE,
 };
+
+/** `authorOf` for one element of a run's `pulls`. Null if there is none. */
+export const authorIn = (pull: SQL): SQL =>
+  sql`coalesce(case when ${pull} -> 'canPush' is null then ${pull} ->> 'author' end, '#' || (${pull} ->> 'number'))`;
 
 export function headsKey(pulls: readonly Pull[]): string | null {
   const heads = pulls.map(({ number, sha }) => `${number}:${sha}`);
