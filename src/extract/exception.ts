@@ -1,4 +1,4 @@
-import { isFrame, isOwnFrame, placeOfFrame } from './stack-frames.js';
+import { isFrame, isOwnFrame, PYTHON_CHAIN, placeOfFrame } from './stack-frames.js';
 import { type Failure, failureOf } from './test-result.js';
 
 const PYTHON = /\.py(?::\d|", line \d)/;
@@ -41,7 +41,10 @@ function dedent(text: string): string {
 function thrownFailure(summary: string, body: string): Failure {
   const lines = body.split('\n');
   // pytest lists the test's source, and marks the lines of the error with an `E`.
-  const marked = PYTHON.test(body) ? lines.flatMap((line) => PYTEST_ERROR.exec(line)?.[1]?.trim() ?? []) : [];
+  const isMarked = PYTHON.test(body) && lines.some((line) => PYTEST_ERROR.test(line));
+  const errorIn = (line: string): string | [] =>
+    (PYTEST_ERROR.exec(line)?.[1] ?? PYTHON_CHAIN.exec(line)?.[0])?.trim() ?? [];
+  const marked = isMarked ? lines.flatMap(errorIn) : [];
   const text = (marked.length > 0 ? marked : withoutNoise(lines)).join('\n').replace(/\n{3,}/g, '\n\n');
   const flat = (words: string): string => words.replace(/\s+/g, '');
   const saysAll = flat(body).includes(flat(summary)) && marked.length === 0;
@@ -49,11 +52,13 @@ function thrownFailure(summary: string, body: string): Failure {
   return failureOf({ message, location: locationIn(lines) });
 }
 
-/** Of each stack, only the first of the project's own frames stay. */
+/** Of each stack, only the first of the project's own frames stay. So does the one that names the test's class. */
 function withoutNoise(lines: string[]): string[] {
+  const firstCause = lines.findIndex((line) => line.startsWith('Caused by: '));
+  const outermost = lines.findLastIndex((line, index) => (firstCause < 0 || index < firstCause) && isOwnFrame(line));
   let kept = 0;
-  return lines.filter((line) => {
-    if (isFrame(line)) return isOwnFrame(line) && ++kept <= FRAMES_KEPT;
+  return lines.filter((line, index) => {
+    if (isFrame(line)) return isOwnFrame(line) && (++kept <= FRAMES_KEPT || index === outermost);
     kept = 0;
     return !SOURCE_LISTING.test(line);
   });

@@ -1,7 +1,10 @@
-import { isSameScope } from '../model/test.js';
+import type { FailureInput } from '../model/flake.js';
+import { identityOf, isSameScope } from '../model/test.js';
+import { isAssertion } from './exception.js';
 import type { Comparison } from './gomega.js';
 import type { Symptom } from './symptom.js';
-import { openingWords, proseWords, saySame, stableWords } from './words.js';
+import { baseClassOf } from './variants.js';
+import { identifiersIn, openingWords, saySame, stableWords } from './words.js';
 
 /** What failed within a test. Null is unknown: the message was cut, or its format does not say. */
 export type Assertion = {
@@ -20,6 +23,12 @@ export type Assertion = {
   expected: string[] | null;
   /** `file:line` of one that has no words of its own. Lines move, so only one commit can tell two apart. */
   line?: string;
+  /** The class that declares the test. Each that inherits it runs the same code. */
+  base?: string;
+  /** The identifiers in its error. */
+  names?: string;
+  /** The `root` of its `PossibleCause`. */
+  root?: string[];
 };
 
 export const UNKNOWN_ASSERTION: Assertion = {
@@ -35,7 +44,6 @@ export const UNKNOWN_ASSERTION: Assertion = {
 
 const MIN_DESCRIPTION = 3;
 const OBSERVED = /\b(got|actual|found|but (?:is|was|has))\b[:=]? *(?:\[[^\]\n]{0,300}\]|"[^"\n]{0,300}"|[^\s,;]+)/gi;
-const COMPARED = /\bexpected:[\s\S]*/i;
 const OBSERVED_STATE = /\b(is|was|still|phase|state|status|reason):? +[A-Z][a-z]\w*/g;
 
 function siteOf({ innerFile, polled }: Symptom, location: string | null): string | null {
@@ -62,25 +70,37 @@ function withoutObserved(text: string): string[] {
   return text === '' ? [] : openingWords(text.slice(0, 1000).replace(OBSERVED, '$1').replace(OBSERVED_STATE, '$1'));
 }
 
-/** `hasCause`: its error may be shared with other tests, so the description alone must not join it to anything. */
-export function assertionOf(symptom: Symptom, scope: string, location: string | null, hasCause: boolean): Assertion {
-  const { comparison, crash, thrown } = symptom;
+/** `root` is set if its error may be shared with other tests. The description alone must then not join it to anything. */
+export function assertionOf(
+  symptom: Symptom,
+  failure: FailureInput & { name: string },
+  root: string[] | null,
+): Assertion {
+  const { comparison, crash, thrown, step } = symptom;
+  const { name, suite, location } = failure;
+  const scope = identityOf(failure).scope || null;
   const note = withoutObserved(symptom.note);
   const error = withoutObserved(crash?.text ?? symptom.error ?? '');
   const isBare = note.length === 0;
-  if (isBare && error.length === 0 && !comparison) return { ...UNKNOWN_ASSERTION, scope: scope || null };
-  const isWordless = thrown ? proseWords(thrown.text.replace(COMPARED, '')).length === 0 : isBare && error.length === 0;
-  const line = isWordless && location?.slice(location.lastIndexOf('/') + 1);
+  if (isBare && error.length === 0 && !comparison && !thrown) return { ...UNKNOWN_ASSERTION, scope };
+  const isAsserted = thrown !== null && isAssertion(thrown.type);
+  const line = (isAsserted || (isBare && error.length === 0)) && location?.slice(location.lastIndexOf('/') + 1);
+  const base = thrown && baseClassOf(name, suite, thrown.callers);
+  // What an assertion quotes is what it observed.
+  const names = !isAsserted && !comparison && identifiersIn(symptom.error ?? symptom.note).join(' ');
   return {
-    scope: scope || null,
-    site: isBare && !crash && !hasCause ? siteOf(symptom, location) : null,
+    scope,
+    site: step ?? (isBare && !crash && !root ? siteOf(symptom, location) : null),
     text: isBare ? error : note,
     error: isBare ? [] : error,
-    isDescribed: note.length >= MIN_DESCRIPTION && !hasCause && !thrown,
+    isDescribed: note.length >= MIN_DESCRIPTION && !root && !thrown && !step && !names,
     type: thrown?.type ?? (comparison?.type.replace(/\bv\d\w*\./g, '') || null),
     relation: comparison && relationOf(comparison),
     expected: comparison && expectedWords(comparison),
     ...(line && { line }),
+    ...(base && { base }),
+    ...(names && { names }),
+    ...(root?.length && { root }),
   };
 }
 
@@ -90,7 +110,10 @@ function agree<Value>(a: Value | null, b: Value | null, same: (a: Value, b: Valu
 
 /** Whether two failures of one test may be at the same assertion. What either leaves unknown does not count. */
 export function isCompatible(a: Assertion, b: Assertion): boolean {
-  if (!agree(a.scope, b.scope, isSameScope) || !agree(a.text, b.text, saySame)) return false;
+  const isSameTest = agree(a.scope, b.scope, isSameScope) || (a.base !== undefined && a.base === b.base);
+  if (!isSameTest || !agree(a.names ?? null, b.names ?? null)) return false;
+  if (a.root && b.root && !saySame(a.root, b.root)) return false;
+  if (!agree(a.text, b.text, saySame)) return false;
   if (a.isDescribed && b.isDescribed) return true;
   return (
     agree(a.error, b.error, saySame) &&

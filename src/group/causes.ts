@@ -1,26 +1,31 @@
 import { isLibraryFile } from '../extract/go/stack.js';
+import { isWrapper } from '../extract/job/stock-wording.js';
 import type { FailureInput } from '../model/flake.js';
 import { isSuiteNode, suiteWithoutVersion } from '../model/test.js';
+import { isStockLink, rootOf } from './chain.js';
 import type { Crash } from './crash.js';
 import { isAssertion, type Thrown } from './exception.js';
 import { tellingLine } from './headline.js';
 import { infrastructureCause, isConnectionError, UNREACHABLE_API } from './infrastructure.js';
 import type { Symptom } from './symptom.js';
-import { proseWords } from './words.js';
+import { identifiersIn, proseWords } from './words.js';
 
 /** An error that may have one cause in several tests. */
 export type PossibleCause = {
   cause: string | null;
   /** Tests that have this and the cause in common need no further evidence to be joined. */
   sharedContext: string | null;
+  /** What tells it from another at the same assertion: the innermost error's words, or the function that raised it. */
+  root?: string[];
 };
 
 /** What any test says when it waits in vain, races with a controller, or compares two values. */
 const COMMONPLACE =
-  /\b(?:timed? ?out (?:after|while)|wait(?:ing)? for|timer expired|timeout occurred|rate limiter|object has been modified|never satisfied|gave up|expect(?:ed|s)?|want(?:ed|s)?|got)\b/i;
+  /\b(?:timed? ?out (?:after|while|(?:in |of |>)?\d\S*)|\d ?m?s (?:timeout|exceeded)|(?:test|callback)\b.{0,40}\btime[d ]*out|assert\w*|wait(?:ing)? for|timer expired|timeout occurred|rate limiter|object has been modified|never satisfied|gave up|expect(?:ed|s)?|want(?:ed|s)?|got)\b/i;
 /** Commonplace too, unless it is the end of a long chain of errors. */
 const COMMON_ENDING = /\b(?:deadline exceeded|context cancell?ed|not found|exit (?:status|code) 1|should|must)\b/i;
 const STOCK_TIMEOUT = 'timed out waiting for the condition';
+const STOCK_TIMEOUT_AT_END = new RegExp(`${STOCK_TIMEOUT}(?! *[,:] \\w)`);
 const WAITING = /\b(?:not|never|still|yet|waiting|no)\b/i;
 const OUT_OF_TIME = /^A suite timeout occurred|^panic: test timed out/;
 const TEST_CODE = /_test\.go$|(?:^|\/)tests?\//;
@@ -30,10 +35,14 @@ const STOCK_WORDING = /timed out waiting for the condition|context deadline exce
 const TALLIES = /^(?:\d+ \p{L}.*\n)+(?=.)/u;
 const OWN_SERVER = /\/\/(?:127\.0\.0\.1|localhost|\[::1\]).*EOF\b/;
 
+/** Any code may use a value that is not there, and each language has one sentence for it. */
+const OF_NOTHING = /\b(?:None(?:Type)?|undefined|null|nil)\b|out of (?:range|bounds)|^Object reference/;
+
 const NONE: PossibleCause = { cause: null, sharedContext: null };
 const MIN_WORDS = 3;
-const ROOT_WORDS = 4;
 const MAX_WORDS = 14;
+/** The first may be a general check, such as that an argument is valid. */
+const PLACE_FRAMES = 2;
 /** An error of this many words is not met twice by chance. */
 const LONG_WORDS = 9;
 /** A spec's name opens with its containers. */
@@ -43,16 +52,6 @@ const CONTAINER_WORDS = 4;
 export function causeWords(text: string): string[] {
   const words = proseWords(tellingLine(text)).filter((word) => !word.endsWith('*'));
   return words.slice(0, MAX_WORDS);
-}
-
-/** Each caller wraps a Go error in words of its own, so the end of the chain is what tests have in common. */
-function rootError(line: string): string[] {
-  const links = line.split(': ', 20);
-  let words: string[] = [];
-  for (let from = links.length - 1; from >= 0 && words.length < ROOT_WORDS; from--) {
-    words = causeWords(links.slice(from).join(': '));
-  }
-  return words;
 }
 
 /** A crash in the product is one bug, whichever test set it off. */
@@ -66,8 +65,8 @@ export function crashCause({ text, functions }: Crash, location: string | null):
 }
 
 /** The cause of a failure that would have hit any test, if it is one. */
-export function certainCause({ crash, error, note }: Symptom, { name, location }: FailureInput): string | null {
-  const text = `${error ?? ''}\n${note.slice(0, 1000)}`;
+export function certainCause({ crash, thrown, error, note }: Symptom, { name, location }: FailureInput): string | null {
+  const text = thrown?.headings ?? `${error ?? ''}\n${note.slice(0, 1000)}`;
   const cause = crash ? crashCause(crash, location) : infrastructureCause(text);
   if (name?.includes(' ') || isSuiteNode(name ?? '')) return cause;
   // In a Go test, etcd or a server on loopback that hangs up is more likely the thing under test than the cluster's.
@@ -76,22 +75,37 @@ export function certainCause({ crash, error, note }: Symptom, { name, location }
 
 const sure = (cause: string): PossibleCause => ({ cause, sharedContext: cause });
 
-/** One exception is one cause, whichever test met it. One that says nothing is told by where it was thrown. */
-function thrownCause({ type, isStandard, text, functions }: Thrown, suite: string): PossibleCause {
-  const [sentence = ''] = text.split(/\n|[.,;] /, 1);
-  if (isAssertion(type) || COMMONPLACE.test(sentence)) return NONE;
+/** One exception is one cause, whichever test met it. One that says little is told by the code that raised it. */
+function thrownCause(
+  { type, isStandard, text, functions }: Thrown,
+  suite: string,
+  location: string | null,
+): PossibleCause {
+  const [line = ''] = text.split('\n', 1);
+  const [sentence = ''] = rootOf(line, LONG_WORDS).split(/[.,;] /, 1);
+  if (isAssertion(type) || COMMONPLACE.test(sentence) || (proseWords(line).length > 0 && isWrapper(line))) return NONE;
   const words = causeWords(sentence).slice(0, LONG_WORDS);
-  if (words.length === 0) return functions.length > 0 ? sure(`${type} in ${functions.join(' ')}`) : NONE;
-  // The platform's own few words, such as "Connection refused", can mean anything in another class.
-  return sure([type, ...words, ...(isStandard && words.length < MIN_WORDS ? ['in', suite] : [])].join(' '));
+  const names = identifiersIn(line);
+  // A remote call throws the same error again under a class of its own.
+  const needsType = causeWords(line).length < MIN_WORDS || isStockLink(sentence);
+  const cause = [needsType ? type : [], words, names].flat().join(' ');
+  const saysLittle = words.length === 0 || (isStandard && (words.length < MIN_WORDS || OF_NOTHING.test(line)));
+  if (!saysLittle) return sure(cause);
+  // A connection is refused in a library, and by whichever server the class has started.
+  const place = isConnectionError(line) ? suite : functions.slice(0, PLACE_FRAMES).join(' ') || location;
+  if (place) return { ...sure(`${cause} in ${place}`), root: functions.slice(0, 1) };
+  return names.length > 0 ? { cause, sharedContext: suite || null } : NONE;
 }
 
 /** What a failure in a shared helper says is the helper's own, whichever test called it. */
 function helperCause({ note, error }: Symptom, location: string | null): PossibleCause {
   const [, file = ''] = /([^/]+\.go):\d+$/.exec(location ?? '') ?? [];
   if (file === '' || file.endsWith('_test.go')) return NONE;
-  const words = [note, error ?? ''].flatMap((text) => causeWords(text.replace(STOCK_WORDING, '')));
-  return words.length < MIN_WORDS ? NONE : sure(`${words.join(' ')} in ${file}`);
+  const words = [note, error ?? ''].flatMap((text) =>
+    causeWords(rootOf(tellingLine(text), LONG_WORDS).replace(STOCK_WORDING, '')),
+  );
+  if (words.length < MIN_WORDS || isWrapper(tellingLine(error ?? note))) return NONE;
+  return sure([...words, ...identifiersIn(error ?? ''), 'in', file].join(' '));
 }
 
 /** A message that names what its test is named after, as a monitor's does, is about that alone. */
@@ -102,15 +116,16 @@ function namedObjectOf(name: string, message: string): string | undefined {
 /** `test` is the failure's name as fingerprints spell it. */
 export function possibleCause(symptom: Symptom, test: string, failure: FailureInput): PossibleCause {
   const suite = suiteWithoutVersion(failure.suite ?? '');
-  if (symptom.thrown) return thrownCause(symptom.thrown, suite);
+  if (symptom.thrown) return thrownCause(symptom.thrown, suite, failure.location);
   const ofHelper = symptom.crash ? NONE : helperCause(symptom, failure.location);
   const isDescribed = causeWords(symptom.note).length >= MIN_WORDS;
-  const { cause, sharedContext } = errorCause(symptom, test, suite, isDescribed ? ofHelper.sharedContext : null);
+  const { cause, sharedContext, root } = errorCause(symptom, test, suite, isDescribed ? ofHelper.sharedContext : null);
   if (cause === null) return ofHelper;
   const object = namedObjectOf(failure.name ?? '', symptom.note);
   // A connection to an unnamed address may be to any suite's own server.
   const scope = object ?? (sharedContext !== 'suite' && isConnectionError(symptom.error ?? symptom.note) ? suite : '');
-  return { cause: scope ? `${cause} of ${scope}` : cause, sharedContext };
+  const named = [cause, ...identifiersIn(tellingLine(symptom.error ?? symptom.note))].join(' ');
+  return { cause: scope ? `${named} of ${scope}` : named, sharedContext, ...(root && { root }) };
 }
 
 /** `helper` is the shared context of all that a shared helper describes in the same words. */
@@ -120,21 +135,24 @@ function errorCause(symptom: Symptom, test: string, suite: string, helper: strin
   if (OUT_OF_TIME.test(crash?.text ?? note)) return { cause: `slow ${suite}`, sharedContext: null };
   // A description comes from a helper as often as not.
   const text = error ?? (comparison || polled ? '' : note.replace(TALLIES, ''));
-  if (text === '') return NONE;
   const line = tellingLine(text);
-  const told = line.replace(STOCK_TIMEOUT, '');
-  const isCommonplace = COMMONPLACE.test(told);
-  if (isCommonplace && !isSuiteNode(test)) return NONE;
+  if (isWrapper(line)) return NONE;
+  const told = rootOf(line, MAX_WORDS).replace(STOCK_TIMEOUT, '');
+  const root = rootOf(line);
+  const isStock = COMMONPLACE.test(root.replace(STOCK_TIMEOUT, ''));
+  if (isStock && !isSuiteNode(test)) return NONE;
   const words = causeWords(told);
   if (words.length < MIN_WORDS) return NONE;
 
   const whole = words.join(' ');
   const isLong = words.length >= LONG_WORDS;
-  const isCommon = isCommonplace || told !== line || COMMON_ENDING.test(line) || (polled && WAITING.test(line));
+  const isCommon =
+    isStock || STOCK_TIMEOUT_AT_END.test(line) || COMMON_ENDING.test(root) || (polled && WAITING.test(root));
   if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, sharedContext: 'suite' } : NONE;
-  if (isCommon && !isLong) return NONE;
+  if (isCommon && (!isLong || COMMONPLACE.test(told))) return NONE;
   if (isCommon) return { cause: whole, sharedContext: !polled && words.length === MAX_WORDS ? whole : helper };
-  const cause = rootError(line).join(' ');
-  if (polled || !test.includes(' ')) return { cause, sharedContext: helper };
-  return { cause, sharedContext: isLong ? whole : (helper ?? test.split(' ', CONTAINER_WORDS).join(' ')) };
+  const rootWords = causeWords(root);
+  const found = { cause: rootWords.join(' '), ...(root !== line && { root: rootWords }) };
+  if (polled || !test.includes(' ')) return { ...found, sharedContext: helper };
+  return { ...found, sharedContext: isLong ? whole : (helper ?? test.split(' ', CONTAINER_WORDS).join(' ')) };
 }

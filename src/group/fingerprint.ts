@@ -1,16 +1,17 @@
 import type { FailureInput, FlakeKind } from '../model/flake.js';
-import { identityOf, isSuiteNode } from '../model/test.js';
+import { isSuiteNode } from '../model/test.js';
 import { type Assertion, assertionOf, UNKNOWN_ASSERTION } from './assertions.js';
 import { certainCause, crashCause, possibleCause } from './causes.js';
+import { isStockLink, linksOf } from './chain.js';
 import { readCrash } from './crash.js';
-import { tellingLine } from './headline.js';
 import { infrastructureCause } from './infrastructure.js';
-import { splitJobError } from './job-names.js';
-import { type Symptom, tidy } from './symptom.js';
-import { proseWords } from './words.js';
+import { readJobError } from './job-error.js';
+import type { Symptom } from './symptom.js';
+import { tableOf, withoutTags } from './variants.js';
+import { identifiersIn, objectsIn, proseWords } from './words.js';
 
 /** Raise this whenever a change in this folder can group stored failures differently. They are then regrouped. */
-export const FINGERPRINT_VERSION = 3;
+export const FINGERPRINT_VERSION = 4;
 
 /**
  * All that grouping knows of a failure. Two fingerprints can only be joined if they share `test` or `cause`. Stored ones
@@ -22,7 +23,7 @@ export type Fingerprint = {
   cause: string | null;
   /** The `sharedContext` of its `PossibleCause`. The key is stored and hashed, so it keeps this spelling. */
   kin: string | null;
-  /** The test, or a job error's opening words. Null when the cause is the same whichever test it hit. */
+  /** The test, or the opening words of a job error's root. Null when the cause is the same whichever test it hit. */
   test: string | null;
   assertion: Assertion | null;
   /** The issue that a rule gives it to: a number in the repo's own tracker, or else a URL. */
@@ -30,12 +31,14 @@ export type Fingerprint = {
 };
 
 const MAX_NAME = 2000;
-const TAG = /\[(?![^[\]]{0,200}: )[^[\]]{0,200}\]/g;
 /** Some tables put a port, a time or a random id in a case's name. */
 const GENERATED =
   /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|0x[\da-f]{8,}|(?<=(?:\.\d{1,3}|localhost):)\d{4,5}\b|\d{4}-\d\d-\d\d[t_ ][\d:.]{8,}/g;
-const BARE_EXIT =
-  /^(?:(?:wrapped|process|job|command|failed|to|execute|error|exit|exited|with|status|code|\d+)(?: |$))*$/;
+/** No test runs in such a step, so its name alone says what went wrong. */
+const SETS_UP = /(?<![a-z])(?:install|deploy|provision|create|bootstrap|set-?up|up|wait)(?![a-z])/i;
+/** An error of fewer words may mean something else in another step, or of another object. */
+const DISTINCT_WORDS = 6;
+const WANTED = /\b(?:want|expect)\w*\W+(\w{1,40})/i;
 const JOB_KEY_WORDS = 3;
 const UNEXPLAINED = 'unexplained';
 /** Opens a cause that is no more than a place. */
@@ -45,17 +48,10 @@ export function sharedFingerprint(kind: FlakeKind, cause: string): Fingerprint {
   return { kind, test: null, cause: cause.toWellFormed(), kin: null, assertion: null, issue: null };
 }
 
-/** Tags such as `[Conformance]` come and go. `[Driver: nfs]` is a parameter, and stays. */
 function testKey(fullName: string): string {
   const name = fullName.slice(0, MAX_NAME).toWellFormed().normalize();
   if (isSuiteNode(name)) return name.replace('Synchronized', '').replace(/\].*/s, ']');
-  const untagged = name.includes(' ')
-    ? name
-        .replace(TAG, ' ')
-        .replace(/\s{2,}|[\t\n]/g, ' ')
-        .trim()
-    : name;
-  const key = (untagged || name).toLowerCase();
+  const key = withoutTags(name).toLowerCase();
   return /\d{4}|0x|-/.test(key) ? key.replace(GENERATED, '#') : key;
 }
 
@@ -70,48 +66,58 @@ function placeOf(location: string | null, symptom: Symptom, { text, type, relati
     .toWellFormed();
 }
 
+/** Which of the tests that fail alike at one line are variants of one test. */
+function variantsOf(test: string, { suite }: FailureInput, { thrown, note }: Symptom, assertion: Assertion): string {
+  // A stack shows the very line that asserts, so a helper's is one assertion for its class. Go's helpers name their caller's.
+  if (thrown && suite) return assertion.base ?? suite;
+  // Rows that want different values fail differently.
+  const wanted = assertion.expected?.join(' ') || WANTED.exec(note)?.[1];
+  return [assertion.scope, tableOf(test), wanted].join(' ').toWellFormed();
+}
+
 export function testFingerprint(failure: FailureInput & { name: string }, symptom: Symptom): Fingerprint {
   const certain = certainCause(symptom, failure);
   if (certain !== null) return sharedFingerprint('test', certain);
   const test = testKey(failure.name);
-  const { cause, sharedContext } = possibleCause(symptom, test, failure);
-  const assertion = assertionOf(symptom, identityOf(failure).scope, failure.location, cause !== null);
-  return {
-    kind: 'test',
-    test,
-    cause: cause ?? placeOf(failure.location, symptom, assertion),
-    kin: sharedContext,
-    assertion,
-    issue: null,
-  };
+  const { cause, sharedContext, root = [] } = possibleCause(symptom, test, failure);
+  const assertion = assertionOf(symptom, failure, cause === null ? null : root);
+  const place = cause === null ? placeOf(failure.location, symptom, assertion) : null;
+  const kin = place ? variantsOf(test, failure, symptom, assertion) : sharedContext;
+  return { kind: 'test', test, cause: cause ?? place, kin, assertion, issue: null };
 }
+
+/** Jobs for different versions run the same step. */
+const withoutNumbers = (name: string): string =>
+  name
+    .replace(/[\d/]+/g, '')
+    .slice(0, 300)
+    .toWellFormed();
 
 /** The job counts only when the message says nothing but that it failed. */
 export function jobFingerprint(message: string, job: string | null): Fingerprint {
-  const { prose, names } = splitJobError(message);
-  const whole = tidy(prose);
-  const crash = readCrash(whole);
-  const cause = crash ? crashCause(crash, null) : infrastructureCause(whole);
+  const { prose, root, step, scripts } = readJobError(message);
+  const crash = readCrash(prose);
+  const cause = crash ? crashCause(crash, null) : infrastructureCause(prose);
   if (cause !== null) return sharedFingerprint('job', cause);
-  const line = crash?.text ?? tellingLine(whole);
-  const target = /^g?make\b.{0,200}?([\w.-]{1,100})\] Error/.exec(line)?.[1];
-  if (target) return sharedFingerprint('job', `make ${target.replace(/\d+/g, '')}`);
-  const text = proseWords(line);
-  if (names && BARE_EXIT.test(text.join(' '))) return sharedFingerprint('job', `step ${names}`);
-  if (BARE_EXIT.test(text.join(' ')))
-    return sharedFingerprint('job', `${UNEXPLAINED} ${job?.replace(/\d+/g, '') ?? ''}`);
-  const test = text.slice(0, JOB_KEY_WORDS).join(' ');
-  return {
-    kind: 'job',
-    test,
-    cause: null,
-    kin: null,
-    assertion: { ...UNKNOWN_ASSERTION, scope: names, text },
-    issue: null,
-  };
+  const error = crash?.text ?? root;
+  if (error === null) {
+    const isTold = step !== null && SETS_UP.test(step);
+    return sharedFingerprint('job', `${isTold ? 'step' : UNEXPLAINED} ${withoutNumbers(step ?? job ?? '')}`);
+  }
+  const own = proseWords(
+    linksOf(error)
+      .filter((link) => !isStockLink(link))
+      .join(': '),
+  );
+  const isDistinct = own.length >= DISTINCT_WORDS;
+  const text = isDistinct ? own : proseWords(error);
+  const scope = withoutNumbers([isDistinct ? [] : (step ?? []), scripts].flat().join(' ')) || null;
+  const names = [...new Set([...identifiersIn(error), ...(isDistinct ? [] : objectsIn(error))])].join(' ');
+  const assertion = { ...UNKNOWN_ASSERTION, scope, text, ...(names && { names }) };
+  return { kind: 'job', test: text.slice(0, JOB_KEY_WORDS).join(' '), cause: null, kin: null, assertion, issue: null };
 }
 
-/** Whether a job's error says nothing but that it failed. */
+/** Whether a job's error says nothing but that it failed: an exit status, a tally, or a runner's stock words. */
 export function namesNoCause(message: string): boolean {
-  return jobFingerprint(message, null).cause === `${UNEXPLAINED} `;
+  return jobFingerprint(message, null).cause?.startsWith(`${UNEXPLAINED} `) ?? false;
 }

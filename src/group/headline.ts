@@ -1,3 +1,4 @@
+import { endsInExit } from '../extract/job/stock-wording.js';
 import type { Comparison } from './gomega.js';
 import { readSymptom, tidy } from './symptom.js';
 
@@ -17,18 +18,19 @@ function oneLine(text: string, limit: number): string {
   return (line.length > limit ? `${line.slice(0, limit - 1)}…` : line).toWellFormed();
 }
 
-/** The first line that reports an error, with the next one if it only introduces that. */
+export const readsLikeError = (line: string): boolean => ERROR_LINE.test(line);
+
+/** The first line that reports an error, with the one below it if it only introduces that, or only says that a command failed. */
 export function tellingLine(text: string): string {
   if (!text.includes('\n')) return text.trim();
   const lines = text.split('\n', 200).filter((line) => line.trim() !== '');
   const own = lines.filter((line) => !RELAY.test(line));
   const candidates = own.length > 0 ? own : lines;
-  const index = Math.max(
-    0,
-    candidates.findIndex((line) => ERROR_LINE.test(line)),
-  );
+  const index = Math.max(0, candidates.findIndex(readsLikeError));
   const line = candidates[index]?.trim() ?? '';
-  return /[:[]$/.test(line) ? `${line} ${candidates[index + 1]?.trim() ?? ''}`.trim() : line;
+  const next = candidates[index + 1]?.trim() ?? '';
+  if (endsInExit(line) && readsLikeError(next)) return `${line}: ${next}`;
+  return /[:[]$/.test(line) ? `${line} ${next}`.trim() : line;
 }
 
 function describeComparison({ type, actual, relation, expected }: Comparison): string {
@@ -38,17 +40,16 @@ function describeComparison({ type, actual, relation, expected }: Comparison): s
   return `Expected ${shown(actual) || type} ${relation?.replace(/\|\s*$/, '') ?? ''} ${wanted}`;
 }
 
-/** The one line that best names a failure's error, for titles and lists. Empty for an empty message. */
-export function headline(message: string): string {
+/** The one line that best names a failure's error, however long it is. Empty for an empty message. */
+export function errorLine(message: string): string {
   const { crash, thrown, error, note, comparison } = readSymptom(message, null);
-  if (crash) return oneLine([crash.text, ...crash.functions.slice(0, 1)].join(' in '), MAX_LENGTH);
-  if (thrown) {
-    const [said] = thrown.text.split('\n', 1);
-    return oneLine(
-      said ? `${thrown.type}: ${said}` : [thrown.type, ...thrown.functions.slice(0, 1)].join(' in '),
-      MAX_LENGTH,
-    );
-  }
+  if (crash) return [crash.text, ...crash.functions.slice(0, 1)].join(' in ');
+  if (thrown) return note ? `${thrown.type}: ${note}` : [thrown.type, ...thrown.functions.slice(0, 1)].join(' in ');
   const said = [tellingLine(note).replace(/:$/, ''), error && tellingLine(error)].filter(Boolean).join(': ');
-  return oneLine(said || (comparison && describeComparison(comparison)) || tellingLine(tidy(message)), MAX_LENGTH);
+  return said || (comparison && describeComparison(comparison)) || tellingLine(tidy(message));
+}
+
+/** The same, cut to fit a list. */
+export function headline(message: string): string {
+  return oneLine(errorLine(message), MAX_LENGTH);
 }

@@ -1,4 +1,4 @@
-import { rejectedFetchCause } from './rejected-fetch.js';
+import { fetchedName, rejectedFetchCause } from './rejected-fetch.js';
 import { proseWords } from './words.js';
 
 /** The name of the cause that a dead cluster gives, however its connections fail. */
@@ -18,7 +18,8 @@ const API_PATH = /^\/(?:apis?|version|openapi)(?:\/|$)/;
 const RELAYED_PATH = /\/(?:proxy|exec|attach|portforward|log)(?:\/|$)/;
 const KUBECTL =
   /The connection to the server \S+ was refused|Unable to connect to the server|apiserver is shutting down/;
-const REMOTE_REFUSAL = /no such host|server misbehaving|Could not resolve host|\b(?:429 Too Many|50[0234] [A-Z])/;
+const REMOTE_REFUSAL =
+  /no such host|server misbehaving|Could not resolve host|UnknownHostException|\b(?:429 Too Many|50[0234] [A-Z])/;
 const IMAGE_PULL = /ErrImagePull|ImagePullBackOff|(?:failed to|Back-off) pull(?:ing)? (?:and unpack )?image/i;
 const RATE_LIMIT = /toomanyrequests|pull rate limit/i;
 
@@ -28,7 +29,7 @@ const KNOWN_TROUBLES: [name: string, pattern: RegExp][] = [
   ['out of file handles', /too many open files/i],
   ['out of memory', /cannot allocate memory|low on resource: memory/i],
   ['out of processes', /fork\/exec \S+ resource temporarily unavailable|failed to create new OS thread/],
-  ['port taken', /address already in use|port is already allocated/],
+  ['port taken', /address already in use|port is already allocated/i],
   ['registry rate limit', RATE_LIMIT],
   ['docker daemon unreachable', /Cannot connect to the Docker daemon/],
   ['pod sandbox', /failed to (?:create pod sandbox|setup network for sandbox)|FailedCreatePodSandBox/i],
@@ -49,13 +50,23 @@ function hostName(host: string): string {
   return (inCluster ? host.slice(0, host.indexOf('.')) : host).replace(/-[bcdfghj-np-tv-z\d]{5,}\b|\d+/g, '');
 }
 
+/** A server that is down, one that is slow and one that hangs up in the middle of a request have different faults. */
 function webhookCause(text: string, webhook: string): string | null {
   const host = REQUEST.exec(text)?.[2];
-  // One server answers many webhooks, whose names differ in their first label.
-  const server = host && !isAddress(host) ? hostName(host) : webhook.slice(webhook.indexOf('.') + 1);
+  // One service answers many webhooks. A bare address is a suite's own server, and only the name says whose.
+  const server = host && !isAddress(host) ? hostName(host) : webhook;
   if (CERTIFICATE.test(text)) return `webhook certificate ${server}`;
-  const silent = UNREACHABLE.test(text) || /no endpoints available|deadline exceeded|Client\.Timeout/.test(text);
-  return `webhook ${silent ? 'unreachable' : 'failing'} ${server}`;
+  if (/deadline exceeded|timeout(?!=)/i.test(text)) return `webhook slow ${server}`;
+  if (/\bEOF\b/.test(text)) return `webhook hangs up ${server}`;
+  const isDown = UNREACHABLE.test(text) || text.includes('no endpoints available');
+  return isDown ? `webhook unreachable ${server}` : `webhook failing ${webhook}`;
+}
+
+/** An outage is one registry's. An image with no host is Docker Hub's. */
+function imagePullCause(text: string): string {
+  const image = fetchedName(text);
+  const [, registry = 'docker.io'] = /^([\w-]+\.[\w.-]+)[:/]/.exec(image ?? '') ?? [];
+  return image ? `image pull ${hostName(registry)}` : 'image pull';
 }
 
 function networkCause(text: string): string | null {
@@ -65,7 +76,7 @@ function networkCause(text: string): string | null {
   if (toApi && UNREACHABLE.test(text)) return UNREACHABLE_API;
   if (toApi && CERTIFICATE.test(text)) return 'api server certificate';
   // A bare address could be any test's own server.
-  const host = requested ?? /\blookup ([\w.-]+)/.exec(text)?.[1];
+  const host = requested ?? /\b(?:lookup|resolve host:|UnknownHostException:) ([\w.-]+)/.exec(text)?.[1];
   if (!host?.includes('.') || isAddress(host)) return null;
   if (CERTIFICATE.test(text)) return `certificate ${hostName(host)}`;
   return UNREACHABLE.test(text) || REMOTE_REFUSAL.test(text) ? `unreachable ${hostName(host)}` : null;
@@ -85,7 +96,8 @@ export function infrastructureCause(error: string): string | null {
   const known = KNOWN_TROUBLES.find(([, pattern]) => pattern.test(text));
   if (known) return known[0];
   return (
-    rejectedFetchCause(text) ?? (IMAGE_PULL.test(text) ? 'image pull' : (networkCause(text) ?? restartCause(text)))
+    rejectedFetchCause(text) ??
+    (IMAGE_PULL.test(text) ? imagePullCause(text) : (networkCause(text) ?? restartCause(text)))
   );
 }
 

@@ -3,6 +3,7 @@ import { bucketsOf } from './buckets.js';
 import { AT_LINE, type Fingerprint } from './fingerprint.js';
 import { spotsOf } from './lines.js';
 import type { SeenFingerprint } from './seen-fingerprint.js';
+import { tableOf, withoutParameters } from './variants.js';
 
 /** An error of no known kind is taken for one cause once this many tests have met it. */
 const WIDESPREAD = 3;
@@ -41,7 +42,7 @@ const attach: Join = (nodes) => {
 /** The keys under which a fingerprint meets the only others that it can be joined with. */
 export function keysOf({ kind, test, cause, issue }: Fingerprint): { test: string | null; cause: string | null } {
   return {
-    test: test === null ? null : `${kind} ${test}`,
+    test: test === null ? null : `${kind} ${withoutParameters(test)}`,
     cause: issue === null ? cause && `${kind} ${cause}` : cause,
   };
 }
@@ -86,8 +87,8 @@ function orderOf({ text, error, type, relation, expected }: Assertion): string {
 function isWidespread(nodes: readonly Node[]): boolean {
   const tests = nodes.map(({ fingerprint }) => fingerprint.test);
   if (nodes[0]?.fingerprint.cause?.startsWith(AT_LINE)) return new Set(tests).size >= WIDESPREAD_AT_LINE;
-  // The cases of one Go table count as one test.
-  return tests.includes(null) || new Set(tests.map((test) => test?.replace(/^(\S+?)\/\S*$/, '$1'))).size >= WIDESPREAD;
+  // The cases of one table count as one test.
+  return tests.includes(null) || new Set(tests.map((test) => test && tableOf(test))).size >= WIDESPREAD;
 }
 
 function joinCause(nodes: readonly Node[], join: Join): void {

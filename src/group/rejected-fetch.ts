@@ -14,13 +14,18 @@ const PATH = /(?<![\w./-])(?:https?:\/\/)?([\w-]+(?:\.[\w-]+)+(?::\d+)?\/[\w./:@
 /** Commits, digests, dates, ports and namespaces, which differ between two runs that ask for the same thing. */
 const GENERATED = /(?<![a-z])(?=[a-f]*\d)[\da-f]{7,}|:\d{4,5}(?=\/)|ci-op-\w+|[.:]+$/g;
 
+/** The image, module or file that an error says was asked for. */
+export function fetchedName(text: string): string | undefined {
+  return NAMED.exec(text)?.[1] ?? PATH.exec(text)?.[1];
+}
+
 /**
  * Names what a server refused for good: it does not exist, is misspelled or is forbidden. That is the fault of whoever
  * asked for it, and no retry helps, so it is one cause for each thing and never that of an outage.
  */
 export function rejectedFetchCause(text: string): string | null {
   if (!FETCH.test(text) || !FOR_GOOD.test(text) || FOR_NOW.test(text)) return null;
-  const name = NAMED.exec(text)?.[1] ?? PATH.exec(text)?.[1];
+  const name = fetchedName(text);
   // A file on loopback comes from the test's own server.
   if (!NAMED.test(text) && /\/\/(?:127\.|localhost\b|\[::1\])/.test(text)) return null;
   return `refused ${name?.toLowerCase().replace(GENERATED, '') ?? proseWords(text).join(' ')}`;

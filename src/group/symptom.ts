@@ -15,6 +15,8 @@ export type Symptom = {
   comparison: Comparison | null;
   crash: Crash | null;
   thrown: Thrown | null;
+  /** The step of a declarative test, which has no lines. */
+  step?: string;
 };
 
 /** A longer message is read at its two ends: between them are dumps and logs. */
@@ -25,6 +27,8 @@ const BLANK_LINES = /\n\s*\n/g;
 const PREAMBLE =
   /^\s*(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]\s*|flake: |Failure recorded during attempt \d+:\s*|fail \[\S+\]: |\S+\.go:\d+\s*\n|[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d\.\d+: (?:FAIL: )?)*/;
 const DIFF = /\(-\w+,? ?\+\w+\):?|\bdiff:|\sDiff:\s|\n[ \t]*(?:--- |[-+] {0,2}\t)/;
+/** Chainsaw logs a table of time, test, step, operation and status, with the error below the row that failed. */
+const FAILED_ROW = /^\s*\|[^|]+\|[^|]+\| *([^|]+?) *\| *(\w+) *\| ERROR .*\n(?:\s*=== ERROR\n)?([^|]*)/m;
 const MAX_TESTIFY_ERROR = 2000;
 const TESTIFY_ERROR = /^(?:Received unexpected error:|Expected nil, but got:)\s*/;
 
@@ -77,13 +81,18 @@ export function readSymptom(message: string, location: string | null): Symptom {
   };
   const crash = readCrash(whole);
   if (crash) return { ...nothing, crash };
-  const thrown = readThrown(whole);
-  if (thrown) return { ...nothing, note: withoutDiff(whole), thrown };
-  const text = /\.go:\d+:/.test(whole) ? failingEntry(whole, location) : whole;
+  const [, step, operation = '', rowError = ''] = FAILED_ROW.exec(whole) ?? [];
+  if (step) return { ...nothing, note: `${operation} in ${step}`, error: rowError, step };
+  const isGo = /\.go:\d+:/.test(whole);
+  const text = isGo ? failingEntry(whole, location) : whole;
   const testify = testifySymptom(text);
   if (testify) return { ...nothing, ...testify };
   const gomega = readGomega(text);
   const { polled, innerFile, note, error } = gomega;
+  // A Go test may quote the exception of a program that it ran.
+  const isOfGo = isGo || polled || error !== null || gomega.comparison !== null || /\.go:\d+$/.test(location ?? '');
+  const thrown = isOfGo ? null : readThrown(whole);
+  if (thrown) return { ...nothing, note: withoutDiff(thrown.text).split('\n', 1)[0] ?? '', thrown };
   const comparison = gomega.comparison ?? (error === null ? diffComparison(text) : null);
   return { polled, innerFile, note: withoutDiff(note), error, comparison, crash, thrown };
 }

@@ -14,6 +14,8 @@ const PLAIN_WORD = /^\p{L}+$/u;
 const RANDOM_WORD = /^(?!https)[bcdfghj-np-tv-xz]{5,}$|^[a-f]{7,}$/;
 const NUMBERED = new Set(['code', 'status', 'signal']);
 
+export const isDrawnByChance = (word: string): boolean => RANDOM_WORD.test(word);
+
 function stableForm(token: string, previous: string | undefined): string | null {
   const bare = ".'-".includes(token.slice(-1)) ? token.slice(0, -1) : token;
   if (PLAIN_WORD.test(bare)) return RANDOM_WORD.test(bare) ? null : bare;
@@ -45,6 +47,47 @@ export function stableWords(text: string): string[] {
 /** The stable words of a sentence, which quotes the names of whatever objects the run happened to use. */
 export function proseWords(text: string): string[] {
   return stableWords(text.slice(0, MAX_CHARACTERS).replace(QUOTED_NAME, ' ').replace(PRINTED_VALUE, ' '));
+}
+
+/** A word that says that the next names a part of the code, as opposed to an object that the test made. */
+const CODE_WORD =
+  'module|package|crate|attribute|property|reading|field|method|function|symbol|identifier|class|named?|key|variable|command|column|table|relation|flag|option|argument|fixture';
+/** A quoted name after such a word, an unquoted one that only code would spell so, one that opens the sentence, or a missing file. */
+const IDENTIFIER = new RegExp(
+  `\\b(?:${CODE_WORD}):? (?:\\\\?["'\`‘]([^\\s"'\`’\\\\]{1,100})|(\\w+[._][\\w.$]*\\w))|^['"]?([\\w.$/]+)['"]?(?:$| (?:object|is not (?:defined|a function)))|undefined: ([\\w.]+)|([\\w.-]{1,100})\\W{1,3}(?:[Nn]o such file|[Pp]ermission denied|command not found)`,
+  'gm',
+);
+const MAX_NAMES = 4;
+
+/** Whether a name looks drawn by chance or counted up. A short number that ends a word, as in `arm64`, was chosen. */
+function isGenerated(name: string): boolean {
+  const parts = name.toLowerCase().split(/[^a-z\d]+/);
+  return parts.some(
+    (part) => RANDOM_WORD.test(part) || (/\d/.test(part) && !/^(?:[a-z]+\d{1,2}|k\ds|e2e|i18n)$/.test(part)),
+  );
+}
+
+/** The modules, attributes and keys that an error is about. They are part of it, though its words leave them out. */
+export function identifiersIn(error: string): string[] {
+  const found = [...error.slice(0, MAX_CHARACTERS).matchAll(IDENTIFIER)].map(
+    (match) => match.slice(1).find(Boolean) ?? '',
+  );
+  return [...new Set(found)].filter((name) => !isGenerated(name) && !name.startsWith('/')).slice(0, MAX_NAMES);
+}
+
+const OBJECT = /["'`]([\w./-]{1,200})["'`]|(?<!\S)([a-z.]+\/[\w-]+)(?![^\s:,])|\[([\w-]{1,100})\]/g;
+
+/** The objects that an error names in quotes, in brackets or as `kind/name`, without their generated parts. */
+export function objectsIn(error: string): string[] {
+  const found = [...error.slice(0, MAX_CHARACTERS).matchAll(OBJECT)].flatMap(
+    (match) => match.slice(1).find(Boolean) ?? [],
+  );
+  // What follows a generated part of a name may be generated too, and only look like a word.
+  const stems = found.map((name) => {
+    const parts = name.split(/[./-]/);
+    return parts.slice(0, [...parts, '0'].findIndex(isGenerated)).join('-');
+  });
+  return stems.filter(Boolean).slice(0, MAX_NAMES);
 }
 
 const ENOUGH_WORDS = 4;

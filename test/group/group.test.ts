@@ -164,7 +164,7 @@ describe('across tests', () => {
     [
       'a webhook that does not answer',
       webhookError('morder', 'dial tcp 10.0.0.1:9443: connect: connection refused'),
-      timedOut(webhookError('vcart', 'context deadline exceeded')),
+      timedOut(webhookError('vcart', 'write: connection reset by peer')),
     ],
     [
       'an API server that does not answer',
@@ -198,6 +198,22 @@ describe('across tests', () => {
       'the webhooks of two servers',
       webhookError('m', 'connection refused'),
       webhookError('m', 'connection refused', 'other-hooks'),
+    ],
+    [
+      'a webhook that is slow and one that hangs up',
+      webhookError('morder', 'context deadline exceeded'),
+      webhookError('vcart', 'EOF'),
+    ],
+    [
+      'two webhooks of suites that serve their own',
+      ...['morder', 'vcart'].map((name) =>
+        notSuccess(`failed calling webhook "${name}.kb.io": Post "https://127.0.0.1:40123/mutate?timeout=10s": EOF`),
+      ),
+    ],
+    [
+      'the outages of two registries',
+      'Failed to pull image "quay.example/shop/till:1": i/o timeout',
+      'Failed to pull image "busybox:1": i/o timeout',
     ],
     ['panics in two functions', panic('(*Cart).Total'), panic('(*Cart).Add')],
     ['two races', race('Add', 'Total'), race('Add', 'Clear')],

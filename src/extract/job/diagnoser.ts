@@ -3,7 +3,7 @@ import { type Line, lineOf, linesOf } from '../log/lines.js';
 import { type Diagnosis, hasFailed, type TestResult } from '../test-result.js';
 import { diagnoseReport, REPORT_START } from './crash-reports.js';
 import { diagnosisOf, Rank, surerOf } from './diagnosis.js';
-import { findErrorLine, lastOutputOf, steadyText } from './error-lines.js';
+import { findErrorLine, IGNORED_EXIT, lastOutputOf, steadyText } from './error-lines.js';
 
 const RECENT_LINES = 150;
 const REPORT_LINES = 80;
@@ -14,6 +14,8 @@ const TESTS_NAMED = 3;
 const EXIT =
   /^(?:g?make(?:\[\d+\])?: \*\*\* (?!.{0,500}\(ignored\))|\+ EXIT_VALUE=[1-9]|Test Suite Failed|FAIL! |error: failed to execute wrapped)/;
 const PACKAGE_FAILED = /^FAIL\s{1,10}\S+\s{1,10}[\d[]/;
+/** What follows is the clean-up, or the output of targets that ran beside the one that failed. */
+const AFTERMATH = /^\+ EXIT_VALUE=[1-9]|Waiting for unfinished jobs/;
 const SUCCESS = /^\+ EXIT_VALUE=0/;
 /** Lines that show that the job got past whatever came before. */
 const PROGRESS = /^(?:Running Suite: |SUCCESS! |Test Suite Passed|Set kubectl context to |ok\s{1,10}\S+\s{1,10}[\d(])/;
@@ -38,6 +40,9 @@ export class JobDiagnoser {
   private cause: Diagnosis | null = null;
   /** The error before the first line that told of a failure. */
   private exit: Diagnosis | null = null;
+  /** What `exit` was before the line just read, in case the script ignores that line's failure. */
+  private beforeExit: { exit: Diagnosis | null } | null = null;
+  private isInAftermath = false;
   private timeout: { notice: string; lastOutput: string; step?: string } | null = null;
   private ending: 'unknown' | 'package-failed' | 'failed' | 'succeeded' = 'unknown';
 
@@ -49,6 +54,8 @@ export class JobDiagnoser {
     if (whole.text === '') return;
     const line = whole.text.length > MAX_LINE ? lineOf(detach(clip(whole.raw, MAX_LINE))) : whole;
     const { text } = line;
+    if (this.beforeExit && IGNORED_EXIT.test(text)) this.exit = this.beforeExit.exit;
+    this.beforeExit = null;
     if (!whole.isLogEntry && ANY_MARK.test(text)) {
       if (!REPORT_START.test(text)) {
         this.readMark(text);
@@ -57,6 +64,8 @@ export class JobDiagnoser {
       this.startReport();
     }
     if (this.report && this.report.push(text) >= REPORT_LINES) this.endReport();
+    // A long list of checks that passed must not push out the one that failed.
+    if (text.endsWith('.Passed') || text.endsWith(')Skipped') || text.endsWith('... ok')) return;
     if (this.recent.push(line) >= 2 * RECENT_LINES) this.recent = this.recent.slice(RECENT_LINES);
   }
 
@@ -79,8 +88,8 @@ export class JobDiagnoser {
     if (this.hasSucceeded) return null;
     // gotestsum reports a package as failed even if its tests then pass on a rerun.
     const hasFailedRun = this.ending === 'failed' || (this.ending === 'package-failed' && !results.some(hasFailed));
-    const beforeExit = this.exit && this.exit.rank > Rank.exit ? this.exit : null;
-    const found = surerOf(this.cause, this.crash) ?? beforeExit ?? surerOf(this.exit, this.errorInRecentLines());
+    const atExit = this.exit && (this.exit.rank > Rank.exit || this.isInAftermath) ? this.exit : null;
+    const found = surerOf(this.cause, this.crash) ?? atExit ?? surerOf(this.exit, this.errorInRecentLines());
     return found && { ...found, provesFailure: found.provesFailure || hasFailedRun };
   }
 
@@ -104,7 +113,10 @@ export class JobDiagnoser {
   private readExit(line: string): void {
     if (EXIT.test(line)) this.ending = 'failed';
     else if (this.ending !== 'failed') this.ending = 'package-failed';
-    if (this.exit && this.exit.rank >= Rank.error && !this.hasRetried()) return;
+    const isSettled = this.exit && (this.exit.rank >= Rank.error || this.isInAftermath) && !this.hasRetried();
+    this.isInAftermath ||= AFTERMATH.test(line);
+    if (isSettled) return;
+    this.beforeExit = { exit: this.exit };
     const found = this.errorInRecentLines();
     if (found && found.rank >= (this.exit?.rank ?? Rank.exit)) this.exit = found;
     // With no line that reads like an error, only the last output tells this exit from others.
@@ -117,6 +129,7 @@ export class JobDiagnoser {
     if (isSurvived && this.ending === 'unknown') this.cause = this.crash = null;
     if (!this.hasRetried()) return;
     this.exit = null;
+    this.isInAftermath = false;
     this.ending = 'unknown';
   }
 

@@ -52,12 +52,31 @@ export function isInert(text: string): boolean {
   return !text.includes('\n') && clean(text).replace(ACTIVE_ANYWHERE, SPLIT) === text;
 }
 
-/** Text for a title. A long one loses its middle, since both ends of a spec's name tell it from its siblings. */
+/** As many of its first words as fit. Only a word that is too long by itself is cut. */
+export function inWholeWords(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  const end = text.lastIndexOf(' ', maxLength - 2);
+  return end > 0 ? `${text.slice(0, end).replace(/[,;:]$/, '')} …` : cut(text, maxLength);
+}
+
+/** Text for a title. A long one loses words in its middle, since both ends of a spec's name tell it from its siblings. */
 export function titleText(text: string, maxLength: number): string {
   const line = oneLine(text).replace(ACTIVE_IN_TITLES, SPLIT);
   if (line.length <= maxLength) return line;
-  const head = cut(line, Math.ceil(maxLength / 2));
-  return head + line.slice(head.length - maxLength).replace(/^[\udc00-\udfff]/, '');
+  // A name with no spaces has its words between slashes, dots or underscores.
+  const parts = line.split(line.includes(' ') ? /(?<= )/ : /(?<=[/._:])/);
+  const fitting = (words: string[], room: number): string[] => {
+    let length = 0;
+    return words.filter((word) => {
+      length += word.length;
+      return length <= room;
+    });
+  };
+  const head = fitting(parts, maxLength / 2 - 1).join('');
+  const tail = fitting(parts.toReversed(), maxLength - head.length - 2)
+    .reverse()
+    .join('');
+  return head + tail === '' ? cut(line, maxLength) : `${head}…${line.includes(' ') ? ' ' : ''}${tail}`.trim();
 }
 
 export function code(text: string, maxLength = 200): string {

@@ -1,9 +1,10 @@
-import { headline } from '../../group/headline.js';
+import { withoutParameters } from '../../group/variants.js';
 import type { FailedTest, FlakeReport, Quoted, StoredFailure } from '../../model/flake.js';
 import { groupBy } from '../../model/group-by.js';
 import type { Breakage, Judgement, Occurrence } from '../../model/judgement.js';
 import { isSuiteNode } from '../../model/test.js';
 import { mostTrustedFirst } from '../../model/witness.js';
+import { shortError } from './short-error.js';
 
 /** `shared`: one cause that fails many tests, none of which is to blame. */
 export type FailingKind = 'spec' | 'go-test' | 'test' | 'suite-node' | 'shared' | 'job';
@@ -37,24 +38,34 @@ function namingTests(tests: FailedTest[]): FailedTest[] {
   return tests.filter((test) => !most.includes(test));
 }
 
+/** The variants of one test count as one. */
+function isShared({ tests }: Pick<Quotable, 'tests'>): boolean {
+  return new Set(namingTests(tests).map(({ name }) => withoutParameters(name))).size > MAX_NAMED_TESTS;
+}
+
 /** The most trusted of the most telling. */
 function chooseSample({ samples, tests, judgement }: Quotable): StoredFailure {
   const naming = namingTests(tests);
+  const isOfMany = isShared({ tests });
   const own = new Set(judgement.occurrences.flatMap(({ run, attribution }) => (attribution === 'own' ? run.id : [])));
   const worth = ({ name, message, run }: StoredFailure): number =>
     (message.trim() ? 8 : 0) +
     (run.pulls.length === 0 ? 4 : 0) +
-    (naming.some((test, index) => test.name === name && (index === 0 || naming.length > MAX_NAMED_TESTS)) ? 2 : 0) +
+    (naming.some((test, index) => test.name === name && (index === 0 || isOfMany)) ? 2 : 0) +
     (own.has(run.id) ? 0 : 1);
   return mostTrustedFirst(samples).reduce((best, sample) => (worth(sample) > worth(best) ? sample : best));
 }
 
-const isShared = ({ tests }: Quotable): boolean => namingTests(tests).length > MAX_NAMED_TESTS;
+/** A test's name, without its parameters if the flake has hit it with others too. */
+export function nameOfVariants(name: string, tests: FailedTest[]): string {
+  const plain = withoutParameters(name);
+  return namingTests(tests).some((test) => test.name !== name && withoutParameters(test.name) === plain) ? plain : name;
+}
 
 /** What a flake is called everywhere: by its test, or by its error if it has many or none. Its issue is named for the same. */
 export function flakeTitle(flake: Quotable): string {
   const { name, message } = chooseSample(flake);
-  return ((name === null || isShared(flake)) && headline(message)) || (name ?? '');
+  return ((name === null || isShared(flake)) && shortError(message)) || nameOfVariants(name ?? '', flake.tests);
 }
 
 function subjectOf(report: FlakeReport, { name, details }: StoredFailure): FailingKind {

@@ -1,16 +1,16 @@
+import { withoutTags } from '../../group/variants.js';
 import { count, words } from '../../model/phrases.js';
 import { suiteWithoutVersion } from '../../model/test.js';
 import { otherTests } from './followers.js';
-import { cut, titleText } from './inert.js';
+import { titleText } from './inert.js';
 import type { TextOptions } from './options.js';
 import { shortError } from './short-error.js';
-import { failingJobs, type Story } from './story.js';
+import { failingJobs, nameOfVariants, type Story } from './story.js';
 
-// With the longest prefix, these stay under GitHub's 256 characters.
-const MAX_PLATFORM = 40;
-const MAX_TOPIC = 200;
-const MAX_TOPIC_BESIDE_DETAIL = 135;
-const MAX_DETAIL = 60;
+/** A list of issues shows about this much of a title. */
+const MAX_TITLE = 120;
+const MAX_PLATFORM = 30;
+const MAX_DETAIL = 50;
 
 function prefixOf({ subject, breakage, judgement }: Story): string {
   if (!breakage) return subject === 'job' ? 'Flaky job' : 'Flaky';
@@ -25,43 +25,51 @@ function withClass(name: string, suite: string | null): string {
   return owner && !name.includes(' ') && !name.includes(owner) ? `${owner}.${name}` : name;
 }
 
-function topicOf(story: Story, error: string): string {
-  const { name, suite } = story.sample;
+function testOf({ subject, sample: { name, suite }, tests }: Story): string {
   const suiteName = suite && suiteWithoutVersion(suite);
-  if (name === null) return error || `${failingJobs(story)[0]}, with no test to blame`;
-  switch (story.subject) {
-    case 'shared':
-      return error ? `many tests fail with ${error}` : `${name} and ${count(story.tests.length - 1, 'other test')}`;
-    case 'suite-node':
-      return words(name, suiteName && `of ${suiteName}`);
-    case 'go-test':
-      return words(name, suiteName && `in ${suiteName.split('/').slice(-2).join('/')}`);
-    default:
-      return withClass(name, suite);
-  }
+  if (subject === 'suite-node') return words(name, suiteName && `of ${suiteName}`);
+  const test = withoutTags(nameOfVariants(name ?? '', tests));
+  if (subject === 'go-test') return words(test, suiteName && `in ${suiteName.split('/').slice(-2).join('/')}`);
+  return withClass(test, suite);
 }
 
 /** Flakes that fail together are named by their error if most say the same, and otherwise by the first. */
-function topicOfSet(story: Story, error: string, quoteLogs: boolean): string {
-  const others = otherTests(story).length;
-  const own = topicOf(story, error);
-  if (others === 0 || story.subject === 'shared' || story.subject === 'job') return own;
-  const quoted = quoteLogs && error ? (story.followers?.quoted ?? []) : [];
-  const isOneError = 2 * quoted.filter(({ message }) => shortError(message) === error).length > quoted.length;
-  return isOneError && others > 1
-    ? `many tests fail with ${error}`
-    : `${cut(own, MAX_TOPIC_BESIDE_DETAIL - 25)} and ${count(others, 'other test')}`;
+function isNamedByError(story: Story): boolean {
+  if (story.subject === 'shared' || story.subject === 'job') return true;
+  const error = shortError(story.sample.message);
+  const quoted = story.followers?.quoted ?? [];
+  const alike = quoted.filter(({ message }) => shortError(message) === error);
+  return otherTests(story).length > 1 && 2 * alike.length > quoted.length;
 }
 
-/** The shortest title that no other flake has taken: two flakes of one test differ by their error or their line. */
+/** What fails, in at most `room` characters. */
+function topicOf(story: Story, quoteLogs: boolean, room: number): string {
+  const isJob = story.subject === 'job';
+  const opening = isJob ? '' : 'many tests fail with ';
+  const error = quoteLogs && isNamedByError(story) && shortError(story.sample.message, room - opening.length);
+  if (error) return titleText(opening + error, room);
+  if (isJob) return titleText(`${failingJobs(story)[0]}, with no test to blame`, room);
+  const others = story.subject === 'shared' ? story.tests.length - 1 : otherTests(story).length;
+  const ending = others > 0 ? ` and ${count(others, 'other test')}` : '';
+  return titleText(testOf(story), room - ending.length) + ending;
+}
+
+/**
+ * The shortest title that no other flake has taken: two flakes of one test differ by their error or their line. A name
+ * that had to be cut may have lost what tells it from its sibling, so it comes with its error from the start.
+ */
 export function titleOf(story: Story, { quoteLogs, takenTitles }: TextOptions): string {
-  const { message, location } = story.sample;
-  const error = quoteLogs ? shortError(message) : '';
-  const topic = topicOfSet(story, error, quoteLogs);
-  const plain = `${prefixOf(story)}: ${titleText(topic, MAX_TOPIC)}`;
-  const qualified = (detail: string): string =>
-    `${prefixOf(story)}: ${titleText(topic, MAX_TOPIC_BESIDE_DETAIL)} (${titleText(detail, MAX_DETAIL)})`;
-  const details = [!topic.includes(error) && error, quoteLogs && location?.split('/').at(-1)];
-  const candidates = [plain, ...details.flatMap((detail) => (detail ? qualified(detail) : []))];
-  return candidates.find((title) => !takenTitles?.has(title)) ?? qualified(story.id);
+  const prefix = `${prefixOf(story)}: `;
+  const titleWith = (detail: string): string => {
+    const ending = detail && ` (${titleText(detail, MAX_DETAIL)})`;
+    return prefix + topicOf(story, quoteLogs, MAX_TITLE - prefix.length - ending.length) + ending;
+  };
+  const { message, location, name } = story.sample;
+  const byError = quoteLogs && isNamedByError(story);
+  const error = quoteLogs && !byError ? shortError(message, MAX_DETAIL) : '';
+  const isCut = !byError && prefix.length + testOf(story).length > MAX_TITLE;
+  const where = byError && (name === null ? failingJobs(story)[0] : `as in ${testOf(story)}`);
+  const details = [error, quoteLogs && location?.split('/').at(-1), where].flatMap((detail) => detail || []);
+  const candidates = (isCut && error ? details : ['', ...details]).map(titleWith);
+  return candidates.find((title) => !takenTitles?.has(title)) ?? titleWith(story.id);
 }

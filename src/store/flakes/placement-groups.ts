@@ -11,6 +11,8 @@ import { applyMerges, loadMerges, rowsOf, sqlList } from './merges.js';
 export type Member = SeenFingerprint & {
   /** It has been seen in a new place since its row was written. */
   isChanged?: boolean;
+  /** The key in its stored row, which an earlier version may have derived otherwise. */
+  test_key?: string | null;
   /** The flake that its stored row names. Null if it has no row yet. */
   home: string | null;
   /** The flakes that had it or its failures until now, each with how much that counts. */
@@ -71,8 +73,10 @@ async function writeGroups(
   const moved = groups.flatMap(({ flakeId, hashes }) =>
     hashes.flatMap((hash) => {
       const member = members.get(hash);
-      if (!member || (member.home === flakeId && !member.isChanged)) return [];
-      const { fingerprint, soleAuthor, commits } = member;
+      if (!member) return [];
+      const { fingerprint, soleAuthor, commits, test_key } = member;
+      const hasOldKey = test_key !== undefined && test_key !== keyDigests(fingerprint).test_key;
+      if (member.home === flakeId && !member.isChanged && !hasOldKey) return [];
       return { hash, flake_id: flakeId, content: fingerprint, author: soleAuthor, commits, ...keyDigests(fingerprint) };
     }),
   );
@@ -81,7 +85,7 @@ async function writeGroups(
     select ${repoId}::int, hash, test_key, cause_key, content, flake_id, author, commits
     from ${rowsOf(moved, sql`hash text, test_key text, cause_key text, content jsonb, flake_id text, author text, commits jsonb`)}
     on conflict (repo_id, hash) do update
-      set flake_id = excluded.flake_id, sole_author = excluded.sole_author, commits = excluded.commits`);
+      set flake_id = excluded.flake_id, test_key = excluded.test_key, sole_author = excluded.sole_author, commits = excluded.commits`);
 }
 
 /** Records that revived flakes stand alone again and that absorbed ones point to their heirs. */

@@ -138,15 +138,33 @@ describe('titles', () => {
   test.each([
     {
       message: 'Get "https://127.0.0.1:56408/apis": dial tcp 127.0.0.1:56408: connect: connection refused',
-      want: 'dial tcp: connect: connection refused',
+      want: 'connection refused',
     },
     {
       message: `Internal error occurred: failed calling webhook "m.kb.io": ${'failed to call it: '.repeat(12)}x509: unknown authority`,
-      want: 'failed calling webhook "m.kb.io": failed to call it: failed to call it: failed to call it: unknown authority',
+      want: 'failed calling webhook "m.kb.io": failed to call it: x509: unknown authority',
     },
     {
       message: `ERROR: failed to create cluster: command "${'docker '.repeat(20)}" failed with error: exit status 1`,
       want: 'failed to create cluster',
+    },
+    {
+      message:
+        '{"level":"fatal","msg":"error running backup collection: Get \\"https://api.ci-op-x7k2.example:6443/apis\\": dial tcp 10.0.0.7:6443: i/o timeout","time":"2026-03-03T17:44:14Z"}',
+      want: 'error running backup collection: i/o timeout',
+    },
+    { message: 'error building node image: exit status 1]', want: 'error building node image' },
+    {
+      message: 'Timed out waiting for Cluster shop-e2e-8nbqxp/shop-e2e-8nbqxp-pool to provision',
+      want: 'Timed out waiting for Cluster to provision',
+    },
+    {
+      message: `ERROR: /src/cart/BUILD:3:11: Compiling //cart:lib failed: Failed to fetch blobs because they are gone.: Missing digest: ${'b4'.repeat(32)}/65`,
+      want: 'Failed to fetch blobs because they are gone: Missing digest',
+    },
+    {
+      message: '/home/ci/src/hack/up.sh: line 48: node "worker" is not ready after 5m0s at 2026-03-03T17:44:14Z',
+      want: 'node "worker" is not ready',
     },
   ])('an error keeps its start and its cause: $want', ({ message, want }) => {
     expect(issueOf([{ ...job[0], message }]).title).toBe(`Flaky job: ${want}`);
@@ -162,8 +180,21 @@ describe('titles', () => {
     );
   });
 
-  test('a long name keeps both its ends', () => {
-    expect(issueOf([sample(0, { name: `Start ${'word '.repeat(100)}end` })]).title).toMatch(/^Flaky: Start .*….* end$/);
+  test('a long name keeps both its ends in whole words, loses its tags, and gains its error', () => {
+    const titleOf = (version: string, message: string) =>
+      issueOf([sample(0, { name: `Start [Slow] ${'word '.repeat(30)}${version} ${'word '.repeat(30)}end`, message })])
+        .title;
+    const titles = [titleOf('latest', 'the operator is not ready'), titleOf('old', 'the add-on is missing')];
+    expect(titles[0]).toMatch(/^Flaky: Start (word )+… (word )+end \(the operator is not ready\)$/);
+    expect(titles[1]).toMatch(/end \(the add-on is missing\)$/);
+    for (const { length } of titles) expect(length).toBeLessThanOrEqual(120);
+  });
+
+  test('the variants of one test are named by that test', () => {
+    const variants = [0, 1, 2].map((id) =>
+      sample(id, { name: `testLimits[${id}]`, suite: 'org.port.CraneTest', details: null }),
+    );
+    expect(issueOf(variants).title).toBe('Flaky: CraneTest.testLimits');
   });
 });
 
