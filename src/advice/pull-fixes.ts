@@ -18,7 +18,7 @@ export type PullFix = PullProgress & {
   story: Story | null;
 };
 
-const JOBS_NAMED = 5;
+const JOBS_NAMED = 3;
 
 const cite = ({ issue: { repo, number, url } }: PullFix): Text => ({
   issue: { repo, number, url, title: null, assignees: [] },

@@ -38,6 +38,8 @@ type History = Runs & {
   /** Runs from before then were not loaded, or have been pruned. */
   keptSince: Instant;
   testedFix?: TestedFix | null;
+  /** The PRs that cite one of its issues, and so may hold a fix that has not merged. */
+  citingPulls?: readonly number[];
   /** Set for a flake with no test to blame. */
   jobError?: { namesNoCause: boolean } | undefined;
 };
@@ -88,7 +90,7 @@ export function judge(history: History, at: Instant): Ruling {
   const silence = weighSilence(evidence.runs, history, at);
   const tallies = elsewhere.passes;
   const decision = decideVerdict(evidence, {
-    ...{ silence, unread, testedFix },
+    ...{ silence, unread, testedFix, citingPulls: history.citingPulls ?? [] },
     passesSinceRetired: (streak) =>
       passesSinceRetired(streak, { executions: evidence.executions, tallies, watches }, at),
   });

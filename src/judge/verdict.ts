@@ -23,12 +23,13 @@ export type VerdictDecision = {
 type Circumstances = Pick<Runs, 'unread'> & {
   silence: Silence;
   testedFix: TestedFix | null | undefined;
+  citingPulls: readonly number[];
   passesSinceRetired: (breakage: Streak) => number | null;
 };
 
 export function decideVerdict(evidence: Evidence, circumstances: Circumstances): VerdictDecision {
   const { executions, breakages, occurrences } = evidence;
-  const { silence, passesSinceRetired, unread, testedFix } = circumstances;
+  const { silence, passesSinceRetired, unread, testedFix, citingPulls } = circumstances;
   const quiet = quietIn(silence);
   // An old breakage of a job that has stopped does not make a later failure elsewhere one.
   const lastFailure = executions.findLast(showed)?.run.startedAt ?? 0;
@@ -45,7 +46,10 @@ export function decideVerdict(evidence: Evidence, circumstances: Circumstances):
   const ofBreakage = (): Progress => progressOf(executions, { ...known, streak });
   if (ongoing.length > 0) return { verdict: 'broken', resolution: null, progress: ofBreakage(), ongoing };
 
-  const ordinary = executions.filter((execution) => isOrdinary(evidence, execution));
+  // A fix that is retested on its PR until it is proven there must not close the issue before it has merged.
+  const triesFix = ({ run }: Execution): boolean =>
+    run.startedAt > lastFailure && run.pulls.some(({ number }) => citingPulls.includes(number));
+  const ordinary = executions.filter((execution) => isOrdinary(evidence, execution) && !triesFix(execution));
   const asFlake = progressOf(ordinary, known);
   const progress = streak && asFlake.lastFailedAt === null ? ofBreakage() : asFlake;
   const resolved = (resolution: Resolution, by = progress): VerdictDecision => ({

@@ -95,8 +95,8 @@ export type RunSource = {
   open(run: RunAddress, name: string): Promise<AsyncIterable<Uint8Array> | null>;
   links(run: RunAddress): RunLinks;
   fileUrl(run: RunAddress, name: string): string | null;
-  /** `command` is the run's own `rerunCommand`. */
-  rerun(run: RunAddress, command: string | null): Rerun;
+  /** `command` is the run's own `rerunCommand`. Without `evenIfGreen`, it may run only what failed. */
+  rerun(run: RunAddress, command: string | null, options?: { evenIfGreen: boolean }): Rerun;
 };
 
 /** A fault of the network or of a source that may well be gone in a moment. */

@@ -4,6 +4,8 @@ import type { Context } from '../context.js';
 import { namesNoCause } from '../group/fingerprint.js';
 import { latestFix } from '../issues/governing.js';
 import { whyUnconfirmed } from '../issues/regrouping.js';
+import { addressOf } from '../issues/mirror.js';
+import { issueKey } from '../issues/references.js';
 import { flakeTitle } from '../issues/text/story.js';
 import type { Runs } from '../judge/execution.js';
 import { horizonOf, jobsOf, showed } from '../judge/execution.js';
@@ -32,6 +34,7 @@ import { findRepoId } from '../store/repos.js';
 import { currentJudgement, loadWatches } from '../store/runs/watch.js';
 import type { TrackedFlake } from '../store/tracker/links.js';
 import { loadIssuesOf } from '../store/tracker/links.js';
+import { pullsCiting } from '../store/tracker/pulls.js';
 import { noteLeads } from './together.js';
 
 const PAGE = 100;
@@ -52,12 +55,21 @@ async function remember(
   return { judgement: carryForward(earlier, { watches, isSkipped }, at), failures: [], watchedJobs: [], title };
 }
 
-/** The commit that last closed one of the flake's issues, in the tracker that its repo has now. */
-async function fixOf({ db, config }: Context, { id, repoId }: StoredFlake, runs: Runs): Promise<TestedFix | null> {
-  const fix = latestFix((await loadIssuesOf(db, [id])).filter((linked) => isInCurrentTracker(config, linked)));
-  if (!fix) return null;
+/** The commit that last closed one of the flake's issues, in the tracker that its repo has now, and the PRs that cite one. */
+async function fixesOf(
+  { db, config }: Context,
+  { id, repoId }: StoredFlake,
+  runs: Runs,
+): Promise<{ testedFix: TestedFix | null; citingPulls: number[] }> {
+  const linked = (await loadIssuesOf(db, [id])).filter((each) => isInCurrentTracker(config, each));
+  const citingPulls = await pullsCiting(
+    db,
+    repoId,
+    linked.map(({ tracker, issue }) => issueKey(addressOf(tracker, issue))),
+  );
+  const fix = latestFix(linked);
   const branches = new Set(runs.executions.filter(showed).flatMap(({ run }) => run.branch ?? []));
-  return { fix, bases: await basesTested(db, repoId, [...branches], fix.at) };
+  return { citingPulls, testedFix: fix && { fix, bases: await basesTested(db, repoId, [...branches], fix.at) } };
 }
 
 /** Null when the flake has no failure by `at`. Failures from before the retention period may be gone, and are remembered. */
@@ -77,8 +89,8 @@ async function ruleOnRuns(context: Context, flake: StoredFlake, at: Instant): Pr
   const judgeFrom = async (from: Instant): Promise<Ruling> => {
     const runs = await loadRunsOf(db, flake, { from, at });
     const watches = await loadWatches(db, flake.repoId, at, jobsOf(runs.executions));
-    const testedFix = await fixOf(context, flake, runs);
-    return judge({ ...runs, ...seen, watches, jobError, testedFix, keptSince: Math.max(from, prunedBefore) }, at);
+    const fixes = await fixesOf(context, flake, runs);
+    return judge({ ...runs, ...seen, ...fixes, watches, jobError, keptSince: Math.max(from, prunedBefore) }, at);
   };
   const horizon = horizonOf(span.lastSeen, at);
   const first = await judgeFrom(horizon);

@@ -24,7 +24,7 @@ const MAX_FLAKES = 5;
 /** Another PR's run tells which comment starts its job, whereas a command would run that PR again. */
 async function rerunOf({ db, sources }: Context, run: RunRef, pull: number): Promise<Rerun[]> {
   const stored = await findRecordedRun(db, run.id);
-  const rerun = sourceOf(sources, run).rerun(run, stored?.rerunCommand ?? null);
+  const rerun = sourceOf(sources, run).rerun(run, stored?.rerunCommand ?? null, { evenIfGreen: true });
   return rerun.kind === 'comment' || stored?.pr === pull ? [rerun] : [];
 }
 

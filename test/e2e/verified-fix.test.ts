@@ -70,6 +70,7 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
     expect(text).toContain('--repeat=17 --timeout=24h');
   }
   expect([others, comment.body.match(/^\//m)]).toEqual([[], null]);
+  expect((await project.flakes())[0].progress.passes).toBe(1);
   const open = await week();
   for (const text of [plain(open.markdown), (await page('/')).text])
     expect(text).toMatch(new RegExp(`assigned to maintainer; fix open in PR ${fix}`));

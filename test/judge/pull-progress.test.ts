@@ -42,3 +42,9 @@ test.each([
 test('luck is not ruled out while a run is unread', () => {
   expect(onPull(FLAKE, 'P7*20', [{ kind: 'unread' }]).state).toBe('unknown');
 });
+
+test('the passes of a fix that has not merged do not resolve its flake', () => {
+  const text = `${FLAKE} P7*10 P8*10`;
+  expect(judged(text).verdict).toBe('resolved');
+  expect(judged(text, { citingPulls: [7] })).toMatchObject({ verdict: 'flaky', progress: { passes: 10 } });
+});

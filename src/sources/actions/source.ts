@@ -136,9 +136,9 @@ export function actionsSource(api: ActionsApi, config: ActionsConfig): RunSource
     }),
     fileUrl: () => null,
     // One command for all of a run's jobs: GitHub refuses to re-run a second while the first is running.
-    rerun: ({ bucket, path }) => ({
+    rerun: ({ bucket, path }, _command, options) => ({
       kind: 'shell',
-      text: `gh run rerun ${idsIn(path).runId} --failed --repo ${bucket}`,
+      text: `gh run rerun ${idsIn(path).runId}${options?.evenIfGreen ? '' : ' --failed'} --repo ${bucket}`,
     }),
   };
 }

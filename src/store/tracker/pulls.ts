@@ -44,6 +44,16 @@ export async function loadOpenFixes(
     .orderBy(pulls.number);
 }
 
+/** Open or not. */
+export async function pullsCiting(db: Db, repoId: number, issueKeys: string[]): Promise<number[]> {
+  if (issueKeys.length === 0) return [];
+  const rows = await db
+    .select({ number: pulls.number })
+    .from(pulls)
+    .where(and(eq(pulls.repoId, repoId), sql`${pulls.cites} && ${texts(issueKeys)}`));
+  return rows.map(({ number }) => number);
+}
+
 /** When the last of a repo's known PRs changed. */
 export async function lastPullChange(db: Db, repoId: number): Promise<Instant | null> {
   const [row] = await db

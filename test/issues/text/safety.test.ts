@@ -122,8 +122,8 @@ function expectInert(markdown: string, markers: string[]) {
   expectNothingForProw(markdown);
   const page = rendered(markdown);
   expect(page.prose).not.toMatch(/evil|4242|[`<>|\\]/i);
-  // Only the comment on a PR has headings, and each is a job's link.
-  const headings = markdown.match(/^### \[?`/gm)?.map(() => 'h3') ?? [];
+  // Only the comment on a PR has headings, and each is a job's link or our own words.
+  const headings = markdown.match(/^### (?:\[?`|As a fix|Flaky tests)/gm)?.map(() => 'h3') ?? [];
   expect(page.tags.filter((tag) => !OUR_TAGS.includes(tag))).toEqual(headings);
   expect(page.links.filter((url) => !OUR_LINKS.test(url))).toEqual([]);
   expect(page.comments).toEqual(markers);
