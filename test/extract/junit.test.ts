@@ -221,3 +221,36 @@ test('skipped tests are named, unless another file shows that they ran', async (
   const run = await extractRun({ 'a.xml': suite(skipped('a') + skipped('b')), 'b.xml': suite('<testcase name="b"/>') });
   expect(run).toMatchObject({ skipped: [{ name: 'a' }], passed: [{ name: 'b' }], incomplete: false });
 });
+
+describe('a second case of one name', () => {
+  const twice = (name, body) =>
+    suite(`<testcase classname="shop" name="${name}"><failure>${body}</failure></testcase><testcase classname="shop" name="${name}"/>`);
+
+  test.each([
+    ["Gradle's retry", twice('pays()', 'at shop.pays(Cart.java:3)'), 'flaked'],
+    ["a row of TestNG's", twice('pays', 'at shop.pays(Cart.java:3)'), 'failed'],
+    ["a row of Vitest's", twice('calls pay()', ' ❯ cart.test.js:3:1'), 'failed'],
+  ])('is %s', (_, junit, status) => expect(extractText(junit).failures).toMatchObject([{ status }]));
+});
+
+test.each([
+  ['a skip that only `result` tells', '<testcase name="a" status="run" result="skipped"/>', { skipped: 1 }],
+  ['a failure that is allowed', '<testcase name="a"><skipped/><failure>no</failure></testcase>', { skipped: 1 }],
+  ['a skip after a failure', '<testcase name="a" result="completed"><failure>no</failure><skipped/></testcase>', { failed: 1 }],
+  ['a teardown after a skip', '<testcase name="a"><skipped/><error>no</error></testcase>', { failed: 1 }],
+])('%s', (_, testCase, counts) => expect(extractText(suite(testCase)).counts).toMatchObject({ passed: 0, ...counts }));
+
+test("a failure that says nothing takes its own case's output, and no other's", () => {
+  const silent = (name, rest = '') => `<testcase name="${name}"><failure message="Failed"/>${rest}</testcase>`;
+  const cases = silent('TestA', '<system-out>error: no &lt;ink&gt;</system-out>') + silent('b') + silent('c');
+  const { failures } = extractText(suite(`${cases}<system-out>error: of the whole suite</system-out>`));
+  expect(failures.map(({ message }) => message)).toEqual(['error: no <ink>', 'Failed', 'Failed']);
+});
+
+test('a file in Latin-1 is read, with a warning', async () => {
+  const junit = Buffer.from(suite('<testcase name="café"><failure>no</failure></testcase>'), 'latin1');
+  expect(await extractRun({ 'junit.xml': junit })).toMatchObject({
+    failures: [{ name: 'caf\ufffd' }],
+    warnings: [expect.stringMatching(/^junit.xml has bytes that are not UTF-8.*save it as UTF-8/)],
+  });
+});

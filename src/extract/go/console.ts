@@ -39,7 +39,7 @@ export class GoConsole {
   }
 
   get isInsideTest(): boolean {
-    return this.isInsideSuite || (this.owner !== null && this.tests.running.get(this.owner.name) === this.owner);
+    return this.isInsideSuite || this.tests.running.size > 0;
   }
 
   read(line: Line): void {

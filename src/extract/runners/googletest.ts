@@ -11,7 +11,7 @@ export const googletest: Runner = {
     { line: /^\[={10}\] Running \d+ tests? from /, is: 'start' },
     { line: line('RUN'), is: 'cut-off', text: 'below' },
     { line: line('FAILED'), is: 'failed' },
-    { line: /^\[={10}\] \d+ tests? from \d+ test \w+ ran\./, is: 'tally' },
+    { line: /^\[={10}\] (?<counts>\d+ tests?) from \d+ test \w+ ran\./, is: 'tally' },
   ],
   hint: /^Running main\(\) from \S*g(?:test|mock)_main/,
   rules: [

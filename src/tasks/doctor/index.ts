@@ -1,3 +1,6 @@
+import { HOW_TO_WRITE_JUNIT, mayLackJUnit } from '../../advice/junit-hint.js';
+import { WINDOW } from '../../model/thresholds.js';
+import { latestJobErrors } from '../../store/queries/job-errors.js';
 import type { Config, RepoConfig } from '../../config/config.js';
 import type { Environment } from '../../config/environment.js';
 import { checkGitHub } from '../../github/check.js';
@@ -27,6 +30,7 @@ export type Installation = {
 export type Area = 'configuration' | 'bucket' | 'jobs' | 'actions' | 'database' | 'secrets' | 'github';
 export type Section = { area: Area; findings: Diagnostic[] };
 
+const JOBS_NAMED = 5;
 const MEND_BUCKET = 'Check prow.bucket, the network, and GCS_CREDENTIALS and GCS_ENDPOINT if they are set.';
 const unchecked = (area: Area, needs: Area): Section => ({
   area,
@@ -41,6 +45,9 @@ async function checkWork(db: Db, now: Instant): Promise<Diagnostic[]> {
     const mend = 'GET /v1/runs?state=abandoned gives the reasons, and "flakehound ingest URL" tries one again.';
     findings.push(note(`${count(abandoned, 'run')} could not be read`, mend));
   }
+  const untold = (await latestJobErrors(db, now - WINDOW)).filter(({ counts, message }) => mayLackJUnit(counts, message));
+  for (const { job } of untold.slice(0, JOBS_NAMED))
+    findings.push(note(`the job ${job} has failed, and its files name no test and no cause`, HOW_TO_WRITE_JUNIT));
   for (const { repo, error } of await trackerStatus(db)) {
     if (error) findings.push(note(`the last sync with ${repo} failed: ${error}`));
   }
