@@ -133,25 +133,48 @@ describe('the tally', () => {
   });
 
   test('counts a test once when its hook fails after it has passed', () => {
-    const log = ['  1 passing (1ms)', '  1 failing', '  1) shed', '       "after each" hook for "is tidy":', '     Error'];
+    const log = [
+      '  1 passing (1ms)',
+      '  1 failing',
+      '  1) shed',
+      '       "after each" hook for "is tidy":',
+      '     Error',
+    ];
     expect(extractText(lines(...log)).counts).toMatchObject({ passed: 0, failed: 1 });
   });
 });
 
 test("a Jest file that does not load is the job's own error", () => {
-  const alone = read('jest/30.txt').replace(/^.*(?=FAIL jest\/broken)/s, '').replace('8 failed, ', '');
+  const alone = read('jest/30.txt')
+    .replace(/^.*(?=FAIL jest\/broken)/s, '')
+    .replace('8 failed, ', '');
   for (const log of [alone, read('jest/30.txt')])
     expect(extractText(log).jobError.message).toMatch(/^Cannot find module '.\/nothing-here'.*in jest\/broken/s);
 });
 
 test("the numbers in Mocha's next run are no reports of the last", () => {
-  const run = (name) => ['  shelf', `    1) ${name}`, '  0 passing (1ms)', '  1 failing', '  1) shelf', `       ${name}:`, '     Error: no'];
+  const run = (name) => [
+    '  shelf',
+    `    1) ${name}`,
+    '  0 passing (1ms)',
+    '  1 failing',
+    '  1) shelf',
+    `       ${name}:`,
+    '     Error: no',
+  ];
   expect(names(extractText(lines(...run('opens'), ...run('shuts'))).failures)).toEqual(['shelf opens', 'shelf shuts']);
 });
 
 test("a paste of Surefire's summary names its tests", () => {
-  const paste = ['[ERROR] Failures: ', '[ERROR]   ShelfTest.counts:8->check:20 expected: <3>', '[INFO] ', '[ERROR] Tests run: 9, Failures: 1, Errors: 0, Skipped: 0'];
-  expect(extractText(lines(...paste)).failures).toMatchObject([{ suite: 'ShelfTest', name: 'counts', message: 'expected: <3>' }]);
+  const paste = [
+    '[ERROR] Failures: ',
+    '[ERROR]   ShelfTest.counts:8->check:20 expected: <3>',
+    '[INFO] ',
+    '[ERROR] Tests run: 9, Failures: 1, Errors: 0, Skipped: 0',
+  ];
+  expect(extractText(lines(...paste)).failures).toMatchObject([
+    { suite: 'ShelfTest', name: 'counts', message: 'expected: <3>' },
+  ]);
 });
 
 test('Gradle lists a retry as a further result, but not a row of another method', () => {

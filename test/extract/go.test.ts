@@ -221,8 +221,18 @@ test.each([
 });
 
 test("testify's reports name their tests in a paste, whether or not a verdict follows", () => {
-  const report = (name, line) => [`\tError Trace:\t/src/a_test.go:${line}`, '\tError:      \tno', `\tTest:       \t${name}`, '\tMessages:   \twhy'];
-  const paste = lines(...report('TestA', 3), ...report('TestB/x', 9), '--- FAIL: TestB (0.00s)', '    --- FAIL: TestB/x (0.00s)');
+  const report = (name, line) => [
+    `\tError Trace:\t/src/a_test.go:${line}`,
+    '\tError:      \tno',
+    `\tTest:       \t${name}`,
+    '\tMessages:   \twhy',
+  ];
+  const paste = lines(
+    ...report('TestA', 3),
+    ...report('TestB/x', 9),
+    '--- FAIL: TestB (0.00s)',
+    '    --- FAIL: TestB/x (0.00s)',
+  );
   const { failures, warnings } = extractText(paste);
   expect(failures.map(({ name, location, message }) => [name, location, message]).sort()).toEqual([
     ['TestA', '/src/a_test.go:3', 'Error: no\nMessages: why'],
@@ -232,6 +242,12 @@ test("testify's reports name their tests in a paste, whether or not a verdict fo
 });
 
 test('a test whose pass gotestsum missed, after an unended line, has passed', () => {
-  const log = lines('=== Failed', '=== FAIL: shelf TestA (unknown)', '3 jars--- PASS: TestA (0.00s)', '', 'DONE 1 tests, 1 failure in 0.8s');
+  const log = lines(
+    '=== Failed',
+    '=== FAIL: shelf TestA (unknown)',
+    '3 jars--- PASS: TestA (0.00s)',
+    '',
+    'DONE 1 tests, 1 failure in 0.8s',
+  );
   expect(extractText(log)).toMatchObject({ failures: [], passed: [{ name: 'TestA' }] });
 });

@@ -224,7 +224,9 @@ test('skipped tests are named, unless another file shows that they ran', async (
 
 describe('a second case of one name', () => {
   const twice = (name, body) =>
-    suite(`<testcase classname="shop" name="${name}"><failure>${body}</failure></testcase><testcase classname="shop" name="${name}"/>`);
+    suite(
+      `<testcase classname="shop" name="${name}"><failure>${body}</failure></testcase><testcase classname="shop" name="${name}"/>`,
+    );
 
   test.each([
     ["Gradle's retry", twice('pays()', 'at shop.pays(Cart.java:3)'), 'flaked'],
@@ -236,7 +238,11 @@ describe('a second case of one name', () => {
 test.each([
   ['a skip that only `result` tells', '<testcase name="a" status="run" result="skipped"/>', { skipped: 1 }],
   ['a failure that is allowed', '<testcase name="a"><skipped/><failure>no</failure></testcase>', { skipped: 1 }],
-  ['a skip after a failure', '<testcase name="a" result="completed"><failure>no</failure><skipped/></testcase>', { failed: 1 }],
+  [
+    'a skip after a failure',
+    '<testcase name="a" result="completed"><failure>no</failure><skipped/></testcase>',
+    { failed: 1 },
+  ],
   ['a teardown after a skip', '<testcase name="a"><skipped/><error>no</error></testcase>', { failed: 1 }],
 ])('%s', (_, testCase, counts) => expect(extractText(suite(testCase)).counts).toMatchObject({ passed: 0, ...counts }));
 

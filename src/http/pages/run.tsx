@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import { HOW_TO_WRITE_JUNIT, mayLackJUnit } from '../../advice/junit-hint.js';
 import { headline } from '../../group/headline.js';
 import { linksOf } from '../../model/source.js';
 import { explainedRun, type RunExplanationView } from '../../views/explanations.js';
@@ -132,6 +133,11 @@ const Run: FC<Props & { explained: RunExplanationView | null }> = ({ run, explai
               {warnings.map((warning) => (
                 <p>{warning}</p>
               ))}
+            </AnswerBox>
+          )}
+          {failures.some(({ name, message }) => name === null && mayLackJUnit(run.counts, message)) && (
+            <AnswerBox tone="plain" title="Its files name no test and no cause">
+              <p>{HOW_TO_WRITE_JUNIT}</p>
             </AnswerBox>
           )}
           <Section id="failures" title="Failures" note={all && `The first ${failures.length}.`} more={all}>
