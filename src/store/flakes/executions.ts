@@ -9,7 +9,7 @@ import { isSuiteNode } from '../../model/test.js';
 import { WINDOW } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
-import { KNOWLEDGE } from '../runs/refs.js';
+import { authorIn, KNOWLEDGE } from '../runs/refs.js';
 import { failures, runs } from '../schema/runs.js';
 import { bigints, integers, millis, texts, timestamp } from '../sql.js';
 import { type Alias, loadAliases, loadFailedTests, loadSets } from './followed-tests.js';
@@ -102,7 +102,7 @@ function tallyPasses(db: Db, where: SQL): Promise<DayOfPasses[]> {
           bool_or(heads is null) as "onMergedCode", array_remove(array[min(author), max(author)], null) as "someAuthors"
         from (
           select r.job collate "C", r.branch collate "C", r.pr, r.heads, r.started_at,
-            case when r.pr is not null then coalesce(r.pulls->0->>'author', '#' || r.pr) end collate "C" as author,
+            case when r.pulls->1 is null then ${authorIn(sql`r.pulls->0`)} end collate "C" as author,
             count(*) over (partition by r.pr, r.job collate "C") as of_pull
           from runs r where ${where}
         ) passing
@@ -186,8 +186,9 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
   const observed = new Set(executions.flatMap(({ run, outcome }) => (outcome === 'unread' ? [] : run.id)));
   const notIngested = await queryRows<UnreadRun>(
     db,
-    sql`select job, branch, ${millis(sql`started_at`)} as "startedAt", false as unsampled from runs
-        where state <> 'ingested' and ${KNOWLEDGE} = 'unread' and job = any(${texts(jobs)})
+    sql`select j.name as job, branch, ${millis(sql`started_at`)} as "startedAt", false as unsampled
+        from jobs j join runs on runs.source = j.source and runs.job in (j.name, j.feed)
+        where state <> 'ingested' and ${KNOWLEDGE} = 'unread' and j.name = any(${texts(jobs)})
           and started_at between ${timestamp(period.from)} and ${timestamp(period.at)}`,
   );
   return {

@@ -41,7 +41,10 @@ function withoutAnnotations(env: Environment): Diagnostic {
         `a fine-grained token cannot read annotations, so ${what}`,
         "If that matters, use a GitHub App, a classic token or a workflow's own.",
       )
-    : note(`without the permission checks=read, ${what}`, 'Grant the permission Checks read.');
+    : note(
+        `without the permission checks=read, ${what}`,
+        "Grant Checks read to an App or a workflow's own token. A fine-grained token cannot have it.",
+      );
 }
 
 /** A public repo lists its runs to anyone, so only asking for a log shows that the credentials will do. */
