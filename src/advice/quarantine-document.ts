@@ -5,8 +5,8 @@ import { WINDOW_DAYS } from '../model/thresholds.js';
 import type { AdviceDocument, Block, Inline } from './document.js';
 import { flakeLink, listing, quote, quoteCode, reportedIn, text } from './document.js';
 import type { Quarantine, QuarantineItem, QuarantineReason } from './quarantine.js';
-import type { QuarantinedSpec } from './skip-list.js';
 import { EXEMPTIONS } from './skip-list.js';
+import { describeApproval } from './work.js';
 
 const LEFT_OUT_SHOWN = 100;
 
@@ -33,9 +33,6 @@ function describeJob(job: string, items: QuarantineItem[], index: number): Block
     Issue: reportedIn,
   });
 }
-
-export const describeApproval = ({ by, since }: Pick<QuarantinedSpec, 'by' | 'since'>): string =>
-  words(by === 'label' ? 'by its label' : 'by a rule', since !== null && `since ${day(since)}`);
 
 function describeQuarantined({ quarantined, commands, skip }: Quarantine): Block {
   const skipped = quarantined.filter(({ runsBecause }) => runsBecause === null);

@@ -14,9 +14,8 @@ import {
   text,
   verdictBadge,
 } from './document.js';
-import { describeApproval } from './quarantine-document.js';
 import type { Figures, Listed, QuarantinedFlake, Report, ReportedFlake } from './report.js';
-import { pullOf, workOn } from './work.js';
+import { describeApproval, pullOf, workOn } from './work.js';
 
 const JOBS_SHOWN = 40;
 

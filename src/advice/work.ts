@@ -1,5 +1,7 @@
 import { QUIET_GITHUB } from '../issues/text/citations.js';
 import type { IssueLink } from '../model/issue.js';
+import { day, words } from '../model/phrases.js';
+import type { FlakeQuarantine } from '../model/quarantine.js';
 import type { Text } from './document.js';
 import { joined, quote, text } from './document.js';
 
@@ -21,3 +23,6 @@ export function workOn({ repo, issue }: { repo: string; issue: IssueLink | null 
     pulls.length > 0 && text`fix open in ${joined(', ', pulls)}`,
   ]);
 }
+
+export const describeApproval = ({ by, since }: Pick<FlakeQuarantine, 'by' | 'since'>): string =>
+  words(by === 'label' ? 'by its label' : 'by a rule', since !== null && `since ${day(since)}`);

@@ -1,7 +1,7 @@
 import type { IssuesConfig } from '../config/config.js';
 import type { Fix, FlakeIssueLink, MirroredIssue, OwedComment } from '../model/issue.js';
 import type { AttributedRun, CurrentJudgement, Verdict } from '../model/judgement.js';
-import type { Conditions } from '../model/rule.js';
+import type { DatedRule } from '../model/rule.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import type { KnownUpstream } from '../model/upstream.js';
@@ -23,7 +23,7 @@ export type Situation = {
   /** The topics of explanation that its issue may tell of. */
   topics?: string[] | undefined;
   /** The rules with `quarantine: true` that match its failures. */
-  quarantineRules?: readonly Conditions[] | undefined;
+  quarantineRules?: readonly DatedRule[] | undefined;
   config: IssuesConfig;
   now: Instant;
 };

@@ -28,7 +28,10 @@ export function isSpec(name: string, framework: FailureDetails['framework'] | nu
 /** One test's latest failure on one job. */
 export type RuledFailure = Omit<FailureInput, 'suite'> & { job: string };
 
-export function rulesMatching(rules: readonly Conditions[], failures: readonly RuledFailure[]): Conditions[] {
+export function rulesMatching<Rule extends Conditions>(
+  rules: readonly Rule[],
+  failures: readonly RuledFailure[],
+): Rule[] {
   return rules.filter((rule) => failures.some((failure) => applies(rule, failure, { job: failure.job, pulls: [] })));
 }
 
@@ -75,27 +78,34 @@ function endingOf(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine['
   return { why: 'gone', at: Math.min(progress.goneAt ?? (now < lapsesAt ? lastSeen : lapsesAt), lapsesAt) };
 }
 
-/**
- * Decides whether a flake is quarantined, and since when. The skip pattern, the report and the issue all read this.
- * An approval outlasts an ending, so a flake that comes back is quarantined again.
- */
-export function quarantineOf(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine | null {
-  const { judgement, config, quarantineRules = [] } = facts;
+function byRule(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine | null {
+  const { judgement, quarantineRules = [] } = facts;
+  const suited = suitsRule(judgement) ? quarantineRules : [];
+  const rule = suited.find(({ job }) => !job) ?? quarantineRules.find(isPlatformRule) ?? suited[0];
+  if (!rule) return null;
+  const ended = isPlatformRule(rule) ? null : endingOf(facts, coverage);
+  if (ended && ended.at < (rule.since ?? Infinity)) return null;
+  return { by: rule.job ? 'job-rule' : 'rule', since: rule.since && Math.max(rule.since, judgement.firstSeen), ended };
+}
+
+function byLabel(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine | null {
   // The label stays behind on an issue that a new one replaces.
   const issue = coverage.wants === 'issue' ? undefined : coverage.issue?.issue;
-  const label = issue && new Map(Object.entries(labelTimesOf(issue))).get(config.quarantine_label.toLowerCase());
-  const rules = suitsRule(judgement) ? quarantineRules : [];
-  const skippedSince = judgement.skippedSince ?? null;
-  if (label?.off !== null) {
-    if (rules.some(({ job }) => !job)) return { by: 'rule', since: skippedSince, ended: endingOf(facts, coverage) };
-    if (quarantineRules.some(isPlatformRule)) return { by: 'job-rule', since: skippedSince, ended: null };
-    if (rules.length > 0) return { by: 'job-rule', since: skippedSince, ended: endingOf(facts, coverage) };
-  }
+  const label = issue && new Map(Object.entries(labelTimesOf(issue))).get(facts.config.quarantine_label.toLowerCase());
   if (!label) return null;
   const ended = endingOf(facts, coverage);
   if (ended && ended.at < label.on) return null;
   if (label.off === null || (ended && ended.at < label.off)) return { by: 'label', since: label.on, ended };
   return { by: 'label', since: label.on, ended: { why: 'unlabelled', at: label.off } };
+}
+
+/**
+ * Decides whether a flake is quarantined, and since when. The skip pattern, the report and the issue all read this.
+ * An approval outlasts an ending, so a flake that comes back is quarantined again.
+ */
+export function quarantineOf(facts: QuarantineFacts, coverage: Coverage): FlakeQuarantine | null {
+  const approvals = [byLabel(facts, coverage), byRule(facts, coverage)];
+  return approvals.find(isInForce) ?? approvals.find(Boolean) ?? null;
 }
 
 /** Changes whenever an issue has something else to say of its quarantine. */

@@ -15,7 +15,7 @@ export type QuarantineEnding = keyof typeof QUARANTINE_ENDINGS;
 /** A person's approval to skip a flake's specs. It is in force until it has `ended`. */
 export type FlakeQuarantine = {
   by: Approval;
-  /** A rule has no date, so it counts from the first run that skipped the spec, and is null before that. */
+  /** Null for a rule that no sync has had yet. */
   since: Instant | null;
   ended: { why: QuarantineEnding; at: Instant } | null;
 };

@@ -1,4 +1,5 @@
 import type { FailureInput } from './flake.js';
+import type { Instant } from './time.js';
 
 /** A regular expression. `source` is JavaScript's spelling of it, and stands in stored fingerprints. */
 export type Pattern = { source: string; test: (text: string) => boolean };
@@ -37,3 +38,6 @@ export function applies(
     (rule.pr === undefined || pulls.some(({ number }) => number === rule.pr))
   );
 }
+
+/** A rule with `quarantine: true`, and when a sync first had it. */
+export type DatedRule = Conditions & { since: Instant | null };

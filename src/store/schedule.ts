@@ -1,4 +1,4 @@
-import { and, eq, gt, lte, or } from 'drizzle-orm';
+import { and, eq, gt, inArray, lte, or } from 'drizzle-orm';
 import { CLOCK_SKEW } from '../model/thresholds.js';
 import { type Instant, MINUTE, SECOND } from '../model/time.js';
 import type { Db } from './db.js';
@@ -20,6 +20,20 @@ export async function claimTurn(db: Db, name: Scheduled, now: Instant, intervalM
 export async function turnTimes(db: Db, name: Scheduled): Promise<{ firstRanAt: Instant; ranAt: Instant } | null> {
   const [row] = await db.select().from(schedule).where(eq(schedule.name, name));
   return row ?? null;
+}
+
+/** Notes that these exist now, unless that was known. */
+export async function noteSeen(db: Db, names: string[], now: Instant): Promise<void> {
+  if (names.length === 0) return;
+  await db
+    .insert(schedule)
+    .values(names.map((name) => ({ name, firstRanAt: now, ranAt: now })))
+    .onConflictDoNothing();
+}
+
+export async function firstSeen(db: Db, names: string[]): Promise<Map<string, Instant>> {
+  const rows = await db.select().from(schedule).where(inArray(schedule.name, names));
+  return new Map(rows.map(({ name, firstRanAt }) => [name, firstRanAt]));
 }
 
 /** A message that is this late is taken for lost. */

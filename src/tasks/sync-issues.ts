@@ -5,8 +5,10 @@ import { whyNotFiled } from '../issues/eligibility.js';
 import { type Instant, MINUTE, SECOND } from '../model/time.js';
 import { TrackerError } from '../model/tracker.js';
 import { ensureRepo } from '../store/repos.js';
+import { noteSeen } from '../store/schedule.js';
 import { addHint } from '../store/tracker/lease.js';
 import { loadTrackedFlakes } from '../store/tracker/links.js';
+import { namesOfQuarantineRules } from '../views/quarantine-rules.js';
 import { judgeDirty } from './judge.js';
 import { noteLeads } from './together.js';
 import { syncFlakes } from './tracker/driver.js';
@@ -86,6 +88,7 @@ export async function syncIssues(
   { wait = sleep, isRoutine = false }: { wait?: Wait; isRoutine?: boolean } = {},
 ): Promise<Synced> {
   const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerKeyOf(repo) };
+  await noteSeen(context.db, namesOfQuarantineRules(repo), context.now());
   if (await undoMergesElsewhere(context.db, scope)) await judgeDirty(context, repo.repo);
   await searchUpstream(context, repo, { isBounded: true });
   const asNeeded = <Left>(name: string, step: () => Promise<Left[]>): Promise<Left[]> =>

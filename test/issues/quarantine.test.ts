@@ -11,7 +11,10 @@ import { situation } from './situations.js';
 const FLAKE = 'P F P F P F P F P P F P@old';
 const ON_PULLS = 'P F1 P1 F2 P2 F3 P3 F4 P4 F5 P5 P@old';
 const LABEL = { labelTimes: { 'flake/quarantined': { on: START, off: null } } };
-const [ANY, NAMED_JOB] = [{ name: /./ }, { name: /./, job: /e2e/ }];
+const [ANY, NAMED_JOB] = [
+  { name: /./, since: 1 },
+  { name: /./, job: /e2e/, since: 1 },
+];
 
 function decided(text: string, state, issue = {}, quarantineRules = []) {
   const facts = { ...situation(text, state, { issue, standings: { 'main@old': 'predates' } }), quarantineRules };
@@ -31,6 +34,13 @@ test.each([
   ['it stopped with no fix', `${FLAKE} P*20`, 'open', LABEL, 'label gone'],
   ['every job has skipped it for a month', `${FLAKE} K*3 +31d`, 'open', LABEL, 'label gone'],
   ['it has failed only PRs, and its fix is new', `${ON_PULLS} K6@fix +6d`, 'fixed', LABEL, 'label in force'],
+  [
+    'and other jobs have passed that fix enough',
+    `${ON_PULLS} K6@fix +1d P@fix:nightly*40`,
+    'fixed',
+    LABEL,
+    'label trial',
+  ],
   ['and that fix is a week old', `${ON_PULLS} K6@fix +8d`, 'fixed', LABEL, 'label trial'],
 ])('when %s', (_, text, state, issue, want) => {
   expect(decided(text, state, issue)).toBe(want);
@@ -38,6 +48,8 @@ test.each([
 
 test.each([
   ['a flake', FLAKE, ANY, 'rule in force'],
+  ['one that has stopped', `${FLAKE} P*20`, ANY, 'rule gone'],
+  ['one that had stopped before the rule', `${FLAKE} P*20`, { ...ANY, since: START * 2 }, null],
   ['a regression', 'P*9 F*5', ANY, null],
   ['what one author’s PRs show', 'P F1~x P1~x F2~x P2~x', ANY, null],
   ['what a job cannot run, for good', 'P*9 F*5 +40d', NAMED_JOB, 'job-rule in force'],

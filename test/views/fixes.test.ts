@@ -100,3 +100,29 @@ test('a repo that files into another learns of its own PRs, where a bare number 
   world.github.editIssue(REPO, fix, { body: 'It turns out to be something else.' });
   expect((await shown()).issue.openFixes).toEqual([]);
 });
+
+test('a person’s issue is told of a rule’s quarantine in our comment, with a date that stays, and of its end', async () => {
+  world.report();
+  await world.file();
+  world.configure({}, { rules: [{ name: 'Widget queue', quarantine: true }] });
+  await world.sync();
+  world.advance(48 * HOUR);
+  await world.flake();
+  await world.sync();
+  expect(world.comments(1)).toEqual([expect.stringContaining('**Quarantined since 2026-05-04**, by a rule')]);
+  world.configure();
+  await world.sync();
+  expect(world.comments(1)).toEqual([expect.not.stringContaining('Quarantine')]);
+});
+
+test('a fix’s PR is told that a job skips the spec, and then that it failed again', async () => {
+  world.configure({ pr_comments: true });
+  await world.file();
+  const { number } = world.github.openIssue(REPO, { body: 'Fixes #1', pull: { base: 'main' } });
+  await runs('s', { pr: number });
+  await world.sync();
+  expect(world.comments(number)).toEqual([expect.stringContaining('`pull-widget-e2e` skips the spec')]);
+  await runs('x.', { pr: number });
+  await world.sync();
+  expect(world.comments(number)).toEqual([expect.stringContaining('failed again here')]);
+});

@@ -2,10 +2,12 @@ import type { FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
 import type { Tone } from '../../advice/document.js';
 import { VERDICT_TONES } from '../../advice/document.js';
+import { describeApproval } from '../../advice/work.js';
 import { findRepo, prowOf, trackerOf } from '../../config/config.js';
 import { labelsFor } from '../../issues/actions.js';
 import type { FilingCase } from '../../issues/coverage.js';
 import type { FixOutcome } from '../../issues/fix.js';
+import { isInForce } from '../../issues/quarantine.js';
 import { labelCommands } from '../../issues/text/index.js';
 import type { IssueLink } from '../../model/issue.js';
 import type { Breakage, Verdict } from '../../model/judgement.js';
@@ -16,7 +18,7 @@ import { fileIssueUrl } from './file-link.js';
 import { date, listOf, shortCommit } from './format.js';
 import { AnswerBox, issueState } from './parts/basics.js';
 import { UpstreamAnswer } from './parts/upstream.js';
-import { commitUrl, flakePath, pullUrl, runPath } from './paths.js';
+import { commitUrl, flakePath, pullUrl, runPath, withQuery } from './paths.js';
 import { useService } from './render.js';
 
 type Props = { flake: FlakeDetail };
@@ -69,6 +71,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix, com
       Issue #{issue.number} ({issueState(issue)})
     </a>
   );
+  const fixes = issue.openFixes.map((number) => <a href={pullUrl(repo, number)}>Fix open in PR {number}</a>);
   if (!fix) {
     return (
       <AnswerBox
@@ -88,6 +91,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix, com
         {company.lead && <p>It fails together with another flake, and shares that one's issue.</p>}
         <p class="links">
           {link}
+          {fixes}
           {company.lead && <a href={flakePath(company.lead.id)}>The flake that leads them</a>}
         </p>
       </AnswerBox>
@@ -100,6 +104,7 @@ const IssueAnswer: FC<Props & { issue: IssueLink }> = ({ flake: { repo, fix, com
       </p>
       <p class="links">
         {link}
+        {fixes}
         {fix.pull !== null && <a href={pullUrl(repo, fix.pull)}>PR {fix.pull}</a>}
         <a href={commitUrl(repo, fix.commit)}>Commit {shortCommit(fix.commit)}</a>
         {fix.failedWithFix[0] && <a href={runPath(fix.failedWithFix[0].id)}>Latest run that failed with the fix</a>}
@@ -163,14 +168,21 @@ const NotFiledAnswer: FC<Props> = ({ flake }) => {
 };
 
 /** Without this, a chart with no failures would read as a recovery. */
-const SilenceAnswer: FC<Props> = ({ flake: { skippedSince, unwatchedSince } }) => (
+const SilenceAnswer: FC<Props> = ({ flake: { repo, skippedSince, unwatchedSince, quarantine } }) => (
   <>
     {unwatchedSince !== null && (
       <AnswerBox tone="warn" title={`Not watched since ${date(unwatchedSince)}`}>
         <p>Its jobs are retired, left out of the configuration or unreadable, so it may still be failing.</p>
       </AnswerBox>
     )}
-    {skippedSince !== undefined && (
+    {quarantine && isInForce(quarantine) && (
+      <AnswerBox tone="warn" title={`Quarantined ${describeApproval(quarantine)}`}>
+        <p class="links">
+          <a href={withQuery('/quarantine', { repo })}>What is skipped, and where</a>
+        </p>
+      </AnswerBox>
+    )}
+    {skippedSince !== undefined && !isInForce(quarantine) && (
       <AnswerBox tone="warn" title={`Skipped since ${date(skippedSince)}`}>
         <p>Its jobs skip the test, so nothing shows that it is fixed.</p>
       </AnswerBox>

@@ -2,7 +2,7 @@ import { type RepoConfig, trackerKeyOf, trackerOf } from '../../config/config.js
 import type { Context } from '../../context.js';
 import type { Regrouping } from '../../issues/actions.js';
 import type { Filing, FlakeIssueLink } from '../../model/issue.js';
-import type { Conditions } from '../../model/rule.js';
+import type { DatedRule } from '../../model/rule.js';
 import type { CodeHost, Tracker } from '../../model/tracker.js';
 import type { KnownUpstream } from '../../model/upstream.js';
 import type { TrackedFlake, TrackerScope } from '../../store/tracker/links.js';
@@ -36,7 +36,7 @@ export type FlakeState = TrackedFlake & {
   upstream?: KnownUpstream | undefined;
   /** The topics of explanation that its issue may tell of. */
   topics: string[];
-  quarantineRules?: Conditions[] | undefined;
+  quarantineRules?: DatedRule[] | undefined;
   /** Why nothing can be done for it now. */
   obstacle: string | null;
   /** The failure in `filing` happened just now. */

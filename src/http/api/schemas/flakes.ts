@@ -77,7 +77,7 @@ export const stage = z.enum(STAGES).describe('How far the work on it has come.')
 export const flakeQuarantine = z
   .object({
     by: z.enum(APPROVALS).describe('`job-rule`: a rule that names the jobs to skip it on.'),
-    since: time.nullable().describe('For a rule, the first run that skipped it.'),
+    since: time.nullable().describe('Null for a rule that no sync has had yet.'),
     ended: z
       .object({ why: z.enum(Object.keys(QUARANTINE_ENDINGS) as QuarantineEnding[]), at: time })
       .nullable()
