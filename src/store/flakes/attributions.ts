@@ -4,7 +4,7 @@ import type { AttributedRun, Attribution, Verdict } from '../../model/judgement.
 import type { FailureStatus } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
-import { equals } from '../queries/filters.js';
+import { equals, isAmong } from '../queries/filters.js';
 import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { failures, runs } from '../schema/runs.js';
@@ -53,23 +53,24 @@ function isInPeriod({ repoId, since, branch, job }: Period): SQL | undefined {
 export function loadFlakeFailures(db: Db, wanted: Period | { flakeIds: string[] }): Promise<FlakeFailure[]> {
   const where = 'flakeIds' in wanted ? sql`${failures.flakeId} = any(${texts(wanted.flakeIds)})` : isInPeriod(wanted);
   const status = sql<FailureStatus>`min(${failures.status})`.as('status');
-  const shown = db
+  const shown = db.$with('shown').as(db
     .select({ flakeId: failures.flakeId, runId: failures.runId, status })
     .from(failures)
     .where(and(where, isNotNull(failures.flakeId)))
-    .groupBy(failures.flakeId, failures.runId)
-    .as('shown');
+    .groupBy(failures.flakeId, failures.runId));
+  // Given only joins, the planner reads every repo's runs and flakes to find these.
   const attribution = attributionOf({ flakeId: sql`shown.flake_id`, runId: runs.id });
   return db
+.with(shown)
     .select({
       flakeId: sql<string>`shown.flake_id`,
-      verdict: flakes.verdict,
+      verdict: sql<Verdict | null>`(select verdict from ${flakes} where ${flakes}.id = shown.flake_id)`,
       status: shown.status,
       attribution: sql<Attribution>`coalesce(${attribution}, 'unproven')`,
       run: runRefColumns,
     })
     .from(shown)
     .innerJoin(runs, eq(runs.id, shown.runId))
-    .innerJoin(flakes, eq(flakes.id, shown.flakeId))
+.where(isAmong(runs.id, sql`select run_id from shown`))
     .orderBy(runs.startedAt, runs.id);
 }

@@ -1,10 +1,11 @@
-import { and, between, desc, eq, inArray, lte, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
+import { and, between, desc, eq, lte, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import type { FlakeReport, Quoted, StoredFailure } from '../../model/flake.js';
 import type { CurrentJudgement } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import { isCorroborated, mostTrustedFirst } from '../../model/witness.js';
 import { type Db, queryRows } from '../db.js';
 import { loadFlakeExplanation } from '../explanations/read.js';
+import { isAmong } from '../queries/filters.js';
 import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
@@ -59,7 +60,7 @@ function loadFailures(db: Db, ids: SQLWrapper): Promise<StoredFailure[]> {
     .from(failures)
     .innerJoin(runs, ofRun)
     .leftJoin(tests, ofTest)
-    .where(inArray(failures.id, ids))
+    .where(isAmong(failures.id, ids))
     .orderBy(desc(failures.startedAt), desc(runs.build), desc(runs.job));
 }
 
@@ -75,21 +76,34 @@ export function loadSamples(db: Db, flakeId: string, at: Instant, limit: number)
   return loadFailures(db, firstOfEachRun);
 }
 
-/** See `samples` in a report. Words that one author alone has shown are left out, unless there are no others. */
+/**
+ * See `samples` in a report. Words that one author alone has shown are left out, unless there are no others.
+ * It walks in from both ends of the flake's failures, since a mass failure has tens of thousands.
+ */
 function loadQuotable(db: Db, flakeId: string, at: Instant): Promise<StoredFailure[]> {
+  const isLone = sql`(select sole_author from fingerprints where repo_id = failures.repo_id and hash = failures.fingerprint) is not null`;
+  const known = sql`from ${failures}, lateral (
+      select finished_at, heads, pulls, id from ${runs} where ${ofRun} offset 0) runs
+    where ${between(failures.flakeId, flakeId, flakeId)} and ${finishedBy(at)}`;
+  const witness = sql`coalesce(${AUTHOR}, runs.id::text)`;
+  /** The first failure of each next witness. */
+  const walk = (name: string, kind: SQL, way: 'asc' | 'desc'): SQL => {
+    const [path, order] = [sql.identifier(name), sql.raw(way)];
+    const [start, isFurther] = way === 'asc' ? [sql`'-infinity'`, sql`>=`] : [sql`'infinity'`, sql`<=`];
+    return sql`${path}(id, at, witnesses) as (
+      select null::bigint, ${start}::timestamptz, '{}'::text[]
+      union all select next.id, next.started_at, witnesses || next.witness from ${path}, lateral (
+        select failures.id, failures.started_at, ${witness} as witness ${known} and ${kind}
+          and failures.started_at ${isFurther} ${path}.at and ${witness} <> all(witnesses)
+          and not (${isLone} and (select found from shared))
+        order by failures.flake_id ${order}, failures.started_at ${order}, failures.status, failures.id limit 1) next
+      where cardinality(witnesses) < ${MAX_SAMPLES})`;
+  };
   return loadFailures(
     db,
-    sql`(with seen as (
-          select failures.id, failures.status, runs.started_at, fingerprints.sole_author is not null as is_lone,
-            runs.heads is null as is_merged, coalesce(${AUTHOR}, runs.id::text) as witness
-          from ${failures} join ${runs} on ${ofRun}
-          left join fingerprints on fingerprints.repo_id = failures.repo_id and fingerprints.hash = failures.fingerprint
-          where ${knownBy(flakeId, at)}),
-        firsts as (
-          select distinct on (witness) * from seen where is_lone = (select bool_and(is_lone) from seen)
-          order by witness, started_at, status, id)
-        (select id from firsts where is_merged order by started_at desc, id limit ${MAX_SAMPLES})
-        union all (select id from firsts where not is_merged order by started_at, id limit ${MAX_SAMPLES}))`,
+    sql`(with recursive shared as materialized (select exists (select ${known} and not ${isLone}) as found),
+          ${walk('merged', sql`runs.heads is null`, 'desc')}, ${walk('unmerged', sql`runs.heads is not null`, 'asc')}
+        select id from merged union all select id from unmerged)`,
   );
 }
 
@@ -101,17 +115,19 @@ async function loadQuotableTests(
   samples: StoredFailure[],
 ): Promise<FlakeReport['tests']> {
   const hit = await loadTests(db, flakeId, at);
-  if (hit.length < 2) return hit;
+  // Most have failed for a second author or on merged code, which shows where they run.
+  const doubtful = hit.flatMap(({ name, soleAuthor }) => (soleAuthor === null ? [] : name));
+  if (hit.length < 2 || doubtful.length === 0) return hit;
   const ranIt = sql`from test_sets s join runs on runs.set_id = s.id where s.test_ids @> array[t.id]`;
   const rows = await queryRows<{ name: string }>(
     db,
     sql`select t.name from flakes join tests t on t.repo_id = flakes.repo_id
-          and md5(t.name) = any(array(select md5(name) from unnest(${texts(hit.map(({ name }) => name))}) name)),
+          and md5(t.name) = any(array(select md5(name) from unnest(${texts(doubtful)}) name)),
         lateral (select ${AUTHOR} as author ${ranIt} limit 1) one
         where flakes.id = ${flakeId} and exists (select ${ranIt} and (runs.heads is null or ${AUTHOR} <> one.author))`,
   );
   const known = new Set(rows.map(({ name }) => name));
-  const kept = hit.filter(({ name }) => known.has(name));
+  const kept = hit.filter(({ name, soleAuthor }) => soleAuthor === null || known.has(name));
   if (kept.length > 0) return kept;
   return isCorroborated(samples.map(({ run }) => run)) ? hit.filter(({ name }) => name === samples.at(-1)?.name) : hit;
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, like, or, type SQL, sql } from 'drizzle-orm';
+import { and, type Column, desc, eq, ilike, like, or, type SQL, sql } from 'drizzle-orm';
 import { isSourceLine } from '../../model/typed-text.js';
 import { type Db, queryRows } from '../db.js';
 import { failures, tests } from '../schema/runs.js';
@@ -62,7 +62,10 @@ export async function flakesOfFailuresContaining(
 
 export type Lookalike = { flakeId: string; name: string | null; message: string };
 
-/** The failures that hold the most of these phrases, one for each fingerprint. A phrase's words come in its order. */
+/**
+ * The failures that hold the most of these phrases, one for each fingerprint. A phrase's words come in its order.
+ * Of a common phrase only the latest matches count, so ever more phrases are also looked up together.
+ */
 export async function failuresWithPhrases(
   db: Db,
   scope: Scope,
@@ -75,13 +78,17 @@ export async function failuresWithPhrases(
   const columns = sql`${failures.id}, ${failures.fingerprint}, ${failures.testId}`;
   const inScope = and(inRepo(failures.repoId), sql`${failures.flakeId} is not null`);
   // Joined by `or`, every phrase would be tried on every row that the commonest one finds.
-  const lookups = patterns.flatMap((pattern) => [
-    sql`select ${columns} from ${failures} where ${failures.message} ilike ${pattern} and ${inScope}`,
+  const together = patterns.slice(1).map((_, index) => patterns.slice(0, index + 2));
+  const holding = (column: Column, wanted: string[]): SQL | undefined =>
+    and(...wanted.map((pattern) => ilike(column, pattern)), inScope);
+  const lookups = [...patterns.map((pattern) => [pattern]), ...together].flatMap((wanted) => [
+    sql`select ${columns} from ${failures} where ${holding(failures.message, wanted)}`,
     sql`select ${columns} from ${tests} join ${failures} on ${failures.testId} = ${tests.id}
-      where ${tests.name} ilike ${pattern} and ${inScope}`,
+      where ${holding(tests.name, wanted)}`,
   ]);
+  const latest = sql`order by ${desc(failures.startedAt)} limit ${MANY_MATCHES}`;
   const found = sql.join(
-    lookups.map((lookup) => sql`select max(id) from (${lookup}) holding group by fingerprint, test_id`),
+    lookups.map((lookup) => sql`select max(id) from (${lookup} ${latest}) holding group by fingerprint, test_id`),
     sql` union `,
   );
   const hits = sql.join(
