@@ -3,6 +3,7 @@ import type { Context } from '../context.js';
 import { describeError } from '../model/errors.js';
 import type { RunSource } from '../model/source.js';
 import { type Instant, MINUTE } from '../model/time.js';
+import { callsForSettling } from '../store/flakes/verdicts.js';
 import { findFeed } from '../store/runs/poll.js';
 import { beginSettling, requestSettling } from '../store/schedule.js';
 import { explainNext, hasFlakesToExplain } from './explain/index.js';
@@ -59,6 +60,8 @@ export async function perform(context: Context, queue: Queue, work: Work): Promi
       if (result.outcome === 'expanded') await queue.send(result.runs.map(({ id }) => ingestWork(id)));
       if (result.outcome !== 'ingested') return;
       await queue.send(result.followUps.map(ingestWork));
+      // The next beat counts a pass that is all there is to tell.
+      if (!(await callsForSettling(context.db, work.runId))) return;
       const pause = (await isCatchingUp(context, result.repo)) ? BACKLOG_PAUSE : 0;
       return askToSettle(context, queue, result.repo, context.now() + pause);
     }

@@ -53,15 +53,17 @@ function isInPeriod({ repoId, since, branch, job }: Period): SQL | undefined {
 export function loadFlakeFailures(db: Db, wanted: Period | { flakeIds: string[] }): Promise<FlakeFailure[]> {
   const where = 'flakeIds' in wanted ? sql`${failures.flakeId} = any(${texts(wanted.flakeIds)})` : isInPeriod(wanted);
   const status = sql<FailureStatus>`min(${failures.status})`.as('status');
-  const shown = db.$with('shown').as(db
-    .select({ flakeId: failures.flakeId, runId: failures.runId, status })
-    .from(failures)
-    .where(and(where, isNotNull(failures.flakeId)))
-    .groupBy(failures.flakeId, failures.runId));
+  const shown = db.$with('shown').as(
+    db
+      .select({ flakeId: failures.flakeId, runId: failures.runId, status })
+      .from(failures)
+      .where(and(where, isNotNull(failures.flakeId)))
+      .groupBy(failures.flakeId, failures.runId),
+  );
   // Given only joins, the planner reads every repo's runs and flakes to find these.
   const attribution = attributionOf({ flakeId: sql`shown.flake_id`, runId: runs.id });
   return db
-.with(shown)
+    .with(shown)
     .select({
       flakeId: sql<string>`shown.flake_id`,
       verdict: sql<Verdict | null>`(select verdict from ${flakes} where ${flakes}.id = shown.flake_id)`,
@@ -71,6 +73,6 @@ export function loadFlakeFailures(db: Db, wanted: Period | { flakeIds: string[] 
     })
     .from(shown)
     .innerJoin(runs, eq(runs.id, shown.runId))
-.where(isAmong(runs.id, sql`select run_id from shown`))
+    .where(isAmong(runs.id, sql`select run_id from shown`))
     .orderBy(runs.startedAt, runs.id);
 }

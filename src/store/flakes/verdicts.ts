@@ -1,8 +1,8 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull, lte, type SQL, sql } from 'drizzle-orm';
 import type { Ruling } from '../../judge/judge.js';
 import type { Instant } from '../../model/time.js';
-import type { Db } from '../db.js';
 import { authorIn } from '../runs/refs.js';
+import { type Db, queryRows } from '../db.js';
 import { flakes } from '../schema/flakes.js';
 import { runs } from '../schema/runs.js';
 import { bigints } from '../sql.js';
@@ -12,6 +12,9 @@ import { storeAttributions } from './attributions.js';
 const NEIGHBOURS = 3;
 /** Of this many runs that started last, one finished last or nearly so. */
 const LATEST_RUNS = 50;
+
+/** From this value of `dirty` on, a flake's verdict may have changed. Below it, only time or passes have been added. */
+const URGENT = 2;
 
 const flakeColumns = {
   id: flakes.id,
@@ -44,14 +47,27 @@ export async function markForJudging(tx: Db, runIds: number[]): Promise<void> {
       union select r.id from run join runs r on run.pr is null and r.job = run.job and r.heads = run.heads
         and r.started_at between run.started_at - interval '1 day' and run.started_at + interval '1 day'
       union ${neighbours(sql`<`, sql`desc`)}
-      union ${neighbours(sql`>`, sql`asc`)})
-    update flakes set dirty = dirty + 1
-    where id = any(array(
+      union ${neighbours(sql`>`, sql`asc`)}),
+    touched as (
       select flake_id from failures where run_id = any(array(select id from related))
-      union select id from flakes where watched_jobs is not null and watched_jobs && array(select job from run)
+      union select id from flakes where watched_jobs is not null and watched_jobs && array(select job from run))
+    update flakes set dirty = case when id = any(array(select flake_id from touched)) then ${URGENT} else greatest(dirty, 1) end
+    where id = any(array(
+      select flake_id from touched
       union select id from flakes where verdict = 'flaky' and repo_id = any(array(select repo_id from run))
         and case when exists (select from flake_issues where flake_id = flakes.id)
           then judgement -> 'jobs' ?| array(select job from run) end))`);
+}
+
+/** Whether a run that was just stored should not wait for the schedule: a verdict of its repo, or its PR's comment, may change. */
+export async function callsForSettling(db: Db, runId: number): Promise<boolean> {
+  const rows = await queryRows(
+    db,
+    sql`select from runs r where id = ${runId} and (result <> 'success'
+      or exists (select from flakes where repo_id = r.repo_id and dirty >= ${URGENT})
+      or exists (select from pull_comments where repo_id = r.repo_id and pr = r.pr))`,
+  );
+  return rows.length > 0;
 }
 
 export async function markDirty(db: Db, flakeId: string): Promise<void> {
