@@ -20,6 +20,7 @@ import type { Db } from '../store/db.js';
 import { isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
 import { loadQuoted, loadSamples, loadTests } from '../store/flakes/reports.js';
 import {
+  countUnsettled,
   findStored,
   latestFinish,
   listDirty,
@@ -38,8 +39,10 @@ import { pullsCiting } from '../store/tracker/pulls.js';
 import { noteLeads } from './together.js';
 
 const PAGE = 100;
+/** With more flakes than this, a plan goes by the stored verdicts wherever a sync would. Their rates may be a day old. */
+const MAX_JUDGED_AFRESH = 500;
 
-export type FreshlyJudged = Required<TrackedFlake> & { kind: FlakeKind; title: string };
+export type FreshlyJudged = TrackedFlake & { kind: FlakeKind; title: string };
 
 type TitledRuling = Ruling & { title: string };
 
@@ -178,22 +181,40 @@ export async function judgementAt(context: Context, flakeId: string, at: Instant
   return ruling ? currentJudgement(context.db, flake.repoId, ruling.judgement, at) : null;
 }
 
+/** Whether a sync at that time would go by the stored verdict, and not judge the flake again. */
+function isCurrent({ dirty, judgement }: StoredFlake, at: Instant): boolean {
+  return (
+    dirty === 0 && !!judgement && !judgement.awaitsPoll && judgement.judgedAt <= at && judgement.judgedAt > at - DAY
+  );
+}
+
 /** Every flake's verdict from the runs finished by `at`, worst first. Stores nothing. */
-export async function judgementsAt(context: Context, repo: string, at: Instant): Promise<FreshlyJudged[]> {
+export async function judgementsAt(
+  context: Context,
+  repo: string,
+  at: Instant,
+  maxAfresh = MAX_JUDGED_AFRESH,
+): Promise<FreshlyJudged[]> {
   const repoId = await findRepoId(context.db, repo);
   if (repoId === null) return [];
   const watches = await loadWatches(context.db, repoId, at);
+  const isLarge = (await countUnsettled(context.db, repoId)) > maxAfresh;
+  async function rulingOn(
+    flake: StoredFlake,
+  ): Promise<(Pick<TitledRuling, 'judgement' | 'title'> & Partial<Ruling>) | null> {
+    const { dirty, title, judgement } = flake;
+    if (dirty === 0 && judgement?.isSettled && judgement.judgedAt <= at)
+      return { judgement: carryForward(judgement, { watches, isSkipped: false }, at), title, failures: [] };
+    return judgement && isLarge && isCurrent(flake, at) ? { judgement, title } : rule(context, flake, at);
+  }
   const judged: FreshlyJudged[] = [];
   let page = await listSurvivors(context.db, repoId, '', PAGE);
   while (page.length > 0) {
     for (const flake of page) {
       context.signal?.throwIfAborted();
-      const { id, kind, ruleIssue, dirty, judgement: stored } = flake;
-      const ruling =
-        dirty === 0 && stored?.isSettled && stored.judgedAt <= at
-          ? { judgement: carryForward(stored, { watches, isSkipped: false }, at), title: flake.title, failures: [] }
-          : await rule(context, flake, at);
+      const ruling = await rulingOn(flake);
       if (!ruling) continue;
+      const { id, kind, ruleIssue } = flake;
       const { title, failures } = ruling;
       judged.push({ id, kind, ruleIssue, title, failures, judgement: asOf(ruling.judgement, watches, at) });
     }

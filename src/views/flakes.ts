@@ -19,6 +19,7 @@ import {
   type FlakeTest,
   findFlake,
   flakesByIds,
+  latestMessages,
   pageFlakes,
   testsOfFlake,
 } from '../store/queries/flakes.js';
@@ -62,18 +63,21 @@ const TOGETHER_SHOWN = 50;
 const GRID_JOBS = 8;
 export const GRID_RUNS = 30;
 
+/** The telling line of each flake's latest failure. */
+export async function errorsOf({ db }: Context, ids: string[]): Promise<Map<string, string>> {
+  return new Map([...(await latestMessages(db, ids))].map(([id, message]) => [id, headline(message)]));
+}
+
 /** Adds what a list shows to flakes that have their coverage. */
 export async function itemsOfCovered<Flake extends FlakeRow & Covered>(
   context: Context,
   flakes: Flake[],
 ): Promise<(Flake & FlakeItem)[]> {
-  const upstream = await upstreamOf(
-    context,
-    flakes.map(({ id }) => id),
-  );
+  const ids = flakes.map(({ id }) => id);
+  const [upstream, errors] = await Promise.all([upstreamOf(context, ids), errorsOf(context, ids)]);
   return flakes.map((flake) => ({
     ...flake,
-    error: flake.latestMessage === null ? null : headline(flake.latestMessage),
+    error: errors.get(flake.id) ?? null,
     upstream: upstream.get(flake.id) ?? null,
   }));
 }

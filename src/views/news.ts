@@ -1,12 +1,12 @@
 import { type NewsItem, type NewsSubject, newsOf } from '../advice/news.js';
 import type { Context } from '../context.js';
-import { headline } from '../group/headline.js';
 import { groupBy } from '../model/group-by.js';
 import { WINDOW } from '../model/thresholds.js';
 import { loadFlakeFailures } from '../store/flakes/attributions.js';
 import { loadLeads } from '../store/flakes/leads.js';
 import { pageFlakes } from '../store/queries/flakes.js';
 import { withCoverage } from './coverage.js';
+import { errorsOf } from './flakes.js';
 import { askedRepo } from './repo.js';
 import { type QuestionScope, scoped } from './scope.js';
 
@@ -30,11 +30,15 @@ export async function news(context: Context, query: Omit<QuestionScope, 'pr'>): 
     flakeIds.length > 0 ? await loadFlakeFailures(db, { flakeIds }) : [],
     (each) => each.flakeId,
   );
+  const errors = await errorsOf(
+    context,
+    flakes.map(({ id }) => id),
+  );
   const subjects = flakes.map((flake) => {
     const { repo, issues } = askedRepo(config, flake.repo);
     return {
       ...{ ...flake, repo, failures: failures.get(flake.id) ?? [], isFiling: issues.mode === 'file' },
-      error: flake.latestMessage && headline(flake.latestMessage),
+      error: errors.get(flake.id) ?? null,
     };
   });
   return newsOf(subjects, { since, branch: query.branch }).slice(0, MAX_ITEMS);

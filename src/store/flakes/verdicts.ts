@@ -77,6 +77,8 @@ export async function markDirty(db: Db, flakeId: string): Promise<void> {
     .where(eq(flakes.id, flakeId));
 }
 
+const isUnsettled = sql`(${flakes.verdict} <> 'resolved' or not ${flakes.judgement} ? 'isSettled')`;
+
 /** A flake that `isSettled` stays as it is until it fails again. */
 export async function markJudgedBefore(db: Db, repoId: number, time: Instant): Promise<void> {
   const stale = db
@@ -87,7 +89,7 @@ export async function markJudgedBefore(db: Db, repoId: number, time: Instant): P
         eq(flakes.repoId, repoId),
         eq(flakes.dirty, 0),
         sql`(${lte(flakes.judgedAt, time)} or (${flakes.verdict} in ('flaky', 'broken') and ${flakes.judgement} ? 'awaitsPoll'))`,
-        sql`(${flakes.verdict} <> 'resolved' or not ${flakes.judgement} ? 'isSettled')`,
+        isUnsettled,
       ),
     )
     // A locked flake is being judged or marked already, and waiting for it could deadlock with an ingest.
@@ -128,6 +130,11 @@ export function listSurvivors(db: Db, repoId: number, afterId: string, limit: nu
     .where(and(eq(flakes.repoId, repoId), isNull(flakes.mergedInto), gt(flakes.id, afterId)))
     .orderBy(flakes.id)
     .limit(limit);
+}
+
+/** The flakes whose verdict time and passes can still change. */
+export function countUnsettled(db: Db, repoId: number): Promise<number> {
+  return db.$count(flakes, and(eq(flakes.repoId, repoId), isNull(flakes.mergedInto), isUnsettled));
 }
 
 export async function latestFinish(db: Db, repoId: number): Promise<Instant> {

@@ -4,7 +4,7 @@ import type { FlakeKind } from '../../model/flake.js';
 import type { Judgement, JudgementDetail, Verdict } from '../../model/judgement.js';
 import { JUDGEMENT_DETAILS } from '../../model/judgement.js';
 import { DAY, type Instant } from '../../model/time.js';
-import type { Db } from '../db.js';
+import { type Db, queryRows } from '../db.js';
 import { flakes, leads } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
@@ -21,8 +21,6 @@ export type FlakeRow = Omit<Judgement, JudgementDetail> & {
   repo: string;
   kind: FlakeKind;
   title: string;
-  /** Null once all its failures have been pruned. */
-  latestMessage: string | null;
 };
 
 /** Enough to name a flake beside something else. `verdict` is null until it has been judged. */
@@ -78,24 +76,27 @@ async function selectFlakes<Detail extends JudgementDetail = never>(
     .where(and(isListed, where))
     .orderBy(...orderBy)
     .limit(limit);
-  const latestMessage = db
-    .select({ message: failures.message })
-    .from(failures)
-    .where(eq(failures.flakeId, flakes.id))
-    .orderBy(desc(failures.startedAt), desc(failures.id))
-    .limit(1);
   const rows = await db
     .select({
       flake: { id: flakes.id, repoId: flakes.repoId, kind: flakes.kind, title: flakes.title },
       repo: repos.name,
       brief: sql<Judgement>`${flakes.judgement} - ${texts(unwanted)}`,
-      latestMessage: sql<string | null>`${latestMessage}`,
     })
     .from(flakes)
     .innerJoin(repos, eq(repos.id, flakes.repoId))
     .where(isAmong(flakes.id, chosen))
     .orderBy(...orderBy);
-  return rows.map(({ flake, brief, ...rest }) => ({ ...brief, ...flake, ...rest }));
+  return rows.map(({ flake, brief, repo }) => Object.assign(brief, flake, { repo }));
+}
+
+/** The message of each flake's latest failure, unless all have been pruned. */
+export async function latestMessages(db: Db, flakeIds: string[]): Promise<Map<string, string>> {
+  const rows = await queryRows<{ id: string; message: string }>(
+    db,
+    sql`select wanted.id, message from unnest(${texts(flakeIds)}) wanted(id), lateral (
+          select message from failures where flake_id = wanted.id order by started_at desc, failures.id desc limit 1) latest`,
+  );
+  return new Map(rows.map(({ id, message }) => [id, message]));
 }
 
 async function hasText(db: Db, text: string, inRepo: RepoScope): Promise<SQL | undefined> {

@@ -19,45 +19,46 @@ export function specRecords(db: Db, { repoId, job, since }: RecordFilter): Promi
   // Given a join, the planner would read every repo's failures to find one job's.
   const ofJob = sql`select id from runs where job = ${job} and started_at >= ${start}`;
   const scope =
-    job === null
-      ? sql`f.repo_id = ${repoId} and f.started_at >= ${start}`
-      : sql`k.repo_id = ${repoId} and f.run_id = any (array(${ofJob}))`;
+    job === null ? sql`f.repo_id = ${repoId} and f.started_at >= ${start}` : sql`f.run_id = any (array(${ofJob}))`;
   const ranIt = (run: SQL): SQL => sql`${run}.result in ('success', 'failure', 'error') and record.test_id = any (
     (select test_ids from test_sets where id = ${run}.set_id)::int[])`;
   const query = sql`
-      with hit as (
-        select f.id, f.flake_id, f.test_id, f.run_id, f.started_at, f.status, r.job, r.branch, k.verdict,
-          f.details is not null as detailed, a.attribution,
-          count(*) over (partition by f.run_id, f.flake_id) <= ${MAX_SPECS_AT_ONCE} as lone
-        from failures f
-        join runs r on r.id = f.run_id
-        join flakes k on k.id = f.flake_id
-        left join attributions a on a.run_id = f.run_id and a.flake_id = f.flake_id
-        where ${scope} and f.test_id is not null
+      with shown as (
+        select f.id, f.flake_id collate "C", f.test_id, f.run_id, f.started_at, f.status, f.details is not null as detailed,
+          count(*) over (partition by f.run_id, f.flake_id collate "C") <= ${MAX_SPECS_AT_ONCE} as lone
+        from failures f where ${scope} and f.test_id is not null
+      ), hit as (
+        select shown.*, r.job collate "C", r.branch collate "C", k.verdict collate "C",
+          case when lone then (select attribution from attributions where run_id = r.id and flake_id = k.id) end as attribution
+        from shown join flakes k on k.id = shown.flake_id collate "default" and k.repo_id = ${repoId},
+          lateral (select id, job, branch from runs where id = shown.run_id offset 0) r
       ), record as materialized (
-        select flake_id, case when lone or verdict = 'broken' then test_id end as test_id, job, branch, verdict,
-          max(started_at) as last_failed_at,
+        select flake_id collate "default", case when lone or verdict = 'broken' then test_id end as test_id,
+          job collate "default", branch collate "default", verdict, max(started_at) as last_failed_at,
           (array_agg(run_id order by started_at desc, id desc))[1] as last_run_id,
           (array_agg(id order by detailed desc, started_at desc, id desc))[1] as example_id,
           coalesce(bool_or(lone and attribution = 'proven'), false) as is_proven,
           bool_or(lone and status = 'failed' and attribution is distinct from 'own') as has_turned_red
-        from hit group by 1, 2, job, branch, verdict
+        from hit group by hit.flake_id, 2, hit.job, hit.branch, verdict
+      ), tally as (
+        select flake_id, test_id, count(*)::int as failures from failures
+        where flake_id = any(array(select flake_id from record where test_id is not null)) and started_at >= ${start}
+        group by flake_id, test_id
       )
-      select record.flake_id as "flakeId", record.test_id as "testId", job, branch, coalesce(tests.name, k.title) as name,
+      select record.flake_id as "flakeId", record.test_id as "testId", job, branch, coalesce(tests.name, (select title from flakes where id = record.flake_id)) as name,
         coalesce(example.suite, tests.suite) as suite,
         example.details ->> 'framework' as framework, example.details ->> 'declaredAt' as "declaredAt",
         is_proven as "isProven", has_turned_red as "hasTurnedRed", to_jsonb(last_run_id) as "lastRunId",
-        (select count(*)::int from failures again
-          where again.flake_id = record.flake_id and again.test_id = record.test_id and again.started_at >= ${start}) as failures,
+        coalesce(tally.failures, 0) as failures,
         case when record.verdict = 'broken' then not exists (
           select from runs later
           where later.job = record.job and later.branch is not distinct from record.branch
             and later.started_at > last_failed_at and ${ranIt(sql`later`)}
         ) else false end as "stillFailing"
       from record
-      join flakes k on k.id = record.flake_id
       left join tests on tests.id = record.test_id
-      join failures example on example.id = example_id`;
+      left join tally on tally.flake_id = record.flake_id and tally.test_id = record.test_id,
+      lateral (select suite, details from failures where id = example_id offset 0) example`;
   return db.transaction(async (tx) => {
     // For a large repo, PostgreSQL would spend three times as long compiling this as running it.
     await tx.execute(sql`set local jit = off`);
