@@ -1,8 +1,8 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull, lte, type SQL, sql } from 'drizzle-orm';
 import type { Ruling } from '../../judge/judge.js';
 import type { Instant } from '../../model/time.js';
-import { authorIn } from '../runs/refs.js';
 import { type Db, queryRows } from '../db.js';
+import { authorIn } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { runs } from '../schema/runs.js';
 import { bigints } from '../sql.js';
