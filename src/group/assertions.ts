@@ -113,6 +113,8 @@ export function isCompatible(a: Assertion, b: Assertion): boolean {
   const isSameTest = agree(a.scope, b.scope, isSameScope) || (a.base !== undefined && a.base === b.base);
   if (!isSameTest || !agree(a.names ?? null, b.names ?? null)) return false;
   if (a.root && b.root && !saySame(a.root, b.root)) return false;
+  // One error may stop a test at any of its steps. An exception's root is only a place.
+  if (a.root && b.root && a.type === null && b.type === null) return true;
   if (!agree(a.text, b.text, saySame)) return false;
   if (a.isDescribed && b.isDescribed) return true;
   return (

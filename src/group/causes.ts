@@ -2,7 +2,7 @@ import { isLibraryFile } from '../extract/go/stack.js';
 import { isWrapper } from '../extract/job/stock-wording.js';
 import type { FailureInput } from '../model/flake.js';
 import { isSuiteNode, suiteWithoutVersion } from '../model/test.js';
-import { isStockLink, rootOf } from './chain.js';
+import { isStockLink, rootOf, withoutStockLinks } from './chain.js';
 import type { Crash } from './crash.js';
 import { isAssertion, type Thrown } from './exception.js';
 import { tellingLine } from './headline.js';
@@ -21,22 +21,21 @@ export type PossibleCause = {
 
 /** What any test says when it waits in vain, races with a controller, or compares two values. */
 const COMMONPLACE =
-  /\b(?:timed? ?out (?:after|while|(?:in |of |>)?\d\S*)|\d ?m?s (?:timeout|exceeded)|(?:test|callback)\b.{0,40}\btime[d ]*out|assert\w*|wait(?:ing)? for|timer expired|timeout occurred|rate limiter|object has been modified|never satisfied|gave up|expect(?:ed|s)?|want(?:ed|s)?|got)\b/i;
+  /\b(?:timed? ?out (?:after|while|(?:in |of |>)?\d\S*)|\d ?m?s (?:timeout|exceeded)|(?:test|callback)\b.{0,40}\btime[d ]*out|assert\w*|wait(?:ing)? for(?! the condition)|timer expired|timeout occurred|rate limiter|object has been modified|never satisfied|gave up|expect(?:ed|s)?|want(?:ed|s)?|got)\b/i;
 /** Commonplace too, unless it is the end of a long chain of errors. */
-const COMMON_ENDING = /\b(?:deadline exceeded|context cancell?ed|not found|exit (?:status|code) 1|should|must)\b/i;
-const STOCK_TIMEOUT = 'timed out waiting for the condition';
-const STOCK_TIMEOUT_AT_END = new RegExp(`${STOCK_TIMEOUT}(?! *[,:] \\w)`);
+const COMMON_ENDING =
+  /\b(?:waiting for the condition(?! *[,:] \w)|deadline exceeded|context cancell?ed|not found|exit (?:status|code) 1|should|must)\b/i;
 const WAITING = /\b(?:not|never|still|yet|waiting|no)\b/i;
 const OUT_OF_TIME = /^A suite timeout occurred|^panic: test timed out/;
 const TEST_CODE = /_test\.go$|(?:^|\/)tests?\//;
 
-const STOCK_WORDING = /timed out waiting for the condition|context deadline exceeded|exit (?:status|code) \d+/gi;
 /** Lines that only count the troubles listed below them. */
 const TALLIES = /^(?:\d+ \p{L}.*\n)+(?=.)/u;
 const OWN_SERVER = /\/\/(?:127\.0\.0\.1|localhost|\[::1\]).*EOF\b/;
 
-/** Any code may use a value that is not there, and each language has one sentence for it. */
-const OF_NOTHING = /\b(?:None(?:Type)?|undefined|null|nil)\b|out of (?:range|bounds)|^Object reference/;
+/** Any code may use a value that is missing or of the wrong kind, and the language has one sentence for that. */
+const MISUSE =
+  /\b(?:None(?:Type)?|undefined|null|nil|operand|literal|cast)\b|out of (?:range|bounds)|^Object reference|^For input/;
 
 const NONE: PossibleCause = { cause: null, sharedContext: null };
 const MIN_WORDS = 3;
@@ -83,13 +82,14 @@ function thrownCause(
 ): PossibleCause {
   const [line = ''] = text.split('\n', 1);
   const [sentence = ''] = rootOf(line, LONG_WORDS).split(/[.,;] /, 1);
-  if (isAssertion(type) || COMMONPLACE.test(sentence) || (proseWords(line).length > 0 && isWrapper(line))) return NONE;
-  const words = causeWords(sentence).slice(0, LONG_WORDS);
   const names = identifiersIn(line);
+  const isCommonplace = names.length === 0 && COMMONPLACE.test(sentence);
+  if (isAssertion(type) || isCommonplace || (proseWords(line).length > 0 && isWrapper(line))) return NONE;
+  const words = causeWords(sentence).slice(0, LONG_WORDS);
   // A remote call throws the same error again under a class of its own.
   const needsType = causeWords(line).length < MIN_WORDS || isStockLink(sentence);
   const cause = [needsType ? type : [], words, names].flat().join(' ');
-  const saysLittle = words.length === 0 || (isStandard && (words.length < MIN_WORDS || OF_NOTHING.test(line)));
+  const saysLittle = words.length === 0 || (isStandard && (words.length < MIN_WORDS || MISUSE.test(line)));
   if (!saysLittle) return sure(cause);
   // A connection is refused in a library, and by whichever server the class has started.
   const place = isConnectionError(line) ? suite : functions.slice(0, PLACE_FRAMES).join(' ') || location;
@@ -102,7 +102,7 @@ function helperCause({ note, error }: Symptom, location: string | null): Possibl
   const [, file = ''] = /([^/]+\.go):\d+$/.exec(location ?? '') ?? [];
   if (file === '' || file.endsWith('_test.go')) return NONE;
   const words = [note, error ?? ''].flatMap((text) =>
-    causeWords(rootOf(tellingLine(text), LONG_WORDS).replace(STOCK_WORDING, '')),
+    causeWords(withoutStockLinks(rootOf(tellingLine(text), LONG_WORDS))),
   );
   if (words.length < MIN_WORDS || isWrapper(tellingLine(error ?? note))) return NONE;
   return sure([...words, ...identifiersIn(error ?? ''), 'in', file].join(' '));
@@ -137,17 +137,16 @@ function errorCause(symptom: Symptom, test: string, suite: string, helper: strin
   const text = error ?? (comparison || polled ? '' : note.replace(TALLIES, ''));
   const line = tellingLine(text);
   if (isWrapper(line)) return NONE;
-  const told = rootOf(line, MAX_WORDS).replace(STOCK_TIMEOUT, '');
+  const told = rootOf(line, MAX_WORDS);
   const root = rootOf(line);
-  const isStock = COMMONPLACE.test(root.replace(STOCK_TIMEOUT, ''));
+  const isStock = COMMONPLACE.test(root);
   if (isStock && !isSuiteNode(test)) return NONE;
   const words = causeWords(told);
   if (words.length < MIN_WORDS) return NONE;
 
   const whole = words.join(' ');
-  const isLong = words.length >= LONG_WORDS;
-  const isCommon =
-    isStock || STOCK_TIMEOUT_AT_END.test(line) || COMMON_ENDING.test(root) || (polled && WAITING.test(root));
+  const isLong = causeWords(withoutStockLinks(told)).length >= LONG_WORDS;
+  const isCommon = isStock || COMMON_ENDING.test(root) || (polled && WAITING.test(root));
   if (isSuiteNode(test)) return isLong || !isCommon ? { cause: whole, sharedContext: 'suite' } : NONE;
   if (isCommon && (!isLong || COMMONPLACE.test(told))) return NONE;
   if (isCommon) return { cause: whole, sharedContext: !polled && words.length === MAX_WORDS ? whole : helper };

@@ -1,3 +1,4 @@
+import { clip } from '../extract/clean-text.js';
 import { isBanner } from '../extract/job/stock-wording.js';
 import { proseWords } from './words.js';
 
@@ -21,7 +22,7 @@ const STOCK_LINK =
 
 /** The errors that a line wraps in one another, from the outermost to the innermost. */
 export function linksOf(line: string): string[] {
-  const text = line.slice(-MAX_LINE);
+  const text = clip(line, MAX_LINE);
   const fields = [...text.matchAll(FIELD)].sort(([, a = ''], [, b = '']) => b.localeCompare(a));
   const said = fields.map(([, , value = '']) => value.replaceAll('\\"', '"')).join(': ') || text;
   const links = said.replace(REST_OF_LIST, ': $1').match(LINK) ?? [];
@@ -31,6 +32,13 @@ export function linksOf(line: string): string[] {
 /** Whether a link could end any error. */
 export function isStockLink(link: string): boolean {
   return isBanner(link) || RELAYS.test(link) || STOCK_LINK.test(proseWords(link).join(' '));
+}
+
+/** A line without the links that could end any error. */
+export function withoutStockLinks(line: string): string {
+  return linksOf(line)
+    .filter((link) => !isStockLink(link))
+    .join(': ');
 }
 
 /**

@@ -2,7 +2,7 @@ import type { FailureInput, FlakeKind } from '../model/flake.js';
 import { isSuiteNode } from '../model/test.js';
 import { type Assertion, assertionOf, UNKNOWN_ASSERTION } from './assertions.js';
 import { certainCause, crashCause, possibleCause } from './causes.js';
-import { isStockLink, linksOf } from './chain.js';
+import { withoutStockLinks } from './chain.js';
 import { readCrash } from './crash.js';
 import { infrastructureCause } from './infrastructure.js';
 import { readJobError } from './job-error.js';
@@ -16,12 +16,12 @@ export const FINGERPRINT_VERSION = 4;
 /**
  * All that grouping knows of a failure. Two fingerprints can only be joined if they share `test` or `cause`. Stored ones
  * outlive their failures and cannot be computed again, so a new version keeps `test` and the assertion's words as they
- * were, and adds what an older one leaves unknown.
+ * were wherever it can, and adds what an older one leaves unknown.
  */
 export type Fingerprint = {
   kind: FlakeKind;
   cause: string | null;
-  /** The `sharedContext` of its `PossibleCause`. The key is stored and hashed, so it keeps this spelling. */
+  /** The `sharedContext` of its `PossibleCause`, or what its variants share. The key is stored and hashed, so it keeps this spelling. */
   kin: string | null;
   /** The test, or the opening words of a job error's root. Null when the cause is the same whichever test it hit. */
   test: string | null;
@@ -51,8 +51,7 @@ export function sharedFingerprint(kind: FlakeKind, cause: string): Fingerprint {
 function testKey(fullName: string): string {
   const name = fullName.slice(0, MAX_NAME).toWellFormed().normalize();
   if (isSuiteNode(name)) return name.replace('Synchronized', '').replace(/\].*/s, ']');
-  const key = withoutTags(name).toLowerCase();
-  return /\d{4}|0x|-/.test(key) ? key.replace(GENERATED, '#') : key;
+  return withoutTags(name).toLowerCase().replace(GENERATED, '#');
 }
 
 /** Many tests that fail alike at one line share its code: a `BeforeEach`, a table's body or a local helper. */
@@ -104,11 +103,7 @@ export function jobFingerprint(message: string, job: string | null): Fingerprint
     const isTold = step !== null && SETS_UP.test(step);
     return sharedFingerprint('job', `${isTold ? 'step' : UNEXPLAINED} ${withoutNumbers(step ?? job ?? '')}`);
   }
-  const own = proseWords(
-    linksOf(error)
-      .filter((link) => !isStockLink(link))
-      .join(': '),
-  );
+  const own = proseWords(withoutStockLinks(error));
   const isDistinct = own.length >= DISTINCT_WORDS;
   const text = isDistinct ? own : proseWords(error);
   const scope = withoutNumbers([isDistinct ? [] : (step ?? []), scripts].flat().join(' ')) || null;

@@ -59,6 +59,11 @@ describe.each([
   });
 });
 
+test('one error that stops a Go test at two of its steps is one flake', () => {
+  const steps = ['opening the till', 'failed to print a receipt'];
+  expect(shape(steps.map((step) => failure('TestPay', `${step}: the ledger is sealed`)))).toBe('aa');
+});
+
 test('JUnit keeps what it takes to follow a chain', () => {
   const messageOf = (body: string) =>
     extractText(`<testsuite><testcase name="t" classname="c"><error>${body}</error></testcase></testsuite>`).failures[0]
@@ -95,6 +100,7 @@ describe('an identifier', () => {
     "AttributeError: 'Cart' object has no attribute 'NAME'",
     "AttributeError: 'NAME' object has no attribute 'close'",
     "Error: Cannot find module 'left-NAME'",
+    "TypeError: total() got an unexpected keyword argument 'NAME'",
     'ReferenceError: NAME is not defined',
     'java.lang.NoClassDefFoundError: Could not initialize class org.port.NAME',
     notSuccess('strict decoding error: unknown field "spec.NAME"'),

@@ -62,6 +62,8 @@ test.each([
   'FAILED (failures=1)',
   '# fail 2',
   '1 failing',
+  '✖ 3 problems (3 errors, 0 warnings)',
+  'Found 2 errors in 1 file (checked 10 source files)',
   '9 examples, 2 failures\nFAILED: cart adds\nFAILED: cart empties',
   'npm ERR! Test failed.  See above for more details.',
   'There were failing tests. See the report at: file:///build/index.html',

@@ -148,3 +148,12 @@ test('earlier issues are found by name, whatever they show, and an edit is notic
   expect(issuesNamingTest(CART, issues)).toEqual([1]);
   expect(issuesNamingTest(CART, [issue(OTHER)])).toEqual([]);
 });
+
+test("a known trouble is covered by another test's report only if their errors are the same", () => {
+  const sandbox = (reason: string) => notSuccess(`failed to create pod sandbox: ${reason}`);
+  const flake = failure(CART, sandbox('the range has no address left'));
+  expect(covers(flake, 'Red job', spyglass(OTHER, sandbox('the range has no address left')))).toBe(true);
+  expect(covers(flake, 'Red job', spyglass(OTHER, sandbox('its network plugin is not initialized')))).toBe(false);
+  const slow = failure(CART, webhookError('morder', 'context deadline exceeded'));
+  expect(covers(slow, 'Red job', spyglass(OTHER, webhookError('vcart', 'EOF')))).toBe(false);
+});

@@ -174,8 +174,8 @@ function firstOfFailure(last: Candidate, candidates: Candidate[], output: Line[]
 }
 
 /**
- * What a runner that we do not know says of its failed tests. One test's verdict is an error like any other. Otherwise
- * the tally comes first, which names no cause: the run must not pass for one in which only the first of them failed.
+ * What a runner that we do not know says of its failed tests. One test with its reason is an error like any other.
+ * Otherwise the tally comes first, which names no cause: a name alone must not excuse the next failure of that name.
  */
 function failedTestsIn(lines: string[]): Diagnosis | null {
   const tallies = lines.map((line) => tallyOf(steadyText(line)));
@@ -183,7 +183,8 @@ function failedTestsIn(lines: string[]): Diagnosis | null {
   const failures = tallies[at]?.failures ?? 0;
   if (failures === 0) return null;
   const verdicts = lines.slice(0, at).filter(isVerdict).map(steadyText);
-  const isTold = failures === 1 && new Set(verdicts).size === 1;
+  const hasReason = (verdicts[0] ?? '').split(': ').filter((part) => !isBanner(part)).length > 1;
+  const isTold = failures === 1 && new Set(verdicts).size === 1 && hasReason;
   const told = isTold ? verdicts.slice(0, 1) : [steadyText(lines[at] ?? ''), ...verdicts.slice(0, CONTEXT_LINES + 1)];
   return diagnosisOf('other', Rank.error, told.join('\n'), false);
 }

@@ -1,9 +1,12 @@
 import { isCompatible } from '../../group/assertions.js';
 import { causeWords } from '../../group/causes.js';
+import { rootOf } from '../../group/chain.js';
 import { AT_LINE, type Fingerprint, jobFingerprint, testFingerprint } from '../../group/fingerprint.js';
-import { headline } from '../../group/headline.js';
+import { errorLine, headline } from '../../group/headline.js';
 import { Nearness, nearnessOf } from '../../group/nameless.js';
 import { readSymptom } from '../../group/symptom.js';
+import { withoutParameters } from '../../group/variants.js';
+import { saySame } from '../../group/words.js';
 import type { FailureInput, Quoted } from '../../model/flake.js';
 import type { Judgement } from '../../model/judgement.js';
 import { isSuiteNode, suiteWithoutVersion } from '../../model/test.js';
@@ -35,15 +38,25 @@ type SoughtFailure = {
   /** The start of its headline, flat, and the headline's stable words. */
   said: string;
   words: string[];
+  /** The words of its innermost error. */
+  root: string[];
   /** Its flake has hit no other test. */
   isOnlyTest: boolean;
   isNamed: (text: NamingText) => boolean;
 };
 
+const rootWordsOf = (message: string): string[] => causeWords(rootOf(errorLine(message)));
+
 function soughtOf(failure: FailureInput, isOnlyTest: boolean): SoughtFailure {
   const { name, message, location } = failure;
   const line = headline(message);
-  const common = { failure, said: flatten(line).split(': ', 1)[0] ?? '', words: causeWords(line), isOnlyTest };
+  const common = {
+    failure,
+    said: flatten(line).split(': ', 1)[0] ?? '',
+    words: causeWords(line),
+    root: rootWordsOf(message),
+    isOnlyTest,
+  };
   if (name === null) return { ...common, name, fingerprint: jobFingerprint(message, null), isNamed: () => false };
   const fingerprint = testFingerprint({ ...failure, name }, readSymptom(message, location));
   return { ...common, name: flatName(name), fingerprint, isNamed: nameFinder(name) };
@@ -57,7 +70,11 @@ function quotesError({ lines }: PastedFailure, { words }: SoughtFailure): boolea
 /** Whether it shows an error that is the same flake under any test. */
 function showsSameError(shown: PastedFailure, sought: SoughtFailure): boolean {
   const { kind, test, cause, kin } = sought.fingerprint;
-  if (test === null) return cause === shown.fingerprint.cause;
+  if (test === null) {
+    // A known trouble has many causes. The report of another test covers only the same error.
+    const isOfAnother = shown.name !== null && sought.name !== null && !isSameName(shown.name, sought.name);
+    return cause === shown.fingerprint.cause && (!isOfAnother || saySame(rootWordsOf(shown.message), sought.root));
+  }
   if (kind === 'job') return quotesError(shown, sought);
   if (cause === null || cause.startsWith(AT_LINE)) return false;
   if (shown.name === null) return quotesError(shown, sought);
@@ -118,9 +135,12 @@ function matchOf(reading: ParsedIssue, sought: SoughtFailure, isLinked: boolean)
  */
 export function findCoveringIssue(flake: FlakeEvidence, issues: readonly CandidateIssue[]): number | null {
   const isOnlyTest =
-    new Set([...flake.failures, ...(flake.tests ?? [])].map(({ name }) => name && flatName(name))).size === 1;
+    new Set([...flake.failures, ...(flake.tests ?? [])].map(({ name }) => name && flatName(withoutParameters(name))))
+      .size === 1;
   const all = flake.failures.map((failure) => soughtOf(failure, isOnlyTest));
-  const sought = [...new Map(all.map((each) => [JSON.stringify([each.name, each.fingerprint]), each])).values()];
+  const sought = [
+    ...new Map(all.map((each) => [JSON.stringify([each.name, each.fingerprint, each.root]), each])).values(),
+  ];
   const runs = new Set(flake.runs.map(({ job, build }) => `${job}/${build}`));
   const matches = issues.flatMap((issue) => {
     const reading = parseIssue(issue);
