@@ -267,6 +267,16 @@ describe('regrouping', () => {
     expect(await storedFlakes()).toEqual([a, b, c, c]);
   });
 
+  test("a fingerprint that a new version leaves as it was still meets its test's other variants", async () => {
+    await ingest([['testLimits[0]', count(1)]]);
+    await database.db.execute(sql`update fingerprints set test_key = 'old'`);
+    await database.db.execute(sql`update groupings set method = '0'`);
+    await regroupWith();
+    const variant = { ...failure('testLimits[1]', count(1)), location: 'moved_test.go:7' };
+    const repoId = await ensureRepo(database.db, REPO);
+    expect(await matchFailures(database.db, repoId, [variant], [])).toEqual(await storedFlakes());
+  });
+
   test('a flake that splits goes on as its larger part', async () => {
     await ingest([
       [CART, REFUSED],
