@@ -76,11 +76,10 @@ const sure = (cause: string): PossibleCause => ({ cause, sharedContext: cause })
 
 /** One exception is one cause, whichever test met it. One that says little is told by the code that raised it. */
 function thrownCause(
-  { type, isStandard, text, functions }: Thrown,
+  { type, isStandard, text: line, functions }: Thrown,
   suite: string,
   location: string | null,
 ): PossibleCause {
-  const [line = ''] = text.split('\n', 1);
   const [sentence = ''] = rootOf(line, LONG_WORDS).split(/[.,;] /, 1);
   const names = identifiersIn(line);
   const isCommonplace = names.length === 0 && COMMONPLACE.test(sentence);

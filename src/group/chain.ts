@@ -13,7 +13,7 @@ const LINK = /(?:"(?:[^"\\]|\\.){0,1000}"|[^:]|:(?! ))+/g;
 /** The errors after the first in Go's list of them: `failed: [a, b]`. */
 const REST_OF_LIST = /: \[([^\]]{20,}?), .*/;
 /** Introduces a list of errors. */
-const COUNT = /^\d+ errors?\b/;
+const COUNT = /^(?:encountered )?\d+ errors?\b/;
 /** Names what failed, and leaves it to another link to say why. */
 const RELAYS = / failed(?: with error)?\W*$/;
 /** What the network, the file system, a deadline or an RPC layer says, whatever was asked of it. */

@@ -6,7 +6,7 @@ export type Thrown = {
   type: string;
   /** The platform defines it, so it says little by itself. */
   isStandard: boolean;
-  /** What follows the class. */
+  /** The first line of what follows the class, with the second if it only introduces that. */
   text: string;
   /** The project's functions on its stack, innermost first, as `Class.method` where the stack has classes. */
   functions: string[];
@@ -95,10 +95,11 @@ export function readThrown(message: string): Thrown | null {
   // A cause that has neither words nor a stack says less than its wrapper.
   const at = chain.findLastIndex(({ lines, functions }) => functions.length > 0 || lines.join('').trim() !== '');
   const { type, pack, lines } = chain[at] ?? outermost;
+  const [first = '', second = ''] = lines.map((line) => line.trim()).filter(Boolean);
   return {
     type,
     isStandard: /^(?:javax?\.|System\.|$)/.test(pack),
-    text: lines.join('\n').trim(),
+    text: first.endsWith(':') && !isAssertion(type) ? `${first} ${second}`.trim() : first,
     functions: chain.slice(0, at + 1).findLast(({ functions }) => functions.length > 0)?.functions ?? [],
     callers: outermost.functions,
     headings: chain.map((link) => link.lines[0]).join('\n'),

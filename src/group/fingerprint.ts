@@ -8,7 +8,7 @@ import { infrastructureCause } from './infrastructure.js';
 import { readJobError } from './job-error.js';
 import type { Symptom } from './symptom.js';
 import { tableOf, withoutTags } from './variants.js';
-import { identifiersIn, objectsIn, proseWords } from './words.js';
+import { objectsIn, proseWords } from './words.js';
 
 /** Raise this whenever a change in this folder can group stored failures differently. They are then regrouped. */
 export const FINGERPRINT_VERSION = 4;
@@ -34,8 +34,6 @@ const MAX_NAME = 2000;
 /** Some tables put a port, a time or a random id in a case's name. */
 const GENERATED =
   /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|0x[\da-f]{8,}|(?<=(?:\.\d{1,3}|localhost):)\d{4,5}\b|\d{4}-\d\d-\d\d[t_ ][\d:.]{8,}/g;
-/** No test runs in such a step, so its name alone says what went wrong. */
-const SETS_UP = /(?<![a-z])(?:install|deploy|provision|create|bootstrap|set-?up|up|wait)(?![a-z])/i;
 /** An error of fewer words may mean something else in another step, or of another object. */
 const DISTINCT_WORDS = 6;
 const WANTED = /\b(?:want|expect)\w*\W+(\w{1,40})/i;
@@ -94,20 +92,19 @@ const withoutNumbers = (name: string): string =>
 
 /** The job counts only when the message says nothing but that it failed. */
 export function jobFingerprint(message: string, job: string | null): Fingerprint {
-  const { prose, root, step, scripts } = readJobError(message);
+  const { prose, root, step, isToldByStep, identifiers, scripts } = readJobError(message);
   const crash = readCrash(prose);
   const cause = crash ? crashCause(crash, null) : infrastructureCause(prose);
   if (cause !== null) return sharedFingerprint('job', cause);
   const error = crash?.text ?? root;
   if (error === null) {
-    const isTold = step !== null && SETS_UP.test(step);
-    return sharedFingerprint('job', `${isTold ? 'step' : UNEXPLAINED} ${withoutNumbers(step ?? job ?? '')}`);
+    return sharedFingerprint('job', `${isToldByStep ? 'step' : UNEXPLAINED} ${withoutNumbers(step ?? job ?? '')}`);
   }
   const own = proseWords(withoutStockLinks(error));
   const isDistinct = own.length >= DISTINCT_WORDS;
   const text = isDistinct ? own : proseWords(error);
   const scope = withoutNumbers([isDistinct ? [] : (step ?? []), scripts].flat().join(' ')) || null;
-  const names = [...new Set([...identifiersIn(error), ...(isDistinct ? [] : objectsIn(error))])].join(' ');
+  const names = [...new Set([...identifiers, ...(isDistinct ? [] : objectsIn(error))])].join(' ');
   const assertion = { ...UNKNOWN_ASSERTION, scope, text, ...(names && { names }) };
   return { kind: 'job', test: text.slice(0, JOB_KEY_WORDS).join(' '), cause: null, kin: null, assertion, issue: null };
 }

@@ -5,7 +5,7 @@ import { proseWords } from './words.js';
 export const UNREACHABLE_API = 'api server unreachable';
 
 const UNREACHABLE =
-  /connection refused|connection reset by peer|no route to host|network is unreachable|i\/o timeout|TLS handshake timeout|client connection lost|server sent GOAWAY|stream error: |broken pipe|(?:: |unexpected )EOF\b/i;
+  /connection refused|connection reset|(?:connect(?:ion)?|read) timed out|no route to host|network is unreachable|i\/o timeout|TLS handshake timeout|client connection lost|server sent GOAWAY|stream error: |broken pipe|(?:: |unexpected )EOF\b/i;
 const CERTIFICATE = /x509: |tls: (?:bad|failed to verify|unknown) certificate/;
 const WEBHOOK = /failed calling (?:admission )?webhook \\?"([^"\\]*)|conversion webhook for \S+ \S+ failed/;
 /** A URL that was asked for follows a verb, or comes before its error. Any other is a link to help. */

@@ -92,7 +92,7 @@ export function readSymptom(message: string, location: string | null): Symptom {
   // A Go test may quote the exception of a program that it ran.
   const isOfGo = isGo || polled || error !== null || gomega.comparison !== null || /\.go:\d+$/.test(location ?? '');
   const thrown = isOfGo ? null : readThrown(whole);
-  if (thrown) return { ...nothing, note: withoutDiff(thrown.text).split('\n', 1)[0] ?? '', thrown };
+  if (thrown) return { ...nothing, note: withoutDiff(thrown.text), thrown };
   const comparison = gomega.comparison ?? (error === null ? diffComparison(text) : null);
   return { polled, innerFile, note: withoutDiff(note), error, comparison, crash, thrown };
 }

@@ -29,6 +29,9 @@ test.each([
     'ERROR: failed to create the cluster for the tests of this job: the kubelet is not healthy',
     'ERROR: failed to create the cluster for the tests of this job: the node has no free address',
   ],
+  ['error[E0425]: cannot find value `total` in this scope', 'error[E0425]: cannot find value `count` in this scope'],
+  ['[ERROR] /src/Cart.java:[12,8] cannot find symbol', '[ERROR] /src/Till.java:[12,8] cannot find symbol'],
+  ['ERROR: No matching distribution found for torch==9.1', 'ERROR: No matching distribution found for numpy==9.1'],
 ])('%j is not %j', (a, b) => {
   expect(flakesOf(a, b)).toBe(2);
 });
@@ -62,6 +65,9 @@ test.each([
   'FAILED (failures=1)',
   '# fail 2',
   '1 failing',
+  "Execution failed for task ':app:test'.",
+  'ERROR: InvocationError for command bin/nosetests (exited with code 1)',
+  'Step ./ci.sh failed\nVisit our site for documentation',
   '✖ 3 problems (3 errors, 0 warnings)',
   'Found 2 errors in 1 file (checked 10 source files)',
   '9 examples, 2 failures\nFAILED: cart adds\nFAILED: cart empties',
@@ -83,6 +89,7 @@ test.each([
 
 test.each([
   '2 errors occurred: the ledger is sealed',
+  'Error: INSTALLATION FAILED: 1 error occurred:\nthe host is already defined',
   'error: 404 page not found',
   'attempt 3 failed: the ledger is sealed',
   'Step ipi-install-install failed',

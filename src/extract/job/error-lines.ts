@@ -21,7 +21,7 @@ const WRAPPER_REACH = 40;
 const ECHO =
   /^(?:\++[ (]|g?make(?:\[\d+\])?: |make-timing|exit status \d|FAIL\b|--- FAIL|DONE \d+ (?:tests|runs)|Test Suite Failed|retry \[|Makefile:\d|Link to |Reporting job state|Some steps failed|There were failures detected)|wrapped (?:process|command)|\(ignored\)|-Werror|errors?\/|\/errors?\b|^(?:go: downloading|STEP: |WARN)|Please refer to |Run with --|Get more help at |^\S+ (?:-> )?\[Help \d\]|re-run Maven|For more information about|resume the build|mvn <\w+> -rf|A complete log of this run/i;
 /** A logger's word that this line did not end the program. */
-const HARMLESS = /^(?:[IW]\d{4} |\[?(?:INFO|DEBUG)[\]:]|(?:time="[^"]{1,40}" )?level=(?:info|warn|debug))/;
+const HARMLESS = /^(?:[IW]\d{4} |\[?(?:INFO|DEBUG)[\]:]|info |(?:time="[^"]{1,40}" )?level=(?:info|warn|debug))/;
 /** The shell traces this for `|| true`. */
 export const IGNORED_EXIT = /^\++ (?:true|:)$/;
 const CLEAN_UP =

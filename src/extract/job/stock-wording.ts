@@ -2,7 +2,7 @@
 
 /** The words of banners and tallies. */
 const STOCK_WORDS =
-  /\b(?:fail(?:ed|ing|ures?|s)?|err(?:ors?|ored)?|fatal|problems?|warnings?|issues?|violations?|checked|source|tests?|specs?|suites?|examples?|scenarios?|cases?|assertions?|files?|checks?|steps?|targets?|tasks?|jobs?|build|(?:sub)?command|(?:sub|wrapped )?process|script|execut(?:ed?|ion)|verif(?:y|ication)|summary|results?|pass(?:ed|ing|es)?|success(?:ful(?:ly)?)?|ok|skip(?:ped|s)?|ignored|pending|flak(?:y|es)|total|count|r[au]n(?:s|ning)?|complete[d]?|finished|done|elapsed|time|duration|took|seconds?|sec|ms|min|some|all|the|following|one|or|and|more|an?|there|w(?:as|ere)|ha(?:s|ve)|is|are|did|not|no|found|detected|occurred|generated|see|above|below|logs?|output|for|details|with|in|of|to|out|exit(?:ed|ing)?|non-?zero|returned|code|status|what|went|wrong|npm|elifecycle|info)\b/gi;
+  /\b(?:fail(?:ed|ing|ures?|s)?|err(?:ors?|ored)?|fatal|problems?|warnings?|issues?|violations?|checked|source|tests?|specs?|suites?|examples?|scenarios?|cases?|assertions?|files?|checks?|steps?|targets?|tasks?|jobs?|build|(?:sub)?command|(?:sub|wrapped )?process|script|execut(?:ed?|ion)|verif(?:y|ication)|summary|results?|pass(?:ed|ing|es)?|success(?:ful(?:ly)?)?|ok|skip(?:ped|s)?|ignored|pending|flak(?:y|es)|total|count|r[au]n(?:s|ning)?|complete[d]?|finished|done|elapsed|time|duration|took|seconds?|sec|ms|min|some(?:thing)?|all|the|following|one|or|and|more|an?|there|w(?:as|ere)|ha(?:s|ve)|is|are|did|not|no|found|detected|occurred|generated|see|above|below|logs?|output|for|details|with|in|of|to|out|exit(?:ed|ing)?|non-?zero|returned|code|status|what|went|wrong|npm|elifecycle|info)\b/gi;
 
 /** The writer sends the reader to the cause, or gives up because of one that was told before. */
 const POINTS_ELSEWHERE =
@@ -10,7 +10,7 @@ const POINTS_ELSEWHERE =
 
 /** A count that opens a clause, unlike the number in "attempt 2 failed", or that follows its label. */
 const COUNT =
-  /(?:^|[^\w\s.]\s*|\s\s|\b(?:with|and|found) )(\d+)(?: (?:out )?of \d+|\/\d+)? (?:[\w()]+ ){0,2}?(fail|error)|\b(fail|error)\w*(?: (?:tests?|count)){0,2}(?:[:=] *|(?<=# fail) )(\d+)(?![\w.:/-]\w)/gi;
+  /(?:^|[^\w\s.]\s*|\s\s|\b(?:with|and|found) )(\d+)(?: (?:out )?of \d+|\/\d+)? (?:[\w()]+ ){0,2}?(fail|error)|\b(fail|error)\w*(?: (?:tests?|count)){0,2}(?:[:=] *|(?<=# fail) )(\d+)(?![\w.:/-]\w| errors?(?![:=s]))/gi;
 const COUNTS_TESTS = /\b(?:tests?|specs?|examples?|scenarios?|runs|pass\w*|fail(?:s|ed|ing|ures?)?)\b/i;
 const VERDICT = /\bFAIL(?:ED|URE)?\b|^(?:not ok|[✗✘✖×]) |\.{3} ?Failed$/;
 const MAX_LINE = 500;
@@ -48,5 +48,5 @@ export function isVerdict(line: string): boolean {
 
 /** All that its writer knows is that a command failed. That command has told why, above or below. */
 export function endsInExit(line: string): boolean {
-  return /(?:\bexit(?:ed)?(?: with)?(?: exit)? (?:status|code):? \d+|["'`] failed)\W*$/i.test(line.slice(-80));
+  return /(?:\b(?:exit(?:ed)?(?: with)?|error) (?:status|code):? \d+|["'`] failed)\W*$/i.test(line.slice(-80));
 }

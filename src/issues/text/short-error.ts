@@ -11,7 +11,9 @@ const NOISE =
   /^(?:error|fatal|line \d+|Internal error occurred|exit (?:status|code) \d+|(?:Get|Post|Put|Patch|Delete|Head|dial tcp|connect)\b ?\S*|(?:for|to|at|from) \S+|\W*)$/i;
 /** An exception or a panic is the innermost error already, and opens with what matters. */
 const THROWN = /^(?:\S*[a-z](?:Error|Exception|Failure)|panic)$/;
-const LOG_LEVEL = /^(?:\[(?:ERROR|FATAL)\]|npm (?:error|ERR!)) /;
+/** A logger's level, a bullet, and what Maven and Gradle add to a name. */
+const DECORATION =
+  /^(?:\[(?:ERROR|FATAL)\]|npm (?:error|ERR!)|[>*]) | -> \[Help \d\]|:\[\d+,\d+\]|(?<=\w:[a-z][\w-]*):\d\S*/g;
 const URL = /\b[a-z]+:\/\/([\w.-]*)[^\s"'\])]*/g;
 const PACKAGE = /\b(?:[a-z]\w*\.){2,}(?=[A-Z])/g;
 const TIME =
@@ -51,7 +53,11 @@ function balanced(text: string): string {
 }
 
 function steadyLink(link: string): string {
-  const text = link.replace(LOG_LEVEL, '').replace(URL, '$1').replace(PACKAGE, '').replace(TIME, '');
+  const text = link
+    .replace(DECORATION, '')
+    .replace(URL, (_, host: string) => (host === '' || ID.test(host) ? 'URL' : host))
+    .replace(PACKAGE, '')
+    .replace(TIME, '');
   const words = text.split(/\s+/).map(steadyWord).filter(Boolean);
   return balanced(words.join(' '))
     .replace(/ +(?=[ ,;]|\.(?: |$))/g, '')
