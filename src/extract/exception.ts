@@ -16,7 +16,7 @@ const RUST_LIBRARY = /^\/rustc\/|\.cargo[/\\]|(?:^|\/)library\/(?:core|std|alloc
 /** GoogleTest's XML has the place alone on the first line. Its console adds a word, or for MSVC the message. */
 const GOOGLETEST_FAILURE =
   /^(\S{1,500}\.(?:c|cc|cpp|cxx|cu|h|hpp|mm)):(\d+)\n|(?:(?<!\S)(\S{1,500}):(\d+)|unknown file): Failure$|^unknown file\n|^(\S.{0,300})\((\d+)\): error: /gm;
-const PLAYWRIGHT_HEADING = /^(?:\d+\) )?(?:\[.{1,200}?\] › )?(\S{1,500}:\d+):\d+ › .*/;
+const PLAYWRIGHT_HEADING = /^(?:\d+\) )?(?:\[.{1,200}?\] › )?([^\s:›][^:›\n]{0,500}:\d+):\d+ › .*/;
 const PLAYWRIGHT_RETRY = /^ *Retry #\d+ [─=-]/gm;
 /** What follows the error itself has paths that differ with the project and the attempt. */
 const PLAYWRIGHT_EXTRAS = /^ *(?:Retry #\d+ [─=-]|attachment #\d+: |Error Context: )/m;

@@ -10,6 +10,8 @@ import { type Diagnosis, type FileResults, failureOf, hasFailed, type Status, ty
 /** Structured files name a test most surely, and a log has the order of execution. */
 const SOURCE_ORDER = ['ginkgo-report', 'junit', 'log'];
 const MAX_WARNINGS = 20;
+/** In the warning about a tally that differs from what was read. */
+export const MISCOUNT = "does not bear out its runner's tally";
 
 /** One result a test from all the files of a run, whatever their order. */
 export function mergeResults(files: FileResults[], { expectsTests = true } = {}): Extraction {
@@ -78,7 +80,7 @@ function miscountsOf(sources: FileResults[]): string[] {
       .filter(({ counted }) => reported === 0 || reported < counted)
       .map(
         ({ runner, counted, read }) =>
-          `${name} was read in part: ${runner} counts ${counted} failed, and ${read} could be named. A JUnit file would name them all.`,
+          `${name} ${MISCOUNT}: ${runner} counts ${counted} failed, and ${read} could be named.`,
       ),
   );
 }

@@ -6,7 +6,7 @@ const PLACES = [
   /(\S{1,500}\.\w{1,6}):(\d+):in /,
 ];
 const LIBRARY =
-  /node_modules|[( ]node:|\((?:<anonymous>|native|index \d+)\)|\/gems\/|\/lib\/ruby\/|<internal:|at (?:app\/\/)?(?:org\.(?:junit|testng|hamcrest|assertj|opentest4j|mockito|awaitility|gradle|spockframework|apache\.maven\.surefire)|com\.google\.common\.base|junit\.|java[.x]|jdk\.|sun\.|kotlinx?\.|io\.kotest|System\.|Microsoft\.VisualStudio|Xunit\.|NUnit\.|FluentAssertions\.)/;
+  /node_modules|[( ]node:|\(internal\/|\((?:<anonymous>|native|index \d+)\)|\/gems\/|\/lib\/ruby\/|<internal:|at (?:app\/\/)?(?:org\.(?:junit|testng|hamcrest|assertj|opentest4j|mockito|awaitility|gradle|spockframework|apache\.maven\.surefire)|com\.google\.common\.base|junit\.|java[.x]|jdk\.|sun\.|kotlinx?\.|io\.kotest|System\.|Microsoft\.VisualStudio|Xunit\.|NUnit\.|FluentAssertions\.)/;
 
 /** The sentence between two chained Python exceptions. It captures "cause" if the first led to the second. */
 export const PYTHON_CHAIN =

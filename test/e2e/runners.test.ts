@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { HOUR, MINUTE } from '../../src/model/time.js';
+import { examine } from '../../src/tasks/doctor/index.js';
 import { REPO } from '../support/context.js';
 import { startFakeActions } from '../support/fake-actions.js';
 import { commit } from '../support/fake-actions-state.js';
@@ -8,7 +9,7 @@ import { useProject } from '../support/project.js';
 import { surfacesOf } from '../support/surfaces.js';
 
 const project = useProject();
-const { expectPull } = surfacesOf(project);
+const { api, page, expectPull } = surfacesOf(project);
 let actions;
 
 beforeEach(async () => {
@@ -46,4 +47,32 @@ test('with Jest and no JUnit, a flake gets one issue, and another test that fail
   expect(project.issues().map(({ title }) => title)).toEqual(['Flaky: shelf counts the jars']);
   await expectPull(3, { answer: 'no', reason: 'shelf drops stale tins', terminal: true, hasComment: false });
   await expectPull(4, { answer: 'yes', reason: 'shelf counts the jars', hasComment: false });
+});
+
+test.each([
+  ["an unknown runner's", '..F\nResults: 1 failed, 2 passed, 3 total'],
+  ["a known runner's bare", '..F\nTests:       1 failed, 2 passed, 3 total'],
+])('%s tally files nothing and excuses nothing, and its page and doctor ask for JUnit', async (_, tally) => {
+  for (const number of [1, 2]) passAgain(fail(number, tally), '...\nResults: 3 passed, 3 total');
+  fail(3, tally);
+  await project.beat();
+
+  expect(project.issues()).toEqual([]);
+  expect((await api(`/v1/pulls/${REPO}/3`)).answer).not.toBe('yes');
+  const [run] = (await api('/v1/runs?result=failure')).items;
+  expect((await page(`/runs/${run.id}`)).text).toContain('have their runner write JUnit XML');
+
+  const { config, db, env } = project.context;
+  const notes = [];
+  for await (const { findings } of examine({
+    ...{ env, now: project.now(), loadConfig: async () => config },
+    openDatabase: async () => ({ db, close: async () => {} }),
+    pendingMigrations: async () => 0,
+  }))
+    notes.push(...findings);
+  expect(notes).toContainEqual({
+    status: 'note',
+    what: expect.stringContaining('e2e / unit'),
+    mend: expect.stringContaining('write JUnit XML'),
+  });
 });

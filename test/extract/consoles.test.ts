@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { extractText } from '../../src/extract/index.js';
 import { linesOf } from '../../src/extract/log/lines.js';
 import { RUNNERS } from '../../src/extract/runners/index.js';
-import { tallyOf } from '../../src/extract/runners/tally.js';
+import { readTally } from '../../src/extract/runners/tally.js';
 import { extractRun, lines, names } from './samples.js';
 
 /** A folder holds what a real runner printed for one small suite, its JUnit, and the model-labelled failures. */
@@ -105,7 +105,7 @@ describe('the tally', () => {
     ['Tests run: 9, Failures: 3, Errors: 2, Skipped: 1, Flakes: 1', { total: 9, failed: 5, skipped: 1, flaked: 1 }],
     ['FAILED (failures=3, errors=1, expected failures=1)', { failed: 4, skipped: 1 }],
     ['3 passed (1 flaky), 5 failed, 1 timed out', { passed: 3, flaked: 1, failed: 6 }],
-  ])('%s', (line, counts) => expect(tallyOf(line)).toEqual(counts));
+  ])('%s', (line, counts) => expect(readTally(line)).toEqual(counts));
 
   const lacking = read('jest/30.txt').replace('● twins › one', '');
 
@@ -128,8 +128,30 @@ describe('the tally', () => {
     ['Gradle, which prints none', ['> Task :app:test', '', 'BUILD SUCCESSFUL in 3s'], 0],
     ['two modules with the same', Array(2).fill('[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0'), 6],
     ['a repeat in an annotation', ['Running 2 tests using 1 worker', '  2 passed (1s)', '  2 passed (1s)'], 2],
+    ['CTest, which hides the output of what passes', ['100% tests passed, 0 tests failed out of 3'], 0],
+    ['Vitest with nothing to run', [' RUN  v4.1.0 /src', 'No test files found, exiting with code 0'], 0],
+    [
+      'dotnet, in either order',
+      ['Test run for a.dll (net9.0)', 'Total tests: 2', 'Test Run Successful.', '  Passed: 2'],
+      2,
+    ],
   ])('of a green run: %s', (_, log, passed) => {
     expect(extractText(lines(...log))).toMatchObject({ hasTestOutput: true, counts: { passed }, warnings: [] });
+  });
+
+  test('is missed for a binary that crashed, though the next has one', () => {
+    const log = [
+      'running 2 tests',
+      'running 1 test',
+      'test tests/ui/a.rs ... mismatch',
+      'test result: ok. 1 passed; 0 failed; 0 ignored;',
+    ];
+    expect(extractText(lines(...log))).toMatchObject({ lacksResults: true, cutOff: [] });
+  });
+
+  test('of a failure that is printed twice counts once', () => {
+    const log = read('mocha/11.txt');
+    expect(extractText(log + log)).toMatchObject({ counts: extractText(log).counts, incomplete: false });
   });
 
   test('counts a test once when its hook fails after it has passed', () => {
@@ -175,6 +197,24 @@ test("a paste of Surefire's summary names its tests", () => {
   expect(extractText(lines(...paste)).failures).toMatchObject([
     { suite: 'ShelfTest', name: 'counts', message: 'expected: <3>' },
   ]);
+});
+
+test('Jest within Maven leaves Surefire whole', () => {
+  const { counts, warnings } = extractText(
+    read('jest/30.txt').replace(/^/gm, '[INFO] ') + read('surefire/3.2-reruns.txt'),
+  );
+  expect([counts.failed, counts.flaked, warnings]).toEqual([13, 1, []]);
+});
+
+test("Vitest's message keeps an error's cause", () => {
+  const log = [
+    ' FAIL  a.test.js > opens',
+    'Error: stuck',
+    ' ❯ a.test.js:1:2',
+    'Caused by: Error: no oil',
+    ' ❯ lid.js:3:4',
+  ];
+  expect(extractText(lines(...log)).failures[0].message).toContain('Caused by: Error: no oil');
 });
 
 test('Gradle lists a retry as a further result, but not a row of another method', () => {

@@ -159,3 +159,39 @@ test('of the real runs in which tests failed, only those with another fault have
   }
   expect(withBoth).toEqual(['g2-goroutine-crash', 'g2-multi-suite', 'go-plain']);
 });
+
+test.each([
+  ['alone', [], 'PASS'],
+  ['beside a failed test of another package', ['--- FAIL: TestA (0.00s)', 'FAIL', 'FAIL\texample.com/a\t0.1s'], 'FAIL'],
+])('a crash of one parallel Ginkgo process is told by its panic, %s', (_, before, otherVerdict) => {
+  const panic = [
+    'panic: no pier',
+    '',
+    'goroutine 9 [running]:',
+    'example.com/ferry.Guard.deferwrap1()',
+    '\t/src/ferry/guard.go:7 +0x1',
+    'panic({0x1?, 0x2?})',
+    '\t/usr/local/go/src/runtime/panic.go:860 +0x1',
+    'example.com/ferry.Dock()',
+    '\t/src/ferry/dock.go:23 +0x1',
+  ];
+  const outputOf = (process, output) => [
+    `Output from proc ${process}:`,
+    ...output.map((line) => `  ${line}`),
+    `Exit result of proc ${process}:`,
+    '  exit status 2',
+  ];
+  const log = [
+    ...before,
+    'Running Suite: Ferry - /src/ferry',
+    'Ginkgo timed out waiting for all parallel procs to report back',
+    ...outputOf(1, panic),
+    ...outputOf(2, [otherVerdict]),
+    'Ginkgo ran 1 suite in 25s',
+    'Test Suite Failed',
+  ];
+  expect(extractText(log.join('\n')).jobError).toEqual({
+    kind: 'panic',
+    message: 'panic: no pier\nin ferry.Dock (/src/ferry/dock.go:23)',
+  });
+});

@@ -26,8 +26,13 @@ export function framesOf(trace: string): Frame[] {
   });
 }
 
+/** A handler that panics again stands above the call that panicked first, and is passed over. */
 export function firstOwnFrame(trace: string): Frame | undefined {
-  return framesOf(trace).find(({ location }) => !isLibraryFile(location));
+  const [opening = '', first = opening] = trace.split(/^[ \t]{0,20}goroutine \d+ /m, 2);
+  const isOwn = ({ location }: Frame): boolean => !isLibraryFile(location);
+  const frames = framesOf(first);
+  const firstPanic = frames.findLastIndex(({ location }) => location.includes('runtime/panic.go:'));
+  return (firstPanic < 0 ? undefined : frames.slice(firstPanic).find(isOwn)) ?? framesOf(trace).find(isOwn);
 }
 
 function describeFrame(frame: Frame | undefined): string {

@@ -25,9 +25,22 @@ const ENTRYPOINT = /^(?:\{"component":"entrypoint"|time="[^"]{1,40}" level=error
 const CONFLICT = /^(?:CONFLICT \(|Automatic merge failed)/;
 /** In the progress report with which Ginkgo answers the signal. */
 const CURRENT_STEP = /^At \[By Step\] /;
+/** Ginkgo prints the output of each parallel process in turn, so what follows this is another's. */
+const END_OF_PROCESS = /^Exit result of proc \d+:$/;
 export const RETRY = /\bretr(?:y|ying)\b/i;
 
-const MARKS = [EXIT, PACKAGE_FAILED, SUCCESS, PROGRESS, ALIVE, ENTRYPOINT, CONFLICT, CURRENT_STEP, REPORT_START];
+const MARKS = [
+  EXIT,
+  PACKAGE_FAILED,
+  SUCCESS,
+  PROGRESS,
+  ALIVE,
+  ENTRYPOINT,
+  CONFLICT,
+  CURRENT_STEP,
+  END_OF_PROCESS,
+  REPORT_START,
+];
 const ANY_MARK = new RegExp(`^(?:${MARKS.map(({ source }) => source.slice(1)).join('|')})`);
 
 /** Finds what ended a job. It only remembers recent lines, and examines them when one says that something failed. */
@@ -96,6 +109,7 @@ export class JobDiagnoser {
   private readMark(line: string): void {
     this.endReport();
     if (ALIVE.test(line)) this.crash = null;
+    else if (END_OF_PROCESS.test(line)) this.noteCause(this.crash);
     else if (ENTRYPOINT.test(line)) this.readEntrypoint(line);
     else if (CONFLICT.test(line)) this.noteCause(diagnosisOf('merge-conflict', Rank.mergeConflict, line));
     else if (CURRENT_STEP.test(line)) {

@@ -59,6 +59,8 @@ export class TestProcess {
   private margin = Number.POSITIVE_INFINITY;
   /** Go prints a lone `FAIL` when tests have failed and the binary has lived to say so. */
   private hasEndedInOrder = false;
+  /** Ginkgo then prints the output of each parallel process, further in. Those that lived say nothing of the rest. */
+  private hasLostProcess = false;
   private hasFailedByRace = false;
 
   constructor(private readonly collector: ResultCollector) {
@@ -68,10 +70,12 @@ export class TestProcess {
   read(line: Line): void {
     if (line.text === '') return;
     this.lineCount += 1;
-    this.margin = Math.min(this.margin, line.indent);
+    const opensProcess = !line.isLogEntry && line.text.startsWith('Output from proc ');
+    this.hasLostProcess ||= opensProcess;
+    this.margin = opensProcess ? Number.POSITIVE_INFINITY : Math.min(this.margin, line.indent);
     // What stands further in is quoted, and ends nothing.
     this.output.read(line.indent > this.margin && !line.isLogEntry ? { ...line, isLogEntry: true } : line);
-    this.hasEndedInOrder ||= line.text === 'FAIL';
+    this.hasEndedInOrder ||= line.text === 'FAIL' && !this.hasLostProcess;
     this.hasFailedByRace ||= this.suite !== null && line.text.endsWith('race detected during execution of test');
   }
 

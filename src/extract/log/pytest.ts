@@ -4,7 +4,7 @@ import type { ResultCollector } from '../collector.js';
 import { exceptionFailure } from '../exception.js';
 import { MAX_MESSAGE } from '../limits.js';
 import { cleanMessage } from '../message.js';
-import { passesOf, type Tally, tallyOf } from '../runners/tally.js';
+import { addUp, readTally } from '../runners/tally.js';
 import { type Failure, failureOf, type Status } from '../test-result.js';
 import { TextEnds } from '../text-ends.js';
 import type { RunnerOutput } from './kind.js';
@@ -71,7 +71,7 @@ export class PytestConsole implements RunnerOutput {
     return this.readVerdict(verdict);
   }
 
-  end(tally?: Tally): void {
+  end(tally?: ReturnType<typeof addUp>): void {
     this.endReport();
     for (const [title, failure] of this.teardowns.splice(0)) this.keep(title, failure);
     const mentions = [...this.mentions.values()];
@@ -79,7 +79,7 @@ export class PytestConsole implements RunnerOutput {
     this.failByReports(mentions);
     const { failed: counted = 0, skipped = 0 } = tally ?? {};
     // A verdict may be lost in a test's output, but if all were counted then none was cut off.
-    const haveEnded = tally !== undefined && passesOf(tally) + counted + skipped >= mentions.length;
+    const haveEnded = tally !== undefined && tally.passed + counted + skipped >= mentions.length;
     for (const mention of mentions) if (mention.words.size > 0 || !haveEnded) this.add(mention);
     const listed = new Set(mentions.map(({ test }) => test.title));
     let failed = mentions.filter(saysFailed).length;
@@ -114,19 +114,16 @@ export class PytestConsole implements RunnerOutput {
 
   private readHeading(heading: string): boolean {
     if (TOTALS.test(heading)) {
-      const tally = tallyOf(heading);
+      const tally = addUp([readTally(heading)]);
       this.endReport();
       // A test whose teardown alone fails is counted as a pass too.
-      const passed = Math.max(
-        passesOf(tally) - this.teardowns.filter(([title]) => !this.failures.has(title)).length,
-        0,
-      );
+      const passed = Math.max(tally.passed - this.teardowns.filter(([title]) => !this.failures.has(title)).length, 0);
       this.end(tally);
       this.collector.addTotals({
         id: heading,
         framework: 'other',
         passed,
-        skipped: tally.skipped ?? 0,
+        skipped: tally.skipped,
       });
     } else if (heading === 'test session starts') {
       this.end();

@@ -12,10 +12,16 @@ const OTHER_SIGN =
   /^(?:=== RUN {3}Test|--- FAIL: Test|ok {2}\t\S+\t|Running Suite: |={5,200} test session starts =|1\.\.\d+$)/;
 /** Go puts these before what a test logs, be it the output of another runner. */
 const SOURCE_LINE = /\.go:\d+$/;
+/** Maven puts these before the output of what it runs, as before its own. They tell no tasks apart. */
+const LEVEL = /^\[(?:INFO|WARNING|ERROR)\]$/;
 const MAX_LABELS = 1000;
 const NEAR = 16;
 
 type Labelled = { line: Line; label: string; rest: string };
+
+function unlabelled(label: string, rest: string): Line {
+  return LEVEL.test(label) ? lineOf(rest) : { ...lineOf(rest), task: label };
+}
 
 /**
  * Takes off what a build tool puts before each line of a test runner. Other text looks like that too, so a label
@@ -46,7 +52,7 @@ export class ToolPrefixes {
       return;
     }
     const rest = line.raw.slice(found[0].length);
-    if (this.labels.has(label)) this.onLine({ ...lineOf(rest), task: label });
+    if (this.labels.has(label) && !(LEVEL.test(label) && runnerOf(line.text))) this.onLine(unlabelled(label, rest));
     else if (this.hidesSign({ line, label, rest })) {
       this.held = { line, label, rest };
       if (isRepeated) this.release(true);
@@ -67,6 +73,6 @@ export class ToolPrefixes {
     const { held } = this;
     this.held = null;
     if (held && isPrefix) this.labels.add(held.label);
-    if (held) this.onLine(isPrefix ? { ...lineOf(held.rest), task: held.label } : held.line);
+    if (held) this.onLine(isPrefix ? unlabelled(held.label, held.rest) : held.line);
   }
 }

@@ -12,10 +12,11 @@ function testOf(title: string): TestTitle {
 export const dotnet: Runner = {
   name: 'dotnet test',
   signs: [
-    { line: /^(?:Test run for|Running tests from) .*\.dll \(/, is: 'section' },
+    { line: /^(?:Test run for|Running tests from) .*\.dll ?\(/, is: 'section' },
     { line: line('Failed'), is: 'failed', text: 'below' },
     { line: /^(?:Passed|Failed|Skipped)! +- (?<counts>Failed: +\d+, Passed: +\d+, Skipped: +\d+)/, is: 'tally' },
-    { line: /^(?<counts>Test [Rr]un) (?:Successful\.|Failed\.|summary: \w+!.*)$/, is: 'tally' },
+    { line: /^(?<counts>Test run summary): \w+!/, is: 'tally' },
+    { line: /^Test Run (?:Successful|Failed)\.$/, is: 'end' },
   ],
   rules: [
     { line: line('Passed'), is: 'passed' },
@@ -27,10 +28,11 @@ export const dotnet: Runner = {
       line: /^(?:(?:Standard (?:Output|Error)|TestContext) Messages:$|Debug Trace:$|\[xUnit\.net |Results File: )/,
       is: 'end',
     },
+    { line: /^Total tests: \d+$/, is: 'tally' },
     {
-      line: /^(?:Total tests|total|passed|succeeded|failed|skipped): \d+$/i,
+      line: /^(?:total|passed|succeeded|failed|skipped): \d+$/i,
       is: 'count',
-      when: under(/^Test run (?!for)|: \d+$/i),
+      when: under(/^Test run summary|: \d+$/),
     },
   ],
   testOf,

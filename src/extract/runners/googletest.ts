@@ -12,6 +12,11 @@ export const googletest: Runner = {
     { line: line('RUN'), is: 'cut-off', text: 'below' },
     { line: line('FAILED'), is: 'failed' },
     { line: /^\[={10}\] (?<counts>\d+ tests?) from \d+ test \w+ ran\./, is: 'tally' },
+    // CTest and Bazel show a program's output only if it fails, so this is all that tells of a green run.
+    {
+      line: /^(?<counts>100%|Executed) (?:tests passed|\d+ out of \d+ tests?: \d+ tests? pass(?:es)?\.$)/,
+      is: 'tally',
+    },
   ],
   hint: /^Running main\(\) from \S*g(?:test|mock)_main/,
   rules: [

@@ -16,7 +16,7 @@ export const gradle: Runner = {
   signs: [
     {
       line: /^(?:> )?Task \S*:(?:test(?:\w+Test)?|(?!compile|lint|spotbugs|checkstyle|pmd|generate|process|pre)\w+Test)(?: FAILED| FROM-CACHE| UP-TO-DATE)?$/,
-      is: 'start',
+      is: 'progress',
     },
     { line: /^(?<name>(?:[\w.$]+|Gradle Test Run \S+) > .+) FAILED$/, is: 'failed', text: 'below' },
     { line: /^\d+ tests? completed, \d+ failed(?:, \d+ skipped)?$/, is: 'tally' },
@@ -25,11 +25,9 @@ export const gradle: Runner = {
     { line: line('FAILED'), is: 'failed', text: 'below' },
     { line: line('PASSED(?: \\(.{1,20}\\))?'), is: 'passed' },
     { line: line('SKIPPED'), is: 'skipped' },
-    { line: /^(?:> )?Task \S+ FAILED$/, is: 'end' },
     // It counts its tests only if one has failed.
     { line: /^(?<counts>BUILD) (?:SUCCESSFUL|FAILED)\b/, is: 'tally' },
-    { line: /^(?!(?:> )?Task |\d+ tests? completed)/, is: 'end', when: ({ indent }) => indent === 0 },
-    { line: /^(?:> )?Task /, is: 'end', when: ({ isInText }) => isInText },
+    { line: /^(?!\d+ tests? completed)/, is: 'end', when: ({ indent, isInText }) => indent === 0 && isInText },
   ],
   testOf,
   listsRetries: true,

@@ -5,8 +5,8 @@ const FILE = /(?:\S.{0,100} )?(?<suite>\S+\.(?:[cm]?[jt]sx?|vue))(?: \(.*\))?$/.
 export const jest: Runner = {
   name: 'Jest',
   signs: [
-    { line: new RegExp(`^PASS +${FILE}`), is: 'start' },
-    { line: new RegExp(`^(?:FAIL +|::group::Errors thrown in )(?!.* > )${FILE}`), is: 'section' },
+    { line: new RegExp(`^PASS +(?!\\[)${FILE}`), is: 'progress' },
+    { line: new RegExp(`^(?:FAIL +|::group::Errors thrown in )(?!\\[|.* > )${FILE}`), is: 'section' },
     { line: /^● (?<name>.+ › .+)/, is: 'failed', text: 'below' },
     { line: /^LOGGING RETRY ERRORS +(?<name>.+)/, is: 'retried' },
     { line: /^Tests: {2,}(?<counts>(?:\d+ \w+, )*\d+ total)$/, is: 'tally' },

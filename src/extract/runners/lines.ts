@@ -44,13 +44,14 @@ export class RunnerLines {
     const heading = this.match(line);
     this.isSure ||= isOwn && !this.runner.hint?.test(line.text);
     if (!heading || heading.rule.is === 'text') this.readText(line);
-    else if (heading.rule.wraps) this.wrapped = { ...heading, lines: 1 };
+    else if (heading.rule.wrapsAt) this.wrapped = { ...heading, lines: 1 };
     else if (heading.rule.is !== 'noise') this.apply(heading, line.text);
   }
 
   readText({ raw, text, indent }: Line): void {
     const open = this.text;
     if (!open) return;
+    open.hasStack &&= !text.startsWith('Caused by');
     // Nothing marks the end of the last report, but what comes after its stack stands further out than it did.
     if (open.hasStack && text !== '' && indent === 0 && open.heading.indent > 0) this.endText();
     else {
@@ -86,7 +87,7 @@ export class RunnerLines {
 
   private readRestOfName(heading: Heading & { lines: number }, { text, indent }: Line): boolean {
     const { name = '' } = heading.groups;
-    if (heading.lines++ < MAX_NAME_LINES && heading.rule.wraps?.(name, indent)) {
+    if (heading.lines++ < MAX_NAME_LINES && indent >= (heading.rule.wrapsAt ?? 0)) {
       heading.groups.name = `${name} ${text}`;
       return true;
     }
@@ -98,12 +99,12 @@ export class RunnerLines {
   private apply(heading: Heading, line: string): void {
     const { rule, groups } = heading;
     const { is } = rule;
-    if (is === 'start' || is === 'tally' || is === 'count' || is === 'section') {
+    if (is === 'start' || is === 'progress' || is === 'tally' || is === 'count' || is === 'section') {
       this.endText();
       this.section = line;
       this.reports = 0;
       this.suite = groups.suite ?? null;
-      if (is === 'start') this.results.noteStart();
+      if (is === 'start' || is === 'progress') this.results.noteStart(is === 'start');
       else if (is !== 'section') this.results.noteCounts(groups.counts ?? line, is === 'tally');
     } else if (is === 'end' || is === 'text' || is === 'noise') this.endText();
     else if (is === 'error') this.beginText(heading, null);

@@ -1,8 +1,6 @@
 import type { Runner, TestTitle } from './runner.js';
 
 const HOOK = /"(before|after) (?:each|all)" hook(?:: .*?)? for "(.*)"$/s;
-/** The titles below the first are indented at least so far, and a message is not. */
-const TITLE_INDENT = 7;
 
 /** Mocha reports a hook that fails like a test. It is the failure of the test that it ran for. */
 export function withoutMochaHook(title: string): TestTitle {
@@ -20,9 +18,12 @@ export const mocha: Runner = {
       is: 'failed',
       text: 'below',
       // A message may hold a numbered list, and the next run numbers its failures as they happen.
-      when: ({ section, reports }, { ordinal }) =>
-        section.endsWith('failing') && Number(ordinal) === reports + 1 && reports < Number.parseInt(section, 10),
-      wraps: (name, indent) => !name.endsWith(':') || indent >= TITLE_INDENT,
+      when: ({ section, reports, indent }, { ordinal }) =>
+        indent > 0 &&
+        section.endsWith('failing') &&
+        Number(ordinal) === reports + 1 &&
+        reports < Number.parseInt(section, 10),
+      wrapsAt: 7,
     },
   ],
   testOf: (name) => withoutMochaHook(name.replace(/:$/, '')),

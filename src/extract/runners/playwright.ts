@@ -1,6 +1,6 @@
 import { type Runner, under } from './runner.js';
 
-const TEST = /(?<variant>(?:\[.{1,200}?\] › )?(?<suite>[^\s:]+):\d+:\d+) › (?<name>.+?)/.source;
+const TEST = /(?<variant>(?:\[.{1,200}?\] › )?(?<suite>[^\s:›][^:›]*):\d+:\d+) › (?<name>.+?)/.source;
 const RULED = /(?: [─=]+)?$/.source;
 const TIME = /(?: \([\d.]+(?:ms|[smh])\))?$/.source;
 const line = (pattern: string): RegExp => new RegExp(`^${pattern}`);

@@ -5,7 +5,7 @@ import { MAX_MESSAGE } from '../limits.js';
 import { cleanMessage } from '../message.js';
 import { type Diagnosis, type Failure, failureOf, type Status } from '../test-result.js';
 import type { Groups, Runner, TestTitle } from './runner.js';
-import { failuresOf, passesOf, type Tally, tallyOf } from './tally.js';
+import { addUp, readTally, type Tally } from './tally.js';
 
 type Verdict = Status | 'reported' | 'retried' | 'interrupted' | 'mentioned';
 
@@ -43,6 +43,10 @@ export class RunnerResults {
   private readonly executions = new Map<string, Execution>();
   private readonly tallies: Tally[] = [];
   private isRunning = false;
+  /** Starts that no tally has answered. Modules that run at once give theirs in any order. */
+  private talliesDue = 0;
+  /** The tests that have begun since the last start. */
+  private readonly begun = new Set<Execution>();
   private texts = 0;
   private error: Diagnosis | null = null;
 
@@ -69,6 +73,7 @@ export class RunnerResults {
     const isRetry = said === 'passed' && test.verdict === 'failed' && this.runner.listsRetries;
     const verdict = isRetry ? 'flaked' : said;
     if (FIRMNESS[verdict] >= FIRMNESS[test.verdict]) test.verdict = verdict;
+    if (said === 'cut-off') this.begun.add(test);
     if (said === 'failed' || said === 'reported') test.headings += 1;
     const listed = this.runner.listsRetries ? test.headings + Number(isRetry) : 1;
     test.attempts = Math.max(test.attempts, listed, Number(attempt ?? 1), Number(retry ?? 0) + 1);
@@ -90,7 +95,9 @@ export class RunnerResults {
     this.error ??= diagnosisOf('other', Rank.knownCause, suite ? `${message.trim()}\nin ${suite}` : message);
   }
 
-  noteStart(): void {
+  noteStart(isNew: boolean): void {
+    this.talliesDue = isNew ? this.talliesDue + 1 : 1;
+    this.begun.clear();
     this.isRunning = true;
   }
 
@@ -98,8 +105,12 @@ export class RunnerResults {
   noteCounts(line: string, isNew: boolean): void {
     this.collector.refuseBeyondLimit(this.tallies.length);
     const open = isNew || this.isRunning ? undefined : this.tallies.pop();
-    this.tallies.push({ ...open, ...tallyOf(line) });
+    this.tallies.push({ ...open, ...readTally(line) });
+    if (!open) this.talliesDue = Math.max(this.talliesDue - 1, 0);
     this.isRunning = false;
+    // The runner has lived to count them, so their verdicts were lost in their output.
+    for (const test of this.begun) if (test.verdict === 'cut-off') test.verdict = 'mentioned';
+    this.begun.clear();
   }
 
   report(): void {
@@ -111,23 +122,34 @@ export class RunnerResults {
     });
     for (const test of tests) this.add(test, test.status);
     if (this.error) collector.addErrorOutsideTests(this.error);
-    if (this.isRunning) collector.addUnfinished(runner.name);
+    if (this.talliesDue > 0) collector.addUnfinished(runner.name);
     if (tallies.length === 0) return;
 
-    const sum = (count: (tally: Tally) => number | undefined): number =>
-      tallies.reduce((total, tally) => total + (count(tally) ?? 0), 0);
     const failed = tests.filter(({ status }) => status === 'failed');
     const flaked = tests.filter(({ status }) => status === 'flaked');
     const extras = failed.filter(({ isExtra }) => isExtra).length;
-    // Each test counts once, so that a run that passes seems to have run no fewer.
-    const passed = Math.max(sum(passesOf) - extras - (runner.countsFlakesApart ? 0 : flaked.length), 0);
-    const skipped = sum((tally) => tally.skipped);
-    const id = `${runner.name} ${collector.totals.length} ${passed} ${skipped}`;
-    collector.addTotals({ id, framework: 'other', passed, skipped });
+    this.addTotals(extras + (runner.countsFlakesApart ? 0 : flaked.length));
     // Namesakes are one test to us and several to the runner, and a summary repeats the headings.
     const headings = (runner.listsRetries ? [...failed, ...flaked] : failed).map((test) => test.headings);
     const read = { tests: failed.length - extras, headings: headings.reduce((a, b) => a + b, 0) };
-    if (!this.isRunning) collector.checkTally(runner.name, sum(failuresOf), read);
+    if (this.talliesDue === 0) collector.checkTally(runner.name, addUp(tallies).failed, read);
+  }
+
+  /** Each test counts once, since a re-run that seems to have run fewer tests proves nothing. */
+  private addTotals(countedAsFailures: number): void {
+    const { collector, runner } = this;
+    // Scripts and build tools print the output of a failure again.
+    const idOf = (tally: Tally, at: number): string =>
+      addUp([tally]).failed > 0 ? JSON.stringify(tally) : `${collector.totals.length} ${at}`;
+    const byId = new Map(this.tallies.map((tally, at) => [idOf(tally, at), tally]));
+    const { passed: counted, skipped } = addUp([...byId.values()]);
+    const passed = Math.max(counted - countedAsFailures, 0);
+    collector.addTotals({
+      id: `${runner.name} ${passed} ${[...byId.keys()].join()}`,
+      framework: 'other',
+      passed,
+      skipped,
+    });
   }
 
   private statusOf({ verdict }: Execution): Status | null {

@@ -8,10 +8,10 @@ import type { Status } from '../test-result.js';
  * - `mentioned`: nothing of its verdict.
  *
  * Of the run:
- * - `start`: tests begin, so a tally is due.
+ * - `start`: tests begin, and a tally of them is due. `progress` says so too, but may come many times for one tally.
  * - `tally`: a new count of the tests. `count` is a further line of it.
  * - `error`: something failed outside any test.
- * - `section`: other rules may ask what they stand under. The three kinds of line before it begin a section too.
+ * - `section`: other rules may ask what they stand under. A start, progress and a tally begin one too.
  * - `end`: the text above it ends here.
  * - `text`: it is part of that text, and `noise` is left out of it.
  */
@@ -23,6 +23,7 @@ export type Meaning =
   | 'mentioned'
   | 'error'
   | 'start'
+  | 'progress'
   | 'tally'
   | 'count'
   | 'section'
@@ -60,8 +61,8 @@ export type Rule = {
   when?: (position: Position, groups: Groups) => boolean;
   /** The failure's text follows, up to the next line that a rule knows. `shared`: it is also that of the headings right above. `before`: it comes before its test's verdict. */
   text?: 'below' | 'shared' | 'before';
-  /** Whether the name so far goes on in the next line. */
-  wraps?: (name: string, indent: number) => boolean;
+  /** The name goes on in the lines right below that are indented at least so far. */
+  wrapsAt?: number;
   /** See `TestTitle`. */
   isExtra?: true;
   /** Read only if no failure has had a text of its own, as in a paste of the closing summary. */

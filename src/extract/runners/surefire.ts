@@ -7,8 +7,7 @@ const line = (pattern: string): RegExp => new RegExp(`^${LEVEL}${pattern}`);
 /** `org.shop.CartTest.pays(int)[2]`, or `pays(org.shop.CartTest)` before Surefire 3. A class alone has failed in its set-up. */
 function testOf(title: string, suiteAbove: string | null): TestTitle {
   const [, method, inClass] = /^(.+)\(((?:[a-z_]\w*\.)+[A-Z][\w$]*)\)$/.exec(title) ?? [];
-  if (method && inClass && (suiteAbove ?? inClass) === inClass)
-    return { name: method.replace(`${inClass}.`, ''), suite: inClass };
+  if (method && inClass) return { name: method.replace(`${inClass}.`, ''), suite: inClass };
   const [, suite, name] = /^((?:[a-z_]\w*\.)*[A-Z][\w$]*)(?:\.(.+))?$/.exec(title) ?? [];
   const isClass = suite && (name !== undefined || suite.includes('.') || suite === suiteAbove);
   return isClass ? { name: name && name !== 'null' ? name : suite, suite } : { name: title };
@@ -26,19 +25,19 @@ export const surefire: Runner = {
       text: 'below',
     },
   ],
-  hint: /^\[ERROR\] (?:Failures|Errors):$/,
+  hint: /^(?:\[ERROR\]|Error:) +(?:Failures|Errors):$/,
   rules: [
     {
-      line: /^(?!\[|Error: |Tests run: )(?<name>\S.*?) +Time elapsed: [\d.,]+ s(?:ec)? +<<< \w+!$/,
+      line: /^(?!\[|Error: |Tests run: )(?<name>\S.*?) +(?:-- )?Time elapsed: [\d.,]+ s(?:ec)? +<<< \w+!$/,
       is: 'failed',
       text: 'below',
     },
-    { line: line('(?:Results ?|Failures|Errors|Flakes|Flaked tests):$'), is: 'section' },
+    { line: line('(?:Results ?|Failures|Errors|Flakes):$'), is: 'section' },
     { line: line('Run (?<attempt>\\d+): '), is: 'mentioned' },
-    { line: line('(?<name>(?:[a-z_]\\w*\\.)*[A-Z][\\w$]*\\.\\w[^:]*)$'), is: 'flaked', when: under(/Flake/) },
+    { line: /^(?:\[WARNING\]|Warning:) +(?<name>[\w.]*[A-Z][\w$]*\.\w.*)/, is: 'flaked', when: under(/Flakes:$/) },
     { line: line('(?<name>(?:[a-z_]\\w*\\.)+[A-Z][\\w$]*\\.\\w[^:]*)$'), is: 'mentioned', when: under(/s:$/) },
     {
-      line: line('(?<suite>[A-Z][\\w$]*)(?:>[\\w$]+)?\\.(?<name>\\w+)(?::\\d+\\S*)? (?:» )?(?<text>.+)'),
+      line: /^(?:\[ERROR\]|Error:) {3,}(?<suite>[A-Z][\w$]*)(?:>[\w$]+)?\.(?<name>\w+)(?::\d+\S*)? (?:» )?(?<text>.+)/,
       is: 'failed',
       text: 'below',
       when: under(/(?:Failures|Errors):$/),

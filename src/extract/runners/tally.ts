@@ -13,7 +13,7 @@ const WORD = WORDS.map(([, words]) => words).join('|');
 const COUNT = new RegExp(`\\b(?:(\\d{1,9}) (${WORD})\\b|(${WORD})(?:: +|=| +\\] )(\\d{1,9}))`, 'gi');
 const KINDS = WORDS.map(([kind, words]) => [kind, new RegExp(`^(?:${words})$`, 'i')] as const);
 
-export function tallyOf(line: string): Tally {
+export function readTally(line: string): Tally {
   const tally: Tally = {};
   for (const [, before, word, label, after] of line.matchAll(COUNT)) {
     const [kind] = KINDS.find(([, words]) => words.test(word ?? label ?? '')) ?? [];
@@ -22,10 +22,13 @@ export function tallyOf(line: string): Tally {
   return tally;
 }
 
-export function failuresOf({ failed, total, passed = total, skipped = 0 }: Tally): number {
-  return failed ?? Math.max((total ?? 0) - (passed ?? 0) - skipped, 0);
-}
-
-export function passesOf({ passed, total = 0, failed = 0, skipped = 0 }: Tally): number {
-  return passed ?? Math.max(total - failed - skipped, 0);
+/** The sum of some tallies. A count that one leaves out follows from its total. */
+export function addUp(tallies: Tally[]): Record<'passed' | 'failed' | 'skipped', number> {
+  const sum = { passed: 0, failed: 0, skipped: 0 };
+  for (const { total = 0, passed, failed, skipped = 0 } of tallies) {
+    sum.passed += passed ?? Math.max(total - (failed ?? 0) - skipped, 0);
+    sum.failed += failed ?? Math.max(total - (passed ?? total) - skipped, 0);
+    sum.skipped += skipped;
+  }
+  return sum;
 }

@@ -13,7 +13,8 @@ export const vitest: Runner = {
     { line: /^Tests {2}(?<counts>\d+ [a-z].*) \(\d+\)$/, is: 'tally' },
   ],
   rules: [
-    { line: /^⎯+ Failed (?:Suites|Tests) \d+ ⎯+$|^Tests {2}no tests$/, is: 'section' },
+    { line: /^⎯+ Failed (?:Suites|Tests) \d+ ⎯+$/, is: 'section' },
+    { line: /^(?<counts>Tests {2}no tests$|No test files found)/, is: 'tally' },
     { line: line(`FAIL +${FILE} > (?<name>.+)$`), is: 'failed', text: 'shared', isExtra: true, when: under(/Suites/) },
     { line: /^FAIL +(?:.{1,100} )?(?<suite>\S+) \[ (?<name>\S+) \]$/, is: 'failed', text: 'shared', isExtra: true },
     { line: /^⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+$/, is: 'error' },

@@ -135,8 +135,8 @@ const Run: FC<Props & { explained: RunExplanationView | null }> = ({ run, explai
               ))}
             </AnswerBox>
           )}
-          {failures.some(({ name, message }) => name === null && mayLackJUnit(run.counts, message)) && (
-            <AnswerBox tone="plain" title="Its files name no test and no cause">
+          {mayLackJUnit({ ...run, jobError: failures.find(({ name }) => name === null)?.message ?? null }) && (
+            <AnswerBox tone="plain" title="Its files do not say which tests failed">
               <p>{HOW_TO_WRITE_JUNIT}</p>
             </AnswerBox>
           )}

@@ -8,7 +8,7 @@ import type { Instant } from '../../model/time.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
 import { jobMatcher, type Site, sitesOf } from '../../sources/prow/site.js';
 import type { Db } from '../../store/db.js';
-import { latestJobErrors } from '../../store/queries/job-errors.js';
+import { latestFailedRuns } from '../../store/queries/latest-failed-runs.js';
 import { listReposWithJobs } from '../../store/rename.js';
 import { ingestStatus } from '../../store/runs/pending.js';
 import { trackerStatus } from '../../store/tracker/lease.js';
@@ -45,11 +45,9 @@ async function checkWork(db: Db, now: Instant): Promise<Diagnostic[]> {
     const mend = 'GET /v1/runs?state=abandoned gives the reasons, and "flakehound ingest URL" tries one again.';
     findings.push(note(`${count(abandoned, 'run')} could not be read`, mend));
   }
-  const untold = (await latestJobErrors(db, now - WINDOW)).filter(({ counts, message }) =>
-    mayLackJUnit(counts, message),
-  );
+  const untold = (await latestFailedRuns(db, now - WINDOW)).filter(mayLackJUnit);
   for (const { job } of untold.slice(0, JOBS_NAMED))
-    findings.push(note(`the job ${job} has failed, and its files name no test and no cause`, HOW_TO_WRITE_JUNIT));
+    findings.push(note(`the job ${job} has failed, and its files do not say which tests did`, HOW_TO_WRITE_JUNIT));
   for (const { repo, error } of await trackerStatus(db)) {
     if (error) findings.push(note(`the last sync with ${repo} failed: ${error}`));
   }
