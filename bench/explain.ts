@@ -1,45 +1,100 @@
-// Speed and memory of `flakehound explain`, as a whole process, beside counting the same files' lines with readline.
+// Speed and memory of `flakehound explain` with five baselines, as a whole process, beside counting the same files' lines with readline.
 //
-//   npm run build && npx tsx bench/explain.ts [FOLDER]
+//   npm run build && npx tsx bench/explain.ts [CORPUS]
 //
-// FOLDER is a real failed run with kind's logs. Its kubelet's and controller's logs are repeated in place until they come
-// to 20 MB and to 200 MB. The repeats have other generated names and ids, as if more specs had run meanwhile, and keep
-// their times, so the share of lines within the failed spec's window stays as it is. The first row has no repeats.
-// The two take turns for five rounds; times are the fastest round's, memory the highest peak. The second ratio is of what
-// the repeats add to each, so it leaves out Node's start and the reading of the run's own results.
-import { appendFileSync, chmodSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+// Two real failures are each made into six runs of 200 MB in all: a cluster's, whose bulk is in its kubelet's and controller's
+// logs, and envtest's, whose bulk is in the build log. What is added comes first, as the work of earlier specs with other
+// names, so no log can be left early. The cluster's failure has no passing run, so its baselines are copies in which it passes.
+// The two take turns for five rounds; times are the fastest round's, memory the highest peak.
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { plainText } from '../src/extract/clean-text.js';
 import { bestOf, countLines, node, run } from './processes.js';
 
-const [folder = '../shared/corpus/explain/kueue-multikueue-late'] = process.argv.slice(2);
+const [corpus = '../shared/corpus'] = process.argv.slice(2);
+const BYTES_A_RUN = 200e6 / 6;
 const GENERATED = /(?<=-)[bcdfghjklmnpqrstvwxz2456789]{5}\b|\b[\da-f]{8}(?=-[\da-f]{4}-|[\da-f]{56})/g;
-const sizeOf = (files: string[]) => files.reduce((sum, file) => sum + statSync(file).size, 0);
+const DIVIDER = /^\S*-{30}\S*\n/m;
 
-console.log(
-  '| MB of logs | Seconds | readline | Ratio | Of the added time | Peak RSS, MB | First finding |\n| --: | --: | --: | --: | --: | --: | --- |',
+type Files = Record<string, string>;
+
+function filesIn(folder: string): Files {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  const bytesOf = (name: string) => (name.endsWith('.gz') ? gunzipSync : Buffer.from)(readFileSync(join(folder, name)));
+  const files = names.filter((name) => statSync(join(folder, name)).isFile());
+  return Object.fromEntries(files.map((name) => [name.replace(/\.gz$/, ''), String(bytesOf(name))]));
+}
+
+const earlier = (text: string) =>
+  text
+    .replace(GENERATED, (name) => [...name].reverse().join(''))
+    .replace(/(?<=[T ])\d\d(?=:\d\d:\d\d)/g, (hour) => String(Number(hour) - 1).padStart(2, '0'));
+
+function withClusterBulk(files: Files): Files {
+  const logs = Object.keys(files).filter((name) => /(?:kubelet|-system_.*\/\d+)\.log$/.test(name));
+  const repeats = Math.round(BYTES_A_RUN / logs.reduce((sum, name) => sum + files[name].length, 0)) - 1;
+  return {
+    ...files,
+    ...Object.fromEntries(logs.map((name) => [name, earlier(files[name]).repeat(repeats) + files[name]])),
+  };
+}
+
+function withOutputBulk(files: Files): Files {
+  const [head, ...blocks] = files['build-log.txt'].split(DIVIDER);
+  const divider = `${'-'.repeat(30)}\n`;
+  const passed = earlier(
+    blocks.filter((block) => /^• \[[\d.]+ seconds/.test(plainText(block))).join(divider) + divider,
+  );
+  const bulk = Array.from({ length: Math.round(BYTES_A_RUN / passed.length) }, (_, at) =>
+    passed.replace(/(?<=^.*• \[.*\n)/gm, `Copy ${at} `),
+  );
+  return { ...files, 'build-log.txt': head + divider + bulk.join('') + blocks.join(divider) };
+}
+
+const cluster = filesIn(join(corpus, 'explain/kueue-multikueue-late'));
+const clusterPassed = Object.fromEntries(
+  Object.entries(cluster).map(([name, text]) => [
+    name,
+    text
+      .replace(/• \[FAILED\]/g, '•')
+      .replace(/^.*(?:\[FAILED\]|In \[It\] at).*\n/gm, (line) => (name.endsWith('.json') ? line : ''))
+      .replace(/"State": "failed"/g, '"State": "passed"'),
+  ]),
 );
-let bare: { ours: number; theirs: number } | undefined;
-for (const bytes of [0, 20e6, 200e6]) {
-  const copy = mkdtempSync(join(tmpdir(), 'flakehound-bench-'));
-  cpSync(folder, copy, { recursive: true });
-  const all = readdirSync(copy, { recursive: true, encoding: 'utf8' }).map((name) => join(copy, name));
-  for (const path of all) chmodSync(path, 0o700);
-  const logs = all.filter((path) => /(?:kubelet|-system_.*\/\d+)\.log$/.test(path));
-  const repeats = Math.round(bytes / sizeOf(logs));
-  for (const log of logs) {
-    const content = readFileSync(log, 'utf8').replace(GENERATED, (name) => [...name].reverse().join(''));
-    for (let made = 1; made < repeats; made++) appendFileSync(log, content);
-  }
+const envtest = (name: string) => withOutputBulk(filesIn(join(corpus, 'diagnosis/envtest/slow-snapshot', name)));
+const CASES: Record<string, () => Files[]> = {
+  "A cluster's logs": () => [withClusterBulk(cluster), ...Array(5).fill(withClusterBulk(clusterPassed))],
+  "envtest's build log": () => ['failed', 'passed-1', 'passed-2', 'passed-1', 'passed-2', 'passed-1'].map(envtest),
+};
+
+console.log('| | MB | Seconds | readline | Ratio | Of CPU time | Peak RSS, MB | Baselines compared | First finding |');
+console.log('| --- | --: | --: | --: | --: | --: | --: | --: | --- |');
+for (const [title, make] of Object.entries(CASES)) {
+  const root = mkdtempSync(join(tmpdir(), 'flakehound-bench-'));
+  const logs = make().flatMap((files, number) =>
+    Object.entries(files).flatMap(([name, text]) => {
+      const path = join(root, String(number), name);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text);
+      return /\.(?:log|txt)$/.test(name) ? path : [];
+    }),
+  );
+  const baselines = [1, 2, 3, 4, 5].flatMap((number) => ['--baseline', join(root, String(number))]);
   const rounds = [1, 2, 3, 4, 5].map(() => ({
     theirs: run(countLines, ...logs),
-    ours: run([...node, 'dist/cli/main.js', 'explain', '--json'], copy),
+    ours: run([...node, 'dist/cli/main.js', 'explain', '--json'], join(root, '0'), ...baselines),
   }));
   const [ours, theirs] = [bestOf(rounds.map((each) => each.ours)), bestOf(rounds.map((each) => each.theirs))];
-  const figures = [ours.wall, theirs.wall, ours.wall / theirs.wall].map((figure) => figure.toFixed(2));
-  figures.push(bare ? ((ours.wall - bare.ours) / (theirs.wall - bare.theirs)).toFixed(2) : '');
-  bare ??= { ours: ours.wall, theirs: theirs.wall };
-  const finding = JSON.parse(rounds[0].ours.stdout).failures[0].findings[0]?.kind;
-  console.log(`| ${[(sizeOf(logs) / 1e6).toFixed(0), ...figures, ours.peak.toFixed(0), finding].join(' | ')} |`);
-  rmSync(copy, { recursive: true });
+  const megabytes = logs.reduce((sum, file) => sum + statSync(file).size, 0) / 1e6;
+  const figures = [ours.wall, theirs.wall, ours.wall / theirs.wall, ours.cpu / theirs.cpu].map((each) =>
+    each.toFixed(2),
+  );
+  const [failure] = JSON.parse(rounds[0].ours.stdout).failures;
+  const compared = failure.baselines.filter(({ isCompared }) => isCompared).length;
+  console.log(
+    `| ${[title, megabytes.toFixed(0), ...figures, ours.peak.toFixed(0), compared, failure.findings[0]?.kind].join(' | ')} |`,
+  );
+  rmSync(root, { recursive: true });
 }

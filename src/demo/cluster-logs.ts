@@ -1,8 +1,8 @@
 import { type Instant, SECOND } from '../model/time.js';
 import { hexOf, roll } from './dice.js';
 
-/** One failure of a spec. */
-export type Scene = { namespace: string; suffix: string; start: Instant; failedAt: Instant };
+/** One run of a spec. `failedAt` is null if it passed. */
+export type Scene = { namespace: string; suffix: string; start: Instant; lastStep: Instant; failedAt: Instant | null };
 /** A file of kind's export, by its path in the run's folder. */
 export type ClusterLog = [path: string, content: string];
 
@@ -30,31 +30,36 @@ function managerLog(suffix: string, restarts: number, lines: string[]): ClusterL
   return [`${NODE}/pods/${pod}_${uidOf(pod)}/manager/${restarts}.log`, lines.join('')];
 }
 
-/** The reader pod waits for its snapshot, and starts a few seconds after the spec has given up. */
-export function slowSnapshot({ namespace, suffix, start, failedAt }: Scene): ClusterLog[] {
+/** Binding a claim to its snapshot usually takes a moment. Now and then it outlasts the spec, and holds up the reader pod. */
+export function slowSnapshot({ namespace, suffix, start, lastStep, failedAt }: Scene): ClusterLog[] {
   const pod = `${namespace}/reader-${suffix}`;
   const restore = { name: 'restore', namespace };
-  const added = Math.max(start + SECOND, failedAt - 119 * SECOND);
-  const started = failedAt + Math.round((2 + 7 * roll(pod)) * SECOND);
-  const event = (reason: string, message: string): string =>
-    `"Event occurred" object="${pod}" kind="Pod" reason="${reason}" message="${message}"`;
-  const kubelet = [
-    journal(added, 'kubelet.go:2593', `"SyncLoop ADD" source="api" pods=["${pod}"]`),
-    journal(started - 900, 'event.go:389', event('Pulled', 'Container image is already present on machine')),
-    journal(started, 'event.go:389', event('Started', 'Container started')),
-  ];
-  const manager = [
+  const reconcile = { restore, reconcileID: uidOf(pod) };
+  const bound = failedAt
+    ? failedAt + Math.round((1 + 7 * roll(pod)) * SECOND)
+    : lastStep + 400 + Math.round(600 * roll(pod));
+  const manager = managerLog(suffix, 0, [
     zap(start - 600 * SECOND, 'Starting manager'),
-    zap(added - 400, 'Restore create event', { restore }),
-    ...[1, 30, 60, 90].map((seconds) => zap(added + seconds * SECOND, 'Snapshot is not ready to use', { restore })),
-    zap(failedAt - 1200, 'Created the claim from its snapshot', { restore }),
-    zap(started + 2 * SECOND, 'Restore delete event', { restore }),
+    zap(lastStep - SECOND, 'Restore create event', { restore }),
+    zap(lastStep + 200, 'Binding the claim to its snapshot', reconcile),
+    zap(bound, 'Claim is bound', reconcile),
+    zap(bound + 3 * SECOND, 'Restore delete event', { restore }),
+  ]);
+  if (!failedAt) return [manager];
+  const kubelet = [
+    journal(lastStep, 'kubelet.go:2593', `"SyncLoop ADD" source="api" pods=["${pod}"]`),
+    journal(
+      bound + SECOND,
+      'event.go:389',
+      `"Event occurred" object="${pod}" kind="Pod" reason="Started" message="Container started"`,
+    ),
   ];
-  return [[`${NODE}/kubelet.log`, kubelet.join('')], managerLog(suffix, 0, manager)];
+  return [[`${NODE}/kubelet.log`, kubelet.join('')], manager];
 }
 
 /** The manager loses its lease in the middle of an upload. */
 export function lostLease({ namespace, suffix, start, failedAt }: Scene): ClusterLog[] {
+  if (!failedAt) return [];
   const backup = { name: `large-${suffix}`, namespace };
   const lost = start + Math.round((failedAt - start) * (0.3 + 0.2 * roll(suffix)));
   const lease = (at: Instant, says: string): string =>

@@ -4,9 +4,19 @@ import type { ClusterLog } from './cluster-logs.js';
 import { roll, suffixOf } from './dice.js';
 import { CHECKOUT, type GinkgoSuite, type Spec } from './project.js';
 import type { PlannedRun } from './schedule.js';
+import { TROUBLES } from './troubles.js';
 
-type Failure = { steps: string[]; message: string; location: string; passesOnRetry: boolean; logs: ClusterLog[] };
-type SpecRun = { spec: Spec; declaredAt: string; start: Instant; end: Instant; failure: Failure | null };
+type Step = { text: string; at: Instant };
+type Failure = { message: string; location: string; passesOnRetry: boolean };
+type SpecRun = {
+  spec: Spec;
+  declaredAt: string;
+  start: Instant;
+  end: Instant;
+  steps: Step[];
+  failure: Failure | null;
+  logs: ClusterLog[];
+};
 
 const PROCESSES = 2;
 const DIVIDER = '-'.repeat(30);
@@ -34,18 +44,27 @@ function execute(suite: GinkgoSuite, run: PlannedRun, startedAt: Instant): SpecR
     const trouble = run.troubles.find(({ test }) => test === spec.text);
     const names = { namespace: `e2e-${suffixOf(run.key, spec.text)}`, suffix: suffixOf(run.key, spec.line) };
     const failure = trouble && {
-      steps: [`Creating namespace "${names.namespace}"`, ...(trouble.steps ?? [])],
       message: trouble.message(names),
       location: `${file}:${spec.line + 41}`,
       passesOnRetry: trouble.passesOnRetry ?? false,
-      logs: trouble.logs?.({ ...names, start, failedAt: end }) ?? [],
     };
-    return { spec, declaredAt: `${file}:${spec.line}`, start, end, failure: failure ?? null };
+    const script = trouble ?? TROUBLES.find(({ test, logs }) => test === spec.text && logs);
+    const texts = script ? [`Creating namespace "${names.namespace}"`, ...(script.steps ?? [])] : [];
+    const steps = texts.map((text, index) => ({
+      text,
+      at: start + Math.round(((end - start) * index) / (texts.length * 3)),
+    }));
+    const scene = { ...names, start, lastStep: steps.at(-1)?.at ?? start, failedAt: trouble ? end : null };
+    return {
+      spec,
+      declaredAt: `${file}:${spec.line}`,
+      start,
+      end,
+      steps,
+      failure: failure ?? null,
+      logs: script?.logs?.(scene) ?? [],
+    };
   });
-}
-
-function stepTimes({ start, end }: SpecRun, { steps }: Failure): [text: string, at: string][] {
-  return steps.map((text, index) => [text, stamp(start + Math.round(((end - start) * index) / (steps.length * 3)))]);
 }
 
 function failureText({ end }: SpecRun, failure: Failure, preface = ''): string {
@@ -58,7 +77,7 @@ function consoleBlock(suite: GinkgoSuite, specRun: SpecRun): string {
   const took = `[${seconds(start, end)} seconds]`;
   const details = [
     'Timeline >>',
-    ...stepTimes(specRun, failure).map(([text, at]) => `STEP: ${text} @ ${at}`),
+    ...specRun.steps.map(({ text, at }) => `STEP: ${text} @ ${stamp(at)}`),
     `[FAILED] in [It] - ${failure.location} @ ${stamp(end)}`,
     '<< Timeline',
     '',
@@ -101,8 +120,8 @@ function timeline(specRun: SpecRun): string {
   const node = `[It] ${spec.text} - ${declaredAt}`;
   const enter = (at: Instant): string => `> Enter ${node} @ ${stamp(at)}`;
   const exit = `< Exit ${node} @ ${stamp(end)} (${seconds(start, end)}s)`;
-  if (!failure) return [enter(start), exit].join('\n');
-  const steps = stepTimes(specRun, failure).map(([text, at]) => `STEP: ${text} - ${declaredAt} @ ${at}`);
+  const steps = specRun.steps.map(({ text, at }) => `STEP: ${text} - ${declaredAt} @ ${stamp(at)}`);
+  if (!failure) return [enter(start), ...steps, exit].join('\n');
   if (!failure.passesOnRetry) return [enter(start), ...steps, failureText(specRun, failure), exit].join('\n');
   const firstAttempt = [enter(start), ...steps, failureText(specRun, failure, 'Failure recorded during attempt 1:\n')];
   return [...firstAttempt, exit, '', `Attempt #1 Failed.  Retrying ↺ @ ${stamp(end)}`, '', enter(end), exit].join('\n');
@@ -140,6 +159,6 @@ export function ginkgoOutput(
   return {
     log: consoleOutput(suite, title, specRuns, took),
     junit,
-    clusterLogs: specRuns.flatMap(({ failure }) => failure?.logs ?? []),
+    clusterLogs: specRuns.flatMap(({ logs }) => logs),
   };
 }

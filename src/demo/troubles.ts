@@ -16,7 +16,7 @@ export type Trouble = {
   /** A failed spec is tried again where the suite allows it. */
   passesOnRetry?: boolean;
   steps?: string[];
-  /** What the cluster logs meanwhile. */
+  /** What the cluster logs meanwhile, also when the spec passes. */
   logs?: (scene: Scene) => ClusterLog[];
   /** `namespace` and `suffix` differ from run to run. */
   message: (names: { namespace: string; suffix: string }) => string;

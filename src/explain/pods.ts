@@ -9,7 +9,7 @@ export const STAGES = {
   scheduled: { shows: /Successfully bound pod|reason="Scheduled"/, words: 'being scheduled' },
   added: { shows: /SyncLoop ADD/, words: 'reaching its node' },
   pulling: { shows: /reason="Pulling"|Pulling image/, words: 'the start of its image pull' },
-  pulled: { shows: /reason="Pulled"|Successfully pulled image|Pulled image/, words: 'the end of its image pull' },
+  pulled: { shows: /Successfully pulled image|Pulled image/, words: 'the end of its image pull' },
   started: {
     shows: /reason="Started"|StartContainer for .* returns successfully|updated successfully.*"phase":"Running"/,
     words: 'its start',

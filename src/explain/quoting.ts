@@ -26,8 +26,8 @@ export function safe(text: string, maxLength: number): string {
 export const quote = (words: string): string =>
   `\`${withoutMiddle(inOneLine(masked(words)), MAX_QUOTED).replaceAll('`', "'")}\``;
 
-/** A line with only the fields that a reader needs. Its message, object and outcome are the last to be cut. */
-export function abridged(line: string, maxLength: number): string {
+/** A line with only the fields that a reader needs. Its message, object and outcome stay, even past the `wanted` length. */
+export function abridged(line: string, wanted: number): string {
   const { fields } = recordOf(line);
   const subject = subjectOf(referencesIn(fields))?.field;
   const spare = fields.filter((field) => field !== subject && !isMessage(field) && !isOutcome(field));
@@ -39,7 +39,7 @@ export function abridged(line: string, maxLength: number): string {
   const sizeOf = ({ start, end }: Field): number => end - start;
   let length = [...dropped].reduce((rest, field) => rest - sizeOf(field), line.length);
   for (const field of spare.toReversed()) {
-    if (length <= maxLength || dropped.has(field)) continue;
+    if (length <= wanted || dropped.has(field)) continue;
     dropped.add(field);
     length -= sizeOf(field);
   }
@@ -48,7 +48,7 @@ export function abridged(line: string, maxLength: number): string {
     kept += line.slice(at, start) + CUT;
     at = end;
   }
-  return withoutMiddle(inOneLine(kept + line.slice(at)).replace(/…(?:,? ?…)+/g, CUT), maxLength);
+  return withoutMiddle(inOneLine(kept + line.slice(at)).replace(/…(?:,? ?…)+/g, CUT), MAX_CITED);
 }
 
 /** A line as it is stored and shown: masked and abridged. The part that `focus` matches is kept. */
@@ -57,6 +57,9 @@ export function cite({ file, line, text }: Entry, focus?: RegExp): Citation {
   const short = abridged(whole, MAX_CITED);
   const at = !focus || focus.test(short) ? -1 : whole.search(focus);
   const cited =
-    at < 0 ? short : abridged(whole.slice(0, at), MAX_CITED / 2) + CUT + safe(whole.slice(at), MAX_CITED / 4);
+    at < 0
+      ? short
+      : safe(abridged(whole.slice(0, at), MAX_CITED / 2), MAX_CITED / 2).replace(/…?$/, CUT) +
+        safe(whole.slice(at), MAX_CITED / 4);
   return { file: withoutControls(file), line, text: detach(cited) };
 }

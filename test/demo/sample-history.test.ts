@@ -62,6 +62,11 @@ test.each(['2026-05-22T00:01:00Z', '2027-01-01T23:59:00Z'])('every story gets it
   const explained = await Promise.all(items.map(({ id }) => explainedFlake(context, id)));
   const findings = explained.flatMap(({ failures }) => failures.flatMap(({ explanation }) => explanation.findings));
   expect(findings.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['late', 'restart']));
+  const [newest] = explained.find(({ title }) => title.includes('should wait for the snapshot')).failures;
+  expect(newest.run.pulls[0].number).toBe(PULL_WITH_BOTH);
+  expect(newest.explanation.findings[0].text).toMatch(
+    /^From `Binding the claim to its snapshot` to `Claim is bound` took [\d.]+ s\. In passing runs it takes at most 0\.\d+ s\.$/,
+  );
 
   const morning = await overview(context);
   expect(morning.new.items.map(({ title }) => title)).toEqual(['TestBandwidthLimit']);

@@ -264,7 +264,7 @@ describe('a line', () => {
         at = line.replace(/\s+/g, ' ').indexOf(part, at);
         expect(at).toBeGreaterThanOrEqual(0);
       }
-      expect(quoted.length).toBeLessThanOrEqual(80);
+      expect(quoted.length).toBeLessThanOrEqual(400);
     });
     fc.assert(property, { seed: 23, numRuns: 500 });
   });

@@ -57,6 +57,18 @@ const FOUND: [name: string, files: Files, finding: string, cites: string][] = [
     'Started container',
   ],
   [
+    'a late start, and not a pull of an image that was there already',
+    {
+      [KUBELET]: [
+        added(1),
+        kubelet(42, `"Event occurred" pod="${NS}/spinner" reason="Pulled" message="Image already present"`),
+        status(43, 'Running'),
+      ],
+    },
+    'late: The pod `spinner` started 3.0 s after the spec gave up; its slowest stage, 42.0 s, was from reaching its node to its start.',
+    'Running',
+  ],
+  [
     "the awaited state, in envtest's lines",
     {
       'build-log.txt': spec({

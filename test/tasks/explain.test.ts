@@ -7,8 +7,8 @@ import { recordingQueue, testApp } from '../support/app.js';
 import { REPO, testContext } from '../support/context.js';
 import { memoryBucket } from '../support/memory-bucket.js';
 import { commit, type RunDescription } from '../support/prow-runs.js';
-import { KUBELET, SPEC, specLogs, TIMEOUT } from '../support/spec-logs.js';
-import { useWorld } from './tracker/world.js';
+import { KUBELET, OTHER_NS, SPEC, specLogs, TIMEOUT } from '../support/spec-logs.js';
+import { OTHER_SPEC, useWorld } from './tracker/world.js';
 
 const world = useWorld();
 const FAILURE = { name: SPEC, message: TIMEOUT, location: 'test/e2e/widget_test.go:60' };
@@ -127,6 +127,81 @@ test('it reads five failed runs of a flake, no green one, and none when turned o
   world.configure();
   await Promise.all([explainRepos(world.context), explainRepos(world.context)]);
   expect([logsRead(), opened.length]).toEqual([5, 10]);
+});
+
+/** An envtest run, whose controller admits the widget unless the spec is to fail. */
+async function envtest(fails: boolean, run: RunDescription = {}) {
+  const { spec, zap } = specLogs(world.now() + 5 * MINUTE);
+  const output = [zap(1.1, 'Queued', 'a'), ...(fails ? [] : [zap(1.2, 'Admitted', 'a')])];
+  const [stored] = await world.runs({
+    ...(fails ? { failed: [FAILURE] } : { passed: [SPEC] }),
+    log: spec({ output, ...(fails ? {} : { to: 2, message: null }) }),
+    files: { 'artifacts/junit.xml': null },
+    ...run,
+  });
+  bucket.put(stored.objects);
+  return stored.objects.map(([name]) => name).find((name) => name.endsWith('build-log.txt')) as string;
+}
+
+test('an issue leads with what passing runs log, and the next failure fetches none of them again', async () => {
+  await envtest(false, { base: 'a' });
+  await envtest(true, { base: 'c' });
+  const retest = await envtest(false, { base: 'c' });
+  await explainAndSync();
+  const lead = world.issues()[0].body.split('\n')[2];
+  expect(lead).toMatch(/^- Both passing runs log `Admitted` for `a` in this step\. This run never does\./);
+  expect(lead).toContain(`${retest}) of a passing run`);
+
+  opened = [];
+  const next = await envtest(true, { base: 'd' });
+  await explainAndSync();
+  expect(opened).toEqual([next]);
+  const page = await (await get(`/flakes/${world.flakeOf(1)}`)).text();
+  expect([page.match(/Both passing runs log/g)?.length, page]).toEqual([
+    1,
+    expect.stringContaining('The same missing line in 2 of 2'),
+  ]);
+});
+
+test('a failure that had nothing to compare with is explained again, once, when its retest has passed', async () => {
+  const failed = await envtest(true, { base: 'c' });
+  await explainAndSync();
+  await envtest(false, { base: 'c' });
+  await explainAndSync();
+  await envtest(false, { base: 'c' });
+  await explainAndSync();
+  expect(world.issues()[0].body).toContain('The passing run logs `Admitted`');
+  expect(opened.filter((name) => name === failed)).toHaveLength(2);
+});
+
+test("the newest failure is explained, until half of the day's runs are spent, and then the flake says why not", async () => {
+  world.configure({ min_failures: 1 }, { explain: { runs_per_day: 12 } });
+  const whyNot = [];
+  for (let times = 0; times < 7; times++) {
+    await fail(5);
+    if (times < 4) continue;
+    await explainAndSync();
+    whyNot.push((await (await get(`/v1/flakes/${(await world.flakeIds())[0]}/explanation`)).json()).whyNotNewest);
+  }
+  expect(whyNot).toEqual([null, null, expect.stringContaining('newest failure has not been explained')]);
+});
+
+test("the findings of all flakes in a set reach the set's issue, each with its spec's name", async () => {
+  const other = { name: OTHER_SPEC, namespace: OTHER_NS, message: 'the object has been modified' };
+  for (const base of ['a', 'b', 'c']) {
+    await pass({ base, passed: [SPEC, OTHER_SPEC] });
+    const { spec } = specLogs(world.now() + 5 * MINUTE);
+    await fail(5, { base, log: [spec(), spec({ ...other, from: 50, to: 60 }).replaceAll(':60 ', ':90 ')].join('\n') });
+    await pass({ base, passed: [SPEC, OTHER_SPEC] });
+  }
+  await explainAndSync();
+  expect(world.issues().map(({ body }) => body.split('\n').slice(2, 4))).toEqual([
+    [
+      expect.stringMatching(`^- The pod .* of \`${SPEC}\``),
+      expect.stringMatching(`^- An update .* of \`${OTHER_SPEC}\``),
+    ],
+  ]);
+  expect(await explainAndSync()).toBe(0);
 });
 
 test('the queue explains after settling, and comes back to a run that it could not list', async () => {

@@ -17,7 +17,9 @@ const RULES = [firstError, restart, pod, slow, newError, late, neighbour, newLin
 
 /** At most one of each kind, the best first. */
 export function findingsOf(evidence: Evidence): Finding[] {
-  const found = RULES.flatMap((rule) => rule(evidence) ?? []);
+  const all = RULES.flatMap((rule) => rule(evidence) ?? []);
+  // The other lines that an error brings with it add nothing.
+  const found = all.filter(({ kind }) => kind !== 'new' || !all.some((other) => other.kind === 'error'));
   // Passing runs tell better what was due. And an object falls silent after a crash, or while its pod is stuck.
   const mayTellOfSilence = found.length === 0 && evidence.comparison.baselines.length === 0;
   const claims = mayTellOfSilence ? [silence(evidence) ?? []].flat() : found;

@@ -8,8 +8,8 @@ import { cite } from '../quoting.js';
 /** A line of a passing run. Its `delay` is from the start of the step that failed here, and negative if it came before. */
 type Expected = NonNullable<PassedLine['expected']> & Pick<PassedLine, 'what' | 'object' | 'count'>;
 
-/** A routine line gives way to this many that follow it. */
-const GIVES_WAY = 2.5;
+/** A routine line gives way to this many that follow it, and to more if it names no object. */
+const GIVES_WAY = { withObject: 2.5, without: 8.5 };
 
 /** Each line once, at its first time in the step or else just before it. */
 function expectedIn({ test, step, index }: AlignedBaseline): Map<string, Expected> {
@@ -64,7 +64,10 @@ export function missingLine({ comparison, failedAt }: Evidence): Finding | null 
     failedAt ? failedAt - start > SECOND + 2 * Math.max(delay, 0) : index < reached;
   const missing = usual
     .filter((line, index) => !line.isLogged && isDue(line, index))
-    .map((line, index) => ({ ...line, place: index + Number(line.isRoutine) * GIVES_WAY }));
+    .map((line, index) => ({
+      ...line,
+      place: index + Number(line.isRoutine) * GIVES_WAY[line.object ? 'withObject' : 'without'],
+    }));
   const ranked = missing.toSorted((a, b) => Number(a.delay < 0) - Number(b.delay < 0) || a.place - b.place);
   const [first] = ranked;
   // Routine lines also differ with what the process has done before.

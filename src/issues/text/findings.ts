@@ -22,7 +22,7 @@ import { leadsWithInfrastructure } from './trouble.js';
 
 const MAX_FINDINGS = 3;
 const MAX_TIMELINE = 24;
-const MAX_LINE = 240;
+const MAX_LINE = 180;
 const MAX_OWNERS = 6;
 const MARKS = { step: '>', failure: '!', 'clean-up': 'x', finding: '*' } as const;
 /** Our own words. Anything else in a finding is set as code, whatever its place. */

@@ -169,7 +169,7 @@ export async function loadReport(
   if (!flake || quoted.samples.length === 0) return null;
   return {
     ...{ ...flake, ...quoted, judgement },
-    explanation: await loadFlakeExplanation(db, flakeId, judgedAt),
+    explanation: await loadFlakeExplanation(db, flakeId, judgedAt, followerIds),
     ...(followerIds.length > 0 && { followers: await loadFollowers(db, followerIds, judgedAt) }),
   };
 }

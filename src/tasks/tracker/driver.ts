@@ -1,3 +1,4 @@
+import { topicsOf } from '../../explain/history/recurrence.js';
 import { justOpened } from '../../issues/caps.js';
 import { latestFix } from '../../issues/governing.js';
 import { type Action, planActions, type Step } from '../../issues/plan.js';
@@ -6,6 +7,7 @@ import { groupBy } from '../../model/group-by.js';
 import type { RemoteIssue } from '../../model/issue.js';
 import { DAY, type Instant } from '../../model/time.js';
 import { troubleOf } from '../../model/tracker.js';
+import { followersShown, loadOutlines } from '../../store/explanations/read.js';
 import { storeLeads } from '../../store/flakes/leads.js';
 import { loadIntents } from '../../store/tracker/filings.js';
 import { loadOpened, loadTrackedFlakes, type TrackedFlake } from '../../store/tracker/links.js';
@@ -34,6 +36,17 @@ async function refreshProgress(session: Session, flake: FlakeState): Promise<voi
   flake.judgement = (await judgeAgain(session.context, flake.id)) ?? flake.judgement;
 }
 
+/** What each issue could tell of from explanations: its flake's, and those of the flakes that fail with it. */
+async function addTopics({ context }: Session, states: FlakeState[]): Promise<void> {
+  const linked = states.filter(({ links }) => links.length > 0);
+  const idsOf = ({ id, followers }: FlakeState): string[] => [id, ...followersShown(followers)];
+  const outlines = new Map((await loadOutlines(context.db, linked.flatMap(idsOf))).map((each) => [each.id, each]));
+  for (const flake of linked) {
+    const shown = idsOf(flake).flatMap((id) => outlines.get(id)?.shown ?? []);
+    flake.topics = topicsOf({ shown, hasOwners: outlines.get(flake.id)?.hasOwners ?? false });
+  }
+}
+
 /** Step two, for every flake. With the lease, each is recorded as it is done, so that a sync cut short loses nothing. */
 export async function gatherAll<Flake extends TrackedFlake>(
   session: Session,
@@ -56,6 +69,7 @@ export async function gatherAll<Flake extends TrackedFlake>(
   const sets = groupBy([...leads.keys()].sort(), (id) => leads.get(id));
   for (const flake of states)
     Object.assign(flake, { lead: leads.get(flake.id) ?? null, followers: sets.get(flake.id) ?? [] });
+  await addTopics(session, states);
   return states;
 }
 

@@ -1,4 +1,3 @@
-import { topicsOf } from '../../explain/history/recurrence.js';
 import { bucketsOf } from '../../group/buckets.js';
 import type { LinkedIssue, Regrouping, Situation } from '../../issues/actions.js';
 import { needsFailures } from '../../issues/coverage.js';
@@ -17,7 +16,6 @@ import { ALONE } from '../../issues/sets.js';
 import { groupBy } from '../../model/group-by.js';
 import type { FlakeIssueLink } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
-import { loadOutlines } from '../../store/explanations/read.js';
 import { loadFlakeFailures } from '../../store/flakes/attributions.js';
 import { loadFilings } from '../../store/tracker/filings.js';
 import {
@@ -69,8 +67,7 @@ export async function loadStates<Flake extends TrackedFlake>(
   const filings = new Map((await loadFilings(context.db, scope.tracker, ids)).map((each) => [each.flakeId, each]));
   await mirror.load(owned.map(({ link }) => link.number));
   const upstream = await upstreamOf(context, ids);
-  const outlines = await loadOutlines(context.db, [...links.keys()]);
-  const topics = new Map(outlines.map((outline) => [outline.id, topicsOf(outline)]));
+
   const rules = new Map(await quarantineRulesOf(context.db, session.repo, ids));
   return flakes.map((flake) => ({
     ...flake,
@@ -80,7 +77,7 @@ export async function loadStates<Flake extends TrackedFlake>(
     regrouping: null,
     followers: [],
     lead: null,
-    topics: topics.get(flake.id) ?? [],
+    topics: [],
     quarantineRules: rules.get(flake.id),
     obstacle: null,
     hasFailed: false,
