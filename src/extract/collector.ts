@@ -23,6 +23,7 @@ import {
 } from './test-result.js';
 
 const MAX_LABELS = 30;
+const MAX_KNOWN_LABELS = 1000;
 const MAX_NAMELESS = 100;
 const MAX_OWN_ERRORS = 200;
 const MAX_STEP = 200;
@@ -52,6 +53,7 @@ export class ResultCollector {
   private failures = 0;
   /** A test that passes a thousand times, as in a stress run, is kept once. */
   private readonly latestByName = new Map<string, TestResult>();
+  private readonly labels = new Map<string, string>();
   private lastSuite: { printed: string | null; clean: string | null } = { printed: null, clean: null };
 
   add(result: TestResult): void {
@@ -69,7 +71,9 @@ export class ResultCollector {
     }
     this.refuseBeyondLimit(1);
     if (result.failure) this.refuseBeyondFailures(1);
-    const labels = result.labels?.length ? result.labels.slice(0, MAX_LABELS).map(cleanName) : undefined;
+    const labels = result.labels?.length
+      ? result.labels.slice(0, MAX_LABELS).map((label) => this.cleanLabel(label))
+      : undefined;
     const failure = result.failure && cleanFailure(result.failure, ++this.failures <= MAX_DETAILED_FAILURES);
     if (name.includes(REPLACEMENT) || failure?.message.includes(REPLACEMENT)) this.warnings.add(NOT_UTF8);
     if (failure && /\s\s|[^\S ]|^\s|\s$/.test(result.name)) failure.respaced = true;
@@ -154,6 +158,13 @@ export class ResultCollector {
   refuseBeyondFailures(held: number): void {
     if (this.failures + held <= MAX_FAILURES) return;
     throw new Refusal(`it holds more than ${MAX_FAILURES.toLocaleString('en-US')} failures`);
+  }
+
+  /** A few labels recur on all of a suite's specs. */
+  private cleanLabel(printed: string): string {
+    const clean = this.labels.get(printed) ?? cleanName(printed);
+    if (clean === printed && this.labels.size < MAX_KNOWN_LABELS) this.labels.set(clean, clean);
+    return clean;
   }
 
   /** A suite's tests come together, and share one copy of its name. */

@@ -142,3 +142,23 @@ test('no bytes throw', async () => {
     settings,
   );
 });
+
+test("skimming a spec's routine lines never changes a result", async () => {
+  const routine = fc.constantFrom(
+    '  {"level":"error","msg":"lost the lease"}',
+    '  2026-05-22T10:12:24Z\tINFO\tCreated namespace e2e-abc',
+    '  E0522 10:12:24.017000 1 lease.go:9] failed to renew: connection reset',
+    '  example.com/ferry.(*Pier).Dock',
+    '  \t/src/ferry/dock.go:23',
+  );
+  const runs = fc.array(fc.tuple(fc.nat(), fc.array(routine, { minLength: 2, maxLength: 40 })), { maxLength: 8 });
+  await fc.assert(
+    fc.asyncProperty(anyLog, runs, async (path, insertions) => {
+      const all = sample(path).split('\n');
+      for (const [at, run] of insertions) all.splice(at % all.length, 0, ...run);
+      // A piece that holds no whole line is never skimmed.
+      expect(await extract(inChunks(all.join('\n'), [23]))).toEqual(extractText(all.join('\n')));
+    }),
+    settings,
+  );
+});

@@ -34,6 +34,12 @@ export class Block {
     this.timeline.read(line);
   }
 
+  get maySkim(): boolean {
+    const header = this.closing ?? this.opening;
+    const mayFindHeader = header.parts.length === 0 && !this.previous?.isLogEntry;
+    return !header.isOpen && !mayFindHeader && !this.timeline.isInText;
+  }
+
   close(verdict: Verdict): void {
     this.verdict = verdict;
     this.closing = new Header('closing');

@@ -5,6 +5,8 @@ const INNER_ASSERTION = /(?:passed to (?:Eventually|Consistently) failed|Asserti
 /** A namespace's name has a hyphen or is a well-known word, which tells it from the prose around it. */
 const NAMESPACE = /\b[Nn]amespaces?\\?"?(?:[:=] ?| )\\?["']?(default|[a-z0-9]{1,40}(?:-[a-z0-9]{1,40}){1,10})\b/;
 
+export const CREATED_NAMESPACE = 'Created namespace';
+
 const GINKGO_TIME = /(\d\d)\/(\d\d)\/(\d\d) (\d\d:\d\d:\d\d(?:\.\d{1,3})?)/;
 
 export function innerLocationOf(message: string): string | null {
@@ -17,7 +19,7 @@ export function namespaceIn(texts: string[]): string | null {
 
 /** A suite's helper may log the namespace that it makes for a spec, outside any step. */
 export function createdNamespaceIn(line: string): string | null {
-  return line.includes('Created namespace') ? namespaceIn([line]) : null;
+  return line.includes(CREATED_NAMESPACE) ? namespaceIn([line]) : null;
 }
 
 /** The first of Ginkgo's times in the text. They name no zone, and Prow's pods run in UTC. */

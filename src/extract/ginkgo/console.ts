@@ -1,6 +1,6 @@
 import { isSuiteNode } from '../../model/test.js';
 import { cleanName, type ResultCollector } from '../collector.js';
-import type { Line } from '../log/lines.js';
+import type { Line, Routine } from '../log/lines.js';
 import { failureOf, type TestName, type TestResult } from '../test-result.js';
 import { Block } from './block.js';
 import { addFragment, type Fragment } from './fragment.js';
@@ -42,6 +42,11 @@ export class GinkgoConsole {
     this.suite = this.newSuite(null, false);
   }
 
+  /** Whether a line stands further in than those of a running suite, and so was printed by one of its specs. */
+  isSpecOutput({ indent }: Line): boolean {
+    return indent > this.margin && this.suite.isRunning;
+  }
+
   read(line: Line): void {
     if (line.isLogEntry && !this.summary.isInEntry) {
       this.block.read(line);
@@ -55,6 +60,14 @@ export class GinkgoConsole {
     }
     const mayBeRecap = this.summary.isInEntry || (text.startsWith('[') && !this.isQuoted(line));
     if (!(mayBeRecap && this.summary.claim(text))) this.block.read(line);
+  }
+
+  get maySkim(): boolean {
+    return this.margin === 0 && !this.summary.isInEntry && this.block.maySkim;
+  }
+
+  skim(routine: Routine): void {
+    this.block.timeline.skim(routine);
   }
 
   /** `guess` gives the name that the prose around a paste has for its failure. */

@@ -1,9 +1,9 @@
 import type { Step } from '../../model/results.js';
 import type { Instant } from '../../model/time.js';
-import type { Line } from '../log/lines.js';
+import { type Line, linesOf, type Routine } from '../log/lines.js';
 import { type Failure, failureOf } from '../test-result.js';
 import { TextEnds } from '../text-ends.js';
-import { createdNamespaceIn, namespaceIn, timeIn } from './clues.js';
+import { CREATED_NAMESPACE, createdNamespaceIn, namespaceIn, timeIn } from './clues.js';
 import { NODE } from './name.js';
 import { type RecordedFailure, STEPS_KEPT, specFailure } from './spec-failure.js';
 
@@ -62,6 +62,15 @@ export class Timeline {
       if (AFTER_PANIC.test(line.text)) this.endPanic();
       else this.afterPanic.text.append(`${line.raw.slice(Math.min(line.indent, this.afterPanic.indent))}\n`);
     }
+  }
+
+  get isInText(): boolean {
+    return this.message !== null || this.afterPanic !== null;
+  }
+
+  skim({ lines }: Routine): void {
+    if (this.createdNamespace === null && lines.includes(CREATED_NAMESPACE))
+      for (const line of linesOf(lines)) this.read(line);
   }
 
   /** Before version 2.5 nothing announces a message: it is the text that comes next. */

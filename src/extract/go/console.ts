@@ -1,7 +1,7 @@
 import type { ResultCollector } from '../collector.js';
 import type { SuiteState } from '../ginkgo/console.js';
 import { TestProcess } from '../job/own-errors.js';
-import type { Line } from '../log/lines.js';
+import type { Line, Routine } from '../log/lines.js';
 import type { Status } from '../test-result.js';
 import { TextEnds } from '../text-ends.js';
 import { type GoLine, type GoVerdict, parseGoLine } from './lines.js';
@@ -61,6 +61,17 @@ export class GoConsole {
     if (!this.owner) return;
     this.output ??= new TextEnds();
     this.output.append(`${line.raw}\n`);
+  }
+
+  get maySkim(): boolean {
+    return this.process.output.maySkim;
+  }
+
+  skim(routine: Routine): void {
+    this.process.output.skim(routine);
+    if (!this.owner) return;
+    this.output ??= new TextEnds();
+    this.output.append(routine.lines);
   }
 
   readFence({ indent }: Line): void {

@@ -1,11 +1,11 @@
 import { clip, detach } from '../clean-text.js';
-import { type Line, lineOf, linesOf } from '../log/lines.js';
+import { type Line, lineOf, linesOf, type Routine } from '../log/lines.js';
 import { type Diagnosis, hasFailed, type TestResult } from '../test-result.js';
 import { diagnoseReport, REPORT_START } from './crash-reports.js';
 import { diagnosisOf, Rank, surerOf } from './diagnosis.js';
 import { findErrorLine, IGNORED_EXIT, lastOutputOf, steadyText } from './error-lines.js';
+import { RecentLines } from './recent-lines.js';
 
-const RECENT_LINES = 150;
 const REPORT_LINES = 80;
 const MAX_LINE = 2000;
 const TESTS_NAMED = 3;
@@ -43,9 +43,16 @@ const MARKS = [
 ];
 const ANY_MARK = new RegExp(`^(?:${MARKS.map(({ source }) => source.slice(1)).join('|')})`);
 
+function isPassedCheck(text: string): boolean {
+  const last = text[text.length - 1];
+  return last === 'k'
+    ? text.endsWith('... ok')
+    : last === 'd' && (text.endsWith('.Passed') || text.endsWith(')Skipped'));
+}
+
 /** Finds what ended a job. It only remembers recent lines, and examines them when one says that something failed. */
 export class JobDiagnoser {
-  private recent: Line[] = [];
+  private recent = new RecentLines();
   /** The opening lines of a panic, a race or a compiler's complaint. */
   private report: string[] | null = null;
   /** A panic that may yet prove to be quoted from a pod's log. */
@@ -63,13 +70,13 @@ export class JobDiagnoser {
     return this.ending === 'succeeded';
   }
 
-  read(whole: Line): void {
+  read(whole: Line, isQuoted = whole.isLogEntry): void {
     if (whole.text === '') return;
     const line = whole.text.length > MAX_LINE ? lineOf(detach(clip(whole.raw, MAX_LINE))) : whole;
     const { text } = line;
     if (this.beforeExit && IGNORED_EXIT.test(text)) this.exit = this.beforeExit.exit;
     this.beforeExit = null;
-    if (!whole.isLogEntry && ANY_MARK.test(text)) {
+    if (!isQuoted && ANY_MARK.test(text)) {
       if (!REPORT_START.test(text)) {
         this.readMark(text);
         return;
@@ -78,8 +85,16 @@ export class JobDiagnoser {
     }
     if (this.report && this.report.push(text) >= REPORT_LINES) this.endReport();
     // A long list of checks that passed must not push out the one that failed.
-    if (text.endsWith('.Passed') || text.endsWith(')Skipped') || text.endsWith('... ok')) return;
-    if (this.recent.push(line) >= 2 * RECENT_LINES) this.recent = this.recent.slice(RECENT_LINES);
+    if (!isQuoted && isPassedCheck(text)) return;
+    this.recent.add(line);
+  }
+
+  get maySkim(): boolean {
+    return this.report === null && this.beforeExit === null;
+  }
+
+  skim(routine: Routine): void {
+    this.recent.add(routine);
   }
 
   /** For a CI system that says so in words of its own. */
@@ -91,7 +106,7 @@ export class JobDiagnoser {
   }
 
   noteTimeout(notice: string): void {
-    this.timeout ??= { notice, lastOutput: this.recent.findLast(({ text }) => !/^[{:]/.test(text))?.text ?? '' };
+    this.timeout ??= { notice, lastOutput: this.recent.lines.findLast(({ text }) => !/^[{:]/.test(text))?.text ?? '' };
   }
 
   diagnose(results: TestResult[]): Diagnosis | null {
@@ -119,7 +134,7 @@ export class JobDiagnoser {
       if (SUCCESS.test(line)) this.ending = 'succeeded';
       else if (PROGRESS.test(line)) this.readProgress(line);
       else this.readExit(line);
-      this.recent = [];
+      this.recent = new RecentLines();
     }
   }
 
@@ -134,7 +149,7 @@ export class JobDiagnoser {
     const found = this.errorInRecentLines();
     if (found && found.rank >= (this.exit?.rank ?? Rank.exit)) this.exit = found;
     // With no line that reads like an error, only the last output tells this exit from others.
-    const told = [lastOutputOf(this.recent), steadyText(line)];
+    const told = [lastOutputOf(this.recent.lines), steadyText(line)];
     this.exit ??= diagnosisOf('other', Rank.exit, told.join('\n'), false);
   }
 
@@ -166,11 +181,11 @@ export class JobDiagnoser {
   }
 
   private hasRetried(): boolean {
-    return this.exit !== null && this.recent.some(({ text }) => RETRY.test(text));
+    return this.exit !== null && this.recent.lines.some(({ text }) => RETRY.test(text));
   }
 
   private errorInRecentLines(): Diagnosis | null {
-    return findErrorLine(this.recent.slice(-RECENT_LINES));
+    return findErrorLine(this.recent.lines);
   }
 
   private noteCause(diagnosis: Diagnosis | null): void {

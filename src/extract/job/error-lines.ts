@@ -84,8 +84,9 @@ type Traceback = { start: number; end: number; last: number; place: string };
 
 /** A line as it reads on every run: no time or duration, and no signature in a URL. */
 export function steadyText(line: string): string {
-  const text = line.replace(LOG_PREFIX, '').replace(/(?<=:\/\/[^\s?"]{1,300})\?[^\s"]+/g, '');
-  return clip(text.replace(/\t[\d.]{1,20}s$|(?<=^FAIL\s{1,10}\S{1,300})\s{1,10}[\d.]{1,20}s$/, ''), MAX_LINE);
+  const text = line.replace(LOG_PREFIX, '').replace(/\?(?<=:\/\/[^\s?"]{1,300}\?)[^\s"]+/g, '');
+  const duration = /\t[\d.]{1,20}s$|(?<=^FAIL\s{1,10}\S{1,300})\s{1,10}[\d.]{1,20}s$/;
+  return clip(text.endsWith('s') ? text.replace(duration, '') : text, MAX_LINE);
 }
 
 export function knownCauseOf(text: string): JobErrorKind | undefined {

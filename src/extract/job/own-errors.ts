@@ -53,7 +53,7 @@ export class FailedSuiteList {
 /** The output of one test binary: a Go package, or a suite that Ginkgo runs. */
 export class TestProcess {
   suite: SuiteState | null = null;
-  private readonly output = new JobDiagnoser();
+  readonly output = new JobDiagnoser();
   private readonly firstResult: number;
   private lineCount = 0;
   private margin = Number.POSITIVE_INFINITY;
@@ -74,7 +74,8 @@ export class TestProcess {
     this.hasLostProcess ||= opensProcess;
     this.margin = opensProcess ? Number.POSITIVE_INFINITY : Math.min(this.margin, line.indent);
     // What stands further in is quoted, and ends nothing.
-    this.output.read(line.indent > this.margin && !line.isLogEntry ? { ...line, isLogEntry: true } : line);
+    this.output.read(line, line.isLogEntry || line.indent > this.margin);
+    if (line.isLogEntry) return;
     this.hasEndedInOrder ||= line.text === 'FAIL' && !this.hasLostProcess;
     this.hasFailedByRace ||= this.suite !== null && line.text.endsWith('race detected during execution of test');
   }

@@ -42,6 +42,10 @@ export class ActionsLog implements StepFrame {
 
   constructor(private readonly steps: Steps) {}
 
+  get isBusy(): boolean {
+    return this.lastAnnotation !== null;
+  }
+
   unwrap(line: Line): Line | null {
     if (line.isLogEntry) {
       this.lastAnnotation = null;

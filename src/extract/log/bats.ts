@@ -34,6 +34,10 @@ export class BatsConsole implements RunnerOutput {
 
   constructor(private readonly collector: ResultCollector) {}
 
+  get isBusy(): boolean {
+    return this.report !== null;
+  }
+
   claim(line: Line): boolean {
     if (line.isLogEntry && !this.report) return false;
     if (this.report && this.readReport(this.report, line)) return this.report.isSure;

@@ -35,6 +35,10 @@ export class CiOperatorLog implements StepFrame {
 
   constructor(private readonly steps: Steps) {}
 
+  get isBusy(): boolean {
+    return this.isInErrors || this.isFirstLineOfOutput;
+  }
+
   unwrap(line: Line): Line | null {
     if (line.isLogEntry && !this.isInErrors) return line;
     const [entry] = (line.text[4] === '[' && ENTRY.exec(line.text)) || [];

@@ -1,4 +1,4 @@
-import { type Line, lineOf } from './lines.js';
+import { type Line, lineOf, type OnLine } from './lines.js';
 
 /** No runner leaves a gap after this many lines in a row. */
 const GAPS_THAT_PROVE_IT = 4;
@@ -13,24 +13,25 @@ export class SingleSpacer {
   private hasAdjacentLines = false;
   private isFirst = true;
 
-  constructor(private readonly onLine: (line: Line) => void) {}
+  constructor(private readonly onLine: OnLine) {}
 
-  read(line: Line): void {
+  read(line: Line): boolean {
     if (line.text === '') {
       this.gap += 1;
-      return;
+      return false;
     }
     if (this.gap === 0) {
       this.hasAdjacentLines ||= !this.isFirst;
       this.isDoubled = false;
       if (this.held.length > 0) this.flush();
-      this.onLine(line);
-    } else {
-      if (this.held.push({ gap: this.gap, line }) >= GAPS_THAT_PROVE_IT) this.isDoubled = true;
-      if (this.isDoubled) this.flush();
+      this.isFirst = false;
+      return this.onLine(line);
     }
+    if (this.held.push({ gap: this.gap, line }) >= GAPS_THAT_PROVE_IT) this.isDoubled = true;
+    if (this.isDoubled) this.flush();
     this.gap = 0;
     this.isFirst = false;
+    return false;
   }
 
   end(): void {

@@ -5,6 +5,8 @@ import type { Line } from './lines.js';
 export type RunnerOutput = {
   /** True keeps the line from the other runners' readers. */
   claim(line: Line): boolean;
+  /** Whether it is in the middle of something. If not, it is spared what Ginkgo's specs print. */
+  readonly isBusy: boolean;
   /** The log has ended, or a step of it. */
   end(): void;
 };
@@ -13,6 +15,8 @@ export type RunnerOutput = {
 export type StepFrame = {
   /** The line as the step printed it, or null for one of the CI system's own. */
   unwrap(line: Line): Line | null;
+  /** As for `RunnerOutput`. */
+  readonly isBusy: boolean;
   /** Null if the job went well, and undefined if this system did not run it or does not say. */
   diagnose(results: TestResult[]): Diagnosis | null | undefined;
   /** The error of a step that failed beside the one whose tests did. */

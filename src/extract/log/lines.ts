@@ -15,8 +15,15 @@ export type Line = {
   task?: string;
 };
 
+/** Indented lines in a row that only log or list a stack, each with its line end. Most of a large log is such. */
+export type Routine = { lines: string; count: number };
+
+/** True if the routine lines right after this one may come as one `Routine`, which is several times as quick. */
+export type OnLine = (line: Line) => boolean;
+
 /** How zap, klog and Go's own logger begin an entry. */
 const LOG_ENTRY = /^(?:\{"(?:level|ts)"|\d{4}[-/]\d\d|[IWE]\d{4} )/;
+const ROUTINE = new RegExp(` {2,8}(?:${LOG_ENTRY.source.slice(1)}|\\t/|[\\w.-]{1,50}/\\S)`, 'y');
 
 /** The start of a colour code, or of a CRLF, at the end of a piece. */
 const UNFINISHED = new RegExp(`(?:${ESCAPE}(?:\\[[0-9;?]{0,24})?|\\^|#(?:x1?)?|ES?|\\r{1,2})$`);
@@ -91,9 +98,13 @@ export class LineSplitter {
   private count = 0;
   private hasBareColour = false;
   private hasRedraws = false;
+  private maySkim = false;
   private lostLineEnd: RegExp | null = null;
 
-  constructor(private readonly onLine: (line: Line) => void) {}
+  constructor(
+    private readonly onLine: OnLine | ((line: Line) => void),
+    private readonly onRoutine?: (routine: Routine) => void,
+  ) {}
 
   write(piece: string): void {
     const text = this.held + piece;
@@ -116,9 +127,23 @@ export class LineSplitter {
     for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
       const line = start === 0 ? this.unended + text.slice(0, end) : text.slice(start, end);
       this.emit(line.length > MAX_LINE ? this.spill(line) : line);
-      start = end + 1;
+      start = this.maySkim ? this.skim(text, end + 1) : end + 1;
     }
     this.unended = this.spill(start === 0 ? this.unended + text : text.slice(start));
+  }
+
+  /** Passes on the routine lines at `from`, and returns where they end. */
+  private skim(text: string, from: number): number {
+    let [start, count] = [from, 0];
+    for (let end = text.indexOf('\n', start); end >= 0; end = text.indexOf('\n', start)) {
+      ROUTINE.lastIndex = start;
+      if (end - start > ALWAYS_CHECKED_LENGTH || !ROUTINE.test(text)) break;
+      start = end + 1;
+      count += 1;
+    }
+    this.count += count;
+    if (count > 0) this.onRoutine?.({ lines: text.slice(from, start), count });
+    return start;
   }
 
   /** Emits an overlong line in parts, and returns the rest. */
@@ -150,7 +175,7 @@ export class LineSplitter {
     const { raw } = line;
     const parts = this.mayBeCollapsed(raw) && rebreakIfCollapsed(raw, this.count === 1);
     if (parts) for (const part of parts) this.onLine(lineOf(part));
-    else this.onLine(line);
+    this.maySkim = !parts && this.onLine(line) === true && !this.hasBareColour && !this.hasRedraws && !this.lostLineEnd;
   }
 
   private mayBeCollapsed(raw: string): boolean {

@@ -28,6 +28,10 @@ export class OpenShiftConsole {
 
   constructor(private readonly collector: ResultCollector) {}
 
+  get isBusy(): boolean {
+    return this.isActive;
+  }
+
   claim({ raw, text, isLogEntry }: Line): boolean {
     if (isLogEntry && !this.isActive) return false;
     if (MARK.test(text) && this.readMark(text)) return true;

@@ -51,6 +51,10 @@ export class PytestConsole implements RunnerOutput {
 
   constructor(private readonly collector: ResultCollector) {}
 
+  get isBusy(): boolean {
+    return this.part !== null;
+  }
+
   claim({ raw, text, indent, isLogEntry }: Line): boolean {
     if (isLogEntry && !this.report) return false;
     const heading = text.startsWith('==') ? HEADING.exec(text)?.[1] : undefined;

@@ -12,7 +12,7 @@ import { CiOperatorLog } from './ci-operator.js';
 import { TestConsole } from './console.js';
 import { SingleSpacer } from './double-spacing.js';
 import type { RunnerOutput, StepFrame } from './kind.js';
-import { type Line, LineSplitter } from './lines.js';
+import { type Line, LineSplitter, type Routine } from './lines.js';
 import { OpenShiftConsole } from './openshift.js';
 import { PytestConsole } from './pytest.js';
 import { SpyglassPaste } from './spyglass.js';
@@ -30,7 +30,10 @@ export class LogReader implements TextReader {
     (line) => this.spacer.read(line),
     () => this.tests.go.isInsideTest,
   );
-  private readonly lines = new LineSplitter((line) => this.prefixes.read(line));
+  private readonly lines = new LineSplitter(
+    (line) => this.prefixes.read(line),
+    (routine) => this.skim(routine),
+  );
   private readonly steps = new Steps(() => this.endStep());
   private readonly frames = FRAMES.map((Frame) => new Frame(this.steps));
   private readonly builds = new BuildErrors();
@@ -42,6 +45,8 @@ export class LogReader implements TextReader {
   private readonly runners: RunnerOutput[];
   private readonly consoles: RunnerConsoles;
   private firstResultOfStep = 0;
+  /** Null if they have had a line since they were asked. */
+  private areOthersBusy: boolean | null = null;
 
   constructor(private readonly collector: ResultCollector) {
     this.tests = new TestConsole(collector);
@@ -100,7 +105,29 @@ export class LogReader implements TextReader {
     for (const reader of [this.goEvents, this.spyglass, this.tests, ...this.runners, this.consoles]) reader.end();
   }
 
-  private read(framed: Line): void {
+  /** Nearly all of a large log is what Ginkgo's specs print, which few readers have any use for. See `OnLine`. */
+  private read(line: Line): boolean {
+    if (this.tests.ginkgo.isSpecOutput(line)) {
+      this.areOthersBusy ??= [...this.frames, this.spyglass, ...this.runners].some(({ isBusy }) => isBusy);
+      if (!this.areOthersBusy) {
+        this.steps.current.read(line);
+        this.tests.read(line);
+        const { ginkgo, go } = this.tests;
+        return ginkgo.maySkim && go.maySkim && this.steps.current.maySkim;
+      }
+    }
+    this.areOthersBusy = null;
+    this.offerToAll(line);
+    return false;
+  }
+
+  private skim(routine: Routine): void {
+    this.tests.ginkgo.skim(routine);
+    this.tests.go.skim(routine);
+    this.steps.current.skim(routine);
+  }
+
+  private offerToAll(framed: Line): void {
     let line = framed;
     for (const frame of this.frames) {
       const output = frame.unwrap(line);

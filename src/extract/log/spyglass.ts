@@ -30,6 +30,10 @@ export class SpyglassPaste {
     private readonly onUntitled: (failure: Failure) => void,
   ) {}
 
+  get isBusy(): boolean {
+    return this.body !== null;
+  }
+
   claim({ raw, text, isLogEntry }: Line): boolean {
     if (isLogEntry && !this.body) {
       this.title.skip();

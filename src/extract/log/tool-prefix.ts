@@ -1,5 +1,5 @@
 import { runnerOf } from '../runners/reader.js';
-import { type Line, lineOf } from './lines.js';
+import { type Line, lineOf, type OnLine } from './lines.js';
 
 /**
  * How build tools say whose line it is: `+test *failed* | ` (Earthly, Compose), `[web] ` (concurrently, Yarn, Ant),
@@ -35,28 +35,26 @@ export class ToolPrefixes {
   private held: Labelled | null = null;
 
   constructor(
-    private readonly onLine: (line: Line) => void,
+    private readonly onLine: OnLine,
     /** What a running test prints under a label is quoted. */
     private readonly isInsideTest: () => boolean,
   ) {}
 
-  read(line: Line): void {
-    const isIdle = this.labels.size === 0 && this.held === null && this.isInsideTest();
-    const found = line.isLogEntry || isIdle ? null : PREFIX.exec(line.raw);
+  read(line: Line): boolean {
+    if (this.labels.size === 0 && this.held === null && this.isInsideTest()) return this.onLine(line);
+    const found = line.isLogEntry ? null : PREFIX.exec(line.raw);
     const label = found?.[1] ?? found?.[2] ?? found?.[3];
     if (this.held) this.release(label === this.held.label);
     const isRepeated = label !== undefined && this.recent.includes(label);
     this.recent[this.count++ % NEAR] = label;
-    if (!found || label === undefined) {
-      this.onLine(line);
-      return;
-    }
+    if (!found || label === undefined) return this.onLine(line);
     const rest = line.raw.slice(found[0].length);
     if (this.labels.has(label) && !(LEVEL.test(label) && runnerOf(line.text))) this.onLine(unlabelled(label, rest));
     else if (this.hidesSign({ line, label, rest })) {
       this.held = { line, label, rest };
       if (isRepeated) this.release(true);
     } else this.onLine(line);
+    return false;
   }
 
   end(): void {
