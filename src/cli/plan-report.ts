@@ -6,6 +6,7 @@ import type { Plan, PlannedAction, PlannedFlake } from '../tasks/plan.js';
 import { columns, indent, inert, paint, type Style, terminalWidth, wrap } from './terminal.js';
 
 type Entry = PlannedAction | Plan['notFiled'][number];
+type Write = PlannedAction | NonNullable<Plan['board']>;
 type Section = { heading: string; style: Style; entries: Entry[]; limit: number };
 
 /** Of the flakes that are left alone, each section lists this many unless all are asked for. */
@@ -36,7 +37,7 @@ function figuresOf({ id, judgement }: PlannedFlake): string {
   return `${figures.filter(Boolean).join(' · ')}\nlast seen ${minute(lastSeen)} · id ${id}`;
 }
 
-function titleOf(entry: Entry): string {
+function titleOf(entry: Entry | Write): string {
   if (!('action' in entry)) return entry.flake.title;
   return entry.issue === null ? entry.title : `${entry.action} #${entry.issue}: ${entry.title}`;
 }
@@ -55,7 +56,10 @@ function formatSection({ heading, style, entries, limit }: Section): string {
   return [title, ...entries.slice(0, limit).map(formatEntry), ...more].join('\n\n');
 }
 
-export function formatPlan({ repo, actions, notFiled }: Plan, { at, all }: { at: Instant; all: boolean }): string {
+export function formatPlan(
+  { repo, actions, board, notFiled }: Plan,
+  { at, all }: { at: Instant; all: boolean },
+): string {
   const heading = paint('bold', `${repo}, from the runs finished by ${minute(at)} UTC`);
   if (actions.length + notFiled.length === 0) {
     return `${heading}\nNo failures are known. "flakehound backfill" reads past runs.`;
@@ -86,14 +90,17 @@ export function formatPlan({ repo, actions, notFiled }: Plan, { at, all }: { at:
   const totals = `${count(opened.length, 'issue')} to open, ${held.length} held back, ${changed.length} to change; ${count(notFiled.length, 'flake')} left alone.`;
   const hint = paint('dim', '--issues prints the full text, and --flake ID the evidence.');
   const body = sections.filter(({ entries }) => entries.length > 0).map(formatSection);
-  return [heading, ...body, `${totals}\n${hint}`].join('\n\n');
+  const boardLine = board
+    ? [paint('green', `Would ${board.action} the board${board.issue === null ? '' : `, #${board.issue}`}.`)]
+    : [];
+  return [heading, ...body, ...boardLine, `${totals}\n${hint}`].join('\n\n');
 }
 
-function formatIssue(action: PlannedAction): string {
+function formatIssue(action: Write): string {
   return `${paint('dim', '─'.repeat(terminalWidth()))}\n${paint('bold', inert(titleOf(action)))}\n\n${inert(action.body)}`;
 }
 
-export function formatIssues(actions: readonly PlannedAction[]): string {
+export function formatIssues(actions: readonly Write[]): string {
   const texts = actions.filter(({ body }) => body !== '').map(formatIssue);
   return texts.length > 0 ? texts.join('\n\n') : 'Nothing would be written.';
 }

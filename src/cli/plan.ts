@@ -26,8 +26,9 @@ function chooseRepos({ config }: Context, name: string | undefined): RepoConfig[
 function asJson(plans: Plan[], at: Instant): string {
   const actions = plans.flatMap(({ repo, actions }) => actions.map((action) => ({ repo, ...action })));
   const notFiled = plans.flatMap(({ repo, notFiled }) => notFiled.map((entry) => ({ repo, ...entry })));
+  const boards = plans.flatMap(({ repo, board }) => (board ? { repo, ...board } : []));
   const notes = [...new Set(plans.flatMap((plan) => plan.notes))];
-  return JSON.stringify({ at: new Date(at).toISOString(), notes, actions, notFiled }, null, 2);
+  return JSON.stringify({ at: new Date(at).toISOString(), notes, actions, boards, notFiled }, null, 2);
 }
 
 /** The plans, and what it takes to print them. */
@@ -57,7 +58,8 @@ async function planThere(ask: Ask, options: Options): Promise<Planned> {
 async function format({ plans, at, pageOf, expand }: Planned, options: Options): Promise<string> {
   for (const note of new Set(plans.flatMap(({ notes }) => notes))) console.error(`note: ${inert(note)}`);
   if (options.json) return asJson(plans, at);
-  if (options.issues) return formatIssues(plans.flatMap(({ actions }) => actions));
+  if (options.issues)
+    return formatIssues(plans.flatMap(({ actions, board }) => [...actions, ...(board ? [board] : [])]));
   if (options.flake === undefined)
     return plans.map((each) => formatPlan(each, { at, all: options.all ?? false })).join('\n\n');
   const id = await expand(options.flake);

@@ -97,6 +97,7 @@ const issues = z.strictObject({
   infrastructure: z.boolean().default(true),
   headings: headings.prefault({}),
   pr_comments: z.boolean().default(false),
+  board: z.boolean().default(false),
   former_accounts: z.array(z.string().min(1)).default([]),
 });
 

@@ -134,9 +134,10 @@ function memoryCodeHost(repos: MemoryRepos, repo: string): CodeHost {
     },
     async readPull(number) {
       const found = repos.numbered(repo)[number - 1];
-      return found
-        ? { title: found.title, body: found.body, isClosed: found.state === 'closed', head: found.pull?.head ?? null }
-        : null;
+      if (!found) return null;
+      const { title, body, state, pull, closedAt, updatedAt } = found;
+      const merge = pull?.mergedAs ? { commit: pull.mergedAs, at: closedAt ?? updatedAt, branch: pull.base } : null;
+      return { title, body, isClosed: state === 'closed', head: pull?.head ?? null, merge };
     },
     contains: async (base, commit) =>
       ['ahead', 'identical'].includes(repos.compare(commit, base) ?? refuse('no such commit')),

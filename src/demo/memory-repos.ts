@@ -92,6 +92,12 @@ export function memoryRepos(clock: () => number = Date.now) {
         closedAt: now(),
         closing: { by: 'maintainer', ...closing },
       }),
+    /** It closes none of the issues that the PR cites. */
+    mergePull: (repo: string, number: number, commit: string) =>
+      editIssue(repo, number, {
+        ...{ state: 'closed', closedAt: now() },
+        pull: { base: 'main', ...issue(repo, number).pull, mergedAs: commit },
+      }),
     reopenIssue: (repo: string, number: number) =>
       editIssue(repo, number, { state: 'open', stateReason: 'reopened', closedAt: null }),
     deleteIssue: (repo: string, number: number) => editIssue(repo, number, { deleted: true }),

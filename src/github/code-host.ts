@@ -97,6 +97,9 @@ export function githubCodeHost(github: GitHub, repo: string): CodeHost {
         title: z.string().default(''),
         body: z.string().nullish(),
         head: z.object({ sha: z.string().optional() }).optional(),
+        base: z.object({ ref: z.string().optional() }).optional(),
+        merged_at: instant.nullish(),
+        merge_commit_sha: z.string().nullish(),
       });
       const call = { path: `/repos/${repo}/pulls/${number}`, needs: 'pull_requests=read', schema };
       const pull = await github.get(call).catch(nullIfNotFound);
@@ -106,6 +109,11 @@ export function githubCodeHost(github: GitHub, repo: string): CodeHost {
           body: pull.body ?? '',
           isClosed: pull.state === 'closed',
           head: pull.head?.sha ?? null,
+          // An open PR has a `merge_commit_sha` too, of a trial merge.
+          merge:
+            pull.merged_at && pull.merge_commit_sha
+              ? { commit: pull.merge_commit_sha, at: pull.merged_at, branch: pull.base?.ref ?? null }
+              : null,
         }
       );
     },

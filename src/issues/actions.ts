@@ -6,6 +6,7 @@ import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
 import type { KnownUpstream } from '../model/upstream.js';
 import type { CloseReason } from './close-reasons.js';
+import type { FixOutcome } from './fix.js';
 import type { SetMembership } from './sets.js';
 
 export type LinkedIssue = { link: FlakeIssueLink; issue: MirroredIssue };
@@ -35,6 +36,7 @@ export type Change = LinkedIssue & { reason: string } & (
     | { action: 'update'; from: Verdict | null; only?: 'quarantine' }
     | { action: 'reopen'; runs: RunRef[]; fix: Fix | null }
     | { action: 'backport'; branch: string; run: RunRef; fix: Fix }
+    | { action: 'held'; fix: FixOutcome }
     | ({ action: 'close' } & CloseReason)
     | { action: 'comment'; owed: OwedComment }
   );

@@ -1,4 +1,12 @@
-import type { BranchPull, Closer, Closing, ClosingCommit, IssueComment, RemoteIssue } from '../model/issue.js';
+import type {
+  BranchPull,
+  Closer,
+  Closing,
+  ClosingCommit,
+  IssueComment,
+  MirroredIssue,
+  RemoteIssue,
+} from '../model/issue.js';
 import type { Instant } from '../model/time.js';
 import { readCommentMarker } from './marker.js';
 import type { Reference } from './references.js';
@@ -88,6 +96,29 @@ export function classifyClosing(issue: RemoteIssue, comments: IssueComment[], cl
   if (targetOf(named) !== null) return { kind: 'duplicate', of: targetOf(named) };
   if (issue.stateReason === 'not_planned') return { kind: isNeglected(issue, comments) ? 'other' : 'not-planned' };
   return { kind: closer ? 'other' : 'unknown' };
+}
+
+/** Whether a person closed it as done, with the button or through Prow. A stale bot knows of no fix. */
+export function isClosedByHand(issue: RemoteIssue, comments: IssueComment[]): boolean {
+  return issue.stateReason !== 'not_planned' && !isNeglected(issue, comments);
+}
+
+/**
+ * Of the merged PRs that say that they fix an issue, the one that it was then closed by hand for: the last before the
+ * closing. A fix that an earlier closing was put down to, or that we have seen fail, explains no later one.
+ */
+export function fixBeforeClosing<Merge extends { at: Instant }>(
+  { createdAt, closedAt, fix, author: us, openedFor }: MirroredIssue,
+  comments: IssueComment[],
+  merges: Merge[],
+): Merge | undefined {
+  const reopening = comments.findLast(
+    ({ author, body }) => openedFor && author === us && readCommentMarker(body)?.startsWith('reopen:'),
+  );
+  const spentUntil = Math.max(reopening?.createdAt ?? 0, fix && fix.closedAt !== closedAt ? fix.at : 0);
+  return merges
+    .filter(({ at }) => at >= createdAt && at > spentUntil && at <= (closedAt ?? 0))
+    .sort((a, b) => b.at - a.at)[0];
 }
 
 /** A cherry-pick has a commit of its own, so only its description leads back to the fix. */

@@ -9,6 +9,7 @@ import { reasonToClose, whyLeftOpen } from './close-reasons.js';
 import type { Coverage } from './coverage.js';
 import { coverageOf } from './coverage.js';
 import { whyNotFiled } from './eligibility.js';
+import { fixOutcome } from './fix.js';
 import { governing, openIssues, whySilenced } from './governing.js';
 import { RECENTLY_CLOSED } from './mirror.js';
 import { quarantineKey, quarantineOf } from './quarantine.js';
@@ -91,6 +92,17 @@ function updateQuarantine(situation: Situation, current: LinkedIssue, coverage: 
   };
 }
 
+/** Old news is not told, as on a person's issue whose fix had held before we came. */
+function announceHeldFix(situation: Situation, current: LinkedIssue, coverage: Coverage): IssueDecision | null {
+  const { judgement, now } = situation;
+  const { link, issue } = current;
+  const fix = fixOutcome(judgement, coverage, now);
+  if (!fix?.heldAt || link.heldFix === fix.commit || issue.fix?.commit !== fix.commit) return null;
+  const isNews = now - fix.heldAt < RECENTLY_CLOSED && (link.written !== null || fix.heldAt > link.linkedAt);
+  if (!isNews || issue.locked || whySilenced(current) || !isAttested(situation)) return null;
+  return { action: 'held', ...current, fix, reason: `The fix for #${issue.number} has held.` };
+}
+
 function decideClosed(situation: Situation, closed: LinkedIssue, coverage: Coverage): IssueDecision {
   const { link, issue } = closed;
   const { fix, failuresSince, unported, why } = coverage;
@@ -116,7 +128,8 @@ export function decide(situation: Situation): IssueDecision {
   const coverage = coverageOf(situation);
   const decision = decideCovered(situation, coverage);
   const current = situation.company.lead ? null : coverage.issue;
-  return (decision.action === 'none' && current && updateQuarantine(situation, current, coverage)) || decision;
+  if (decision.action !== 'none' || !current) return decision;
+  return announceHeldFix(situation, current, coverage) ?? updateQuarantine(situation, current, coverage) ?? decision;
 }
 
 function decideCovered(situation: Situation, coverage: Coverage): IssueDecision {

@@ -24,6 +24,7 @@ export function newLink(
     cannotReopen: false,
     recurredAt: null,
     backportsAsked: [],
+    heldFix: null,
   };
 }
 
@@ -36,8 +37,9 @@ export function recoveredLink(
 ): FlakeIssueLink {
   const link = newLink(flakeId, issue.number, 'opened', Math.min(now, issue.createdAt));
   for (const { author, body, createdAt } of comments) {
-    const [kind, lastSeen] = (author === issue.author && readCommentMarker(body)?.split(':')) || [];
-    if (kind === 'close') link.closedAfter = Number(lastSeen);
+    const [kind, detail = ''] = (author === issue.author && readCommentMarker(body)?.split(':')) || [];
+    if (kind === 'close') link.closedAfter = Number(detail);
+    if (kind === 'held') link.heldFix = detail;
     if (kind === 'reopen') link.recurredAt = createdAt;
     if (kind === 'duplicate') link.retired = 'surplus';
   }

@@ -2,6 +2,13 @@
 const FLAKE_MARKER = /^<!-- flakehound:flake=([0-9a-z]+) -->[ \t]*$/m;
 const COMMENT_MARKER = /^<!-- flakehound:comment=([a-z0-9:-]+) -->/;
 
+/** Our part of the board stands between these. */
+export const BOARD_MARKER = '<!-- flakehound:board -->';
+export const BOARD_END_MARKER = '<!-- flakehound:end-of-board -->';
+
+export const hasBoardMarker = (body: string): boolean =>
+  body.split('\n').some((line) => line.trimEnd() === BOARD_MARKER);
+
 export function flakeMarker(id: string): string {
   return `<!-- flakehound:flake=${id} -->`;
 }

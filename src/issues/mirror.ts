@@ -30,6 +30,7 @@ export function placeholder(number: number, gone: MirroredIssue['gone'], now: In
     body: '',
     author: null,
     openedFor: null,
+    isBoard: false,
     state: 'open',
     locked: false,
     labels: [],
@@ -38,6 +39,8 @@ export function placeholder(number: number, gone: MirroredIssue['gone'], now: In
     comments: 0,
     spentComments: 0,
     spokenAt: null,
+    splits: [],
+    areCommandsRead: true,
     createdAt: 0,
     updatedAt: 0,
     closedAt: null,
@@ -78,7 +81,11 @@ export function absorb(known: MirroredIssue, remote: RemoteIssue, now: Instant):
   return {
     ...known,
     ...{ author, state, locked, labels, assignees, comments, createdAt, updatedAt, closedAt },
-    ...(hasChanged(known, remote) && { closing: null, spokenAt: comments === 0 ? 0 : null }),
+    ...(hasChanged(known, remote) && {
+      closing: null,
+      spokenAt: comments === 0 ? 0 : null,
+      areCommandsRead: comments === 0,
+    }),
     labelTimes: labelTimesAfter(known, remote),
     title: storable(remote.title, 1000),
     body: isOld ? storable(remote.body.slice(0, OLD_BODY_LENGTH), OLD_BODY_LENGTH) : storable(remote.body, BODY_LENGTH),
@@ -90,5 +97,5 @@ export function absorb(known: MirroredIssue, remote: RemoteIssue, now: Instant):
 
 export function affectsMatching(before: MirroredIssue | undefined, after: MirroredIssue): boolean {
   const fields = ['title', 'body', 'state', 'gone'] as const;
-  return after.openedFor === null && fields.some((field) => before?.[field] !== after[field]);
+  return after.openedFor === null && !after.isBoard && fields.some((field) => before?.[field] !== after[field]);
 }

@@ -64,6 +64,13 @@ export type RemoteIssue = IssueAddress & {
   closedAt: Instant | null;
 };
 
+/** A PR as GitHub shows it now. `branch` is the one that it was merged into. */
+export type RemotePull = IssueText & {
+  isClosed: boolean;
+  head: string | null;
+  merge: { commit: string; at: Instant; branch: string | null } | null;
+};
+
 export type IssueComment = {
   id: number;
   author: string | null;
@@ -93,6 +100,8 @@ export type FixStanding = 'contains' | 'predates' | 'unported';
 
 export type Fix = ClosingCommit & {
   at: Instant;
+  /** When a person closed the issue, if its PR had merged earlier and left it open. */
+  closedAt?: Instant;
   /** By `standingKey`. One that is missing is unknown. */
   standings: Record<string, FixStanding>;
 };
@@ -110,6 +119,22 @@ export function hasReached({ standings }: Fix, branch: string | null): boolean {
   return Object.entries(standings).some(([key, standing]) => standing === 'contains' && key.startsWith(`${branch}@`));
 }
 
+/** What an issue does not cover, since a collaborator has said so. Our reply's marker holds all of it. */
+export type Separation = {
+  /** The `testDigest` of each test. With `flakeIds`, they count only where none of those flakes is known. */
+  tests: string[];
+  flakeIds: string[];
+  /** The tests shared a flake with others, and get flakes of their own. */
+  regroups: boolean;
+};
+
+/** One comment with `/flakehound split`. `names` is empty if it names no test. */
+export type Split = { comment: number } & (
+  | { isAnswered: false; names: string[] }
+  /** `separation` is null if it changed nothing. */
+  | { isAnswered: true; separation: Separation | null }
+);
+
 /** What we remember of an issue of the tracker. */
 export type MirroredIssue = {
   number: number;
@@ -119,6 +144,8 @@ export type MirroredIssue = {
   author: string | null;
   /** The flake that its marker names, if it is by an account of ours. We may not know that flake. */
   openedFor: string | null;
+  /** It bears a board's marker, whoever wrote it, or is our board and once did. It is no flake's issue. */
+  isBoard: boolean;
   state: 'open' | 'closed';
   locked: boolean;
   labels: string[];
@@ -130,6 +157,9 @@ export type MirroredIssue = {
   spentComments: number;
   /** When a person last commented: 0 for never, null until it has been looked up. */
   spokenAt: Instant | null;
+  splits: Split[];
+  /** Its comments have been searched for commands since it last changed. */
+  areCommandsRead: boolean;
   createdAt: Instant;
   updatedAt: Instant;
   closedAt: Instant | null;
@@ -165,6 +195,8 @@ export type LastWrittenText = IssueText & {
   quarantine?: string | undefined;
   /** The topics of explanation that it reflects. More on the same topic is no news. */
   topics?: string[];
+  /** How many splits of the issue it reflects. */
+  splits?: number;
   /** The labels that we gave it, which are the only ones that we take off. */
   labels?: string[];
   /** An edit whose outcome we did not learn: what was `sent`, and the `body` of ours that it was made from. */
@@ -189,8 +221,8 @@ export type FlakeIssueLink = {
   duplicate: number | null;
   /** The flake that was merged into another because this issue is a duplicate. */
   mergedFlake: string | null;
-  /** Why it no longer counts. `surplus`: we closed it because the flake had two. */
-  retired: 'surplus' | null;
+  /** Why it no longer counts. `surplus`: we closed it because the flake had two. `split`: a collaborator said so. */
+  retired: 'surplus' | 'split' | null;
   linkedAt: Instant;
   written: LastWrittenText | null;
   /** Our comment on a person's issue. */
@@ -202,6 +234,8 @@ export type FlakeIssueLink = {
   recurredAt: Instant | null;
   /** Release branches that we have said lack the fix. */
   backportsAsked: string[];
+  /** The commit of the fix that we have said has held. */
+  heldFix: string | null;
 };
 
 /** Committed before an issue is created, and kept until the outcome is known. */
@@ -220,6 +254,18 @@ export type Filing = {
   note: string | null;
   /** What the flake and people's issues were like when they last matched nothing. */
   unmatched: string | null;
+  /** Since when its issue has been due, and has waited for findings. */
+  waitingSince: Instant | null;
   /** The last attempt failed. The next waits until `retryAt`, unless the flake or its issue leaves `situation`. */
   failure: { error: string; attempts: number; retryAt: Instant; situation: string } | null;
+};
+
+/** Where our writing of a tracker's board stands. */
+export type BoardRecord = {
+  /** Committed before the board is created, and kept until the outcome is known. */
+  intent?: Omit<Intent, 'written'>;
+  /** The digest of our part as it last stood in that issue, and when the issue had then last changed. */
+  written?: { number: number; digest: string; updatedAt: Instant };
+  /** The last attempt failed. */
+  failure?: { error: string; attempts: number; retryAt: Instant };
 };

@@ -10,6 +10,9 @@ export const WINDOW = WINDOW_DAYS * DAY;
 export const QUIET_DAYS = 30;
 export const QUIET_PERIOD = QUIET_DAYS * DAY;
 
+/** A fix can take weeks to be proven after the flake's last failure. */
+export const LONGEST_PROOF = 90 * DAY;
+
 /** Clocks that share a database differ by less. A stored time that is further ahead shows that ours has stepped back. */
 export const CLOCK_SKEW = MINUTE;
 

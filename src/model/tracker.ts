@@ -1,5 +1,5 @@
 import type { Commit } from './explanation.js';
-import type { BranchPull, Closer, IssueAddress, IssueComment, IssueText, RemoteIssue } from './issue.js';
+import type { BranchPull, Closer, IssueAddress, IssueComment, IssueText, RemoteIssue, RemotePull } from './issue.js';
 import { type Instant, SECOND } from './time.js';
 
 /** No request to a tracker or a code host takes longer. A lease and an intent both outlast this. */
@@ -65,7 +65,7 @@ export type CodeHost = {
   /** The open and merged PRs into a branch, at least those that changed since then. */
   branchPulls(branch: string, since: Instant): Promise<BranchPull[]>;
   /** Null if there is no such PR. */
-  readPull(number: number): Promise<(IssueText & { isClosed: boolean; head: string | null }) | null>;
+  readPull(number: number): Promise<RemotePull | null>;
   /** On the default branch. Null if there is no such file, or it is too large to be one that people write. */
   readFile(path: string): Promise<string | null>;
   /** Those after `base`, up to `head`. `latest` holds a few, newest first. Null if either is unknown. */

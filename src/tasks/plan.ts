@@ -14,6 +14,7 @@ import { findRepoId } from '../store/repos.js';
 import { loadMergesElsewhere } from '../store/tracker/links.js';
 import { type FreshlyJudged, judgeDirty, judgementsAt } from './judge.js';
 import { regroupIfStale } from './regroup.js';
+import { type PlannedBoard, planBoard } from './tracker/board.js';
 import { gatherAll, plan } from './tracker/driver.js';
 import { describeFailure } from './tracker/failures.js';
 import { findOrphans } from './tracker/orphans.js';
@@ -49,6 +50,8 @@ export type Plan = {
   notes: string[];
   /** New issues first, worst first. */
   actions: PlannedAction[];
+  /** By the issues as they are now, before any of the actions. Null if there is nothing to write. */
+  board: PlannedBoard | null;
   /** The flakes that call for no action, whether or not they have an issue. */
   notFiled: { flake: PlannedFlake; reason: string }[];
 };
@@ -78,7 +81,7 @@ async function textOf(
 
 async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withFailures }: Options): Promise<Plan> {
   const { context, repo, scope } = session;
-  const result: Plan = { repo: repo.repo, notes: [], actions: [], notFiled: [] };
+  const result: Plan = { repo: repo.repo, notes: [], actions: [], board: null, notFiled: [] };
   if (session.isOnline && !(await session.mirror.listing()).complete) {
     result.notes.push(`A sync is still listing the issues of ${scope.tracker}, so some of these may have one.`);
   }
@@ -107,7 +110,7 @@ async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withF
     );
   }
   result.actions.sort((a, b) => Number(a.issue !== null) - Number(b.issue !== null));
-  return result;
+  return { ...result, board: await planBoard(session) };
 }
 
 async function needsRegrouping({ db }: Context, repo: RepoConfig, repoId: number): Promise<boolean> {
@@ -149,7 +152,7 @@ export async function planRepo(
   const notes = context.forge.hasCredentials
     ? []
     : ['There are no GitHub credentials, so this goes by the issues already known.'];
-  if (repoId === null) return { repo: repo.repo, notes, actions: [], notFiled: [] };
+  if (repoId === null) return { repo: repo.repo, notes, actions: [], board: null, notFiled: [] };
   const goOffline = (error: unknown): void => {
     if (!(error instanceof TrackerError)) throw error;
     notes.push(unread(error));
@@ -175,7 +178,7 @@ export async function planRepo(
 /** The same from what is stored alone, for a service to answer with. A trial regrouping would hold up its other work. */
 export async function planAsStored(context: Context, repo: RepoConfig, at: Instant): Promise<Plan> {
   const repoId = await findRepoId(context.db, repo.repo);
-  if (repoId === null) return { repo: repo.repo, notes: [], actions: [], notFiled: [] };
+  if (repoId === null) return { repo: repo.repo, notes: [], actions: [], board: null, notFiled: [] };
   if (await needsRegrouping(context, repo, repoId))
     throw new NotReadError(
       `the failures of ${repo.repo} are being grouped anew, after an upgrade or a change of rules`,

@@ -1,5 +1,6 @@
 import { type RepoConfig, trackerKeyOf } from '../config/config.js';
 import type { Context } from '../context.js';
+import { BOARD_TITLE } from '../issues/board.js';
 import { linksOf } from '../model/source.js';
 import type { Instant } from '../model/time.js';
 import { publicTrackers } from '../store/queries/endings.js';
@@ -12,6 +13,7 @@ export type PublishedPlan = {
   repo: string;
   notes: string[];
   actions: (PlannedAction & { repo: string })[];
+  board: Plan['board'];
   notFiled: (Plan['notFiled'][number] & { repo: string })[];
   runUrls: Record<string, string>;
 };
@@ -29,6 +31,7 @@ async function planToPublish(context: Context, repo: RepoConfig, at: Instant): P
     repo: repo.repo,
     notes: ['This goes by the issues that the service has read.'],
     actions,
+    board: plan.board && { ...plan.board, ...(!isPublic && { title: BOARD_TITLE, body: '' }) },
     notFiled: plan.notFiled.map((entry) => ({ repo: repo.repo, ...entry })),
     runUrls: Object.fromEntries(runs.map((run) => [run.id, linksOf(context.sources, run).page])),
   };

@@ -11,6 +11,7 @@ import { loadTrackedFlakes } from '../store/tracker/links.js';
 import { namesOfQuarantineRules } from '../views/quarantine-rules.js';
 import { judgeDirty } from './judge.js';
 import { noteLeads } from './together.js';
+import { syncBoard } from './tracker/board.js';
 import { syncFlakes } from './tracker/driver.js';
 import { backoff, describeFailure, type Leftover, SyncOver } from './tracker/failures.js';
 import { loadStates } from './tracker/gather.js';
@@ -59,6 +60,7 @@ async function act(session: WritingSession, listedAt: Instant): Promise<(Leftove
   return [
     ...(await syncFlakes(session, listedAt)),
     ...(await closeQuietOrphans(session)),
+    ...(repo.issues.board ? await syncBoard(session, listedAt) : []),
     ...(repo.issues.pr_comments ? await commentOnPulls(session) : []),
   ];
 }

@@ -132,9 +132,9 @@ describe.each([
     people.openIssue(REPO, { title: 'Dropped', state: 'closed', pull: { base: 'release' } });
     people.openIssue(REPO, { title: 'Other', pull: { base: 'main', head: 'b' } });
     expect(await code.branchPulls('release', 0)).toEqual([{ text: expect.stringContaining('Merged'), mergedAs: 'c' }]);
-    expect(await code.readPull(1)).toMatchObject({ isClosed: true });
+    expect(await code.readPull(1)).toMatchObject({ isClosed: true, merge: { commit: 'c', branch: 'release' } });
     expect([await code.readPull(3), await code.readPull(4)]).toEqual([
-      { title: 'Other', body: '', isClosed: false, head: 'b' },
+      { title: 'Other', body: '', isClosed: false, head: 'b', merge: null },
       null,
     ]);
     expect(await code.defaultBranch()).toBe('main');

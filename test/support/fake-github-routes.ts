@@ -74,6 +74,7 @@ export function repoRoutes(state: MemoryRepos, settings: Settings) {
   const showPull = ({ number, title, body, state, pull, closedAt, updatedAt }: MemoryIssue) => ({
     ...{ number, title, body, state },
     head: { ref: `pull-${number}`, sha: pull?.head },
+    base: { ref: pull?.base },
     merged_at: pull?.mergedAs ? iso(closedAt ?? updatedAt) : null,
     merge_commit_sha: pull?.mergedAs ?? null,
     updated_at: iso(updatedAt),

@@ -2,13 +2,14 @@ import type { FlakeReport } from '../../model/flake.js';
 import type { Judgement, Verdict } from '../../model/judgement.js';
 import { count, day, minute, paragraphs, words } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
+import type { FixOutcome } from '../fix.js';
 import { commitLink, dashboardLink, MAX_BRANCH_LENGTH, pullLink, runLink } from './citations.js';
 import { describeBreakage, describeEvidence, runTable } from './evidence.js';
 import { describeMessage } from './excerpt.js';
 import { code } from './inert.js';
 import { describeNotes } from './notes.js';
 import type { TextOptions } from './options.js';
-import { withQuarantine } from './quarantine.js';
+import { hasSpec, withQuarantine } from './quarantine.js';
 import { describeReproduction } from './reproduce.js';
 import { storyOf } from './story.js';
 import { describeSubject } from './subject.js';
@@ -20,6 +21,7 @@ export type StateChange =
   /** `runs` show the recurrence. */
   | { kind: 'reopen'; runs: RunRef[]; fix: Fix | null }
   | { kind: 'backport'; branch: string; run: RunRef; fix: Fix }
+  | { kind: 'held'; fix: FixOutcome }
   | { kind: 'close' }
   | { kind: 'verdict'; from: Verdict }
   /** Our own issue is one too many. */
@@ -107,6 +109,16 @@ function describeVerdict(from: Verdict, report: FlakeReport, options: TextOption
   );
 }
 
+function describeHeldFix(fix: FixOutcome, report: FlakeReport, options: TextOptions): string {
+  return words(
+    `The fix has held: ${citeFix(fix, options)}. ${fix.detail}`,
+    report.quarantine?.ended?.why === 'held' &&
+      hasSpec(report) &&
+      'Its quarantine has ended, so the spec runs on PRs again.',
+    'Flakehound will say so if it comes back.',
+  );
+}
+
 export function renderStateComment(change: StateChange, report: FlakeReport, options: TextOptions): string {
   switch (change.kind) {
     case 'reopen':
@@ -117,6 +129,8 @@ export function renderStateComment(change: StateChange, report: FlakeReport, opt
         `${citeFix(change.fix, options)} was found: see ${runLink(change.run, options)},`,
         `${minute(change.run.startedAt)} UTC. The fix may need a cherry-pick. The issue stays closed.`,
       );
+    case 'held':
+      return describeHeldFix(change.fix, report, options);
     case 'close':
       return `Closing: ${describeResolution(report.judgement)} Flakehound will say so if it comes back.`;
     case 'verdict':

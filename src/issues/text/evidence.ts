@@ -38,14 +38,13 @@ function describeRate({ judgement, subject }: Story): string | null {
   if (rate.executions === 0) return null;
   const unit = subject === 'job' || subject === 'shared' ? 'run' : 'execution';
   const figures = `Failed **${rate.failures} of ${rate.executions}** ${unit}s in ${count(windowDays, 'day')}`;
-  const interval = `(${percent(rate.rate)}%; 95% interval ${percent(rate.low)}–${percent(rate.high)}%)`;
   const uncounted = byDay.reduce((sum, { failures }) => sum + failures, 0) - rate.failures;
   const branches = byBranch
     .toSorted((a, b) => b.failures - a.failures || b.executions - a.executions || (a.branch < b.branch ? -1 : 1))
     .slice(0, MAX_BRANCHES)
     .map(({ branch, failures, executions }) => `${code(branch, MAX_BRANCH_LENGTH)} ${failures}/${executions}`);
   return words(
-    `${figures} ${interval}${branches.length > 1 ? `: ${branches.join(', ')}` : ''}.`,
+    `${figures} (${percent(rate.rate)}%)${branches.length > 1 ? `: ${branches.join(', ')}` : ''}.`,
     uncounted > 0 &&
       `That leaves out ${count(uncounted, 'failure')} from a breakage, a PR’s own fault or its many reruns.`,
     unsampledRuns !== undefined &&

@@ -86,8 +86,8 @@ function describeEarlierIssues({ subject }: Story, options: TextOptions): string
     .map(({ fixedBy, ...issue }) =>
       words(issueReference(issue, options), fixedBy && `(fixed by ${pullLink(fixedBy.number, fixedBy.repo)})`),
     );
-  if (supersedes && others.length === 0) return null;
-  return `Earlier issues for this ${subject === 'spec' ? 'spec' : 'test'}: ${listOf(others, MAX_EARLIER_ISSUES) || 'none'}.`;
+  if (others.length === 0) return null;
+  return `Earlier issues for this ${subject === 'spec' ? 'spec' : 'test'}: ${listOf(others, MAX_EARLIER_ISSUES)}.`;
 }
 
 /** Where to start, and what else is known. */

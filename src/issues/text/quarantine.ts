@@ -8,11 +8,14 @@ import type { TextOptions } from './options.js';
 /** A log's lines are indented, so none can pass for this one. */
 export const QUARANTINE_LINE = /^\*\*Quarantine.*\n{0,2}/m;
 
-function describeQuarantine({ quarantine, samples }: FlakeReport, { repo }: TextOptions): string | null {
+export const hasSpec = ({ samples }: FlakeReport): boolean =>
+  samples.some(({ name, details }) => name !== null && isSpec(name, details?.framework));
+
+function describeQuarantine(report: FlakeReport, { repo }: TextOptions): string | null {
+  const { quarantine } = report;
   if (!quarantine) return null;
   const { by, since, ended } = quarantine;
-  if (!samples.some(({ name, details }) => name !== null && isSpec(name, details?.framework)))
-    return ended ? null : '**Quarantine skips nothing here**, since it can skip only Ginkgo specs.';
+  if (!hasSpec(report)) return ended ? null : '**Quarantine skips nothing here**, since it can skip only Ginkgo specs.';
   if (ended) return `**Quarantine ended** on ${day(ended.at)}: ${QUARANTINE_ENDINGS[ended.why]}.`;
   const approval = by === 'label' ? `the label ${code(repo.issues.quarantine_label)}` : 'a rule';
   const opening = `**${words('Quarantined', since !== null && `since ${day(since)}`)}**, by ${approval}`;

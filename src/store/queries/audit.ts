@@ -9,7 +9,7 @@ import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { tests } from '../schema/runs.js';
 import { integers, millis, texts } from '../sql.js';
 import { survivor } from '../tracker/links.js';
-import { issueColumns } from '../tracker/mirror.js';
+import { isNoBoard, issueColumns } from '../tracker/mirror.js';
 
 /** The issues that are open, and with `closedSince` those closed since then. Oldest first. */
 export function issuesOfTracker(db: Db, tracker: string, closedSince?: Instant): Promise<MirroredIssue[]> {
@@ -18,7 +18,7 @@ export function issuesOfTracker(db: Db, tracker: string, closedSince?: Instant):
   return db
     .select(issueColumns)
     .from(trackerIssues)
-    .where(and(isHere, or(eq(trackerIssues.state, 'open'), wasOpen)))
+    .where(and(isHere, isNoBoard, or(eq(trackerIssues.state, 'open'), wasOpen)))
     .orderBy(trackerIssues.number);
 }
 

@@ -3,7 +3,8 @@ import { alias } from 'drizzle-orm/pg-core';
 import type { FlakeKind } from '../../model/flake.js';
 import type { Judgement, JudgementDetail, Verdict } from '../../model/judgement.js';
 import { JUDGEMENT_DETAILS } from '../../model/judgement.js';
-import { DAY, type Instant } from '../../model/time.js';
+import { LONGEST_PROOF } from '../../model/thresholds.js';
+import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { flakes, leads } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
@@ -173,9 +174,6 @@ function failedThere(db: Db, { job, branch, since }: Filter): SQL | undefined {
   const own = db.select({ found: sql`true` }).from(failures).innerJoin(runs, eq(runs.id, failures.runId));
   return exists(own.where(and(eq(failures.flakeId, flakes.id), isThere)));
 }
-
-/** A fix can take weeks to be proven after the flake's last failure. */
-const LONGEST_PROOF = 90 * DAY;
 
 /** It has had an issue of late, or a breakage since then. */
 function mayHaveNews(db: Db, since: Instant): SQL | undefined {

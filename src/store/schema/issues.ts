@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type {
+  BoardRecord,
   Closing,
   Filing,
   Fix,
@@ -10,6 +11,7 @@ import type {
   LastWrittenText,
   MirroredIssue,
   OwedComment,
+  Split,
 } from '../../model/issue.js';
 import { instant } from './columns.js';
 import { flakes } from './flakes.js';
@@ -36,6 +38,7 @@ export const trackers = pgTable('trackers', {
   highestNumber: integer('highest_number').notNull().default(0),
   /** Raised whenever a person's issue appears or changes in a way that matching can see. */
   revision: integer('revision').notNull().default(0),
+  board: jsonb('board').$type<BoardRecord>().notNull().default({}),
 
   lastWriteAt: instant('last_write_at'),
   hourStartedAt: instant('hour_started_at'),
@@ -57,6 +60,7 @@ export const trackerIssues = pgTable(
     body: text('body').notNull(),
     author: text('author'),
     openedFor: text('opened_for'),
+    isBoard: boolean('is_board').notNull().default(false),
     state: text('state').$type<MirroredIssue['state']>().notNull(),
     locked: boolean('locked').notNull(),
     labels: text('labels').array().notNull().default([]),
@@ -65,6 +69,8 @@ export const trackerIssues = pgTable(
     comments: integer('comments').notNull(),
     spentComments: integer('spent_comments').notNull(),
     spokenAt: instant('spoken_at'),
+    splits: jsonb('splits').$type<Split[]>().notNull().default([]),
+    areCommandsRead: boolean('are_commands_read').notNull().default(false),
     createdAt: instant('created_at').notNull(),
     updatedAt: instant('updated_at').notNull(),
     closedAt: instant('closed_at'),
@@ -77,6 +83,7 @@ export const trackerIssues = pgTable(
   (t) => [
     primaryKey({ columns: [t.tracker, t.number] }),
     index('tracker_issues_ours').on(t.tracker, t.openedFor).where(sql`${t.openedFor} is not null`),
+    index('tracker_issues_split').on(t.tracker).where(sql`${t.splits} <> '[]'`),
   ],
 );
 
@@ -101,6 +108,7 @@ export const flakeIssues = pgTable(
     cannotReopen: boolean('cannot_reopen').notNull().default(false),
     recurredAt: instant('recurred_at'),
     backportsAsked: text('backports_asked').array().notNull().default([]),
+    heldFix: text('held_fix'),
   },
   (t) => [
     primaryKey({ columns: [t.flakeId, t.tracker, t.number] }),
@@ -119,6 +127,7 @@ export const filings = pgTable(
     intent: jsonb('intent').$type<Intent>(),
     note: text('note'),
     unmatched: text('unmatched'),
+    waitingSince: instant('waiting_since'),
     failure: jsonb('setback').$type<NonNullable<Filing['failure']>>(),
   },
   (t) => [primaryKey({ columns: [t.flakeId, t.tracker] })],

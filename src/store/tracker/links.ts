@@ -6,7 +6,7 @@ import { TOGETHER_WINDOW } from '../../judge/together.js';
 import { asOf } from '../../judge/watch.js';
 import type { FlakeIssueLink } from '../../model/issue.js';
 import type { AttributedRun, CurrentJudgement, Judgement, Verdict } from '../../model/judgement.js';
-import { QUIET_PERIOD } from '../../model/thresholds.js';
+import { LONGEST_PROOF, QUIET_PERIOD } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { hasSecondWitness } from '../flakes/verdicts.js';
@@ -57,7 +57,12 @@ export async function loadTrackedFlakes(
       and(
         eq(trackerIssues.tracker, tracker),
         isNull(trackerIssues.gone),
-        or(isNull(trackerIssues.closing), gt(owners.lastSeen, now - TOGETHER_WINDOW), isNotNull(flakeIssues.owed)),
+        or(
+          isNull(trackerIssues.closing),
+          gt(owners.lastSeen, now - TOGETHER_WINDOW),
+          isNotNull(flakeIssues.owed),
+          and(isNotNull(trackerIssues.fix), gt(owners.lastSeen, now - LONGEST_PROOF)),
+        ),
       ),
     );
   const stored = await db

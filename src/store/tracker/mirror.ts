@@ -13,6 +13,9 @@ const takeNewValues = Object.fromEntries(
   Object.entries(issueColumns).map(([field, { name }]) => [field, sql`excluded.${sql.identifier(name)}`]),
 );
 
+/** A board names many tests, and is about none of them. */
+export const isNoBoard = eq(trackerIssues.isBoard, false);
+
 const select = (db: Db, tracker: string, ...conditions: (SQL | undefined)[]) =>
   db
     .select(issueColumns)
@@ -27,11 +30,15 @@ export function loadIssues(db: Db, tracker: string, numbers: number[]): Promise<
 /** People's issues that are open, or were closed since then. */
 export function loadCandidates(db: Db, tracker: string, closedSince: Instant): Promise<MirroredIssue[]> {
   const isCurrent = or(isNull(trackerIssues.closedAt), gte(trackerIssues.closedAt, closedSince));
-  return select(db, tracker, isNull(trackerIssues.openedFor), isCurrent);
+  return select(db, tracker, isNull(trackerIssues.openedFor), isNoBoard, isCurrent);
 }
 
 export function loadAllIssues(db: Db, tracker: string): Promise<MirroredIssue[]> {
-  return select(db, tracker, isNull(trackerIssues.gone));
+  return select(db, tracker, isNull(trackerIssues.gone), isNoBoard);
+}
+
+export function loadBoards(db: Db, tracker: string): Promise<MirroredIssue[]> {
+  return select(db, tracker, eq(trackerIssues.isBoard, true));
 }
 
 export function loadClosedIssues(db: Db, tracker: string): Promise<MirroredIssue[]> {
@@ -89,7 +96,15 @@ export async function trimMirror(db: Db, tracker: string, closedBefore: Instant,
     .where(and(eq(flakeIssues.tracker, tracker), eq(flakeIssues.number, trackerIssues.number)));
   await db
     .delete(trackerIssues)
-    .where(and(isOld, isNull(trackerIssues.openedFor), inArray(trackerIssues.number, beyondKept), notExists(links)));
+    .where(
+      and(
+        isOld,
+        isNull(trackerIssues.openedFor),
+        isNoBoard,
+        inArray(trackerIssues.number, beyondKept),
+        notExists(links),
+      ),
+    );
 }
 
 export function loadOpenTitles(db: Db, tracker: string): Promise<{ number: number; title: string }[]> {

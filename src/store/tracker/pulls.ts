@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, inArray, isNull, lt, max, sql } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, inArray, isNull, lt, max, sql } from 'drizzle-orm';
 import type { KnownPull } from '../../model/issue.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
@@ -42,6 +42,17 @@ export async function loadOpenFixes(
     .from(pulls)
     .where(and(inArray(pulls.repoId, repoIds), isNull(pulls.closedAt), sql`${pulls.fixes} && ${texts(issueKeys)}`))
     .orderBy(pulls.number);
+}
+
+/** The PRs that say that they fix this issue. Those that we know to be closed come first, the latest at the top. */
+export async function pullsFixing(db: Db, repoId: number, issueKey: string, limit: number): Promise<number[]> {
+  const rows = await db
+    .select({ number: pulls.number })
+    .from(pulls)
+    .where(and(eq(pulls.repoId, repoId), sql`${issueKey} = any(${pulls.fixes})`))
+    .orderBy(sql`${pulls.closedAt} desc nulls last`, desc(pulls.number))
+    .limit(limit);
+  return rows.map(({ number }) => number);
 }
 
 /** Open or not. */

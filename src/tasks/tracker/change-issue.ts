@@ -82,6 +82,13 @@ async function askForBackport({ session, flake, report, change, remote }: Job<'b
   });
 }
 
+async function sayFixHeld({ session, flake, report, change, remote }: Job<'held'>): Promise<void> {
+  const { link, fix } = change;
+  const { body } = await wordChange(session, report, change);
+  await commentOnce(session, remote, { key: `held:${fix.commit}`, body });
+  await putLink(session, flake, { ...link, heldFix: fix.commit });
+}
+
 async function updateComment({ session, flake, report, change, remote }: Job): Promise<void> {
   const { link } = change;
   const written = { ...(await wordUpdate(session, report, change)), followers: flake.followers };
@@ -156,6 +163,8 @@ export async function changeIssue(
       return reopen(job);
     case 'backport':
       return askForBackport({ ...job, change });
+    case 'held':
+      return sayFixHeld({ ...job, change });
     case 'close':
       return changeState(job, change.kind, {
         state: 'closed',

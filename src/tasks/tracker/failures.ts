@@ -4,7 +4,7 @@ import { HOUR, type Instant, SECOND } from '../../model/time.js';
 import { TrackerError, troubleOf } from '../../model/tracker.js';
 import type { FlakeState, Session } from './session.js';
 
-const FIRST_DELAY = 15 * SECOND;
+export const FIRST_DELAY = 15 * SECOND;
 
 /** Something that is left for a later sync. */
 export type Leftover = { retryAt: Instant; error?: string };

@@ -1,20 +1,33 @@
 import type { LinkedIssue, Situation } from '../../issues/actions.js';
 import { reasonToClose } from '../../issues/close-reasons.js';
-import { backportsOf, classifyClosing, lastSpokenAt } from '../../issues/closing.js';
+import { backportsOf, classifyClosing, fixBeforeClosing, isClosedByHand, lastSpokenAt } from '../../issues/closing.js';
 import { governing, latestFix } from '../../issues/governing.js';
 import { readCommentMarker } from '../../issues/marker.js';
-import type { Closer, Closing, Fix, FixStanding, MirroredIssue, TestedBase } from '../../model/issue.js';
+import { issueKey } from '../../issues/references.js';
+import type {
+  Closer,
+  Closing,
+  Fix,
+  FixStanding,
+  IssueComment,
+  MirroredIssue,
+  RemoteIssue,
+  TestedBase,
+} from '../../model/issue.js';
 import { hasReached, standingKey, standingTo } from '../../model/issue.js';
 import { isBlameless } from '../../model/judgement.js';
 import type { RunRef } from '../../model/run.js';
 import { DAY, type Instant, MINUTE } from '../../model/time.js';
 import { isCorroborated } from '../../model/witness.js';
 import { basesTested } from '../../store/queries/endings.js';
+import { pullsFixing } from '../../store/tracker/pulls.js';
 import { rethrowIfGeneral } from './failures.js';
 import type { Session } from './session.js';
 
 /** The most bases that one sync compares with a flake's fix. */
 const BASES_COMPARED = 40;
+/** Anyone can open a PR that claims a fix, and each takes a request. */
+const FIXES_READ = 8;
 const NOT_BY_A_COMMIT: Closer = { commit: null, duplicateUrl: null };
 
 /** What a closing means for this repo, whose code and whose tracker are the only ones that we can reason about. */
@@ -31,13 +44,32 @@ function fixAfter(closing: Closing, { fix, closedAt, updatedAt }: MirroredIssue)
   return { commit: closing.commit, pull: closing.pull, repo: closing.repo, at: closedAt ?? updatedAt, standings: {} };
 }
 
+/** A backport cites the issue too, and would never be found in the default branch, so only a merge into that counts. */
+async function lookUpMergedFix(
+  { context, scope, code, repo }: Session,
+  remote: RemoteIssue,
+  issue: MirroredIssue,
+  comments: IssueComment[],
+): Promise<Fix | null> {
+  const merges: Fix[] = [];
+  for (const pull of await pullsFixing(context.db, scope.repoId, issueKey(remote), FIXES_READ)) {
+    const merge = (await code.readPull(pull))?.merge;
+    if (merge && (merge.branch === null || merge.branch === (await code.defaultBranch())))
+      merges.push({ commit: merge.commit, pull, repo: repo.repo, at: merge.at, standings: {} });
+  }
+  const fix = fixBeforeClosing(issue, comments, merges);
+  if (!fix) return null;
+  return fix.commit === issue.fix?.commit ? issue.fix : { ...fix, closedAt: issue.closedAt ?? issue.updatedAt };
+}
+
 /** Finds out why an issue was closed. If that stays unknown, it says so in the mirror and throws the cause. */
 export async function lookUpClosing(session: Session, number: number): Promise<void> {
   const remote = await session.mirror.reread(number);
   const issue = session.mirror.get(number);
   if (typeof remote === 'string' || issue?.state !== 'closed') return;
 
-  const comments = (await session.mirror.comments(issue)).slice(issue.spentComments);
+  const everyComment = await session.mirror.comments(issue);
+  const comments = everyComment.slice(issue.spentComments);
   const weClosedIt = comments.some(
     ({ author, body }) => issue.openedFor && author === issue.author && readCommentMarker(body)?.startsWith('close:'),
   );
@@ -50,8 +82,13 @@ export async function lookUpClosing(session: Session, number: number): Promise<v
         return null;
       });
   const others = comments.filter(({ body }) => readCommentMarker(body) === null);
-  const closing = withinReach(classifyClosing(remote, others, closer), issue, session.repo.repo);
-  await session.mirror.put({ ...issue, closing, fix: fixAfter(closing, issue) });
+  const told = classifyClosing(remote, others, closer);
+  const isUnexplained = told.kind === 'other' && !weClosedIt && isClosedByHand(remote, others);
+  const merged = isUnexplained ? await lookUpMergedFix(session, remote, issue, everyComment) : null;
+  const closing: Closing = merged
+    ? { kind: 'fixed', commit: merged.commit, pull: merged.pull, repo: merged.repo }
+    : withinReach(told, issue, session.repo.repo);
+  await session.mirror.put({ ...issue, closing, fix: merged ?? fixAfter(closing, issue) });
   if (closing.kind === 'unknown') throw failure;
 }
 

@@ -30,7 +30,7 @@ async function closedReport(
   if (!issue) return undefined;
   if (issue.createdAt <= lastSeen) return issue.number;
 
-  if (session.isOnline && lacksClosing(issue)) {
+  if (session.isOnline && lacksClosing(session.mirror.get(issue.number))) {
     await lookUpClosing(session, issue.number).catch((error: unknown) => {
       rethrowIfGeneral(error);
       if ((troubleOf(error) ?? 'unavailable') === 'unavailable') throw error;

@@ -1,12 +1,12 @@
 import { type RepoConfig, trackerKeyOf, trackerOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
-import { readFlakeMarker } from '../../issues/marker.js';
+import { hasBoardMarker, readFlakeMarker } from '../../issues/marker.js';
 import { absorb, addressOf, affectsMatching, hasChanged, placeholder, RECENTLY_CLOSED } from '../../issues/mirror.js';
 import type { IssueComment, MirroredIssue, RemoteIssue } from '../../model/issue.js';
 import type { IssueLookup, Tracker } from '../../model/tracker.js';
 import { findTracker } from '../../store/tracker/lease.js';
 import { hasOpenedIssues } from '../../store/tracker/links.js';
-import { loadCandidates, loadClosedIssues, loadIssues, saveIssues } from '../../store/tracker/mirror.js';
+import { loadBoards, loadCandidates, loadClosedIssues, loadIssues, saveIssues } from '../../store/tracker/mirror.js';
 
 /** Our copy of a tracker's issues, loaded as it is needed. All that the tracker says of an issue passes through here. */
 export class Mirror {
@@ -47,14 +47,24 @@ export class Mirror {
     if (!this.#hasCandidates) this.#remember(await loadCandidates(this.#context.db, this.#name, since));
     this.#hasCandidates = true;
     return [...this.#issues.values()].filter(
-      ({ openedFor, gone, closedAt }) => !openedFor && !gone && (closedAt ?? since) >= since,
+      ({ openedFor, isBoard, gone, closedAt }) => !openedFor && !isBoard && !gone && (closedAt ?? since) >= since,
     );
   }
 
   async closed(): Promise<MirroredIssue[]> {
     if (!this.#hasClosed) this.#remember(await loadClosedIssues(this.#context.db, this.#name));
     this.#hasClosed = true;
-    return [...this.#issues.values()].filter(({ state, gone }) => state === 'closed' && !gone);
+    return [...this.#issues.values()].filter(({ state, gone, isBoard }) => state === 'closed' && !gone && !isBoard);
+  }
+
+  /** Those by an account of ours. */
+  async boards(): Promise<MirroredIssue[]> {
+    const written = (await findTracker(this.#context.db, this.#name))?.board.written;
+    const ours: MirroredIssue[] = [];
+    for (const board of await loadBoards(this.#context.db, this.#name)) {
+      if (board.number === written?.number || (await this.isUs(board.author))) ours.push(board);
+    }
+    return ours;
   }
 
   /** Whether every issue has been listed, and a number that rises whenever matching could find something new. */
@@ -85,7 +95,8 @@ export class Mirror {
   async #absorb(known: MirroredIssue, remote: RemoteIssue): Promise<MirroredIssue> {
     const marked = known.openedFor ? null : readFlakeMarker(remote.body);
     const openedFor = marked && (await this.isUs(remote.author)) ? marked : known.openedFor;
-    return { ...absorb(known, remote, this.#context.now()), openedFor };
+    const isBoard = !openedFor && (hasBoardMarker(remote.body) || (known.isBoard && (await this.isUs(remote.author))));
+    return { ...absorb(known, remote, this.#context.now()), openedFor, isBoard };
   }
 
   /** Takes in a page of the listing, which may be older than what we know. */

@@ -5,7 +5,7 @@ import { OLD_BODY_LENGTH, RECENTLY_CLOSED } from '../../issues/mirror.js';
 import { DAY, type Instant, MINUTE } from '../../model/time.js';
 import { REQUEST_TIMEOUT, TrackerError, troubleOf } from '../../model/tracker.js';
 import { ensureRepo } from '../../store/repos.js';
-import { loadIntents, type OpenIntent, saveFiling } from '../../store/tracker/filings.js';
+import { loadIntents, saveFiling } from '../../store/tracker/filings.js';
 import { removeHint } from '../../store/tracker/lease.js';
 import { listUnclaimedBy, trimMirror } from '../../store/tracker/mirror.js';
 import { trimPulls } from '../../store/tracker/pulls.js';
@@ -126,7 +126,7 @@ async function readNamed({ context, repo, scope, mirror, writer }: WritingSessio
 }
 
 /** By then, a request that was sent has either created its issue or never will. */
-export const intentEndsAt = ({ intent }: OpenIntent): Instant => intent.at + 2 * REQUEST_TIMEOUT;
+export const intentEndsAt = ({ intent }: { intent: { at: Instant } }): Instant => intent.at + 2 * REQUEST_TIMEOUT;
 
 /** After gathering, which takes up the issues that these intents led to. */
 export async function dropEndedIntents({ context, scope }: WritingSession, listedAt: Instant): Promise<void> {

@@ -122,6 +122,11 @@ export async function wordChange(session: Session, report: FlakeReport, change: 
         title,
         body: renderStateComment({ ...change, kind: 'reopen' }, report, await trackerTextOptions(session)),
       };
+    case 'held':
+      return {
+        title,
+        body: renderStateComment({ ...change, kind: 'held' }, report, await trackerTextOptions(session)),
+      };
     case 'backport':
       return {
         title,

@@ -51,7 +51,8 @@ export class Writer {
     return row ? new Writer(context, lease, row, options) : null;
   }
 
-  async #renew(fields: Partial<TrackerRow>): Promise<void> {
+  /** Stores these, and renews the lease. */
+  async store(fields: Partial<TrackerRow>): Promise<void> {
     const now = this.#context.now();
     if (!(await updateAsHolder(this.#context.db, this.#lease, { ...fields, leaseUntil: now + LEASE_TIME }))) {
       throw new SyncOver('another writer took the lease', now + LEASE_RETRY);
@@ -67,7 +68,7 @@ export class Writer {
   /** Stores progress, if there is any, and throws `SyncOver` when the sync must end here. */
   async checkpoint(progress?: Partial<TrackerRow>): Promise<void> {
     const now = this.#context.now();
-    if (progress || now - this.#renewedAt > LEASE_TIME / 3) await this.#renew(progress ?? {});
+    if (progress || now - this.#renewedAt > LEASE_TIME / 3) await this.store(progress ?? {});
     const requests = this.#clients.reduce((sum, client) => sum + client.requests(), 0);
     const isSpent = requests >= REQUESTS_A_SYNC || now - this.#startedAt > TIME_A_SYNC;
     if ((isSpent && this.#options.isBounded) || this.#context.signal?.aborted) {
@@ -98,11 +99,11 @@ export class Writer {
     const pause = Math.min(WRITE_GAP, (this.row.lastWriteAt ?? 0) + WRITE_GAP - this.#context.now());
     if (pause > 0) await this.#options.wait(pause);
     if (prepare) {
-      await this.#renew({});
+      await this.store({});
       await prepare();
     }
     const { hourStartedAt, writesThisHour } = this.#hour();
-    await this.#renew({ hourStartedAt, writesThisHour: writesThisHour + 1, lastWriteAt: this.#context.now() });
+    await this.store({ hourStartedAt, writesThisHour: writesThisHour + 1, lastWriteAt: this.#context.now() });
     const result = await send();
     this.writes++;
     return result;

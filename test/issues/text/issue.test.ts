@@ -31,7 +31,7 @@ describe('a flaky spec', () => {
       Suite \`End To End Suite\`, label \`feature:pod\`. Fails in the step \`Verify the pod runs\`, at \`pod_test.go:630\` through \`util.go:600\`.
 
       **Link to failed CI job or steps to reproduce locally**:
-      Failed **2 of 400** executions in 14 days (0.5%; 95% interval 0.1–1.8%): \`main\` 2/310, \`release-0.17\` 0/90. Cost: 2 PRs blocked, 40 minutes of CI.
+      Failed **2 of 400** executions in 14 days (0.5%): \`main\` 2/310, \`release-0.17\` 0/90. Cost: 2 PRs blocked, 40 minutes of CI.
 
       | When (UTC) | Failed run | Code | Why the change is not to blame |
       | --- | --- | --- | --- |
@@ -50,7 +50,6 @@ describe('a flaky spec', () => {
 
       **Anything else we need to know?**:
       - Search the artifacts and the build log of the run of 2026-05-22 10:00 for \`pod-e2e-xqs6t\`, 10:12:00–10:14:00 UTC.
-      - Earlier issues for this spec: none.
 
       <sub>Flakehound keeps these figures current and leaves your edits alone. Full message and history. Already tracked? Close this as a duplicate. Not wanted? Close it as not planned.</sub>"
     `);

@@ -5,6 +5,7 @@ import { memoryRepos } from '../../../src/demo/memory-repos.js';
 import { githubForge } from '../../../src/github/forge.js';
 import { readFlakeMarker } from '../../../src/issues/marker.js';
 import { HOUR, MINUTE } from '../../../src/model/time.js';
+import * as trackerTables from '../../../src/store/schema/issues.js';
 import { loadFilings } from '../../../src/store/tracker/filings.js';
 import { judgeDirty, markStale } from '../../../src/tasks/judge.js';
 import { planRepo } from '../../../src/tasks/plan.js';
@@ -116,6 +117,10 @@ export function useWorld({ overHttp = false } = {}) {
       await world.flake();
       await world.sync();
       time += HOUR;
+    },
+    /** Forgets all that was read from the tracker or written to it. The runs stay. */
+    async loseTrackerRecords() {
+      for (const table of Object.values(trackerTables)) await database.db.delete(table);
     },
     async reset() {
       time = Date.UTC(2026, 4, 4, 1);

@@ -11,6 +11,7 @@ const ACTIONS: Record<PlannedAction['action'], string> = {
   update: 'bring our text up to date',
   reopen: 'it is back',
   backport: 'say that a release branch lacks the fix',
+  held: 'say that its fix has held',
   close: 'close the issue',
   comment: 'post a comment that is still owed',
   merge: 'join two flakes, as one issue duplicates the other',
@@ -108,12 +109,23 @@ const action = z
   })
   .meta({ id: 'PlannedAction', description: 'One thing that a sync would do on GitHub.' });
 
+const board = z
+  .looseObject({
+    action: z.enum(['open', 'update']),
+    reason: planned.reason,
+    issue: z.int().nullable().describe("The board's number. Null for a new one."),
+    title: z.string(),
+    body: z.string().describe('Our part of it, in Markdown. Empty in a private tracker.'),
+  })
+  .meta({ id: 'PlannedBoard', description: 'What a sync would write to the board, by the issues as they are now.' });
+
 export const plan = z
   .object({
     at: time.describe('It goes by the runs finished by then.'),
     repo: z.string(),
     notes: z.array(z.string()).describe('What the plan could not take into account.'),
     actions: z.array(action).describe('New issues first, worst first.'),
+    board: board.nullable().default(null).describe('Null if there is none, or it is up to date.'),
     notFiled: z
       .array(z.looseObject({ ...planned, flake: plannedFlake }))
       .describe('The flakes that call for no action, whether or not they have an issue.'),
