@@ -27,7 +27,11 @@ const github = await startFakeGitHub();
 const env = { ...github.env, FLAKEHOUND_DATA: data, GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET };
 if (!existsSync(data)) {
   for (const run of busyHistory(3000, Date.now())) writeObjects(bucket, run.objects);
-  const prow = { url: 'https://prow.example.test', bucket: pathToFileURL(bucket).href, bucket_aliases: ['example-ci-logs'] };
+  const prow = {
+    url: 'https://prow.example.test',
+    bucket: pathToFileURL(bucket).href,
+    bucket_aliases: ['example-ci-logs'],
+  };
   writeFileSync(config, configText({}, { prow }));
   const { status, stderr } = await runCli(['backfill', '--config', config], { env });
   if (status !== 0) throw new Error(stderr);

@@ -1,10 +1,10 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { defaultSettings } from '../demo/memory-forge.js';
 import type { MemoryIssue } from '../demo/memory-repos.js';
 import { type Demo, startDemo, writeSample } from '../demo/run-demo.js';
+import { sampleHistory } from '../demo/sample-history.js';
 import { InputError } from '../model/errors.js';
 import { asSentence, createLogger } from '../tasks/logger.js';
 import { wholeNumber } from './arguments.js';
@@ -38,14 +38,13 @@ function show({ plan, issues }: Demo): void {
 }
 
 async function runDemo({ port, exit }: Options): Promise<void> {
-  const folder = mkdtempSync(join(tmpdir(), 'flakehound-demo-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   // Nothing here is worth a clean shutdown.
   shutdownSignal().addEventListener('abort', () => process.exit());
-  const sample = await writeSample(folder);
+  const end = Date.now();
+  const sample = sampleHistory(end);
   console.error(`Reading ${sample.runs.length} sample runs, day by day…`);
   const log = createLogger('warn', (entry) => console.error(asSentence(entry)));
-  const demo = await startDemo(sample, folder, port, log);
+  const demo = await startDemo(sample, end, port, log);
   show(demo);
   if (exit) await demo.close();
   else console.log(`\nDashboard: ${paint('cyan', demo.url)}\nNothing was sent to GitHub. Press Ctrl-C to stop.`);

@@ -48,7 +48,7 @@ async function sync(context: Context): Promise<void> {
  * Lives through the sample that ends at `end`, and returns its tracker, which is in memory. It files there until 12 hours
  * before the end, and then goes by the configuration.
  */
-export async function liveThrough(service: Context, end: Instant): Promise<MemoryRepos> {
+export async function liveThrough(service: Omit<Context, 'forge'>, end: Instant): Promise<MemoryRepos> {
   let now = end - 300 * HOUR;
   // A second passes with each write, so that the writer need not pause.
   const tracker = memoryRepos(() => {

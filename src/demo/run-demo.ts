@@ -1,26 +1,25 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { findRepo } from '../config/config.js';
+import { findRepo, parseConfig } from '../config/config.js';
 import type { Logger } from '../model/log.js';
 import { type Instant, MINUTE } from '../model/time.js';
-import { loadConfig } from '../node/config-file.js';
-import { openContext } from '../node/open-context.js';
+import { openInMemory } from '../node/embedded-database.js';
 import { startService } from '../node/service.js';
+import { sourcesFor } from '../sources/index.js';
 import { type Plan, planRepo } from '../tasks/plan.js';
 import { liveThrough } from './life.js';
+import { memoryBucket } from './memory-bucket.js';
 import { memoryForge } from './memory-forge.js';
 import type { MemoryIssue } from './memory-repos.js';
 import { REPO } from './project.js';
-import { type SampleRun, sampleHistory } from './sample-history.js';
+import { type SampleHistory, type SampleRun, sampleHistory } from './sample-history.js';
 
-export type Sample = { configFile: string; runs: SampleRun[]; end: Instant };
 export type Demo = { url: string; plan: Plan; issues: MemoryIssue[]; close: () => Promise<void> };
 
 /** Writes the sample runs as a local copy of a bucket, with a configuration that reads it. */
-export async function writeSample(folder: string): Promise<Sample> {
-  const end = Date.now();
-  const { runs, configText } = sampleHistory(end);
+export async function writeSample(folder: string): Promise<{ configFile: string; runs: SampleRun[] }> {
+  const { runs, configText } = sampleHistory(Date.now());
   const bucket = resolve(folder, 'bucket');
   for (const [path, content] of runs.flatMap((run) => run.objects)) {
     await mkdir(dirname(join(bucket, path)), { recursive: true });
@@ -28,17 +27,25 @@ export async function writeSample(folder: string): Promise<Sample> {
   }
   const configFile = join(folder, 'flakehound.yaml');
   await writeFile(configFile, configText(pathToFileURL(bucket).href));
-  return { configFile, runs, end };
+  return { configFile, runs };
 }
 
 /**
- * Starts the real service on a sample, with its database in `folder` and none of the user's own settings. It has filed
- * into a tracker in memory until 12 hours ago, and drafts from then on.
+ * Starts the real service on the sample that ends at `end`, all in memory and with none of the user's own settings. It
+ * has filed into its tracker until 12 hours before the end, and drafts from then on.
  */
-export async function startDemo(sample: Sample, folder: string, port: number, log: Logger): Promise<Demo> {
-  const env = { FLAKEHOUND_DATA: join(folder, 'data') };
-  const { context: opened, close: closeDatabase } = await openContext(await loadConfig(sample.configFile), env, log);
-  const tracker = await liveThrough(opened, sample.end);
+export async function startDemo(
+  { runs, configText }: SampleHistory,
+  end: Instant,
+  port: number,
+  log: Logger,
+): Promise<Demo> {
+  // As a local copy, it is shown only on this machine.
+  const config = parseConfig(configText('file:///sample'));
+  const bucket = memoryBucket(runs.flatMap(({ objects }) => objects));
+  const { db, close: closeDatabase } = await openInMemory();
+  const opened = { config, env: {}, db, sources: sourcesFor(config, {}, () => bucket), log, now: Date.now };
+  const tracker = await liveThrough(opened, end);
   const context = { ...opened, forge: memoryForge(tracker) };
   const service = await startService(context, { host: '127.0.0.1', port, tickMs: MINUTE });
   const close = (): Promise<void> => service.close().finally(closeDatabase);

@@ -6,7 +6,7 @@ import { plannedRuns } from './schedule.js';
 
 export type SampleRun = { url: string; objects: BucketFile[] };
 
-type SampleHistory = { configText: (bucketUrl: string) => string; runs: SampleRun[] };
+export type SampleHistory = { configText: (bucketUrl: string) => string; runs: SampleRun[] };
 
 function configText(bucketUrl: string): string {
   return stringify({

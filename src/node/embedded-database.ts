@@ -113,3 +113,11 @@ export async function openEmbedded(folder: string): Promise<Database> {
   }
   return { db, migrate: () => migrate(db, MIGRATIONS), close };
 }
+
+/** For the demo: nothing of it is kept. */
+export async function openInMemory(): Promise<Pick<Database, 'db' | 'close'>> {
+  const client = new YieldingPGlite({ extensions: { pg_trgm }, loadDataDir: await readEmptyCluster() });
+  const db = drizzle(client);
+  await migrate(db, MIGRATIONS);
+  return { db, close: () => client.close() };
+}

@@ -60,6 +60,9 @@ function plannedFlake({ id, kind, title, judgement, lead, followers }: FreshlyJu
   return { id, kind, title, verdict: judgement.verdict, judgement, lead, followers };
 }
 
+/** A large repo can have thousands of flakes that wait under the caps, and each text takes a dozen queries. */
+const HELD_WORDED = 100;
+
 type Options = { at: Instant; withFailures: boolean };
 
 /** `taken` holds the titles of the new issues that come before it. */
@@ -87,6 +90,8 @@ async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withF
   }
   const flakes = await gatherAll(session, judged, at);
   const linked = new Set(flakes.flatMap(({ links }) => links.map(({ number }) => number)));
+  const taken: string[] = [];
+  let held = 0;
   for (const step of await plan(session, flakes, at)) {
     context.signal?.throwIfAborted();
     const { action, reason } = step.action;
@@ -97,12 +102,16 @@ async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withF
       result.notFiled.push({ flake, reason });
       continue;
     }
-    const taken = result.actions.filter(({ issue }) => issue === null).map(({ title }) => title);
+    const isWorded = action !== 'hold' || ++held <= HELD_WORDED;
+    const text = isWorded ? await textOf(session, step, taken) : { title: flake.title, body: '', issue: null };
+    if (text.issue === null) taken.push(text.title);
     const failures = [];
     for (const each of withFailures ? [id, ...followers] : [])
       failures.push(...(await listFlakeFailures(context.db, each, at)));
-    result.actions.push({ action, reason, ...(await textOf(session, step, taken)), flake: { ...flake, failures } });
+    result.actions.push({ action, reason, ...text, flake: { ...flake, failures } });
   }
+  if (held > HELD_WORDED)
+    result.notes.push(`Of the ${held} issues that are held back, only the first ${HELD_WORDED} are written out.`);
   for (const { number } of await findOrphans(session)) {
     if (linked.has(number)) continue;
     result.notes.push(

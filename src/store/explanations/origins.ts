@@ -56,6 +56,9 @@ export function loadVanishedTests(
 ): Promise<(Sighting & { flakeId: string })[]> {
   if (!location) return Promise.resolve([]);
   const since = timestamp(run.startedAt);
+  // The one run's tests rule out most, and far more cheaply than a look at all sets for each.
+  const ranBeside = sql`select unnest(test_ids) from test_sets
+    where id = (select set_id from runs where id = ${run.id}) and test_ids && ${integers(testIds)}`;
   return queryRows(
     db,
     sql`select tests.name, last.message, last.location, last.details->>'declaredAt' as "declaredAt", last.flake_id as "flakeId"
@@ -63,6 +66,7 @@ export function loadVanishedTests(
           select distinct on (test_id) test_id, flake_id, message, location, details, started_at from failures
           where repo_id = ${repoId} and started_at < ${since} and flake_id is not null
             and test_id <> all(${integers(testIds)}) and starts_with(location, ${location.replace(/\d+$/, '')})
+            and test_id not in (${ranBeside})
           order by test_id, started_at desc) last
         join tests on tests.id = last.test_id
         where not exists (select from test_sets where test_ids @> array[last.test_id] and test_ids && ${integers(testIds)})
