@@ -8,7 +8,7 @@ import { runRefColumns } from '../runs/refs.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { integers, millis, timestamp } from '../sql.js';
 
-const MAX_EARLIER_TESTS = 50;
+const MAX_EARLIER_TESTS = 500;
 
 type Sighting = { name: string; message: string; location: string | null; declaredAt: string | null };
 export type FirstFailure = Sighting & { repoId: number; testIds: number[]; run: RunRef };
@@ -49,30 +49,39 @@ export async function loadOnset(db: Db, { run, testIds }: FirstFailure): Promise
   return { firstFailure: run, firstRanAt: null, passesBefore: 0, quietBase: null, ...row };
 }
 
-/** The last failure of each test that failed in the same file, never ran beside this one, and has since left its branch. */
-export function loadVanishedTests(
+type EarlierTest = Sighting & { testId: number; flakeId: string };
+
+/** The last failure of each test that failed earlier in the same file, and that this run did not execute. The latest first. */
+export async function loadEarlierTests(
   db: Db,
   { repoId, testIds, location, run }: FirstFailure,
-): Promise<(Sighting & { flakeId: string })[]> {
-  if (!location) return Promise.resolve([]);
-  const since = timestamp(run.startedAt);
-  // The one run's tests rule out most, and far more cheaply than a look at all sets for each.
+): Promise<EarlierTest[]> {
+  if (!location) return [];
   const ranBeside = sql`select unnest(test_ids) from test_sets
     where id = (select set_id from runs where id = ${run.id}) and test_ids && ${integers(testIds)}`;
   return queryRows(
     db,
-    sql`select tests.name, last.message, last.location, last.details->>'declaredAt' as "declaredAt", last.flake_id as "flakeId"
+    sql`select tests.name, last.message, last.location, last.details->>'declaredAt' as "declaredAt",
+          last.test_id as "testId", last.flake_id as "flakeId"
         from (
           select distinct on (test_id) test_id, flake_id, message, location, details, started_at from failures
-          where repo_id = ${repoId} and started_at < ${since} and flake_id is not null
+          where repo_id = ${repoId} and started_at < ${timestamp(run.startedAt)} and flake_id is not null
             and test_id <> all(${integers(testIds)}) and starts_with(location, ${location.replace(/\d+$/, '')})
             and test_id not in (${ranBeside})
           order by test_id, started_at desc) last
         join tests on tests.id = last.test_id
-        where not exists (select from test_sets where test_ids @> array[last.test_id] and test_ids && ${integers(testIds)})
-          and not exists (
-            select from runs where job = ${run.job} and branch is not distinct from ${run.branch} and pulls = '[]'
-              and started_at > ${since} and set_id in (select id from test_sets where test_ids @> array[last.test_id]))
         order by last.started_at desc limit ${MAX_EARLIER_TESTS}`,
   );
+}
+
+/** Whether that test never ran beside this failure's, and has since left its branch. */
+export async function hasVanished(db: Db, testId: number, { testIds, run }: FirstFailure): Promise<boolean> {
+  const holding = sql`select id from test_sets where test_ids @> ${integers([testId])}`;
+  const rows = await queryRows(
+    db,
+    sql`select where not exists (${holding} and test_ids && ${integers(testIds)}) and not exists (
+          select from runs where job = ${run.job} and branch is not distinct from ${run.branch} and pulls = '[]'
+            and started_at > ${timestamp(run.startedAt)} and set_id in (${holding}))`,
+  );
+  return rows.length > 0;
 }
