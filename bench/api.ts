@@ -5,8 +5,8 @@
 // Requests go one at a time through the whole app, without a socket, until the body is read. The two databases take
 // turns, after three requests each to warm the caches. Details are those with the longest history in the largest repo.
 // Targets at the 95th percentile: 100 ms, and twice the time at 28,000 runs; for a search, 300 ms; for advice on a
-// whole repo, a second.
-// --keep leaves the filled databases on the server, and reuses them.
+// whole repo, a second; for its plan, 20 s.
+// --keep leaves the filled databases on the server, and reuses them. After a day their verdicts are too old for the plan.
 import { parseArgs } from 'node:util';
 import { sql } from 'drizzle-orm';
 import type { Context } from '../src/context.js';
@@ -104,6 +104,9 @@ const REQUESTS = [
   '/search?q=10:13 error: timed out waiting for the harbour',
 ].filter((request) => new RegExp(options.only).test(request));
 
+/** Asked once, since a second answer would come from memory. */
+const PLAN = '/v1/plan?repo={repo}';
+
 const PASTED_LOG = prowRun({
   failed: ['Queue controller when a workload changes should evict it in case 1'],
 }).objects.find(([name]) => name.endsWith('build-log.txt'))?.[1];
@@ -186,6 +189,13 @@ for (const template of REQUESTS) {
   const figures = times.map((each) => `${percentile(each, 0.5).toFixed(1)}, ${percentile(each, 0.95).toFixed(1)}`);
   console.log(
     `| \`${template}\` | ${figures.join(' | ')} | ${(after / before).toFixed(2)} | ${isMet ? 'met' : 'MISSED'} |`,
+  );
+}
+if (new RegExp(options.only).test(PLAN)) {
+  const [before, after] = [await small.time(PLAN), await large.time(PLAN)];
+  const verdict = after <= 20_000 ? 'met' : 'MISSED';
+  console.log(
+    `| \`${PLAN}\` | ${before.toFixed(0)} | ${after.toFixed(0)} | ${(after / before).toFixed(2)} | ${verdict} |`,
   );
 }
 await Promise.all([small.close(), large.close()]);

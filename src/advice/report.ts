@@ -169,13 +169,12 @@ export function buildReport(evidence: ReportEvidence): Report {
   });
   const costs = setsIn('now')
     .map(([{ flake, now, before }, followers]) => ({
-      ...flake,
-      ...costOf(now),
-      followers,
-      failures: now.length,
-      failuresBefore: before.length,
+      flake,
+      cost: { followers, failures: now.length, failuresBefore: before.length, ...costOf(now) },
     }))
-    .sort((a, b) => b.retests - a.retests || b.minutesLost - a.minutesLost || b.failures - a.failures);
+    .sort(
+      ({ cost: a }, { cost: b }) => b.retests - a.retests || b.minutesLost - a.minutesLost || b.failures - a.failures,
+    );
   const isBack = ({ verdict, issue }: ReportedFlake): boolean =>
     verdict !== 'resolved' && Boolean(issue?.recurredAt) && !issue?.needsBackport.some((each) => each === branch);
   const health = healthOf(evidence);
@@ -184,7 +183,7 @@ export function buildReport(evidence: ReportEvidence): Report {
     ...{ repo, branch, since, until, ...health },
     healthy: health.answer === 'yes',
     mergedJobs: health.results.length,
-    costliest: costs.slice(0, COSTLIEST_SHOWN),
+    costliest: costs.slice(0, COSTLIEST_SHOWN).map(({ flake, cost }) => ({ ...flake, ...cost })),
     new: list(shown.flatMap(({ flake, now }) => (flake.firstSeen >= since && now.length > 0 ? flake : []))),
     fixed: list([...mayBeFixed].flatMap((id) => flakes.get(id) ?? []).filter((flake) => wasFixed(flake, evidence))),
     quarantined: list(quarantines.filter(({ quarantine }) => quarantine.ended === null)),

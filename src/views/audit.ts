@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import type { IssueCase } from '../advice/audit.js';
 import {
   type Audit,
@@ -12,6 +13,7 @@ import type { Context } from '../context.js';
 import { completenessOfJobs } from '../judge/completeness.js';
 import { sum } from '../judge/rates.js';
 import { WINDOW } from '../model/thresholds.js';
+import { QUERIES_AT_ONCE } from '../store/db.js';
 import { latestFlakeIds, runsOfTests } from '../store/queries/audit.js';
 import { flakeIdsWith } from '../store/queries/flakes.js';
 import { loadMainBranch } from '../store/queries/quarantine.js';
@@ -39,8 +41,7 @@ async function auditCases(
     skipsIn(context, { repoId: repo.id, branch, job: null, testIds: cases.flatMap(({ testIds }) => testIds) }),
     loadRecord(db, repo, now()),
   ]);
-  const audited: AuditedIssue[] = [];
-  for (const each of cases) {
+  async function auditCase(each: IssueCase): Promise<AuditedIssue> {
     const { issue, tests, testIds, flakes, covered } = each;
     const byJob = testIds.length > 0 ? await runsOfTests(db, repo.id, testIds.slice(0, TESTS_FOLLOWED)) : [];
     const lastRanAt = Math.max(0, ...byJob.map((job) => job.lastRanAt));
@@ -57,13 +58,13 @@ async function auditCases(
       skippedSince: skipped.length > 0 && skipped.length === testIds.length ? Math.max(...skipped) : null,
       gaps: completenessOfJobs(jobs, lastToFail(each)?.progress.lastFailedAt ?? 0, record),
     };
-    audited.push({
+    return {
       ...{ ...cite(issue), ...statusOf(each, activity, now()) },
       tests: [...new Set(tests.map(({ name }) => name))],
       flakeIds: flakes.filter((flake) => covered.includes(flake)).map(({ id }) => id),
-    });
+    };
   }
-  return audited;
+  return pMap(cases, auditCase, { concurrency: QUERIES_AT_ONCE });
 }
 
 /** Holds the tracker's open flake issues against the runs. */
@@ -77,9 +78,11 @@ export async function audit(context: Context, repoName: string | undefined): Pro
     tracker.found,
     namesNothing ? await latestFlakeIds(db, repo.id, FLAKES_COMPARED) : [],
   );
-  const issues = await auditCases(context, repo, tracker, cases);
+  const [issues, failing] = await Promise.all([
+    auditCases(context, repo, tracker, cases),
+    flakeIdsWith(db, repo.id, ['broken', 'flaky']).then((ids) => knownFlakes(context, ids)),
+  ]);
   const covered = new Set(cases.flatMap((each) => each.covered.map(({ id }) => id)));
-  const failing = await knownFlakes(context, await flakeIdsWith(db, repo.id, ['broken', 'flaky']));
   const result: Audit = {
     ...{ ...concludeAudit(issues, tracker, context.now()), repo: repo.name, syncedAt: tracker.syncedAt, issues },
     duplicates: duplicatesAmong(cases),

@@ -130,9 +130,16 @@ export async function withCoverage<Row extends FlakeRow>(
     const fixesOf = (key: string): number[] =>
       pulls.flatMap(({ repoId, fixes, number }) => (repoId === row.repoId && fixes.includes(key) ? number : []));
     const issue = lead?.issue ?? linkOf(coverage, tracker, open.has(tracker), fixesOf);
-    const flake = { ...judgement, coverage, filing, issue, company, fix: fixOutcome(judgement, coverage, at) };
+    // `asOf` has made a copy, and further ones would be most of the work for a repo's thousands of flakes.
+    const flake = Object.assign(judgement, {
+      coverage,
+      filing,
+      issue,
+      company,
+      fix: fixOutcome(judgement, coverage, at),
+    });
     const quarantine = lead?.quarantine?.by === 'label' ? lead.quarantine : quarantineOf(facts, coverage);
-    return [{ ...flake, quarantine, stage: stageOf(flake, at) }];
+    return [Object.assign(flake, { quarantine, stage: stageOf(flake, at) })];
   }
   const asLead = new Map(leadRows.flatMap((row) => cover(row, undefined)).map((lead) => [lead.id, lead]));
   return rows.flatMap((row) => cover(row, asLead.get(leads.get(row.id) ?? '')));

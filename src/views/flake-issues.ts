@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import type { AuditedFlake, IssueCase } from '../advice/audit.js';
 import { caseOf } from '../advice/audit.js';
 import { flakeIssuesAmong, type TestIssue } from '../advice/flake-issues.js';
@@ -7,6 +8,7 @@ import { citationOf } from '../issues/mirror.js';
 import { NotReadError } from '../model/errors.js';
 import type { IssueCitation, MirroredIssue } from '../model/issue.js';
 import type { Instant } from '../model/time.js';
+import { QUERIES_AT_ONCE } from '../store/db.js';
 import { loadQuoted } from '../store/flakes/reports.js';
 import { issuesOfTracker, linksInTracker, testNames, testsByFlake } from '../store/queries/audit.js';
 import { findTracker } from '../store/tracker/lease.js';
@@ -62,10 +64,14 @@ export async function casesOf(
 ): Promise<{ cases: IssueCase[]; flakes: AuditedFlake[] }> {
   const named = found.flatMap(({ tests }) => tests.map(({ id }) => id));
   const testIds = await testsByFlake(context.db, [...found.flatMap(({ linked }) => linked), ...others], named);
-  const flakes: AuditedFlake[] = [];
-  for (const flake of (await knownFlakes(context, testIds.keys(), ['occurrences'])).values()) {
-    const quoted = await loadQuoted(context.db, flake.id, flake.judgedAt);
-    flakes.push({ ...flake, ...quoted, testIds: testIds.get(flake.id) ?? [] });
-  }
+  const flakes = await pMap(
+    (await knownFlakes(context, testIds.keys(), ['occurrences'])).values(),
+    async (flake): Promise<AuditedFlake> => {
+      context.signal?.throwIfAborted();
+      const quoted = await loadQuoted(context.db, flake.id, flake.judgedAt);
+      return { ...flake, ...quoted, testIds: testIds.get(flake.id) ?? [] };
+    },
+    { concurrency: QUERIES_AT_ONCE },
+  );
   return { cases: found.map(({ linked, ...each }) => caseOf(each, linked, flakes)), flakes };
 }

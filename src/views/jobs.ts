@@ -9,18 +9,18 @@ import type { Filter } from '../store/queries/filters.js';
 import { flakesByIds } from '../store/queries/flakes.js';
 import {
   countJobs,
+  daysOfJob,
   type JobRow,
   type JobRun,
   latestRunsOfJobs,
   pageJobs,
-  runsOfJobSince,
   tallyJobs,
 } from '../store/queries/jobs.js';
 import { MAX_COUNTED, type Page, type PageRequest, pageSorted } from '../store/queries/paging.js';
 import { findRepoId } from '../store/repos.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { scoped } from './scope.js';
-import { dayOf, type Tally, tallyBy } from './tally.js';
+import { dayOf, type Tally } from './tally.js';
 
 /**
  * Its figures cover the `windowDays` UTC days up to its latest run, so that a retired job keeps them. Aborted runs and
@@ -48,8 +48,6 @@ export type JobDetail = JobItem & {
 
 const LISTED_JOB_RUNS = 20;
 const COSTLIEST_SHOWN = 10;
-
-const hasFailed = ({ result }: JobRun): boolean => result !== 'success';
 
 const windowStart = (lastRunAt: Instant): Instant => Date.parse(dayOf(lastRunAt)) - (WINDOW_DAYS - 1) * DAY;
 
@@ -105,10 +103,11 @@ async function costliestOf(context: Context, { name: job, repo, since }: JobItem
   );
   const costs = (await flakesByIds(context.db, [...byFlake.keys()]))
     .map((row) => ({ row, costly: costlyAmong(row, byFlake.get(row.id) ?? []) }))
-    .map(({ row, costly }) => ({ ...row, cost: { runs: costly.length, minutesLost: costOf(costly).minutesLost } }))
+    .map(({ row, costly }) => ({ row, cost: { runs: costly.length, minutesLost: costOf(costly).minutesLost } }))
     .filter(({ cost }) => cost.runs > 0)
     .sort(({ cost: a }, { cost: b }) => b.minutesLost - a.minutesLost || b.runs - a.runs);
-  return (await toFlakeItems(context, costs.slice(0, COSTLIEST_SHOWN))).map((flake) => ({ flake, ...flake.cost }));
+  const shown = costs.slice(0, COSTLIEST_SHOWN).map(({ row, cost }) => ({ ...row, cost }));
+  return (await toFlakeItems(context, shown)).map((flake) => ({ flake, ...flake.cost }));
 }
 
 /** Throws if several repos have a job of this name and `repo` does not say which. */
@@ -120,11 +119,9 @@ export async function getJob(context: Context, name: string, repo?: string): Pro
   }
   const [job] = row ? await toJobItems(context, [row]) : [];
   if (!job) return null;
-  const runs = job.since === null ? [] : await runsOfJobSince(db, job, job.since);
-  const byDay = tallyBy(runs.toReversed(), ({ startedAt }) => dayOf(startedAt), hasFailed);
-  return {
-    ...job,
-    byDay: byDay.map(([day, tally]) => ({ day, ...tally })),
-    costliest: await costliestOf(context, job),
-  };
+  const [byDay, costliest] = await Promise.all([
+    job.since === null ? [] : daysOfJob(db, job, job.since),
+    costliestOf(context, job),
+  ]);
+  return { ...job, byDay, costliest };
 }

@@ -44,6 +44,19 @@ const stored = () => database.db.select().from(flakes).orderBy(flakes.id);
 const fails = (run: RunDescription = {}) => ({ failed: [SPEC], passed: [OTHER], ...run });
 const passes = (run: RunDescription = {}) => ({ passed: [SPEC, OTHER], ...run });
 
+test('a large repo is planned by the stored verdicts, unless a sync would judge them again', async () => {
+  await seed([fails({ pr: 1 }), passes({ pr: 1 })]);
+  await watchJobs(contextAt(), START, NOW + 2 * DAY);
+  await judgeDirty(contextAt(), REPO);
+  const judgedAt = async (at: number, maxAfresh = 0) =>
+    (await judgementsAt(contextAt(at), REPO, at, maxAfresh))[0].judgement.judgedAt;
+  expect(await judgedAt(NOW + HOUR)).toBe(NOW);
+  expect(await judgedAt(NOW + HOUR, 1)).toBe(NOW + HOUR);
+  for (const at of [NOW - HOUR, NOW + DAY]) expect(await judgedAt(at)).toBe(at);
+  await seedRuns(contextAt(), [fails({ pr: 2, startedAt: NOW - HOUR })]);
+  expect(await judgedAt(NOW + HOUR)).toBe(NOW + HOUR);
+});
+
 describe('what a retest shows', () => {
   test.each<[string, RunDescription, string]>([
     ['it names the pass', passes(), 'flaky'],

@@ -41,11 +41,13 @@ type Period = { repoId: number; since: Instant; branch?: string | undefined; job
 
 function isInPeriod({ repoId, since, branch, job }: Period): SQL | undefined {
   const ofPlace = and(equals(runs.branch, branch), equals(runs.job, job));
-  const ofRuns = ofPlace && sql`select ${runs.id} from ${runs} where ${and(ofPlace, gte(runs.startedAt, since))}`;
+  const ofRuns = sql`select ${runs.id} from ${runs} where ${and(ofPlace, eq(runs.repoId, repoId), gte(runs.startedAt, since))}`;
+  // Told of the repo, the planner would read all its failures to find one job's.
+  if (job !== undefined) return isAmong(failures.runId, ofRuns);
   return and(
     eq(failures.repoId, repoId),
     gte(failures.startedAt, since),
-    ofRuns && sql`${failures.runId} in (${ofRuns})`,
+    ofPlace && sql`${failures.runId} in (${ofRuns})`,
   );
 }
 

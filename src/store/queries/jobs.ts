@@ -92,9 +92,19 @@ function selectLatestRuns(db: Db, where: SQL | undefined) {
     .orderBy(desc(runs.startedAt), desc(runs.id));
 }
 
-/** Newest first. */
-export function runsOfJobSince(db: Db, { name, source }: JobKey, since: Instant): Promise<JobRun[]> {
-  return selectLatestRuns(db, and(eq(runs.job, name), eq(runs.source, source), within(runs.startedAt, since)));
+/** By UTC day, oldest first. Days with no run are left out. */
+export function daysOfJob(
+  db: Db,
+  { name, source }: JobKey,
+  since: Instant,
+): Promise<{ day: string; failures: number; executions: number }[]> {
+  return queryRows(
+    db,
+    sql`select to_char(started_at at time zone 'UTC', 'YYYY-MM-DD') collate "C" as day,
+          (count(*) filter (where result <> 'success'))::int as failures, count(*)::int as executions
+        from ${runs} where ${and(eq(runs.job, name), eq(runs.source, source), within(runs.startedAt, since), isEvidence)}
+        group by 1 order by 1`,
+  );
 }
 
 export type JobTally = { runs: number; passed: number; medianMinutes: number | null; since: Instant | null };
