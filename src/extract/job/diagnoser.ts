@@ -3,7 +3,8 @@ import { type Line, lineOf, linesOf, type Routine } from '../log/lines.js';
 import { type Diagnosis, hasFailed, type TestResult } from '../test-result.js';
 import { diagnoseReport, REPORT_START } from './crash-reports.js';
 import { diagnosisOf, Rank, surerOf } from './diagnosis.js';
-import { findErrorLine, IGNORED_EXIT, lastOutputOf, steadyText } from './error-lines.js';
+import { lastOutputOf, steadyText } from './error-lines.js';
+import { findErrorLine, IGNORED_EXIT } from './first-error.js';
 import { RecentLines } from './recent-lines.js';
 
 const REPORT_LINES = 80;
