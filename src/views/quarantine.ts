@@ -6,6 +6,7 @@ import type { Context } from '../context.js';
 import { citationsOf } from '../issues/references.js';
 import { mainBranchOf } from '../model/run.js';
 import { QUIET_PERIOD } from '../model/thresholds.js';
+import { testNames } from '../store/queries/audit.js';
 import {
   codeTestedBy,
   latestBranches,
@@ -13,7 +14,6 @@ import {
   reposWithJob,
   runsById,
   specRecords,
-  testsOfRepo,
 } from '../store/queries/quarantine.js';
 import { findRepoId } from '../store/repos.js';
 import { findPull } from '../store/tracker/pulls.js';
@@ -62,7 +62,7 @@ export async function quarantine(context: Context, query: QuarantineQuery): Prom
     latestBranches(db, repoId, job),
     specRecords(db, { repoId, job, since: now - QUIET_PERIOD }),
     quarantinedSince(context, asking, now),
-    platformRules.length > 0 ? testsOfRepo(db, repoId) : [],
+    platformRules.length > 0 ? testNames(db, repoId) : [],
   ]);
   const hasApproved = approved.failures.length > 0;
   const mainBranch = mainBranchOf(branches ?? []);

@@ -1,7 +1,9 @@
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
+import { BOARD_MARKER, readFlakeMarker } from '../../src/issues/marker.js';
 import { day } from '../../src/model/phrases.js';
 import { DAY } from '../../src/model/time.js';
+import { testApp } from '../support/app.js';
 import { REPO } from '../support/context.js';
 import { times, useProject } from '../support/project.js';
 import { commit } from '../support/prow-runs.js';
@@ -36,7 +38,7 @@ async function testPull(pr: number, run = {}) {
 
 test('a flake goes from its issue, through quarantine, to a fix that has held', { timeout: 60_000 }, async () => {
   const { tracker } = project;
-  project.configure({ pr_comments: true });
+  project.configure({ pr_comments: true, board: true });
   tracker.addCommits(...['old', 'fix'].map(commit));
   const openPull = (body: string) =>
     tracker.openIssue(REPO, { title: 'A change', body, pull: { base: 'main' } }).number;
@@ -44,18 +46,24 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
 
   // It is filed and proposed, and nothing is skipped on a stranger's word.
   await project.run(green(), red(), green(), red({ pr: 101 }), green({ pr: 101 }), red(), green(), red(), green());
-  const [issue] = project.issues();
+  const issue = project.issues().find(({ body }) => readFlakeMarker(body));
+  const board = project.issues().find(({ body }) => body.includes(BOARD_MARKER));
+  const onBoard = () => new RegExp(`^#+ (.*)\\n\\n.*${SPEC.name}`, 'm').exec(board.body)?.[1];
+  const feed = async () => (await testApp(project.context).request('/feed.atom')).text();
   const { number } = issue;
   tracker.comment(REPO, number, `/label ${LABEL}\n${LABEL}`, 'stranger');
   await project.beat();
   const proposed = await api(`/v1/quarantine?job=${PRESUBMIT}`);
   expect(proposed).toMatchObject({ skip: '^$', items: [{ name: SPEC.name, approved: false, prsBlocked: 1 }] });
 
+  expect(onBoard()).toMatch(/^New/);
+
   // Labelled, it is skipped on PRs alone.
   tracker.editIssue(REPO, number, { labels: [...issue.labels, LABEL], assignees: ['maintainer'] });
   const labelledOn = day(project.now());
   await project.pass(1);
   expect(issue.body).toContain(`**Quarantined since ${labelledOn}**`);
+  expect(onBoard()).toMatch(/^Assigned/);
   expect([await testPull(openPull('Tidy up.')), await skips(PERIODIC)]).toEqual(['skipped', false]);
 
   // Its fix runs it from the first job on, which starts before any sync has seen the PR.
@@ -74,14 +82,17 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   const open = await week();
   for (const text of [plain(open.markdown), (await page('/')).text])
     expect(text).toMatch(new RegExp(`assigned to maintainer; fix open in PR ${fix}`));
+  expect(onBoard()).toMatch(/^Fix open/);
   expect(open.quarantined.items).toMatchObject([{ stage: 'fix-open', quarantine: { by: 'label' } }]);
 
   // Merged, it stays skipped on PRs while merged code tries the fix.
-  tracker.closeIssue(REPO, fix);
+  tracker.mergePull(REPO, fix, commit('fix'));
   tracker.closeIssue(REPO, number, { commit: commit('fix'), pull: fix });
   await project.run(...times(3, green({ base: 'fix' })));
   expect(await testPull(openPull(''), { base: 'fix' })).toBe('skipped');
   expect((await week()).fixed.items).toMatchObject([{ stage: 'awaiting-proof', fix: { state: 'waiting' } }]);
+
+  expect(onBoard()).toMatch(/^Waiting for proof/);
 
   // It holds over a fortnight later, when the report's periods no longer hold any of its failures.
   project.advance(15 * DAY);
@@ -92,8 +103,13 @@ test('a flake goes from its issue, through quarantine, to a fix that has held', 
   expect(issue.body).toMatch(/Quarantine ended\*\* on .*: its fix has held/);
   expect(issue.body).toContain('Failed **4 of');
 
-  // The next week has nothing to say of it.
+  expect(onBoard()).toMatch(/^Done/);
+  expect([said(board.body, /has held/), said(await feed(), /has held/)]).toEqual([1, 1]);
+
+  // The next week has nothing more to say of it.
   await project.pass(8, () => [green({ base: 'fix' })]);
   expect(await week()).toMatchObject({ fixed: { total: 0 }, returned: { total: 0 } });
-  expect(project.issues()).toHaveLength(1);
+  const ours = issue.comments.filter(({ author }) => author !== 'stranger').map(({ body }) => body);
+  expect(ours).toEqual([expect.stringMatching(/The fix has held.*runs on PRs again/s)]);
+  expect([onBoard(), said(await feed(), /has held/), project.issues().length]).toEqual([undefined, 1, 2]);
 });

@@ -2,6 +2,7 @@ import { and, desc, eq, gte, isNull, or, sql } from 'drizzle-orm';
 import { MAX_PASSES_COUNTED } from '../../advice/audit.js';
 import type { NamedTest } from '../../advice/flake-issues.js';
 import type { MirroredIssue } from '../../model/issue.js';
+import type { TestRef } from '../../model/test.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { flakes } from '../schema/flakes.js';
@@ -34,8 +35,10 @@ export function linksInTracker(
     .where(and(eq(flakeIssues.tracker, tracker), isNull(flakeIssues.retired)));
 }
 
-export function testNames(db: Db, repoId: number): Promise<NamedTest[]> {
-  return db.select({ id: tests.id, name: tests.name }).from(tests).where(eq(tests.repoId, repoId));
+/** Oldest first. */
+export function testNames(db: Db, repoId: number): Promise<(NamedTest & TestRef)[]> {
+  const { id, name, suite } = tests;
+  return db.select({ id, name, suite }).from(tests).where(eq(tests.repoId, repoId)).orderBy(id);
 }
 
 /** These flakes, their followers and the flakes of these tests, each with the tests that it has failed. */

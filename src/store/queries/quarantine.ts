@@ -1,13 +1,12 @@
-import { eq, type SQL, sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import { MAX_SPECS_AT_ONCE, type SpecRecord } from '../../advice/quarantine.js';
 import type { SpecFailure } from '../../advice/skip-list.js';
 import type { RunRef, RunType } from '../../model/run.js';
 import { mainBranchOf } from '../../model/run.js';
-import type { TestRef } from '../../model/test.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
-import { runs, tests } from '../schema/runs.js';
+import { runs } from '../schema/runs.js';
 import { bigints, texts, timestamp } from '../sql.js';
 import { isAmong } from './filters.js';
 
@@ -168,15 +167,6 @@ export async function codeTestedBy(db: Db, repoId: number, job: string): Promise
   );
   const has = (...types: RunType[]): boolean => rows.some(({ type }) => types.includes(type));
   return { pulls: has('presubmit', 'batch'), merged: has('postsubmit', 'periodic') };
-}
-
-/** Oldest first. */
-export function testsOfRepo(db: Db, repoId: number): Promise<TestRef[]> {
-  return db
-    .select({ name: tests.name, suite: tests.suite })
-    .from(tests)
-    .where(eq(tests.repoId, repoId))
-    .orderBy(tests.id);
 }
 
 /** The names of the repos that have a job of this name. */
