@@ -1,6 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { Command } from 'commander';
-import { extractFile, type FileResults, mergeResults } from '../extract/index.js';
+import { extractFile } from '../extract/file.js';
+import { mergeResults } from '../extract/merge.js';
+import type { FileResults } from '../extract/test-result.js';
 import { InputError } from '../model/errors.js';
 import type { Extraction } from '../model/results.js';
 import type { ProwFacts } from '../sources/prow/facts.js';

@@ -2,11 +2,13 @@ import { plainText, storable } from './clean-text.js';
 import { ResultCollector } from './collector.js';
 import { foldAttempts } from './fold.js';
 import { withConcurrentSpecs } from './ginkgo/concurrency.js';
-import { GinkgoReportReader } from './ginkgo/report.js';
-import { JUnitReader } from './junit/reader.js';
 import { MAX_NAME, Refusal } from './limits.js';
 import { LogReader } from './log/reader.js';
+import type * as ReportReaders from './report-readers.js';
 import type { FileResults, TextReader } from './test-result.js';
+
+/** Text is read in pieces small enough to die young on the heap. */
+export const PIECE = 8 * 1024;
 
 /** How much of a file tells its format. */
 const OPENING = 2048;
@@ -31,7 +33,17 @@ export class FileReader {
   private opensBlank = false;
   private refusal: string | null = null;
 
-  constructor(private readonly name: string) {}
+  constructor(
+    private readonly name: string,
+    public reportReaders?: typeof ReportReaders,
+  ) {}
+
+  /** Whether `reportReaders` must be set before this text is written. */
+  needsReportReaders(next: string): boolean {
+    if (this.reader || this.reportReaders) return false;
+    const opening = (this.opening + next).slice(0, OPENING);
+    return JUNIT.test(opening) || GINKGO_REPORT.test(opening);
+  }
 
   /** Throws a `Refusal` when the file should be read no further. */
   write(text: string): void {
@@ -91,12 +103,12 @@ export class FileReader {
     this.opensUnreadably = UNREADABLE.test(plainText(opening));
     this.opensBlank = BLANK.test(opening);
     const [, beforeReport] = GINKGO_REPORT.exec(opening) ?? [];
-    if (JUNIT.test(opening)) {
+    if (this.reportReaders && JUNIT.test(opening)) {
       this.format = 'junit';
-      this.reader = new JUnitReader(this.collector, this.name);
-    } else if (beforeReport !== undefined) {
+      this.reader = new this.reportReaders.JUnitReader(this.collector, this.name);
+    } else if (this.reportReaders && beforeReport !== undefined) {
       this.format = 'ginkgo-report';
-      this.reader = new GinkgoReportReader(this.collector);
+      this.reader = new this.reportReaders.GinkgoReportReader(this.collector);
     } else this.reader = new LogReader(this.collector);
     this.opening = '';
     this.reader.write(text.slice(beforeReport?.length));

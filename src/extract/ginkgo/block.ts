@@ -72,8 +72,9 @@ export class Block {
     const header =
       this.closing && (this.closing.parts.length > 0 || this.opening.parts.length === 0) ? this.closing : this.opening;
     const isMarked = status !== 'passed' && status !== 'flaked';
-    const { node, ...title } = this.titleOf(header, isV1, isMarked) ?? { name: null, node: null };
-    if (status === 'passed' || status === 'skipped') return { ...title, status };
+    const { name = null, labels, certainty, node = null } = this.titleOf(header, isV1, isMarked) ?? {};
+    if (status === 'passed' || status === 'skipped') return { name, labels, certainty, status };
+    const title = { name, labels, certainty };
     const failure = this.failure(status, node, header);
     if (status === 'cut-off' && wasOnlyInterrupted(failure.message)) return { ...title, status };
     return {

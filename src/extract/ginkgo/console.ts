@@ -234,7 +234,8 @@ export class GinkgoConsole {
   }
 
   private add(result: Omit<TestResult, 'suite' | 'framework'>): void {
-    this.collector.add({ ...result, suite: this.suite.name, framework: 'ginkgo' });
+    // Not a spread: V8 takes microseconds to add a key to a copy, and this runs for every spec.
+    this.collector.add(Object.assign(result, { suite: this.suite.name, framework: 'ginkgo' as const }));
   }
 
   private newSuite(name: string | null, isRunning: boolean): Suite {
