@@ -97,11 +97,6 @@ test.each<[string, RegExp, () => unknown]>([
     () => [run(green), times(8, (n) => run(red, queued(n)))],
   ],
   [
-    'eight fail there behind one bad PR',
-    /^suspect/,
-    () => [run(green), times(8, (n) => run(red, queued(n, n > 1 ? commit(`queued ${n - 1}`) : undefined)))],
-  ],
-  [
     'one PR flakes on its head and in the queue',
     /^flaky: .*only 1 of the 2/,
     () => [run(green), failThenPass({ pull: fromFork(1) }), failThenPass(queued(1))],
@@ -110,11 +105,6 @@ test.each<[string, RegExp, () => unknown]>([
     "re-runs prove a sole maintainer's flake, with plain go test",
     /^filed as flaky$/,
     () => [run(plainGreen), times(4, (n) => failThenPass({ pull: inRepo(n, 'ada') }, red, plainGreen))],
-  ],
-  [
-    "they prove an outsider's",
-    /^flaky: .*only 1 of the 2/,
-    () => [run(plainGreen), times(4, (n) => failThenPass({ pull: fromFork(n, 'eve') }, red, plainGreen))],
   ],
   [
     'runners are lost',

@@ -12,6 +12,7 @@ import {
   TransientError,
 } from '../../model/source.js';
 import { type Instant, MINUTE, SECOND } from '../../model/time.js';
+import { globMatcher } from '../globs.js';
 import type { ActionsApi } from './api.js';
 import { jobFiles } from './files.js';
 import { jobsOfRun } from './job-names.js';
@@ -20,7 +21,6 @@ import { listWorkflow } from './listing.js';
 import { type JobInRun, readJob } from './read-job.js';
 import { testedCode } from './tested-code.js';
 import { idsIn, parseActionsUrl } from './urls.js';
-import { workflowMatcher } from './workflows.js';
 
 const LOG_WAIT = 15 * SECOND;
 const GONE: Inspection = { is: 'lost', reason: 'GitHub no longer has this run' };
@@ -81,7 +81,7 @@ async function resolve(api: ActionsApi, { workflows, branches }: ActionsConfig, 
   }
   const run = await api.run(named.runId, { fresh: true });
   if (!run) throw new InputError(`${api.repo} has no run ${named.runId}; it may have expired`);
-  if (!workflowMatcher(workflows)(run.workflow))
+  if (!globMatcher(workflows)(run.workflow))
     throw new InputError(`${run.workflow} is not among the actions.workflows of ${api.repo}`);
   const jobs = await jobsOfRun(api, run, branches);
   return jobs.filter(({ build }) => named.jobId === null || build === String(named.jobId));
@@ -94,7 +94,7 @@ const pageOf = ({ bucket: repo }: RunAddress, path: string): string =>
 export function actionsSource(api: ActionsApi, config: ActionsConfig): RunSource {
   const { workflows, branches } = config;
   const { repo } = api;
-  const watches = workflowMatcher(workflows);
+  const watches = globMatcher(workflows);
   const files = jobFiles(api, (address) => findJob(api, address));
   return {
     id: `actions:${repo.toLowerCase()}`,

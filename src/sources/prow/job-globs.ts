@@ -1,7 +1,8 @@
 import pMap from 'p-map';
+import { globMatcher } from '../globs.js';
 import type { Bucket } from './bucket.js';
 import { listJobs } from './listing.js';
-import { jobMatcher, literalPrefix } from './site.js';
+import { literalPrefix } from './site.js';
 
 const SEARCHES_AT_ONCE = 4;
 const MAX_SEARCHES = 12;
@@ -36,7 +37,7 @@ export function matchGlobs(
 ): Promise<{ glob: string; jobs: string[] }[]> {
   const search = async (glob: string): Promise<{ glob: string; jobs: string[] }> => {
     const names = await listJobs(bucket, pathPrefix, literalPrefix(glob));
-    return { glob, jobs: [...names.keys()].filter(jobMatcher([glob])) };
+    return { glob, jobs: [...names.keys()].filter(globMatcher([glob])) };
   };
   return pMap(globs, search, { concurrency: SEARCHES_AT_ONCE });
 }

@@ -1,5 +1,5 @@
-import picomatch from 'picomatch';
 import { type Config, type ProwConfig, prowOf, type RepoConfig } from '../../config/config.js';
+import { globMatcher } from '../globs.js';
 import type { Checkout, ProwFacts } from './facts.js';
 import { parseRunPath } from './layout.js';
 
@@ -34,16 +34,6 @@ export function bucketNameFor(site: Site, named?: string | null): string {
   return configuredBucket(site) ?? named ?? site.prow.bucket_aliases[0] ?? folder;
 }
 
-/** Whether a job's name matches one of the globs, and none of those that start with `!`. */
-export function jobMatcher(globs: string[]): (job: string) => boolean {
-  const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
-  const matches = picomatch(
-    globs.filter((glob) => !glob.startsWith('!')),
-    { ignore },
-  );
-  return (job) => matches(job);
-}
-
 /** What every name that matches the glob starts with. */
 export function literalPrefix(glob: string): string {
   return glob.replace(/[^\w.-].*/, '');
@@ -51,7 +41,7 @@ export function literalPrefix(glob: string): string {
 
 /** Whether one of the repo's globs that start with `!` matches the job. That holds however a run of it is heard of. */
 export function isExcluded({ jobs }: RepoConfig, job: string): boolean {
-  return !jobMatcher(['*', ...jobs])(job);
+  return !globMatcher(['*', ...jobs])(job);
 }
 
 /** OpenShift runs a job under such a name to try a change to its configuration, so the result says nothing of the repo. */
@@ -67,7 +57,7 @@ const namesOf = ({ repo, former_names }: RepoConfig): string[] =>
 /** With no refs in its metadata, a run belongs to the repo that its folder names, or that lists its job. */
 function ownerByName(site: Site, { job, path }: ProwFacts): RepoConfig | undefined {
   const segment = parseRunPath(path)?.repoSegment?.toLowerCase();
-  if (!segment) return site.repos.find(({ jobs }) => jobMatcher(jobs)(job));
+  if (!segment) return site.repos.find(({ jobs }) => globMatcher(jobs)(job));
   return site.repos.find((repo) =>
     namesOf(repo).some((name) => [name.replace('/', '_'), name.split('/')[1]].includes(segment)),
   );
@@ -84,7 +74,7 @@ export function ownerOf(site: Site, facts: ProwFacts): Owner | null {
     repo: site.repos.find((repo) => namesOf(repo).includes(checkout.repo.toLowerCase())),
   }));
   // A periodic may check out its tooling first. Then the repo that lists the job is the one under test.
-  const listing = candidates.find(({ repo }) => facts.type === 'periodic' && repo && jobMatcher(repo.jobs)(facts.job));
+  const listing = candidates.find(({ repo }) => facts.type === 'periodic' && repo && globMatcher(repo.jobs)(facts.job));
   const owner = listing ?? candidates[0];
   return owner?.repo ? { ...owner, repo: owner.repo } : null;
 }

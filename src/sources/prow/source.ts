@@ -2,6 +2,7 @@ import { InputError } from '../../model/errors.js';
 import type { Access, RunAddress, RunFacts } from '../../model/run.js';
 import type { Inspection, InspectRequest, ListedRun, RunSource } from '../../model/source.js';
 import type { Instant } from '../../model/time.js';
+import { globMatcher } from '../globs.js';
 import { type Bucket, retryTransient } from './bucket.js';
 import type { ProwFacts } from './facts.js';
 import { inspectRun, isStillRunning, placeOfRun } from './inspect-run.js';
@@ -11,16 +12,7 @@ import { fileUrl, rerun, runLinks } from './links.js';
 import { listRunsFrom, listRunsSince } from './listing.js';
 import { extractRun } from './read-run.js';
 import { awaited, LONGEST_RUN, readinessOf, UNFINISHED } from './readiness.js';
-import {
-  bucketNameFor,
-  configuredBucket,
-  isExcluded,
-  isRehearsal,
-  jobMatcher,
-  type Owner,
-  ownerOf,
-  type Site,
-} from './site.js';
+import { bucketNameFor, configuredBucket, isExcluded, isRehearsal, type Owner, ownerOf, type Site } from './site.js';
 import { parseRunHint, type RunHint } from './urls.js';
 
 /** `isSole`: the configuration has no other Prow. */
@@ -100,7 +92,7 @@ async function inspect(site: ProwOptions, address: RunAddress, request: InspectR
 /** A feed is a job, and its `place` names the folders that hold its runs. */
 export function prowSource(site: ProwOptions): RunSource {
   const { id, prow, repos, bucket } = site;
-  const matchers = repos.map(({ repo, jobs }) => ({ repo, matches: jobMatcher(jobs) }));
+  const matchers = repos.map(({ repo, jobs }) => ({ repo, matches: globMatcher(jobs) }));
   const repoListing = (job: string): string | undefined =>
     isRehearsal(job) ? undefined : matchers.find(({ matches }) => matches(job))?.repo;
 

@@ -10,7 +10,7 @@ import { executedJobs } from '../../sources/actions/jobs.js';
 import { RESERVED_SHARE } from '../../sources/actions/pace.js';
 import type { Job, WorkflowRun } from '../../sources/actions/shapes.js';
 import { tellsWhatItTests } from '../../sources/actions/tested-code.js';
-import { workflowMatcher } from '../../sources/actions/workflows.js';
+import { globMatcher } from '../../sources/globs.js';
 import { attempt, type Diagnostic, failed, note, ok } from './findings.js';
 
 const MEND = 'Set GITHUB_TOKEN or a GitHub App, with the permissions Actions read and Pull requests read on that repo.';
@@ -86,11 +86,11 @@ export function checkActions(
   const api = new ActionsApi(env, repo, Date.now);
   return attempt(async () => {
     const all = await api.workflows();
-    const workflows = all.filter(workflowMatcher(globs));
+    const workflows = all.filter(globMatcher(globs));
     if (workflows.length === 0) {
       return [failed(`no workflow of ${repo} matches ${globs.join(', ')}`, `It has: ${all.join(', ') || 'none'}.`)];
     }
-    const unmatched = globs.filter((glob) => !glob.startsWith('!') && !all.some(workflowMatcher([glob])));
+    const unmatched = globs.filter((glob) => !glob.startsWith('!') && !all.some(globMatcher([glob])));
     const samples = (await Promise.all(workflows.map((workflow) => sampleOf(api, workflow, Date.now())))).flat();
     return [
       ok(`${repo} has ${count(workflows.length, 'workflow')} on GitHub Actions`),

@@ -2,12 +2,13 @@ import type { RepoConfig } from '../../config/config.js';
 import { count } from '../../model/phrases.js';
 import { WINDOW, WINDOW_DAYS } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
+import { globMatcher } from '../../sources/globs.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
 import { inspectRun } from '../../sources/prow/inspect-run.js';
 import { matchGlobs } from '../../sources/prow/job-globs.js';
 import { jobRoots } from '../../sources/prow/layout.js';
 import { listRunsSince } from '../../sources/prow/listing.js';
-import { bucketNameFor, jobMatcher, ownerOf, type Site as ProwSite } from '../../sources/prow/site.js';
+import { bucketNameFor, ownerOf, type Site as ProwSite } from '../../sources/prow/site.js';
 import { type Diagnostic, failed, note, ok } from './findings.js';
 
 type Site = { config: ProwSite; bucket: Bucket; now: Instant };
@@ -57,7 +58,7 @@ export async function checkJobs(site: Site, repo: RepoConfig): Promise<Diagnosti
   }
   const globs = repo.jobs.filter((glob) => !glob.startsWith('!'));
   const matches = await matchGlobs(site.bucket, site.config.prow.path_prefix, globs);
-  const jobs = [...new Set(matches.flatMap((match) => match.jobs))].filter(jobMatcher(repo.jobs));
+  const jobs = [...new Set(matches.flatMap((match) => match.jobs))].filter(globMatcher(repo.jobs));
   if (jobs.length === 0) {
     const mend = 'Correct its jobs; "flakehound init --print PROW_URL" suggests globs from the URL of a run.';
     return [failed(`no job in the bucket matches ${repo.jobs.join(', ')}`, mend)];

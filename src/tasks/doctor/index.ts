@@ -5,8 +5,9 @@ import { checkGitHub } from '../../github/check.js';
 import { count } from '../../model/phrases.js';
 import { WINDOW } from '../../model/thresholds.js';
 import type { Instant } from '../../model/time.js';
+import { globMatcher } from '../../sources/globs.js';
 import type { Bucket } from '../../sources/prow/bucket.js';
-import { jobMatcher, type Site, sitesOf } from '../../sources/prow/site.js';
+import { type Site, sitesOf } from '../../sources/prow/site.js';
 import type { Db } from '../../store/db.js';
 import { latestFailedRuns } from '../../store/queries/latest-failed-runs.js';
 import { listReposWithJobs } from '../../store/rename.js';
@@ -59,7 +60,7 @@ async function checkNames(db: Db, { repos }: Config): Promise<Diagnostic[]> {
   const known = repos.flatMap(({ repo, former_names }) => [repo, ...former_names]).map((name) => name.toLowerCase());
   const strays = (await listReposWithJobs(db)).filter(({ repo }) => !known.includes(repo));
   return strays.flatMap((stray) => {
-    const heir = repos.find(({ jobs }) => stray.jobs.some(jobMatcher(jobs)));
+    const heir = repos.find(({ jobs }) => stray.jobs.some(globMatcher(jobs)));
     if (!heir) return [];
     const mend = `If it was renamed, give ${heir.repo} "former_names: [${stray.repo}]" to keep its history and issues.`;
     return note(`runs of ${heir.repo}'s jobs are stored under ${stray.repo}, which is not configured`, mend);
