@@ -6,7 +6,7 @@ import { isCorroborated, mostTrustedFirst } from '../../model/witness.js';
 import { type Db, queryRows } from '../db.js';
 import { loadFlakeExplanation } from '../explanations/read.js';
 import { isAmong } from '../queries/filters.js';
-import { runRefColumns } from '../runs/refs.js';
+import { authorIn, runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
@@ -18,7 +18,7 @@ const MAX_TESTS = 200;
 const FAILURES_COUNTED = 2000;
 
 /** Of a run's first PR. Null for merged code. */
-const AUTHOR = sql`coalesce(runs.pulls->0->>'author', '#' || (runs.pulls->0->>'number'))`;
+const AUTHOR = authorIn(sql`runs.pulls->0`);
 const ofRun = eq(runs.id, failures.runId);
 const ofTest = eq(tests.id, failures.testId);
 const finishedBy = (at: Instant): SQL | undefined => and(lte(failures.startedAt, at), lte(runs.finishedAt, at));
