@@ -63,7 +63,8 @@ describe.each(RUNTIMES)('on GitHub Actions alone, $runtime', ({ start }) => {
     expect([(await announce(announced, 'in_progress')).status, (await announce(announced)).status]).toEqual([200, 202]);
 
     const [issue] = await until(() => github.issues(REPO).length > 0 && github.issues(REPO));
-    expect(issue.title).toBe(`Flaky: ${SPEC}`);
+    expect(issue.title).toBe('Flaky: Job runs to completion');
+    expect(issue.body).toContain(SPEC);
     for (const { id, jobs } of [polled, announced])
       expect(issue.body).toContain(`/actions/runs/${id}/job/${jobs[0].id}`);
     expect(issue.body).toContain(`gh run rerun ${polled.id} --failed`);
