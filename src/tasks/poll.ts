@@ -5,6 +5,7 @@ import { DAY, type Instant } from '../model/time.js';
 import { type Attempt, dropRun } from '../store/runs/attempts.js';
 import { type OwedRun, reclaimRuns } from '../store/runs/pending.js';
 import {
+  countFeeds,
   type FeedKey,
   findFeed,
   listFeeds,
@@ -41,7 +42,7 @@ export async function discoverFeeds(context: Context, source: RunSource): Promis
 
 /** Whether it is time to search the source again. True for one caller in each period. */
 export async function claimSearch(context: Context, source: RunSource, beatMs: number): Promise<boolean> {
-  const period = searchPeriod(source, (await watchedFeeds(context, source)).length, beatMs);
+  const period = searchPeriod(source, await countFeeds(context.db, source.id), beatMs);
   return claimTurn(context.db, `discover ${source.id}`, context.now(), period);
 }
 

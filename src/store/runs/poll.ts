@@ -148,3 +148,8 @@ async function recordJobs(db: Db, { source, name: feed }: FeedKey, names: Set<st
     order by name
     on conflict (name, source) do update set feed = excluded.feed`);
 }
+
+/** Those that are polled. */
+export function countFeeds(db: Db, source: string): Promise<number> {
+  return db.$count(feeds, and(eq(feeds.source, source), eq(feeds.found, true), sql`${feeds.repo} is not null`));
+}
