@@ -94,7 +94,7 @@ export async function syncIssues(
   if (await undoMergesElsewhere(context.db, scope)) await judgeDirty(context, repo.repo);
   await searchUpstream(context, repo, { isBounded: true });
   const asNeeded = <Left>(name: string, step: () => Promise<Left[]>): Promise<Left[]> =>
-    isRoutine ? unlessUnchanged(context, repo, name, step) : step();
+    isRoutine ? unlessUnchanged(context, repo, { name }, step) : step();
   // Pages and the API show what fails together even when the tracker cannot be read.
   const withoutTracker = (synced: Synced): Promise<Synced> =>
     asNeeded('leads', () => noteLeads(context, repo.repo).then(() => [])).then(() => synced);

@@ -25,15 +25,17 @@ export function stillHolds(earlier: Stamped | undefined, current: Stamped): bool
 /**
  * Runs a step that returns what it has left to do, unless it left nothing the last time and nothing has changed since
  * it then began. So a step that changes something runs once more, and one that is cut off is never skipped.
+ * `input` is whatever else it goes by.
  */
 export async function unlessUnchanged<Left>(
   context: Context,
   repo: RepoConfig,
-  name: string,
+  { name, input = '' }: { name: string; input?: string },
   step: () => Promise<Left[]>,
 ): Promise<Left[]> {
   const key = `${name} ${repo.repo.toLowerCase()}`;
-  const current = await takeStamp(context, repo);
+  const { stamp, takenAt } = await takeStamp(context, repo);
+  const current = { stamp: digest(stamp + input), takenAt };
   if (stillHolds(await findStamp(context.db, key), current)) return [];
   const left = await step();
   if (left.length === 0) await saveStamp(context.db, key, current);

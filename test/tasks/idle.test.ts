@@ -58,17 +58,20 @@ async function atRest(issues = {}, greenBetween = 0) {
 }
 
 const sent = (work: () => unknown) => statementsOf(world.context.db, work);
-const loadsVerdicts = (statement: string) => /^select .*"judgement"/s.test(statement);
+const isBulky = (statement: string) => /^select .*"(judgement|body)"/s.test(statement);
 const passes = async () => (await world.rows("select judgement->'progress'->'passes' as n from flakes"))[0].n;
 
-test.each([true, false])('an idle beat loads no verdict (with credentials: %s)', async (hasCredentials) => {
-  const { beat, listings } = await atRest(hasCredentials ? {} : { mode: 'draft' });
-  world.context.forge.hasCredentials = hasCredentials;
-  await beat();
-  listings.mockClear();
-  expect((await sent(beat)).filter(loadsVerdicts)).toEqual([]);
-  expect(listings).toHaveBeenCalledTimes(Number(hasCredentials));
-});
+test.each([true, false])(
+  'an idle beat loads no verdict and no issue (with credentials: %s)',
+  async (hasCredentials) => {
+    const { beat, listings } = await atRest(hasCredentials ? {} : { mode: 'draft' });
+    world.context.forge.hasCredentials = hasCredentials;
+    await beat();
+    listings.mockClear();
+    expect((await sent(beat)).filter(isBulky)).toEqual([]);
+    expect(listings).toHaveBeenCalledTimes(Number(hasCredentials));
+  },
+);
 
 test('a green run that only adds a pass asks GitHub nothing, and the next beat counts it', async () => {
   // A rare flake, which is many passes away from being resolved.

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type RepoConfig, trackerKeyOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import { OLD_BODY_LENGTH, RECENTLY_CLOSED } from '../../issues/mirror.js';
+import type { RemoteIssue } from '../../model/issue.js';
 import { DAY, type Instant, MINUTE } from '../../model/time.js';
 import { REQUEST_TIMEOUT, TrackerError, troubleOf } from '../../model/tracker.js';
 import { ensureRepo } from '../../store/repos.js';
@@ -9,6 +10,7 @@ import { loadIntents, saveFiling } from '../../store/tracker/filings.js';
 import { removeHint } from '../../store/tracker/lease.js';
 import { listUnclaimedBy, trimMirror } from '../../store/tracker/mirror.js';
 import { trimPulls } from '../../store/tracker/pulls.js';
+import { unlessUnchanged } from '../unchanged.js';
 import { describeFailure, rethrowIfGeneral } from './failures.js';
 import { listOwnPulls, notePulls } from './pulls.js';
 import { openSession, type WritingSession } from './session.js';
@@ -69,6 +71,13 @@ async function probeGaps(
   if (unlisted === MAX_UNLISTED) await distrustListing(session);
 }
 
+/** While nothing happens in a tracker, each listing repeats its last changes. Their copies need not be loaded each time. */
+async function takeOverlap({ context, repo, mirror }: WritingSession, issues: RemoteIssue[]): Promise<void> {
+  if (issues.every(({ isPull }) => isPull)) return;
+  const step = { name: 'listing', input: JSON.stringify(issues) };
+  await unlessUnchanged(context, repo, step, () => mirror.takeListed(issues).then(() => []));
+}
+
 /** Lists every issue at first, then those that changed. Goes on where it stopped. */
 async function listChanges(session: WritingSession, startedAt: Instant): Promise<void> {
   const { tracker, mirror, writer } = session;
@@ -85,7 +94,7 @@ async function listChanges(session: WritingSession, startedAt: Instant): Promise
       if (troubleOf(error) === 'refused') await writer.checkpoint({ resume: null });
       throw error;
     });
-    await mirror.takeListed(issues);
+    await (complete && !next ? takeOverlap(session, issues) : mirror.takeListed(issues));
     await notePulls(session.context, session.scope.tracker, issues);
     for (const { number, updatedAt } of issues) {
       seen.add(number);
