@@ -57,7 +57,7 @@ const cluster = filesIn(join(corpus, 'explain/kueue-multikueue-late'));
 const clusterPassed = Object.fromEntries(
   Object.entries(cluster).map(([name, text]) => [
     name,
-    text
+    plainText(text)
       .replace(/• \[FAILED\]/g, '•')
       .replace(/^.*(?:\[FAILED\]|In \[It\] at).*\n/gm, (line) => (name.endsWith('.json') ? line : ''))
       .replace(/"State": "failed"/g, '"State": "passed"'),

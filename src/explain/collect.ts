@@ -36,6 +36,8 @@ type FileLines = TargetState & Record<'before' | 'after' | 'others', Sample> & {
 const ID = /(?:podUID="|"ID":"|[Uu]id:|"Data":"|containerID="(?:[\w-]+:\/\/)?| id \\")([0-9a-f-]{13})[0-9a-f-]{19}/g;
 const MAX_IDS = 40;
 const MAX_SIGNALS = 300;
+/** Lines that only count skipped specs. */
+const BETWEEN_SPECS = 4;
 const TAIL_LINES = 30;
 const BELOW_A_RACE = 60;
 /** Characters kept of all logs together. */
@@ -50,7 +52,7 @@ export class Collector {
 
   constructor(
     targets: Target[],
-    specs: SpecRun[],
+    private readonly specs: SpecRun[],
     private readonly near: Instant,
   ) {
     this.states = targets.map((target) => ({ target, ids: new Set(), excerpts: new Map() }));
@@ -72,10 +74,33 @@ export class Collector {
     const scan = new Scan(file, this.states, this.families, this.near);
     try {
       if (file.source.role === 'events') for await (const entry of eventsIn(file.name, pages)) scan.readEntry(entry);
-      else for await (const page of pages) scan.read(page);
+      else {
+        const far = this.farLines(file);
+        for await (const page of pages) {
+          const end = page.firstLine + page.length;
+          if (!far.some(([from, to]) => from <= page.firstLine && end <= to)) scan.read(page);
+        }
+      }
     } finally {
       this.kept += scan.end();
     }
+  }
+
+  /** A build log is not in the order of time. These stretches of its lines are of specs that ran far from every failure. */
+  private farLines({ name }: LogFile): [from: number, to: number][] {
+    const stretches: [number, number][] = [];
+    let isOpen = false;
+    for (const { output, start, end } of this.specs) {
+      if (output?.file !== name) continue;
+      const isFar = this.states.every(
+        ({ target }) => end < target.start - LOOK_BACK || start > target.failedAt + LOOK_AHEAD,
+      );
+      const last = stretches.at(-1);
+      if (isFar && isOpen && last && output.firstLine - last[1] <= BETWEEN_SPECS) last[1] = output.lastLine;
+      else if (isFar) stretches.push([output.firstLine, output.lastLine]);
+      isOpen = isFar;
+    }
+    return stretches;
   }
 }
 

@@ -11,6 +11,7 @@ import type { Page } from './pages.js';
 const MARK = /=== [A-Z]|--- [A-Z]|(?:FAIL|ok|PASS)\s|DONE \d/g;
 
 const MAX_HELD = 2000;
+const MAX_ABOVE = 50;
 
 /** One test's lines. Those after the entry that tells of its failure are held back, since it may fail there again. */
 class Output {
@@ -47,6 +48,7 @@ class Output {
 /** Traces the output of the named Go tests, from a build log in `go test`'s text or JSON. */
 export class GoTestReader {
   private readonly outputs = new Map<string, Output>();
+  private isVerbose = false;
   private readonly event: RegExp;
   /** Below a verdict only indented lines are the test's, and a panic. */
   private owner: { name: string; hasEnded: boolean } | null = null;
@@ -65,9 +67,22 @@ export class GoTestReader {
     const next = (index: number): number => (this.owner ? index : page.find(MARK, index));
     for (let index = next(0); index < page.length; index = next(index + 1)) {
       const line = page.line(index);
+      this.readAbove(file, page, index);
       if (this.isMark(withoutPrefix(line)) || !this.owner) continue;
       this.add(this.owner.name, withoutPrefix(line), entryAt(file, page, index, this.near));
     }
+  }
+
+  /** Without `-v` no line announces a test, and what it printed stands above its verdict. */
+  private readAbove(file: string, page: Page, index: number): void {
+    this.isVerbose ||= page.raw(index).includes('=== RUN');
+    const [, top] = (!this.isVerbose && /^--- FAIL: (\S+)/.exec(withoutPrefix(page.line(index)))) || [];
+    const [name, ...others] = [...this.locations.keys()].filter((each) => each.split('/')[0] === top);
+    if (!name || others.length > 0) return;
+    const isPrinted = (line: string): boolean => /^\S/.test(line) && !parseGoLine(line);
+    let from = index;
+    while (from > Math.max(index - MAX_ABOVE, 0) && isPrinted(withoutPrefix(page.line(from - 1)))) from--;
+    for (let at = from; at < index; at++) this.add(name, page.line(at), entryAt(file, page, at, this.near));
   }
 
   private isMark(line: string): boolean {

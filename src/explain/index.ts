@@ -54,8 +54,7 @@ export async function explainRun(
   for (const file of files)
     if (file.source.role === 'report') await reader.read(file, (bytes) => readReport(bytes, specs));
   const targets = failures.map((failure) => targetOf(failure, specs, traces.get(failure.name)));
-  for (const { trace, spec, failure } of targets)
-    if (!isWhole || !(spec?.trace || traces.has(failure.name))) trace.writers.delete(OWN_OUTPUT);
+  for (const { trace } of isWhole ? [] : targets) trace.writers.delete(OWN_OUTPUT);
 
   const own = targets.flatMap(({ namespaces }) => namespaces);
   const foreign = new Set(specs.flatMap(({ namespaces }) => namespaces).filter((name) => !own.includes(name)));
@@ -107,8 +106,9 @@ function busyWriters(excerpts: Excerpt[], ownNamespaces: string[]): string[] {
 /** No passing run is fetched for a test that has no logger's line, or whose lines cannot be told from others'. */
 function isWorthComparing({ failure, trace, failedAt }: Target, writers: string[]): boolean {
   if (failure.framework !== 'ginkgo' && failure.framework !== 'go') return false;
+  if (failedAt > 0 && writers.length > 0) return true;
   return (
-    (failedAt > 0 && writers.length > 0) ||
+    trace.writers.has(OWN_OUTPUT) &&
     trace.tallies().some(({ isRecord, first }) => isRecord && (first.isStamped || failure.framework === 'go'))
   );
 }
@@ -146,9 +146,9 @@ function explanationOf(evidence: Evidence, passing: Passing[], notes: string[]):
 function whyUncompared({ comparison }: Evidence, passing: Passing[]): string[] {
   if (comparison.baselines.length > 0) return [];
   if (passing.length === 0) return ['There was no passing run to compare with.'];
-  return passing.some(({ test }) => test)
-    ? ['No passing run of merged code, or of two authors, has logs of this step to compare with.']
-    : ['No passing run could be read within the budget.'];
+  if (passing.every(({ test }) => !test)) return ['No passing run could be read within the budget.'];
+  const whose = passing.some(({ run }) => run.pulls.length > 0) ? ' of merged code, or of two authors,' : '';
+  return [`No passing run${whose} has logs of this step to compare with.`];
 }
 
 function blindSpots({ start, failedAt, namespaces, excerpts, controllers, trace }: Evidence): string[] {

@@ -40,10 +40,11 @@ const NAMESPACE = /[Nn]amespaces?\\?"?(?:[:=] ?| )\\?["']?([a-z0-9]{1,40}(?:-[a-
 export const CREATED = /\b(?:[Cc]reat\w+|Building|Using|Destroying) (?:\w+ ){0,2}[Nn]amespace/;
 const LOCATION = /^\S+\.go:\d+$/;
 const LOGGED = /^ *(?:\d{4}-\S+\t|\{"|[IWE]\d{4} )/;
-const BETWEEN_BLOCKS = /-{30}|Running (?:Suite: |in parallel across)/g;
+export const DIVIDER = '-'.repeat(30);
 const PLACE_AND_TIME = /(?: - \S+\.go:\d+)?(?: @ \d\d\/.*| \d\d\/\d\d\/\d\d [\d:.]+)?$/;
 /** What Ginkgo prints around a spec's own lines. */
 const FRAMING = /^(?:Timeline >>|<< |Captured .* >>|END STEP:|\[\w+\] \S+\.go:\d+$)|\[(?:It|\w*(?:Before|After)\w+)\] /;
+const MAX_NAMED = 100;
 const MAX_NAMESAKES = 3;
 export const MAX_SPECS = 5000;
 const MAX_LINES_OF_A_KIND = 60;
@@ -76,13 +77,15 @@ class Block {
     private readonly file: string,
     private readonly firstLine: number,
     private readonly near: Instant,
-    private readonly isWanted: (name: string) => boolean,
+    private readonly isWanted: (name: string, hasFailed: boolean) => boolean,
   ) {}
 
   /** Most lines are a logger's, and of a spec that is not traced. True if nothing more is needed of this one. */
-  passesOver(raw: string): boolean {
+  passesOver(raw: string, needsNamespaces: boolean): boolean {
     if (this.trace || this.isInMessage || !this.first || !LOGGED.test(raw)) return false;
-    if (raw.includes('amespace') && (this.created.size === 0 || CREATED.test(raw))) return false;
+    const mayNameOne = this.created.size === 0 && this.named.size < MAX_NAMED;
+    if (needsNamespaces && (mayNameOne ? raw.includes('amespace') : raw.includes(' namespace') && CREATED.test(raw)))
+      return false;
     this.lastLogged = raw;
     return true;
   }
@@ -113,7 +116,7 @@ class Block {
     if (this.isInMessage) {
       keep(this.lines.message);
       this.trace?.add({ ...entry(), time: Number.NaN, isStamped: false });
-    } else if (text.includes('amespace') && this.named.size < 100) {
+    } else if (text.includes('amespace') && this.named.size < MAX_NAMED) {
       for (const name of namespacesIn(text)) (CREATED.test(text) ? this.created : this.named).add(name);
     }
     this.previous = text;
@@ -121,7 +124,7 @@ class Block {
 
   setName(name: string): void {
     this.name = name;
-    if (this.isWanted(name)) this.trace ??= new Trace();
+    if (this.isWanted(name, this.hasFailed)) this.trace ??= new Trace();
   }
 
   /** `seen` holds the namespaces that earlier blocks named, and gains this one's. */
@@ -158,14 +161,14 @@ export class SpecReader {
   read(page: Page): void {
     const next = (index: number): number => {
       const { name, trace } = this.block;
-      return this.wanted.isPassingRun && name && !trace ? page.find(BETWEEN_BLOCKS, index) : index;
+      return this.wanted.isPassingRun && name && !trace ? page.find(DIVIDER, index) : index;
     };
     for (let index = next(0); index < page.length; index = next(index + 1)) {
       this.lineNumber = page.firstLine + index;
-      if (this.block.passesOver(page.raw(index))) continue;
+      if (this.block.passesOver(page.raw(index), !this.wanted.isPassingRun)) continue;
       const line = page.line(index);
       const text = withoutPrefix(line).trimStart();
-      if (text === '-'.repeat(30) || text.startsWith('Summarizing ')) this.end();
+      if (text === DIVIDER || text.startsWith('Summarizing ')) this.end();
       else if (text.startsWith('Running Suite: ')) this.isParallel = false;
       else if (text.startsWith('Running in parallel across')) this.isParallel = true;
       else this.block.read(line, text, () => entryAt(this.file, page, index, this.near));
@@ -184,8 +187,12 @@ export class SpecReader {
   }
 
   private nextBlock(): Block {
-    const isWanted = (name: string): boolean =>
-      this.wanted.names.includes(name) && this.specs.filter((spec) => spec.name === name).length < MAX_NAMESAKES;
+    const { names, isPassingRun } = this.wanted;
+    // A report may spell a failed spec's name otherwise.
+    const isWanted = (name: string, hasFailed: boolean): boolean =>
+      names.includes(name)
+        ? this.specs.filter((spec) => spec.name === name).length < MAX_NAMESAKES
+        : hasFailed && !isPassingRun && this.specs.filter(({ trace }) => trace).length < names.length;
     return new Block(this.file, this.lineNumber + 1, this.near, isWanted);
   }
 }

@@ -61,7 +61,8 @@ export function targetOf(failure: Failed, specs: SpecRun[], ownOutput?: Trace): 
   const target = {
     failure,
     spec,
-    trace: spec?.trace ?? ownOutput ?? traceOfSteps(failure, failedAt),
+    trace:
+      spec?.trace ?? (failedAt && failure.steps?.length ? undefined : ownOutput) ?? traceOfSteps(failure, failedAt),
     start,
     failedAt,
     waited,
@@ -80,6 +81,7 @@ export function targetOf(failure: Failed, specs: SpecRun[], ownOutput?: Trace): 
 /** For a failure that only a report tells of. */
 function traceOfSteps({ steps = [] }: Failed, failedAt: Instant): Trace {
   const trace = new Trace();
+  trace.writers.clear();
   for (const { text, at } of steps) trace.begin('step', text, at ?? Number.NaN);
   trace.begin('failure', '', failedAt);
   return trace;

@@ -1,3 +1,4 @@
+import { isWrapper } from '../extract/job/stock-wording.js';
 import type { Tally } from './compare/trace.js';
 
 /** Words that name a fault, beyond saying that there was one. */
@@ -12,12 +13,12 @@ export const TROUBLE = new RegExp([FAULT, FAILURE, CRASH].map(({ source }) => so
 
 /** Lines that only pass a failure on: a runner's verdicts, a shell's trace, a matcher's stock words and a dump's fields. */
 const ECHO =
-  /^(?:\++ |(?:--- |=== )?FAIL\b|\[(?:FAIL|FAILED)\] (?:in \[|Timed out after|Expected|Unexpected error)|Test Suite Failed|go: downloading|exit status \d+$|(?:##\[error\])?Process completed with|(?:Unexpected error|Expected success, but got an error|Error Trace|The function passed to \w+ failed)\b|<\*?[\w.]+ \||\w+: .*[,{[]$)|\b(?:0|no) (?:errors?|failed|failures)\b|\b(?:errors?|fail(?:ed|ures)):\s+0\b/i;
+  /^(?:\++ |(?:--- |=== )?FAIL\b|\[(?:FAIL|FAILED)\] (?:in \[|Timed out after|Expected|Unexpected error)|Summarizing \d|• \[?F|\[Fail\] |go: downloading|exit status \d+$|(?:##\[error\])?Process completed with|(?:Unexpected error|Expected success, but got an error|Error Trace|The function passed to \w+ failed)\b|<\*?[\w.]+ \||\w+: .*[,{[]$)|wrapped (?:process|command)/i;
 
 /** Its writer expects to get over it. */
 const TOLERATED = /\b(?:retry(?:ing)?|trying again|ignor(?:ing|ed)|may be ok|skipping|falling back)\b/i;
 
-/** How much a line reads like trouble: 4 for a crash, 2 for a named fault, 1 for a failure. It is halved if its writer is calm. */
+/** How much a line reads like trouble: 4 for a crash, 2 for a named fault, 1 for a failure. It is less if its writer is calm, or names no cause. */
 export function troubleIn({ last: { says }, isError, verbosity, message, reason }: Tally): number {
   if (CRASH.test(says)) return 4;
   if (ECHO.test(says)) return 0;
@@ -26,5 +27,5 @@ export function troubleIn({ last: { says }, isError, verbosity, message, reason 
   const isFailure = isError || FAILURE.test(words);
   const trouble = FAULT.test(words) ? 2 + Number(isFailure) / 2 : Number(isFailure) * 1.5;
   const isCalm = (!isError && verbosity !== null) || WARNING.test(words) || TOLERATED.test(words);
-  return isCalm ? trouble / 2 : trouble;
+  return trouble / (isCalm ? 2 : 1) / (trouble < 2 && isWrapper(`${message} ${reason}`) ? 3 : 1);
 }

@@ -95,6 +95,7 @@ export type PassedLine = {
     words: string;
     /** It is very verbose, or names no object. */
     isRoutine: boolean;
+    isCleanUp: boolean;
   };
 };
 

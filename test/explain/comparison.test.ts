@@ -86,6 +86,7 @@ test.each<[name: string, failed: Line[], passing?: Line[][]]>([
   ['an error that the controller got over', [...USUAL, [2, '!Conflict', 'wl-2'], [3, 'Reconcile', 'wl-2']]],
   ['a line that one passing run lacks too', USUAL.slice(0, 4), [USUAL, USUAL.slice(0, 4)]],
   ['an error that only passing runs have', USUAL, [[...USUAL, [1.4, '!Conflict', 'wl-2']]]],
+  ['a line that the one passing run lacks', [...USUAL, [2, 'Requeued', 'wl-2']], [USUAL]],
   ['a known line that merely repeats', [...USUAL, ...times(30, (at) => [at, 'Reconcile', 'wl-2'])]],
   ['a line that came just before the step', [USUAL[0], [0.9, 'Reconcile', 'wl-2'], ...USUAL.slice(1, 4)]],
   ["the passing runs' clean-up", USUAL, [[...USUAL, [1.8, 'Widget delete event', 'wl-1'], [1.9, 'Released', 'wl-1']]]],
@@ -99,8 +100,41 @@ test.each<[name: string, failed: Line[], passing?: Line[][]]>([
 test("another spec's leftover counts on a line that names this spec's queue", async () => {
   const queued: Line = [0.2, 'Queued', 'wl-1', ', "queue": "main"'];
   const failed: Line[] = [queued, ...USUAL, [2, 'Holds the quota', 'old', ', "queue": "main"', OTHER_NS]];
-  expect(said(await compared(failed, [[queued, ...USUAL]]))).toEqual([
-    'Only this run logs `Holds the quota` for `old`.',
+  expect(
+    said(
+      await compared(failed, [
+        [queued, ...USUAL],
+        [queued, ...USUAL],
+      ]),
+    ),
+  ).toEqual(['Only this run logs `Holds the quota` for `old`.']);
+});
+
+test('what passing runs log only in a later step is new when it ends a Consistently', async () => {
+  const { spec, zap } = specLogs(ZERO);
+  const admitted = (at: number) => zap(at, 'Widget update event', 'a', NS, ', "status": "admitted"');
+  const passed = spec({
+    to: 4,
+    message: null,
+    output: [zap(1.1, 'Queued', 'a'), 'STEP: Freeing quota @ 03/04/26 10:00:03', admitted(3.1)],
+  });
+  const failing = (message: string) => ({
+    'build-log.txt': spec({ to: 1.3, message, output: [zap(1.1, 'Queued', 'a'), admitted(1.2)] }),
+  });
+  const explain = async (message: string) =>
+    said(await explained(failing(message), { baselines: [{ 'build-log.txt': passed }, { 'build-log.txt': passed }] }));
+  expect([await explain('Failed after 0.300s.'), await explain('Timed out after 0.300s.')]).toEqual([
+    ['Only this run logs `Widget update event` with `status: admitted` for `a` in this step.'],
+    [],
+  ]);
+});
+
+test("a failure in AfterEach is compared with the passing runs' clean-up", async () => {
+  const deleted: Line = [1.8, 'Widget delete event', 'wl-1'];
+  const log = String(runOf(0, [...USUAL, deleted])['build-log.txt']).replaceAll('[It]', '[AfterEach]');
+  const baselines = [runOf(1, [...USUAL, deleted, [1.9, 'Released', 'wl-1']])];
+  expect(said(await explained({ 'build-log.txt': log }, { baselines }))).toEqual([
+    'The passing run logs `Released` for `wl-1` in this step. This run never does.',
   ]);
 });
 
@@ -177,6 +211,24 @@ describe('a Go test', () => {
     expect(said(await explained(output('FAIL', ...own, failure), { baselines, test: 'TestSync' }))).toEqual(claims);
   });
 
+  test.each([
+    ['without -v', ['ok  \tother\t0.1s', 'cannot open ./tool', '--- FAIL: TestSync (1.00s)', failure, 'FAIL']],
+    [
+      'with -json',
+      [
+        ['run', ''],
+        ['output', 'cannot open ./tool\n'],
+        ['output', `${failure}\n`],
+        ['fail', ''],
+      ].map(([Action, Output]) =>
+        JSON.stringify({ Action, Package: 'sync', Test: 'TestSync', ...(Output && { Output }) }),
+      ),
+    ],
+  ])('has its own output %s too', async (_, log) => {
+    const { findings } = await explained({ 'build-log.txt': log }, { test: 'TestSync' });
+    expect(findings[0].lines.map(({ text }) => text)).toEqual(['cannot open ./tool', failure.trim()]);
+  });
+
   test("gets an excerpt of its own lines, and not of another test's", async () => {
     const own = ['fork/exec ./tool: exec format error', listed, failure];
     const { findings } = await explained(output('FAIL', ...own), { test: 'TestSync' });
@@ -184,16 +236,35 @@ describe('a Go test', () => {
   });
 });
 
+test('a test whose lines no runner marks gets those above its message, and none of the test before', async () => {
+  const block = (printed: string, ...end: string[]) => [printed, ...end, '-'.repeat(30)];
+  const failure = [
+    '• Failure [1.0 seconds]',
+    'Widget',
+    '/a_test.go:1',
+    '  syncs [It]',
+    '  /a_test.go:2',
+    '',
+    '  the widget never became ready',
+    '',
+    '  /a_test.go:9',
+  ];
+  const log = [...block('cannot reach the mirror', '•'), ...block('cannot mount /data', ...failure)];
+  const { findings } = await explained({ 'build-log.txt': log }, { test: 'Widget syncs' });
+  expect(findings[0].lines[0].text).toBe('cannot mount /data');
+  expect(JSON.stringify(findings)).not.toContain('mirror');
+});
+
 test("a job's excerpt has what came before it gave up, and puts its clean-up last", async () => {
   const log = [
     'go: downloading github.com/pkg/errors v1',
     '',
-    'line 3: quote this',
+    'error: this variable wants quotes',
     'make: *** [lint] Error 1',
     'docker refused to die',
   ];
   const { findings } = await explained({ 'build-log.txt': log }, { test: 'The job' });
-  expect(findings[0].lines.map(({ line }) => line)).toEqual([4, 3, 5]);
+  expect(findings[0].lines.map(({ line }) => line)).toEqual([3, 4, 5]);
 });
 
 describe('a line', () => {

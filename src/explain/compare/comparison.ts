@@ -24,8 +24,8 @@ export type Comparison = {
   window: KeyedTally[];
   /** Those that have the step, the most trusted first. */
   baselines: AlignedBaseline[];
-  /** How often a passing run logged this at most: in the whole test, or in the step and those next to it. */
-  timesInPassing(line: KeyedTally, where: 'test' | 'step'): number;
+  /** How often a passing run logged this at most: in the whole test, in the step and those next to it, or by its end. */
+  timesInPassing(line: KeyedTally, where: 'test' | 'step' | 'so far'): number;
   /** Whether both the failed run and every passing run have this writer's log. */
   covers(writerDigest: string): boolean;
 };
@@ -64,6 +64,7 @@ export function compare(trace: Trace, failedAt: Instant, given: Baseline[]): Com
   const counts = (choose: (baseline: AlignedBaseline) => PassedStep[]): Map<string, number>[] =>
     baselines.map((baseline) => countsOf(choose(baseline)));
   const passing = {
+    'so far': counts(({ test, index }) => test.steps.slice(0, index + 1)),
     test: counts(({ test }) => test.steps),
     step: counts(({ test, index }) => test.steps.slice(Math.max(index - 1, 0), index + 2)),
   };

@@ -61,12 +61,13 @@ export class OtherLogs {
       const near = watched.filter(isNear);
       for (let index = 0; near.length > 0 && index < page.length; index++) {
         const raw = page.raw(index);
-        const isNamespaced = NAMESPACED.test(raw);
+        let time: Instant | undefined;
         for (const { trace, from, to, isSerial } of near) {
           const isOwn = trace.namespaces.some((name) => mentions(raw, name));
-          if (!isOwn && (role === 'output' ? !isSerial : isNamespaced && trace.namespaces.length > 0)) continue;
-          const time = timeOf(raw, this.near) ?? Number.NaN;
-          if (!(time >= from && time <= to) || known.some(([start, end]) => time >= start && time <= end)) continue;
+          if (!isOwn && (role === 'output' ? !isSerial : trace.namespaces.length > 0 && NAMESPACED.test(raw))) continue;
+          const at = time ?? timeOf(raw, this.near) ?? Number.NaN;
+          time = at;
+          if (!(at >= from && at <= to) || known.some(([start, end]) => at >= start && at <= end)) continue;
           trace.addByTime(entryAt(file.name, page, index, this.near), writer);
         }
       }

@@ -38,14 +38,17 @@ export function summaryOf(trace: Trace, cleanUp: Instant, sought: string[]): Pas
     const lines = tallies.filter(({ phase }) => phase === index);
     const isLast = index === phases.length - 1;
     const guess = isLast ? lines.find(({ message }) => DELETION.test(message))?.first.time : undefined;
-    const end = (cleanUp > start ? cleanUp : cleanUp ? undefined : guess) ?? Number.POSITIVE_INFINITY;
-    const expected = lines
-      .filter((line) => line.isRecord && !line.isError && !trace.isForeign(line) && !(line.first.time >= end))
-      .slice(0, Math.min(QUOTED_A_STEP, Math.ceil(MAX_QUOTED / phases.length)));
+    const isCleanUp = ({ first }: Tally): boolean => first.time >= (cleanUp || (guess ?? Number.NaN));
+    const usable = lines.filter((line) => line.isRecord && !line.isError && !trace.isForeign(line));
+    const expected = [false, true].flatMap((wanted) =>
+      usable
+        .filter((line) => isCleanUp(line) === wanted)
+        .slice(0, Math.min(QUOTED_A_STEP, Math.ceil(MAX_QUOTED / phases.length))),
+    );
     return {
       text: digestOf(text),
       start: start - (phases[0]?.start ?? start) || 0,
-      mayHoldCleanUp: isLast && !cleanUp,
+      mayHoldCleanUp: isLast && !cleanUp && !guess,
       lines: lines.map((line) => ({
         ...keyOf(trace, line),
         count: line.count,
@@ -55,6 +58,7 @@ export function summaryOf(trace: Trace, cleanUp: Instant, sought: string[]): Pas
             delay: line.first.time - start || 0,
             words: inWords(line),
             isRoutine: isRoutine(line),
+            isCleanUp: isCleanUp(line),
             ...cite(line.first),
           },
         }),

@@ -3,6 +3,7 @@ import type { KeyedTally } from '../compare/comparison.js';
 import { OWN_OUTPUT } from '../compare/trace.js';
 import { type Evidence, finding, MAX_CITED } from '../evidence.js';
 import { CRASH, troubleIn } from '../trouble.js';
+import { openingOf } from '../unmarked-output.js';
 
 /** A test that reports trouble knows more of its failure than the controllers that log beside it. */
 const OF_THE_TEST = /^\S*_test\.go /;
@@ -12,7 +13,7 @@ const MAX_FADING = 0.4;
 const MAX_ALIKE = 2;
 
 /** The lines of the test's own output that read like trouble, and then its last ones. It claims nothing. */
-export function excerpt({ comparison, failedAt }: Evidence): Finding | null {
+export function excerpt({ comparison, failedAt, failure }: Evidence): Finding | null {
   const { trace, lines, phase, timesInPassing } = comparison;
   const isMessage = (line: KeyedTally): boolean => trace.phases[line.phase]?.kind === 'message';
   const isAfter = (line: KeyedTally): boolean =>
@@ -22,6 +23,7 @@ export function excerpt({ comparison, failedAt }: Evidence): Finding | null {
     .filter((line) => line.writer === OWN_OUTPUT && !(failedAt && isAfter(line)))
     .sort((a, b) => Number(isAfter(a)) - Number(isAfter(b)) || b.last.line - a.last.line);
   const rated: { line: KeyedTally; worth: number }[] = [];
+  const jobError = failure.framework ? null : openingOf(failure.message);
   const seen = new Map<string, number>();
   let later = 0;
   for (const line of latestFirst) {
@@ -34,7 +36,8 @@ export function excerpt({ comparison, failedAt }: Evidence): Finding | null {
     const fading = Math.min(FADING * later, MAX_FADING);
     later += Number(trouble >= 1.5);
     const worth = trouble * (OF_THE_TEST.test(line.shape) ? 1.5 : 1) * (1 - fading);
-    rated.push({ line, worth: isAfter(line) && !CRASH.test(line.last.says) ? worth / 3 : worth });
+    if (jobError && line.last.says.includes(jobError)) rated.push({ line, worth: Number.MAX_VALUE });
+    else rated.push({ line, worth: isAfter(line) && !CRASH.test(line.last.says) ? worth / 3 : worth });
   }
   const chosen = rated.sort((a, b) => b.worth - a.worth).slice(0, MAX_CITED);
   if (chosen.length === 0) return null;

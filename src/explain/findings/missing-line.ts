@@ -1,7 +1,7 @@
 import type { Finding, PassedLine } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import { type AlignedBaseline, type Comparison, EARLY, type KeyedTally, keyIn } from '../compare/comparison.js';
-import { byTime } from '../entry.js';
+import { byTime, type Entry } from '../entry.js';
 import { type Evidence, MAX_CITED } from '../evidence.js';
 import { cite } from '../quoting.js';
 
@@ -11,12 +11,12 @@ type Expected = NonNullable<PassedLine['expected']> & Pick<PassedLine, 'what' | 
 /** A routine line gives way to this many that follow it, and to more if it names no object. */
 const GIVES_WAY = { withObject: 2.5, without: 8.5 };
 
-/** Each line once, at its first time in the step or else just before it. */
-function expectedIn({ test, step, index }: AlignedBaseline): Map<string, Expected> {
+/** Each line once, at its first time in the step or else just before it. A step's lines end where its clean-up's begin. */
+function expectedIn({ test, step, index }: AlignedBaseline, inCleanUp: boolean): Map<string, Expected> {
   const lines = test.steps.slice(0, index + 1).flatMap((each) =>
     each.lines.flatMap(({ expected, ...line }) => {
       const delay = (expected?.delay ?? 0) + each.start - step.start;
-      return expected && delay >= -EARLY
+      return expected?.isCleanUp === inCleanUp && delay >= -EARLY
         ? { ...line, ...expected, delay: each === step ? delay : Math.min(delay, -1) }
         : [];
     }),
@@ -48,10 +48,23 @@ function isLogged(comparison: Comparison, line: Expected, isEarly: boolean): boo
   );
 }
 
+/** What this run says of the object in its place: an outcome that passing runs have not had by then, or its last word. */
+function loggedInstead({ window, timesInPassing }: Comparison, { object }: Expected): Entry | undefined {
+  const lines = window.filter(({ key }) => object !== '' && key.endsWith(` ${object}`));
+  const other = lines.find((line) => line.outcome !== '' && timesInPassing(line, 'so far') === 0);
+  return (
+    other?.first ??
+    lines
+      .map(({ last }) => last)
+      .sort(byTime)
+      .at(-1)
+  );
+}
+
 /** What every passing run logs in this step, and was due here, but never came. It is often only the symptom. */
-export function missingLine({ comparison, failedAt }: Evidence): Finding | null {
-  const { baselines, trace, start, covers, window, phase } = comparison;
-  const expected = baselines.map(expectedIn);
+export function missingLine({ comparison, failedAt, failure }: Evidence): Finding | null {
+  const { baselines, trace, start, covers, phase } = comparison;
+  const expected = baselines.map((baseline) => expectedIn(baseline, /After|Cleanup/.test(failure.node ?? '')));
   if (!baselines[0] || trace.isPartial) return null;
   const usual = [...(expected[0] ?? [])].flatMap(([key, line]) => {
     const delays = expected.map((each) => each.get(key)?.delay ?? Number.NaN);
@@ -77,13 +90,9 @@ export function missingLine({ comparison, failedAt }: Evidence): Finding | null 
   const surest = missing.find(
     (line) => !line.isRoutine && sameAs(comparison, line).every((each) => each.phase > phase),
   );
-  const lastWord = window
-    .filter(({ key }) => first.object && key.endsWith(` ${first.object}`))
-    .map(({ last }) => last)
-    .sort(byTime)
-    .at(-1);
+  const instead = loggedInstead(comparison, first);
   const cited = [...new Set([...ranked.slice(0, 3), surest ?? first, ...ranked])]
-    .slice(0, MAX_CITED - Number(Boolean(lastWord)))
+    .slice(0, MAX_CITED - Number(Boolean(instead)))
     .map(({ file, line, text }) => ({ file, line, text, baseline: baselines[0]?.number }));
   const who = ['The passing run logs', 'Both passing runs log'][baselines.length - 1];
   const where = failedAt ? (first.delay < 0 ? 'just before this step' : 'in this step') : 'in this test';
@@ -92,6 +101,6 @@ export function missingLine({ comparison, failedAt }: Evidence): Finding | null 
     gist: `A line of passing runs is missing (${first.what})`,
     text: `${who ?? `All ${baselines.length} passing runs log`} ${first.words} ${where}. This run ${sameAs(comparison, first).some((each) => each.phase < phase) ? 'does not' : 'never does'}.`,
     seconds: null,
-    lines: [...cited, ...(lastWord ? [cite(lastWord)] : [])],
+    lines: [...cited, ...(instead ? [cite(instead)] : [])],
   };
 }

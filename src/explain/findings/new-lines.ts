@@ -13,6 +13,7 @@ const LEAST_REPEATS = 3;
 const TIMES_MORE = 5;
 /** Before this, a line may be the late end of the step before, or lose a race that it usually wins. */
 const SETTLED = SECOND;
+const DID_NOT_HOLD = /^Failed after /;
 const CONFLICT = /the object has been modified/;
 
 const gistOf = ({ isError, what }: KeyedTally): string => `An unusual ${isError ? 'error' : 'line'} (${what})`;
@@ -44,10 +45,11 @@ const hasSettled = ({ failedAt }: Evidence, { first }: KeyedTally): boolean => f
 const comesFarMore = ({ timesInPassing }: Comparison, line: KeyedTally): boolean =>
   line.count >= LEAST_REPEATS && line.count > TIMES_MORE * timesInPassing(line, 'step');
 
-function onlyHere(kind: 'error' | 'new', { timesInPassing }: Comparison, lines: KeyedTally[]): Finding | null {
+function onlyHere(kind: 'error' | 'new', comparison: Comparison, lines: KeyedTally[]): Finding | null {
+  const { timesInPassing } = comparison;
   const [line] = lines;
   if (!line) return null;
-  const [here, there] = [count(line.count, 'time'), timesInPassing(line, 'step')];
+  const [here, there] = [count(line.count, 'time'), comesFarMore(comparison, line) ? timesInPassing(line, 'step') : 0];
   const where = timesInPassing(line, 'test') > 0 ? ' in this step' : '';
   return finding(kind, {
     gist: gistOf(line),
@@ -105,14 +107,21 @@ function repeatedError(evidence: Evidence): Finding | null {
 export function newLine(evidence: Evidence): Finding | null {
   const { comparison } = evidence;
   if (comparison.baselines.length === 0) return null;
-  const lines = candidates(evidence).filter(
-    (line) =>
-      !line.isError &&
-      (line.phase === comparison.phase || line.reason !== '') &&
-      !isSuperseded(comparison, line) &&
-      (hasSettled(evidence, line) || (!evidence.failedAt && line.reason !== '')) &&
-      (comparison.timesInPassing(line, 'test') === 0 || (line.reason !== '' && comesFarMore(comparison, line))),
-  );
+  const { phase, timesInPassing } = comparison;
+  const isNew = (line: KeyedTally): boolean =>
+    (hasSettled(evidence, line) || (!evidence.failedAt && line.reason !== '')) &&
+    (timesInPassing(line, 'test') === 0 || (line.reason !== '' && comesFarMore(comparison, line)));
+  // `Consistently` fails as soon as something happens that should not have yet.
+  const isTooSoon = (line: KeyedTally): boolean =>
+    DID_NOT_HOLD.test(evidence.failure.message) &&
+    line.outcome !== '' &&
+    line.namespace !== '' &&
+    timesInPassing(line, 'so far') === 0;
+  const lines = candidates(evidence)
+    .filter((line) => !line.isError && (line.phase === phase || line.reason !== '') && !isSuperseded(comparison, line))
+    .filter((line) => isNew(line) || isTooSoon(line))
+    // One passing run shows only one of the ways in which a race can go.
+    .filter((line) => comparison.baselines.length > 1 || line.count >= LEAST_REPEATS);
   return onlyHere(
     'new',
     comparison,
