@@ -14,7 +14,7 @@ const THROWN = /^(?:\S*[a-z](?:Error|Exception|Failure)|panic)$/;
 /** A logger's level, a bullet, and what Maven and Gradle add to a name. */
 const DECORATION =
   /^(?:\[(?:ERROR|FATAL)\]|npm (?:error|ERR!)|[>*]) | -> \[Help \d\]|:\[\d+,\d+\]|(?<=\w:[a-z][\w-]*):\d\S*/g;
-const URL = /\b[a-z]+:\/\/([\w.-]*)[^\s"'\])]*/g;
+const URL = /\[?\b[a-z]+:\/\/([\w.-]*)[^\s"')]*/g;
 const PACKAGE = /\b(?:[a-z]\w*\.){2,}(?=[A-Z])/g;
 const TIME =
   /(?:\b(?:after|in|within|at|of) )?(?:\d{4}-\d\d-\d\d\S*|\b\d\d:\d\d:\d\d\S*|\b(?:\d[\d.]* ?(?:[nµm]?s|[hm]|(?:milli)?seconds?|minutes?)(?![a-z]))+)/g;
@@ -26,6 +26,7 @@ const ID =
 /** What is left hanging when the name after it is gone. */
 const LOOSE_END =
   /(?:(?:^| )(?:for|to|at|from|in|on|of|with|after)|[ ,;.:])+$|(?<= )(?:for|to|at|from|in|on) (?=(?:for|to|at|from|in|on) )/g;
+const LONG_NAME = /(?<=\S) "[^" ]{20,}"/g;
 const BRACKETS = ['()', '[]', '{}', '<>', '""'];
 
 /** A word as it reads in every run, or ''. Of a path that is the file's name, and of a generated name the class that ends it. */
@@ -91,5 +92,6 @@ export function shortError(message: string, maxLength = MAX_LENGTH): string {
     told.slice(0, 1),
   ];
   const texts = candidates.map((parts) => parts.filter(Boolean).join(SEPARATOR));
-  return texts.find(fits) ?? shortened(told[0] ?? '');
+  // A long name gives way to the words around it.
+  return texts.find(fits) ?? shortened((told[0] ?? '').replace(LONG_NAME, ''));
 }

@@ -10,7 +10,7 @@ import { failingJobs, nameOfVariants, type Story } from './story.js';
 /** A list of issues shows about this much of a title. */
 const MAX_TITLE = 120;
 const MAX_PLATFORM = 30;
-const MAX_DETAIL = 50;
+const MAX_DETAIL = 60;
 
 function prefixOf({ subject, breakage, judgement }: Story): string {
   if (!breakage) return subject === 'job' ? 'Flaky job' : 'Flaky';
@@ -56,7 +56,7 @@ function topicOf(story: Story, quoteLogs: boolean, room: number): string {
 
 /**
  * The shortest title that no other flake has taken: two flakes of one test differ by their error or their line. A name
- * that had to be cut may have lost what tells it from its sibling, so it comes with its error from the start.
+ * that had to be cut may have lost what tells it from its sibling, so it comes with its error from the start, unless that is a bare comparison.
  */
 export function titleOf(story: Story, { quoteLogs, takenTitles }: TextOptions): string {
   const prefix = `${prefixOf(story)}: `;
@@ -67,7 +67,7 @@ export function titleOf(story: Story, { quoteLogs, takenTitles }: TextOptions): 
   const { message, location, name } = story.sample;
   const byError = quoteLogs && isNamedByError(story);
   const error = quoteLogs && !byError ? shortError(message, MAX_DETAIL) : '';
-  const isCut = !byError && prefix.length + testOf(story).length > MAX_TITLE;
+  const isCut = prefix.length + testOf(story).length > MAX_TITLE && !error.startsWith('Expected ');
   const where = byError && (name === null ? failingJobs(story)[0] : `as in ${testOf(story)}`);
   const details = [error, quoteLogs && location?.split('/').at(-1), where].flatMap((detail) => detail || []);
   const candidates = (isCut && error ? details : ['', ...details]).map(titleWith);

@@ -152,6 +152,10 @@ describe('titles', () => {
         '{"level":"fatal","msg":"error running backup collection: Get \\"https://api.ci-op-x7k2.example:6443/apis\\": dial tcp 10.0.0.7:6443: i/o timeout","time":"2026-03-03T17:44:14Z"}',
       want: 'error running backup collection: i/o timeout',
     },
+    {
+      message: `deployment "${'shop-operator-'.repeat(8)}manager" is not ready after 5m0s: context deadline exceeded`,
+      want: 'deployment is not ready',
+    },
     { message: 'error building node image: exit status 1]', want: 'error building node image' },
     {
       message: 'Timed out waiting for Cluster shop-e2e-8nbqxp/shop-e2e-8nbqxp-pool to provision',
