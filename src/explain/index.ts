@@ -146,7 +146,7 @@ function explanationOf(evidence: Evidence, passing: Passing[], notes: string[]):
 function whyUncompared({ comparison }: Evidence, passing: Passing[]): string[] {
   if (comparison.baselines.length > 0) return [];
   if (passing.length === 0) return ['There was no passing run to compare with.'];
-  if (passing.every(({ test }) => !test)) return ['No passing run could be read within the budget.'];
+  if (passing.every(({ test }) => !test)) return ['No passing run could be read, or the budget was spent.'];
   const whose = passing.some(({ run }) => run.pulls.length > 0) ? ' of merged code, or of two authors,' : '';
   return [`No passing run${whose} has logs of this step to compare with.`];
 }

@@ -11,7 +11,7 @@ const MAX_VALUE = 120;
 /** Ids, times and API groups tell a reader nothing. */
 const UNTELLING = /(?:ID|^uid|^id|^ts|^time|^timestamp|^stacktrace|^controllerGroup|^apiVersion)$/;
 
-const masked = (text: string): string => withoutControls(maskSecrets(text.toWellFormed())).replaceAll(MASK, CUT);
+export const masked = (text: string): string => withoutControls(maskSecrets(text.toWellFormed())).replaceAll(MASK, CUT);
 const inOneLine = (text: string): string => text.replace(/\s+/g, ' ');
 const withoutMiddle = (text: string, maxLength: number): string =>
   clip(text, maxLength).replace(GAP, CUT).toWellFormed();

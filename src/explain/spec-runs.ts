@@ -43,7 +43,8 @@ const LOGGED = /^ *(?:\d{4}-\S+\t|\{"|[IWE]\d{4} )/;
 export const DIVIDER = '-'.repeat(30);
 const PLACE_AND_TIME = /(?: - \S+\.go:\d+)?(?: @ \d\d\/.*| \d\d\/\d\d\/\d\d [\d:.]+)?$/;
 /** What Ginkgo prints around a spec's own lines. */
-const FRAMING = /^(?:Timeline >>|<< |Captured .* >>|END STEP:|\[\w+\] \S+\.go:\d+$)|\[(?:It|\w*(?:Before|After)\w+)\] /;
+const FRAMING =
+  /^(?:Timeline >>|<< |Captured .* >>|END STEP:|\[\w+\] \S+\.go:\d+$)|\[(?:It|\w{0,20}(?:Before|After)\w{1,20})\] /;
 const MAX_NAMED = 100;
 const MAX_NAMESAKES = 3;
 export const MAX_SPECS = 5000;

@@ -138,6 +138,26 @@ test("a failure in AfterEach is compared with the passing runs' clean-up", async
   ]);
 });
 
+test('a secret that only its name gives away is in no finding', async () => {
+  const login = (at: number): Line => [at, 'Login', undefined];
+  const withSecret = (files: Files) => ({
+    'build-log.txt': String(files['build-log.txt']).replace(
+      /Login$/gm,
+      'Login\t{"password": "hunter2hunter2", "error": ""}',
+    ),
+  });
+  const [plain, secret] = [
+    (at: number) => runOf(at, USUAL),
+    (at: number) => withSecret(runOf(at, [...USUAL, login(1.5)])),
+  ];
+  const results = [
+    await explained(secret(0), { baselines: [plain(1), plain(2)] }),
+    await explained(plain(0), { baselines: [secret(1), secret(2)] }),
+  ];
+  expect(results.map(({ findings }) => findings[0].kind)).toEqual(['new', 'missing']);
+  expect(JSON.stringify(results)).not.toContain('hunter2');
+});
+
 test('a missing line is cited from the passing run that has the step, by its number', async () => {
   const baselines = [runOf(1, USUAL, undefined, 'Something else'), runOf(2, USUAL)];
   const result = await explained(runOf(0, USUAL.slice(0, 4)), { baselines });
@@ -155,7 +175,7 @@ test("one outside author's runs, a log that was cut, and a spent budget give a n
   const cut = await explained(unread, { baselines: [runOf(1, USUAL, "a controller's pod")] });
   expect([byOne, spent, cut].map((each) => [...said(each), ...each.notes])).toEqual([
     [expect.stringContaining('of two authors')],
-    [expect.stringContaining('within the budget')],
+    [expect.stringContaining('the budget was spent')],
     [expect.stringContaining('it is not text')],
   ]);
 });

@@ -1,7 +1,7 @@
 import { words } from '../../model/phrases.js';
 import type { Entry } from '../entry.js';
 import { withoutGenerated } from '../names.js';
-import { quote } from '../quoting.js';
+import { masked, quote } from '../quoting.js';
 import { isError, isOutcome, recordOf, referencesIn, subjectOf, unquoted } from '../record.js';
 
 /** What a line says, apart from whatever differs from run to run. */
@@ -67,8 +67,12 @@ export function meaningOf({ says, isMarkedAsError }: Entry): Meaning {
   };
 }
 
+/** What may be repeated of a line. It is masked whole first, since a secret is often known only by the name before it. */
+export const maskedMeaningOf = (entry: Entry): Meaning => meaningOf({ ...entry, says: masked(entry.says) });
+
 /** A line in a finding's words: its message, with its reason or its outcome, and its object. */
-export function inWords({ message, reason, state, object }: Meaning): string {
+export function inWords(entry: Entry): string {
+  const { message, reason, state, object } = maskedMeaningOf(entry);
   const why = reason !== message && (reason || state);
   return words(quote(message), why && `with ${quote(why)}`, object && `for ${quote(object)}`);
 }

@@ -16,6 +16,9 @@ const MAX_QUOTED = 400;
 /** Keys are stored as digests, so that a summary holds no text but its masked citations. */
 export const digestOf = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 8);
 
+/** The gist of a finding about one line, the same whichever run's words these are. */
+export const gistOf = (claim: string, words: string): string => `${claim} (${digestOf(steady(words))})`;
+
 /** What a line says and of which object, as another run of the test would say it too. */
 export function keyOf({ namespaces }: Trace, tally: Tally): { what: string; object: string } {
   const anonymous = (text: string): string =>
@@ -56,7 +59,7 @@ export function summaryOf(trace: Trace, cleanUp: Instant, sought: string[]): Pas
           expected: {
             writer: digestOf(line.writer),
             delay: line.first.time - start || 0,
-            words: inWords(line),
+            words: inWords(line.first),
             isRoutine: isRoutine(line),
             isCleanUp: isCleanUp(line),
             ...cite(line.first),

@@ -1,6 +1,7 @@
 import type { Finding, PassedLine } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import { type AlignedBaseline, type Comparison, EARLY, type KeyedTally, keyIn } from '../compare/comparison.js';
+import { gistOf } from '../compare/summary.js';
 import { byTime, type Entry } from '../entry.js';
 import { type Evidence, MAX_CITED } from '../evidence.js';
 import { cite } from '../quoting.js';
@@ -98,7 +99,7 @@ export function missingLine({ comparison, failedAt, failure }: Evidence): Findin
   const where = failedAt ? (first.delay < 0 ? 'just before this step' : 'in this step') : 'in this test';
   return {
     kind: 'missing',
-    gist: `A line of passing runs is missing (${first.what})`,
+    gist: gistOf('A line of passing runs is missing', first.words),
     text: `${who ?? `All ${baselines.length} passing runs log`} ${first.words} ${where}. This run ${sameAs(comparison, first).some((each) => each.phase < phase) ? 'does not' : 'never does'}.`,
     seconds: null,
     lines: [...cited, ...(instead ? [cite(instead)] : [])],

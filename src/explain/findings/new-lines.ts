@@ -3,7 +3,7 @@ import { count } from '../../model/phrases.js';
 import { SECOND } from '../../model/time.js';
 import type { Comparison, KeyedTally } from '../compare/comparison.js';
 import { inWords } from '../compare/meaning.js';
-import { digestOf } from '../compare/summary.js';
+import { digestOf, gistOf } from '../compare/summary.js';
 import { byTime } from '../entry.js';
 import { type Evidence, finding, span } from '../evidence.js';
 
@@ -15,8 +15,6 @@ const TIMES_MORE = 5;
 const SETTLED = SECOND;
 const DID_NOT_HOLD = /^Failed after /;
 const CONFLICT = /the object has been modified/;
-
-const gistOf = ({ isError, what }: KeyedTally): string => `An unusual ${isError ? 'error' : 'line'} (${what})`;
 
 const laterOnItsObject = ({ window }: Comparison, line: KeyedTally): KeyedTally[] =>
   window.filter(
@@ -52,11 +50,11 @@ function onlyHere(kind: 'error' | 'new', comparison: Comparison, lines: KeyedTal
   const [here, there] = [count(line.count, 'time'), comesFarMore(comparison, line) ? timesInPassing(line, 'step') : 0];
   const where = timesInPassing(line, 'test') > 0 ? ' in this step' : '';
   return finding(kind, {
-    gist: gistOf(line),
+    gist: gistOf(`An unusual ${kind === 'error' ? 'error' : 'line'}`, inWords(line.first)),
     text:
       there > 0
-        ? `This run logs ${inWords(line)} ${here} in this step, and a passing run at most ${count(there, 'time')}.`
-        : `Only this run logs ${inWords(line)}${where}${line.count > 1 ? `, ${here}` : ''}.`,
+        ? `This run logs ${inWords(line.first)} ${here} in this step, and a passing run at most ${count(there, 'time')}.`
+        : `Only this run logs ${inWords(line.first)}${where}${line.count > 1 ? `, ${here}` : ''}.`,
     lines: lines.map(({ first }) => first),
   });
 }
@@ -97,8 +95,8 @@ function repeatedError(evidence: Evidence): Finding | null {
   const [line] = errors;
   if (!line) return null;
   return finding('error', {
-    gist: gistOf(line),
-    text: `This run logs ${inWords(line)} ${count(line.count, 'time')} in ${span(line.last.time - line.first.time)} of the spec's wait.`,
+    gist: gistOf('An unusual error', inWords(line.first)),
+    text: `This run logs ${inWords(line.first)} ${count(line.count, 'time')} in ${span(line.last.time - line.first.time)} of the spec's wait.`,
     lines: errors.map(({ first }) => first),
   });
 }

@@ -1,6 +1,7 @@
 import type { Finding } from '../../model/explanation.js';
 import { words } from '../../model/phrases.js';
-import { digestOf } from '../compare/summary.js';
+import { maskedMeaningOf } from '../compare/meaning.js';
+import { digestOf, gistOf } from '../compare/summary.js';
 import { type Pause, pairOf } from '../compare/trace.js';
 import { type Evidence, finding, span } from '../evidence.js';
 import { quote } from '../quoting.js';
@@ -28,12 +29,13 @@ export function slow({ comparison, failedAt, waited }: Evidence): Finding | null
     .sort((a, b) => withinStep(b) - withinStep(a));
   if (!pause) return null;
   const { from, to, milliseconds } = pause;
+  const stretch = [from, to].map(({ entry }) => quote(maskedMeaningOf(entry).message)).join(' to ');
   const longest = usual(pause);
   const inPassing = longest === 0 ? 'under 1 ms' : `at most ${longest < 100 ? `${longest} ms` : span(longest)}`;
   return finding('slow', {
-    gist: `A controller was slow (${digestOf(pairOf(pause))})`,
+    gist: gistOf('A controller was slow', stretch),
     text: words(
-      `From ${quote(from.message)} to ${quote(to.message)} took ${span(milliseconds)}.`,
+      `From ${stretch} took ${span(milliseconds)}.`,
       longest >= 0 && `In passing runs it takes ${inPassing}.`,
     ),
     milliseconds,

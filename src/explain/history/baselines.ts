@@ -1,5 +1,6 @@
 import type { PassedTest } from '../../model/explanation.js';
 import type { RunAddress, RunRef } from '../../model/run.js';
+import { RateLimitError, TransientError } from '../../model/source.js';
 import { codeOf, isCorroborated } from '../../model/witness.js';
 import { type Reading, summarizePassingRun } from '../compare/passing-run.js';
 import { digestOf, SUMMARY_VERSION } from '../compare/summary.js';
@@ -65,7 +66,12 @@ export async function summarizeBaselines<Run extends RunAddress & Pick<Tested, '
     const same = unread.filter(({ run }) => run.path === path);
     if (!same[0] || !reading.budget.allows(1)) break;
     const tests = same.flatMap(({ index }) => reading.tests[index] ?? []);
-    const summaries = await summarizePassingRun(await open(same[0].run), { ...reading, tests });
+    const folder = await open(same[0].run).catch((error: unknown) => {
+      // A run that will not be listed later either is done without.
+      if (error instanceof TransientError || error instanceof RateLimitError) throw error;
+      return null;
+    });
+    const summaries = folder && (await summarizePassingRun(folder, { ...reading, tests }));
     for (const [at, each] of same.entries()) {
       each.test = summaries?.[at] ?? null;
       if (each.test && !reading.budget.wasInterrupted) await keep?.(each.run, each.index, each.test);
