@@ -98,6 +98,11 @@ console.log(
 );
 await measure('Idle', idleHours);
 
+// At this pace, two weeks leave each job with more runs read than sampling asks for at least.
+await database.db.execute(sql`insert into runs (source, job, build, bucket, path, state, result, started_at, discovered_at)
+  select source, name, n, '', '', 'ingested', 'success', to_timestamp(${(now - 10 * DAY) / 1000}), now()
+  from jobs, generate_series(1, 20) n where name like '%-e2e-%'`);
+
 const busySince = now;
 const running: RunDescription[] = [];
 let owed = 0;

@@ -5,6 +5,7 @@ import { runLink } from '../issues/text/citations.js';
 import { listFindings } from '../issues/text/findings.js';
 import { code, cut, fence } from '../issues/text/inert.js';
 import type { TextOptions } from '../issues/text/options.js';
+import { periodOfRates } from '../judge/onset.js';
 import type { ExplainedFailure } from '../model/explanation.js';
 import type { FailureInput } from '../model/flake.js';
 import type { Judgement } from '../model/judgement.js';
@@ -33,7 +34,7 @@ export type FlakeFacts = FlakeNote &
 /** A flake in a screenful of Markdown. */
 export function renderFlake(flake: FlakeFacts, options: TextOptions): string {
   const { tests, latestFailure, issue, filing, fix, quarantine } = flake;
-  const { verdict, summary, rate, windowDays, firstSeen, lastSeen, byJob, byBranch, prsBlocked } = flake;
+  const { verdict, summary, rate, firstSeen, lastSeen, byJob, byBranch, prsBlocked } = flake;
   const where = (places: { name: string; failures: number; executions: number }[]): string =>
     listOf(
       places
@@ -49,7 +50,7 @@ export function renderFlake(flake: FlakeFacts, options: TextOptions): string {
     markdownOf(text`${flakeLink(flake)}: ${verdict}; ${joined('; ', [reportedIn(flake), workOn(flake)])}.`, options),
     bullets([
       summary,
-      `It failed ${rate.failures} of ${count(rate.executions, 'run')} in ${windowDays} days, and blocked ${count(prsBlocked, 'PR')}.`,
+      `It failed ${rate.failures} of ${count(rate.executions, 'run')} ${periodOfRates(flake)}, and blocked ${count(prsBlocked, 'PR')}.`,
       `First seen ${day(firstSeen)}, last seen ${day(lastSeen)}.`,
       jobs && `Jobs: ${jobs}.`,
       branches && `Branches: ${branches}.`,

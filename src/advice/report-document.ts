@@ -1,4 +1,5 @@
-import { breakingCommitsUrl } from '../model/links.js';
+import { suspectCommits } from '../judge/suspect-commits.js';
+import { compareUrl } from '../model/links.js';
 import { clauses, count, day, duration, minute, percent, words } from '../model/phrases.js';
 import { QUARANTINE_ENDINGS } from '../model/quarantine.js';
 import type { RunRef } from '../model/run.js';
@@ -90,8 +91,10 @@ export function reportDocument(report: Report): AdviceDocument {
     blocks: [
       listing({ id: 'broken', title: 'Broken' }, broken, {
         Flake: flakeLink,
-        Since: ({ branch, since, breakage }) => {
-          const url = breakingCommitsUrl(repo, breakage);
+        Since: (flake) => {
+          const { branch, since, breakage } = flake;
+          const commits = suspectCommits(flake, breakage);
+          const url = commits && compareUrl(repo, commits);
           return text`broken${branch && text` on ${quote(branch)}`} since ${day(since)}${url && text`, by one of ${{ url, label: 'these commits' }}`}`;
         },
         Issue: issueOf,

@@ -1,4 +1,6 @@
-import type { Breakage, Judgement, Occurrence, Rate, Verdict } from '../model/judgement.js';
+import { periodOfRates } from '../judge/onset.js';
+import { suspectCommits } from '../judge/suspect-commits.js';
+import type { Judgement, Occurrence, Rate, Verdict } from '../model/judgement.js';
 import { count, duration, minute, percent } from '../model/phrases.js';
 import type { RunRef } from '../model/run.js';
 import type { Instant } from '../model/time.js';
@@ -18,18 +20,13 @@ function describeRate({ failures, executions, rate, low, high }: Rate): string {
   return `${failures} of ${executions} executions (${percent(rate)}%; ${percent(low)}–${percent(high)}%)`;
 }
 
-function describeRange({ lastGood, firstBad }: Breakage): string | null {
-  if (!lastGood?.base || !firstBad.base || lastGood.base === firstBad.base) return null;
-  return `commits ${lastGood.base.slice(0, 8)}..${firstBad.base.slice(0, 8)}`;
-}
-
 function figuresOf({ id, judgement }: PlannedFlake): string {
   const { verdict, rate, prsBlocked, minutesLost, confinedTo, breakage, lastSeen } = judgement;
-  const range = verdict === 'broken' && breakage && describeRange(breakage);
+  const range = verdict === 'broken' && breakage && suspectCommits(judgement, breakage);
   const figures = [
     verdict,
     verdict === 'flaky' && rate.executions > 0 && describeRate(rate),
-    range,
+    range && `commits ${range.from.slice(0, 8)}..${range.to.slice(0, 8)}`,
     confinedTo && `only on ${confinedTo.label ?? confinedTo.jobs.join(', ')}`,
     prsBlocked > 0 && `${count(prsBlocked, 'PR')} blocked`,
     minutesLost > 0 && `${duration(minutesLost)} lost`,
@@ -131,12 +128,13 @@ function formatOccurrence(occurrence: Occurrence, pageOf: (run: RunRef) => strin
   ].join('\n');
 }
 
-function formatRates({ byBranch, byJob, windowDays }: Judgement): string[] {
+function formatRates(judgement: Judgement): string[] {
+  const { byBranch, byJob } = judgement;
   const rows = [
     ...byBranch.map((rate) => [`branch ${rate.branch}`, describeRate(rate)]),
     ...byJob.map((rate) => [rate.job, describeRate(rate)]),
   ];
-  const heading = paint('cyan', `Failures in ${windowDays} days, with 95% intervals`);
+  const heading = paint('cyan', `Failures ${periodOfRates(judgement)}, with 95% intervals`);
   return rows.length > 0 ? [`${heading}\n${indent(columns(rows), 2)}`] : [];
 }
 

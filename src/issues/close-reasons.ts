@@ -50,6 +50,9 @@ export function whyLeftOpen(
   if (why.kind === 'duplicate') return null;
   const obstacle =
     (judgement.unwatchedSince !== null && 'its jobs are not being watched') ||
+    (judgement.resolution?.kind === 'quiet' &&
+      judgement.resolution.lacksPass &&
+      'nothing has passed since it failed') ||
     (company.coversLiveFlake && 'it also covers a flake that is not resolved') ||
     (issue.assignees.length > 0 && 'someone is assigned') ||
     ((link.closedAfter ?? 0) >= judgement.lastSeen && 'someone reopened it') ||

@@ -1,4 +1,5 @@
 import type { IssuesConfig } from '../config/config.js';
+import { mayBeOver } from '../judge/watch.js';
 import type { BriefJudgement } from '../model/judgement.js';
 import { day } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
@@ -24,7 +25,7 @@ export function whyNotFiled(
   if (now - lastExecuted > MAX_IDLE_DAYS * DAY) {
     return `It has not run for ${Math.floor((now - lastExecuted) / DAY)} days, so it may have been removed or skipped.`;
   }
-  if (judgement.unwatchedSince !== null) {
+  if (judgement.unwatchedSince !== null && mayBeOver(judgement, now)) {
     return `Its jobs' runs since ${day(judgement.unwatchedSince)} have not all been read, and it may be over.`;
   }
   if (onlyInPull !== null) return `It has only run with the changes of PR ${onlyInPull}, not yet on merged code.`;

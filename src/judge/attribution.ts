@@ -37,6 +37,20 @@ function dropUnlikelyPasses(sorted: readonly Execution[]): Execution[] {
   });
 }
 
+/**
+ * A green run whose reports were not read has failed nothing. So it interrupts a streak and lowers the rate that would
+ * explain one, as its pass would have. It proves nothing, and ends no breakage.
+ */
+function unsampledPasses(sorted: readonly Execution[], unread: Runs['unread']): Execution[] {
+  const green = new Set(
+    unread.flatMap((run): Execution[] => (run.unsampled ? [{ run, outcome: 'presumed', tests: [] }] : [])),
+  );
+  if (green.size === 0) return [];
+  return dropUnlikelyPasses([...sorted, ...green].sort(byTime))
+    .filter((each) => green.has(each))
+    .map((each) => ({ ...each, outcome: 'spared' }));
+}
+
 /** A monitor's warnings bear on a flake only once it has turned a run red, through no fault of a PR. */
 function discountWarnings(occurrences: Map<Execution, Occurrence>): void {
   const all = [...occurrences];
@@ -71,8 +85,9 @@ export function attribute(runs: readonly Execution[], unread: Runs['unread'], at
   const telling = executions.filter((execution) => !explained.has(execution));
 
   const mended = mendedByPush(executions);
+  const inLanes = [...telling, ...unsampledPasses(sorted, unread)].sort(byTime);
   // A branch by itself can suffer from a breakage, but shows neither its start nor its end.
-  const breakages = findBreakages({ executions: telling.filter((each) => !isHeadAlone(each)), mended });
+  const breakages = findBreakages({ executions: inLanes.filter((each) => !isHeadAlone(each)), mended });
   const inBreakage = new Set([
     ...breakages.flatMap((breakage) => breakage.failures),
     ...[...explained.keys()].filter((failure) => breakages.some((breakage) => isDuring(failure, breakage))),

@@ -12,7 +12,7 @@ export type Outcome =
   | 'passed'
   /** The job succeeded, but its files do not name all that passed. */
   | 'presumed'
-  /** For a `job` flake: the run failed, but only in its tests. */
+  /** The flake did not show, but no pass is known: for a `job` flake, the run failed only in its tests. */
   | 'spared'
   /** The job succeeded without running the test. */
   | 'absent'
@@ -38,6 +38,7 @@ export type Execution = {
 /** The passes of one job on one branch and UTC day. */
 export type DayOfPasses = {
   job: string;
+  type: RunRef['type'];
   branch: string | null;
   passes: number;
   /** What they count as in a rate, where no PR may dominate. */
@@ -62,11 +63,21 @@ export type Runs = {
 };
 
 /** `unsampled`: it is green, and its large reports were left unread on purpose. */
-export type UnreadRun = Pick<RunRef, 'job' | 'branch' | 'startedAt'> & { unsampled: boolean };
+export type UnreadRun =
+  (Pick<RunRef, 'job' | 'branch' | 'startedAt'> & { unsampled: false }) | (RunRef & { unsampled: true });
 
 /** Older runs are no evidence. It reaches back from the last failure too, so that the old rate outlives the window. */
 export function horizonOf(lastSeen: Instant, at: Instant): Instant {
   return Math.min(at - QUIET_PERIOD, lastSeen - WINDOW);
+}
+
+/** The same, but a flake that may have an onset keeps all the passes that show it, however long it has been quiet. */
+export function horizonWithOnset(
+  { firstSeen, lastSeen }: { firstSeen: Instant; lastSeen: Instant },
+  at: Instant,
+): Instant {
+  const isYoung = firstSeen < lastSeen && firstSeen > lastSeen - QUIET_PERIOD;
+  return isYoung ? lastSeen - QUIET_PERIOD : horizonOf(lastSeen, at);
 }
 
 /** The flake showed in the run, even if a retry then passed. */

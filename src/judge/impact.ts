@@ -1,5 +1,6 @@
 import { firstOfEach, groupBy } from '../model/group-by.js';
 import type { AttributedRun, Attribution, Judgement, Verdict } from '../model/judgement.js';
+import { WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant, MINUTE } from '../model/time.js';
 import { type Execution, failed, pullOf } from './execution.js';
 import { sum } from './rates.js';
@@ -51,9 +52,16 @@ function harmOf(failure: Execution, at: Instant): number {
   return (failed(failure) ? weight : 0.2) * 0.5 ** ((at - failure.run.startedAt) / HALF_LIFE);
 }
 
-/** A PR counts once, by its worst failure. */
-export function rankOf(verdict: Verdict, failures: readonly Execution[], at: Instant): number {
+/** The share of a steady flake's harm that it does in this much of the latest time. */
+const shareOfHarm = (time: number): number => 1 - 0.5 ** (time / HALF_LIFE);
+
+/**
+ * A PR counts once, by its worst failure. A flake that began lately is ranked by what it would do in a whole window at its
+ * pace, which takes a day to tell.
+ */
+export function rankOf(verdict: Verdict, failures: readonly Execution[], at: Instant, since: Instant | null): number {
+  const toWindow = since === null ? 1 : shareOfHarm(WINDOW) / shareOfHarm(Math.max(at - since, DAY));
   const groups = [...groupBy(failures, (failure) => pullOf(failure) ?? failure).values()];
-  const harm = sum(groups.map((group) => Math.max(...group.map((failure) => harmOf(failure, at)))));
+  const harm = toWindow * sum(groups.map((group) => Math.max(...group.map((failure) => harmOf(failure, at)))));
   return Math.round((BANDS[verdict] + (100 * harm) / (harm + MIDDLING_HARM)) * 1000) / 1000;
 }

@@ -9,6 +9,7 @@ import { DAY } from '../model/time.js';
 import type { Streak } from './breakages.js';
 import type { Execution, Runs } from './execution.js';
 import { byTime, jobsOf, showed } from './execution.js';
+import { onsetOf } from './onset.js';
 import { rateOf, wilson } from './rates.js';
 
 /** The chance that a flake which is still there stays hidden for as many passes as we ask for. */
@@ -49,14 +50,12 @@ export function holdsFix({ fix, bases }: TestedFix, executions: readonly Executi
   return ({ run }) => holds.get(standingKey(run)) ?? false;
 }
 
-/** The rate in the window that ends at the last failure. */
-function oldRateOf(upToFailure: readonly Execution[], unread: Runs['unread'], lastFailedAt: Instant): Rate {
+/** The rate up to the last failure: from the onset, or in a window. */
+function oldRateOf(upToFailure: readonly Execution[], unread: Runs['unread']): Rate {
   const jobs = jobsOf(upToFailure);
   const read = rateOf(upToFailure);
   // Unread runs count as passes. Without them it would seem frequent, and be called gone too soon.
-  const unseen = unread.filter(
-    ({ job, startedAt }) => jobs.includes(job) && startedAt >= lastFailedAt - WINDOW && startedAt < lastFailedAt,
-  );
+  const unseen = unread.filter(({ job }) => jobs.includes(job));
   return wilson(read.failures, read.executions + unseen.length);
 }
 
@@ -91,7 +90,10 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
 
   const recent = failures.filter(({ run }) => run.startedAt >= lastFailedAt - WINDOW);
   const [jobs, failing] = [new Set(jobsOf(recent)), new Set(recent)];
-  const bearing = executions.filter(({ run }) => run.startedAt >= lastFailedAt - WINDOW && jobs.has(run.job));
+  const onset = streak ? null : onsetOf(executions, unread);
+  const from = Math.max(lastFailedAt - WINDOW, onset?.firstFailure.startedAt ?? 0);
+  const bearing = executions.filter(({ run }) => run.startedAt >= from && jobs.has(run.job));
+  const unseen = unread.filter(({ startedAt }) => startedAt >= from && startedAt < lastFailedAt);
   const lastFailure = (runs: Execution[]): number => runs.findLastIndex((each) => failing.has(each));
   const isPass = (each: Execution): boolean =>
     countsAsPass(each, Boolean(streak)) && (!streak || each.run.branch === failures[0]?.run.branch);
@@ -105,7 +107,7 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
     (runs) => lastFailure(runs) >= 0,
   );
   const fewest = Math.min(passes, ...failedBranches.map(passesSinceFailure));
-  const rateIn = (runs: Execution[]): Rate => oldRateOf(runs.slice(0, lastFailure(runs) + 1), unread, lastFailedAt);
+  const rateIn = (runs: Execution[]): Rate => oldRateOf(runs.slice(0, lastFailure(runs) + 1), unseen);
   const neededAt = (rate: Rate): number => (streak ? PASSES_THAT_END_A_BREAKAGE : passesNeededAt(rate));
   const oldRate = rateIn(bearing);
   const needed = neededAt(oldRate);

@@ -3,7 +3,7 @@ import type { JobWatch } from '../model/watch.js';
 import { longestPause } from './breakage-facts.js';
 import { brokenJobs, type Streak, showEnd } from './breakages.js';
 import type { DayOfPasses, Execution } from './execution.js';
-import { jobsOf } from './execution.js';
+import { failed, jobsOf } from './execution.js';
 import { sum } from './rates.js';
 import type { Silence } from './silence.js';
 import { isWatched } from './watch.js';
@@ -30,7 +30,7 @@ export function passesSinceRetired(
   const stoppedAt = Math.max(...records.map(({ lastRunAt }) => lastRunAt ?? 0));
   const hasStopped = (watch: JobWatch): boolean =>
     isWatched(watch, at) &&
-    (watch.since ?? at) <= stoppedAt &&
+    (watch.since ?? 0) <= stoppedAt &&
     (watch.until ?? 0) - stoppedAt > Math.max(DAY, TURNS_MISSED * turn);
   if (records.length < jobs.length || !records.every(hasStopped)) return null;
   // A presubmit of a quiet branch is only waiting for its next PR.
@@ -43,6 +43,24 @@ export function passesSinceRetired(
     executions.filter(({ run, outcome }) => outcome === 'passed' && run.startedAt > stoppedAt && counts(run.branch))
       .length + sum(tallies.map(({ passes, lastAt, branch }) => (isLaterDay(lastAt) && counts(branch) ? passes : 0)));
   return passes >= MIN_PASSES ? passes : null;
+}
+
+/**
+ * Whether a breakage's jobs run only for a push or a PR, and have not passed the test on its branch since. However long
+ * that lasts, the branch is as broken as it was left. On a branch that is busy without them, they are gone instead.
+ */
+export function awaitsNextRun(
+  { failures }: Streak,
+  executions: readonly Execution[],
+  busyBranches: readonly (string | null)[],
+): boolean {
+  const last = failures.at(-1) ?? failures[0];
+  if (busyBranches.includes(last.run.branch)) return false;
+  const jobs = brokenJobs(failures);
+  const hasPassed = executions
+    .slice(executions.indexOf(last) + 1)
+    .some((each) => jobs.includes(each.run.job) && each.run.branch === last.run.branch && !failed(each));
+  return !hasPassed && failures.some(({ run }) => jobs.includes(run.job) && run.type !== 'periodic');
 }
 
 /**

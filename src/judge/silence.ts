@@ -3,7 +3,7 @@ import type { Judgement, Resolution } from '../model/judgement.js';
 import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
-import { type Execution, jobsOf, showed } from './execution.js';
+import { type DayOfPasses, type Execution, jobsOf, type Outcome, showed } from './execution.js';
 import { watchOf } from './watch.js';
 
 /** What a flake's silence is worth. Not having seen it fail is not having seen that it does not. */
@@ -13,7 +13,11 @@ export type Silence = Pick<Judgement, 'jobs' | 'skippedSince'> & {
   until: Instant;
   /** Whether a gap lies among the runs that its old rate and its passes since are taken from. */
   hasGap: boolean;
+  /** Whether its test has passed since its last failure, on that branch, or its jobs have without the test. */
+  hasPassed: boolean;
 };
+
+const GREEN: Outcome[] = ['passed', 'presumed', 'absent'];
 
 /** Since when the latest runs of each job that still runs have skipped the test. One PR's skip says nothing. */
 function skippedSince(later: readonly Execution[]): Instant | undefined {
@@ -27,7 +31,11 @@ function skippedSince(later: readonly Execution[]): Instant | undefined {
 /** `runs` are all of the flake's, oldest first, also those that skipped its test or could not be read. */
 export function weighSilence(
   runs: readonly Execution[],
-  { lastSeen, watches }: { lastSeen: Instant; watches: readonly JobWatch[] },
+  {
+    lastSeen,
+    watches,
+    tallies = [],
+  }: { lastSeen: Instant; watches: readonly JobWatch[]; tallies?: readonly DayOfPasses[] },
   at: Instant,
 ): Silence {
   const windowStart = lastSeen - WINDOW;
@@ -51,15 +59,25 @@ export function weighSilence(
     .slice(0, firstPass === -1 ? undefined : firstPass)
     .findLast(({ outcome }) => outcome === 'skipped');
   const skipped = skippedSince(later);
+  const branch = failures.at(-1)?.run.branch ?? null;
+  const isSince = (time: Instant, on: string | null): boolean => time > lastSeen && (branch === null || on === branch);
   return {
     from: Math.max(lastSeen, skippedUntil?.run.startedAt ?? 0, ...gaps),
     until: Math.min(skipped ?? at, ...records.map(({ until }) => until ?? lastSeen)),
     hasGap: gaps.some((gap) => gap >= windowStart),
+    hasPassed:
+      tallies.some((tally) => isSince(tally.lastAt, tally.branch)) ||
+      runs.some(({ run, outcome }) => GREEN.includes(outcome) && isSince(run.startedAt, run.branch)),
     jobs: failing,
     ...(skipped !== undefined && { skippedSince: skipped }),
   };
 }
 
-export function quietIn({ from, until }: Pick<Silence, 'from' | 'until'>): Resolution | null {
-  return until - from >= QUIET_PERIOD ? { kind: 'quiet', days: Math.floor((until - from) / DAY) } : null;
+/** A suspect has no issue, so nothing waits for its pass. */
+export function quietIn(
+  { from, until, hasPassed }: Pick<Silence, 'from' | 'until' | 'hasPassed'>,
+  isReal: boolean,
+): Resolution | null {
+  if (until - from < QUIET_PERIOD) return null;
+  return { kind: 'quiet', days: Math.floor((until - from) / DAY), ...(isReal && !hasPassed && { lacksPass: true }) };
 }

@@ -1,3 +1,4 @@
+import { MAX_NAMED_RESULTS } from '../extract/limits.js';
 import { type Execution, type Outcome, seriesOf, showed } from './execution.js';
 
 type Size = NonNullable<Execution['size']>;
@@ -19,13 +20,16 @@ function outcomeBeside(failure: Size, green: Size, previous: Outcome | undefined
   return previous ?? (ranFewer ? 'skipped' : 'absent');
 }
 
+/** A report of this size lists every test, and only our limit left some passes unnamed. No runner's log could do better. */
+const isPastNaming = ({ executed, skipped }: Size): boolean => executed + skipped > MAX_NAMED_RESULTS;
+
 /**
  * A green run that names no passes is presumed to have passed the test only if it ran as many tests as when that
- * failed, and skipped no more. The executions are oldest first.
+ * failed, and skipped no more. Past the limit on names, that is a pass like any other. The executions are oldest first.
  */
 export function doubtPresumedPasses(executions: readonly Execution[]): Execution[] {
   const lastGreen = new Map<string, Size>();
-  const sinceFailure = new Map<string, { size: Size; outcome?: Outcome }>();
+  const sinceFailure = new Map<string, { size: Size; tests: Execution['tests']; outcome?: Outcome }>();
   return executions.map((execution) => {
     const { run, size, outcome } = execution;
     if (!size || !(showed(execution) || outcome === 'presumed')) return execution;
@@ -33,12 +37,14 @@ export function doubtPresumedPasses(executions: readonly Execution[]): Execution
     const keys = run.pulls.length > 0 ? [seriesOf(execution), lane] : [lane];
     if (showed(execution)) {
       const whole = size.skipped > 0 ? fullest(size, lastGreen.get(lane)) : size;
-      for (const key of keys) sinceFailure.set(key, { size: whole });
+      for (const key of keys) sinceFailure.set(key, { size: whole, tests: execution.tests });
       return execution;
     }
     const state = keys.map((key) => sinceFailure.get(key)).find(Boolean);
     if (state) state.outcome = outcomeBeside(state.size, size, state.outcome);
     if ((state?.outcome ?? outcome) === 'presumed') lastGreen.set(lane, size);
+    if (state?.outcome === 'presumed' && isPastNaming(size))
+      return { ...execution, outcome: 'passed', tests: state.tests };
     return state?.outcome ? { ...execution, outcome: state.outcome } : execution;
   });
 }

@@ -26,7 +26,7 @@ export function whyResolved(resolution: Resolution): string {
     case 'removed':
       return 'The test that it broke is gone from its jobs, which does not prove a fix.';
     case 'quiet':
-      return `It has not been seen for ${resolution.days} days, which does not prove a fix.`;
+      return `It has not been seen for ${resolution.days} days${resolution.lacksPass ? ', nor has it passed' : ''}, which does not prove a fix.`;
   }
 }
 

@@ -1,11 +1,11 @@
-import type { Progress, Resolution, Verdict } from '../model/judgement.js';
+import { isBlameless, type Progress, type Resolution, type Verdict } from '../model/judgement.js';
 import { QUIET_PERIOD } from '../model/thresholds.js';
 import type { Streak } from './breakages.js';
 import { type Evidence, isFirm, isOrdinary } from './evidence.js';
 import { byTime, type Execution, type Runs, showed } from './execution.js';
 import type { TestedFix } from './progress.js';
 import { progressOf, wasResolvedAfter } from './progress.js';
-import { wasRemoved } from './retirement.js';
+import { awaitsNextRun, wasRemoved } from './retirement.js';
 import { quietIn, type Silence } from './silence.js';
 
 /** This many firm proofs show a flake in its own right, which the end of a later breakage does not cure. */
@@ -24,17 +24,22 @@ type Circumstances = Pick<Runs, 'unread'> & {
   silence: Silence;
   testedFix: TestedFix | null | undefined;
   citingPulls: readonly number[];
+  busyBranches: readonly (string | null)[];
   passesSinceRetired: (breakage: Streak) => number | null;
 };
 
 export function decideVerdict(evidence: Evidence, circumstances: Circumstances): VerdictDecision {
   const { executions, breakages, occurrences } = evidence;
   const { silence, passesSinceRetired, unread, testedFix, citingPulls } = circumstances;
-  const quiet = quietIn(silence);
+  const quiet = quietIn(silence, [...occurrences.values()].some(isBlameless));
   // An old breakage of a job that has stopped does not make a later failure elsewhere one.
   const lastFailure = executions.findLast(showed)?.run.startedAt ?? 0;
   const isLive = ({ run }: Execution): boolean => !quiet && lastFailure - run.startedAt < QUIET_PERIOD;
-  const unended = breakages.filter(({ endedBy, failures }) => endedBy === null && failures.some(isLive));
+  const unended = breakages.filter(
+    (each) =>
+      each.endedBy === null &&
+      (each.failures.some(isLive) || (quiet && awaitsNextRun(each, executions, circumstances.busyBranches))),
+  );
   const whyGone = (streak: Streak): Resolution | null => {
     const passesSince = passesSinceRetired(streak);
     if (passesSince !== null) return { kind: 'retired', passesSince };

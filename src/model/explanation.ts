@@ -1,3 +1,4 @@
+import type { Onset } from './judgement.js';
 import type { Pull, RunAddress, RunRef } from './run.js';
 import type { Instant } from './time.js';
 
@@ -102,16 +103,10 @@ export type PassedLine = {
 /** A stored explanation of one of a flake's failures. */
 export type ExplainedFailure = { id: number; name: string | null; run: RunRef; explanation: Explanation };
 
-/** How a flake began. */
-export type Onset = {
-  firstFailure: RunRef;
+export type ExplainedOnset = Onset & {
   /** When its test first ran. Null if the test is as old as the records of that job. */
   firstRanAt: Instant | null;
-  /** How often its test had passed before. */
-  passesBefore: number;
-  /** The base of the last of those passes that was on the same branch and at another commit. */
-  quietBase: string | null;
-  /** From that base to the first failure's, newest first and bounded. Null if the code host has not told. */
+  /** From the quiet base to the first failure's, newest first and bounded. Null if the code host has not told. */
   commits: { total: number; latest: Commit[] } | null;
 };
 
@@ -121,7 +116,7 @@ export type Commit = { id: string; title: string };
 export type Owners = { file: string; source: string; names: string[] };
 
 /** What a flake's history and its repository add to the logs. */
-export type Background = { onset: Onset | null; formerNames: string[]; owners: Owners | null };
+export type Background = { onset: ExplainedOnset | null; formerNames: string[]; owners: Owners | null };
 
 /** `failures` are the latest that were explained, newest first. */
 export type FlakeExplanation = { failures: ExplainedFailure[]; background: Background | null };

@@ -59,6 +59,15 @@ export function breakagesOn(
   return breakages.filter(({ jobs, firstBad }) => jobs.includes(job) && firstBad.branch === branch);
 }
 
+/** Where a flake began, if the passes before show that it was not there all along. */
+export type Onset = {
+  firstFailure: RunRef;
+  /** In a row, on the jobs and branches that it has since failed. */
+  passesBefore: number;
+  /** The base of the last of those passes that was on the same branch and at another commit. */
+  quietBase: string | null;
+};
+
 export type Resolution =
   | { kind: 'breakage-ended'; passesSince: number }
   | { kind: 'passes'; passesSince: number; passesNeeded: number }
@@ -66,8 +75,8 @@ export type Resolution =
   | { kind: 'retired'; passesSince: number }
   /** Its jobs pass without the test that it broke, and do not name it as skipped. */
   | { kind: 'removed' }
-  /** Only days on which its jobs were watched count. */
-  | { kind: 'quiet'; days: number };
+  /** Only days on which its jobs were watched count. With `lacksPass`, nothing has passed since, and its issue stays open. */
+  | { kind: 'quiet'; days: number; lacksPass?: true };
 
 /** How near a flake is to being shown gone. Every count of passes that is shown anywhere comes from here. */
 export type Progress = {
@@ -116,6 +125,10 @@ export type Judgement = {
   lastExecuted: Instant;
   /** Rates, PRs blocked and time lost cover this many days before `judgedAt`. */
   windowDays: number;
+  /** Only of a flake, not of a breakage. Its rates, its rank and the passes that it needs leave out the runs before. */
+  onset?: Onset;
+  /** Set when its error or its findings are a trouble of the infrastructure, so that no commit is suspected. */
+  pointsToInfrastructure?: true;
   rate: Rate;
   byBranch: (Rate & { branch: string })[];
   byJob: (Rate & { job: string })[];
@@ -153,6 +166,8 @@ export type Judgement = {
   regroupedAfter?: Instant | undefined;
   /** Set if the record of its jobs was behind. A poll that finds no run can mend that, so it is judged again hourly. */
   awaitsPoll?: true;
+  /** With `awaitsPoll`: until when it can be taken to go on all the same. See `mayBeOver`. */
+  standsUntil?: Instant;
   /** Set once time alone can no longer change it, so that it is carried forward until the flake fails again. */
   isSettled?: true;
   /** Set when its jobs' latest runs skip its test. */

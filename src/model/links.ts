@@ -1,5 +1,3 @@
-import type { Breakage } from './judgement.js';
-
 /** Also escapes what `encodeURIComponent` leaves, so that the result is safe inside a Markdown link. */
 export function encodePath(path: string): string {
   const encode = (segment: string): string =>
@@ -14,14 +12,11 @@ export function sourceUrl(repo: string, commit: string, location: string): strin
   return `https://github.com/${repo}/blob/${encodePath(commit)}/${encodePath(file)}#L${line}`;
 }
 
-/** The commits between a breakage's last good run and its first bad one. Null if there are none to name. */
-export function breakingCommitsUrl(
-  repo: string,
-  { lastGood, firstBad }: Pick<Breakage, 'lastGood' | 'firstBad'>,
-): string | null {
-  if (!lastGood?.base || !firstBad.base || lastGood.base === firstBad.base) return null;
-  return `https://github.com/${repo}/compare/${encodePath(lastGood.base)}...${encodePath(firstBad.base)}`;
-}
+/** The commits after `from`, up to `to`. */
+export type CommitRange = { from: string; to: string };
+
+export const compareUrl = (repo: string, { from, to }: CommitRange): string =>
+  `https://github.com/${repo}/compare/${from}...${to}`;
 
 export const isCommit = (text: string | null): text is string => /^[0-9a-f]{7,64}$/.test(text ?? '');
 

@@ -6,22 +6,27 @@ import { latestFix } from '../issues/governing.js';
 import { addressOf } from '../issues/mirror.js';
 import { issueKey } from '../issues/references.js';
 import { whyUnconfirmed } from '../issues/regrouping.js';
-import { flakeTitle } from '../issues/text/story.js';
+import { chooseSample, flakeTitle } from '../issues/text/story.js';
 import type { Runs } from '../judge/execution.js';
-import { horizonOf, jobsOf, showed } from '../judge/execution.js';
+import { horizonWithOnset, jobsOf, showed } from '../judge/execution.js';
 import { carryForward, judge, type Ruling } from '../judge/judge.js';
+import { measuredSince } from '../judge/onset.js';
 import type { TestedFix } from '../judge/progress.js';
+import { hasKnownStart, leadsWithInfrastructure } from '../judge/suspect-commits.js';
 import { asOf } from '../judge/watch.js';
+import type { Explanation } from '../model/explanation.js';
 import type { FlakeKind } from '../model/flake.js';
 import type { CurrentJudgement, Judgement } from '../model/judgement.js';
-import { WINDOW } from '../model/thresholds.js';
+import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
-import { isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
+import { loadFlakeExplanation } from '../store/explanations/read.js';
+import { hasRunSince, isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
 import { loadQuoted, loadSamples, loadTests } from '../store/flakes/reports.js';
 import {
   countUnsettled,
   findStored,
+  findStoredOfFailure,
   latestFinish,
   listDirty,
   listSurvivors,
@@ -55,7 +60,11 @@ async function remember(
 ): Promise<TitledRuling> {
   const isSkipped = earlier.skippedSince !== undefined && (await isStillSkipped(db, repoId, title, earlier.jobs));
   const watches = await loadWatches(db, repoId, at, earlier.jobs);
-  return { judgement: carryForward(earlier, { watches, isSkipped }, at), failures: [], watchedJobs: [], title };
+  const { branch = null } = earlier.occurrences[0]?.run ?? {};
+  const since = { from: earlier.lastSeen, at };
+  const hasPassed = !earlier.isSettled && (await hasRunSince(db, repoId, { branch, greenIn: earlier.jobs }, since));
+  const judgement = carryForward(earlier, { watches, isSkipped, hasPassed }, at);
+  return { judgement, failures: [], watchedJobs: [], title };
 }
 
 /** The commit that last closed one of the flake's issues, in the tracker that its repo has now, and the PRs that cite one. */
@@ -75,6 +84,17 @@ async function fixesOf(
   return { citingPulls, testedFix: fix && { fix, bases: await basesTested(db, repoId, [...branches], fix.at) } };
 }
 
+/** Of the branches that a long silent breakage has left broken, those that have gone on being tested by other jobs. */
+async function busyWithout(db: Db, { repoId }: StoredFlake, judgement: Judgement): Promise<(string | null)[]> {
+  const { breakages, lastSeen, judgedAt } = judgement;
+  if (judgedAt - lastSeen < QUIET_PERIOD) return [];
+  const busy: (string | null)[] = [];
+  for (const { firstBad } of breakages.filter(({ isOngoing }) => isOngoing)) {
+    if (await hasRunSince(db, repoId, firstBad, { from: lastSeen + WINDOW, at: judgedAt })) busy.push(firstBad.branch);
+  }
+  return busy;
+}
+
 /** Null when the flake has no failure by `at`. Failures from before the retention period may be gone, and are remembered. */
 async function ruleOnRuns(context: Context, flake: StoredFlake, at: Instant): Promise<TitledRuling | null> {
   const { db, config } = context;
@@ -89,19 +109,38 @@ async function ruleOnRuns(context: Context, flake: StoredFlake, at: Instant): Pr
   };
   const [latest] = flake.kind === 'job' ? await loadSamples(db, flake.id, at, 1) : [];
   const jobError = latest?.name === null ? { namesNoCause: namesNoCause(latest.message) } : undefined;
-  const judgeFrom = async (from: Instant): Promise<Ruling> => {
-    const runs = await loadRunsOf(db, flake, { from, at });
+  const judgeFrom = async (from: Instant, splitAt = from): Promise<Ruling> => {
+    const runs = await loadRunsOf(db, flake, { from, at, splitAt });
     const watches = await loadWatches(db, flake.repoId, at, jobsOf(runs.executions));
     const fixes = await fixesOf(context, flake, runs);
-    return judge({ ...runs, ...seen, ...fixes, watches, jobError, keptSince: Math.max(from, prunedBefore) }, at);
+    const history = { ...runs, ...seen, ...fixes, watches, jobError, keptSince: Math.max(from, prunedBefore) };
+    const alone = judge(history, at);
+    const busyBranches = await busyWithout(db, flake, alone.judgement);
+    const ruling = busyBranches.length > 0 ? judge({ ...history, busyBranches }, at) : alone;
+    // Other jobs' passes are tallied by the day, and an onset falls within one.
+    const since = measuredSince(ruling.judgement) ?? splitAt;
+    return splitAt === from && since > from && runs.elsewhere.passes.length > 0 ? judgeFrom(from, since) : ruling;
   };
-  const horizon = horizonOf(span.lastSeen, at);
+  const horizon = horizonWithOnset(span, at);
   const first = await judgeFrom(horizon);
   const { verdict, breakage } = first.judgement;
   const mayHaveBegunEarlier =
     verdict === 'broken' && breakage?.lastGood === null && span.firstSeen < horizon + WINDOW / 2;
   const ruling = mayHaveBegunEarlier ? await judgeFrom(0) : first;
-  return { ...ruling, title: (await titleFor(db, flake, ruling.judgement)) || flake.title };
+  const pointsAway = hasKnownStart(ruling.judgement) && (await isLedByInfrastructure(db, flake.id, ruling.judgement));
+  const judgement: Judgement = { ...ruling.judgement, ...(pointsAway && { pointsToInfrastructure: true }) };
+  return { ...ruling, judgement, title: (await titleFor(db, flake, judgement)) || flake.title };
+}
+
+async function isLedByInfrastructure(db: Db, flakeId: string, judgement: Judgement): Promise<boolean> {
+  const quoted = await loadQuoted(db, flakeId, judgement.judgedAt);
+  const { failures } = await loadFlakeExplanation(db, flakeId, judgement.judgedAt);
+  const message = quoted.samples.length > 0 ? chooseSample({ ...quoted, judgement }).message : '';
+  return leadsWithInfrastructure(
+    judgement,
+    message,
+    failures.map(({ explanation }) => explanation),
+  );
 }
 
 async function titleFor(db: Db, { id, kind }: StoredFlake, judgement: Judgement): Promise<string> {
@@ -137,6 +176,14 @@ export async function judgeAgain(context: Context, flakeId: string): Promise<Cur
   await judgeIfMarked(context, flakeId);
   const flake = await findStored(db, flakeId);
   return flake?.judgement ? currentJudgement(db, flake.repoId, flake.judgement, now()) : null;
+}
+
+/** Findings bear on whether any commit is suspected, so the flakes that they may change are judged again at once. */
+export async function weighFindings(context: Context, failureId: number, explanation: Explanation): Promise<void> {
+  const flake = await findStoredOfFailure(context.db, failureId);
+  if (!flake?.judgement || !hasKnownStart(flake.judgement)) return;
+  const pointsAway = leadsWithInfrastructure(flake.judgement, '', [explanation]);
+  if (pointsAway !== (flake.judgement.pointsToInfrastructure ?? false)) await judgeAgain(context, flake.id);
 }
 
 /** Judges the marked flakes, one at a time, and stores their verdicts. Returns how many it judged. */
@@ -204,7 +251,11 @@ export async function judgementsAt(
   ): Promise<(Pick<TitledRuling, 'judgement' | 'title'> & Partial<Ruling>) | null> {
     const { dirty, title, judgement } = flake;
     if (dirty === 0 && judgement?.isSettled && judgement.judgedAt <= at)
-      return { judgement: carryForward(judgement, { watches, isSkipped: false }, at), title, failures: [] };
+      return {
+        judgement: carryForward(judgement, { watches, isSkipped: false, hasPassed: false }, at),
+        title,
+        failures: [],
+      };
     return judgement && isLarge && isCurrent(flake, at) ? { judgement, title } : rule(context, flake, at);
   }
   const judged: FreshlyJudged[] = [];

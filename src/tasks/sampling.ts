@@ -9,7 +9,7 @@ import { decidesSomething, type Reach, reopenDecisive } from '../store/runs/samp
 const SMALL_REPORTS = 1024 * 1024;
 /** Of the green runs that decide nothing, one in so many is read, by lot. */
 const ONE_IN = 10;
-const REACH: Reach = { knownTests: 20, afterFailure: 3, afterFiled: 50, afterRetry: 100 };
+const REACH: Reach = { knownTests: 20, leastRead: 20, afterFailure: 3, afterFiled: 50, afterRetry: 100 };
 
 /** The JUnit files of a run that are not worth their download. */
 export async function reportsToSpare(context: Context, id: number, { facts, reports }: ReadyRun): Promise<RunFile[]> {

@@ -1,6 +1,7 @@
 import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { RUNS_A_FLAKE } from '../explain/history/choose.js';
+import { onsetToShow, type ShownOnset } from '../explain/history/onset.js';
 import { type Recurrence, recurrencesOf, steadyPredecessor } from '../explain/history/recurrence.js';
 import type { Background, ExplainedFailure } from '../model/explanation.js';
 import { loadFlakeExplanation, loadRunExplanations } from '../store/explanations/read.js';
@@ -11,7 +12,8 @@ import { flakeIdNamed, runNamed } from './names.js';
 export type RunExplanationView = { failures: ExplainedFailure[]; whyNone: string | null };
 
 export type FlakeExplanationView = RunExplanationView &
-  Background & {
+  Omit<Background, 'onset'> & {
+    onset: ShownOnset | null;
     id: string;
     repo: string;
     title: string;
@@ -45,7 +47,8 @@ export async function explainedFlake(context: Context, name: string): Promise<Fl
   const { failures, background } = await loadFlakeExplanation(context.db, id);
   return {
     ...withReason(context, repo, failures, `None of its runs has been explained yet. ${WHICH_ARE}`),
-    ...(background ?? { onset: null, formerNames: [], owners: null }),
+    ...(background ?? { formerNames: [], owners: null }),
+    onset: onsetToShow(flake, background),
     id,
     repo,
     title,

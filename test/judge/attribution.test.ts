@@ -11,7 +11,7 @@ function attributionsOf(text: string, { unreadRuns = 0, inOutage = false } = {})
   const { occurrences } = attribute(
     executions.map((each) => ({ ...each, inOutage })),
     [
-      ...Array(unreadRuns).fill({ job: 'e2e', startedAt: 0, unsampled: true }),
+      ...Array(unreadRuns).fill({ ...executions[0].run, pulls: [], startedAt: 0, unsampled: true }),
       ...executions.filter(({ outcome }) => outcome === 'unread').map(({ run }) => run),
     ],
     now,

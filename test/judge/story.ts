@@ -75,6 +75,7 @@ export function story(text: string) {
     .filter(({ run, outcome }) => !affected.has(run.job) && outcome === 'passed')
     .map(({ run }) => ({
       job: run.job,
+      type: run.type,
       branch: run.branch,
       passes: 1,
       weight: 1,

@@ -1,8 +1,12 @@
 import { beforeEach, expect, test } from 'vitest';
 import { TransientError } from '../../src/model/source.js';
 import { HOUR, MINUTE } from '../../src/model/time.js';
+import { loadFlakeExplanation } from '../../src/store/explanations/read.js';
+import { storeExplanation } from '../../src/store/explanations/work.js';
 import { explainRepos } from '../../src/tasks/explain/index.js';
+import { weighFindings } from '../../src/tasks/judge.js';
 import { perform } from '../../src/tasks/perform.js';
+import { explainedFlake } from '../../src/views/explanations.js';
 import { recordingQueue, testApp } from '../support/app.js';
 import { REPO, testContext } from '../support/context.js';
 import { memoryBucket } from '../support/memory-bucket.js';
@@ -64,7 +68,6 @@ test('a download that breaks off costs no finding', async () => {
 
 test('an issue is filed first, then leads with the finding, and is not edited for it again', async () => {
   world.github.files.set('test/OWNERS', 'approvers: [ann]');
-  world.github.addCommits(commit('a'), commit('b'), commit('c'));
   await pass({ base: 'a' });
   await fail(5, { base: 'c' });
   await pass({ base: 'c' });
@@ -77,9 +80,7 @@ test('an issue is filed first, then leads with the finding, and is not edited fo
     /^- The pod `spinner` was marked Succeeded 5\.0 s after the spec gave up.*\[`worker\/kubelet\.log:4`\]\(https:.*kubelet\.log\)/,
   );
   expect(body).toMatch(/<details><summary>Timeline[\s\S]* ! build-log: \[FAILED\][\s\S]*<\/details>/);
-  expect(body).toContain(
-    `after 1 pass on record. See [2 commits](https://github.com/${REPO}/compare/${commit('a')}...${commit('c')})`,
-  );
+  expect(body).not.toMatch(/began|\/compare\//);
   expect(body).toContain('[`ann`](https://github.com/ann)');
   expect(body).not.toContain('@ann');
 
@@ -98,6 +99,26 @@ test('an issue is filed first, then leads with the finding, and is not edited fo
   expect((await (await get(`/v1/runs/${run.id}/explanation`)).json()).failures[0].timeline).toEqual(timeline);
   for (const page of [`/flakes/${id}`, `/runs/${run.id}`])
     expect(await (await get(page)).text()).toMatch(/9\.0 s after the spec gave up[\s\S]*class="timeline"/);
+});
+
+test('the commits of an onset are counted, and are no longer suspected once the logs blame the infrastructure', async () => {
+  world.github.addCommits(commit('a'), commit('b'), commit('c'));
+  await world.runs(...Array(25).fill({ passed: [SPEC], base: 'a' }));
+  for (let turn = 0; turn < 5; turn++) {
+    await fail(null, { base: 'c' });
+    await pass({ base: 'c' });
+  }
+  await explainAndSync();
+  const url = `https://github.com/${REPO}/compare/${commit('a')}...${commit('c')}`;
+  expect(world.issues()[0].body).toContain(`after 25 passes in a row. See [2 commits](${url})`);
+
+  const explanation = { findings: [{ kind: 'error', text: 'No space left on device', lines: [] }], timeline: [] };
+  for (const { id } of (await loadFlakeExplanation(world.context.db, world.flakeOf(1))).failures) {
+    await storeExplanation(world.context.db, id, explanation, false);
+    await weighFindings(world.context, id, explanation);
+  }
+  const { onset } = await explainedFlake(world.context, world.flakeOf(1));
+  expect(onset).toMatchObject({ passesBefore: 25, range: null, commits: null });
 });
 
 test("what one author's runs show is on the page, and in the issue only once another's do", async () => {

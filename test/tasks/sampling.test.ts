@@ -22,23 +22,30 @@ function upload(count: number, describe: (index: number) => RunDescription = () 
 
 const downloads = () => world.bucket.requests.filter((request) => /^get .*\.xml$/.test(request)).length;
 const readInFull = async () =>
-  (await world.rows('select build::int - 100 as index from runs where not unsampled order by 1')).map(
-    ({ index }) => index,
-  );
+  (
+    await world.rows('select build::int - 100 as index from runs where not unsampled and build::int > 0 order by 1')
+  ).map(({ index }) => index);
 const fill = () => backfill(world.context, { since: world.now - 30 * DAY });
 
+/** Earlier runs of both jobs, which were read: enough for the next ones to be sampled. */
+const fillQuota = () =>
+  world.rows(`insert into runs (source, job, build, bucket, path, state, result, started_at, discovered_at)
+    select '${world.context.sources[0].id}', job, -n, '', '', 'ingested', 'success', to_timestamp(${(world.now - 11 * DAY) / 1000}), now()
+    from generate_series(1, 20) n, unnest(array['pull-widget-e2e', 'periodic-widget-e2e']) job`);
+
 test('of many green runs a few are read, and the others pass no test', async () => {
-  upload(60);
-  expect((await fill()).ingested).toBe(60);
+  upload(50);
+  expect((await fill()).ingested).toBe(50);
   const read = await readInFull();
-  expect([read[0], read.length]).toEqual([0, downloads()]);
-  expect(read.length).toBeGreaterThan(2);
-  expect(read.length).toBeLessThanOrEqual(15);
+  expect([read[19], read.length]).toEqual([19, downloads()]);
+  expect(read.length).toBeGreaterThan(20);
+  expect(read.length).toBeLessThanOrEqual(28);
   expect(await world.rows('select from runs where unsampled and set_id is not null')).toEqual([]);
 });
 
 test('a repo can ask for all of them', async () => {
   world.context.config = testConfig({ junit: 'all' });
+  await fillQuota();
   upload(12);
   await fill();
   expect(downloads()).toBe(12);
@@ -54,11 +61,18 @@ test.each([
     [4, 6, 7, 8],
   ],
   [
-    'a job that has retried a spec',
-    (at: number) => ({ pr: at + 1, ...(at === 0 && { flaked: ['Dock floods'] }) }),
-    [3, 7, 11],
+    'the next head of a PR that failed',
+    (at: number) => ({ pr: at === 9 ? 5 : at + 1, head: `h${at}`, ...(at === 4 && failed) }),
+    [9],
+  ],
+  ['the runs around a failure of a PR', (at: number) => ({ pr: at + 1, ...(at === 6 && failed) }), [5, 7]],
+  [
+    'a job that has retried a spec, before it did and after',
+    (at: number) => ({ pr: at + 1, ...(at === 5 && { ...failed, flaked: ['Dock floods'] }) }),
+    [0, 1, 2, 3, 7, 11],
   ],
 ])('%s is read, in whatever order the runs come', async (_, describe, wanted) => {
+  await fillQuota();
   upload(12, describe);
   await fill();
   expect(await readInFull()).toEqual(expect.arrayContaining(wanted));
@@ -66,12 +80,13 @@ test.each([
 });
 
 test('a failure that comes late makes the retest due again, and asking for a run reads all of it', async () => {
+  await fillQuota();
   const runs = upload(4, (at) => ({ pr: [1, 2, 2, 3][at], ...(at === 1 && failed) }));
   await world.deliver(runs[0].url);
   const retest = await world.deliver(runs[2].url);
   await world.deliver(runs[3].url);
-  expect(await readInFull()).toEqual([0]);
-  expect(await world.deliver(runs[1].url)).toMatchObject({ followUps: [retest.id] });
+  expect(await readInFull()).toEqual([]);
+  expect(await world.deliver(runs[1].url)).toMatchObject({ followUps: expect.arrayContaining([retest.id]) });
   await world.deliver(runs[3].url, { again: true });
-  expect(await readInFull()).toEqual([0, 1, 3]);
+  expect(await readInFull()).toEqual([1, 3]);
 });

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { compareUrl, onsetInWords } from '../../explain/history/onset.js';
+import { onsetInWords } from '../../explain/history/onset.js';
 import { presentExplanation } from '../../explain/present.js';
 import type { ExplainedFailure } from '../../model/explanation.js';
+import { compareUrl } from '../../model/links.js';
 import type { RunAddress } from '../../model/run.js';
 import { sourceOf } from '../../model/source.js';
 import { explainedFlake, explainedRun, type FlakeExplanationView } from '../../views/explanations.js';
@@ -38,7 +39,7 @@ function presentFlakeExplanation(site: Site, view: FlakeExplanationView): z.outp
       ...onset,
       text: onsetInWords(onset),
       firstFailure: presentRunRef(site, onset.firstFailure),
-      compareUrl: compareUrl(repo, onset),
+      compareUrl: onset.range && compareUrl(repo, onset.range),
     },
     failures: failures.map((failure) => presentFailure(site, failure)),
     links: linksOf(site, 'flakes', id),

@@ -76,6 +76,8 @@ export function presentFlake(site: Site, view: FlakeItem): z.output<typeof flake
     externalIssue: view.externalIssue ?? null,
     unsampledRuns: view.unsampledRuns ?? 0,
     isInfrastructure: view.isInfrastructure ?? false,
+    pointsToInfrastructure: view.pointsToInfrastructure ?? false,
+    onset: view.onset ? { ...view.onset, firstFailure: presentRunRef(site, view.onset.firstFailure) } : null,
     breakage: view.breakage && presentBreakage(view.breakage),
     breakages: view.breakages.map(presentBreakage),
     links: { ...linksTo(site, 'flakes', view.id), failures: listLink(site, 'failures', 'flake', view.id) },

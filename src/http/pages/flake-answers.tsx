@@ -9,9 +9,10 @@ import type { FilingCase } from '../../issues/coverage.js';
 import type { FixOutcome } from '../../issues/fix.js';
 import { isInForce } from '../../issues/quarantine.js';
 import { labelCommands } from '../../issues/text/index.js';
+import { suspectCommits } from '../../judge/suspect-commits.js';
 import type { IssueLink } from '../../model/issue.js';
 import type { Breakage, Verdict } from '../../model/judgement.js';
-import { breakingCommitsUrl } from '../../model/links.js';
+import { compareUrl } from '../../model/links.js';
 import { paragraphs } from '../../model/phrases.js';
 import type { FlakeDetail } from '../../views/flakes.js';
 import { fileIssueUrl } from './file-link.js';
@@ -37,15 +38,15 @@ const FIX_TONES: Record<FixOutcome['state'], Tone> = {
   waiting: 'plain',
 };
 
-const CommitRange: FC<{ repo: string; breakage: Breakage }> = ({ repo, breakage }) => {
+const CommitRange: FC<Props & { breakage: Breakage }> = ({ flake, breakage }) => {
   const { lastGood, firstBad } = breakage;
-  const commits = breakingCommitsUrl(repo, breakage);
+  const commits = suspectCommits(flake, breakage);
   return (
     <p class="links">
       {firstBad.branch && <span>On {firstBad.branch}:</span>}
       {commits && (
-        <a href={commits}>
-          Commits from {shortCommit(lastGood?.base ?? '')} to {shortCommit(firstBad.base ?? '')}
+        <a href={compareUrl(flake.repo, commits)}>
+          Commits from {shortCommit(commits.from)} to {shortCommit(commits.to)}
         </a>
       )}
       {lastGood && <a href={runPath(lastGood.id)}>Last good run</a>}
@@ -54,13 +55,14 @@ const CommitRange: FC<{ repo: string; breakage: Breakage }> = ({ repo, breakage 
   );
 };
 
-const VerdictAnswer: FC<Props> = ({ flake: { repo, verdict, summary, confinedTo, breakages } }) => {
+const VerdictAnswer: FC<Props> = ({ flake }) => {
+  const { verdict, summary, confinedTo, breakages } = flake;
   const shown = verdict === 'broken' ? breakages.filter(({ isOngoing }) => isOngoing) : breakages.slice(-1);
   return (
     <AnswerBox tone={VERDICT_TONES[verdict]} title={VERDICT_TITLES[verdict]}>
       <p>{summary}</p>
       {confinedTo && <p>It fails only on {confinedTo.label ?? listOf(confinedTo.jobs, 3)}.</p>}
-      {verdict !== 'flaky' && shown.map((breakage) => <CommitRange repo={repo} breakage={breakage} />)}
+      {verdict !== 'flaky' && shown.map((breakage) => <CommitRange flake={flake} breakage={breakage} />)}
     </AnswerBox>
   );
 };

@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import { periodOfRates } from '../../judge/onset.js';
 import type { Judgement } from '../../model/judgement.js';
 import { duration } from '../../model/phrases.js';
 import { suiteWithoutVersion } from '../../model/test.js';
@@ -37,7 +38,10 @@ function figuresOf(judgement: Judgement): Figure[] {
     {
       label: 'Failure rate',
       value: rate.executions > 0 ? percent(rate.rate) : '–',
-      note: rate.executions > 0 ? `${failed} ${window}, likely ${interval(rate)}${unread}` : `did not run ${window}`,
+      note:
+        rate.executions > 0
+          ? `${failed} ${periodOfRates(judgement)}, likely ${interval(rate)}${unread}`
+          : `did not run ${window}`,
     },
     { label: 'PRs blocked', value: number(prsBlocked), note: window },
     { label: 'CI time lost', value: minutesLost > 0 ? duration(minutesLost) : 'none', note: window },
@@ -72,13 +76,13 @@ const LatestFailure: FC<Props> = ({ flake: { latestFailure: failure } }) =>
     </Section>
   );
 
-const RateTables: FC<Props> = ({ flake: { repo, byJob, byBranch, windowDays } }) =>
+const RateTables: FC<Props> = ({ flake, flake: { repo, byJob, byBranch } }) =>
   byJob.length > 0 ? (
     <div class="columns">
-      <Section id="jobs" title="Rate by job" note={`In ${count(windowDays, 'day')}.`}>
+      <Section id="jobs" title="Rate by job" note={`Runs ${periodOfRates(flake)}.`}>
         <Rates of="Job" rows={byJob.map((rate) => ({ name: <JobLink repo={repo} job={rate.job} />, rate }))} />
       </Section>
-      <Section id="branches" title="Rate by branch" note={`In ${count(windowDays, 'day')}.`}>
+      <Section id="branches" title="Rate by branch" note={`Runs ${periodOfRates(flake)}.`}>
         <Rates of="Branch" rows={byBranch.map((rate) => ({ name: rate.branch, rate }))} />
       </Section>
     </div>

@@ -1,7 +1,9 @@
+import { periodOfRates } from '../../judge/onset.js';
 import { caveatOf } from '../../judge/summary.js';
+import { suspectCommits } from '../../judge/suspect-commits.js';
 import type { Breakage, Judgement } from '../../model/judgement.js';
 import { isBlameless } from '../../model/judgement.js';
-import { breakingCommitsUrl, isCommit } from '../../model/links.js';
+import { compareUrl, isCommit } from '../../model/links.js';
 import {
   clauses,
   count,
@@ -20,7 +22,6 @@ import { commitLink, MAX_BRANCH_LENGTH, MAX_JOB_LENGTH, runLink, testedCode } fr
 import { code, link, table } from './inert.js';
 import type { TextOptions } from './options.js';
 import type { CitedRun, Story } from './story.js';
-import { leadsWithInfrastructure } from './trouble.js';
 
 const MAX_ROWS = 6;
 /** Unproven failures fill a table only up to this many rows. */
@@ -34,10 +35,10 @@ const jobList = (jobs: string[]): string =>
   );
 
 function describeRate({ judgement, subject }: Story): string | null {
-  const { rate, byBranch, byDay, windowDays, unsampledRuns } = judgement;
+  const { rate, byBranch, byDay, unsampledRuns } = judgement;
   if (rate.executions === 0) return null;
   const unit = subject === 'job' || subject === 'shared' ? 'run' : 'execution';
-  const figures = `Failed **${rate.failures} of ${rate.executions}** ${unit}s in ${count(windowDays, 'day')}`;
+  const figures = `Failed **${rate.failures} of ${rate.executions}** ${unit}s ${periodOfRates(judgement)}`;
   const uncounted = byDay.reduce((sum, { failures }) => sum + failures, 0) - rate.failures;
   const branches = byBranch
     .toSorted((a, b) => b.failures - a.failures || b.executions - a.executions || (a.branch < b.branch ? -1 : 1))
@@ -75,17 +76,16 @@ function describeConfinement({ confinedTo, byJob }: Judgement): string | null {
 function describeRange(lastGood: RunRef, firstBad: RunRef, story: Story, options: TextOptions): string {
   const { repo } = options.repo;
   const [good, bad] = [runLink(lastGood, options, 'last good run'), runLink(firstBad, options, 'first bad run')];
-  if (leadsWithInfrastructure(story))
+  if (story.judgement.pointsToInfrastructure)
     return `The error points to the infrastructure: look at what changed there between the ${good} and the ${bad}.`;
-  if (!isCommit(lastGood.base) || !isCommit(firstBad.base) || lastGood.branch !== firstBad.branch) {
-    return `Compare the ${good} with the ${bad}.`;
-  }
-  if (lastGood.base === firstBad.base) {
+  if (isCommit(firstBad.base) && lastGood.base === firstBad.base) {
     const base = commitLink(firstBad.base, repo);
     return `The ${good} and the ${bad} had the same base, ${base}, so the cause may lie outside the repository.`;
   }
-  const commits = link('the commits between them', breakingCommitsUrl(repo, { lastGood, firstBad }));
-  const [from, to] = [commitLink(lastGood.base, repo), commitLink(firstBad.base, repo)];
+  const range = suspectCommits(story.judgement, { lastGood, firstBad });
+  if (!range || lastGood.branch !== firstBad.branch) return `Compare the ${good} with the ${bad}.`;
+  const commits = link('the commits between them', compareUrl(repo, range));
+  const [from, to] = [commitLink(range.from, repo), commitLink(range.to, repo)];
   return `The ${good} was on ${from} and the ${bad} on ${to}: start with ${commits}.`;
 }
 

@@ -1,4 +1,4 @@
-import { compareUrl, onsetInWords } from '../../explain/history/onset.js';
+import { onsetInWords, onsetToShow } from '../../explain/history/onset.js';
 import { isQuotable, outlineOf, recurrencesOf, steadyPredecessor } from '../../explain/history/recurrence.js';
 import { runOf, shortName } from '../../explain/present.js';
 import { abridged } from '../../explain/quoting.js';
@@ -9,7 +9,7 @@ import {
   type Owners,
   type TimelineEntry,
 } from '../../model/explanation.js';
-import { encodePath } from '../../model/links.js';
+import { compareUrl, encodePath } from '../../model/links.js';
 import { bullets, count, lines, listOf, minute, type Part, paragraphs, words } from '../../model/phrases.js';
 import { sourceOf } from '../../model/source.js';
 import { isCorroborated } from '../../model/witness.js';
@@ -18,7 +18,6 @@ import { clean, code, cut, fence, link } from './inert.js';
 import type { TextOptions } from './options.js';
 import type { Story } from './story.js';
 import { MAX_NAME_LENGTH } from './subject.js';
-import { leadsWithInfrastructure } from './trouble.js';
 
 const MAX_FINDINGS = 3;
 const MAX_TIMELINE = 24;
@@ -152,20 +151,18 @@ function describeOwners({ source, names }: Owners, { repo }: TextOptions): strin
 /** Leads from the flake's history, for the issue's notes. */
 export function describeBackground(story: Story, options: TextOptions): Part[] {
   if (story.subject === 'job' || story.subject === 'shared') return [];
-  const { onset, formerNames = [], owners } = story.explanation?.background ?? {};
+  const { formerNames = [], owners } = story.explanation?.background ?? {};
+  const onset = onsetToShow(story.judgement, story.explanation?.background);
   const failures = witnesses(story, options).filter(
     ({ name, explanation }) => name === story.sample.name && explanation.predecessor,
   );
   const before = isCorroborated(failures.map(({ run }) => run)) && steadyPredecessor(failures);
-  const range = onset && !leadsWithInfrastructure(story) && compareUrl(story.repo, onset);
+  const range = onset?.range && compareUrl(story.repo, onset.range);
   const commits = onset?.commits ? count(onset.commits.total, 'commit') : 'the commits';
   return [
     before &&
       `Ran just before it in ${before.failures === 2 ? 'both' : `all ${before.failures}`} failures that show the order: ${code(before.name, MAX_NAME_LENGTH)}.`,
-    // A breakage has its own range of commits.
-    onset &&
-      !story.breakage &&
-      words(onsetInWords(onset), range && `See ${link(commits, range)} since the last base on which it passed.`),
+    onset && words(onsetInWords(onset), range && `See ${link(commits, range)} since the last base on which it passed.`),
     formerNames.length > 0 &&
       `It seems to have been renamed from ${listOf(
         formerNames.map((name) => code(name, MAX_NAME_LENGTH)),

@@ -44,7 +44,7 @@ function isShared({ tests }: Pick<Quotable, 'tests'>): boolean {
 }
 
 /** The most trusted of the most telling. */
-function chooseSample({ samples, tests, judgement }: Quotable): StoredFailure {
+export function chooseSample({ samples, tests, judgement }: Quotable): StoredFailure {
   const naming = namingTests(tests);
   const isOfMany = isShared({ tests });
   const own = new Set(judgement.occurrences.flatMap(({ run, attribution }) => (attribution === 'own' ? run.id : [])));

@@ -1,5 +1,4 @@
 import { eq, sql } from 'drizzle-orm';
-import type { Onset } from '../../model/explanation.js';
 import type { RunRef } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
@@ -28,25 +27,16 @@ export async function loadFirstFailure(db: Db, flakeId: string): Promise<FirstFa
   return first?.testId ? { ...first, testIds: await idsOfSameTest(db, first.testId) } : null;
 }
 
-/** What the runs before a flake's first failure show of its test. */
-export async function loadOnset(db: Db, { run, testIds }: FirstFailure): Promise<Omit<Onset, 'commits'>> {
-  const [row] = await queryRows<{ firstRanAt: Instant | null; passesBefore: number; quietBase: string | null }>(
+/** When a failure's test first ran. Null if it is as old as the records of that job. */
+export async function loadFirstRun(db: Db, { run, testIds }: FirstFailure): Promise<Instant | null> {
+  const [row] = await queryRows<{ firstRanAt: Instant | null }>(
     db,
-    sql`with ran as (
-          select id, started_at, branch, base, not exists (
-            select from failures where run_id = runs.id and test_id = any(${integers(testIds)})) as passed
-          from runs where started_at <= ${timestamp(run.startedAt)}
-            and set_id in (select id from test_sets where test_ids && ${integers(testIds)})),
-        first as (select min(started_at) as at from ran)
-        select
-          (select ${millis(sql`at`)} from first where exists (
-            select from runs where job = ${run.job} and started_at < first.at and result = 'success' and set_id is not null
-          )) as "firstRanAt",
-          (select count(*)::int from ran where passed) as "passesBefore",
-          (select base from ran where passed and branch is not distinct from ${run.branch} and base <> ${run.base}
-            order by started_at desc limit 1) as "quietBase"`,
+    sql`select ${millis(sql`at`)} as "firstRanAt" from (
+          select min(started_at) as at from runs where started_at <= ${timestamp(run.startedAt)}
+            and set_id in (select id from test_sets where test_ids && ${integers(testIds)})) first
+        where exists (select from runs where job = ${run.job} and started_at < first.at and result = 'success' and set_id is not null)`,
   );
-  return { firstFailure: run, firstRanAt: null, passesBefore: 0, quietBase: null, ...row };
+  return row?.firstRanAt ?? null;
 }
 
 type EarlierTest = Sighting & { testId: number; flakeId: string };

@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { Background, Explanation } from '../../model/explanation.js';
 import type { StoredFailure } from '../../model/flake.js';
-import type { Verdict } from '../../model/judgement.js';
+import type { Onset, Verdict } from '../../model/judgement.js';
 import type { Pull, RunRef } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
@@ -21,6 +21,7 @@ export type DueFlake = {
   verdict: Verdict;
   firstSeen: Instant;
   lastSeen: Instant;
+  onset: Onset | null;
   stamp: string;
   basis: string | null;
 };
@@ -33,6 +34,7 @@ export function loadDueFlakes(db: Db, repoId: number, limit: number): Promise<Du
       verdict: sql<Verdict>`${flakes.verdict}`,
       firstSeen: sql<Instant>`${millis(sql`${flakes.firstSeen}`)}`,
       lastSeen: sql<Instant>`${millis(sql`${flakes.lastSeen}`)}`,
+      onset: sql<Onset | null>`${flakes.judgement}->'onset'`,
       stamp,
       basis: flakeBackgrounds.basis,
     })

@@ -25,8 +25,8 @@ type RunRow = RunRef &
   Pick<Observation, 'succeeded' | 'mayLackPasses' | 'isPartial' | 'inOutage'> &
   Counts & { unsampled: boolean; setId: number | null; skippedSetId: number | null };
 
-/** Runs that started from `from` on, and had finished by `at`. */
-type Period = { from: Instant; at: Instant };
+/** Runs that started from `from` on, and had finished by `at`. No tally of passes spans `splitAt`. */
+type Period = { from: Instant; at: Instant; splitAt?: Instant };
 
 /** Picks the runs `r` of a period that are evidence. */
 function isEvidence(repoId: number, { from, at }: Period): SQL {
@@ -94,19 +94,19 @@ function loadRuns(db: Db, where: SQL): Promise<RunRow[]> {
   );
 }
 
-function tallyPasses(db: Db, where: SQL): Promise<DayOfPasses[]> {
+function tallyPasses(db: Db, where: SQL, splitAt: Instant): Promise<DayOfPasses[]> {
   return queryRows<DayOfPasses>(
     db,
-    sql`select job, branch, count(*)::int as passes, ${millis(sql`max(started_at)`)} as "lastAt",
+    sql`select job, min(type) as type, branch, count(*)::int as passes, ${millis(sql`max(started_at)`)} as "lastAt",
           sum(case when pr is null or of_pull <= ${MAX_RUNS_A_PULL} then 1 else ${MAX_RUNS_A_PULL}::numeric / of_pull end)::float8 as weight,
           bool_or(heads is null) as "onMergedCode", array_remove(array[min(author), max(author)], null) as "someAuthors"
         from (
-          select r.job collate "C", r.branch collate "C", r.pr, r.heads, r.started_at,
+          select r.job collate "C", r.branch collate "C", r.type, r.pr, r.heads, r.started_at,
             case when r.pulls->1 is null then ${authorIn(sql`r.pulls->0`)} end collate "C" as author,
             count(*) over (partition by r.pr, r.job collate "C") as of_pull
           from runs r where ${where}
         ) passing
-        group by job, branch, (started_at at time zone 'UTC')::date
+        group by job, branch, (started_at at time zone 'UTC')::date, started_at >= ${timestamp(splitAt)}
         order by job, branch, max(started_at)`,
   );
 }
@@ -180,6 +180,7 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
     sql`${isEvidence(flake.repoId, { ...period, from: period.at - WINDOW })}
       and r.job <> all(${texts(jobs)}) and r.id <> all(${bigints([...failedElsewhere, ...failedTests.keys()])})
       and (r.set_id = any(${integers(sets.keys())}) or (r.job = any(${texts(parts.failedJobs)}) and r.result = 'success'))`,
+    period.splitAt ?? period.from,
   );
 
   const executions = observeAll(rows, following, failedTests);
@@ -196,6 +197,22 @@ export async function loadRunsOf(db: Db, flake: Flake, period: Period, maxRuns =
     executions: executions.filter(({ run }) => jobs.has(run.job)),
     elsewhere: { failures: executions.filter(({ run }) => !jobs.has(run.job)), passes },
   };
+}
+
+/** Whether a branch has had a run since then: a green one of these jobs, or any of this type. */
+export async function hasRunSince(
+  db: Db,
+  repoId: number,
+  { branch, ...kind }: Pick<RunRef, 'branch'> & ({ greenIn: string[] } | Pick<RunRef, 'type'>),
+  period: Period,
+): Promise<boolean> {
+  const isOfKind =
+    'type' in kind ? sql`r.type = ${kind.type}` : sql`r.job = any(${texts(kind.greenIn)}) and r.result = 'success'`;
+  const rows = await queryRows(
+    db,
+    sql`select from runs r where ${isEvidence(repoId, period)} and r.branch is not distinct from ${branch} and ${isOfKind} limit 1`,
+  );
+  return rows.length > 0;
 }
 
 /** Whether the latest run of one of these jobs skipped a test of this name. */

@@ -4,7 +4,7 @@ import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
 import { authorIn } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
-import { runs } from '../schema/runs.js';
+import { failures, runs } from '../schema/runs.js';
 import { bigints } from '../sql.js';
 import { storeAttributions } from './attributions.js';
 
@@ -119,6 +119,15 @@ export async function listDirty(db: Db, repoId: number, limit: number, witnessed
 
 export async function findStored(db: Db, id: string): Promise<StoredFlake | undefined> {
   const [flake] = await db.select(flakeColumns).from(flakes).where(eq(flakes.id, id));
+  return flake;
+}
+
+export async function findStoredOfFailure(db: Db, failureId: number): Promise<StoredFlake | undefined> {
+  const [flake] = await db
+    .select(flakeColumns)
+    .from(failures)
+    .innerJoin(flakes, eq(flakes.id, failures.flakeId))
+    .where(eq(failures.id, failureId));
   return flake;
 }
 

@@ -1,12 +1,13 @@
 import { type RepoConfig, trackerOf } from '../../config/config.js';
 import type { Context } from '../../context.js';
 import { ownersOf } from '../../explain/history/owners.js';
+import { suspectCommits } from '../../judge/suspect-commits.js';
 import { describeError } from '../../model/errors.js';
 import type { Background } from '../../model/explanation.js';
 import { isFailing } from '../../model/judgement.js';
 import { sourceUrl } from '../../model/links.js';
 import { TrackerError, troubleOf } from '../../model/tracker.js';
-import { loadFirstFailure, loadOnset } from '../../store/explanations/origins.js';
+import { loadFirstFailure, loadFirstRun } from '../../store/explanations/origins.js';
 import type { DueFlake } from '../../store/explanations/work.js';
 import { formerNamesOf } from '../../views/former-names.js';
 
@@ -21,8 +22,9 @@ export async function lookUpBackground(
 ): Promise<{ basis: string | null; background: Background } | undefined> {
   // Requests are spent only on what may get an issue.
   const mayAsk = forge.hasCredentials && isFailing(flake.verdict);
-  let basis: string | null = `${flake.firstSeen} ${mayAsk}`;
-  if (flake.basis === basis || flake.basis === `${flake.firstSeen} true`) return undefined;
+  const start = [flake.firstSeen, flake.onset?.firstFailure.id, flake.onset?.quietBase].filter(Boolean).join(' ');
+  let basis: string | null = `${start} ${mayAsk}`;
+  if (flake.basis === basis || flake.basis === `${start} true`) return undefined;
   const first = await loadFirstFailure(db, flake.id);
   if (!first) return { basis, background: { onset: null, formerNames: [], owners: null } };
 
@@ -33,14 +35,14 @@ export async function lookUpBackground(
     log.info('background not looked up', { flake: flake.id, error: describeError(error) });
     return null;
   };
-  const onset = await loadOnset(db, first);
-  const { base } = first.run;
-  const commits =
-    host && base && onset.quietBase ? await host.commitsBetween(onset.quietBase, base).catch(doWithout) : null;
+  const { onset } = flake;
+  const range = onset && suspectCommits({ onset });
+  const commits = host && range ? await host.commitsBetween(range.from, range.to).catch(doWithout) : null;
+  const firstRanAt = onset && (await loadFirstRun(db, { ...first, run: onset.firstFailure }));
   const place = [first.declaredAt, first.location].find(
     (location) => location && sourceUrl(repo.repo, 'HEAD', location),
   );
   const owners = host && place ? await ownersOf(place.replace(/:\d+$/, ''), host.readFile).catch(doWithout) : null;
   const formerNames = (await formerNamesOf(db, first)).map(({ name }) => name);
-  return { basis, background: { onset: { ...onset, commits }, formerNames, owners } };
+  return { basis, background: { onset: onset && { ...onset, firstRanAt, commits }, formerNames, owners } };
 }

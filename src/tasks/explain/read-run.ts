@@ -9,6 +9,7 @@ import { type RunFile, sourceOf } from '../../model/source.js';
 import type { Db } from '../../store/db.js';
 import { loadPassingRuns, storePassedTest } from '../../store/explanations/baselines.js';
 import { type ClaimedFailure, storeExplanation } from '../../store/explanations/work.js';
+import { weighFindings } from '../judge.js';
 
 const MAX_ATTEMPTS = 3;
 /** Five pages of a listing. */
@@ -44,6 +45,7 @@ export async function explainClaimed(context: Context, repo: RepoConfig, claimed
     for (const [index, { id }] of claimed.entries()) {
       const { explanation = UNREADABLE, lacksBaseline = false } = explained[index] ?? {};
       await storeExplanation(db, id, explanation, lacksBaseline);
+      await weighFindings(context, id, explanation);
     }
   } catch (error) {
     // Its claim runs out, and it is tried again.

@@ -202,16 +202,8 @@ describe('titles', () => {
 });
 
 describe('a breakage', () => {
-  test.each([
-    ['write /var/lib/kubelet/pods: No space left on device', '', false],
-    ['Timed out after 90.000s.', 'The kubelet logged `No space left on device`.', false],
-    ['failed calling webhook "vpod.kb.io": connection refused', '', true],
-    ['Timed out after 90.000s.', 'The controller logged `bad spec`.', true],
-  ])('sends its reader to the commits unless the infrastructure is at fault: %s %s', (message, text, isSent) => {
-    const findings = text ? [{ kind: 'error', text, lines: [] }] : [];
-    const failures = [{ name: SPEC, run: run(2), explanation: { findings, timeline: [] } }];
-    const broken = report([sample(2, { message })], { verdict: 'broken', breakage: breakage() });
-    const { body } = renderIssue({ ...broken, explanation: { failures, background: null } }, options());
+  test.each([true, false])('sends its reader to the commits unless the infrastructure is at fault: %s', (isSent) => {
+    const { body } = issueOf(undefined, { ...broken(), pointsToInfrastructure: !isSent });
     expect(body.includes('/compare/')).toBe(isSent);
     expect(body).toContain('first bad run');
   });

@@ -84,7 +84,7 @@ export const flakeExplanation = z
     predecessor: orNull(z.object({ name: z.string(), failures: z.int() })).describe(
       'The spec that ran just before it each time.',
     ),
-    onset: orNull(onset),
+    onset: orNull(onset).describe('Set when the passes before show that it began then.'),
     formerNames: z.array(z.string()),
     whyNotNewest: z.string().nullable().describe('Set when some failures were explained, but not the newest.'),
     owners: orNull(z.object({ file: z.string(), source: z.string(), names: z.array(z.string()) })),

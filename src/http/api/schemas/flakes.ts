@@ -34,7 +34,11 @@ const resolution = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('passes'), passesSince: z.int(), passesNeeded: z.number() }),
   z.object({ kind: z.literal('retired'), passesSince: z.int() }),
   z.object({ kind: z.literal('removed') }),
-  z.object({ kind: z.literal('quiet'), days: z.number() }),
+  z.object({
+    kind: z.literal('quiet'),
+    days: z.number(),
+    lacksPass: z.boolean().optional().describe('Nothing has passed since, so its issue stays open.'),
+  }),
 ]);
 
 const breakage = z
@@ -103,6 +107,15 @@ const flakeFields = {
     .describe("Set when its jobs' latest runs skip its test. Silence since then proves nothing."),
   unwatchedSince: time.nullable().describe('Set when its jobs have not been watched since then.'),
   windowDays: z.number().describe('Rates, PRs blocked and time lost cover this many days before `judgedAt`.'),
+  onset: z
+    .object({ firstFailure: runRef, passesBefore: z.int() })
+    .nullable()
+    .describe(
+      'Set when the passes before show that it began then. Rates, `rank` and `progress` leave out earlier runs.',
+    ),
+  pointsToInfrastructure: z
+    .boolean()
+    .describe('Its error is a trouble of the infrastructure, so no commit is suspected of its start.'),
   rate,
   unsampledRuns: z.int().describe('Green runs that `rate` leaves out, since their large reports were not read.'),
   isInfrastructure: z.boolean().describe('Most of its runs have the class `infrastructure`.'),

@@ -31,6 +31,7 @@ const judgementFields = {
   firstSeen: instant,
   lastSeen: instant,
   lastExecuted: instant,
+  standsUntil: instant.optional().describe('Until then, the runs that were not read cannot have ended it.'),
   skippedSince: instant.optional(),
   unwatchedSince: instant.nullable(),
   windowDays: asInFlake(z.number()),
@@ -39,6 +40,8 @@ const judgementFields = {
   byJob: asInFlake(z.array(evidence)),
   byDay: asInFlake(z.array(evidence)),
   unsampledRuns: asInFlake(z.number().optional()),
+  onset: asInFlake(evidence.optional()),
+  pointsToInfrastructure: asInFlake(z.boolean().optional()),
   isInfrastructure: asInFlake(z.boolean().optional()),
   occurrences: z
     .array(evidence)

@@ -1,10 +1,10 @@
 import type { FC } from 'hono/jsx';
 import type { Tone } from '../../../advice/document.js';
-import { compareUrl, onsetInWords } from '../../../explain/history/onset.js';
+import { onsetInWords, type ShownOnset } from '../../../explain/history/onset.js';
 import { withoutRepeats } from '../../../explain/history/recurrence.js';
 import { runOf, shortName } from '../../../explain/present.js';
-import type { Citation, ExplainedFailure, Finding, Onset, TimelineEntry } from '../../../model/explanation.js';
-import { encodePath } from '../../../model/links.js';
+import type { Citation, ExplainedFailure, Finding, TimelineEntry } from '../../../model/explanation.js';
+import { compareUrl, encodePath } from '../../../model/links.js';
 import { count } from '../../../model/phrases.js';
 import type { RunRef } from '../../../model/run.js';
 import { sourceOf } from '../../../model/source.js';
@@ -112,8 +112,8 @@ export const RunFindings: FC<{ view: RunExplanationView }> = ({ view: { failures
     <p class="note nil">{whyNone}</p>
   );
 
-const Beginning: FC<{ repo: string; onset: Onset }> = ({ repo, onset }) => {
-  const url = compareUrl(repo, onset);
+const Beginning: FC<{ repo: string; onset: ShownOnset }> = ({ repo, onset }) => {
+  const url = onset.range && compareUrl(repo, onset.range);
   const { commits } = onset;
   return (
     <>

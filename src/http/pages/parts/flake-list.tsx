@@ -1,6 +1,7 @@
 import type { Child, FC } from 'hono/jsx';
 import { workOn } from '../../../advice/work.js';
 import { isInForce } from '../../../issues/quarantine.js';
+import { periodOfRates } from '../../../judge/onset.js';
 import { listOf } from '../../../model/phrases.js';
 import { upstreamState } from '../../../model/upstream.js';
 import type { FlakeItem } from '../../../views/flakes.js';
@@ -34,7 +35,7 @@ function remarksOn(flake: FlakeItem, severalRepos: boolean): string[] {
 }
 
 /** A rate over two weeks would hide that a breakage fails every time now. */
-const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate, windowDays } }) =>
+const HowOften: FC<{ flake: FlakeItem }> = ({ flake, flake: { verdict, breakage, rate } }) =>
   verdict === 'broken' && breakage ? (
     <p class="figure">
       <b>{number(breakage.length)} in a row</b>
@@ -44,7 +45,7 @@ const HowOften: FC<{ flake: FlakeItem }> = ({ flake: { verdict, breakage, rate, 
     <p class="figure">
       <b>{rate.executions > 0 ? percent(rate.rate) : '–'}</b>
       <small>
-        {number(rate.failures)} of {number(rate.executions)} in {count(windowDays, 'day')}
+        {number(rate.failures)} of {number(rate.executions)} {periodOfRates(flake)}
       </small>
     </p>
   );
