@@ -5,7 +5,7 @@ import { extractText } from '../../src/extract/index.js';
 import { linesOf } from '../../src/extract/log/lines.js';
 import { RUNNERS } from '../../src/extract/runners/index.js';
 import { readTally } from '../../src/extract/runners/tally.js';
-import { extractRun, lines, names } from './samples.js';
+import { extractRun, fingerprintsOf, lines, names } from './samples.js';
 
 /** A folder holds what a real runner printed for one small suite, its JUnit, and the model-labelled failures. */
 const FOLDER = new URL('./fixtures/consoles/', import.meta.url);
@@ -215,6 +215,15 @@ test("Vitest's message keeps an error's cause", () => {
     ' ❯ lid.js:3:4',
   ];
   expect(extractText(lines(...log)).failures[0].message).toContain('Caused by: Error: no oil');
+});
+
+test.each([
+  ['jest/30.txt', 'jest/junit.xml'],
+  ['gradle/9-full.txt', 'gradle/junit-3.xml'],
+  ['playwright/list.txt', 'playwright/junit.xml'],
+])('%s gives the fingerprints of its JUnit', (log, junit) => {
+  const causes = (path) => fingerprintsOf(read(path)).map(({ test, cause }) => `${test}: ${cause}`);
+  expect(causes(log)).toEqual(expect.arrayContaining(causes(junit)));
 });
 
 test('Gradle lists a retry as a further result, but not a row of another method', () => {

@@ -30,5 +30,6 @@ export const gradle: Runner = {
     { line: /^(?!\d+ tests? completed)/, is: 'end', when: ({ indent, isInText }) => indent === 0 && isInText },
   ],
   testOf,
+  textOf: (text) => text.replace(/^ {1,200}Caused by: ?(?:\n {1,200})?/gm, 'Caused by: '),
   listsRetries: true,
 };

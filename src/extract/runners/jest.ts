@@ -23,4 +23,6 @@ export const jest: Runner = {
   ],
   // jest-junit joins the titles with spaces, and does not name the file.
   testOf: (name) => ({ name: name.replaceAll(' › ', ' '), suite: null }),
+  // The console leaves out the class of a plain `Error`.
+  textOf: (text) => text.replace(/^\s*(?=\S)(?!\w*(?:Error|Exception)\b)/, '$&Error: '),
 };

@@ -64,7 +64,8 @@ export class RunnerLines {
     const open = this.text;
     this.text = null;
     if (!open || open.body.length === 0) return;
-    const failure = exceptionFailure('', open.body.toString());
+    const text = open.body.toString();
+    const failure = exceptionFailure('', (open.owners && this.runner.textOf?.(text)) ?? text);
     if (open.owners === null) this.results.noteError(failure, open.heading.groups.suite ?? this.suite);
     for (const owner of open.owners ?? []) this.results.noteFailure(owner, failure);
   }

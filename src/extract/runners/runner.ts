@@ -83,6 +83,8 @@ export type Runner = {
   hint?: RegExp;
   /** The name and class that its JUnit gives the test. */
   testOf?: (name: string, suite: string | null) => TestTitle;
+  /** A failure's text as its JUnit has it, so that both are taken for one cause. */
+  textOf?: (text: string) => string;
   /** What a heading puts between the test's name and the step that failed. */
   stepSeparator?: string;
   /** Its count of passes leaves out the tests that flaked. */

@@ -1,6 +1,8 @@
 import { type Runner, under } from './runner.js';
 
-const FILE = /(?:\|?(?<variant>[^>]{1,100}?)\|? +)??(?<suite>[^\s>]+\.(?:[cm]?[jt]sx?|vue|svelte))(?::\d+){0,2}/.source;
+const FILE =
+  /(?:(?<variant>[^\s>]{1,100}(?: [^\s>]{1,100}){0,3}) {1,3})??(?<suite>[^\s>]+\.(?:[cm]?[jt]sx?|vue|svelte))(?::\d+){0,2}/
+    .source;
 const NOTES = /(?: \d+ms| \(repeat x\d+\)| \d+ MB heap used)*/.source;
 const RETRIED = `${NOTES} \\(retry x(?<retry>\\d+)\\)${NOTES}$`;
 const line = (pattern: string): RegExp => new RegExp(`^${pattern}`);
