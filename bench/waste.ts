@@ -109,10 +109,6 @@ await measure('A whole sync', () => syncIssues(context, context.config.repos[0])
 await measure('An idle hour', () => beats(60));
 await measure('An idle beat', () => beats(1));
 await measure('A green run, from its webhook', () => greenRun(1, 9100));
-console.log(
-  (await db.execute('select verdict, watched_jobs, count(*) from flakes where watched_jobs is not null group by 1,2'))
-    .rows,
-);
 await measure('The beat after it, which counts its passes', () => beats(1));
 await close();
 relay.close();

@@ -5,7 +5,7 @@ import { MINUTE } from '../model/time.js';
 import { findStamp, type Stamped, saveStamp, stampOf } from '../store/stamps.js';
 
 /** Time alone changes decisions too, though by hours and days: a cap lifts, or a flake has been quiet for long enough. */
-const STAMP_LIFE = 20 * MINUTE;
+const STAMP_LIFE = 30 * MINUTE;
 
 /** Stands for all that a repo's plan goes by, but for the time: its stored data, its settings and the credentials. */
 export async function takeStamp({ db, config, forge, now }: Context, repo: RepoConfig): Promise<Stamped> {

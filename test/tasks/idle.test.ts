@@ -128,7 +128,7 @@ test.each<[string, object, (service: Service) => unknown]>([
       for (let beats = 0; beats < 4; beats++) await beat();
       world.now += DAY - 15 * MINUTE;
       for (let beats = 0; beats < 4; beats++) await beat();
-      world.now += 20 * MINUTE;
+      world.now += 30 * MINUTE;
     },
   ],
   [
