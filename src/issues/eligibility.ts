@@ -4,7 +4,7 @@ import type { BriefJudgement } from '../model/judgement.js';
 import { day } from '../model/phrases.js';
 import { DAY, type Instant } from '../model/time.js';
 
-/** A test that has not run for this long was probably removed, renamed or skipped. */
+/** A test that has not run for this long, while others have, was probably removed, renamed or skipped. */
 const MAX_IDLE_DAYS = 5;
 
 /** Null when the flake deserves an issue. */
@@ -22,7 +22,7 @@ export function whyNotFiled(
     return 'Its runs say nothing but that they failed, so an issue could name no cause.';
   if (judgement.unfit === 'one-author') return 'Only one author’s PRs have printed this error.';
   if (judgement.skippedSince !== undefined) return 'Its test is skipped, so someone knows of it.';
-  if (now - lastExecuted > MAX_IDLE_DAYS * DAY) {
+  if (now - lastExecuted > MAX_IDLE_DAYS * DAY && !judgement.isRepoIdle) {
     return `It has not run for ${Math.floor((now - lastExecuted) / DAY)} days, so it may have been removed or skipped.`;
   }
   if (judgement.unwatchedSince !== null && mayBeOver(judgement, now)) {

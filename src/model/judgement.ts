@@ -123,6 +123,8 @@ export type Judgement = {
   lastSeen: Instant;
   /** When its test last ran, passing or not. */
   lastExecuted: Instant;
+  /** Set for a flaky test if nothing else in the repo has run since the day after, so that its absence says nothing. */
+  isRepoIdle?: true;
   /** Rates, PRs blocked and time lost cover this many days before `judgedAt`. */
   windowDays: number;
   /** Only of a flake, not of a breakage. Its rates, its rank and the passes that it needs leave out the runs before. */

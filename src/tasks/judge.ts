@@ -21,7 +21,7 @@ import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { Db } from '../store/db.js';
 import { loadFlakeExplanation } from '../store/explanations/read.js';
-import { hasRunSince, isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
+import { hasAnyRun, hasRunSince, isStillSkipped, loadRunsOf, loadSpan } from '../store/flakes/executions.js';
 import { loadQuoted, loadSamples, loadTests } from '../store/flakes/reports.js';
 import {
   countUnsettled,
@@ -128,8 +128,21 @@ async function ruleOnRuns(context: Context, flake: StoredFlake, at: Instant): Pr
     verdict === 'broken' && breakage?.lastGood === null && span.firstSeen < horizon + WINDOW / 2;
   const ruling = mayHaveBegunEarlier ? await judgeFrom(0) : first;
   const pointsAway = hasKnownStart(ruling.judgement) && (await isLedByInfrastructure(db, flake.id, ruling.judgement));
-  const judgement: Judgement = { ...ruling.judgement, ...(pointsAway && { pointsToInfrastructure: true }) };
+  const judgement: Judgement = {
+    ...ruling.judgement,
+    ...(pointsAway && { pointsToInfrastructure: true }),
+    ...((await isRepoIdle(db, flake, ruling.judgement)) && { isRepoIdle: true }),
+  };
   return { ...ruling, judgement, title: (await titleFor(db, flake, judgement)) || flake.title };
+}
+
+async function isRepoIdle(
+  db: Db,
+  { repoId }: StoredFlake,
+  { verdict, lastExecuted, judgedAt }: Judgement,
+): Promise<boolean> {
+  const from = lastExecuted + DAY;
+  return verdict === 'flaky' && from < judgedAt && !(await hasAnyRun(db, repoId, { from, at: judgedAt }));
 }
 
 async function isLedByInfrastructure(db: Db, flakeId: string, judgement: Judgement): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { eq, lt, sql } from 'drizzle-orm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { whyNotFiled } from '../../src/issues/eligibility.js';
 import { judge } from '../../src/judge/judge.js';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.js';
 import { loadRunsOf } from '../../src/store/flakes/executions.js';
@@ -301,3 +302,16 @@ test('the order in which runs arrive changes no verdict, and stored verdicts equ
     { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 8) },
   );
 }, 600_000);
+
+test('a flake is filed after a week in which nothing ran, but not after one in which only other tests did', async () => {
+  const later = START + 8 * DAY;
+  const whyNot = async () => {
+    await watchJobs(contextAt(later), START, later);
+    const [{ judgement }] = await judgementsAt(contextAt(later), REPO, later);
+    return whyNotFiled({ ...judgement, unwatchedSince: null }, { min_failures: 2, infrastructure: true }, later);
+  };
+  await seed([fails({ pr: 1 }), passes({ pr: 1 }), fails({ pr: 2 }), passes({ pr: 2 }), passes({ pr: 3 })]);
+  expect(await whyNot()).toBeNull();
+  await seedRuns(contextAt(later), [{ pr: 4, passed: [OTHER], startedAt: later - DAY, build: '2000' }]);
+  expect(await whyNot()).toContain('has not run for 7 days');
+});

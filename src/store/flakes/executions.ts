@@ -215,6 +215,11 @@ export async function hasRunSince(
   return rows.length > 0;
 }
 
+/** Whether any job of the repo has run in that time. */
+export async function hasAnyRun(db: Db, repoId: number, period: Period): Promise<boolean> {
+  return (await queryRows(db, sql`select from runs r where ${isEvidence(repoId, period)} limit 1`)).length > 0;
+}
+
 /** Whether the latest run of one of these jobs skipped a test of this name. */
 export async function isStillSkipped(db: Db, repoId: number, name: string, jobs: string[]): Promise<boolean> {
   const rows = await queryRows(

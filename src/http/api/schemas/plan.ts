@@ -42,6 +42,7 @@ const judgementFields = {
   unsampledRuns: asInFlake(z.number().optional()),
   onset: asInFlake(evidence.optional()),
   pointsToInfrastructure: asInFlake(z.boolean().optional()),
+  isRepoIdle: z.literal(true).optional(),
   isInfrastructure: asInFlake(z.boolean().optional()),
   occurrences: z
     .array(evidence)
