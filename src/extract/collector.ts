@@ -115,10 +115,10 @@ export class ResultCollector {
       this.miscounts.push({ runner, counted, read: read.tests });
   }
 
-  /** For a runner that began its tests and printed no tally. */
+  /** For a runner that began its tests and did not get to their end. */
   addUnfinished(runner: string): void {
     this.hasTestOutput = true;
-    this.warnings.add(`stops before the tally of ${runner}, so results may be missing`);
+    this.warnings.add(`stops before ${runner} has finished, so results may be missing`);
     if (this.unfinished.length < MAX_OWN_ERRORS) this.unfinished.push({ framework: 'other', suite: null });
   }
 

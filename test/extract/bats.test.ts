@@ -50,3 +50,8 @@ test('without a plan, only a trace makes a line a verdict', () => {
     result.failures,
   );
 });
+
+test('fewer verdicts than the plan announced leave results missing, unless the plan came last', () => {
+  expect(extractText(lines('1..3', 'ok 1 installs')).lacksResults).toBe(true);
+  expect(extractText(lines('ok 1 installs', '1..1')).lacksResults).toBe(false);
+});

@@ -120,7 +120,7 @@ describe('the tally', () => {
 
   test('that never comes leaves results missing, and proves no retry', () => {
     const run = extractText(read('jest/30-verbose-colour.txt').replace(/^.*Tests: .*$/m, ''));
-    expect(run.warnings).toEqual([expect.stringContaining('stops before the tally of Jest')]);
+    expect(run.warnings).toEqual([expect.stringContaining('stops before Jest has finished')]);
     expect(names(run.cutOff)).toEqual(['shelf settles down']);
   });
 
@@ -237,9 +237,10 @@ test('Gradle lists a retry as a further result, but not a row of another method'
 test.each([
   ['only the title', 'classname="shelf" name="opens the lid"', 'opens the lid'],
   ['other separators', 'classname="a.test.js" name="shelf › opens the lid"', 'shelf › opens the lid'],
+  ['another class', 'classname="unit" name="shelf > opens the lid"', 'shelf > opens the lid'],
   ['a project first', 'name="[unit] shelf opens the lid"', '[unit] shelf opens the lid'],
 ])('a failure takes its name from JUnit that has %s', async (_, attributes, name) => {
-  const log = lines('  ● shelf › opens the lid', '    stuck', 'Tests:       1 failed, 1 total');
+  const log = lines(' FAIL  a.test.js > shelf > opens the lid', 'stuck', '      Tests  1 failed (1)');
   const junit = `<testsuite><testcase ${attributes}><failure>stuck</failure></testcase></testsuite>`;
   expect(names((await extractRun({ log, junit })).failures)).toEqual([name]);
 });

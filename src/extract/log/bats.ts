@@ -28,7 +28,8 @@ type Report = {
 
 /** The console of bats: TAP, which it prints into a pipe, and the ticks and crosses that it draws on a terminal. */
 export class BatsConsole implements RunnerOutput {
-  private hasPlan = false;
+  /** How many tests the plan announced, and how many have had their verdict since. */
+  private plan: { tests: number; ended: number } | null = null;
   private report: Report | null = null;
   private ticks: string[] = [];
 
@@ -44,20 +45,24 @@ export class BatsConsole implements RunnerOutput {
     this.endReport();
     const { text, indent } = line;
     if (!/^[on\d✓✗]/.test(text)) return false;
-    if (indent === 0 && PLAN.test(text)) this.hasPlan = true;
-    else return this.readTap(line) || this.readPretty(text);
+    if (indent > 0 || !PLAN.test(text)) return this.readTap(line) || this.readPretty(text);
+    this.end();
+    this.plan = { tests: Number(text.slice('1..'.length)), ended: 0 };
     return true;
   }
 
   end(): void {
     this.endReport();
-    this.hasPlan = false;
+    // Other producers of TAP put the plan last.
+    if (this.plan?.ended && this.plan.ended < this.plan.tests) this.collector.addUnfinished('bats');
+    this.plan = null;
   }
 
   private readTap({ text, indent }: Line): boolean {
     const [, not, name, time, unit, directive = ''] = TAP_VERDICT.exec(text) ?? [];
     if (name === undefined) return false;
-    const isSure = this.hasPlan && indent === 0;
+    const isSure = this.plan !== null && indent === 0;
+    if (this.plan && isSure) this.plan.ended += 1;
     const isSkipped = /skip|todo/i.test(directive);
     if (not && !isSkipped) {
       const seconds = time === undefined ? null : Number(time) / (unit === 'ms' ? 1000 : 1);
