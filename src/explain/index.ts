@@ -113,11 +113,10 @@ function isWorthComparing({ failure, trace, failedAt }: Target, writers: string[
   );
 }
 
-const watchOf = ({ trace, start, failedAt, spec }: Target): Watched => ({
+const watchOf = ({ trace, start, failedAt }: Target): Watched => ({
   trace,
   from: start,
   to: failedAt + READ_PAST,
-  isSerial: spec?.process === 1,
 });
 
 function explanationOf(evidence: Evidence, passing: Passing[], notes: string[]): Explanation {

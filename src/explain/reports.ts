@@ -46,7 +46,7 @@ export async function readReport(bytes: AsyncIterable<Uint8Array>, specs: SpecRu
     const logged = specs.find((spec) => spec.name === name && !(spec.start < start - SECOND || spec.start > end));
     if (logged) Object.assign(logged, known, namespaces.length > 0 && { namespaces });
     else if (specs.length < MAX_SPECS)
-      specs.push({ ...known, namespaces, steps: [], failures: [], teardowns: [], message: [] });
+      specs.push({ ...known, ranAlone: false, namespaces, steps: [], failures: [], teardowns: [], message: [] });
   }
 }
 

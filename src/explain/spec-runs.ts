@@ -17,6 +17,8 @@ export type SpecRun = {
   hasFailed: boolean;
   /** Null if unknown. */
   process: number | null;
+  /** Its suite is known to have run one spec at a time. */
+  ranAlone: boolean;
   /** Those that it says it created, or else those that it is the first to name. */
   namespaces: string[];
   /** Its block in a build log. Absent if only a report tells of it. */
@@ -139,7 +141,19 @@ class Block {
     const start = this.first - (this.first === lines.failures[0]?.time ? this.seconds * SECOND : 0);
     const end = Math.max(this.last, stampOf(this.lastLogged, this.near)?.time ?? 0, start + this.seconds * SECOND);
     const [output, cleanUp] = [{ file, firstLine, lastLine }, lines.teardowns[0]?.time ?? Number.NaN];
-    return { name, start, end, hasFailed, process: null, namespaces, output, cleanUp, trace, ...lines };
+    return {
+      name,
+      start,
+      end,
+      hasFailed,
+      process: null,
+      ranAlone: false,
+      namespaces,
+      output,
+      cleanUp,
+      trace,
+      ...lines,
+    };
   }
 }
 
@@ -182,7 +196,8 @@ export class SpecReader {
     if (spec && (specs.length < MAX_SPECS || spec.hasFailed || spec.trace)) {
       // OpenShift's log repeats that of a failed step.
       const isRepeat = specs.some(({ name, start }) => name === spec.name && start === spec.start);
-      if (!isRepeat && specs.length < 2 * MAX_SPECS) specs.push({ ...spec, process: this.isParallel ? null : 1 });
+      if (!isRepeat && specs.length < 2 * MAX_SPECS)
+        specs.push({ ...spec, process: this.isParallel ? null : 1, ranAlone: !this.isParallel });
     }
     this.block = this.nextBlock();
   }

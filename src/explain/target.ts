@@ -74,7 +74,7 @@ export function targetOf(failure: Failed, specs: SpecRun[], ownOutput?: Trace): 
       .filter(isOwn)
       .slice(0, MAX_NAMES),
   };
-  target.trace.settle(start, target.namespaces);
+  target.trace.settle(start, target.namespaces, spec?.ranAlone ?? false);
   return target;
 }
 

@@ -18,7 +18,7 @@ const ECHO =
 /** Its writer expects to get over it. */
 const TOLERATED = /\b(?:retry(?:ing)?|trying again|ignor(?:ing|ed)|may be ok|skipping|falling back)\b/i;
 
-/** How much a line reads like trouble: 4 for a crash, 2 for a named fault, 1 for a failure. It is less if its writer is calm, or names no cause. */
+/** How much a line reads like trouble: 4 for a crash, 2 or more for a named fault, 1.5 for a failure. It is less if its writer is calm, or names no cause. */
 export function troubleIn({ last: { says }, isError, verbosity, message, reason }: Tally): number {
   if (CRASH.test(says)) return 4;
   if (ECHO.test(says)) return 0;

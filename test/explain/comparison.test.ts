@@ -158,6 +158,26 @@ test('a secret that only its name gives away is in no finding', async () => {
   expect(JSON.stringify(results)).not.toContain('hunter2');
 });
 
+test("among parallel specs, an object with no namespace is the spec's if its queue refers to it", async () => {
+  const withShared = (number: number, ...names: string[]) => {
+    const { zap, cri } = specLogs(ZERO - number * HOUR);
+    const files = runOf(number, [[0.2, 'Queued', 'wl-1', ', "queue": "main"']], "a controller's pod");
+    const [output, pod] = Object.keys(files);
+    const lines = [
+      cri(0.3, `${zap(0.3, 'Queue is inactive')}\t{"queue": "main", "flavor": "ours"}`),
+      ...names.map((name) => cri(1.5, `${zap(1.5, 'Flavor create event')}\t{"flavor": "${name}"}`)),
+    ];
+    return {
+      [output]: `Running in parallel across 2 processes\n${files[output]}`,
+      [pod]: [...files[pod], ...lines] as string[],
+    };
+  };
+  const { findings } = await explained(withShared(0), { baselines: [withShared(1, 'theirs', 'ours')] });
+  expect(findings[0].text).toBe(
+    'The passing run logs `Flavor create event` for `ours` in this step. This run never does.',
+  );
+});
+
 test('a missing line is cited from the passing run that has the step, by its number', async () => {
   const baselines = [runOf(1, USUAL, undefined, 'Something else'), runOf(2, USUAL)];
   const result = await explained(runOf(0, USUAL.slice(0, 4)), { baselines });

@@ -7,7 +7,7 @@ import { isControlPlane, type LogFile, type Source } from '../sources.js';
 import { OWN_OUTPUT, type Trace } from './trace.js';
 
 /** A spec's trace, with the time in which other logs' lines are added to it. */
-export type Watched = { trace: Trace; from: Instant; to: Instant; isSerial: boolean };
+export type Watched = { trace: Trace; from: Instant; to: Instant };
 
 /** A slow reconcile may end this long after the spec has given up. */
 export const READ_PAST = 30 * SECOND;
@@ -62,9 +62,10 @@ export class OtherLogs {
       for (let index = 0; near.length > 0 && index < page.length; index++) {
         const raw = page.raw(index);
         let time: Instant | undefined;
-        for (const { trace, from, to, isSerial } of near) {
+        for (const { trace, from, to } of near) {
           const isOwn = trace.namespaces.some((name) => mentions(raw, name));
-          if (!isOwn && (role === 'output' ? !isSerial : trace.namespaces.length > 0 && NAMESPACED.test(raw))) continue;
+          if (!isOwn && (role === 'output' ? !trace.ranAlone : trace.namespaces.length > 0 && NAMESPACED.test(raw)))
+            continue;
           const at = time ?? timeOf(raw, this.near) ?? Number.NaN;
           time = at;
           if (!(at >= from && at <= to) || known.some(([start, end]) => at >= start && at <= end)) continue;

@@ -52,9 +52,9 @@ export async function summarizePassingRun(
   }
 
   const passed = names.flatMap((name) => specNamed(name) ?? []).filter(({ hasFailed }) => !hasFailed);
-  const watched = passed.flatMap(({ trace, start, end, namespaces, process }) => {
-    trace?.settle(start, namespaces);
-    return trace && start ? { trace, from: start, to: end, isSerial: process === 1 } : [];
+  const watched = passed.flatMap(({ trace, start, end, namespaces, ranAlone }) => {
+    trace?.settle(start, namespaces, ranAlone);
+    return trace && start ? { trace, from: start, to: end } : [];
   });
   const others = new OtherLogs(watched, near);
   for (const file of files) {

@@ -42,6 +42,8 @@ export class Trace {
   namespaces: string[] = [];
   /** Of a whole job's log: the line at which the job last gave up. */
   lastLine = 0;
+  /** No other spec ran meanwhile, so a line on an object with no namespace is about one of this spec's. */
+  ranAlone = false;
   /** Lines were dropped, so that the lack of one proves nothing. */
   isPartial = false;
   private readonly all = new Map<string, Tally>();
@@ -56,9 +58,10 @@ export class Trace {
   }
 
   /** What is known only when the test's whole output has been read. */
-  settle(start: Instant, namespaces: string[]): void {
+  settle(start: Instant, namespaces: string[], ranAlone: boolean): void {
     this.phases[0] = { kind: 'step', text: '', start };
     this.namespaces = namespaces;
+    this.ranAlone = ranAlone;
   }
 
   /** A line of the test's own output, which belongs to the phase that it is printed in. */
@@ -90,9 +93,12 @@ export class Trace {
     const all = [...this.all.values()];
     const namesOwn = ({ first }: Tally): boolean => this.namespaces.some((name) => mentions(first.says, name));
     const shared = new Set(all.filter(namesOwn).flatMap((tally) => tally.shared));
+    // As when a line names the spec's queue, and a flavor that only the queue refers to.
+    const linked = all.filter((tally) => !tally.namespace && tally.shared.some((name) => shared.has(name)));
+    for (const name of linked.flatMap((tally) => tally.shared)) shared.add(name);
     return all.filter(
       (tally) =>
-        (tally.writer === OWN_OUTPUT && !this.isForeign(tally)) ||
+        ((tally.writer === OWN_OUTPUT || this.ranAlone) && !this.isForeign(tally)) ||
         namesOwn(tally) ||
         tally.shared.some((name) => shared.has(name)),
     );

@@ -10,10 +10,15 @@ const OF_THE_TEST = /^\S*_test\.go /;
 /** Each line of trouble that comes later takes this share off a line's worth, up to `MAX_FADING`. */
 const FADING = 0.02;
 const MAX_FADING = 0.4;
+const PLAIN_TROUBLE = 1.5;
+/** Of lines of trouble that begin with the same words. */
 const MAX_ALIKE = 2;
 
-/** The lines of the test's own output that read like trouble, and then its last ones. It claims nothing. */
-export function excerpt({ comparison, failedAt, failure }: Evidence): Finding | null {
+/**
+ * The lines of the test's own output that read like trouble, and then its last ones. It claims nothing.
+ * `besideAClaim`, it has only plain trouble that the failure's message does not tell.
+ */
+export function excerpt({ comparison, failedAt, failure }: Evidence, besideAClaim: boolean): Finding | null {
   const { trace, lines, phase, timesInPassing } = comparison;
   const isMessage = (line: KeyedTally): boolean => trace.phases[line.phase]?.kind === 'message';
   const isAfter = (line: KeyedTally): boolean =>
@@ -29,12 +34,17 @@ export function excerpt({ comparison, failedAt, failure }: Evidence): Finding | 
   for (const line of latestFirst) {
     const trouble = timesInPassing(line, 'test') > 0 ? 0 : troubleIn(line);
     if (trouble === 0 && line.phase > phase) continue;
-    const [same, alike] = [`${line.shape.slice(0, 120)} ${line.outcome.slice(0, 80)}`, line.shape.slice(0, 24)];
+    if (besideAClaim && (trouble < PLAIN_TROUBLE || line.phase > phase || failure.message.includes(line.message)))
+      continue;
+    const [same, alike] = [
+      `${line.shape.slice(0, 120)} ${line.outcome.slice(0, 80)}`,
+      line.shape.slice(0, line.shape.indexOf(' ') + 20),
+    ];
     if (seen.has(same) || (seen.get(`~${alike}`) ?? 0) >= MAX_ALIKE) continue;
     seen.set(same, 1);
     if (trouble > 0) seen.set(`~${alike}`, (seen.get(`~${alike}`) ?? 0) + 1);
     const fading = Math.min(FADING * later, MAX_FADING);
-    later += Number(trouble >= 1.5);
+    later += Number(trouble >= PLAIN_TROUBLE);
     const worth = trouble * (OF_THE_TEST.test(line.shape) ? 1.5 : 1) * (1 - fading);
     if (jobError && line.last.says.includes(jobError)) rated.push({ line, worth: Number.MAX_VALUE });
     else rated.push({ line, worth: isAfter(line) && !CRASH.test(line.last.says) ? worth / 3 : worth });

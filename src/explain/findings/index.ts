@@ -23,7 +23,6 @@ export function findingsOf(evidence: Evidence): Finding[] {
   // Passing runs tell better what was due. And an object falls silent after a crash, or while its pod is stuck.
   const mayTellOfSilence = found.length === 0 && evidence.comparison.baselines.length === 0;
   const claims = mayTellOfSilence ? [silence(evidence) ?? []].flat() : found;
-  return [...claims, assertion(evidence), claims.length === 0 ? excerpt(evidence) : null].filter(
-    (each) => each !== null,
-  );
+  const quoted = claims.every(({ kind }) => kind === 'missing') ? excerpt(evidence, claims.length > 0) : null;
+  return [...claims, assertion(evidence), quoted].filter((each) => each !== null);
 }
