@@ -22,7 +22,7 @@ const TIME =
 const WORD = /^(\W*?)([\w/@.].*?)(\W*)$/;
 /** An address, a place in a file, a long number, a numbered object, or a run of letters and digits such as a hash. */
 const ID =
-  /\d\.\d+\.\d+\.\d|\w:\d|\d{4}|[a-z]-.*\d|\d.*-[a-z].*-|=$|(?<![a-zA-Z\d])(?![a-z]+\d{1,3}\b)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{5}/;
+  /\d\.\d+\.\d+\.\d|\w:\d|\d{4}|[a-z]-.*\d|\d.*-[a-z].*-|\d-[A-Z]|=$|(?<![a-zA-Z\d])(?![a-z]+\d{1,3}\b)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{5}/;
 /** What is left hanging when the name after it is gone. */
 const LOOSE_END =
   /(?:(?:^| )(?:for|to|at|from|in|on|of|with|after)|[ ,;.:])+$|(?<= )(?:for|to|at|from|in|on) (?=(?:for|to|at|from|in|on) )/g;
@@ -41,7 +41,8 @@ function steadyWord(word: string): string {
     !/^\d+$/.test(name === core ? '' : name)
   )
     return before + name + after;
-  return /[-@]((?:[A-Z][a-z]+){2,})$/.exec(name)?.[1] ?? '';
+  const [, owner] = /[-@]((?:[A-Z][a-z]+){2,})$/.exec(name) ?? [];
+  return owner ? before + owner + after : '';
 }
 
 /** Brackets and quotes whose other half was in another link go. */

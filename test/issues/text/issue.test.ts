@@ -156,6 +156,10 @@ describe('titles', () => {
       message: `deployment "${'shop-operator-'.repeat(8)}manager" is not ready after 5m0s: context deadline exceeded`,
       want: 'deployment is not ready',
     },
+    {
+      message: 'java.lang.IllegalStateException: In s3-DockServer, CLOSED -> RUNNING',
+      want: 'IllegalStateException: In DockServer, CLOSED -> RUNNING',
+    },
     { message: 'error building node image: exit status 1]', want: 'error building node image' },
     {
       message: 'Timed out waiting for Cluster shop-e2e-8nbqxp/shop-e2e-8nbqxp-pool to provision',
