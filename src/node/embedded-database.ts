@@ -17,15 +17,28 @@ import { MIGRATIONS } from './migrations.js';
 const LOG_BYTES = 16 * 1024 * 1024;
 const TRIM_INTERVAL = 5 * SECOND;
 
+/** In turns of the event loop, and so in statements: enough for most requests to send all of theirs. */
+const RIGHT_OF_WAY = 30;
+
 /** PGlite answers without returning to the event loop, so a series of statements would keep every request out. */
 class YieldingPGlite extends PGlite {
+  #statementsUnderWay = 0;
+
   override async query<Row>(text: string, values?: unknown[], options?: QueryOptions): Promise<Results<Row>> {
-    await nextTurn();
-    return super.query(text, values, options);
+    this.#statementsUnderWay++;
+    try {
+      await nextTurn();
+      return await super.query(text, values, options);
+    } finally {
+      this.#statementsUnderWay--;
+    }
   }
 
+  /** It has the one session to itself. Were it to take turns with a request's statements, each would wait for a whole one. */
   override async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    await nextTurn();
+    let turns = 0;
+    do await nextTurn();
+    while (this.#statementsUnderWay > 0 && ++turns < RIGHT_OF_WAY);
     return super.transaction(work);
   }
 }

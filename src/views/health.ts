@@ -49,17 +49,22 @@ async function canWrite({ db, config, log, now }: Context): Promise<boolean> {
 export async function readVitals(context: Context): Promise<Vitals> {
   const { db, config, now } = context;
   const configured = new Set(config.repos.map((repo) => trackerKeyOf(repo)));
-  const trackers = await trackerStatus(db);
-  const ticks = await turnTimes(db, 'tick');
+  const [trackers, ticks, ingest, stepBack, isWritable] = await Promise.all([
+    trackerStatus(db),
+    turnTimes(db, 'tick'),
+    ingestStatus(db, now()),
+    findStepBack(db, now()),
+    canWrite(context),
+  ]);
   return {
-    ...(await ingestStatus(db, now())),
+    ...ingest,
     now: now(),
     firstTickAt: ticks?.firstRanAt ?? null,
     lastTickAt: ticks?.ranAt ?? null,
     polls: config.repos.some(({ jobs, actions }) => jobs.length > 0 || actions),
     failingTrackers: trackers.filter(({ repo, error }) => error !== null && configured.has(repo.toLowerCase())).length,
-    canWrite: await canWrite(context),
-    stepBack: await findStepBack(db, now()),
+    canWrite: isWritable,
+    stepBack,
   };
 }
 

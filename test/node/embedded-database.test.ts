@@ -49,6 +49,17 @@ test('a series of statements or transactions leaves the event loop its turns', a
   }
 });
 
+test("a request's statements go before a transaction that comes meanwhile", async () => {
+  const { db, close } = await openEmbedded(inFolder('data'));
+  onTestFinished(close);
+  const order: string[] = [];
+  async function request() {
+    for (const name of ['first', 'second', 'third']) await db.execute(sql`select`).then(() => order.push(name));
+  }
+  await Promise.all([request(), db.transaction(async () => void order.push('transaction'))]);
+  expect(order).toEqual(['first', 'second', 'third', 'transaction']);
+});
+
 test('a full disk ends the service with its cause, and a start with room carries on', async () => {
   const [bucket, config, full] = ['bucket', 'flakehound.yaml', 'full'].map(inFolder);
   mkdirSync(bucket);
