@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { type Db, rolledBack } from './db.js';
+import type { Db } from './db.js';
 
 const LACKS_PRIVILEGE = '42501';
 
@@ -10,7 +10,9 @@ const LACKS_PRIVILEGE = '42501';
 export async function probeWriting(db: Db): Promise<void> {
   // A name of its own, so that two probes never wait for each other.
   const table = sql.identifier(`probe ${crypto.randomUUID()}`);
-  await rolledBack(db, (tx) => tx.execute(sql`create table ${table} as select true as fits`)).catch((error: Error) => {
-    if ((error.cause as { code?: string } | undefined)?.code !== LACKS_PRIVILEGE) throw error;
-  });
+  await db
+    .execute(sql`do $$ begin create table ${table} as select true as fits; drop table ${table}; end $$`)
+    .catch((error: Error) => {
+      if ((error.cause as { code?: string } | undefined)?.code !== LACKS_PRIVILEGE) throw error;
+    });
 }

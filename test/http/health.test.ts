@@ -49,7 +49,7 @@ test('polls that have never worked are a delay', async () => {
 test('a database that cannot grow is reported until it can, and is probed only now and then', async () => {
   const config = testConfig();
   const statusAt = async (offset: number) => (await testApp(at(offset, { config })).request('/healthz?strict')).status;
-  const isProbe = (statement: string) => statement.startsWith('create table');
+  const isProbe = (statement: string) => statement.includes('create table');
   const fillDisk = (statement: string) => {
     if (isProbe(statement)) throw new Error('could not extend file: No space left on device');
   };
