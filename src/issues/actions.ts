@@ -36,6 +36,8 @@ export type Change = LinkedIssue & { reason: string } & (
     | { action: 'update'; from: Verdict | null; only?: 'quarantine' }
     | { action: 'reopen'; runs: RunRef[]; fix: Fix | null }
     | { action: 'backport'; branch: string; run: RunRef; fix: Fix }
+    /** `comment` is the id of a collaborator's, which gave the command. */
+    | { action: 'split'; comment: number; names: string[] }
     | { action: 'held'; fix: FixOutcome }
     | ({ action: 'close' } & CloseReason)
     | { action: 'comment'; owed: OwedComment }

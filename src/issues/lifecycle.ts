@@ -1,6 +1,5 @@
 import { isReal } from '../judge/impact.js';
 import { caveatKindOf } from '../judge/summary.js';
-import type { LastWrittenText } from '../model/issue.js';
 import type { Occurrence } from '../model/judgement.js';
 import { isFailing } from '../model/judgement.js';
 import { upstreamKey } from '../model/upstream.js';
@@ -13,6 +12,7 @@ import { fixOutcome } from './fix.js';
 import { governing, openIssues, whySilenced } from './governing.js';
 import { RECENTLY_CLOSED } from './mirror.js';
 import { quarantineKey, quarantineOf } from './quarantine.js';
+import { separationsOf } from './split/command.js';
 
 const none = (reason: string): IssueDecision => ({ action: 'none', reason });
 const isOurs = ({ link }: LinkedIssue): boolean => link.origin === 'opened';
@@ -24,7 +24,11 @@ function isAttested(situation: Situation): boolean {
 }
 
 /** Figures move with the window and with every green run. Only a failure is worth an edit, or a proof for one. */
-function hasNewEvidence({ judgement, company, upstream }: Situation, written: LastWrittenText | null): boolean {
+function hasNewEvidence(
+  { judgement, company, upstream }: Situation,
+  { link: { written }, issue }: LinkedIssue,
+): boolean {
+  if (separationsOf(issue).length !== (written?.splits ?? 0)) return true;
   if (upstreamKey(upstream) !== written?.upstream) return true;
   if (company.followers.some(({ id }) => !written?.followers?.includes(id))) return true;
   if (caveatKindOf(judgement) !== (written?.caveat ?? null)) return true;
@@ -59,7 +63,7 @@ function decideOurs(situation: Situation, open: LinkedIssue): IssueDecision {
     return { action: 'update', ...open, from: null, reason: 'The configuration asks for other labels.' };
   }
   const hasNewTopic = situation.topics?.some((topic) => !written?.topics?.includes(topic));
-  if (!hasNewTopic && !hasNewEvidence(situation, written)) return none(`#${open.issue.number} is open and up to date.`);
+  if (!hasNewTopic && !hasNewEvidence(situation, open)) return none(`#${open.issue.number} is open and up to date.`);
   return {
     action: 'update',
     ...open,
@@ -74,7 +78,7 @@ function decideTheirs(situation: Situation, open: LinkedIssue): IssueDecision {
   const covers = origin === 'rule' ? `A rule gives it to #${open.issue.number}.` : `#${open.issue.number} covers it.`;
   if (!written) return isFailing(judgement.verdict) ? { action: 'adopt', ...open, reason: covers } : none(covers);
   const verdictChanged = judgement.verdict !== 'suspect' && written.verdict !== judgement.verdict;
-  if (!verdictChanged && !hasNewEvidence(situation, written)) return none(covers);
+  if (!verdictChanged && !hasNewEvidence(situation, open)) return none(covers);
   return { action: 'update', ...open, from: null, reason: `Our comment on #${open.issue.number} is out of date.` };
 }
 
@@ -123,6 +127,19 @@ export function decide(situation: Situation): IssueDecision {
       issue,
       owed: link.owed,
       reason: `A comment on #${issue.number} was interrupted.`,
+    };
+  }
+  for (const { link, issue } of situation.linked) {
+    const split = issue.splits.find((each) => !each.isAnswered);
+    if (!split || split.isAnswered || issue.gone) continue;
+    const { comment, names } = split;
+    return {
+      action: 'split',
+      link,
+      issue,
+      comment,
+      names,
+      reason: `A collaborator asks for a split of #${issue.number}.`,
     };
   }
   const coverage = coverageOf(situation);

@@ -97,7 +97,9 @@ function correctionOf(each: LinkedIssue, { linked, ruleIssue, config }: Situatio
     return { kind: 'unmerge', link, flakeId: link.mergedFlake };
   }
   const isOverruled = link.origin === 'rule' || (link.origin === 'matched' && ruleIssue !== null);
-  if (isOverruled && link.number !== ruleIssue) return { kind: 'unlink', link };
+  // A rule outranks a split: the link is made anew.
+  if (link.retired === 'split' && link.number === ruleIssue) return { kind: 'unlink', link };
+  if (isOverruled && !link.retired && link.number !== ruleIssue) return { kind: 'unlink', link };
   if (link.origin === 'duplicate') {
     const source = linkedTo(link.duplicate);
     if (!source || isNoLongerDuplicate(source, (number) => number === link.number)) return { kind: 'unlink', link };
@@ -115,8 +117,15 @@ function correctionOf(each: LinkedIssue, { linked, ruleIssue, config }: Situatio
   return known.retired ? { kind: 'amend', link: { ...known, retired: null } } : null;
 }
 
-/** The next correction that rules and duplicates call for. Null once the links are in order. */
-export function nextRelinking(situation: Situation): Relinking | null {
+/** The adoptions that a split can undo. Closing the flake's own issue as a duplicate of the other is a later word. */
+export function adoptionsAmong(linked: LinkedIssue[]): LinkedIssue[] {
+  const targets = linked.map(duplicateTarget);
+  return linked.filter(({ link }) => link.origin === 'matched' && !link.retired && !targets.includes(link.number));
+}
+
+/** The next correction that splits, rules and duplicates call for. Null once the links are in order. */
+export function nextRelinking(situation: Situation, [splitOff]: LinkedIssue[] = []): Relinking | null {
+  if (splitOff) return { kind: 'amend', link: { ...splitOff.link, retired: 'split', written: null } };
   const { linked, ruleIssue } = situation;
   if (ruleIssue !== null && !linked.some(({ link }) => link.number === ruleIssue)) {
     return { kind: 'link', number: ruleIssue, origin: 'rule', duplicate: null };

@@ -17,9 +17,9 @@ export type Step<Flake> = { flake: Flake; action: Action };
 /** An edit that only refreshes figures. */
 export const isRoutine = (action: Action): boolean => action.action === 'update' && action.from === null;
 
-/** One flake's duplicate can change another's verdict, and a closing makes room under the caps. */
+/** One flake's duplicate or split can change another's verdict, and a closing makes room under the caps. */
 function turnOf(action: Action): number {
-  if (action.action === 'merge' || action.action === 'unmerge') return 0;
+  if (action.action === 'merge' || action.action === 'unmerge' || action.action === 'split') return 0;
   if (action.action === 'open' || action.action === 'hold') return 2;
   return action.action === 'none' || isRoutine(action) ? 3 : 1;
 }

@@ -11,7 +11,7 @@ export type SetMember = {
   situation: Pick<Situation, 'judgement' | 'linked' | 'ruleIssue' | 'config' | 'now'>;
 };
 /** A flake that has or deserves an issue. */
-export type JudgedContender = Pick<Contender, 'id' | 'hasIssue' | 'listedBy' | 'endedAt'> & {
+export type JudgedContender = Pick<Contender, 'id' | 'hasIssue' | 'listedBy' | 'endedAt' | 'splitFrom'> & {
   judgement: Pick<Judgement, 'firstSeen' | 'lastSeen' | 'breakage'>;
 };
 

@@ -20,6 +20,8 @@ export type Contender = Track & {
   firstSeen: Instant;
   /** The flake whose issue lists it as a follower. */
   listedBy?: string | undefined;
+  /** The flakes whose issues it was split from. */
+  splitFrom?: readonly string[] | undefined;
   /** When it was resolved, or its issue was closed or deleted. */
   endedAt?: Instant | undefined;
 };
@@ -145,7 +147,9 @@ export function assignLeads(contenders: readonly Contender[], runs: readonly Tes
     const placed = { ...contender, place, occasions: groupBy(contender.failedIn, occasionOf) };
     const occasions = [...placed.occasions.keys()];
     const met = contender.hasIssue ? [] : occasions.flatMap((occasion) => leadsOn.get(occasion) ?? []);
-    const leads = [...new Set(met)].sort((a, b) => a.place - b.place);
+    const leads = [...new Set(met)]
+      .filter(({ id }) => !contender.splitFrom?.includes(id))
+      .sort((a, b) => a.place - b.place);
     const follows = (lead: Placed): boolean =>
       seldomFailApart(placed, lead, runsOf) && !outlives(placed, lead) && changeTogether(placed, lead, timeline);
     const lead =

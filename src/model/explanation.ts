@@ -113,7 +113,13 @@ export type ExplainedOnset = Onset & {
 export type Commit = { id: string; title: string };
 
 /** Who looks after `file`, by the OWNERS or CODEOWNERS file at `source`. Logins and teams have no `@`. */
-export type Owners = { file: string; source: string; names: string[] };
+export type Owners = {
+  file: string;
+  source: string;
+  names: string[];
+  /** Those of them who look after the whole repository. An earlier version did not store it. */
+  ofRepository?: string[];
+};
 
 /** What a flake's history and its repository add to the logs. */
 export type Background = { onset: ExplainedOnset | null; formerNames: string[]; owners: Owners | null };

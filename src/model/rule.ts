@@ -19,6 +19,8 @@ export type Rule = Conditions &
     | { action: 'ignore' }
     /** Matching failures never share a flake with others. */
     | { action: 'apart' }
+    /** The same for one test, by `/flakehound split`. The flake and its issue stay with the other tests. */
+    | { action: 'split' }
     /** Matching failures form one flake, which this issue covers: a number in the repo's own tracker, or else a URL. */
     | { action: 'issue'; issue: number | string }
   );

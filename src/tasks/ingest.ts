@@ -3,7 +3,6 @@ import type { Context } from '../context.js';
 import { storable } from '../extract/clean-text.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { Logger } from '../model/log.js';
-import type { Rule } from '../model/rule.js';
 import type { RunFacts, RunRecord } from '../model/run.js';
 import { RateLimitError } from '../model/source.js';
 import { HOUR, SECOND } from '../model/time.js';
@@ -20,6 +19,7 @@ import {
 } from '../store/runs/attempts.js';
 import { deferRuns, type OwedRun } from '../store/runs/pending.js';
 import { storeRun } from '../store/runs/store-line.js';
+import { groupingRulesOf } from '../views/splits.js';
 import { expandBundle } from './poll.js';
 import { isVoid, NOTHING_EXTRACTED, plausible, recordOf } from './run-record.js';
 import { reportsToSpare, runsToReadAgain } from './sampling.js';
@@ -52,8 +52,6 @@ const MAX_ATTEMPTS_ON_BAD_CONTENT = 3;
 export const RETRY_ABANDONED = 6 * HOUR;
 const MAX_REASON_LENGTH = 500;
 const OVERTAKEN: IngestResult = { outcome: 'skipped', reason: 'a newer attempt has taken over' };
-
-const rulesOf = ({ config }: Context, repo: string): Rule[] => findRepo(config, repo)?.rules ?? [];
 
 const backoff = (failedAttempts: number): number => Math.min(SECOND * 4 ** (failedAttempts - 1), 2 * HOUR);
 
@@ -121,7 +119,7 @@ async function readRun(context: Context, attempt: Attempt, patient: boolean): Pr
   }
 
   const { facts } = run;
-  const rules = rulesOf(context, facts.repo);
+  const rules = findRepo(context.config, facts.repo)?.rules ?? [];
   const spared = attempt.stored ? [] : await reportsToSpare(context, runId, run);
   const extraction = isVoid(facts.result)
     ? NOTHING_EXTRACTED
@@ -137,7 +135,9 @@ async function readRun(context: Context, attempt: Attempt, patient: boolean): Pr
 }
 
 async function keepRun(context: Context, attempt: Attempt, run: RunRecord): Promise<IngestResult> {
-  if (!(await storeRun(context.db, { attempt, run, rules: rulesOf(context, run.repo) }))) return OVERTAKEN;
+  const repo = findRepo(context.config, run.repo);
+  const rules = repo && run.failures.length > 0 ? await groupingRulesOf(context.db, repo) : [];
+  if (!(await storeRun(context.db, { attempt, run, rules }))) return OVERTAKEN;
   return { outcome: 'ingested', repo: run.repo, followUps: await runsToReadAgain(context, attempt.runId, run) };
 }
 

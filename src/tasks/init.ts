@@ -46,6 +46,15 @@ const ISSUES_SECTION = `    issues:
       max_per_day: 5
 `;
 
+/** Its clusters, leases and releases are run by one team for every project, so a project's maintainers cannot fix them. */
+function isOnOpenShiftCi(deck: string, { job, bucket }: ProwFacts, repo: string): boolean {
+  const isGenerated = job.replace(/^(?:pull|periodic|branch)-/, '').startsWith(`ci-${repo.replace('/', '-')}-`);
+  return isGenerated || bucket.startsWith('test-platform-results') || /\.ci\.openshift\.org(?:\/|$)/.test(deck);
+}
+
+const WITHOUT_INFRASTRUCTURE =
+  "      infrastructure: false # The troubles of OpenShift's CI are shown, and not filed.\n";
+
 /** A configuration for the repository that one run tested, with the globs that match jobs in the bucket. */
 export async function proposeConfig(bucket: Bucket, request: InitRequest): Promise<Proposal> {
   const { url, address } = request;
@@ -58,8 +67,9 @@ export async function proposeConfig(bucket: Bucket, request: InitRequest): Promi
   const matches = await matchGlobs(bucket, pathPrefix, candidateGlobs(facts.job, repo));
   const globs = matches.filter(({ jobs }, index) => index === 0 || jobs.length > 0).map(({ glob }) => glob);
   const aliases = [facts.bucket, facts.originalBucket ?? []].flat().filter((name) => name !== address.bucket);
+  const deck = request.prowUrl ?? (await findDeck(bucket, url, facts));
   const prow = [
-    ...setting('url', request.prowUrl ?? (await findDeck(bucket, url, facts))),
+    ...setting('url', deck),
     ...setting('bucket', `gs://${address.bucket}`),
     ...setting('bucket_aliases', [...new Set(aliases)]),
     ...setting('path_prefix', pathPrefix),
@@ -72,7 +82,7 @@ export async function proposeConfig(bucket: Bucket, request: InitRequest): Promi
     'repos:',
     `  - ${setting('repo', repo)}`,
     `    ${setting('jobs', globs)}`,
-    ISSUES_SECTION,
+    ISSUES_SECTION + (isOnOpenShiftCi(deck, facts, repo) ? WITHOUT_INFRASTRUCTURE : ''),
   ].join('\n');
   parseConfig(text, 'the configuration made from this run');
   return { text, repo, jobs: [...new Set(matches.flatMap(({ jobs }) => jobs))] };

@@ -12,6 +12,7 @@ import { isGroupingStale } from '../store/flakes/regroup.js';
 import { listFlakeFailures } from '../store/flakes/reports.js';
 import { findRepoId } from '../store/repos.js';
 import { loadMergesElsewhere } from '../store/tracker/links.js';
+import { groupingRulesOf } from '../views/splits.js';
 import { type FreshlyJudged, judgeDirty, judgementsAt } from './judge.js';
 import { regroupIfStale } from './regroup.js';
 import { type PlannedBoard, planBoard } from './tracker/board.js';
@@ -124,7 +125,10 @@ async function planFlakes(session: Session, judged: FreshlyJudged[], { at, withF
 
 async function needsRegrouping({ db }: Context, repo: RepoConfig, repoId: number): Promise<boolean> {
   const scope = { repoId, tracker: trackerKeyOf(repo) };
-  return (await isGroupingStale(db, repoId, repo.rules)) || (await loadMergesElsewhere(db, scope)).length > 0;
+  return (
+    (await isGroupingStale(db, repoId, await groupingRulesOf(db, repo))) ||
+    (await loadMergesElsewhere(db, scope)).length > 0
+  );
 }
 
 /** Runs `work` on the flakes as the configuration now has them. Where that takes a regrouping, it is rolled back. */
@@ -190,7 +194,7 @@ export async function planAsStored(context: Context, repo: RepoConfig, at: Insta
   if (repoId === null) return { repo: repo.repo, notes: [], actions: [], board: null, notFiled: [] };
   if (await needsRegrouping(context, repo, repoId))
     throw new NotReadError(
-      `the failures of ${repo.repo} are being grouped anew, after an upgrade or a change of rules`,
+      `the failures of ${repo.repo} are being grouped anew, after an upgrade, a split or a change of rules`,
     );
   const session = openSession(context, repo, { repoId, writer: null, isOnline: false });
   return planFlakes(session, await judgementsAt(context, repo.repo, at), { at, withFailures: true });

@@ -6,6 +6,7 @@ import type { SetMember } from '../issues/sets.js';
 import { loadLeads } from '../store/flakes/leads.js';
 import { isGroupingStale, type Regrouping, regroupStep } from '../store/flakes/regroup.js';
 import { findRepoId, withRepoLock } from '../store/repos.js';
+import { groupingRulesOf } from '../views/splits.js';
 import { loadMembers } from './together.js';
 
 /** The flakes that deserved an issue when they were last judged and have none, as in draft mode or past a cap. */
@@ -21,9 +22,10 @@ async function findUnfiled(context: Context, repo: RepoConfig, repoId: number): 
 
 /** Groups a repo's stored failures anew, in steps that are each kept if it is cut off. The flakes that change are marked for judging. */
 export async function regroup(context: Context, settings: RepoConfig): Promise<Regrouping> {
-  const [{ db, log, signal }, { repo, rules }] = [context, settings];
+  const [{ db, log, signal }, { repo }] = [context, settings];
   const id = await findRepoId(db, repo);
   if (id === null) return { failures: 0, flakes: 0, changed: 0 };
+  const rules = await groupingRulesOf(db, settings);
   let result: Regrouping | null = null;
   while (!result) {
     signal?.throwIfAborted();
@@ -35,10 +37,10 @@ export async function regroup(context: Context, settings: RepoConfig): Promise<R
   return result;
 }
 
-/** Regroups if the fingerprint version or the rules have changed, and says whether it did. */
+/** Regroups if the fingerprint version, the rules or the splits have changed, and says whether it did. */
 export async function regroupIfStale(context: Context, repo: RepoConfig): Promise<boolean> {
   const id = await findRepoId(context.db, repo.repo);
-  if (id === null || !(await isGroupingStale(context.db, id, repo.rules))) return false;
+  if (id === null || !(await isGroupingStale(context.db, id, await groupingRulesOf(context.db, repo)))) return false;
   await regroup(context, repo);
   return true;
 }

@@ -26,7 +26,7 @@ export async function settle(context: Context, repo: RepoConfig): Promise<Instan
   await regroupIfStale(context, repo);
   if ((await judgeForIssues(context, repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
   if ((await readFurtherBack(context, repo)).length > 0) return context.now() + BACKLOG_PAUSE;
-  const { retryAt } = await syncIssues(context, repo, { isRoutine: true });
+  const { retryAt } = await syncIssues(context, repo, { isRoutine: true, waitsForFindings: true });
   const others = await judgeMarked(context, repo.repo, FLAKES_A_PASS);
   // A PR's comment may turn on these.
   return others >= FLAKES_A_PASS || (others > 0 && repo.issues.pr_comments) ? context.now() : retryAt;

@@ -32,6 +32,8 @@ export type Synced = {
   error: string | null;
   /** It has found earlier runs that have to be read before it can go on. */
   awaitsRuns?: true;
+  /** New issues wait for their flakes to be explained, at most until `retryAt`. */
+  awaitsFindings?: true;
 };
 
 /** Remembers that a webhook named an issue, which the next sync then reads by its number. */
@@ -53,12 +55,19 @@ async function noteIncompleteListing(session: WritingSession): Promise<void> {
 
 const AWAITS_RUNS = 'awaits runs';
 
-async function act(session: WritingSession, listedAt: Instant): Promise<(Leftover | typeof AWAITS_RUNS)[]> {
+async function act(
+  session: WritingSession,
+  listedAt: Instant,
+  mayWait: boolean,
+): Promise<(Leftover | typeof AWAITS_RUNS)[]> {
   const { repo } = session;
-  if (repo.issues.mode !== 'file') return syncFlakes(session, listedAt);
+  if (repo.issues.mode !== 'file') return syncFlakes(session, listedAt, mayWait);
   if ((await recallRuns(session)) > 0) return [AWAITS_RUNS];
+  const left = await syncFlakes(session, listedAt, mayWait);
+  // These would tell of a flake with no issue, and have to be edited in a moment.
+  if (left.some(({ awaitsFindings }) => awaitsFindings)) return left;
   return [
-    ...(await syncFlakes(session, listedAt)),
+    ...left,
     ...(await closeQuietOrphans(session)),
     ...(repo.issues.board ? await syncBoard(session, listedAt) : []),
     ...(repo.issues.pr_comments ? await commentOnPulls(session) : []),
@@ -83,11 +92,16 @@ async function giveUp({ now, log }: Context, writer: Writer, cause: TrackerError
 /**
  * Brings a repo's issues in line with its stored verdicts, as far as one bounded sync can. In draft mode it only reads
  * the tracker. The tracker's faults are returned, not thrown. One that `isRoutine` ends after the listing if nothing has changed.
+ * Whoever asks for `waitsForFindings` has the flakes explained, and syncs again.
  */
 export async function syncIssues(
   context: Context,
   repo: RepoConfig,
-  { wait = sleep, isRoutine = false }: { wait?: Wait; isRoutine?: boolean } = {},
+  {
+    wait = sleep,
+    isRoutine = false,
+    waitsForFindings = false,
+  }: { wait?: Wait; isRoutine?: boolean; waitsForFindings?: boolean } = {},
 ): Promise<Synced> {
   const scope = { repoId: await ensureRepo(context.db, repo.repo), tracker: trackerKeyOf(repo) };
   await noteSeen(context.db, namesOfQuarantineRules(repo), context.now());
@@ -112,7 +126,7 @@ export async function syncIssues(
     const session = openSession(context, repo, { repoId: scope.repoId, writer });
     const listedAt = await refresh(session).finally(() => writer.row.complete || noteIncompleteListing(session));
     await writer.checkpoint({ syncedAt: context.now() });
-    const left = await asNeeded('issues', () => act(session, listedAt));
+    const left = await asNeeded('issues', () => act(session, listedAt, waitsForFindings));
     const leftovers = left.filter((each) => each !== AWAITS_RUNS);
     if (left.includes(AWAITS_RUNS)) {
       await writer.release({});
@@ -121,7 +135,8 @@ export async function syncIssues(
     const error = leftovers.find((each) => each.error)?.error ?? null;
     await writer.release({ error, failedSyncs: 0, blockedUntil: null });
     const retryAt = leftovers.length > 0 ? Math.min(...leftovers.map((each) => each.retryAt)) : null;
-    return { writes: writer.writes, retryAt, error };
+    const awaitsFindings = leftovers.some((each) => each.awaitsFindings);
+    return { writes: writer.writes, retryAt, error, ...(awaitsFindings && { awaitsFindings }) };
   } catch (cause) {
     if (cause instanceof SyncOver) return giveUp(context, writer, cause);
     if (cause instanceof TrackerError) return withoutTracker(await giveUp(context, writer, cause));

@@ -17,6 +17,7 @@ import { readFurtherBack } from './read-back.js';
 import { regroupIfStale } from './regroup.js';
 import { syncIssues } from './sync-issues.js';
 import { keepTime } from './tick.js';
+import { WAIT_FOR_FINDINGS } from './tracker/findings.js';
 
 const JOBS_AT_ONCE = 8;
 /** How long one repo may spend going on with its issues. The next pass takes up the rest. */
@@ -32,18 +33,37 @@ export type SyncSummary = {
 };
 
 /** What a sync has done since it polled. */
-type Tally = { results: IngestResult[]; writes: number; trackerErrors: string[] };
+type Tally = {
+  results: IngestResult[];
+  writes: number;
+  trackerErrors: string[];
+  explaining: Map<RepoConfig, Promise<unknown>>;
+};
+
+/** Explains for as long as a new issue may wait. What is left goes on meanwhile, and the sync's end waits for it. */
+async function explainBriefly(context: Context, repo: RepoConfig, { explaining }: Tally): Promise<void> {
+  const explained = explainRepos(context, [repo]);
+  explaining.set(repo, explained);
+  await Promise.race([explained.catch(() => {}), sleep(WAIT_FOR_FINDINGS, null, { ref: false })]);
+}
 
 async function finishIssues(context: Context, repo: RepoConfig, tally: Tally): Promise<void> {
   const deadline = context.now() + PATIENCE;
   const readsAllDue = async (): Promise<boolean> =>
     (await ingestDue(context, (result) => tally.results.push(result))).later === 0;
   while (!context.signal?.aborted) {
+    await regroupIfStale(context, repo);
     await judgeForIssues(context, repo);
     if ((await readFurtherBack(context, repo)).length > 0 && (await readsAllDue())) continue;
-    const { writes, retryAt, error, awaitsRuns } = await syncIssues(context, repo);
+    const { writes, retryAt, error, awaitsRuns, awaitsFindings } = await syncIssues(context, repo, {
+      waitsForFindings: !tally.explaining.has(repo),
+    });
     if (awaitsRuns && (await readsAllDue())) continue;
     tally.writes += writes;
+    if (awaitsFindings) {
+      await explainBriefly(context, repo, tally);
+      continue;
+    }
     const pause = retryAt ? ` (not tried again before ${clock(retryAt)} UTC)` : '';
     if (error) tally.trackerErrors.push(`${repo.repo}: ${error}${pause}`);
     if (error || retryAt === null || retryAt > deadline) return;
@@ -90,20 +110,18 @@ export async function syncOnce(context: Context): Promise<SyncSummary> {
     errors.push('no job in the bucket matches the configuration\'s "jobs"');
   }
   await wakePendingRuns(context.db, context.now());
-  const tally: Tally = { results: [], writes: 0, trackerErrors: [] };
+  const tally: Tally = { results: [], writes: 0, trackerErrors: [], explaining: new Map() };
   const { results, trackerErrors } = tally;
   await ingestDue(context, (result) => results.push(result));
-  for (const repo of context.config.repos) {
-    await regroupIfStale(context, repo);
-    await finishIssues(context, repo, tally);
-  }
+  for (const repo of context.config.repos) await finishIssues(context, repo, tally);
   for (const repo of context.config.repos) {
     // What one author's PRs show holds up no issue, but a PR's comment may turn on it.
     if ((await judgeDirty(context, repo.repo)) > 0 && trackerErrors.length === 0)
       await finishIssues(context, repo, tally);
   }
-  // Last, so that it delays nothing. What it finds is then edited in.
-  const explained = await explainRepos(context);
+  // The rest comes last, so that it delays nothing. What it finds is then edited in.
+  await Promise.all(tally.explaining.values());
+  const explained = new Set([...tally.explaining.keys(), ...(await explainRepos(context))]);
   for (const repo of trackerErrors.length === 0 ? explained : []) await finishIssues(context, repo, tally);
   const ended = (how: IngestResult['outcome']): number => results.filter(({ outcome }) => outcome === how).length;
   // Those that wait for a rate limit were not even tried.

@@ -12,6 +12,7 @@ import { storeLeads } from '../store/flakes/leads.js';
 import { loadSightings } from '../store/flakes/occasions.js';
 import { findRepoId } from '../store/repos.js';
 import { loadIssuesOf, loadTrackedFlakes } from '../store/tracker/links.js';
+import { splitOffAmong } from '../views/splits.js';
 
 /** A breakage is followed back to its beginning, however long it has lasted. */
 function windowStart({ lastSeen, breakage }: JudgedContender['judgement']): Instant {
@@ -37,14 +38,28 @@ export async function findLeads(
   return assignLeads(seen, runs);
 }
 
-/** Each follower's lead among a repo's tracked flakes. */
+/** Each follower's lead among a repo's tracked flakes. One that was split from its lead's issue is placed again. */
 export async function leadsAmong(
   db: Db,
   repoId: number,
   members: SetMember[],
   at: Instant,
 ): Promise<Map<string, string>> {
-  return new Map([...listedFollowers(members), ...(await findLeads(db, repoId, contendersAmong(members), at))]);
+  const issuesOf = new Map(
+    members.map(({ id, situation }) => [id, situation.linked.filter(({ link }) => !link.retired)]),
+  );
+  const splitFrom = new Map<string, string[]>();
+  for (;;) {
+    const listed = [...listedFollowers(members)].filter(([id, lead]) => !splitFrom.get(id)?.includes(lead));
+    const contenders = contendersAmong(members).map((each) => ({ ...each, splitFrom: splitFrom.get(each.id) }));
+    const leads = new Map([...listed, ...(await findLeads(db, repoId, contenders, at))]);
+    const covered = [...leads].flatMap(([flakeId, lead]) =>
+      (issuesOf.get(lead) ?? []).map(({ issue }) => ({ flakeId, lead, issue })),
+    );
+    const split = await splitOffAmong(db, covered);
+    if (split.length === 0) return leads;
+    for (const { flakeId, lead } of split) splitFrom.set(flakeId, [...(splitFrom.get(flakeId) ?? []), lead]);
+  }
 }
 
 /** A repo's tracked flakes, by the stored verdicts and issues. */

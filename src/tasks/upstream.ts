@@ -13,6 +13,7 @@ import { listUnsearched, loadFinds, saveSearch, stateOfFlakes } from '../store/f
 import { flakesByIds } from '../store/queries/flakes.js';
 import { findRepoId } from '../store/repos.js';
 import { loadAllIssues } from '../store/tracker/mirror.js';
+import { groupingRulesOf } from '../views/splits.js';
 import { describeFailure, SyncOver } from './tracker/failures.js';
 import { lacksClosing, lookUpClosing } from './tracker/lookups.js';
 import { refresh } from './tracker/refresh.js';
@@ -44,7 +45,7 @@ async function openUpstream(
 async function upstreamFlake({ context, repo, scope }: Session, { samples }: Quoted): Promise<string | null> {
   if (!findRepo(context.config, repo.repo)) return null;
   for (const sample of samples.slice(0, SAMPLES_TRIED)) {
-    const [id] = await matchFailures(context.db, scope.repoId, [sample], repo.rules);
+    const [id] = await matchFailures(context.db, scope.repoId, [sample], await groupingRulesOf(context.db, repo));
     const [flake] = id ? await flakesByIds(context.db, [id]) : [];
     if (flake && flake.verdict !== 'suspect' && !flake.hasSoleAuthor) return flake.id;
   }

@@ -33,6 +33,7 @@ import { mayQuoteLogs } from './privacy.js';
 import { textOptions } from './repo.js';
 import { scoped } from './scope.js';
 import { type SectionName, subsetsOf } from './sections.js';
+import { splitOffAmong } from './splits.js';
 import { upstreamOf } from './upstream.js';
 
 export type FlakeItem = FlakeRow &
@@ -143,9 +144,13 @@ async function draftOf(
   if (!report) return { draft: null, filing };
   const options = { ...textOptions(context, repo), quoteLogs: await mayQuoteLogs(context, repo) };
   const theirs = isFailing(flake.verdict) ? await loadCandidates(db, trackerKeyOf(options.repo), now()) : [];
+  const splitOff = await splitOffAmong(
+    db,
+    theirs.map((issue) => ({ flakeId: id, issue })),
+  );
   const reported = coveringIssue(
     report,
-    theirs.filter(({ state, gone }) => state === 'open' && !gone),
+    theirs.filter((issue) => issue.state === 'open' && !issue.gone && !splitOff.some((each) => each.issue === issue)),
   );
   return {
     draft: renderIssue({ ...report, upstream: upstream ?? undefined }, options),

@@ -21,6 +21,7 @@ import type { FlakeItem } from './flakes.js';
 import { itemsOfCovered } from './flakes.js';
 import { readPaste } from './paste.js';
 import { findLookalikes } from './search.js';
+import { groupingRulesOf } from './splits.js';
 
 export type FileOrigin = { branch?: string | undefined; job?: string | undefined };
 
@@ -70,7 +71,8 @@ export async function checkPasted(
   const { db } = context;
   const matches = new Map<FailureToCheck, { id: string | null; mainBranch: string | null }>();
   const named = failures.filter(({ nameless }) => !nameless);
-  for (const { repo, rules } of repos) {
+  for (const settings of repos) {
+    const [{ repo }, rules] = [settings, await groupingRulesOf(db, settings)];
     const repoId = matches.size < failures.length ? await findRepoId(db, repo) : null;
     if (repoId === null) continue;
     const mainBranch = await loadMainBranch(db, repoId);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { chooseBaselines } from '../../src/explain/history/baselines.js';
 import { chooseRuns } from '../../src/explain/history/choose.js';
-import { ownersOf } from '../../src/explain/history/owners.js';
+import { ownersOf, particularOwners } from '../../src/explain/history/owners.js';
 import { isRenamed } from '../../src/explain/history/renames.js';
 
 const run = (startedAt: number, author?: string, base = 'old') => ({
@@ -101,4 +101,14 @@ test.each([
   ['another message', { name: 'Admits', message: 'Timed out after 45.001s.\nthe queue is missing' }, false],
 ])('renamed: %s', (_, before, expected) => {
   expect(isRenamed(NOW, { ...NOW, ...before })).toBe(expected);
+});
+
+test.each([
+  [{ OWNERS: 'approvers: [ann]' }, []],
+  [{ OWNERS: 'approvers: [ann]', 'test/OWNERS': 'approvers: [ann, bob]' }, ['bob']],
+  [{ OWNERS: 'filters: { ".*": { approvers: [ann] }, "^test/": { approvers: [bob] } }' }, ['bob']],
+  [{ CODEOWNERS: '* @ann' }, []],
+  [{ CODEOWNERS: '* @ann\n*.go @bob' }, ['bob']],
+])('an issue names no owner of the whole repository: %j', async (files, names) => {
+  expect(particularOwners(await ownersOf('test/pod_test.go', async (path) => files[path] ?? null))).toEqual(names);
 });

@@ -7,6 +7,9 @@ import { explainRepos } from '../../src/tasks/explain/index.js';
 import { weighFindings } from '../../src/tasks/judge.js';
 import { perform } from '../../src/tasks/perform.js';
 import { explainedFlake } from '../../src/views/explanations.js';
+import { findTracker } from '../../src/store/tracker/lease.js';
+import { syncOnce } from '../../src/tasks/sync.js';
+import { settleWork, type Work } from '../../src/tasks/work.js';
 import { recordingQueue, testApp } from '../support/app.js';
 import { REPO, testContext } from '../support/context.js';
 import { memoryBucket } from '../support/memory-bucket.js';
@@ -119,6 +122,28 @@ test('the commits of an onset are counted, and are no longer suspected once the 
   }
   const { onset } = await explainedFlake(world.context, world.flakeOf(1));
   expect(onset).toMatchObject({ passesBefore: 25, range: null, commits: null });
+});
+
+/** Does what the service does with one message and all that follow at once. */
+async function drainQueue() {
+  const waiting: Work[] = [settleWork(REPO)];
+  const queue = { send: async (work: Work[], delayMs = 0) => void (delayMs === 0 && waiting.push(...work)) };
+  for (const work of waiting) await perform(world.context, queue, work);
+}
+
+test.each([
+  ['the service', drainQueue],
+  ['a sync', () => syncOnce(world.context)],
+])('%s opens an issue with its finding, in one write', async (_, run) => {
+  await pass();
+  await fail(5);
+  await pass();
+  await fail(9);
+  await pass();
+  await world.judge();
+  await run();
+  expect(world.issues()).toMatchObject([{ body: expect.stringContaining('after the spec gave up') }]);
+  expect((await findTracker(world.context.db, REPO))?.writesThisHour).toBe(1);
 });
 
 test("what one author's runs show is on the page, and in the issue only once another's do", async () => {

@@ -48,6 +48,16 @@ test.each([
   expect(repos).toMatchObject([{ repo, jobs: want, issues: { mode: 'draft' } }]);
 });
 
+test.each([
+  [{ job: 'pull-ci-openshift-origin-master-e2e', repo: 'openshift/origin' }, {}, false],
+  [{ bucket: 'test-platform-results-public' }, {}, false],
+  [{}, { prowUrl: 'https://prow.ci.openshift.org' }, false],
+  [{ job: 'ci-widget-e2e' }, {}, true],
+])("only OpenShift's CI keeps its infrastructure out of the tracker: %j %j", async (description, request, want) => {
+  const run = prowRun(description);
+  expect((await configFrom(run.url, [run], request)).repos[0].issues.infrastructure).toBe(want);
+});
+
 test('a link into the bucket is enough: the run names its Prow', async () => {
   const run = prowRun({ pr: 7 });
   const { prow } = await configFrom(`https://gcsweb.example.test/gcs/${run.bucket}/${run.path}/artifacts/`, [run]);

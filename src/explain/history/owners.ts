@@ -35,8 +35,28 @@ const normal = (name: string): string => name.trim().replace(/^@/, '').toLowerCa
 const valid = (names: string[]): string[] =>
   [...new Set(names)].filter((name) => LOGIN_OR_TEAM.test(name)).slice(0, MAX_NAMES);
 
+/** Only a rule for every file matches this one. */
+const ANY_FILE = '~';
+
 /** Prow's nearest approvers of a file, or failing those its nearest reviewers, or else its code owners. */
 export async function ownersOf(file: string, read: ReadFile): Promise<Owners | null> {
+  const texts = new Map<string, string | null>();
+  const readOnce: ReadFile = async (path) => {
+    if (!texts.has(path)) texts.set(path, await read(path));
+    return texts.get(path) ?? null;
+  };
+  const owners = await nearestOwners(file, readOnce);
+  if (!owners) return null;
+  const ofAll = (await nearestOwners(ANY_FILE, readOnce))?.names ?? [];
+  return { ...owners, ofRepository: owners.names.filter((name) => ofAll.includes(name)) };
+}
+
+/** Naming those who own everything tells nobody whom to ask. */
+export function particularOwners({ source, names, ofRepository = source === 'OWNERS' ? names : [] }: Owners): string[] {
+  return names.filter((name) => !ofRepository.includes(name));
+}
+
+async function nearestOwners(file: string, read: ReadFile): Promise<Owners | null> {
   const folders = file.split('/').slice(0, -1);
   let reviewers: Owners | null = null;
   for (let depth = Math.min(folders.length, MAX_DEPTH); depth >= 0; depth--) {

@@ -33,7 +33,7 @@ export function renderAdoptionComment(report: FlakeReport, options: TextOptions)
   const footer = words(
     'Flakehound keeps this comment current, and never edits or closes this issue.',
     dashboardLink('Full message and history', `/flakes/${report.id}`, options),
-    'A wrong match? A rule in its configuration gives the failure to another issue.',
+    'A wrong match? A collaborator can undo it by commenting `/flakehound split`.',
   );
   const body = paragraphs(
     'This issue covers a failure that Flakehound sees in CI, so it opens no other.',

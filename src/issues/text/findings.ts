@@ -1,4 +1,5 @@
 import { onsetInWords, onsetToShow } from '../../explain/history/onset.js';
+import { particularOwners } from '../../explain/history/owners.js';
 import { isQuotable, outlineOf, recurrencesOf, steadyPredecessor } from '../../explain/history/recurrence.js';
 import { runOf, shortName } from '../../explain/present.js';
 import { abridged } from '../../explain/quoting.js';
@@ -139,7 +140,9 @@ export function describeTimeline(story: Story, options: TextOptions): Part {
   );
 }
 
-function describeOwners({ source, names }: Owners, { repo }: TextOptions): string {
+function describeOwners(owners: Owners, { repo }: TextOptions): string | null {
+  const [{ source }, names] = [owners, particularOwners(owners)];
+  if (names.length === 0) return null;
   // A link to a profile notifies nobody.
   const named = names.map((name) => {
     const url = `https://github.com/${name.includes('/') ? `orgs/${name.replace('/', '/teams/')}` : name}`;

@@ -4,6 +4,7 @@ import { FINGERPRINT_VERSION, type Fingerprint } from '../../group/fingerprint.j
 import { partition } from '../../group/partition.js';
 import { describeRule, fingerprintOf, type RunScope } from '../../group/run.js';
 import { mergeSeen, type SeenFingerprint, seenIn, type TestedCode } from '../../group/seen-fingerprint.js';
+import { isOfSplitTest } from '../../group/split-tests.js';
 import type { FailureInput } from '../../model/flake.js';
 import type { Rule } from '../../model/rule.js';
 import { type Db, queryRows } from '../db.js';
@@ -27,12 +28,18 @@ export const SELECT_FINGERPRINTS = sql`
 
 /** Changes whenever the same failures could be grouped differently. */
 export function methodOf(rules: readonly Rule[]): string {
-  return `${FINGERPRINT_VERSION}:${digest(rules.map(describeRule).join())}`;
+  const digestOf = (some: Rule[]): string => digest(some.map(describeRule).join());
+  const splits = rules.filter(({ action }) => action === 'split');
+  const configured = `${FINGERPRINT_VERSION}:${digestOf(rules.filter((rule) => !splits.includes(rule)))}`;
+  return splits.length > 0 ? `${configured}+${digestOf(splits)}` : configured;
 }
 
-/** A failure with no message says little about which part of a splitting flake should keep its id. */
-export function weightOf({ assertion }: Fingerprint): number {
-  return assertion?.text === null ? 0.001 : 1;
+export const differInSplitsAlone = (a: string, b: string): boolean => a !== b && a.split('+')[0] === b.split('+')[0];
+
+/** A failure with no message says little about which part of a splitting flake should keep its id. A test that was split off has the least say. */
+export function weightOf(fingerprint: Fingerprint): number {
+  if (isOfSplitTest(fingerprint)) return 1e-6;
+  return fingerprint.assertion?.text === null ? 0.001 : 1;
 }
 
 /** Each failure's hash, and the distinct fingerprints by hash. */

@@ -6,7 +6,15 @@ import { groupings, regrouped } from '../schema/fingerprints.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { millis } from '../sql.js';
 import { rowsOf, sqlList } from './merges.js';
-import { hashRun, IGNORED, methodOf, SELECT_FINGERPRINTS, type StoredFingerprint, weightOf } from './placement.js';
+import {
+  differInSplitsAlone,
+  hashRun,
+  IGNORED,
+  methodOf,
+  SELECT_FINGERPRINTS,
+  type StoredFingerprint,
+  weightOf,
+} from './placement.js';
 import { type Member, storeGroups } from './placement-groups.js';
 
 /** `changed`: the flakes that gained or lost failures. */
@@ -17,10 +25,14 @@ type Tally = Member & { claims: Map<string, number> };
 /** A fraction of a second of CPU. */
 const FAILURES_A_STEP = 2000;
 
+async function storedMethod(db: Db, repoId: number): Promise<string | undefined> {
+  return (await db.select().from(groupings).where(eq(groupings.repoId, repoId)))[0]?.method;
+}
+
 /** Whether the repo has failures that were placed by another fingerprint version or other rules. */
 export async function isGroupingStale(db: Db, repoId: number, rules: readonly Rule[]): Promise<boolean> {
-  const [row] = await db.select({ method: groupings.method }).from(groupings).where(eq(groupings.repoId, repoId));
-  return row !== undefined && row.method !== methodOf(rules);
+  const stored = await storedMethod(db, repoId);
+  return stored !== undefined && stored !== methodOf(rules);
 }
 
 /** Fingerprints the next failures, and sets the result aside. False once it has reached the last. */
@@ -155,15 +167,16 @@ export async function regroupStep(
   await tx.execute(sql`delete from fingerprints where repo_id = ${repo.id} and hash in ${sqlList(obsolete)}`);
   await storeGroups(tx, repo, members);
   await repointFailures(tx, repo.id);
-  const wasStale = await isGroupingStale(tx, repo.id, rules);
   const method = methodOf(rules);
+  const former = (await storedMethod(tx, repo.id)) ?? method;
   await tx
     .insert(groupings)
     .values({ repoId: repo.id, method })
     .onConflictDoUpdate({ target: groupings.repoId, set: { method } });
   const after = await sizesOf(tx, repo.id);
   const changed = [...new Set([...before.keys(), ...after.keys()])].filter((id) => before.get(id) !== after.get(id));
-  if (wasStale || changed.length > 0)
+  // A split is a person's word on one test, and needs no run to bear it out.
+  if ((former !== method || changed.length > 0) && !differInSplitsAlone(former, method))
     await markRegrouped(
       tx,
       repo.id,

@@ -11,6 +11,7 @@ import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { texts } from '../sql.js';
+import { isNotSplit } from '../tracker/links.js';
 import { keyParts } from './cursor.js';
 import { failureContains, flakesOfFailuresContaining } from './failure-search.js';
 import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
@@ -133,7 +134,7 @@ function isTiedTo(db: Db, { trackers, number, withFollowers = true }: TrackerIss
     .select(survivor)
     .from(flakeIssues)
     .innerJoin(tied, eq(tied.id, flakeIssues.flakeId))
-    .where(or(isHere, sql`(${tracker}, ${flakeIssues.number}) in ${movedHere}`))}
+    .where(and(isNotSplit, or(isHere, sql`(${tracker}, ${flakeIssues.number}) in ${movedHere}`)))}
     union ${db
       .select(survivor)
       .from(tied)

@@ -32,6 +32,7 @@ const { tracker: _, ...linkColumns } = getTableColumns(flakeIssues);
 export const survivor = sql<string>`coalesce(${flakes.mergedInto}, ${flakes.id})`;
 const linkedIssue = and(eq(trackerIssues.tracker, flakeIssues.tracker), eq(trackerIssues.number, flakeIssues.number));
 const ownLink = and(linkedIssue, eq(flakeIssues.origin, 'opened'));
+export const isNotSplit = sql`${flakeIssues.retired} is distinct from 'split'`;
 const flakeOfIssue = sql`coalesce(${flakeIssues.flakeId}, ${trackerIssues.openedFor})`;
 const oursIn = (tracker: string) => and(eq(trackerIssues.tracker, tracker), isNotNull(trackerIssues.openedFor));
 const owners = alias(flakes, 'owners');
@@ -177,6 +178,7 @@ export async function otherFlakeOf(
         eq(flakeIssues.tracker, scope.tracker),
         eq(flakeIssues.number, number),
         ne(flakeIssues.origin, 'duplicate'),
+        isNotSplit,
         eq(flakes.repoId, scope.repoId),
         ne(survivor, flakeId),
       ),

@@ -71,6 +71,11 @@ export async function hasFlakesToExplain(context: Context, repo: RepoConfig): Pr
   return (await dueFlakes(context, repo, 1)).due.length > 0;
 }
 
+/** Whether the next passes have one of these flakes to look at. */
+export async function awaitsExplaining(context: Context, repo: RepoConfig, flakeIds: string[]): Promise<boolean> {
+  return (await dueFlakes(context, repo, FLAKES_A_PASS)).due.some(({ id }) => flakeIds.includes(id));
+}
+
 /** One bounded pass, worst flake first. It ends with the first run that it reads. True if it got anything done. */
 export async function explainNext(context: Context, repo: RepoConfig): Promise<boolean> {
   const { db, now, signal } = context;
@@ -97,9 +102,9 @@ export async function explainNext(context: Context, repo: RepoConfig): Promise<b
 }
 
 /** All that is due, for a command that has no queue. Returns the repos that anything was done for. */
-export async function explainRepos(context: Context): Promise<RepoConfig[]> {
+export async function explainRepos(context: Context, repos = context.config.repos): Promise<RepoConfig[]> {
   const changed = new Set<RepoConfig>();
-  for (const repo of context.config.repos) {
+  for (const repo of repos) {
     while (!context.signal?.aborted && (await explainNext(context, repo))) {
       changed.add(repo);
       // PGlite answers without yielding to the event loop, where signals arrive.

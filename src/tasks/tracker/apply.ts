@@ -57,5 +57,5 @@ export async function applyAction(
   }
   await changeIssue(session, flake, action, read);
   session.context.log.info('issue changed', { repo: session.scope.tracker, number, action: action.action });
-  return { stale: 'flake' };
+  return { stale: action.action === 'split' ? 'all' : 'flake' };
 }

@@ -9,6 +9,7 @@ import { type IssueEdit, TrackerError, troubleOf } from '../../model/tracker.js'
 import { commentOnce, keepComment } from './comments.js';
 import { putLink } from './records.js';
 import type { FlakeState, WritingSession } from './session.js';
+import { replyToSplit } from './splits.js';
 import { reportOf, trackerTextOptions, wordChange, wordUpdate } from './wording.js';
 
 /** One change to make. `remote` is the issue as it was read a moment ago. */
@@ -130,8 +131,9 @@ async function updateBody(job: Job, from: Verdict | null): Promise<void> {
   const written = { ...(await wordUpdate(session, report, change)), followers: flake.followers, topics: flake.topics };
   const lastBody = before?.editing?.sent === remote.body ? before.editing.body : (before?.body ?? null);
   const body = refreshBody(remote.body, lastBody, written.body);
-  // People search by the title, so it changes only with the verdict, and never once someone has reworded it.
-  const title = from && remote.title === before?.title ? written.title : (before?.title ?? written.title);
+  // People search by the title, so it changes only with the verdict or a split, and never once someone has reworded it.
+  const isRetitled = from || written.splits !== (before?.splits ?? 0);
+  const title = isRetitled && remote.title === before?.title ? written.title : (before?.title ?? written.title);
   const labels = await relabel(job, written.labels ?? [], from);
   const fields: IssueEdit = {
     ...(body !== remote.body && { body }),
@@ -163,6 +165,8 @@ export async function changeIssue(
       return reopen(job);
     case 'backport':
       return askForBackport({ ...job, change });
+    case 'split':
+      return replyToSplit(session, change, remote);
     case 'held':
       return sayFixHeld({ ...job, change });
     case 'close':

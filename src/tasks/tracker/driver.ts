@@ -15,10 +15,12 @@ import { judgeAgain } from '../judge.js';
 import { leadsAmong } from '../together.js';
 import { applyAction } from './apply.js';
 import { describeFailure, type Leftover, withFailure } from './failures.js';
+import { waitForFindings } from './findings.js';
 import { findUnclaimed, gather, loadStates, situationOf } from './gather.js';
 import { putFiling, record } from './records.js';
 import { dropEndedIntents, intentEndsAt } from './refresh.js';
 import type { FlakeState, Session, WritingSession } from './session.js';
+import { requireSplitsGrouped } from './splits.js';
 
 /** For one flake. A reopening and the update that follows it take two; each reading in between takes another. */
 const MAX_ACTIONS = 12;
@@ -55,6 +57,7 @@ export async function gatherAll<Flake extends TrackedFlake>(
 ): Promise<(Flake & FlakeState)[]> {
   const { writer } = session;
   const unclaimed = await findUnclaimed(session);
+  if (writer) await requireSplitsGrouped(session);
   const states = await loadStates(session, flakes);
   for (const flake of states) {
     await writer?.checkpoint();
@@ -134,7 +137,12 @@ async function finish(session: WritingSession, steps: Step<FlakeState>[]): Promi
   const { context, scope, repo } = session;
   for (const { flake, action } of steps) {
     const note = repo.issues.mode === 'file' && { note: action.action === 'hold' ? action.reason : null };
-    await putFiling(session, flake, { ...note, ...(!flake.obstacle && !flake.hasFailed && { failure: null }) });
+    const waiting = action.action !== 'open' && { waitingSince: null };
+    await putFiling(session, flake, {
+      ...note,
+      ...waiting,
+      ...(!flake.obstacle && !flake.hasFailed && { failure: null }),
+    });
   }
   const intents = await loadIntents(context.db, scope);
   return [
@@ -143,20 +151,27 @@ async function finish(session: WritingSession, steps: Step<FlakeState>[]): Promi
   ];
 }
 
-/** Gathers, plans and applies the first action, until the plan has none left. The mirror was refreshed at `listedAt`. */
-export async function syncFlakes(session: WritingSession, listedAt: Instant): Promise<Leftover[]> {
+/** Gathers, plans and applies the first action, until the plan has none left. The mirror was refreshed at `listedAt`. With `mayWait`, new issues wait for findings. */
+export async function syncFlakes(session: WritingSession, listedAt: Instant, mayWait: boolean): Promise<Leftover[]> {
   const { context, scope, writer } = session;
   const gatherTracked = async () =>
     gatherAll(session, await loadTrackedFlakes(context.db, scope, session.repo.issues, context.now()), context.now());
   const actionsTaken = new Map<string, number>();
   let flakes = await gatherTracked();
+  // Decided once in a sync, at its first opening.
+  let opensAt: Instant | null | undefined = mayWait ? undefined : null;
   await dropEndedIntents(session, listedAt);
 
   for (let last: { key: string; read: RemoteIssue | undefined } | undefined; ; ) {
     const steps = await plan(session, flakes, context.now());
-    const next = steps.find((step) => isDue(session, step));
-    if (!next) return finish(session, steps);
+    const due = steps.filter((step) => isDue(session, step));
+    const unopened = due.flatMap(({ flake, action }) => (action.action === 'open' ? flake : []));
+    if (opensAt === undefined && due[0]?.action.action === 'open') opensAt = await waitForFindings(session, unopened);
+    const next = due.find(({ action }) => action.action !== 'open' || !opensAt);
+    if (!next)
+      return [...(await finish(session, steps)), ...(opensAt ? [{ retryAt: opensAt, awaitsFindings: true }] : [])];
     const { flake, action } = next;
+    await requireSplitsGrouped(session);
     const key = `${flake.id} ${'link' in action && action.link.number}`;
     const read = last?.key === key ? last.read : undefined;
     actionsTaken.set(flake.id, (actionsTaken.get(flake.id) ?? 0) + 1);

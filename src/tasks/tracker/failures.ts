@@ -7,7 +7,7 @@ import type { FlakeState, Session } from './session.js';
 export const FIRST_DELAY = 15 * SECOND;
 
 /** Something that is left for a later sync. */
-export type Leftover = { retryAt: Instant; error?: string };
+export type Leftover = { retryAt: Instant; error?: string; awaitsFindings?: boolean };
 
 /** The sync has used up its share of something, or has lost its lease. Nothing went wrong. */
 export class SyncOver extends Error {

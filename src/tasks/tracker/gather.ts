@@ -3,6 +3,7 @@ import type { LinkedIssue, Regrouping, Situation } from '../../issues/actions.js
 import { needsFailures } from '../../issues/coverage.js';
 import { isOpenToAdoption } from '../../issues/lifecycle.js';
 import {
+  adoptionsAmong,
   distinct,
   newLink,
   nextRelinking,
@@ -26,11 +27,13 @@ import {
   type TrackedFlake,
 } from '../../store/tracker/links.js';
 import { quarantineRulesOf } from '../../views/quarantine-rules.js';
+import { splitOffAmong } from '../../views/splits.js';
 import { upstreamOf } from '../../views/upstream.js';
 import { describeFailure, isResting, rethrowIfGeneral, withFailure } from './failures.js';
 import { lookUpEvidence, lookUpIssue } from './lookups.js';
 import { findIssueFor } from './matching.js';
 import type { FlakeState, Session } from './session.js';
+import { readCommands } from './splits.js';
 
 /** Far more than any chain of duplicates needs. */
 const MAX_STEPS = 50;
@@ -159,11 +162,15 @@ async function complete(session: Session, flake: FlakeState, at: Instant, orphan
       lookedUp.add(linked.issue.number);
       // An owed comment is dropped if its change was not made, and only the tracker can say that.
       await (linked.link.owed ? lookUpIssue(session, linked) : lookUpIssue(session, linked).catch(tolerate));
+      // Nothing is adopted into an issue that it may have been split from.
+      const reading = readCommands(session, linked.issue.number);
+      await (linked.link.origin === 'matched' && !linked.link.written ? reading : reading.catch(tolerate));
     }
     if (!flake.failures && needsFailures(situationOf(session, flake, at).linked))
       flake.failures = await loadFlakeFailures(session.context.db, { flakeIds: [flake.id] });
     const situation = situationOf(session, flake, at);
-    const step = nextRelinking(situation);
+    const adoptions = adoptionsAmong(situation.linked).map((each) => ({ ...each, flakeId: flake.id }));
+    const step = nextRelinking(situation, await splitOffAmong(session.context.db, adoptions));
     if (step && step.kind !== 'unmerge') {
       flake.links = await relink(session, flake, step);
       continue;
@@ -195,9 +202,15 @@ async function complete(session: Session, flake: FlakeState, at: Instant, orphan
 /** Our issues that lack a flake: by the flake that their marker names, and those that only their text can place. */
 export type Unclaimed = { marked: Map<string | null, LooseIssue[]>; orphans: Set<LooseIssue> };
 
-export async function findUnclaimed({ context, scope, mirror }: Session): Promise<Unclaimed> {
+export async function findUnclaimed(session: Session): Promise<Unclaimed> {
+  const { context, scope, mirror } = session;
   const loose = await loadLooseIssues(context.db, scope);
   await mirror.load(loose.map(({ number }) => number));
+  // A split decides which flake is whose, so after a lost database it comes before any issue is taken up.
+  for (const { number } of loose.filter((each) => session.isOnline && mirror.get(each.number)?.state === 'open')) {
+    await session.writer?.checkpoint();
+    await readCommands(session, number).catch(rethrowIfGeneral);
+  }
   const marked = bucketsOf(
     loose.filter(({ link }) => !link),
     ({ owner }) => owner,

@@ -49,13 +49,22 @@ export async function findIssueFor(
 ): Promise<number | null> {
   const { context, mirror, repo } = session;
   const { judgement, links } = flake;
+  const isUnlinked = links.every(({ retired }) => retired === 'split');
   const isUnfiled =
-    links.length === 0 && (judgement.verdict === 'resolved' || whyNotFiled(judgement, repo.issues, at) === null);
+    isUnlinked && (judgement.verdict === 'resolved' || whyNotFiled(judgement, repo.issues, at) === null);
   const newestRun = Math.max(...judgement.occurrences.map(({ run }) => run.id));
-  const ours = links.length === 0 ? [...orphans].flatMap(({ number }) => mirror.get(number) ?? []) : [];
+  const ours = isUnlinked ? [...orphans].flatMap(({ number }) => mirror.get(number) ?? []) : [];
   const { revision } = await mirror.listing();
   // The day is part of it so that a new release's matching gets its turn.
-  const unmatched = [revision, ours.length, newestRun, judgement.lastSeen, isUnfiled, Math.floor(at / DAY)].join();
+  const unmatched = [
+    revision,
+    links.length,
+    ours.length,
+    newestRun,
+    judgement.lastSeen,
+    isUnfiled,
+    Math.floor(at / DAY),
+  ].join();
   if (flake.filing.unmatched === unmatched) return null;
 
   const theirs = (await mirror.candidates()).filter(({ number }) => !links.some((link) => link.number === number));

@@ -16,6 +16,7 @@ export class Mirror {
   readonly #name: string;
   readonly #tracker: Tracker;
   readonly #stores: boolean;
+  readonly #comments = new Map<string, IssueComment[]>();
   #hasCandidates = false;
   #hasClosed = false;
   #listing: { complete: boolean; revision: number } | undefined;
@@ -136,7 +137,12 @@ export class Mirror {
     return reading;
   }
 
-  comments(issue: MirroredIssue): Promise<IssueComment[]> {
-    return this.#tracker.comments(addressOf(trackerOf(this.#repo), issue));
+  /** Read once for each version of the issue. */
+  async comments(issue: MirroredIssue): Promise<IssueComment[]> {
+    const version = [issue.number, issue.updatedAt, issue.comments].join();
+    const comments =
+      this.#comments.get(version) ?? (await this.#tracker.comments(addressOf(trackerOf(this.#repo), issue)));
+    this.#comments.set(version, comments);
+    return comments;
   }
 }

@@ -2,6 +2,7 @@ import { prowOf } from '../../config/config.js';
 import { type Change, labelsFor, type Opening } from '../../issues/actions.js';
 import { coverageOf } from '../../issues/coverage.js';
 import { quarantineKey, quarantineOf } from '../../issues/quarantine.js';
+import { separationsOf } from '../../issues/split/command.js';
 import { renderAdoptionComment, renderIssue, renderStateComment, type TextOptions } from '../../issues/text/index.js';
 import { withQuarantine } from '../../issues/text/quarantine.js';
 import { caveatKindOf } from '../../judge/summary.js';
@@ -16,6 +17,7 @@ import { mayQuoteLogs } from '../../views/privacy.js';
 import { situationOf } from './gather.js';
 import { earlierIssues } from './matching.js';
 import type { FlakeState, Session } from './session.js';
+import { answerTo } from './splits.js';
 
 /** Well above the number of runs that a judgement cites. */
 const RUNS_REMEMBERED = 200;
@@ -96,14 +98,15 @@ export async function wordUpdate(session: Session, report: FlakeReport, change: 
     const { editing: _over, ...before } = link.written;
     return { ...before, body, quarantine: quarantineKey(report.quarantine) };
   }
+  const splits = separationsOf(issue).length;
   if (link.origin !== 'opened') {
     const text = { title: issue.title, body: renderAdoptionComment(report, await trackerTextOptions(session)) };
-    return written(text, report, link.written, verdict);
+    return { ...written(text, report, link.written, verdict), splits };
   }
   const takenTitles = new Set(await otherTitles(session, issue.number));
   const text = renderIssue(report, { ...(await trackerTextOptions(session)), ...link.written?.context, takenTitles });
   const shown = isFailing(verdict) ? verdict : (link.written?.verdict ?? 'flaky');
-  return { ...written(text, report, link.written, shown), labels: labelsFor(shown, session.repo.issues) };
+  return { ...written(text, report, link.written, shown), splits, labels: labelsFor(shown, session.repo.issues) };
 }
 
 /** What a change says: a comment under the issue's title, or for an update the text that it brings up to date. */
@@ -113,6 +116,8 @@ export async function wordChange(session: Session, report: FlakeReport, change: 
     case 'adopt':
     case 'update':
       return wordUpdate(session, report, change);
+    case 'split':
+      return { title, body: (await answerTo(session, change)).reply };
     case 'comment':
       return { title, body: change.owed.body };
     case 'close':

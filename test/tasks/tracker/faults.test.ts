@@ -11,6 +11,7 @@ import { knownFlakes } from '../../../src/views/coverage.js';
 import { REPO } from '../../support/context.js';
 import { emptyDatabase, onRealPostgres } from '../../support/database.js';
 import type { FakeRequest, Fault } from '../../support/fake-github.js';
+import { commit } from '../../support/prow-runs.js';
 import { OTHER_SPEC, SPEC, THIRD_SPEC, useWorld } from './world.js';
 
 const world = useWorld({ overHttp: true });
@@ -135,6 +136,47 @@ describe('a fault at each step in turn', () => {
       expect(await outcome(), `${isCrash ? 'crash' : 'error'} at ${index}: ${commit}`).toEqual(calm);
     }
   }, 600_000);
+});
+
+test('a lost answer or a crash at any write repeats no board, no reply to a split and no news of a fix', async () => {
+  world.github.addCommits(...['old', 'fix'].map(commit));
+  world.github.openIssue(REPO, { title: `Flaky: ${OTHER_SPEC}` });
+  await world.flake(SPEC, 4, { base: 'old' });
+  await world.flake(OTHER_SPEC);
+  await world.sync();
+  world.github.closeIssue(REPO, 2, { commit: commit('fix') });
+  await world.sync();
+  await world.runs(...Array.from({ length: 8 }, (_, pr) => ({ pr: 500 + pr, base: 'fix', passed: [SPEC] })));
+  world.github.comment(REPO, 1, '/flakehound split');
+  world.configure({ board: true });
+  await world.judge();
+
+  // Each write takes effect, and then in turn its answer is lost or the database goes away.
+  let [writes, isDown] = [0, false];
+  const db = watchedDb((statement) => {
+    if (isDown && statement !== 'rollback') throw new Error('the database is gone');
+  });
+  world.github.setFaults(({ isWrite }) => {
+    if (!isWrite) return undefined;
+    isDown = ++writes % 2 === seed % 2;
+    return isDown ? undefined : { status: 502, after: true };
+  });
+  for (let passes = 0; passes < 8; passes++) {
+    isDown = false;
+    world.advance(MINUTE + SECOND);
+    await world.syncOnly({ ...world.context, db }).catch(() => {});
+  }
+  world.github.setFaults();
+  expect(await world.syncOnly()).toEqual({ writes: 0, retryAt: null, error: null });
+  const kinds = (number: number) => world.comments(number).map((body) => readCommentMarker(body)?.split(':')[0]);
+  expect([kinds(1), kinds(2)]).toEqual([['flake', undefined, 'split'], ['held']]);
+  expect(
+    world
+      .issues()
+      .slice(2)
+      .map(({ title }) => title)
+      .sort(),
+  ).toEqual(['Flake board', `Flaky: ${OTHER_SPEC}`]);
 });
 
 describe('a creation of unknown outcome', () => {

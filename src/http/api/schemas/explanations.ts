@@ -87,7 +87,17 @@ export const flakeExplanation = z
     onset: orNull(onset).describe('Set when the passes before show that it began then.'),
     formerNames: z.array(z.string()),
     whyNotNewest: z.string().nullable().describe('Set when some failures were explained, but not the newest.'),
-    owners: orNull(z.object({ file: z.string(), source: z.string(), names: z.array(z.string()) })),
+    owners: orNull(
+      z.object({
+        file: z.string(),
+        source: z.string(),
+        names: z.array(z.string()),
+        ofRepository: z
+          .array(z.string())
+          .optional()
+          .describe('Those of them who own the whole repository. Issues leave them out.'),
+      }),
+    ),
     ...explained,
   })
   .meta({ id: 'FlakeExplanation', description: "What the logs of a flake's runs, and its history, show." });

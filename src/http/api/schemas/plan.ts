@@ -11,6 +11,7 @@ const ACTIONS: Record<PlannedAction['action'], string> = {
   update: 'bring our text up to date',
   reopen: 'it is back',
   backport: 'say that a release branch lacks the fix',
+  split: "reply to a collaborator's `/flakehound split`, and do as it asks",
   held: 'say that its fix has held',
   close: 'close the issue',
   comment: 'post a comment that is still owed',
