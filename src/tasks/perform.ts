@@ -68,7 +68,7 @@ export async function perform(context: Context, queue: Queue, work: Work): Promi
     case 'settle': {
       const repo = findRepo(context.config, work.repo);
       await beginSettling(context.db, work.repo, context.now());
-      const retryAt = repo ? await settle(context, repo) : null;
+      const retryAt = repo ? await settle(context, repo, { waitsForFindings: true }) : null;
       if (retryAt !== null) await askToSettle(context, queue, work.repo, retryAt);
       if (repo && (await hasFlakesToExplain(context, repo))) await queue.send([{ kind: 'explain', repo: work.repo }]);
       return;

@@ -21,12 +21,16 @@ export function isCatchingUp({ db, sources, now }: Context, name: string): Promi
 }
 
 /** Brings a repo's verdicts, and then its issues, up to date with its ingested runs. Returns when to go on, if ever. */
-export async function settle(context: Context, repo: RepoConfig): Promise<Instant | null> {
+export async function settle(
+  context: Context,
+  repo: RepoConfig,
+  { waitsForFindings = false } = {},
+): Promise<Instant | null> {
   if (await isCatchingUp(context, repo.repo)) return context.now() + BACKLOG_PAUSE;
   await regroupIfStale(context, repo);
   if ((await judgeForIssues(context, repo, FLAKES_A_PASS)) >= FLAKES_A_PASS) return context.now();
   if ((await readFurtherBack(context, repo)).length > 0) return context.now() + BACKLOG_PAUSE;
-  const { retryAt } = await syncIssues(context, repo, { isRoutine: true, waitsForFindings: true });
+  const { retryAt } = await syncIssues(context, repo, { isRoutine: true, waitsForFindings });
   const others = await judgeMarked(context, repo.repo, FLAKES_A_PASS);
   // A PR's comment may turn on these.
   return others >= FLAKES_A_PASS || (others > 0 && repo.issues.pr_comments) ? context.now() : retryAt;

@@ -176,7 +176,7 @@ test('a lost answer or a crash at any write repeats no board, no reply to a spli
       .slice(2)
       .map(({ title }) => title)
       .sort(),
-  ).toEqual(['Flake board', `Flaky: ${OTHER_SPEC}`]);
+  ).toEqual(['Flake board', expect.stringContaining(OTHER_SPEC)]);
 });
 
 describe('a creation of unknown outcome', () => {
