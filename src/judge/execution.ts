@@ -31,6 +31,8 @@ export type Execution = {
   amidCrowd?: boolean;
   /** The run went wrong in the CI's own infrastructure. */
   inOutage?: boolean;
+  /** Set on a presumed pass of a run that has too many results for all its files to be read. */
+  isPartial?: true;
   /** How many tests the run executed and skipped, where the flake showed or a pass is presumed. */
   size?: { executed: number; skipped: number };
 };

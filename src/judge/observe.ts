@@ -1,6 +1,7 @@
 import type { FailureStatus } from '../model/results.js';
 import type { RunRef } from '../model/run.js';
 import type { Execution, Outcome } from './execution.js';
+import { isPastNaming } from './skips.js';
 
 /** What a flake fails. Tests are given by id. */
 export type FailingParts = {
@@ -59,6 +60,7 @@ export function observe(seen: Observation, { followed, suiteNodes, failedJobs }:
   // Reports seldom name a suite's set-up when it passes, and no job succeeds without it.
   if (failedJobs.has(run.job) || suiteNodes.length > 0) return { run, outcome: 'passed', tests: suiteNodes };
   if (seen.skipped.length > 0) return as('skipped');
-  if (seen.isPartial) return null;
+  if (seen.isPartial)
+    return seen.mayLackPasses && isPastNaming(size) ? { ...as('presumed'), size, isPartial: true } : null;
   return seen.mayLackPasses ? { run, outcome: 'presumed', tests: [], size } : as('absent');
 }

@@ -20,8 +20,8 @@ function outcomeBeside(failure: Size, green: Size, previous: Outcome | undefined
   return previous ?? (ranFewer ? 'skipped' : 'absent');
 }
 
-/** A report of this size lists every test, and only our limit left some passes unnamed. No runner's log could do better. */
-const isPastNaming = ({ executed, skipped }: Size): boolean => executed + skipped > MAX_NAMED_RESULTS;
+/** A report of this size lists every test, and only our limit left some passes unnamed. */
+export const isPastNaming = ({ executed, skipped }: Size): boolean => executed + skipped > MAX_NAMED_RESULTS;
 
 /**
  * A green run that names no passes is presumed to have passed the test only if it ran as many tests as when that
@@ -30,7 +30,7 @@ const isPastNaming = ({ executed, skipped }: Size): boolean => executed + skippe
 export function doubtPresumedPasses(executions: readonly Execution[]): Execution[] {
   const lastGreen = new Map<string, Size>();
   const sinceFailure = new Map<string, { size: Size; tests: Execution['tests']; outcome?: Outcome }>();
-  return executions.map((execution) => {
+  return executions.flatMap((execution): Execution | [] => {
     const { run, size, outcome } = execution;
     if (!size || !(showed(execution) || outcome === 'presumed')) return execution;
     const lane = `${run.job} ${run.branch}`;
@@ -41,7 +41,10 @@ export function doubtPresumedPasses(executions: readonly Execution[]): Execution
       return execution;
     }
     const state = keys.map((key) => sinceFailure.get(key)).find(Boolean);
-    if (state) state.outcome = outcomeBeside(state.size, size, state.outcome);
+    const beside = state && outcomeBeside(state.size, size, state.outcome);
+    // The tests that it lacks may be in the files that were not read.
+    if (execution.isPartial && beside !== 'presumed') return [];
+    if (state && beside) state.outcome = beside;
     if ((state?.outcome ?? outcome) === 'presumed') lastGreen.set(lane, size);
     if (state?.outcome === 'presumed' && isPastNaming(size))
       return { ...execution, outcome: 'passed', tests: state.tests };

@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { MAX_NAMED_RESULTS } from '../../src/extract/limits.js';
 import { whyNotFiled } from '../../src/issues/eligibility.js';
 import { carryForward } from '../../src/judge/judge.js';
+import { observe } from '../../src/judge/observe.js';
+import { doubtPresumedPasses } from '../../src/judge/skips.js';
 import { DAY } from '../../src/model/time.js';
 import { judged, story, watchesOf } from './story.js';
 
@@ -68,6 +70,18 @@ test.each([
     size: each.outcome === 'failed' ? { executed, skipped: 0 } : { executed: executed + more, skipped },
   }));
   expect(judged(text, { executions }).verdict).toBe(verdict);
+});
+
+test.each([
+  ['as many tests passes it', 0, 'passed'],
+  ['fewer proves no absence', -1, undefined],
+])('past the limit on a run’s results, a green run with %s', (_, more, outcome) => {
+  const [failure, { run }] = story('F G').executions;
+  const size = { executed: 3 * MAX_NAMED_RESULTS, skipped: 0 };
+  const seen = { run, succeeded: true, isPartial: true, mayLackPasses: true, executed: [], skipped: [], failed: [] };
+  const parts = { followed: [1], suiteNodes: [], failedJobs: new Set() };
+  const green = observe({ ...seen, size: { ...size, executed: size.executed + more } }, parts);
+  expect(doubtPresumedPasses([{ ...failure, size }, green])[1]?.outcome).toBe(outcome);
 });
 
 describe('30 days without a run', () => {

@@ -106,14 +106,14 @@ test('an issue is filed first, then leads with the finding, and is not edited fo
 
 test('the commits of an onset are counted, and are no longer suspected once the logs blame the infrastructure', async () => {
   world.github.addCommits(commit('a'), commit('b'), commit('c'));
-  await world.runs(...Array(25).fill({ passed: [SPEC], base: 'a' }));
+  await world.runs(...Array(32).fill({ passed: [SPEC], base: 'a' }));
   for (let turn = 0; turn < 5; turn++) {
     await fail(null, { base: 'c' });
     await pass({ base: 'c' });
   }
   await explainAndSync();
   const url = `https://github.com/${REPO}/compare/${commit('a')}...${commit('c')}`;
-  expect(world.issues()[0].body).toContain(`after 25 passes in a row. See [2 commits](${url})`);
+  expect(world.issues()[0].body).toContain(`after 32 passes in a row. See [2 commits](${url})`);
 
   const explanation = { findings: [{ kind: 'error', text: 'No space left on device', lines: [] }], timeline: [] };
   for (const { id } of (await loadFlakeExplanation(world.context.db, world.flakeOf(1))).failures) {
@@ -121,7 +121,7 @@ test('the commits of an onset are counted, and are no longer suspected once the 
     await weighFindings(world.context, id, explanation);
   }
   const { onset } = await explainedFlake(world.context, world.flakeOf(1));
-  expect(onset).toMatchObject({ passesBefore: 25, range: null, commits: null });
+  expect(onset).toMatchObject({ passesBefore: 32, range: null, commits: null });
 });
 
 /** Does what the service does with one message and all that follow at once. */
