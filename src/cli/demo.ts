@@ -5,6 +5,7 @@ import { defaultSettings } from '../demo/memory-forge.js';
 import type { MemoryIssue } from '../demo/memory-repos.js';
 import { type Demo, startDemo, writeSample } from '../demo/run-demo.js';
 import { sampleHistory } from '../demo/sample-history.js';
+import { hasBoardMarker } from '../issues/marker.js';
 import { InputError } from '../model/errors.js';
 import { asSentence, createLogger } from '../tasks/logger.js';
 import { wholeNumber } from './arguments.js';
@@ -29,9 +30,14 @@ function fateOf({ state, stateReason, closing, comments, author }: MemoryIssue):
   return comments.some(({ body }) => body.includes('backport')) ? `${fixed}, which lacks a backport` : fixed;
 }
 
-function show({ plan, issues }: Demo): void {
+function show({ plan, issues: all, story }: Demo): void {
+  const board = all.find(({ body }) => hasBoardMarker(body));
+  const issues = all.filter((issue) => issue !== board);
   console.log(paint('bold', 'The tracker, which is in memory, as of 12 hours ago'));
   for (const issue of issues) console.log(`  #${issue.number} ${issue.title} ${paint('dim', `(${fateOf(issue)})`)}`);
+  console.log(`\n${paint('bold', 'One flake, from its issue to a verified fix')}`);
+  for (const [index, step] of story.entries()) console.log(`  ${index + 1}. ${step}`);
+  if (board) console.log(`\n${paint('bold', `The board, #${board.number}`)}\n\n${board.body}`);
   console.log(`\n${formatPlan(plan, { at: Date.now(), all: false })}`);
   const worst = issues.find(({ body }) => body.includes('after the spec gave up'));
   if (worst) console.log(`\n${paint('bold', 'One of those issues in full')}\n\n# ${worst.title}\n\n${worst.body}`);

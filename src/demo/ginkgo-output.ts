@@ -4,7 +4,7 @@ import type { ClusterLog } from './cluster-logs.js';
 import { roll, suffixOf } from './dice.js';
 import { CHECKOUT, type GinkgoSuite, type Spec } from './project.js';
 import type { PlannedRun } from './schedule.js';
-import { TROUBLES } from './troubles.js';
+import { skipsSpec, TROUBLES } from './troubles.js';
 
 type Step = { text: string; at: Instant };
 type Failure = { message: string; location: string; passesOnRetry: boolean };
@@ -36,35 +36,37 @@ const isFailed = ({ failure }: SpecRun): boolean => failure !== null && !failure
 function execute(suite: GinkgoSuite, run: PlannedRun, startedAt: Instant): SpecRun[] {
   const freeAt: Instant[] = Array(PROCESSES).fill(startedAt);
   const usual = (run.job.minutes * MINUTE * 0.6 * PROCESSES) / suite.specs.length;
-  return suite.specs.map((spec) => {
-    const start = Math.min(...freeAt);
-    const end = start + Math.round(usual * (0.8 + 0.4 * roll(run.key, spec.text, 'duration')));
-    freeAt[freeAt.indexOf(start)] = end;
-    const file = `${CHECKOUT}/${suite.folder}/${spec.file}`;
-    const trouble = run.troubles.find(({ test }) => test === spec.text);
-    const names = { namespace: `e2e-${suffixOf(run.key, spec.text)}`, suffix: suffixOf(run.key, spec.line) };
-    const failure = trouble && {
-      message: trouble.message(names),
-      location: `${file}:${spec.line + 41}`,
-      passesOnRetry: trouble.passesOnRetry ?? false,
-    };
-    const script = trouble ?? TROUBLES.find(({ test, logs }) => test === spec.text && logs);
-    const texts = script ? [`Creating namespace "${names.namespace}"`, ...(script.steps ?? [])] : [];
-    const steps = texts.map((text, index) => ({
-      text,
-      at: start + Math.round(((end - start) * index) / (texts.length * 3)),
-    }));
-    const scene = { ...names, start, lastStep: steps.at(-1)?.at ?? start, failedAt: trouble ? end : null };
-    return {
-      spec,
-      declaredAt: `${file}:${spec.line}`,
-      start,
-      end,
-      steps,
-      failure: failure ?? null,
-      logs: script?.logs?.(scene) ?? [],
-    };
-  });
+  return suite.specs
+    .filter(({ text }) => !skipsSpec(run, text))
+    .map((spec) => {
+      const start = Math.min(...freeAt);
+      const end = start + Math.round(usual * (0.8 + 0.4 * roll(run.key, spec.text, 'duration')));
+      freeAt[freeAt.indexOf(start)] = end;
+      const file = `${CHECKOUT}/${suite.folder}/${spec.file}`;
+      const trouble = run.troubles.find(({ test }) => test === spec.text);
+      const names = { namespace: `e2e-${suffixOf(run.key, spec.text)}`, suffix: suffixOf(run.key, spec.line) };
+      const failure = trouble && {
+        message: trouble.message(names),
+        location: `${file}:${spec.line + 41}`,
+        passesOnRetry: trouble.passesOnRetry ?? false,
+      };
+      const script = trouble ?? TROUBLES.find(({ test, logs }) => test === spec.text && logs);
+      const texts = script ? [`Creating namespace "${names.namespace}"`, ...(script.steps ?? [])] : [];
+      const steps = texts.map((text, index) => ({
+        text,
+        at: start + Math.round(((end - start) * index) / (texts.length * 3)),
+      }));
+      const scene = { ...names, start, lastStep: steps.at(-1)?.at ?? start, failedAt: trouble ? end : null };
+      return {
+        spec,
+        declaredAt: `${file}:${spec.line}`,
+        start,
+        end,
+        steps,
+        failure: failure ?? null,
+        logs: script?.logs?.(scene) ?? [],
+      };
+    });
 }
 
 function failureText({ end }: SpecRun, failure: Failure, preface = ''): string {
@@ -103,13 +105,13 @@ function consoleOutput(suite: GinkgoSuite, title: string, specRuns: SpecRun[], t
   return [
     heading,
     '='.repeat(heading.length),
-    `Will run ${total} of ${total} specs`,
+    `Will run ${total} of ${suite.specs.length} specs`,
     `Running in parallel across ${PROCESSES} processes`,
     specRuns.map((specRun) => consoleBlock(suite, specRun)).join(''),
     ...(failed.length ? [`Summarizing ${failed.length} Failure${failed.length > 1 ? 's' : ''}:`, ...summary] : []),
     '',
-    `Ran ${total} of ${total} Specs in ${took} seconds`,
-    `${failed.length ? 'FAIL!' : 'SUCCESS!'} -- ${counts.join(' | ')} | 0 Pending | 0 Skipped`,
+    `Ran ${total} of ${suite.specs.length} Specs in ${took} seconds`,
+    `${failed.length ? 'FAIL!' : 'SUCCESS!'} -- ${counts.join(' | ')} | 0 Pending | ${suite.specs.length - total} Skipped`,
     '',
     `Test Suite ${failed.length ? 'Failed' : 'Passed'}`,
   ].join('\n');
@@ -138,6 +140,11 @@ function testCase(title: string, specRun: SpecRun): string {
   ].join('');
 }
 
+function skippedCase(title: string, spec: Spec): string {
+  const name = escapeUTF8(`[It] ${plainName(spec)}`);
+  return `<testcase name="${name}" classname="${title}" status="skipped" time="0"><skipped message="skipped"></skipped></testcase>`;
+}
+
 /** What Ginkgo 2 prints at its default verbosity, and the JUnit report that it writes. */
 export function ginkgoOutput(
   suite: GinkgoSuite,
@@ -147,12 +154,14 @@ export function ginkgoOutput(
   const title = run.job.kubernetes ? `${suite.title}: v${run.job.kubernetes}` : suite.title;
   const specRuns = execute(suite, run, startedAt);
   const took = seconds(startedAt, Math.max(...specRuns.map(({ end }) => end)));
-  const totals = `tests="${specRuns.length}" errors="0" failures="${specRuns.filter(isFailed).length}" time="${took}"`;
+  const skipped = suite.specs.filter(({ text }) => skipsSpec(run, text));
+  const totals = `tests="${suite.specs.length}" errors="0" failures="${specRuns.filter(isFailed).length}" time="${took}"`;
   const junit = [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${totals}>`,
     `<testsuite name="${title}" package="${CHECKOUT}/${suite.folder}" ${totals}>`,
     ...specRuns.map((specRun) => testCase(title, specRun)),
+    ...skipped.map((spec) => skippedCase(title, spec)),
     '</testsuite>',
     '</testsuites>',
   ].join('\n');

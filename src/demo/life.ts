@@ -1,19 +1,22 @@
+import { plainText } from '../advice/document.js';
+import { summariseFix } from '../advice/pull-fixes.js';
 import type { RepoConfig } from '../config/config.js';
 import type { Context } from '../context.js';
 import type { RunSource } from '../model/source.js';
 import { HOUR, type Instant, SECOND } from '../model/time.js';
 import { syncOnce } from '../tasks/sync.js';
+import { checkOfPull } from '../views/check.js';
+import { quarantine } from '../views/quarantine.js';
 import { memoryForge } from './memory-forge.js';
 import { type MemoryRepos, memoryRepos } from './memory-repos.js';
 import { REPO } from './project.js';
 import { plannedRuns } from './schedule.js';
+import { PULL_WITH_BOTH, QUARANTINE } from './troubles.js';
 
-/** The first comes back, the second holds, and the third never reaches the release branch. */
-const FIXES = [
-  { test: 'should resume an upload', hoursAgo: 228, pull: 1429 },
-  { test: 'should skip ticks while paused', hoursAgo: 212, pull: 1435 },
-  { test: 'should release its lock', hoursAgo: 188, pull: 1444 },
-];
+/** `story` tells what became of the quarantined flake, with the service's own answers at each step. */
+export type Life = { tracker: MemoryRepos; story: string[] };
+
+const PRESUBMIT = 'pull-tugboat-integration-main';
 const FIRST_COMMIT = '0'.repeat(40);
 const REPORT = {
   title: '[Flaky test] Schedule controller should record the last successful backup',
@@ -48,7 +51,7 @@ async function sync(context: Context): Promise<void> {
  * Lives through the sample that ends at `end`, and returns its tracker, which is in memory. It files there until 12 hours
  * before the end, and then goes by the configuration.
  */
-export async function liveThrough(service: Omit<Context, 'forge'>, end: Instant): Promise<MemoryRepos> {
+export async function liveThrough(service: Omit<Context, 'forge'>, end: Instant): Promise<Life> {
   let now = end - 300 * HOUR;
   // A second passes with each write, so that the writer need not pause.
   const tracker = memoryRepos(() => {
@@ -56,7 +59,9 @@ export async function liveThrough(service: Omit<Context, 'forge'>, end: Instant)
     return now;
   });
   const forge = memoryForge(tracker);
-  const repos = service.config.repos.map((each): RepoConfig => ({ ...each, issues: { ...each.issues, mode: 'file' } }));
+  const repos = service.config.repos.map(
+    (each): RepoConfig => ({ ...each, issues: { ...each.issues, mode: 'file', board: true } }),
+  );
   const sources = service.sources.map(withoutFuture);
   const past = { ...service, config: { ...service.config, repos, public: true }, sources, forge, now: () => now };
   for (const branch of ['main', 'release-0.8']) tracker.addCommits(FIRST_COMMIT, ...basesOf(branch));
@@ -67,14 +72,54 @@ export async function liveThrough(service: Omit<Context, 'forge'>, end: Instant)
     return sync(past);
   }
 
-  for (const { test, hoursAgo, pull } of FIXES) {
-    await advanceTo(hoursAgo);
+  function issueOf(test: string): number {
     const issue = tracker.issues(REPO).find(({ title }) => title.includes(test));
-    const commit = basesOf('main', hoursAgo)[1];
-    if (!issue || !commit) throw new Error(`no issue was filed for "${test}"`);
-    tracker.closeIssue(REPO, issue.number, { commit, pull });
+    if (!issue) throw new Error(`no issue was filed for "${test}"`);
+    return issue.number;
   }
-  for (const hoursAgo of [100, 12]) await advanceTo(hoursAgo);
-  await sync({ ...service, forge });
-  return tracker;
+
+  /** Merges a fix now, and returns its commit. */
+  function closeAsFixed(test: string, pull: number): string {
+    const commit = basesOf('main', Math.ceil((end - now) / HOUR))[1];
+    if (!commit) throw new Error(`nothing was merged after PR ${pull}`);
+    tracker.closeIssue(REPO, issueOf(test), { commit, pull });
+    return commit;
+  }
+
+  const patternFor = async (context: Context, pr: number): Promise<string> =>
+    (await quarantine(context, { repo: REPO, job: PRESUBMIT, pr })).skip;
+
+  await advanceTo(QUARANTINE.fromHoursAgo);
+  // This one comes back.
+  closeAsFixed('should resume an upload', 1429);
+  const { test, fixPull } = QUARANTINE;
+  const number = issueOf(test);
+  tracker.editIssue(REPO, number, { labels: ['kind/flake', 'flake/quarantined'], assignees: ['maintainer'] });
+  tracker.openIssue(
+    REPO,
+    { title: 'Drop ticks while paused', body: `Fixes #${number}`, pull: { base: 'main' } },
+    fixPull,
+  );
+
+  await advanceTo(212);
+  const { fixes } = await checkOfPull(past, REPO, fixPull);
+  const story = [
+    `It was filed as #${number}, and a maintainer labelled it flake/quarantined.`,
+    `PRs were told to skip ${await patternFor(past, PULL_WITH_BOTH)}`,
+    `PR ${fixPull} cited the issue, so it still ran the spec. ${fixes.map((fix) => plainText(summariseFix(fix))).join(' ')}`,
+  ];
+  tracker.mergePull(REPO, fixPull, closeAsFixed(test, fixPull));
+
+  await advanceTo(188);
+  // This one never reaches the release branch.
+  closeAsFixed('should release its lock', 1444);
+  for (const hoursAgo of [QUARANTINE.toHoursAgo, 12]) await advanceTo(hoursAgo);
+  const present = { ...service, forge };
+  await sync(present);
+  const comment = tracker.issue(REPO, number).comments.at(-1)?.body ?? '';
+  story.push(
+    `The PR merged. Days later, Flakehound wrote on the issue: ${comment.replace(/^<!--.*\n/, '').replace(/\[(.*?)\]\(\S+?\)/g, '$1')}`,
+    `The skip pattern is now ${await patternFor(present, PULL_WITH_BOTH)}`,
+  );
+  return { tracker, story };
 }

@@ -58,14 +58,16 @@ export function memoryRepos(clock: () => number = Date.now) {
     return found;
   }
 
-  function openIssue(repo: string, fields: Partial<MemoryIssue>): MemoryIssue {
+  /** It takes the first free number, unless it is given one. */
+  function openIssue(repo: string, fields: Partial<MemoryIssue>, given?: number): MemoryIssue {
+    const number = given ?? [...numbered(repo), undefined].indexOf(undefined) + 1;
     const created: MemoryIssue = {
       ...{ title: 'Untitled', body: '', author: 'reporter', labels: [], assignees: [], comments: [], locked: false },
       ...{ state: 'open', stateReason: null, createdAt: now(), updatedAt: now(), closedAt: null, closing: null },
       ...fields,
-      number: numbered(repo).length + 1,
+      number,
     };
-    numbered(repo).push(created);
+    numbered(repo)[number - 1] = created;
     return created;
   }
 

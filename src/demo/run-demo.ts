@@ -15,7 +15,7 @@ import type { MemoryIssue } from './memory-repos.js';
 import { REPO } from './project.js';
 import { type SampleHistory, type SampleRun, sampleHistory } from './sample-history.js';
 
-export type Demo = { url: string; plan: Plan; issues: MemoryIssue[]; close: () => Promise<void> };
+export type Demo = { url: string; plan: Plan; issues: MemoryIssue[]; story: string[]; close: () => Promise<void> };
 
 /** Writes the sample runs as a local copy of a bucket, with a configuration that reads it. */
 export async function writeSample(folder: string): Promise<{ configFile: string; runs: SampleRun[] }> {
@@ -45,7 +45,7 @@ export async function startDemo(
   const bucket = memoryBucket(runs.flatMap(({ objects }) => objects));
   const { db, close: closeDatabase } = await openInMemory();
   const opened = { config, env: {}, db, sources: sourcesFor(config, {}, () => bucket), log, now: Date.now };
-  const tracker = await liveThrough(opened, end);
+  const { tracker, story } = await liveThrough(opened, end);
   const context = { ...opened, forge: memoryForge(tracker) };
   const service = await startService(context, { host: '127.0.0.1', port, tickMs: MINUTE });
   const close = (): Promise<void> => service.close().finally(closeDatabase);
@@ -53,7 +53,7 @@ export async function startDemo(
     await service.idle();
     const repo = findRepo(context.config, REPO);
     if (!repo) throw new Error(`the sample's configuration lacks ${REPO}`);
-    return { url: service.url, plan: await planRepo(context, repo), issues: tracker.issues(REPO), close };
+    return { url: service.url, plan: await planRepo(context, repo), issues: tracker.issues(REPO), story, close };
   } catch (error) {
     await close();
     throw error;

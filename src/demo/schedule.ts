@@ -1,6 +1,13 @@
 import { hexOf, roll } from './dice.js';
 import { type Job, PERIODICS, PRESUBMITS } from './project.js';
-import { type Circumstances, PULL_WITH_BOTH, PULL_WITH_OWN_BUG, TROUBLES, type Trouble } from './troubles.js';
+import {
+  type Circumstances,
+  PULL_WITH_BOTH,
+  PULL_WITH_OWN_BUG,
+  skipsSpec,
+  TROUBLES,
+  type Trouble,
+} from './troubles.js';
 
 export type PlannedRun = Circumstances & {
   /** Tells runs apart whatever the time is now, and so seeds their details. */
@@ -37,7 +44,7 @@ function runsTest({ suite }: Job, test: string): boolean {
 
 /** A retest is luckier than chance: three flakes in a row would read as the PR's own bug, and blur the stories. */
 function strikes(trouble: Trouble, run: Circumstances, key: string): boolean {
-  if (trouble.test !== null && !runsTest(run.job, trouble.test)) return false;
+  if (trouble.test !== null && (!runsTest(run.job, trouble.test) || skipsSpec(run, trouble.test))) return false;
   const chance = trouble.chance(run);
   const isRetest = run.pull !== null && run.pull.attempt > 1;
   return roll(key, trouble.test ?? '') < (isRetest ? chance ** 2 : chance);

@@ -26,6 +26,13 @@ export type Trouble = {
 export const PULL_WITH_OWN_BUG = 1462;
 /** The newest PR, not yet retested: it breaks a unit test, and also meets the worst flake. */
 export const PULL_WITH_BOTH = 1511;
+/** From its label until its fix has held, every PR skips this spec but the one that mends it. */
+export const QUARANTINE = { test: 'should skip ticks while paused', fixPull: 1432, fromHoursAgo: 228, toHoursAgo: 100 };
+
+export function skipsSpec({ pull, hoursAgo }: Circumstances, spec: string): boolean {
+  const { test, fixPull, fromHoursAgo, toHoursAgo } = QUARANTINE;
+  return spec === test && pull !== null && pull.number !== fixPull && hoursAgo < fromHoursAgo && hoursAgo > toHoursAgo;
+}
 
 const lines = (...text: string[]): string => text.join('\n');
 const isFirstTry = ({ pull }: Circumstances): boolean => pull?.attempt === 1 && pull.push === 1;
@@ -100,8 +107,8 @@ const hiddenByRetries: Trouble = {
 };
 
 const fixedAndQuiet: Trouble = {
-  test: 'should skip ticks while paused',
-  chance: ({ hoursAgo }) => (hoursAgo > 215 ? 0.3 : 0),
+  test: QUARANTINE.test,
+  chance: ({ hoursAgo, pull }) => (hoursAgo > 215 && pull?.number !== QUARANTINE.fixPull ? 0.3 : 0),
   steps: ['Pausing the schedule', 'Advancing the clock by three ticks'],
   message: () =>
     lines(

@@ -13,7 +13,7 @@ export async function replayDemo(db: Db, end: number) {
   const bucket = memoryBucket();
   bucket.put(runs.flatMap(({ objects }) => objects));
   const context = testContext({ db, bucket, config: parseConfig(configText(`gs://${BUCKET}`)), now: () => end });
-  const tracker = await liveThrough(context, end);
+  const { tracker, story } = await liveThrough(context, end);
   context.forge = memoryForge(tracker);
-  return { ...context, issues: tracker.issues(REPO) };
+  return { ...context, issues: tracker.issues(REPO), story };
 }

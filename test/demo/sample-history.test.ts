@@ -54,6 +54,14 @@ test.each(['2026-05-22T00:01:00Z', '2027-01-01T23:59:00Z'])('every story gets it
     'held',
     'needs-backport',
   ]);
+  expect(context.story).toEqual([
+    expect.stringContaining('labelled it'),
+    expect.stringMatching(/^PRs were told to skip .*skip ticks while paused/),
+    expect.stringMatching(/ran 1 time with no failure; \d+ more/),
+    expect.stringMatching(/The fix has held: PR 1432 .*runs on PRs again/),
+    'The skip pattern is now ^$',
+  ]);
+  expect(context.issues.find(({ title }) => title === 'Flake board')?.body).toMatch(/Done this week\s+- .*skip ticks/);
   const { grid } = await detailOf('should release its lock');
   expect(grid.filter(({ fixedAt }) => !fixedAt).map(({ job }) => job)).toEqual([
     'periodic-tugboat-e2e-release-0-8-1-34',
