@@ -106,7 +106,7 @@ export async function liveThrough(service: Omit<Context, 'forge'>, end: Instant)
   const story = [
     `It was filed as #${number}, and a maintainer labelled it flake/quarantined.`,
     `PRs were told to skip ${await patternFor(past, PULL_WITH_BOTH)}`,
-    `PR ${fixPull} cited the issue, so it still ran the spec. ${fixes.map((fix) => plainText(summariseFix(fix))).join(' ')}`,
+    `PR ${fixPull} cited the issue, so its pattern was ${await patternFor(past, fixPull)}, which skips nothing. ${fixes.map((fix) => plainText(summariseFix(fix))).join(' ')}`,
   ];
   tracker.mergePull(REPO, fixPull, closeAsFixed(test, fixPull));
 

@@ -26,7 +26,7 @@ export type Trouble = {
 export const PULL_WITH_OWN_BUG = 1462;
 /** The newest PR, not yet retested: it breaks a unit test, and also meets the worst flake. */
 export const PULL_WITH_BOTH = 1511;
-/** From its label until its fix has held, every PR skips this spec but the one that mends it. */
+/** From its label until about when its fix has held, every PR skips this spec but the one that mends it. */
 export const QUARANTINE = { test: 'should skip ticks while paused', fixPull: 1432, fromHoursAgo: 228, toHoursAgo: 100 };
 
 export function skipsSpec({ pull, hoursAgo }: Circumstances, spec: string): boolean {

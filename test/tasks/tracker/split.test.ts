@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR } from '../../../src/model/time.js';
+import { noteIssueEvent } from '../../../src/tasks/sync-issues.js';
 import { flakeIdNamed } from '../../../src/views/names.js';
 import { REPO } from '../../support/context.js';
 import { emptyDatabase } from '../../support/database.js';
@@ -119,4 +120,13 @@ test('one that can do nothing says why once, and in draft mode nothing is answer
   world.github.issue(REPO, 1).comments.pop();
   world.github.comment(REPO, 1, 'Never mind.');
   expect((await world.sync()).writes).toBe(0);
+});
+
+test('a webhook brings one that the listing does not show yet', async () => {
+  await world.file();
+  world.github.settings.isListed = () => false;
+  world.github.comment(REPO, 1, '/flakehound split');
+  await noteIssueEvent(world.context, REPO, 1);
+  await world.sync();
+  expect(replies()).toEqual([expect.stringContaining('no flake is adopted')]);
 });
