@@ -73,7 +73,9 @@ async function fixesOf(
   { id, repoId }: StoredFlake,
   runs: Runs,
 ): Promise<{ testedFix: TestedFix | null; citingPulls: number[] }> {
-  const linked = (await loadIssuesOf(db, [id])).filter((each) => isInCurrentTracker(config, each));
+  const linked = (await loadIssuesOf(db, [id])).filter(
+    (each) => isInCurrentTracker(config, each) && each.link.retired !== 'split',
+  );
   const citingPulls = await pullsCiting(
     db,
     repoId,
