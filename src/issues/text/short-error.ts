@@ -8,7 +8,7 @@ const SEPARATOR = ': ';
 
 /** Links that say nothing in a title. */
 const NOISE =
-  /^(?:error|fatal|line \d+|Internal error occurred|exit (?:status|code) \d+|(?:Get|Post|Put|Patch|Delete|Head|dial tcp|connect)\b ?\S*|(?:for|to|at|from) \S+|\W*)$/i;
+  /^(?:error|fatal|line \d+|Internal error occurred|Expected success, but got an error|Unexpected error|exit (?:status|code) \d+|(?:Get|Post|Put|Patch|Delete|Head|dial tcp|connect)\b ?\S*|(?:for|to|at|from) \S+|\W*)$/i;
 /** An exception or a panic is the innermost error already, and opens with what matters. */
 const THROWN = /^(?:\S*[a-z](?:Error|Exception|Failure)|panic)$/;
 /** A logger's level, a bullet, and what Maven and Gradle add to a name. */
