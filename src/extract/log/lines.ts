@@ -54,7 +54,8 @@ const PREFIXES = [
 const JOB_AND_STEP = /[^\t]{1,100}\t[^\t]{1,100}\t(?=\d{4}-)/.source;
 
 /** What CI systems and container runtimes put before each line. */
-const PREFIX = new RegExp(`^(?:${JOB_AND_STEP})?(?:(?:${PREFIXES.join('|')})(?: |$)){1,3}`);
+const PREFIX = new RegExp(`^(?:(?:${PREFIXES.join('|')})(?: |$)){1,3}`);
+const PREFIX_WITH_STEP = new RegExp(`^(?:${JOB_AND_STEP})?${PREFIX.source.slice(1)}`);
 
 const OPENING_STAMP = new RegExp(`^(?:${TIME}|\\[${TIME}\\])(?= )`);
 const STAMPS_THAT_PROVE_IT = 4;
@@ -64,7 +65,7 @@ const ALWAYS_CHECKED_LINES = 100;
 const ALWAYS_CHECKED_LENGTH = 2000;
 
 export function withoutPrefix(line: string): string {
-  return line.startsWith(' ') ? line : line.replace(PREFIX, '');
+  return line.startsWith(' ') ? line : line.replace(line.includes('\t') ? PREFIX_WITH_STEP : PREFIX, '');
 }
 
 /** Where every line had a timestamp, those show exactly where a paste has lost its line ends. */
