@@ -58,22 +58,20 @@ export function slowSnapshot({ namespace, suffix, start, lastStep, failedAt }: S
 }
 
 /** The manager loses its lease in the middle of an upload. */
-export function lostLease({ namespace, suffix, start, failedAt }: Scene): ClusterLog[] {
-  if (!failedAt) return [];
+export function lostLease({ namespace, suffix, start, lastStep, failedAt }: Scene): ClusterLog[] {
   const backup = { name: `large-${suffix}`, namespace };
+  const begun = [zap(start - 600 * SECOND, 'Starting manager'), zap(start + SECOND, 'Upload started', { backup })];
+  const ended = (at: Instant, to: string): string => zap(at, 'Backup phase changed', { backup, to });
+  if (!failedAt) return [managerLog(suffix, 0, [...begun, ended(lastStep + 30 * SECOND, 'Completed')])];
   const lost = start + Math.round((failedAt - start) * (0.3 + 0.2 * roll(suffix)));
   const lease = (at: Instant, says: string): string =>
     container(at, klog(at, 'leaderelection.go:299', `${says} lock="tugboat-system/manager"`));
   return [
-    managerLog(suffix, 0, [
-      zap(start - 600 * SECOND, 'Starting manager'),
-      zap(start + SECOND, 'Upload started', { backup }),
-      lease(lost, '"Failed to renew lease" err="context deadline exceeded"'),
-    ]),
+    managerLog(suffix, 0, [...begun, lease(lost, '"Failed to renew lease" err="context deadline exceeded"')]),
     managerLog(suffix, 1, [
       zap(lost + 2 * SECOND, 'Starting manager'),
       lease(lost + 17 * SECOND, '"Successfully acquired lease"'),
-      zap(lost + 18 * SECOND, 'Backup phase changed', { backup, to: 'Failed' }),
+      ended(lost + 18 * SECOND, 'Failed'),
       zap(failedAt + SECOND, 'Backup delete event', { backup }),
     ]),
   ];

@@ -97,10 +97,13 @@ export function missingLine({ comparison, failedAt, failure }: Evidence): Findin
     .map(({ file, line, text }) => ({ file, line, text, baseline: baselines[0]?.number }));
   const who = ['The passing run logs', 'Both passing runs log'][baselines.length - 1];
   const where = failedAt ? (first.delay < 0 ? 'just before this step' : 'in this step') : 'in this test';
+  const elsewhere = sameAs(comparison, first);
+  const isLate = elsewhere.some((each) => each.phase > phase);
+  const thisRun = isLate ? 'does not before it fails' : elsewhere.length > 0 ? 'does not' : 'never does';
   return {
     kind: 'missing',
     gist: gistOf('A line of passing runs is missing', first.words),
-    text: `${who ?? `All ${baselines.length} passing runs log`} ${first.words} ${where}. This run ${sameAs(comparison, first).some((each) => each.phase < phase) ? 'does not' : 'never does'}.`,
+    text: `${who ?? `All ${baselines.length} passing runs log`} ${first.words} ${where}. This run ${thisRun}.`,
     seconds: null,
     lines: [...cited, ...(instead ? [cite(instead)] : [])],
   };

@@ -36,7 +36,8 @@ function witnesses({ explanation }: Story, { quoteLogs }: TextOptions): Explaine
   return (quoteLogs ? (explanation?.failures ?? []) : []).toReversed().sort((a, b) => isMerged(b) - isMerged(a));
 }
 
-/** One of each kind: what most often comes first in a failure, then what recurs. The shape of the assertion comes last. */
+/** One of each kind: what most often comes first in a failure, then what recurs. The shape of the assertion comes last,
+ * and the lines that a pause kept away go without saying. */
 function quotedOf(failures: ExplainedFailure[]): Quoted[] {
   const { shown } = outlineOf({ failures, background: null });
   const weight = ({ kind, gist }: Finding): number => {
@@ -51,6 +52,7 @@ function quotedOf(failures: ExplainedFailure[]): Quoted[] {
     .filter(({ finding }) => isQuotable(finding, shown))
     .sort((a, b) => weight(b.finding) - weight(a.finding) || rank(a.finding) - rank(b.finding))
     .filter(({ finding }, index, all) => all.findIndex((each) => each.finding.kind === finding.kind) === index)
+    .filter(({ finding }, _, [lead]) => finding.kind !== 'missing' || lead?.finding.kind !== 'slow')
     .slice(0, MAX_FINDINGS);
 }
 
