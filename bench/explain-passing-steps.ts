@@ -106,7 +106,7 @@ console.log(
 );
 
 console.log('| Baselines | Steps | With a finding | After a silent wait |\n| --: | --: | --: | --: |');
-for (const wanted of [0, 1, 2, 3]) {
+for (const wanted of [1, 2, 3]) {
   const found = [0, 0];
   let steps = 0;
   for (const spec of specs) {

@@ -66,6 +66,7 @@ const clusterPassed = Object.fromEntries(
 const envtest = (name: string) => withOutputBulk(filesIn(join(corpus, 'diagnosis/envtest/slow-snapshot', name)));
 const CASES: Record<string, () => Files[]> = {
   "A cluster's logs": () => [withClusterBulk(cluster), ...Array(5).fill(withClusterBulk(clusterPassed))],
+  'The same without the bulk, which is the fixed cost': () => [cluster, ...Array(5).fill(clusterPassed)],
   "envtest's build log": () => ['failed', 'passed-1', 'passed-2', 'passed-1', 'passed-2', 'passed-1'].map(envtest),
 };
 
