@@ -10,7 +10,7 @@ import { extractionReport } from './extract-report.js';
 import { inert } from './terminal.js';
 
 const URL_SCHEME = /^(?:https?|gs|s3):\/\//i;
-const READ_SIZE = 1024 * 1024;
+const READ_SIZE = 512 * 1024;
 
 const READ_ERRORS: Partial<Record<string, string>> = {
   ENOENT: 'there is no such file',
