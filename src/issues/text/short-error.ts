@@ -11,9 +11,9 @@ const NOISE =
   /^(?:error|fatal|line \d+|Internal error occurred|Expected success, but got an error|Unexpected error|exit (?:status|code) \d+|(?:Get|Post|Put|Patch|Delete|Head|dial tcp|connect)\b ?\S*|(?:for|to|at|from) \S+|\W*)$/i;
 /** An exception or a panic is the innermost error already, and opens with what matters. */
 const THROWN = /^(?:\S*[a-z](?:Error|Exception|Failure)|panic)$/;
-/** A logger's level, a bullet, and what Maven and Gradle add to a name. */
+/** A logger's level, a bullet, the shell's process id, and what Maven and Gradle add to a name. */
 const DECORATION =
-  /^(?:\[(?:ERROR|FATAL)\]|npm (?:error|ERR!)|[>*]) | -> \[Help \d\]|:\[\d+,\d+\]|(?<=\w:[a-z][\w-]*):\d\S*/g;
+  /^(?:\[(?:ERROR|FATAL)\]|npm (?:error|ERR!)|[>*]|\d+(?= +(?:Killed|Aborted|Segmentation))) | -> \[Help \d\]|:\[\d+,\d+\]|(?<=\w:[a-z][\w-]*):\d\S*/g;
 const URL = /\[?\b[a-z]+:\/\/([\w.-]*)[^\s"')]*/g;
 const PACKAGE = /\b(?:[a-z]\w*\.){2,}(?=[A-Z])/g;
 const TIME =

@@ -160,6 +160,7 @@ describe('titles', () => {
       message: 'java.lang.IllegalStateException: In s3-DockServer, CLOSED -> RUNNING',
       want: 'IllegalStateException: In DockServer, CLOSED -> RUNNING',
     },
+    { message: '/src/unit.sh: line 20:    48 Killed    mvn test', want: 'unit.sh: Killed mvn test' },
     { message: 'error building node image: exit status 1]', want: 'error building node image' },
     {
       message: 'Timed out waiting for Cluster shop-e2e-8nbqxp/shop-e2e-8nbqxp-pool to provision',
