@@ -13,7 +13,7 @@ import { plainText } from '../src/extract/clean-text.js';
 import { HOUR } from '../src/model/time.js';
 import { syncOnce } from '../src/tasks/sync.js';
 import { REPO, testConfig, testContext } from '../test/support/context.js';
-import { borrowDatabase, emptyDatabase } from '../test/support/database.js';
+import { createTestDatabase, emptyDatabase } from '../test/support/database.js';
 import { memoryBucket } from '../test/support/memory-bucket.js';
 import { prowRun } from '../test/support/prow-runs.js';
 
@@ -38,7 +38,7 @@ function runOf(folder: string) {
   return { ...run, result, log: plainText(String(logs['build-log.txt'])).split('\n') };
 }
 
-const database = await borrowDatabase();
+const database = await createTestDatabase();
 for (const folder of process.argv.slice(2)) {
   await emptyDatabase(database.db);
   const { present = [], absent = [], control } = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'));
