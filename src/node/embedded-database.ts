@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PGlite, type QueryOptions, type Results, type Transaction } from '@electric-sql/pglite';
@@ -53,12 +53,24 @@ async function lockFolder(folder: string): Promise<() => Promise<void>> {
   );
 }
 
-/** Built aside and then renamed, so that a crash never leaves half a cluster. */
-async function createCluster(path: string): Promise<void> {
-  const draft = `${path}.new`;
+/** Stands in a cluster's folder until its first start has ended, so that a crash never leaves half a cluster. */
+const UNFINISHED = 'flakehound-unfinished';
+
+/** Makes the folder for a new cluster, unless there is a whole one. Says whether it did. */
+async function makeRoom(cluster: string): Promise<boolean> {
+  const isUnfinished = existsSync(join(cluster, UNFINISHED));
+  if (existsSync(cluster) && !isUnfinished) return false;
+  const [draft, aside] = [`${cluster}.new`, `${cluster}.unfinished`];
+  if (isUnfinished) {
+    // Not deleted, in case a backup was copied over it.
+    await rm(aside, { recursive: true, force: true });
+    await rename(cluster, aside);
+  }
   await rm(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft, { loadDataDir: await readEmptyCluster() })).close();
-  await rename(draft, path);
+  await mkdir(draft);
+  await writeFile(join(draft, UNFINISHED), '');
+  await rename(draft, cluster);
+  return true;
 }
 
 /** A line of the server's log after which it cannot go on. Text that it quotes is indented, so it cannot pose as one. */
@@ -85,11 +97,12 @@ async function startCluster(folder: string): Promise<PGlite> {
     return false;
   }
   try {
-    if (!existsSync(cluster)) await createCluster(cluster);
+    const loadDataDir = (await makeRoom(cluster)) ? await readEmptyCluster() : undefined;
     // Recycled segments would keep the log at the largest size that it ever had.
     const startParams = [...PGlite.defaultStartParams, '-c', 'wal_recycle=off'];
-    const client = new YieldingPGlite(cluster, { extensions: { pg_trgm }, startParams, onStderr });
+    const client = new YieldingPGlite(cluster, { extensions: { pg_trgm }, startParams, onStderr, loadDataDir });
     await client.waitReady;
+    await rm(join(cluster, UNFINISHED), { force: true });
     started = true;
     return client;
   } catch (error) {

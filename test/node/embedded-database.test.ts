@@ -16,8 +16,10 @@ const folder = scratchFolder();
 afterAll(folder.remove);
 const inFolder = (path: string) => join(folder.path, path);
 
-test('a first start unpacks the cluster that the build made', async () => {
+test('a first start unpacks the cluster that the build made, also after one that was cut off', async () => {
   await buildEmptyCluster();
+  mkdirSync(inFolder('other/postgres'), { recursive: true });
+  for (const name of ['PG_VERSION', 'flakehound-unfinished']) writeFileSync(inFolder(`other/postgres/${name}`), '');
   const idOf = async (name: string) => {
     const { db, close } = await openEmbedded(inFolder(name));
     return queryRows(db, sql`select system_identifier::text from pg_control_system()`).finally(close);
