@@ -31,8 +31,10 @@ export function fingerprintOf(failure: FailureInput, scope: RunScope): Fingerpri
     name === null
       ? jobFingerprint(message, scope.job)
       : testFingerprint({ ...failure, name }, readSymptom(message, location));
-  return corrected(
-    fingerprint,
-    scope.rules.find((rule) => applies(rule, failure, scope)),
-  );
+  const rule = scope.rules.find((each) => applies(each, failure, scope));
+  const byRule = corrected(fingerprint, rule);
+  if (!byRule || rule?.action !== 'apart') return byRule;
+  // What a rule sets apart may still hold two causes, which a collaborator can split.
+  const split = scope.rules.find((each) => each.action === 'split' && applies(each, failure, scope));
+  return corrected(byRule, split);
 }

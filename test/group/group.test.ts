@@ -322,6 +322,15 @@ describe('rules', () => {
       ],
       'a-b',
     ],
+    ['keep all apart from the rest, and so together', [{ action: 'apart', name: /./ }], 'aab'],
+    [
+      'leave room for a split of what they keep apart',
+      [
+        { action: 'apart', name: /./ },
+        { action: 'split', name: /Cart/ },
+      ],
+      'abc',
+    ],
   ])('%s', (_what, rules, want) => {
     expect(shape(failures, rules)).toBe(want);
   });

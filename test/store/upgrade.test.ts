@@ -95,7 +95,7 @@ async function expectEverythingToOpen({ rows, request }: Release) {
     ...(await ids('select name as id from jobs')).map((name) => `/jobs/${name}`),
   ];
   const paths = [
-    ...['/', '/search?q=should', '/metrics', '/v1/overview', '/v1/plan'],
+    ...['/', '/search?q=should', '/metrics', '/v1/overview'],
     ...onPagesToo.flatMap((path) => [path, `/v1${path}`]),
     ...flakes.map((id) => `/v1/flakes/${id}/explanation`),
     ...pulls.map((pr) => `/v1/check?pr=${pr}`),
@@ -121,6 +121,8 @@ function testUpgrade(release: Release, expectSameFlakes: () => Promise<void>) {
 
   test('every page and answer opens before anything is judged again', async () => {
     await expectEverythingToOpen(release);
+    // A reader cannot set off the regrouping, which would hold up everyone else.
+    expect((await release.get('/v1/plan')).detail).toContain('being grouped anew');
     await expectSameFlakes();
   });
 
@@ -141,7 +143,10 @@ function testUpgrade(release: Release, expectSameFlakes: () => Promise<void>) {
     await expectNoRowLost(release, ['runs', 'failures']);
   });
 
-  test('every page and answer opens afterwards', () => expectEverythingToOpen(release));
+  test('every page and answer opens afterwards', async () => {
+    await expectEverythingToOpen(release);
+    expect((await release.request('/v1/plan')).status).toBe(200);
+  });
 }
 
 describe('what commit c92263a wrote', () => {
