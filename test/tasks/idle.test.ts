@@ -58,7 +58,7 @@ async function atRest(issues = {}, greenBetween = 0) {
 }
 
 const sent = (work: () => unknown) => statementsOf(world.context.db, work);
-const isBulky = (statement: string) => /^select .*"(judgement|body)"/s.test(statement);
+const isBulky = (statement: string) => /^select .*"(judgement|body)"(?!->)/s.test(statement);
 const passes = async () => (await world.rows("select judgement->'progress'->'passes' as n from flakes"))[0].n;
 
 test.each([true, false])(
