@@ -14,6 +14,7 @@ import {
   seriesOf,
   seriesWhereShown,
   showed,
+  unsampledAmong,
 } from './execution.js';
 import { passedAsItIs, prover } from './proofs.js';
 import { doubtPresumedPasses } from './skips.js';
@@ -42,9 +43,7 @@ function dropUnlikelyPasses(sorted: readonly Execution[]): Execution[] {
  * explain one, as its pass would have. It proves nothing, and ends no breakage.
  */
 function unsampledPasses(sorted: readonly Execution[], unread: Runs['unread']): Execution[] {
-  const green = new Set(
-    unread.flatMap((run): Execution[] => (run.unsampled ? [{ run, outcome: 'presumed', tests: [] }] : [])),
-  );
+  const green = new Set(unsampledAmong(unread));
   if (green.size === 0) return [];
   return dropUnlikelyPasses([...sorted, ...green].sort(byTime))
     .filter((each) => green.has(each))

@@ -1,7 +1,7 @@
 import { groupBy } from '../model/group-by.js';
 import type { RunRef } from '../model/run.js';
 import { codeOf, isCorroborated } from '../model/witness.js';
-import { compareText } from './execution.js';
+import { compareText, laneOf } from './execution.js';
 
 export type TestedRun = Pick<RunRef, 'id' | 'job' | 'branch' | 'base' | 'pulls' | 'startedAt'> & { isCrowded: boolean };
 
@@ -27,8 +27,6 @@ export const occasionOf = (run: TestedRun): string => codeOf(run) ?? `run ${run.
 
 /** `lanes` holds the runs of each job and branch, and `places` each run's place among all. */
 export type Timeline = { lanes: ReadonlyMap<string, TestedRun[]>; places: ReadonlyMap<number, number> };
-
-export const laneOf = ({ job, branch }: TestedRun): string => `${job} ${branch}`;
 
 /** In the order of their bases, so that a late run of old code does not look like a fix. */
 export function timelineOf(runs: readonly TestedRun[]): Timeline {

@@ -1,7 +1,7 @@
 // Failures that repeat across unrelated PRs for a reason of how they were run, and so only look like a flake or a breakage.
 
 import { groupBy } from '../model/group-by.js';
-import { countWitnesses, type Execution, failed, onMergedCode, pullsOf } from './execution.js';
+import { countWitnesses, type Execution, failed, laneOf, onMergedCode, pullsOf } from './execution.js';
 import { baseOrder } from './stretches.js';
 
 /** Fewer authors in a row may be a flake's bad luck. */
@@ -49,9 +49,7 @@ export function explainedByCircumstances(
   passedAsItIs: (failure: Execution) => boolean,
 ): Map<Execution, string> {
   const failures = executions.filter(failed);
-  const lanes = failures.some(lacksSecrets)
-    ? groupBy(executions, ({ run }) => `${run.job} ${run.branch}`).values()
-    : [];
+  const lanes = failures.some(lacksSecrets) ? groupBy(executions, ({ run }) => laneOf(run)).values() : [];
   const explanations: [Execution[], string][] = [
     [failures.filter(isHeadAlone), 'It ran on the branch alone, which may lack a fix that its base has.'],
     [queuedBehindFailures(failures), 'It was queued behind a PR that failed in the same way.'],

@@ -143,3 +143,10 @@ export function byTime({ run: a }: { run: RunRef }, { run: b }: { run: RunRef })
     compareText(a.job, b.job)
   );
 }
+
+/** A job on one branch. */
+export const laneOf = ({ job, branch }: Pick<RunRef, 'job' | 'branch'>): string => `${job} ${branch}`;
+
+/** The green runs whose reports were not read. */
+export const unsampledAmong = (unread: Runs['unread']): Execution[] =>
+  unread.flatMap((run): Execution[] => (run.unsampled ? [{ run, outcome: 'presumed', tests: [] }] : []));

@@ -11,7 +11,7 @@ import { breakageOf } from './breakage-facts.js';
 import { brokenJobs } from './breakages.js';
 import { confinementOf } from './confinement.js';
 import { type Evidence, isOrdinary } from './evidence.js';
-import { byTime, type Execution, failed, jobsOf, type Runs, showed } from './execution.js';
+import { byTime, type Execution, failed, jobsOf, laneOf, type Runs, showed } from './execution.js';
 import { costlyAmong, costOf, isAboutFlake, isCounted, isReal, rankOf } from './impact.js';
 import { measuredSince, onsetOf } from './onset.js';
 import type { TestedFix } from './progress.js';
@@ -71,7 +71,7 @@ function jobsToWatch({ executions }: Evidence, decision: VerdictDecision, awaits
   if (resolution?.kind === 'quiet') return [];
   const nearlyResolved = verdict === 'flaky' && (progress.missing ?? Infinity) <= NEARLY_RESOLVED;
   if (verdict === 'broken' || nearlyResolved || awaitsAnyRun) return jobsOf(executions);
-  const lanes = groupBy(executions, ({ run }) => `${run.job} ${run.branch}`);
+  const lanes = groupBy(executions, ({ run }) => laneOf(run));
   const lastShown = [...lanes.values()].flatMap((lane) => lane.findLast(({ outcome }) => outcome !== 'presumed') ?? []);
   return jobsOf(lastShown.filter(failed));
 }

@@ -1,17 +1,14 @@
 import { firstOfEach, groupBy } from '../model/group-by.js';
 import type { Judgement, Onset } from '../model/judgement.js';
 import { count, day } from '../model/phrases.js';
-import type { RunRef } from '../model/run.js';
 import { QUIET_PERIOD, TOO_UNLIKELY, WINDOW } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
 import { isCorroborated } from '../model/witness.js';
-import { byTime, type Execution, pullOf, type Runs, showed } from './execution.js';
+import { byTime, type Execution, laneOf, pullOf, type Runs, showed, unsampledAmong } from './execution.js';
 import { rateOf } from './rates.js';
 
 /** Two failures close together may share a mishap. */
 const MIN_FAILURES = 3;
-
-const laneOf = ({ run }: { run: RunRef }): string => `${run.job} ${run.branch}`;
 
 /** Failures with no pass between them, or of one PR, may have one reason, and count once. */
 function separateFailures(runs: readonly Execution[]): Set<Execution> {
@@ -43,13 +40,12 @@ export function onsetOf(executions: readonly Execution[], unread: Runs['unread']
   const hidden = unread.filter((run) => !run.unsampled && run.startedAt < first.run.startedAt);
   const cleanFrom = Math.max(last.run.startedAt - QUIET_PERIOD, ...hidden.map(({ startedAt }) => startedAt));
 
-  const lanes = new Set(failures.map(laneOf));
-  const green = unread.flatMap((run): Execution[] => (run.unsampled ? [{ run, outcome: 'presumed', tests: [] }] : []));
+  const lanes = new Set(failures.map(({ run }) => laneOf(run)));
   // Before the test was first named, a green run may not have had it.
   const isNamed = executions.some(({ outcome }) => outcome === 'passed');
   const existsFrom = executions.find(({ outcome }) => !isNamed || outcome !== 'presumed')?.run.startedAt ?? 0;
-  const runs = [...executions, ...green]
-    .filter((each) => lanes.has(laneOf(each)) && byTime(each, last) <= 0)
+  const runs = [...executions, ...unsampledAmong(unread)]
+    .filter((each) => lanes.has(laneOf(each.run)) && byTime(each, last) <= 0)
     .filter(({ run }) => run.startedAt >= Math.max(existsFrom, cleanFrom))
     .sort(byTime);
   const separate = separateFailures(runs);
@@ -57,7 +53,7 @@ export function onsetOf(executions: readonly Execution[], unread: Runs['unread']
 
   const isBefore = (each: Execution): boolean => byTime(each, first) < 0;
   let chance = 1;
-  for (const lane of groupBy(runs.slice(0, -1), laneOf).values()) {
+  for (const lane of groupBy(runs.slice(0, -1), ({ run }) => laneOf(run)).values()) {
     const before = lane.filter(isBefore);
     const dealt = lane.filter((each) => separate.has(each)).length;
     chance *= chanceOfCleanStart(rateOf(before).executions, lane.length - before.length, dealt);

@@ -2,7 +2,7 @@ import { WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 
 /** A job is read further back until about this many of its runs are on record. */
-export const READ_BACK_BUDGET = 1000;
+const READ_BACK_BUDGET = 1000;
 
 export type JobRecord = { listedSince: Instant; firstRunAt: Instant; lastRunAt: Instant; runs: number };
 

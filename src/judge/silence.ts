@@ -3,7 +3,7 @@ import type { Judgement, Resolution } from '../model/judgement.js';
 import { QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 import type { JobWatch } from '../model/watch.js';
-import { type DayOfPasses, type Execution, jobsOf, type Outcome, showed } from './execution.js';
+import { type DayOfPasses, type Execution, jobsOf, laneOf, type Outcome, showed } from './execution.js';
 import { watchOf } from './watch.js';
 
 /** What a flake's silence is worth. Not having seen it fail is not having seen that it does not. */
@@ -21,7 +21,7 @@ const GREEN: Outcome[] = ['passed', 'presumed', 'absent'];
 
 /** Since when the latest runs of each job that still runs have skipped the test. One PR's skip says nothing. */
 function skippedSince(later: readonly Execution[]): Instant | undefined {
-  const lanes = [...groupBy(later, ({ run }) => `${run.job} ${run.branch}`).values()];
+  const lanes = [...groupBy(later, ({ run }) => laneOf(run)).values()];
   const skips = lanes.map((lane) => lane.slice(lane.findLastIndex(({ outcome }) => outcome !== 'skipped') + 1));
   const isKept = (lane: Execution[]): boolean => lane.length > 1 || lane[0]?.run.pulls.length === 0;
   const starts = skips.filter(isKept).flatMap((lane) => lane[0]?.run.startedAt ?? []);
@@ -41,7 +41,7 @@ export function weighSilence(
   const windowStart = lastSeen - WINDOW;
   const failures = runs.filter((each) => showed(each) && each.run.startedAt >= windowStart);
   const failing = jobsOf(failures);
-  const lanes = new Set(failures.map(({ run }) => `${run.job} ${run.branch}`));
+  const lanes = new Set(failures.map(({ run }) => laneOf(run)));
   const ofJobs = runs.filter(({ run }) => failing.includes(run.job));
   const records = failing.map((job) => watchOf(job, watches));
   const gaps = [
@@ -52,7 +52,7 @@ export function weighSilence(
     ),
   ];
   const later = ofJobs.filter(
-    ({ run, outcome }) => run.startedAt > lastSeen && outcome !== 'unread' && lanes.has(`${run.job} ${run.branch}`),
+    ({ run, outcome }) => run.startedAt > lastSeen && outcome !== 'unread' && lanes.has(laneOf(run)),
   );
   const firstPass = later.findIndex(({ outcome }) => outcome === 'passed' || outcome === 'presumed');
   const skippedUntil = later

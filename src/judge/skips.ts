@@ -1,5 +1,5 @@
 import { MAX_NAMED_RESULTS } from '../extract/limits.js';
-import { type Execution, type Outcome, seriesOf, showed } from './execution.js';
+import { type Execution, laneOf, type Outcome, seriesOf, showed } from './execution.js';
 
 type Size = NonNullable<Execution['size']>;
 
@@ -33,7 +33,7 @@ export function doubtPresumedPasses(executions: readonly Execution[]): Execution
   return executions.flatMap((execution): Execution | [] => {
     const { run, size, outcome } = execution;
     if (!size || !(showed(execution) || outcome === 'presumed')) return execution;
-    const lane = `${run.job} ${run.branch}`;
+    const lane = laneOf(run);
     const keys = run.pulls.length > 0 ? [seriesOf(execution), lane] : [lane];
     if (showed(execution)) {
       const whole = size.skipped > 0 ? fullest(size, lastGreen.get(lane)) : size;

@@ -2,8 +2,8 @@ import { groupBy } from '../model/group-by.js';
 import { MIN_BREAKAGE_LENGTH, QUIET_PERIOD, WINDOW } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
 import { isCorroborated } from '../model/witness.js';
-import { changesOf, laneOf, occasionOf, type TestedRun, type Timeline, type Track, timelineOf } from './changes.js';
-import { compareText } from './execution.js';
+import { changesOf, occasionOf, type TestedRun, type Timeline, type Track, timelineOf } from './changes.js';
+import { compareText, laneOf } from './execution.js';
 
 /** Back from a flake's own last failure. A window that ended now would empty while the flakes are still live. */
 export const TOGETHER_WINDOW = QUIET_PERIOD + WINDOW;
