@@ -4,7 +4,7 @@ import { isInert } from '../issues/text/inert.js';
 import type { Answer } from '../model/answer.js';
 import type { IssueCitation, IssueLink } from '../model/issue.js';
 import type { Verdict } from '../model/judgement.js';
-import { urlOfCommit } from '../model/links.js';
+import { shortCommit, urlOfCommit } from '../model/links.js';
 import type { SourcedRun } from '../model/run.js';
 
 export type Tone = 'bad' | 'warn' | 'good' | 'plain';
@@ -94,7 +94,7 @@ export const verdictBadge = ({ verdict }: { verdict: Verdict }): Inline => ({
 export const reportedIn = ({ issue }: { issue: IssueLink | null }): Inline => (issue ? { issue } : 'no issue');
 export const commitOf = (repo: string, commit: string): Inline => ({
   url: urlOfCommit(repo, commit),
-  label: quote(commit.slice(0, 7)),
+  label: quote(shortCommit(commit)),
 });
 
 /** For JSON, where nothing is linked and nothing needs escaping. */

@@ -3,6 +3,7 @@ import type { FixOutcome } from '../issues/fix.js';
 import { firstOfEach } from '../model/group-by.js';
 import type { IssueLink } from '../model/issue.js';
 import type { AttributedRun, Breakage, Verdict } from '../model/judgement.js';
+import { shortCommit } from '../model/links.js';
 import { day, listOf, minute, words } from '../model/phrases.js';
 import { MIN_BREAKAGE_LENGTH } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
@@ -82,7 +83,7 @@ function filedEvent({ issue, coverage }: NewsSubject): Event | null {
   };
 }
 
-const nameOfFix = ({ pull, commit }: FixOutcome): string => (pull === null ? commit.slice(0, 7) : `PR ${pull}`);
+const nameOfFix = ({ pull, commit }: FixOutcome): string => (pull === null ? shortCommit(commit) : `PR ${pull}`);
 
 function backEvent({ id, issue, fix, coverage, isFiling }: NewsSubject, branch: string | undefined): Event | null {
   const { failuresSince, wants } = coverage;

@@ -62,7 +62,7 @@ function detailsOf(fix: PullFix): Text {
 }
 
 /** A command that gives it the passes that it lacks. Null when more runs would not help. */
-export function repeatOf(fix: PullFix, options: TextOptions): string | null {
+function repeatOf(fix: PullFix, options: TextOptions): string | null {
   const { story, missing } = fix;
   return wantsRuns(fix) && story && missing ? repeatCommand(story, options, missing) : null;
 }

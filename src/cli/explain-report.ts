@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { type PresentedExplanation, shortName } from '../explain/present.js';
 import type { flakeExplanation } from '../http/api/schemas/explanations.js';
+import { shortCommit } from '../model/links.js';
 import { paragraphs, words } from '../model/phrases.js';
 import { columns, indent, inert, paint, terminalWidth, wrap } from './terminal.js';
 
@@ -50,7 +51,7 @@ export function historyReport(flake: z.output<typeof flakeExplanation>): string 
     ['after', predecessor ? `${predecessor.name}, all ${predecessor.failures} times` : ''],
     ['onset', onset?.text ?? ''],
     ['commits', onset?.compareUrl ?? ''],
-    ...(onset?.commits?.latest ?? []).map((commit) => ['', `${commit.id.slice(0, 7)} ${commit.title}`]),
+    ...(onset?.commits?.latest ?? []).map((commit) => ['', `${shortCommit(commit.id)} ${commit.title}`]),
     ...formerNames.map((name) => ['formerly', name]),
     ['owners', owners ? `${owners.names.join(', ')} (${owners.source})` : ''],
   ];

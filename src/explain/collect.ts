@@ -1,8 +1,9 @@
+import { escapeRegex } from '../model/escape-regex.js';
 import type { Instant } from '../model/time.js';
 import { byTime, type Entry, entryAt, timeAt } from './entry.js';
 import { eventsIn } from './formats/events.js';
 import { stampOf, timeOf } from './formats/index.js';
-import { escaped, familyOf, mentions } from './names.js';
+import { familyOf, mentions } from './names.js';
 import type { Page } from './pages.js';
 import { Sample } from './sample.js';
 import { RACE, signalsOf } from './signals.js';
@@ -135,7 +136,7 @@ class Scan {
     this.isDated = role !== 'output' && role !== 'race';
     this.isOfNode = role === 'node' || role === 'runtime';
     this.signal = anyOf(signalsOf(role));
-    this.foreign = this.isOfNode || role === 'events' ? null : anyOf(families.map(escaped));
+    this.foreign = this.isOfNode || role === 'events' ? null : anyOf(families.map(escapeRegex));
     this.needles = this.needlesNow();
   }
 
@@ -253,7 +254,7 @@ class Scan {
       this.isOfNode ? [...namespaces, ...ids] : [...this.families, ...generated, ...quoted.map((name) => `"${name}"`)],
     );
     const signals = this.signals.length < MAX_SIGNALS ? signalsOf(this.file.source.role) : [];
-    return new RegExp([...new Set(names.map(escaped)), ...signals].join('|') || '(?!)', 'g');
+    return new RegExp([...new Set(names.map(escapeRegex)), ...signals].join('|') || '(?!)', 'g');
   }
 
   private fillBelow(page: Page, from: number): void {

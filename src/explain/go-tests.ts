@@ -1,10 +1,10 @@
 import { parseGoLine } from '../extract/go/lines.js';
 import { textField } from '../extract/json-fields.js';
 import { withoutPrefix } from '../extract/log/lines.js';
+import { escapeRegex } from '../model/escape-regex.js';
 import type { Instant } from '../model/time.js';
 import { Trace } from './compare/trace.js';
 import { type Entry, entryAt } from './entry.js';
-import { escaped } from './names.js';
 import type { Page } from './pages.js';
 
 /** Every line at which the output can pass to another test. */
@@ -57,7 +57,7 @@ export class GoTestReader {
     private readonly locations: Map<string, string | null>,
     private readonly near: Instant,
   ) {
-    this.event = new RegExp(`"Test":"(?:${[...locations.keys()].map(escaped).join('|')})","Output"`, 'g');
+    this.event = new RegExp(`"Test":"(?:${[...locations.keys()].map(escapeRegex).join('|')})","Output"`, 'g');
   }
 
   read(file: string, page: Page): void {

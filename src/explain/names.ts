@@ -1,3 +1,5 @@
+import { escapeRegex } from '../model/escape-regex.js';
+
 /** Kubernetes ends a generated name with five characters that spell no word. */
 const SUFFIX = '[bcdfghjklmnpqrstvwxz2456789]{5}';
 const GENERATED = new RegExp(`(?<![\\w-])[a-z][a-z0-9-]{0,60}-${SUFFIX}(?![\\w-])`, 'g');
@@ -10,11 +12,13 @@ const REPLICA = new RegExp(`(?:-[a-z0-9]{6,10})?-${SUFFIX}$|-\\d+$`);
 const SYSTEM = /^(?:kube-|openshift(?:-|$)|cert-manager$|local-path-storage$)|-(?:system|operator)$/;
 
 export const DELETION = /[Dd]elet(?:e|ing|ion)|DELETE|[Cc]lean(?:ing)?[ -]?up|Destroying|[Tt]ear(?:ing)? ?down/;
+/** The API server refuses an update of an object that has changed since it was read. */
+export const CONFLICT = /the object has been modified/;
+/** The types of Ginkgo's nodes that clean up. */
+export const CLEAN_UP_NODE = /After|Cleanup/;
 
 export const withoutGenerated = (text: string): string => text.replace(ANY_SUFFIX, '-*');
 export const isGenerated = (name: string): boolean => withoutGenerated(name) !== name;
-
-export const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 export function generatedNamesIn(text: string): string[] {
   return [...new Set(text.match(GENERATED))];
@@ -42,7 +46,7 @@ export const workloadOf = (pod: string): string => pod.replace(REPLICA, '');
 
 /** The name of the first object of that namespace which a line speaks of. */
 export function objectIn(says: string, namespace: string): string | null {
-  const [within, name] = [escaped(namespace), '([\\w.-]{1,253})'];
+  const [within, name] = [escapeRegex(namespace), '([\\w.-]{1,253})'];
   const field = (key: string, value: string): string => `"${key}"[:=] ?"${value}"`;
   const forms = [
     `${field('name', name)}[, ]{1,2}${field('namespace', within)}`,

@@ -1,6 +1,6 @@
+import { escapeRegex } from '../model/escape-regex.js';
 import type { Excerpt } from './collect.js';
 import { byTime, type Entry } from './entry.js';
-import { escaped } from './names.js';
 import { isControlPlane } from './sources.js';
 import type { Target } from './target.js';
 
@@ -49,7 +49,7 @@ const IDS = /[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{22}|[0-9a-f]{64}/g;
 
 export function podsOf({ namespaces }: Target, excerpts: Excerpt[]): Pod[] {
   if (namespaces.length === 0) return [];
-  const within = `(?:${namespaces.map(escaped).join('|')})`;
+  const within = `(?:${namespaces.map(escapeRegex).join('|')})`;
   const naming = new RegExp(
     `(?:pod="|"pod":"|pods=\\[(?:[^\\]]*[", ])?"?|object="(?=.*kind="Pod"))${within}/([\\w.-]+)|Name:([\\w.-]+),Uid:[\\w-]+,Namespace:${within}|"pods?":\\[?\\{"name":"([\\w.-]+)","namespace":"${within}"`,
   );

@@ -25,7 +25,7 @@ const OBJECT_NAME = /^(?:([a-z0-9][a-z0-9-]{0,62})\/(?!v\d))?([a-z][a-z0-9.-]{0,
 export const unquoted = (value: string): string =>
   value.startsWith('"') ? value.replace(/^"|"$/g, '').replace(/\\+(?=")/g, '') : value;
 
-export const isOfLogger = ({ name }: Field): boolean => OF_THE_LOGGER.test(name);
+const isOfLogger = ({ name }: Field): boolean => OF_THE_LOGGER.test(name);
 export const isMessage = ({ name }: Field): boolean => MESSAGE.test(name);
 const isEmpty = ({ value }: Field): boolean => /^(?:""|null|<nil>|)$/.test(value);
 /** How the work that the line tells of turned out. A dump of a whole status is no outcome. */

@@ -4,6 +4,7 @@ import { field, listField, numberField, textField } from '../extract/json-fields
 import { XmlStream } from '../extract/junit/xml.js';
 import { Refusal } from '../extract/limits.js';
 import { type Instant, SECOND } from '../model/time.js';
+import { CLEAN_UP_NODE } from './names.js';
 import { CREATED, MAX_NAMESPACES, MAX_SPECS, namespacesIn, type SpecRun, specOfTimeline } from './spec-runs.js';
 
 /** A JSON report is parsed whole. It only adds to what a log shows. */
@@ -33,9 +34,7 @@ export async function readReport(bytes: AsyncIterable<Uint8Array>, specs: SpecRu
     const state = textField(report, 'State');
     if (field(report, 'LeafNodeType') !== 'It' || !(start > 0 && end > 0) || /skipped|pending/.test(state)) continue;
     const name = [...listField(report, 'ContainerHierarchyTexts'), textField(report, 'LeafNodeText')].join(' ').trim();
-    const teardown = listField(report, 'SpecEvents').find((event) =>
-      /After|Cleanup/.test(textField(event, 'NodeType')),
-    );
+    const teardown = listField(report, 'SpecEvents').find((event) => CLEAN_UP_NODE.test(textField(event, 'NodeType')));
     const cleanUp = Date.parse(textField(field(teardown, 'TimelineLocation'), 'Time')) || end;
     const process = numberField(report, 'ParallelProcess');
     const known = { name, start, end, cleanUp, hasFailed: state !== 'passed', process };

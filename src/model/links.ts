@@ -24,3 +24,5 @@ export const isCommit = (text: string | null): text is string => /^[0-9a-f]{7,64
 export function urlOfCommit(repo: string, commit: string): string | null {
   return isCommit(commit) ? `https://github.com/${repo}/commit/${commit}` : null;
 }
+
+export const shortCommit = (commit: string): string => commit.slice(0, 7);

@@ -57,7 +57,7 @@ export type Inspection =
 export type RunPlace = { type: RunType; pr: number | null; branch?: string | null };
 
 /** The runs of a bucket whose paths lie below this one. */
-export type RunFolder = Pick<RunAddress, 'bucket' | 'path'>;
+export type FolderOfRuns = Pick<RunAddress, 'bucket' | 'path'>;
 
 export type RunLinks = { page: string; log: string; artifacts: string | null };
 
@@ -83,7 +83,7 @@ export type RunSource = {
    * What a URL says of a run or a job by itself. Null if it has none of this source's forms. A URL of
    * several runs gives the `folder` that holds them.
    */
-  recognize(url: string): { job: string | null; build: string | null; folder?: RunFolder } | null;
+  recognize(url: string): { job: string | null; build: string | null; folder?: FolderOfRuns } | null;
   /** The runs that a URL names. Throws an `InputError` that says why if it names none of this source's. */
   resolve(url: string): Promise<ListedRun[]>;
   inspect(run: RunAddress, request: InspectRequest): Promise<Inspection>;

@@ -16,7 +16,7 @@ export type Tally = Meaning & { writer: string; phase: number; count: number; fi
 export type Pause = { from: Moment; to: Moment; milliseconds: number };
 type Moment = Meaning & { entry: Entry };
 
-export const LEAST_SLOW = 2 * SECOND;
+const LEAST_SLOW = 2 * SECOND;
 const MAX_PHASES = 500;
 const MAX_TALLIES = 3000;
 const MAX_UNITS = 500;

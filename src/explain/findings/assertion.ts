@@ -2,11 +2,11 @@ import type { Finding } from '../../model/explanation.js';
 import { count } from '../../model/phrases.js';
 import { arrivalOf } from '../awaited.js';
 import { type Evidence, finding, span } from '../evidence.js';
+import { CONFLICT } from '../names.js';
 import { quote } from '../quoting.js';
 import type { SpecRun } from '../spec-runs.js';
 import { timeoutIn } from '../target.js';
 
-const CONFLICT = /the object has been modified/;
 const POLLED = /Timed out after|Failed after|Eventually|Consistently|Told to stop trying|Context was cancelled/;
 /** Gomega's words for comparing a value. An error is seldom cured by asking again. */
 const COMPARED = /^Expected\n\s+<(?!\*?\w*\.?\w*[Ee]rror)[\s\S]*^(?:not )?to (?:equal|be|have|contain|consist|match)/m;

@@ -4,6 +4,7 @@ import { type AlignedBaseline, type Comparison, EARLY, type KeyedTally, keyIn } 
 import { gistOf } from '../compare/summary.js';
 import { byTime, type Entry } from '../entry.js';
 import { type Evidence, MAX_CITED } from '../evidence.js';
+import { CLEAN_UP_NODE } from '../names.js';
 import { cite } from '../quoting.js';
 
 /** A line of a passing run. Its `delay` is from the start of the step that failed here, and negative if it came before. */
@@ -65,7 +66,7 @@ function loggedInstead({ window, timesInPassing }: Comparison, { object }: Expec
 /** What every passing run logs in this step, and was due here, but never came. It is often only the symptom. */
 export function missingLine({ comparison, failedAt, failure }: Evidence): Finding | null {
   const { baselines, trace, start, covers, phase } = comparison;
-  const expected = baselines.map((baseline) => expectedIn(baseline, /After|Cleanup/.test(failure.node ?? '')));
+  const expected = baselines.map((baseline) => expectedIn(baseline, CLEAN_UP_NODE.test(failure.node ?? '')));
   if (!baselines[0] || trace.isPartial) return null;
   const usual = [...(expected[0] ?? [])].flatMap(([key, line]) => {
     const delays = expected.map((each) => each.get(key)?.delay ?? Number.NaN);

@@ -6,6 +6,7 @@ import { inWords } from '../compare/meaning.js';
 import { digestOf, gistOf } from '../compare/summary.js';
 import { byTime } from '../entry.js';
 import { type Evidence, finding, span } from '../evidence.js';
+import { CONFLICT } from '../names.js';
 
 /** Controllers meet an error and get over it all the time. */
 const LEAST_REPEATS = 3;
@@ -14,7 +15,6 @@ const TIMES_MORE = 5;
 /** Before this, a line may be the late end of the step before, or lose a race that it usually wins. */
 const SETTLED = SECOND;
 const DID_NOT_HOLD = /^Failed after /;
-const CONFLICT = /the object has been modified/;
 
 const laterOnItsObject = ({ window }: Comparison, line: KeyedTally): KeyedTally[] =>
   window.filter(

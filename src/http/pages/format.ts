@@ -37,7 +37,3 @@ export function date(at: Instant): string {
 export function dateAndTime(at: Instant): string {
   return `${date(at)} ${clock(at).slice(0, 5)} UTC`;
 }
-
-export function shortCommit(commit: string): string {
-  return commit.slice(0, 7);
-}

@@ -1,12 +1,13 @@
 import type { FC } from 'hono/jsx';
 import { HOW_TO_WRITE_JUNIT, mayLackJUnit } from '../../advice/junit-hint.js';
 import { headline } from '../../group/headline.js';
+import { shortCommit } from '../../model/links.js';
 import { linksOf } from '../../model/source.js';
 import { explainedRun, type RunExplanationView } from '../../views/explanations.js';
 import type { FailureItem } from '../../views/failures.js';
 import { getRun, type RunDetail } from '../../views/runs.js';
 import { lookUp } from './errors.js';
-import { count, dateAndTime, number, shortCommit, shortDuration } from './format.js';
+import { count, dateAndTime, number, shortDuration } from './format.js';
 import { Ago, AnswerBox, Empty, type Figure, Figures, useJobPath } from './parts/basics.js';
 import { RunFindings } from './parts/explanation.js';
 import { FailureBody, FlakeOfFailure, NO_TEST } from './parts/failures.js';

@@ -10,14 +10,14 @@ const NAMES_SHOWN = 3;
 const MIN_PART = 8;
 
 /** `home` is the flake that grouping put it in, which may have been merged into another as a duplicate. */
-export type FailedTest = { name: string; home: string };
+export type CoveredTest = { name: string; home: string };
 
 /** A flake that the issue covers: by its own `link`, or as a follower of `lead`. */
 export type CoveredFlake = {
   id: string;
   link: Pick<FlakeIssueLink, 'origin' | 'duplicate'> | null;
   lead: string | null;
-  tests: FailedTest[];
+  tests: CoveredTest[];
 };
 
 export type SplitAnswer = { separation: Separation | null; reply: string };
@@ -54,7 +54,7 @@ function splitAdopted(covered: CoveredFlake[]): SplitAnswer {
 }
 
 /** By its whole name, with or without its suite, or else by a part of it. */
-function testsCalled(typed: string, tests: FailedTest[]): FailedTest[] {
+function testsCalled(typed: string, tests: CoveredTest[]): CoveredTest[] {
   const wanted = flatName(typed)
     .replace(/^'(.*)'$/, '$1')
     .replace(/ ?(?:…|\.\.\.)$/, '');
@@ -67,7 +67,7 @@ function testsCalled(typed: string, tests: FailedTest[]): FailedTest[] {
 }
 
 function splitNamed(names: string[], covered: CoveredFlake[]): SplitAnswer {
-  const named: FailedTest[] = [];
+  const named: CoveredTest[] = [];
   for (const typed of names) {
     const found = testsCalled(
       typed,
@@ -78,7 +78,7 @@ function splitNamed(names: string[], covered: CoveredFlake[]): SplitAnswer {
     named.push(...found);
   }
   const tests = digestsOf(named);
-  const isNamed = ({ name }: FailedTest): boolean => tests.includes(testDigest(name));
+  const isNamed = ({ name }: CoveredTest): boolean => tests.includes(testDigest(name));
   let regroups = false;
   for (const flake of covered.filter((each) => each.tests.some(isNamed))) {
     const staying = flake.tests.filter((test) => !isNamed(test));

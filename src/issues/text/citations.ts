@@ -1,5 +1,5 @@
 import { trackerKeyOf } from '../../config/config.js';
-import { isCommit, sourceUrl, urlOfCommit } from '../../model/links.js';
+import { isCommit, shortCommit, sourceUrl, urlOfCommit } from '../../model/links.js';
 import { listOf, words } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
 import { linksOf } from '../../model/source.js';
@@ -29,7 +29,7 @@ export function issueReference({ repo, number }: { repo: string; number: number 
 }
 
 export function commitLink(commit: string, repo: string): string {
-  return link(code(commit.slice(0, 7)), urlOfCommit(repo, commit));
+  return link(code(shortCommit(commit)), urlOfCommit(repo, commit));
 }
 
 /** What a run tested: "PR 7 on main", "A batch of PR 7 and PR 9 on main", or "main at 1a2b3c4". */

@@ -1,3 +1,4 @@
+import { shortCommit } from '../../model/links.js';
 import { words } from '../../model/phrases.js';
 import { type KnownUpstream, upstreamState } from '../../model/upstream.js';
 import { dashboardLink, pullLink, QUIET_GITHUB, quietIssueLink } from './citations.js';
@@ -9,7 +10,7 @@ export function describeUpstream(known: KnownUpstream, options: TextOptions): st
   const { repo, issue, flake } = known;
   const state = upstreamState(known);
   const fix = issue?.fix;
-  const commit = fix && link(code(fix.commit.slice(0, 7)), `${QUIET_GITHUB}/${repo}/commit/${fix.commit}`);
+  const commit = fix && link(code(shortCommit(fix.commit)), `${QUIET_GITHUB}/${repo}/commit/${fix.commit}`);
   const fixedBy = fix && (fix.pull === null ? commit : `${pullLink(fix.pull, repo)} (${commit})`);
   return words(
     `It is known upstream, in ${code(repo)}:`,

@@ -14,7 +14,7 @@ const worstFirst = (a: Job, b: Job): number =>
  * Jobs of one attempt can share a name, since GitHub cuts it at 100 characters, and nothing says which is which in
  * another. So they are numbered worst first: number 1 passes only when all do. One that a re-run carries over keeps its number.
  */
-export function numbersAmongNamesakes(jobs: Job[]): Map<number, number> {
+function numbersAmongNamesakes(jobs: Job[]): Map<number, number> {
   const numbers = new Map<number, number>();
   const earlier = new Map<string, number[]>();
   const inOrder = jobs.filter(hasRun).sort((a, b) => a.attempt - b.attempt || worstFirst(a, b));

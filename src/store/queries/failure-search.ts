@@ -1,8 +1,9 @@
 import { and, type Column, desc, eq, ilike, like, or, type SQL, sql } from 'drizzle-orm';
+import { escapeRegex } from '../../model/escape-regex.js';
 import { isSourceLine } from '../../model/typed-text.js';
 import { type Db, queryRows } from '../db.js';
 import { failures, tests } from '../schema/runs.js';
-import { contains, escapeLike, escapeRegex, isAmong, repoScope, type Scope } from './filters.js';
+import { contains, escapeLike, isAmong, repoScope, type Scope } from './filters.js';
 
 /** More matches than this, and reading them all is slower than meeting enough of them on the way down a list. */
 const MANY_MATCHES = 1000;

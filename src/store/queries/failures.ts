@@ -11,6 +11,7 @@ import { runRefColumns } from '../runs/refs.js';
 import { flakes } from '../schema/flakes.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
+import { survivorOf } from '../sql.js';
 import { keyParts } from './cursor.js';
 import { failureContains, idsOfFailuresContaining } from './failure-search.js';
 import { equals, type Filter, isAmong, repoScope, when, within } from './filters.js';
@@ -113,7 +114,7 @@ async function searchFailures(db: Db, text: string, slice: Slice): Promise<Failu
 }
 
 function ofFlake(id: string): SQL {
-  const survivor = sql`select coalesce(${flakes.mergedInto}, ${flakes.id}) from ${flakes} where ${equals(flakes.id, id)}`;
+  const survivor = sql`select ${survivorOf(flakes)} from ${flakes} where ${equals(flakes.id, id)}`;
   return sql`${failures.flakeId} = (${survivor})`;
 }
 

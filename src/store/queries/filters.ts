@@ -13,6 +13,7 @@ import {
   type SQLWrapper,
   sql,
 } from 'drizzle-orm';
+import { escapeRegex } from '../../model/escape-regex.js';
 import type { Verdict } from '../../model/judgement.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
@@ -44,7 +45,6 @@ export function equals(column: Column, value: string | number | undefined): SQL 
 }
 
 export const escapeLike = (text: string): string => text.replace(/[\\%_]/g, '\\$&');
-export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** In any case. Each character stands for itself, except that all white space is alike: pastes lose their line ends. */
 export function contains(column: Column, text: string): SQL {

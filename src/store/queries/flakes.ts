@@ -10,7 +10,7 @@ import { flakes, leads } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
-import { texts } from '../sql.js';
+import { survivorOf, texts } from '../sql.js';
 import { isNotSplit } from '../tracker/links.js';
 import { keyParts } from './cursor.js';
 import { failureContains, flakesOfFailuresContaining } from './failure-search.js';
@@ -121,7 +121,7 @@ async function hasText(db: Db, text: string, inRepo: RepoScope): Promise<SQL | u
  */
 function isTiedTo(db: Db, { trackers, number, withFollowers = true }: TrackerIssue): SQL {
   const tied = alias(flakes, 'tied');
-  const survivor = { id: sql`coalesce(${tied.mergedInto}, ${tied.id})` };
+  const survivor = { id: survivorOf(tied) };
   const { tracker, duplicate } = flakeIssues;
   const { movedTo } = trackerIssues;
   const movedHere = db
@@ -148,7 +148,7 @@ function isTiedTo(db: Db, { trackers, number, withFollowers = true }: TrackerIss
 function hasIdStarting(db: Db, start: string): SQL {
   const named = alias(flakes, 'named');
   const survivors = db
-    .select({ id: sql`coalesce(${named.mergedInto}, ${named.id})` })
+    .select({ id: survivorOf(named) })
     .from(named)
     .where(and(gte(named.id, start), lt(named.id, `${start}g`)));
   return isAmong(flakes.id, survivors);
@@ -180,7 +180,7 @@ function failedThere(db: Db, { job, branch, since }: Filter): SQL | undefined {
 function mayHaveNews(db: Db, since: Instant): SQL | undefined {
   const tied = alias(flakes, 'tied');
   const withIssue = db
-    .select({ id: sql`coalesce(${tied.mergedInto}, ${tied.id})` })
+    .select({ id: survivorOf(tied) })
     .from(flakeIssues)
     .innerJoin(tied, eq(tied.id, flakeIssues.flakeId));
   // Behind `case`, few judgements are unpacked.
@@ -246,7 +246,7 @@ export async function flakeIdsWith(db: Db, repoId: number, verdicts: Verdict[]):
 /** An id from before a merge finds the survivor. */
 export async function findFlake(db: Db, id: string): Promise<(FlakeRow & Judgement) | null> {
   const survivor = db
-    .select({ id: sql`coalesce(${flakes.mergedInto}, ${flakes.id})` })
+    .select({ id: survivorOf(flakes) })
     .from(flakes)
     .where(equals(flakes.id, id));
   const [row] = await selectFlakes(db, { where: eq(flakes.id, survivor), orderBy: [], limit: 1 }, JUDGEMENT_DETAILS);

@@ -1,7 +1,7 @@
 import { and, eq, ilike, inArray, like, max, or, type SQL, sql } from 'drizzle-orm';
 import type { Counts, RunClass } from '../../model/results.js';
 import type { Pull, RunResult, RunState, RunType, SourcedRun } from '../../model/run.js';
-import type { RunFolder } from '../../model/source.js';
+import type { FolderOfRuns } from '../../model/source.js';
 import type { Instant } from '../../model/time.js';
 import type { Db } from '../db.js';
 import { flakes } from '../schema/flakes.js';
@@ -40,7 +40,7 @@ export type RunRow = SourcedRun & {
 export type RunFilter = Filter & {
   until?: Instant | undefined;
   build?: string | undefined;
-  folder?: RunFolder | undefined;
+  folder?: FolderOfRuns | undefined;
   state?: RunState | undefined;
   result?: RunResult | undefined;
   class?: RunClass | undefined;
@@ -85,7 +85,7 @@ async function isBuild(db: Db, build: string): Promise<SQL> {
   return inArray(runs.id, ids);
 }
 
-function isInFolder({ bucket, path }: RunFolder): SQL | undefined {
+function isInFolder({ bucket, path }: FolderOfRuns): SQL | undefined {
   return and(like(runs.path, `${escapeLike(path)}/%`), ilike(runs.bucket, escapeLike(bucket)));
 }
 

@@ -15,7 +15,7 @@ import { loadWatches } from '../runs/watch.js';
 import { flakes } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
-import { texts, timestamp } from '../sql.js';
+import { survivorOf, texts, timestamp } from '../sql.js';
 import { issueColumns } from './mirror.js';
 
 /** One repo's share of a tracker. */
@@ -29,7 +29,7 @@ export type TrackedFlake = {
 };
 
 const { tracker: _, ...linkColumns } = getTableColumns(flakeIssues);
-export const survivor = sql<string>`coalesce(${flakes.mergedInto}, ${flakes.id})`;
+export const survivor = survivorOf(flakes);
 const linkedIssue = and(eq(trackerIssues.tracker, flakeIssues.tracker), eq(trackerIssues.number, flakeIssues.number));
 const ownLink = and(linkedIssue, eq(flakeIssues.origin, 'opened'));
 export const isNotSplit = sql`${flakeIssues.retired} is distinct from 'split'`;
@@ -131,7 +131,7 @@ type IssueOfFlake = LinkedIssue & { id: string; repo: string; tracker: string };
 /** In every tracker, with the issues of all that share a survivor with each flake. Bodies are left out. */
 export function loadIssuesOf(db: Db, flakeIds: string[]): Promise<IssueOfFlake[]> {
   const asked = alias(flakes, 'asked');
-  const owner = sql`coalesce(${asked.mergedInto}, ${asked.id})`;
+  const owner = survivorOf(asked);
   const issue = { ...issueColumns, body: sql<string>`''` };
   return db
     .select({ id: asked.id, repo: repos.name, tracker: flakeIssues.tracker, link: linkColumns, issue })

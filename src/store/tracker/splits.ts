@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
-import type { FailedTest } from '../../issues/split/answer.js';
+import type { CoveredTest } from '../../issues/split/answer.js';
 import { groupBy } from '../../model/group-by.js';
 import type { FlakeIssueLink, MirroredIssue } from '../../model/issue.js';
 import { type Db, queryRows } from '../db.js';
@@ -31,8 +31,8 @@ export function loadLinkedFlakes(
 }
 
 /** By flake. */
-export async function loadFailedTests(db: Db, flakeIds: string[]): Promise<Map<string, FailedTest[]>> {
-  const rows = await queryRows<FailedTest & { id: string }>(
+export async function loadFailedTests(db: Db, flakeIds: string[]): Promise<Map<string, CoveredTest[]>> {
+  const rows = await queryRows<CoveredTest & { id: string }>(
     db,
     sql`select distinct failed.flake_id as id, tests.name, fingerprints.flake_id as home
         from (select distinct repo_id, flake_id, test_id, fingerprint from failures where flake_id = any(${texts(flakeIds)})) failed

@@ -4,7 +4,7 @@ import { onsetInWords, type ShownOnset } from '../../../explain/history/onset.js
 import { withoutRepeats } from '../../../explain/history/recurrence.js';
 import { runOf, shortName } from '../../../explain/present.js';
 import type { Citation, ExplainedFailure, Finding, TimelineEntry } from '../../../model/explanation.js';
-import { compareUrl, encodePath } from '../../../model/links.js';
+import { compareUrl, encodePath, shortCommit } from '../../../model/links.js';
 import { count } from '../../../model/phrases.js';
 import type { RunRef } from '../../../model/run.js';
 import { sourceOf } from '../../../model/source.js';
@@ -121,7 +121,7 @@ const Beginning: FC<{ repo: string; onset: ShownOnset }> = ({ repo, onset }) => 
       {url && <a href={url}>{commits ? count(commits.total, 'commit') : 'The commits'} since the last quiet base</a>}
       {commits?.latest.map(({ id, title }) => (
         <div>
-          <code>{id.slice(0, 7)}</code> {title}
+          <code>{shortCommit(id)}</code> {title}
         </div>
       ))}
     </>

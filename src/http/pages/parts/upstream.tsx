@@ -1,6 +1,7 @@
 import type { FC } from 'hono/jsx';
+import { shortCommit } from '../../../model/links.js';
 import { type KnownUpstream, upstreamState } from '../../../model/upstream.js';
-import { date, shortCommit } from '../format.js';
+import { date } from '../format.js';
 import { commitUrl, flakePath, pullUrl } from '../paths.js';
 import { AnswerBox } from './basics.js';
 
