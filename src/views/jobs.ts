@@ -2,6 +2,7 @@ import type { Context } from '../context.js';
 import { costlyAmong, costOf } from '../judge/impact.js';
 import { InputError } from '../model/errors.js';
 import { groupBy } from '../model/group-by.js';
+import { day } from '../model/phrases.js';
 import { WINDOW_DAYS } from '../model/thresholds.js';
 import { DAY, type Instant } from '../model/time.js';
 import { loadFlakeFailures } from '../store/flakes/attributions.js';
@@ -20,7 +21,7 @@ import { MAX_COUNTED, type Page, type PageRequest, pageSorted } from '../store/q
 import { findRepoId } from '../store/repos.js';
 import { type FlakeItem, toFlakeItems } from './flakes.js';
 import { scoped } from './scope.js';
-import { dayOf, type Tally } from './tally.js';
+import type { Tally } from './tally.js';
 
 /**
  * Its figures cover the `windowDays` UTC days up to its latest run, so that a retired job keeps them. Aborted runs and
@@ -49,7 +50,7 @@ export type JobDetail = JobItem & {
 const LISTED_JOB_RUNS = 20;
 const COSTLIEST_SHOWN = 10;
 
-const windowStart = (lastRunAt: Instant): Instant => Date.parse(dayOf(lastRunAt)) - (WINDOW_DAYS - 1) * DAY;
+const windowStart = (lastRunAt: Instant): Instant => Date.parse(day(lastRunAt)) - (WINDOW_DAYS - 1) * DAY;
 
 /** The list and a job's own page both count here, so they agree. */
 async function toJobItems({ db }: Context, jobs: JobRow[], recentRuns = LISTED_JOB_RUNS): Promise<JobItem[]> {

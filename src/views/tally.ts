@@ -1,5 +1,3 @@
-import type { Instant } from '../model/time.js';
-
 export type Tally = { failures: number; executions: number };
 
 /** Counts by key, in the order in which the keys first appear. */
@@ -14,9 +12,4 @@ export function tallyBy<Item>(
     tallies.set(keyOf(item), { failures: failures + Number(failed(item)), executions: executions + 1 });
   }
   return [...tallies];
-}
-
-/** The UTC day, as `YYYY-MM-DD`. */
-export function dayOf(time: Instant): string {
-  return new Date(time).toISOString().slice(0, 10);
 }

@@ -1,10 +1,9 @@
 import type { FC } from 'hono/jsx';
-import { duration } from '../../model/phrases.js';
+import { day, duration } from '../../model/phrases.js';
 import { DAY, MINUTE } from '../../model/time.js';
 import type { FlakeItem } from '../../views/flakes.js';
 import { getJob, type JobDetail } from '../../views/jobs.js';
 import { listRuns, type RunItem } from '../../views/runs.js';
-import { dayOf } from '../../views/tally.js';
 import { repoQuery } from '../api/parameters.js';
 import { lookUp } from './errors.js';
 import { count, number, percent, shortDuration } from './format.js';
@@ -38,9 +37,9 @@ function figuresOf(job: JobDetail): Figure[] {
 /** The days up to its last run, with those on which it did not run filled in. */
 function lastDays({ byDay, since, lastRunAt, windowDays }: JobDetail): JobDetail['byDay'] {
   if (since === null || lastRunAt === null) return [];
-  return Array.from({ length: windowDays }, (_, index) => dayOf(lastRunAt - (windowDays - 1 - index) * DAY))
-    .filter((day) => day >= dayOf(since))
-    .map((day) => byDay.find((tally) => tally.day === day) ?? { day, failures: 0, executions: 0 });
+  return Array.from({ length: windowDays }, (_, index) => day(lastRunAt - (windowDays - 1 - index) * DAY))
+    .filter((each) => each >= day(since))
+    .map((each) => byDay.find((tally) => tally.day === each) ?? { day: each, failures: 0, executions: 0 });
 }
 
 const Job: FC<{ job: JobDetail; runs: RunItem[] }> = ({ job, runs }) => {

@@ -10,6 +10,7 @@ import {
   type Owners,
   type TimelineEntry,
 } from '../../model/explanation.js';
+import { firstOfEach } from '../../model/group-by.js';
 import { compareUrl, encodePath } from '../../model/links.js';
 import { bullets, count, lines, listOf, minute, type Part, paragraphs, words } from '../../model/phrases.js';
 import { sourceOf } from '../../model/source.js';
@@ -47,11 +48,11 @@ function quotedOf(failures: ExplainedFailure[]): Quoted[] {
       : places.reduce((sum, place) => sum + (place === 0 ? shown.length : Number(place > 0)), 0);
   };
   const rank = ({ kind }: Finding): number => FINDING_KINDS.indexOf(kind);
-  return failures
+  const ranked = failures
     .flatMap((failure) => failure.explanation.findings.map((finding) => ({ failure, finding })))
     .filter(({ finding }) => isQuotable(finding, shown))
-    .sort((a, b) => weight(b.finding) - weight(a.finding) || rank(a.finding) - rank(b.finding))
-    .filter(({ finding }, index, all) => all.findIndex((each) => each.finding.kind === finding.kind) === index)
+    .sort((a, b) => weight(b.finding) - weight(a.finding) || rank(a.finding) - rank(b.finding));
+  return firstOfEach(ranked, ({ finding }) => finding.kind)
     .filter(({ finding }, _, [lead]) => finding.kind !== 'missing' || lead?.finding.kind !== 'slow')
     .slice(0, MAX_FINDINGS);
 }

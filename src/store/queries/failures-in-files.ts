@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm';
 import type { FailureInput } from '../../model/flake.js';
 import { type Db, queryRows } from '../db.js';
 import { integers, texts } from '../sql.js';
+import { escapeLike } from './filters.js';
 
 const MAX_PLACES = 500;
 
@@ -11,7 +12,7 @@ export function failuresInFiles(
   repoIds: number[],
   fileNames: string[],
 ): Promise<(FailureInput & { flakeId: string })[]> {
-  const patterns = fileNames.map((name) => `%${name.replace(/[\\%_]/g, '\\$&')}:%`);
+  const patterns = fileNames.map((name) => `%${escapeLike(name)}:%`);
   return queryRows(
     db,
     sql`select f.flake_id as "flakeId", t.name, f.suite, f.location, f.message

@@ -8,7 +8,7 @@ import { type Db, queryRows } from '../db.js';
 import { runRefColumns } from '../runs/refs.js';
 import { runs } from '../schema/runs.js';
 import { bigints, texts, timestamp } from '../sql.js';
-import { isAmong } from './filters.js';
+import { escapeLike, isAmong } from './filters.js';
 
 export type RecordFilter = { repoId: number; job: string | null; since: Instant };
 
@@ -94,7 +94,7 @@ export async function loadMainBranch(db: Db, repoId: number): Promise<string | n
 /** The names of the repo's tests that have further words before one of these. */
 export async function namesEndingIn(db: Db, repo: string, endings: string[]): Promise<string[]> {
   if (endings.length === 0) return [];
-  const patterns = endings.map((ending) => `% ${ending.replace(/[\\%_]/g, '\\$&')}`);
+  const patterns = endings.map((ending) => `% ${escapeLike(ending)}`);
   const rows = await queryRows<{ name: string }>(
     db,
     sql`select distinct tests.name from tests join repos on repos.id = repo_id
