@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sql } from 'drizzle-orm';
 import { RE2JS } from 're2js';
 import { expect, onTestFinished, test } from 'vitest';
 import { judgeDirty } from '../../src/tasks/judge.js';
@@ -76,6 +77,21 @@ test('a rule for a platform needs no failure there', async () => {
     [EVIL.name],
     [],
   ]);
+});
+
+test.each([
+  ['no spec for the PRs of one outsider', false, []],
+  ['each spec for two PRs of a maintainer', true, [EVIL.name, FLAKY.name]],
+])('a flake of several specs skips %s', async (_, canPush, expected) => {
+  const message = 'write /var/lib/widget/data: no space left on device';
+  const failing = (name, pr, author) => [on(PULL, [{ name, message }], { pr, author }), on(PULL, [], { pr, author })];
+  await seedRuns(context(), [
+    ...[1, 2].flatMap((pr) => failing(EVIL.name, pr, 'first')),
+    ...[3, 4].flatMap((pr) => failing(FLAKY.name, pr, 'second')),
+  ]);
+  if (canPush) await database.db.execute(sql`update runs set pulls = jsonb_set(pulls, '{0,canPush}', 'true')`);
+  await seed([]);
+  expect(await skippedBy(withRules({ message: 'no space left' }), { job: PULL })).toEqual(expected);
 });
 
 test('a quarantined flake does not hide a regression of its spec', async () => {

@@ -5,7 +5,7 @@ import type { RunRef, RunType } from '../../model/run.js';
 import { mainBranchOf } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
 import { type Db, queryRows } from '../db.js';
-import { runRefColumns } from '../runs/refs.js';
+import { authorIn, runRefColumns } from '../runs/refs.js';
 import { runs } from '../schema/runs.js';
 import { bigints, texts, timestamp } from '../sql.js';
 import { escapeLike, isAmong } from './filters.js';
@@ -115,7 +115,7 @@ export function latestFailuresByJob(db: Db, flakeIds: string[], since: Instant =
             array[min(witness), max(witness)] as witnesses
           from (
             select f.id, f.flake_id, f.test_id, f.started_at, f.details is not null as detailed, r.job, r.branch,
-              coalesce(r.pulls -> 0 ->> 'author', '#' || (r.pulls -> 0 ->> 'number'), '') as witness,
+              coalesce(${authorIn(sql`r.pulls -> 0`)}, '') as witness,
               count(*) over (partition by f.run_id, f.flake_id) <= ${MAX_SPECS_AT_ONCE} as lone
             from failures f join runs r on r.id = f.run_id
             where f.flake_id = any(${texts(flakeIds)}) and f.test_id is not null and f.started_at >= ${timestamp(since)}
