@@ -5,7 +5,7 @@ import { separationsOf } from '../issues/split/command.js';
 import type { MirroredIssue } from '../model/issue.js';
 import type { Rule } from '../model/rule.js';
 import type { Db } from '../store/db.js';
-import { loadFailedTests, loadSplitIssues, loadSurvivors } from '../store/tracker/splits.js';
+import { loadCoveredTests, loadSplitIssues, loadSurvivors } from '../store/tracker/splits.js';
 
 /** What a repo's failures are grouped by: its configured rules, and then the splits in its tracker. */
 export async function groupingRulesOf(db: Db, repo: RepoConfig): Promise<Rule[]> {
@@ -21,7 +21,7 @@ export async function splitOffAmong<Pair extends { flakeId: string; issue: Pick<
 ): Promise<Pair[]> {
   const split = pairs.filter(({ issue }) => separationsOf(issue).length > 0);
   if (split.length === 0) return [];
-  const tests = await loadFailedTests(
+  const tests = await loadCoveredTests(
     db,
     split.map(({ flakeId }) => flakeId),
   );

@@ -31,7 +31,7 @@ export function loadLinkedFlakes(
 }
 
 /** By flake. */
-export async function loadFailedTests(db: Db, flakeIds: string[]): Promise<Map<string, CoveredTest[]>> {
+export async function loadCoveredTests(db: Db, flakeIds: string[]): Promise<Map<string, CoveredTest[]>> {
   const rows = await queryRows<CoveredTest & { id: string }>(
     db,
     sql`select distinct failed.flake_id as id, tests.name, fingerprints.flake_id as home

@@ -6,7 +6,7 @@ import type { RemoteIssue, Split } from '../../model/issue.js';
 import { troubleOf } from '../../model/tracker.js';
 import { loadLeads } from '../../store/flakes/leads.js';
 import { isGroupingStale } from '../../store/flakes/regroup.js';
-import { loadFailedTests, loadLinkedFlakes } from '../../store/tracker/splits.js';
+import { loadCoveredTests, loadLinkedFlakes } from '../../store/tracker/splits.js';
 import { groupingRulesOf } from '../../views/splits.js';
 import { commentOnce } from './comments.js';
 import { SyncOver } from './failures.js';
@@ -35,7 +35,7 @@ export async function answerTo(
   const links = new Map(linked.map(({ id, ...link }) => [id, link]));
   const leads = new Map([...(await loadLeads(db, [repo.repo]))].filter(([, lead]) => links.has(lead)));
   const ids = [...new Set([...links.keys(), ...leads.keys()])];
-  const tests = await loadFailedTests(db, ids);
+  const tests = await loadCoveredTests(db, ids);
   return answerSplit(
     names,
     ids.map((id) => ({ id, link: links.get(id) ?? null, lead: leads.get(id) ?? null, tests: tests.get(id) ?? [] })),
