@@ -2,8 +2,8 @@ import { howToSkip, templateFor } from '../issues/spec-pattern.js';
 import { groupBy } from '../model/group-by.js';
 import { count, day, duration, minute, words } from '../model/phrases.js';
 import { WINDOW_DAYS } from '../model/thresholds.js';
-import type { AdviceDocument, Block, Inline } from './document.js';
-import { flakeLink, listing, quote, quoteCode, reportedIn, text } from './document.js';
+import type { AdviceDocument, Block, Inline, Text } from './document.js';
+import { flakeLink, joined, listing, quote, quoteCode, reportedIn, text } from './document.js';
 import type { Quarantine, QuarantineItem, QuarantineReason } from './quarantine.js';
 import { EXEMPTIONS } from './skip-list.js';
 import { describeApproval } from './work.js';
@@ -11,22 +11,34 @@ import { describeApproval } from './work.js';
 const LEFT_OUT_SHOWN = 100;
 
 const REASONS: Record<QuarantineReason, string> = {
-  unsupported: 'never passed on this job',
-  broken: 'broken on this platform alone',
+  unsupported: 'never passed',
+  broken: 'broken on one platform',
   flaky: 'flaky',
 };
 
 const specOf = ({ name, flakeId }: { name: string; flakeId: string | null }): Inline =>
   flakeId === null ? quote(name) : flakeLink({ id: flakeId, title: name });
 
-function describeJob(job: string, items: QuarantineItem[], index: number): Block {
-  return listing({ id: `job-${index + 1}`, title: text`Proposed for ${quote(job)}` }, items, {
+/** An approval is of a spec's flake and not of a job, so each is proposed once, with the jobs where it fails summed. */
+function describeProposed(items: QuarantineItem[]): Block {
+  const proposals = [...groupBy(items, ({ flakeId, name, reason }) => `${flakeId} ${reason} ${name}`).values()]
+    .flatMap((ofSpec) => {
+      const [latest] = ofSpec.toSorted((a, b) => b.lastFailure.startedAt - a.lastFailure.startedAt);
+      const sum = (key: 'failures' | 'executions'): number => ofSpec.reduce((all, item) => all + item[key], 0);
+      const jobs = ofSpec.map(({ job }) => job);
+      return latest ? { ...latest, jobs, failures: sum('failures'), executions: sum('executions') } : [];
+    })
+    .sort((a, b) => b.prsBlocked - a.prsBlocked || b.minutesLost - a.minutesLost);
+  // A job that cannot run a spec gets a rule of its own, so it is named.
+  const where = ({ reason, jobs }: { reason: QuarantineReason; jobs: string[] }): Text =>
+    reason === 'flaky' ? jobs.length > 1 && ` in ${jobs.length} jobs` : text` in ${joined(', ', jobs.map(quote))}`;
+  return listing({ id: 'proposed', title: 'Proposed' }, proposals, {
     Spec: (item) => [
       specOf(item),
       item.declaredAt && text` at ${{ url: item.sourceUrl, label: quote(item.declaredAt) }}`,
     ],
-    Why: ({ reason, failures, executions }) =>
-      `${REASONS[reason]}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`,
+    Why: ({ reason, jobs, failures, executions }) =>
+      text`${REASONS[reason]}${where({ reason, jobs })}; ${executions > 0 ? `failed ${failures} of ${executions}` : 'has not run lately'}`,
     Cost: ({ prsBlocked, minutesLost }) =>
       `blocked ${count(prsBlocked, 'PR')} and cost ${duration(minutesLost)} in ${WINDOW_DAYS} days`,
     Latest: ({ lastFailure: run }) => text`last failed in ${{ run }}, ${minute(run.startedAt)} UTC`,
@@ -64,7 +76,7 @@ export function quarantineDocument(list: Quarantine): AdviceDocument {
   const { repo, branch, job, pull, hasRuns, label, leftOut, skipped } = list;
   const proposed = list.items.filter(({ approved }) => !approved);
   return {
-    title: text`Specs to skip in ${repo}${branch && text`, for ${quote(branch)}`}${pull !== null && `, in PR ${pull}`}`,
+    title: text`Specs to skip in ${repo}${branch && text`, for ${quote(branch)}`}${job !== null && text`, in ${quote(job)}`}${pull !== null && `, in PR ${pull}`}`,
     summary: [
       !hasRuns && text`No run of ${job === null ? repo : quote(job)} is known. `,
       summarise(list, new Set(proposed.map(({ name }) => name)).size),
@@ -75,7 +87,7 @@ export function quarantineDocument(list: Quarantine): AdviceDocument {
       proposed.length > 0 && {
         paragraph: text`A proposed spec is skipped only once someone gives its issue the label ${quoteCode(label)}, or adds a rule with ${quoteCode('quarantine: true')}.`,
       },
-      ...[...groupBy(proposed, (item) => item.job)].map(([name, ofJob], index) => describeJob(name, ofJob, index)),
+      describeProposed(proposed),
       listing({ id: 'left-out', title: 'Left out', total: leftOut.length }, leftOut.slice(0, LEFT_OUT_SHOWN), {
         Spec: specOf,
         Issue: ({ issue }) => issue && { issue },

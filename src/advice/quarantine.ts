@@ -58,7 +58,7 @@ export const OMISSIONS = {
   'passes-on-retry': 'It always passes on its retry, so it blocks no one.',
   'too-few': 'It has failed fewer unrelated changes than min_failures asks for.',
   unmerged: 'It has only run in PRs that have not merged.',
-  unproven: 'Nothing shows that it flakes on this job.',
+  unproven: 'Nothing shows that it flakes where it failed.',
   outage: 'It fails many specs at once, and skipping its victims would only hide it.',
   'not-a-spec': 'It is no Ginkgo spec, so --skip cannot skip it.',
   'other-branch': 'It fails only on other branches.',

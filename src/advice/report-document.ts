@@ -24,11 +24,11 @@ function summarise({ answer, red, broken, mergedJobs }: Report): string {
   if (answer === 'unknown') return 'Cannot tell whether it is healthy.';
   if (answer === 'yes')
     return `Healthy: nothing is broken, and the latest run of merged code is green in ${count(mergedJobs, 'job')}.`;
-  const problems = clauses(
+  const problems = [
     red.length > 0 && `the latest run of merged code is red in ${red.length} of ${count(mergedJobs, 'job')}`,
     broken.length > 0 && `${count(broken.length, 'breakage goes', 'breakages go')} on`,
-  );
-  return `Not healthy: ${problems}.`;
+  ];
+  return `Not healthy: ${problems.filter(Boolean).join(', and ')}.`;
 }
 
 function share(failed: number, runs: number): string {
@@ -115,7 +115,7 @@ export function reportDocument(report: Report): AdviceDocument {
         Flake: (flake) => [flakeLink(flake), flake.followers > 0 && ` and ${count(flake.followers, 'other')} with it`],
         Cost: ({ retests, minutesLost, failures, failuresBefore }) =>
           words(
-            `${count(retests, 'retest')} and ${duration(minutesLost)} lost, in ${count(failures, 'failure')}`,
+            `${words(retests > 0 && `${count(retests, 'retest')} and`, retests + minutesLost > 0 ? duration(minutesLost) : 'nothing')} lost, in ${count(failures, 'failure')}`,
             report.before.runs > 0 && `(${failuresBefore} the period before)`,
           ),
         Issue: issueOf,

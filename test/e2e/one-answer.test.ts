@@ -185,7 +185,7 @@ describe('after a fix', () => {
     await project.run(...times(3, green({ base: 'new' })), ...old('x.'), ...times(21, green({ base: 'newer' })));
     await project.pass(3);
     const { progress, fix } = await flakeOf(FERRY);
-    expect([progress.passes, fix.detail]).toEqual([22, 'Of all the runs that it has passed, 24 had the fix.']);
+    expect([progress.passes, fix.detail]).toEqual([22, 'In all, it has passed 24 runs with the fix.']);
   });
 
   test('the latest run that failed with the fix is the latest', async () => {

@@ -138,6 +138,14 @@ test("a failure in AfterEach is compared with the passing runs' clean-up", async
   ]);
 });
 
+test('a missing line does not name an object as only one passing run does', async () => {
+  const passing = ['g56rb', 'x7k2p'].map((suffix): Line[] => [...USUAL, [1.4, 'Stored', `large-${suffix}`]]);
+  const failed: Line[] = [...USUAL, [1.4, 'Reconcile', 'large-bq4zt']];
+  expect(said(await compared(failed, passing))).toContain(
+    'Both passing runs log `Stored` for `large-*` in this step. This run never does.',
+  );
+});
+
 test('a secret that only its name gives away is in no finding', async () => {
   const login = (at: number): Line => [at, 'Login', undefined];
   const withSecret = (files: Files) => ({

@@ -52,6 +52,16 @@ test('the list proposes, with the cost of each, and by itself skips nothing', as
   expect([skip, (await quarantine(context(), { job: OPENSHIFT })).skip]).toEqual(['^$', '^$']);
 });
 
+test('a spec that flakes on several jobs is proposed once, and a job that cannot run a spec is named', async () => {
+  const runsOf = (flakes: number) => [KIND, 'periodic-widget-e2e-k3s'].map((job) => on(job, flakes ? [FLAKY] : []));
+  await seed([0, 1, 0, 0, 1, 0].flatMap((flakes) => [on(OPENSHIFT, [EVIL]), ...runsOf(flakes)]));
+  const { markdown } = await quarantine(context(), {});
+  expect(markdown.split('\n').filter((line) => line.includes(FLAKY.name))).toEqual([
+    expect.stringContaining('flaky in 2 jobs; failed 4 of 12'),
+  ]);
+  expect(markdown).toContain(`never passed in \`${OPENSHIFT}\`; failed 6 of 6`);
+});
+
 test('a rule skips a flake on PRs, and on merged code only what a platform cannot run', async () => {
   await twoPlatforms();
   await seed([on(PULL, [], { pr: 1 }), on('either', [], { pr: 1 }), on('either')]);

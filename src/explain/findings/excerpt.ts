@@ -58,7 +58,7 @@ export function excerpt({ comparison, failedAt, failure }: Evidence, besideAClai
       : `lines that read like trouble${troubled < chosen.length ? ', then its last' : ''}`;
   return finding('excerpt', {
     gist: 'An excerpt',
-    text: `An excerpt of its own output, which claims nothing: ${what}.`,
+    text: `From its own output, ${what}. This excerpt may not show the cause.`,
     lines: chosen.map(({ line }) => line.last),
   });
 }

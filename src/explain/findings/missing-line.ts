@@ -1,3 +1,4 @@
+import { withoutGenerated } from '../names.js';
 import type { Finding, PassedLine } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import { type AlignedBaseline, type Comparison, EARLY, type KeyedTally, keyIn } from '../compare/comparison.js';
@@ -104,7 +105,7 @@ export function missingLine({ comparison, failedAt, failure }: Evidence): Findin
   return {
     kind: 'missing',
     gist: gistOf('A line of passing runs is missing', first.words),
-    text: `${who ?? `All ${baselines.length} passing runs log`} ${first.words} ${where}. This run ${thisRun}.`,
+    text: `${who ?? `All ${baselines.length} passing runs log`} ${withoutGenerated(first.words)} ${where}. This run ${thisRun}.`,
     seconds: null,
     lines: [...cited, ...(instead ? [cite(instead)] : [])],
   };
