@@ -1,11 +1,10 @@
-import { withoutGenerated } from '../names.js';
 import type { Finding, PassedLine } from '../../model/explanation.js';
 import { SECOND } from '../../model/time.js';
 import { type AlignedBaseline, type Comparison, EARLY, type KeyedTally, keyIn } from '../compare/comparison.js';
 import { gistOf } from '../compare/summary.js';
 import { byTime, type Entry } from '../entry.js';
 import { type Evidence, MAX_CITED } from '../evidence.js';
-import { CLEAN_UP_NODE } from '../names.js';
+import { CLEAN_UP_NODE, withoutGenerated } from '../names.js';
 import { cite } from '../quoting.js';
 
 /** A line of a passing run. Its `delay` is from the start of the step that failed here, and negative if it came before. */
