@@ -71,7 +71,7 @@ async function onPage(surface: string, path: string): Promise<Mention[]> {
       .map(wordsOf)
       .find((words) => VERDICT.test(words));
     const label = link.attribs['aria-label']?.replace(/^\w+: /, '') ?? wordsOf(link);
-    const title = label === 'Its history' ? undefined : label;
+    const title = label === 'Its history' ? undefined : label.replace(/^Broken on \S+: /, '');
     return { surface, id: link.attribs.href.split('/')[2], facts: { ...factsInWords(wordsOf(row)), title, verdict } };
   });
   const [, id] = /^\/flakes\/(\w+)$/.exec(path) ?? [];
