@@ -45,11 +45,12 @@ export function entryAt(file: string, page: Page, index: number, near: Instant):
     if (last === first) whole = whole.padEnd(page.raw(first).length - 1);
     whole += withoutCriPrefix(page.line(last + 1));
   }
-  const entry = entryOf(whole, near);
-  return { ...entry, file, line: page.firstLine + first, time: entry.time || timeAt(page, first, near) };
+  const entry = entryOf(file, page.firstLine + first, whole, near);
+  entry.time ||= timeAt(page, first, near);
+  return entry;
 }
 
-export function entryOf(whole: string, near: Instant): Omit<Entry, 'file' | 'line'> {
+export function entryOf(file: string, line: number, whole: string, near: Instant): Entry {
   const stamp = stampOf(whole, near);
   const body = whole.slice(stamp?.length).trim();
   const says =
@@ -58,7 +59,7 @@ export function entryOf(whole: string, near: Instant): Omit<Entry, 'file' | 'lin
       : body;
   const text = says.length < MIN_QUOTE ? whole.trim() : says;
   const isMarkedAsError = /(?:^|\s)[EF]\d{4} /.test(whole.slice(0, stamp?.length ?? 0));
-  return { time: stamp?.time ?? Number.NaN, text, says, isStamped: stamp !== null, isMarkedAsError };
+  return { file, line, time: stamp?.time ?? Number.NaN, text, says, isStamped: stamp !== null, isMarkedAsError };
 }
 
 export const byTime = (a: Entry, b: Entry): number => a.time - b.time || (a.file === b.file ? a.line - b.line : 0);

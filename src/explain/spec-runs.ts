@@ -222,6 +222,6 @@ export function specOfTimeline(
 ): SpecRun | null {
   const block = new Block(place.file, place.line, near, () => true);
   block.setName(name);
-  for (const line of lines) block.read(line, line.trim(), () => ({ ...entryOf(plainText(line), near), ...place }));
+  for (const line of lines) block.read(line, line.trim(), () => entryOf(place.file, place.line, plainText(line), near));
   return block.end(place.line, new Set());
 }

@@ -88,16 +88,18 @@ export type PassedLine = {
   object: string;
   count: number;
   /** Set on a line that a failed run may be said to lack. */
-  expected?: Omit<Citation, 'baseline'> & {
-    writer: string;
-    /** In milliseconds from the step's start. */
-    delay: number;
-    /** As a finding would name it. */
-    words: string;
-    /** It is very verbose, or names no object. */
-    isRoutine: boolean;
-    isCleanUp: boolean;
-  };
+  expected?: ExpectedLine;
+};
+
+export type ExpectedLine = Omit<Citation, 'baseline'> & {
+  writer: string;
+  /** In milliseconds from the step's start. */
+  delay: number;
+  /** As a finding would name it. */
+  words: string;
+  /** It is very verbose, or names no object. */
+  isRoutine: boolean;
+  isCleanUp: boolean;
 };
 
 /** A stored explanation of one of a flake's failures. */

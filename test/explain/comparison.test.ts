@@ -85,6 +85,7 @@ describe.each<Place>(['its own output', "a controller's pod", 'standard output']
 test.each<[name: string, failed: Line[], passing?: Line[][]]>([
   ['an error that the controller got over', [...USUAL, [2, '!Conflict', 'wl-2'], [3, 'Reconcile', 'wl-2']]],
   ['a line that one passing run lacks too', USUAL.slice(0, 4), [USUAL, USUAL.slice(0, 4)]],
+  ['a line that its object skipped on the way to a later one', USUAL.toSpliced(2, 1)],
   ['an error that only passing runs have', USUAL, [[...USUAL, [1.4, '!Conflict', 'wl-2']]]],
   ['a line that the one passing run lacks', [...USUAL, [2, 'Requeued', 'wl-2']], [USUAL]],
   ['a known line that merely repeats', [...USUAL, ...times(30, (at) => [at, 'Reconcile', 'wl-2'])]],
@@ -316,7 +317,7 @@ test("a job's excerpt has what came before it gave up, and puts its clean-up las
 });
 
 describe('a line', () => {
-  const entry = (line: string) => ({ file: 'a.log', line: 1, ...entryOf(line, ZERO) });
+  const entry = (line: string) => entryOf('a.log', 1, line, ZERO);
 
   test.each([
     [

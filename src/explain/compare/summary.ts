@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { PassedStep, PassedTest } from '../../model/explanation.js';
+import { withoutControls } from '../../extract/clean-text.js';
+import type { ExpectedLine, PassedStep, PassedTest } from '../../model/explanation.js';
 import type { Instant } from '../../model/time.js';
 import { byTime } from '../entry.js';
 import { DELETION } from '../names.js';
@@ -29,7 +30,23 @@ export function keyOf({ namespaces }: Trace, tally: Tally): { what: string; obje
   };
 }
 
-const isRoutine = ({ verbosity, object }: Tally): boolean => (verbosity ?? 0) > 2 || object === '';
+/** Masking is slow and few lines are ever cited, so a line is quoted only when it is read or stored. */
+function expectedOf({ writer, first, verbosity, object }: Tally, start: Instant, isCleanUp: boolean): ExpectedLine {
+  return {
+    writer: digestOf(writer),
+    delay: first.time - start || 0,
+    isRoutine: (verbosity ?? 0) > 2 || object === '',
+    isCleanUp,
+    file: withoutControls(first.file),
+    line: first.line,
+    get words() {
+      return inWords(first);
+    },
+    get text() {
+      return cite(first).text;
+    },
+  };
+}
 
 export const inOrder = (tallies: Tally[]): Tally[] => tallies.toSorted((a, b) => byTime(a.first, b.first) || 0);
 
@@ -53,18 +70,9 @@ export function summaryOf(trace: Trace, cleanUp: Instant, sought: string[]): Pas
       start: start - (phases[0]?.start ?? start) || 0,
       mayHoldCleanUp: isLast && !cleanUp && !guess,
       lines: lines.map((line) => ({
-        ...keyOf(trace, line),
         count: line.count,
-        ...(expected.includes(line) && {
-          expected: {
-            writer: digestOf(line.writer),
-            delay: line.first.time - start || 0,
-            words: inWords(line.first),
-            isRoutine: isRoutine(line),
-            isCleanUp: isCleanUp(line),
-            ...cite(line.first),
-          },
-        }),
+        ...keyOf(trace, line),
+        ...(expected.includes(line) && { expected: expectedOf(line, start, isCleanUp(line)) }),
       })),
     };
   });

@@ -107,12 +107,12 @@ export class Trace {
   private count(entry: Entry, meaning: Meaning, writer: string, phase: number): void {
     const { shape, outcome, namespace, object, unit } = meaning;
     const key = [phase, writer, shape, outcome, namespace, object].join('\n');
-    const tally = this.all.get(key) ?? { ...meaning, writer, phase, count: 0, first: entry, last: entry };
+    const tally = this.all.get(key) ?? { writer, phase, count: 0, first: entry, last: entry, ...meaning };
     tally.count++;
     if (entry.time < tally.first.time) tally.first = entry;
     if (!(entry.time < tally.last.time)) tally.last = entry;
     if (remember(this.all, key, tally, MAX_TALLIES)) this.isPartial = true;
-    if (unit) this.time(`${entry.file} ${unit}`, { ...meaning, entry });
+    if (unit) this.time(`${entry.file} ${unit}`, { entry, ...meaning });
   }
 
   private time(unit: string, to: Moment): void {
