@@ -23,6 +23,6 @@ test('importing the package loads no database, SDK or server', () => {
   const loaded = [...importsFrom(new URL('../src/index.ts', import.meta.url))];
   expect(loaded.some((name) => name.endsWith('/src/extract/index.ts'))).toBe(true);
   expect(
-    loaded.filter((name) => /drizzle|pglite|^pg$|neon|google|octokit|hono|\/src\/(store|tasks|http)\//.test(name)),
+    loaded.filter((name) => /drizzle|pglite|^pg$|neon|^@?google|octokit|hono|\/src\/(store|tasks|http)\//.test(name)),
   ).toEqual([]);
 });

@@ -91,9 +91,15 @@ function isWidespread(nodes: readonly Node[]): boolean {
   return tests.includes(null) || new Set(tests.map((test) => test && tableOf(test))).size >= WIDESPREAD;
 }
 
+/** Rows of one table of specs that meet the same error fail alike. At a mere line, their `kin` tells whether they do. */
+function tableWithError({ fingerprint: { test, cause } }: Node): string | null {
+  return test?.includes(' ') && !cause?.startsWith(AT_LINE) ? tableOf(test) : null;
+}
+
 function joinCause(nodes: readonly Node[], join: Join): void {
   if (!isWidespread(nodes)) {
     for (const related of bucketsOf(nodes, ({ fingerprint }) => fingerprint.kin).values()) join(related);
+    for (const rows of bucketsOf(nodes, tableWithError).values()) join(rows);
     return;
   }
   const authors = [...bucketsOf(nodes, ({ soleAuthor }) => soleAuthor).keys()].slice(0, MAX_COMPARED);

@@ -249,6 +249,11 @@ describe('across tests', () => {
     }
   });
 
+  test('rows of one table that meet one error are one flake, and two unrelated specs are not', () => {
+    const refused = (name: string) => failure(name, 'dial tcp 127.0.0.1:6443: connect: connection refused');
+    expect(shape(['Shard 1 starts', 'Shard 2 starts', CART].map(refused))).toBe('aab');
+  });
+
   test('setup nodes share an error across suites, but not a bare assertion', () => {
     const nodes = (message: string) => [
       failure('[BeforeSuite]', message, { suite: 'Cart Suite: v1.30.1' }),
