@@ -93,6 +93,7 @@ async function selectFlakes<Detail extends JudgementDetail = never>(
 
 /** The message of each flake's latest failure, unless all have been pruned. */
 export async function latestMessages(db: Db, flakeIds: string[]): Promise<Map<string, string>> {
+  if (flakeIds.length === 0) return new Map();
   const rows = await queryRows<{ id: string; message: string }>(
     db,
     sql`select wanted.id, message from unnest(${texts(flakeIds)}) wanted(id), lateral (
