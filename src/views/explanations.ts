@@ -2,7 +2,7 @@ import { findRepo } from '../config/config.js';
 import type { Context } from '../context.js';
 import { RUNS_A_FLAKE } from '../explain/history/choose.js';
 import { onsetToShow, type ShownOnset } from '../explain/history/onset.js';
-import { type Recurrence, recurrencesOf, steadyPredecessor } from '../explain/history/recurrence.js';
+import { namedRecurrencesOf, type Recurrence, steadyPredecessor } from '../explain/history/recurrence.js';
 import type { Background, ExplainedFailure } from '../model/explanation.js';
 import { loadFlakeExplanation, loadRunExplanations } from '../store/explanations/read.js';
 import { findFlake } from '../store/queries/flakes.js';
@@ -56,7 +56,7 @@ export async function explainedFlake(context: Context, name: string): Promise<Fl
       failures[0] && failures[0].run.startedAt < flake.lastSeen
         ? `Its newest failure has not been explained. ${WHICH_ARE}`
         : null,
-    recurring: recurrencesOf(failures),
+    recurring: namedRecurrencesOf(failures),
     predecessor: steadyPredecessor(failures),
   };
 }

@@ -95,7 +95,7 @@ test('an issue is filed first, then leads with the finding, and is not edited fo
   const id = world.flakeOf(1);
   const served = await (await get(`/v1/flakes/${id}/explanation`)).json();
   expect(served).toMatchObject({
-    recurring: [{ text: 'Late in 2 of 2 failures, by 5 to 9 s.' }],
+    recurring: [{ text: 'Late in 2 of 2 explained failures, by 5 to 9 s.' }],
     owners: { names: ['ann'] },
   });
   const [{ run, timeline }] = served.failures;
@@ -157,7 +157,7 @@ test("what one author's runs show is on the page, and in the issue only once ano
   expect(await (await get(`/flakes/${world.flakeOf(1)}`)).text()).toContain('marked Succeeded');
   await fail(7, { pr: 3, author: 'bo' });
   await explainAndSync();
-  expect(world.issues()[0].body).toContain('Late in 3 of 4 failures, by 5 to 7 s.');
+  expect(world.issues()[0].body).toContain('Late in 3 of 4 explained failures, by 5 to 7 s.');
 });
 
 test('it reads five failed runs of a flake, no green one, and none when turned off or past its day', async () => {

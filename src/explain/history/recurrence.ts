@@ -34,9 +34,11 @@ const PHRASES: Record<Exclude<FindingKind, 'excerpt'>, { found: string; measured
   assertion: { found: 'A fragile assertion' },
 };
 
+const ABOUT_A_LINE: FindingKind[] = ['error', 'new', 'missing'];
+
 const brief = (seconds: number): string => String(seconds < 10 ? Number(seconds.toPrecision(2)) : Math.round(seconds));
 
-/** The most frequent first: "Late in 4 of 5 failures, by 2 to 9 s." */
+/** The most frequent first: "Late in 4 of 5 explained failures, by 2 to 9 s." */
 export function recurrencesOf(explained: ExplainedFailure[]): Recurrence[] {
   const all = explained.flatMap(({ explanation }) => explanation.findings);
   const recurrences = [...groupBy(all, ({ gist }) => gist)].flatMap(([gist, found]): Recurrence[] => {
@@ -46,10 +48,22 @@ export function recurrencesOf(explained: ExplainedFailure[]): Recurrence[] {
     const figures = found.flatMap(({ seconds }) => (measured && seconds !== null ? seconds : []));
     const seconds: Recurrence['seconds'] = figures.length > 0 ? [Math.min(...figures), Math.max(...figures)] : null;
     const range = seconds ? `, ${measured} ${[...new Set(seconds.map(brief))].join(' to ')} s` : '';
-    const text = `${what} in ${found.length} of ${explained.length} failures${range}.`;
+    const text = `${what} in ${found.length} of ${explained.length} explained failures${range}.`;
     return [{ kind, gist, failures: found.length, of: explained.length, seconds, text }];
   });
   return recurrences.sort((a, b) => b.failures - a.failures);
+}
+
+/** For a list that stands apart from the findings: "the same line" is followed by that line's words. */
+export function namedRecurrencesOf(explained: ExplainedFailure[]): Recurrence[] {
+  const all = explained.flatMap(({ explanation }) => explanation.findings);
+  return recurrencesOf(explained).map((recurrence) => {
+    const { kind, gist, text } = recurrence;
+    const [quoted] = all.find((finding) => finding.gist === gist)?.text.match(/`[^`]+`/) ?? [];
+    return quoted && ABOUT_A_LINE.includes(kind)
+      ? { ...recurrence, text: `${text.slice(0, -1)}: ${quoted}.` }
+      : recurrence;
+  });
 }
 
 /** The spec that ran just before it, if that was the same in every failure that tells, and they are several. */

@@ -14,7 +14,7 @@ import { firstOfEach } from '../../model/group-by.js';
 import { compareUrl, encodePath } from '../../model/links.js';
 import { bullets, count, lines, listOf, minute, type Part, paragraphs, words } from '../../model/phrases.js';
 import { sourceOf } from '../../model/source.js';
-import { isCorroborated } from '../../model/witness.js';
+import { isCorroborated, mostTrustedFirst } from '../../model/witness.js';
 import { runLink } from './citations.js';
 import { clean, code, cut, fence, link } from './inert.js';
 import type { TextOptions } from './options.js';
@@ -31,10 +31,11 @@ const PLAIN = /^(?:[A-Za-z\d ,;'-]|[.:](?![A-Za-z/]))*$/;
 
 type Quoted = { failure: ExplainedFailure; finding: Finding };
 
-/** Merged code first, and then the oldest, so that a later run which says the same changes no word. */
-function witnesses({ explanation }: Story, { quoteLogs }: TextOptions): ExplainedFailure[] {
-  const isMerged = ({ run }: ExplainedFailure): number => Number(run.pulls.length === 0);
-  return (quoteLogs ? (explanation?.failures ?? []) : []).toReversed().sort((a, b) => isMerged(b) - isMerged(a));
+/** Merged code first, and then the run whose error the issue shows, so that its pods and namespaces are the same throughout. */
+function witnesses({ explanation, sample }: Story, { quoteLogs }: TextOptions): ExplainedFailure[] {
+  const worth = ({ run }: ExplainedFailure): number =>
+    (run.pulls.length === 0 ? 2 : 0) + Number(run.id === sample.run.id);
+  return mostTrustedFirst(quoteLogs ? (explanation?.failures ?? []) : []).sort((a, b) => worth(b) - worth(a));
 }
 
 /** One of each kind: what most often comes first in a failure, then what recurs. The shape of the assertion comes last,
@@ -98,11 +99,18 @@ function shortened(timeline: TimelineEntry[], failedAt: number): TimelineEntry[]
   return timeline.filter((entry) => kept.includes(entry));
 }
 
+/** Whether the line is the failure's own, or repeats the quoted message. That may be another run's, with other figures. */
+function isOfMessage(line: string, message: string): boolean {
+  const withoutFigures = (text: string): string => text.replace(/\d+/g, '0');
+  const said = line.trim().replace(/^\S+\.go:\d+: /, '');
+  return said.startsWith('[FAILED]') || withoutFigures(message).includes(withoutFigures(said.slice(0, 60)));
+}
+
 /** Of merged code only, since nothing can bear an excerpt out. It leaves out what the quoted message has. */
 function describeExcerpt({ sample }: Story, failures: ExplainedFailure[]): Part {
   const [failure] = failures.filter(({ run, name }) => run.pulls.length === 0 && name === sample.name);
   const rows = (failure?.explanation.findings.find(({ kind }) => kind === 'excerpt')?.lines ?? [])
-    .filter(({ text }) => !sample.message.includes(text.replace(/^\S+\.go:\d+: /, '').slice(0, 60)))
+    .filter(({ text }) => !isOfMessage(text, sample.message))
     .sort((a, b) => a.line - b.line)
     .map(({ line, text }) => `${line}: ${abridged(text, MAX_LINE)}`);
   if (!failure || rows.length === 0) return null;

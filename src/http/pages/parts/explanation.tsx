@@ -58,6 +58,11 @@ const Timeline: FC<{ failure: ExplainedFailure }> = ({ failure: { run, explanati
   </ol>
 );
 
+/** What stands between backticks is from a log. */
+const Sentence: FC<{ text: string }> = ({ text }) => (
+  <>{text.split('`').map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part))}</>
+);
+
 const isClaim = ({ kind }: Finding): boolean => kind !== 'excerpt';
 
 const Explained: FC<{ failure: ExplainedFailure; open: boolean }> = ({ failure, open }) => {
@@ -71,7 +76,7 @@ const Explained: FC<{ failure: ExplainedFailure; open: boolean }> = ({ failure, 
             <li>
               <p>
                 <Badge tone={kind === 'excerpt' ? 'plain' : 'warn'}>{kind}</Badge>
-                {text.split('`').map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part))}
+                <Sentence text={text} />
               </p>
               {lines.slice(0, open ? lines.length : 1).map((cited) => (
                 <p class="cited">
@@ -152,7 +157,7 @@ export const FlakeFindings: FC<{ view: FlakeExplanationView | null }> = ({ view 
           <li>
             <Facts
               facts={[
-                ['Recurs', recurring.map(({ text }) => text).join(' ')],
+                ['Recurs', recurring.length > 0 && <Sentence text={recurring.map(({ text }) => text).join(' ')} />],
                 ['Ran just before', predecessor && `${predecessor.name}, all ${predecessor.failures} times`],
                 ['Onset', onset && <Beginning repo={repo} onset={onset} />],
                 ['Formerly', formerNames.length > 0 && joined(formerNames, '; ')],
