@@ -1,6 +1,9 @@
 import type { z } from 'zod';
 import { type PresentedExplanation, shortName } from '../explain/present.js';
+import { withoutFields } from '../explain/quoting.js';
+import { isMessage, isOutcome, recordOf, referencesIn } from '../explain/record.js';
 import type { flakeExplanation } from '../http/api/schemas/explanations.js';
+import { groupBy } from '../model/group-by.js';
 import { shortCommit } from '../model/links.js';
 import { paragraphs, words } from '../model/phrases.js';
 import { columns, indent, inert, paint, terminalWidth, wrap } from './terminal.js';
@@ -8,6 +11,21 @@ import { columns, indent, inert, paint, terminalWidth, wrap } from './terminal.j
 const MARGIN = 2;
 const MARKS = { step: '>', failure: '!', 'clean-up': 'x', finding: '*' } as const;
 const LEGEND = 'Timeline, in UTC (> step, ! failure, x start of clean-up, * cited)';
+
+/** Of the fields that most lines have, always with the same value, only the first line's stay. */
+function withoutConstantFields(texts: string[]): string[] {
+  const fields = texts.map((text) => {
+    const all = recordOf(text).fields;
+    const objects = referencesIn(all).map(({ field }) => field);
+    return all.filter((field) => !isMessage(field) && !isOutcome(field) && !objects.includes(field));
+  });
+  const repeats = [...groupBy(fields.flat(), ({ name }) => name).values()]
+    .filter((same) => same.length > texts.length / 2 && same.every(({ value }) => value === same[0]?.value))
+    .flatMap((same) => same.slice(1));
+  return texts.map((text, index) =>
+    withoutFields(text, fields[index]?.filter((field) => repeats.includes(field)) ?? []),
+  );
+}
 
 /** What `flakehound explain` prints for a person, of one failure. */
 export function explanationReport(title: string, explanation: PresentedExplanation): string {
@@ -18,9 +36,9 @@ export function explanationReport(title: string, explanation: PresentedExplanati
     ['namespace', namespaces.join(', ')],
     ...pods.map(({ name, node }) => ['pod', node ? `${name} on ${node}` : name]),
     ['after', predecessor ?? ''],
-    ...baselines.map(({ build, path, isCompared }, index) => [
+    ...baselines.map(({ job, build, path, isCompared }, index) => [
       `baseline ${index + 1}`,
-      `${build || path}${isCompared ? '' : ' (not compared)'}`,
+      `${build ? `the passing run ${words(job, build)}` : path}${isCompared ? '' : ' (not compared)'}`,
     ]),
   ];
   const told = findings.map(({ kind, text, lines }) => {
@@ -30,8 +48,9 @@ export function explanationReport(title: string, explanation: PresentedExplanati
     );
     return [paint('yellow', wrap(`${kind}: ${text}`, width)), ...cited.map((each) => indent(each, MARGIN))].join('\n');
   });
-  const rows = timeline.map(({ time, mark, file, line, text }) =>
-    inert(`${time.slice(11, 23)} ${mark ? MARKS[mark] : ' '} ${shortName(file)}:${line}  ${text}`),
+  const texts = withoutConstantFields(timeline.map(({ text }) => text));
+  const rows = timeline.map(({ time, mark, file, line }, index) =>
+    inert(`${time.slice(11, 23)} ${mark ? MARKS[mark] : ' '} ${shortName(file)}:${line}  ${texts[index]}`),
   );
   const body = paragraphs(
     paint('dim', columns(facts.filter(([, value]) => value))),

@@ -26,6 +26,16 @@ export function safe(text: string, maxLength: number): string {
 export const quote = (words: string): string =>
   `\`${withoutMiddle(inOneLine(masked(words)), MAX_QUOTED).replaceAll('`', "'")}\``;
 
+/** `fields` are the line's own, in their order. */
+export function withoutFields(line: string, fields: Field[]): string {
+  let [kept, at] = ['', 0];
+  for (const { start, end } of fields) {
+    kept += line.slice(at, start) + CUT;
+    at = end;
+  }
+  return inOneLine(kept + line.slice(at)).replace(/…(?:,? ?…)+/g, CUT);
+}
+
 /** A line with only the fields that a reader needs. Its message, object and outcome stay, even past the `wanted` length. */
 export function abridged(line: string, wanted: number): string {
   const { fields } = recordOf(line);
@@ -43,12 +53,13 @@ export function abridged(line: string, wanted: number): string {
     dropped.add(field);
     length -= sizeOf(field);
   }
-  let [kept, at] = ['', 0];
-  for (const { start, end } of fields.filter((field) => dropped.has(field))) {
-    kept += line.slice(at, start) + CUT;
-    at = end;
-  }
-  return withoutMiddle(inOneLine(kept + line.slice(at)).replace(/…(?:,? ?…)+/g, CUT), MAX_CITED);
+  return withoutMiddle(
+    withoutFields(
+      line,
+      fields.filter((field) => dropped.has(field)),
+    ),
+    MAX_CITED,
+  );
 }
 
 /** A line as it is stored and shown: masked and abridged. The part that `focus` matches is kept. */

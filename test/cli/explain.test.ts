@@ -42,3 +42,19 @@ test('a folder is compared with the folders given, and one that holds no run is 
   await expect(explain('.')).rejects.toThrow('it has no build-log.txt');
   await expect(explain('absent')).rejects.toThrow(/absent: there is no such folder/);
 });
+
+test('a timeline gives a field that never changes only once', () => {
+  const timeline = [1, 2, 3].map((line) => ({
+    ...{ time: '2026-05-22T10:00:00.000Z', mark: null, file: 'build-log.txt', line },
+    text: `INFO\tQueued\t{"replica-role": "standalone", "workload": "team/a", "attempt": ${line}}`,
+  }));
+  const printed = explanationReport(SPEC, {
+    findings: [],
+    timeline,
+    namespaces: [],
+    pods: [],
+    baselines: [],
+    notes: [],
+  });
+  expect([/standalone/g, /team\/a/g, /attempt/g].map((field) => printed.match(field)?.length)).toEqual([1, 3, 3]);
+});
