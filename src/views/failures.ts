@@ -13,15 +13,18 @@ import { readId } from './ids.js';
 import { flakeIdNamed, runNamed } from './names.js';
 import { ifShown, scoped } from './scope.js';
 
-/** `issue` is its flake's. */
-export type FailureItem = FailureRow & { issue: IssueLink | null };
+/** `issue` is its flake's. `namesNoCause`: its flake is only words that a job ends with, such as a tally of tests. */
+export type FailureItem = FailureRow & { issue: IssueLink | null; namesNoCause: boolean };
 
 export async function toFailureItems(context: Context, rows: FailureRow[]): Promise<FailureItem[]> {
   const flakes = await knownFlakes(
     context,
     rows.map(({ flake }) => flake?.id),
   );
-  return rows.map((row) => ({ ...row, issue: flakes.get(row.flake?.id ?? '')?.issue ?? null }));
+  return rows.map((row) => {
+    const flake = flakes.get(row.flake?.id ?? '');
+    return { ...row, issue: flake?.issue ?? null, namesNoCause: flake?.unfit === 'no-cause' };
+  });
 }
 
 /** `flake` and `run` take any of their names. */

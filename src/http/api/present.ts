@@ -44,7 +44,7 @@ export function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef>
   return { ...view, url: linksOf(site.sources, view).page };
 }
 
-export function presentFailure(site: Site, view: FailureItem): z.output<typeof failure> {
+export function presentFailure(site: Site, view: Omit<FailureItem, 'namesNoCause'>): z.output<typeof failure> {
   const { id, repo, run, flake, testId, location } = view;
   const commit = run.pulls.length === 1 ? run.pulls[0]?.sha : run.base;
   const ofRun = linksTo(site, 'runs', run.id);

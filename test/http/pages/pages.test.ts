@@ -179,6 +179,16 @@ test("a run shows a dead cluster's failures as one cause", async () => {
   expect((await open(page.hrefOf('Widget a should start'))).text).toContain('Tests that it hit');
 });
 
+test('a run does not call a tally of tests flaky', async () => {
+  const tally = {
+    result: 'failure',
+    log: '67% tests passed, 1 tests failed out of 3\n',
+    files: { 'artifacts/junit.xml': null },
+  };
+  const { open, runs } = await site([{ pr: 1, ...tally }, { pr: 1 }]);
+  expect((await open(`/runs/${runs[0].id}`)).hrefOf('names no cause')).toMatch(/^\/flakes\//);
+});
+
 test("a merged flake's address leads to the survivor", async () => {
   const other = { name: 'Gear should mesh', message: 'a tooth is missing' };
   const { open, request, context } = await site(flakyOn(1, [FAILURE, other]));

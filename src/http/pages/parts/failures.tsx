@@ -6,6 +6,7 @@ import type { RunRef } from '../../../model/run.js';
 import { SECOND } from '../../../model/time.js';
 import type { FailureItem } from '../../../views/failures.js';
 import { clock, shortDuration } from '../format.js';
+import { flakePath } from '../paths.js';
 import { Ago, Badge, Facts, FlakeBadge, IssueChip, joined } from './basics.js';
 import { RunLink, TestedCode } from './runs.js';
 import { Table } from './table.js';
@@ -67,11 +68,17 @@ export const FailureBody: FC<BodyProps> = ({ message, location, details, origin 
   );
 };
 
-export const FlakeOfFailure: FC<{ failure: FailureItem }> = ({ failure: { flake, issue } }) => {
+export const FlakeOfFailure: FC<{ failure: FailureItem }> = ({ failure: { flake, issue, namesNoCause } }) => {
   if (!flake) return <Badge tone="plain">ignored by a rule</Badge>;
   return (
     <span class="links">
-      <FlakeBadge flake={flake} />
+      {namesNoCause ? (
+        <a href={flakePath(flake.id)}>
+          <Badge tone="plain">names no cause</Badge>
+        </a>
+      ) : (
+        <FlakeBadge flake={flake} />
+      )}
       {issue && <IssueChip issue={issue} />}
     </span>
   );
