@@ -3,7 +3,7 @@ import { count, minute } from '../model/phrases.js';
 import type { Audit, AuditStatus } from './audit.js';
 import { AUDIT_STATUSES } from './audit.js';
 import type { AdviceDocument, Block, Text } from './document.js';
-import { flakeLink, joined, listing, quote, reportedIn, text, verdictBadge } from './document.js';
+import { flakeLink, historyLink, joined, listing, quote, reportedIn, text, verdictBadge } from './document.js';
 
 const HEADINGS: Record<AuditStatus, string> = {
   failing: 'Still failing',
@@ -38,10 +38,7 @@ export function auditDocument(audit: Audit): AdviceDocument {
       issues.filter((each) => each.status === status),
       {
         Issue: (issue) => citation(issue, issue.tests[0]),
-        'What the runs show': ({ why, flakeIds: [flake] }) => [
-          why,
-          flake && text` ${{ flake, label: 'Its history' }}.`,
-        ],
+        'What the runs show': ({ why, flakeIds: [flake] }) => [why, flake && text` ${historyLink(flake)}.`],
         Assigned: ({ assignees }) => assignees.length > 0 && text`Assigned to ${joined(', ', assignees.map(quote))}.`,
       },
     );

@@ -10,7 +10,7 @@ import { groupBy } from '../model/group-by.js';
 import type { IssueCitation } from '../model/issue.js';
 import type { Judgement } from '../model/judgement.js';
 import { isFailing } from '../model/judgement.js';
-import { count, day, minute } from '../model/phrases.js';
+import { day, minute, times } from '../model/phrases.js';
 import { WINDOW } from '../model/thresholds.js';
 import type { Instant } from '../model/time.js';
 import type { KnownFlake } from './check.js';
@@ -126,15 +126,15 @@ export function statusOf(
   if (now - lastKnownAt > WINDOW)
     return unlessGaps('unseen', `Its test last ran on ${day(lastKnownAt)}, and may have been renamed or removed.`);
 
-  const times = `${passes >= MAX_PASSES_COUNTED ? 'at least ' : ''}${count(passes, 'time')}`;
-  if (lastFailedAt === null) return unlessGaps('quiet', `Its test has passed ${times}, with no failure on record.`);
+  const often = `${passes >= MAX_PASSES_COUNTED ? 'at least ' : ''}${times(passes)}`;
+  if (lastFailedAt === null) return unlessGaps('quiet', `Its test has passed ${often}, with no failure on record.`);
   const failed = `It last failed on ${day(lastFailedAt)}`;
   const answers = flakes
     .filter(({ progress }) => progress.lastFailedAt !== null)
     .map((flake) => isQuiet(flake, found, now));
   if (answers.includes('no'))
-    return as('failing', passes > 0 ? `${failed}, and has passed only ${times} since.` : `${failed}.`);
-  const passed = `${failed}, and has passed ${times} since.`;
+    return as('failing', passes > 0 ? `${failed}, and has passed only ${often} since.` : `${failed}.`);
+  const passed = `${failed}, and has passed ${often} since.`;
   if (answers.includes('unknown') && gaps.length === 0)
     return as('unknown', `${passed} Some runs of its jobs have not been read.`);
   return unlessGaps('quiet', passed);

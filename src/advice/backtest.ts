@@ -4,7 +4,7 @@ import { DAY, type Instant, MINUTE } from '../model/time.js';
 import type { IssueCase } from './audit.js';
 import { citation } from './audit-document.js';
 import type { AdviceDocument } from './document.js';
-import { flakeLink, listing, text } from './document.js';
+import { flakeLink, historyLink, listing, text } from './document.js';
 
 /** How a flake fared when its history was judged again, a run at a time. */
 export type Replayed = { id: string; title: string; firstSeen: Instant } & (
@@ -111,7 +111,7 @@ export function backtestDocument(backtest: Backtest): AdviceDocument {
       }),
       listing({ id: 'missed', title: 'Would have missed' }, missed, {
         Issue: (issue) => citation(issue),
-        Why: ({ flakeId: flake, reason }) => [reason, flake && text` ${{ flake, label: 'Its history' }}.`],
+        Why: ({ flakeId: flake, reason }) => [reason, flake && text` ${historyLink(flake)}.`],
       }),
       listing({ id: 'extra', title: 'Would have opened, and nobody did' }, extra, {
         Flake: flakeLink,

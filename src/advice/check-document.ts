@@ -5,7 +5,17 @@ import type { Check, CheckedFailure, JobAdvice } from './check.js';
 import { JOB_ADVICE, subjectOf } from './check.js';
 import type { FailureStanding } from './classify.js';
 import type { AdviceDocument, Block, Inline, Text } from './document.js';
-import { ANSWER_TONES, commitOf, isFitToShow, joined, quote, quoteCode, reportedIn, text } from './document.js';
+import {
+  ANSWER_TONES,
+  commitOf,
+  flakeLink,
+  historyLink,
+  isFitToShow,
+  joined,
+  quoteCode,
+  reportedIn,
+  text,
+} from './document.js';
 import { printMarkdown } from './markdown.js';
 import { describeFix, summariseFix } from './pull-fixes.js';
 
@@ -40,10 +50,11 @@ function describeFailure(failure: CheckedFailure, quoteLogs: boolean): Text[] {
     quoteLogs && text`with ${headline ? quoteCode(headline) : 'no message'}`,
   ]);
   const rate = standing !== 'new' && standing !== 'broken' && flake?.rate.failures ? flake.rate : null;
-  const label = flake?.title === (failure.test ?? headline) || !quoteLogs ? 'Its history' : quote(flake?.title ?? '');
+  const link =
+    flake && (flake.title === (failure.test ?? headline) || !quoteLogs ? historyLink(flake.id) : flakeLink(flake));
   const known = [
     rate && `It failed ${rate.failures} of ${count(rate.executions, 'recent run')}.`,
-    flake && text`${{ flake: flake.id, label }}${(standing !== 'new' || flake.issue) && text`, ${reportedIn(flake)}`}.`,
+    flake && text`${link}${(standing !== 'new' || flake.issue) && text`, ${reportedIn(flake)}`}.`,
   ];
   return [
     standingBadge(failure),

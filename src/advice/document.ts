@@ -23,7 +23,7 @@ export type Inline =
   | { quote: string; isCode?: true }
   | { badge: string; tone: Tone }
   | { url: string | null; label: Text }
-  | { flake: string; label: Text }
+  | { flake: string; label: Text; unlinked?: string }
   | { run: SourcedRun & { id: number } }
   | { issue: IssueCitation | IssueLink };
 
@@ -86,6 +86,12 @@ export const quoteCode = (words: string): Inline => ({ quote: words, isCode: tru
 export const flakeLink = ({ id, title }: Pick<FlakeNote, 'id' | 'title'>): Inline => ({
   flake: id,
   label: quote(title),
+});
+/** It opens a sentence, which must also read well where there are no links. */
+export const historyLink = (flake: string): Inline => ({
+  flake,
+  label: 'Its history',
+  unlinked: `It is flake ${flake}`,
 });
 export const verdictBadge = ({ verdict }: { verdict: Verdict }): Inline => ({
   badge: verdict,

@@ -29,7 +29,7 @@ function printInline(inline: Inline, options: MarkdownOptions): string {
   const label = markdownOf(inline.label, options);
   if ('url' in inline) return medium === 'terminal' ? label : link(label, inline.url);
   const site = medium !== 'terminal' && config.dashboard_url;
-  return site ? link(label, `${site}/flakes/${inline.flake}`) : `${label} (flake ${inline.flake})`;
+  return site ? link(label, `${site}/flakes/${inline.flake}`) : (inline.unlinked ?? `${label} (flake ${inline.flake})`);
 }
 
 export function markdownOf(text: Text, options: MarkdownOptions): string {

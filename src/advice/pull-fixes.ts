@@ -3,10 +3,10 @@ import { repeatCommand } from '../issues/text/reproduce.js';
 import type { Story } from '../issues/text/story.js';
 import type { PullProgress } from '../judge/pull-progress.js';
 import type { IssueLink } from '../model/issue.js';
-import { count } from '../model/phrases.js';
+import { count, times } from '../model/phrases.js';
 import type { Rerun } from '../model/source.js';
 import type { Block, Text } from './document.js';
-import { isFitToShow, joined, quote, text } from './document.js';
+import { historyLink, isFitToShow, joined, quote, text } from './document.js';
 
 /** How a PR stands with the flake of an issue that it cites. */
 export type PullFix = PullProgress & {
@@ -28,7 +28,7 @@ const wantsRuns = ({ state }: PullFix): boolean => state === 'waiting' || state 
 /** One clause, for the answer's first line. */
 export function summariseFix(fix: PullFix): Text {
   const { state, passes, missing } = fix;
-  const ran = text`The test of ${cite(fix)} ran ${count(passes, 'time')} with no failure`;
+  const ran = text`The test of ${cite(fix)} ran ${times(passes)} with no failure`;
   switch (state) {
     case 'failed':
       return text`The flake of ${cite(fix)} failed again here.`;
@@ -77,11 +77,11 @@ export function describeFix(fix: PullFix, options: TextOptions): Block {
     id: `fix-${fix.issue.number}`,
     title: text`As a fix for ${cite(fix)}`,
     blocks: [
-      { paragraph: joined(' ', [detailsOf(fix), text`${{ flake: fix.flakeId, label: 'Its history' }}.`]) },
+      { paragraph: joined(' ', [detailsOf(fix), text`${historyLink(fix.flakeId)}.`]) },
       reruns.length > 0 && { paragraph: `For one more run${reruns.length > 1 ? ' of each job' : ''}, ${how}:` },
       { commands: reruns.map(({ text }) => text) },
       repeat !== null && {
-        paragraph: `To run it ${count(fix.missing ?? 0, 'time')} yourself, which is not counted here:`,
+        paragraph: `To run it ${times(fix.missing ?? 0)} yourself, which is not counted here:`,
       },
       { commands: repeat === null ? [] : [repeat] },
     ],

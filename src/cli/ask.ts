@@ -52,7 +52,8 @@ function asking({ name, base, token, send }: Service): Ask {
     if (response.ok && value.success) return { value: value.data, json: JSON.stringify(answer, null, 2) };
     if (response.status === 401)
       throw new InputError(`${name} is private: set FLAKEHOUND_READ_TOKEN to its read token`);
-    const detail = problem.safeParse(answer).data?.detail;
+    // Other parameters are named like the command's options, but nobody typed the path's `id`.
+    const detail = problem.safeParse(answer).data?.detail.replace(/^id: /, '');
     const unknown = `${name} did not answer ${path} as Flakehound does (HTTP ${response.status})`;
     const message = detail ? inert(base === LOCAL_SERVICE ? detail : `${name}: ${detail}`) : unknown;
     throw response.status === 404 ? new UnknownToServiceError(message) : new InputError(message);

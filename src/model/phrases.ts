@@ -25,6 +25,8 @@ export function count(
   return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
 }
 
+export const times = (amount: number): string => (amount === 1 ? 'once' : count(amount, 'time'));
+
 /** "a, b and 3 more". */
 export function listOf(items: string[], limit: number): string {
   const shown = items.length > limit ? [...items.slice(0, limit), `${items.length - limit} more`] : items;

@@ -57,7 +57,7 @@ test.each(['2026-05-22T00:01:00Z', '2027-01-01T23:59:00Z'])('every story gets it
   expect(context.story).toEqual([
     expect.stringContaining('labelled it'),
     expect.stringMatching(/^PRs were told to skip .*ticks.*paused/),
-    expect.stringMatching(/pattern was \^\$.*ran 1 time with no failure; \d+ more/),
+    expect.stringMatching(/pattern was \^\$.*ran once with no failure; \d+ more/),
     expect.stringMatching(/The fix has held: PR 1432 .*runs on PRs again/),
     'The skip pattern is now ^$',
   ]);

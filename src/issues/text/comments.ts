@@ -1,6 +1,6 @@
 import type { FlakeReport } from '../../model/flake.js';
 import type { Judgement, Verdict } from '../../model/judgement.js';
-import { count, day, minute, paragraphs, words } from '../../model/phrases.js';
+import { count, day, minute, paragraphs, times, words } from '../../model/phrases.js';
 import type { RunRef } from '../../model/run.js';
 import type { FixOutcome } from '../fix.js';
 import { commitLink, dashboardLink, MAX_BRANCH_LENGTH, pullLink, runLink } from './citations.js';
@@ -78,14 +78,14 @@ function describeResolution({ resolution, lastSeen }: Judgement): string {
   const since = `since its last failure on ${day(lastSeen)}`;
   switch (resolution?.kind) {
     case 'breakage-ended':
-      return `the breakage has ended. It has passed ${count(resolution.passesSince, 'time')} since.`;
+      return `the breakage has ended. It has passed ${times(resolution.passesSince)} since.`;
     case 'retired':
-      return `the job that it broke no longer runs. It has passed ${count(resolution.passesSince, 'time')} in other jobs since.`;
+      return `the job that it broke no longer runs. It has passed ${times(resolution.passesSince)} in other jobs since.`;
     case 'removed':
       return 'the test that it broke is gone from its jobs. That does not prove it fixed.';
     case 'passes':
       return words(
-        `it has passed ${count(resolution.passesSince, 'time')} ${since}.`,
+        `it has passed ${times(resolution.passesSince)} ${since}.`,
         `At its earlier rate, ${count(resolution.passesNeeded, 'run')} would have shown it with 99% probability.`,
       );
     case 'quiet':
