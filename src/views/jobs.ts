@@ -10,9 +10,11 @@ import type { Filter } from '../store/queries/filters.js';
 import { flakesByIds } from '../store/queries/flakes.js';
 import {
   countJobs,
+  countRunsOfJobs,
   daysOfJob,
   type JobRow,
   type JobRun,
+  type JobWindow,
   latestRunsOfJobs,
   pageJobs,
   tallyJobs,
@@ -52,18 +54,26 @@ const COSTLIEST_SHOWN = 10;
 
 const windowStart = (lastRunAt: Instant): Instant => Date.parse(day(lastRunAt)) - (WINDOW_DAYS - 1) * DAY;
 
-/** The list and a job's own page both count here, so they agree. */
-async function toJobItems({ db }: Context, jobs: JobRow[], recentRuns = LISTED_JOB_RUNS): Promise<JobItem[]> {
+/** Each job's latest runs, and the window that they end. The list, its order and a job's own page all count over it. */
+async function windowsOf(
+  { db }: Context,
+  jobs: JobRow[],
+  limit: number,
+): Promise<(JobWindow & { recent: JobRun[] })[]> {
   const names = jobs.map(({ name }) => name);
-  const latest = groupBy(await latestRunsOfJobs(db, names, recentRuns), ({ job }) => job);
-  const recents = jobs.map((job) => latest.get(job.name)?.filter(({ source }) => source === job.source) ?? []);
-  const tallies = await tallyJobs(
-    db,
-    jobs.map((job, index) => ({ ...job, start: windowStart(recents[index]?.[0]?.startedAt ?? 0) })),
-  );
+  const latest = groupBy(await latestRunsOfJobs(db, names, limit), ({ job }) => job);
+  return jobs.map(({ name, source }) => {
+    const recent = latest.get(name)?.filter((run) => run.source === source) ?? [];
+    return { name, source, recent, start: windowStart(recent[0]?.startedAt ?? 0) };
+  });
+}
+
+async function toJobItems(context: Context, jobs: JobRow[]): Promise<JobItem[]> {
+  const windows = await windowsOf(context, jobs, LISTED_JOB_RUNS);
+  const tallies = await tallyJobs(context.db, windows);
   return jobs.map((job, index) => {
     const { runs = 0, passed = 0, medianMinutes = null, since = null } = tallies[index] ?? {};
-    const recent = recents[index] ?? [];
+    const recent = windows[index]?.recent ?? [];
     return {
       ...{ ...job, windowDays: WINDOW_DAYS, runs, passed, medianMinutes, since, recent },
       passRate: runs > 0 ? passed / runs : null,
@@ -82,8 +92,14 @@ export type JobQuery = Filter & { sort?: (typeof JOB_SORTS)[number] | undefined 
 /** The lowest first, and those with no run last. A rate is not stored, so every job is counted. */
 async function pageByPassRate(context: Context, query: Filter & PageRequest): Promise<Page<JobRow>> {
   const { items } = await pageJobs(context.db, { ...query, cursor: undefined, limit: MAX_COUNTED });
-  const rateOf = ({ passRate }: JobItem): number => passRate ?? 2;
-  const sorted = (await toJobItems(context, items, 1)).sort((a, b) => rateOf(a) - rateOf(b) || b.runs - a.runs);
+  const counts = await countRunsOfJobs(context.db, await windowsOf(context, items, 1));
+  const sorted = items
+    .map((job, index) => {
+      const { runs = 0, passed = 0 } = counts[index] ?? {};
+      return { job, runs, rate: runs > 0 ? passed / runs : 2 };
+    })
+    .sort((a, b) => a.rate - b.rate || b.runs - a.runs)
+    .map(({ job }) => job);
   return pageSorted('jobs.passRate', sorted, query);
 }
 

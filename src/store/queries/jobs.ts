@@ -1,5 +1,6 @@
 import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { groupBy } from '../../model/group-by.js';
 import type { Verdict } from '../../model/judgement.js';
 import type { RunResult } from '../../model/run.js';
 import type { Instant } from '../../model/time.js';
@@ -107,10 +108,29 @@ export function daysOfJob(
   );
 }
 
-export type JobTally = { runs: number; passed: number; medianMinutes: number | null; since: Instant | null };
+type RunCounts = { runs: number; passed: number };
+export type JobTally = RunCounts & { medianMinutes: number | null; since: Instant | null };
 
-/** Over each job's runs from its own `start` on, in the order given. `since` is when the first of them started. */
-export function tallyJobs(db: Db, windows: (JobKey & { start: Instant })[]): Promise<JobTally[]> {
+/** A job's runs from `start` on. */
+export type JobWindow = JobKey & { start: Instant };
+
+const runCounts = sql`count(*)::int as runs, (count(*) filter (where ${runs.result} = 'success'))::int as passed`;
+
+/** The counts of `tallyJobs` alone. Most jobs share their `start`, and those take one pass over the runs together. */
+export async function countRunsOfJobs(db: Db, windows: JobWindow[]): Promise<RunCounts[]> {
+  const passes = [...groupBy(windows, ({ start }) => start)].map(
+    ([start, alike]) => sql`select job as name, source, ${start}::float8 as start, ${runCounts} from ${runs}
+      where job = any(${texts(alike.map(({ name }) => name))}) and ${within(runs.startedAt, start)} and ${isEvidence}
+      group by job, source`,
+  );
+  const rows = passes.length > 0 ? await queryRows<JobWindow & RunCounts>(db, sql.join(passes, sql` union all `)) : [];
+  const keyOf = ({ name, source, start }: JobWindow): string => JSON.stringify([name, source, start]);
+  const counts = new Map(rows.map((row) => [keyOf(row), row]));
+  return windows.map((window) => counts.get(keyOf(window)) ?? { runs: 0, passed: 0 });
+}
+
+/** In the order given. `since` is when the first of a window's runs started. */
+export function tallyJobs(db: Db, windows: JobWindow[]): Promise<JobTally[]> {
   const minutes = sql`extract(epoch from ${runs.finishedAt} - ${runs.startedAt}) / 60`;
   return queryRows<JobTally>(
     db,
@@ -118,7 +138,7 @@ export function tallyJobs(db: Db, windows: (JobKey & { start: Instant })[]): Pro
         from unnest(${texts(windows.map(({ name }) => name))}, ${texts(windows.map(({ source }) => source))},
             ${bigints(windows.map(({ start }) => start))}) with ordinality windows(job, source, start, place),
           lateral (
-            select count(*)::int as runs, (count(*) filter (where ${runs.result} = 'success'))::int as passed,
+            select ${runCounts},
               (percentile_disc(0.5) within group (order by ${minutes}))::int as "medianMinutes",
               ${millis(sql`min(${runs.startedAt})`)} as since
             from ${runs}
@@ -142,6 +162,6 @@ export function latestRunsOfJobs(db: Db, names: string[], limit: number): Promis
     })
     .from(jobs)
     .crossJoinLateral(latest)
-    .where(inArray(jobs.name, names))
+    .where(sql`${jobs.name} = any(${texts(names)})`)
     .orderBy(desc(latest.startedAt), desc(latest.id));
 }
