@@ -41,13 +41,15 @@ type Period = { repoId: number; since: Instant; branch?: string | undefined; job
 
 function isInPeriod({ repoId, since, branch, job }: Period): SQL | undefined {
   const ofPlace = and(equals(runs.branch, branch), equals(runs.job, job));
-  const ofRuns = sql`select ${runs.id} from ${runs} where ${and(ofPlace, eq(runs.repoId, repoId), gte(runs.startedAt, since))}`;
-  // Told of the repo, the planner would read all its failures to find one job's.
-  if (job !== undefined) return isAmong(failures.runId, ofRuns);
+  const ofRuns = (inRepo?: SQL): SQL =>
+    sql`select ${runs.id} from ${runs} where ${and(ofPlace, inRepo, gte(runs.startedAt, since))}`;
+  // A job's runs come from an index alone. Outside `case`, the repo would have the planner read all its failures.
+  if (job !== undefined)
+    return and(isAmong(failures.runId, ofRuns()), sql`case when ${eq(failures.repoId, repoId)} then true end`);
   return and(
     eq(failures.repoId, repoId),
     gte(failures.startedAt, since),
-    ofPlace && sql`${failures.runId} in (${ofRuns})`,
+    ofPlace && sql`${failures.runId} in (${ofRuns(eq(runs.repoId, repoId))})`,
   );
 }
 

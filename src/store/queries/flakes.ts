@@ -11,7 +11,7 @@ import { flakeIssues, trackerIssues } from '../schema/issues.js';
 import { repos } from '../schema/repos.js';
 import { failures, runs, tests } from '../schema/runs.js';
 import { survivorOf, texts } from '../sql.js';
-import { isNotSplit } from '../tracker/links.js';
+import { FLAKES_WITH_LINKS, isNotSplit } from '../tracker/links.js';
 import { keyParts } from './cursor.js';
 import { failureContains, flakesOfFailuresContaining } from './failure-search.js';
 import { contains, equals, type Filter, isAmong, type RepoScope, repoScope, when, within } from './filters.js';
@@ -71,24 +71,22 @@ async function selectFlakes<Detail extends JudgementDetail = never>(
   wanted: readonly Detail[] = [],
 ): Promise<(FlakeRow & Pick<Judgement, Detail>)[]> {
   const unwanted = JUDGEMENT_DETAILS.filter((detail) => !wanted.some((each) => each === detail));
-  // Chosen first, so that only the page's judgements are unpacked, whatever plan finds them.
+  // Chosen first, so that only the page's judgements are unpacked, whatever plan finds them, and none goes through a sort.
   const chosen = db
     .select({ id: flakes.id })
     .from(flakes)
     .where(and(isListed, where))
     .orderBy(...orderBy)
     .limit(limit);
-  const rows = await db
-    .select({
-      flake: { id: flakes.id, repoId: flakes.repoId, kind: flakes.kind, title: flakes.title },
-      repo: repos.name,
-      brief: sql<Judgement>`${flakes.judgement} - ${texts(unwanted)}`,
-    })
-    .from(flakes)
-    .innerJoin(repos, eq(repos.id, flakes.repoId))
-    .where(isAmong(flakes.id, chosen))
-    .orderBy(...orderBy);
-  return rows.map(({ flake, brief, repo }) => Object.assign(brief, flake, { repo }));
+  const rows = await queryRows<Pick<FlakeRow, 'id' | 'repoId' | 'kind' | 'title' | 'repo'> & { brief: Judgement }>(
+    db,
+    sql`select found.* from unnest(array(${chosen})) with ordinality chosen(id, place), lateral (
+          select judgement - ${texts(unwanted)} as brief, id, repo_id as "repoId", kind, title,
+            (select jsonb_object_agg(id, name) from ${repos}) ->> repo_id::text as repo
+          from ${flakes} where id = chosen.id offset 0) found
+        order by place`,
+  );
+  return rows.map(({ brief, ...flake }) => Object.assign(brief, flake));
 }
 
 /** The message of each flake's latest failure, unless all have been pruned. */
@@ -174,20 +172,19 @@ function failedThere(db: Db, { job, branch, since }: Filter): SQL | undefined {
   if (branch === undefined) return undefined;
   // A branch has most of the runs, so each flake is asked in turn.
   const own = db.select({ found: sql`true` }).from(failures).innerJoin(runs, eq(runs.id, failures.runId));
-  return exists(own.where(and(eq(failures.flakeId, flakes.id), isThere)));
+  const isOwn = and(eq(failures.flakeId, flakes.id), within(failures.startedAt, since));
+  return exists(own.where(and(isOwn, isThere)));
 }
 
 /** It has had an issue of late, or a breakage since then. */
-function mayHaveNews(db: Db, since: Instant): SQL | undefined {
-  const tied = alias(flakes, 'tied');
-  const withIssue = db
-    .select({ id: survivorOf(tied) })
-    .from(flakeIssues)
-    .innerJoin(tied, eq(tied.id, flakeIssues.flakeId));
+function mayHaveNews(since: Instant): SQL | undefined {
   // Behind `case`, few judgements are unpacked.
   const isRecent = and(gte(flakes.lastSeen, since), ne(flakes.verdict, 'suspect'));
   const hasBreakage = sql`case when ${isRecent} then ${flakes.judgement} -> 'breakages' <> '[]' end`;
-  return and(within(flakes.lastSeen, since - LONGEST_PROOF), or(inArray(flakes.id, withIssue), hasBreakage));
+  return and(
+    within(flakes.lastSeen, since - LONGEST_PROOF),
+    or(sql`${flakes.id} in (${FLAKES_WITH_LINKS})`, hasBreakage),
+  );
 }
 
 async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined> {
@@ -199,7 +196,7 @@ async function conditionOf(db: Db, query: FlakeFilter): Promise<SQL | undefined>
     when(query.idStart, (start) => hasIdStarting(db, start)),
     when(query.tiedTo, (issue) => isTiedTo(db, issue)),
     failedThere(db, query),
-    when(query.mayHaveNewsSince, (since) => mayHaveNews(db, since)),
+    when(query.mayHaveNewsSince, (since) => mayHaveNews(since)),
     equals(flakes.kind, query.kind),
     within(flakes.lastSeen, query.since),
     when(query.verdict, (verdicts) => inArray(flakes.verdict, verdicts)),

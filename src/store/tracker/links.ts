@@ -33,6 +33,9 @@ export const survivor = survivorOf(flakes);
 const linkedIssue = and(eq(trackerIssues.tracker, flakeIssues.tracker), eq(trackerIssues.number, flakeIssues.number));
 const ownLink = and(linkedIssue, eq(flakeIssues.origin, 'opened'));
 export const isNotSplit = sql`${flakeIssues.retired} is distinct from 'split'`;
+/** The ids of the survivors of all flakes that are linked to an issue. Few flakes are merged, and only those are read. */
+export const FLAKES_WITH_LINKS = sql`select coalesce(merged.merged_into, link.flake_id) from ${flakeIssues} link
+  left join ${flakes} merged on merged.id = link.flake_id and merged.merged_into is not null`;
 const flakeOfIssue = sql`coalesce(${flakeIssues.flakeId}, ${trackerIssues.openedFor})`;
 const oursIn = (tracker: string) => and(eq(trackerIssues.tracker, tracker), isNotNull(trackerIssues.openedFor));
 const owners = alias(flakes, 'owners');
