@@ -97,9 +97,10 @@ export type FlakeQuery = FlakeFilter & { section?: SectionName | undefined; issu
 
 async function filterOf<Query extends FlakeQuery>(context: Context, query: Query): Promise<Query> {
   const { section, issue } = query;
+  const scope = await scoped(context, query);
   return {
-    ...(await scoped(context, query)),
-    subset: section && (await subsetsOf(context)(section)),
+    ...scope,
+    subset: section && (await subsetsOf(context, scope)(section)),
     tiedTo: issue && trackerIssueOf(context, issue),
   };
 }

@@ -52,7 +52,7 @@ async function freshnessOf({ config, db, now }: Context): Promise<Freshness> {
 
 export async function overview(context: Context, subject: Omit<QuestionScope, 'pr'> = {}): Promise<Overview> {
   const scope = await scoped(context, subject);
-  const subsetOf = subsetsOf(context);
+  const subsetOf = subsetsOf(context, scope);
   const [found, counts, freshness] = await Promise.all([
     Promise.all(SECTIONS.map(async (name) => topOf(context, scope, name, await subsetOf(name)))),
     countVerdicts(context.db, scope),

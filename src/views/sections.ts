@@ -2,6 +2,7 @@ import type { Context } from '../context.js';
 import type { IssueLink } from '../model/issue.js';
 import { DAY } from '../model/time.js';
 import { liveFlakesWithEndings } from '../store/queries/endings.js';
+import type { Scope } from '../store/queries/filters.js';
 import type { FlakeSort, FlakeSubset } from '../store/queries/flakes.js';
 import { knownFlakes } from './coverage.js';
 
@@ -26,10 +27,10 @@ export const SECTION_SORTS: Record<SectionName, FlakeSort> = {
  * Gives each section's flakes. The page and the list of flakes both ask here, so a section's count is that of the list
  * that it opens. Two sections go by the flakes whose issues have ended, and those are loaded once.
  */
-export function subsetsOf(context: Context): (section: SectionName) => Promise<FlakeSubset> {
+export function subsetsOf(context: Context, scope: Scope): (section: SectionName) => Promise<FlakeSubset> {
   let ended: ReturnType<typeof knownFlakes<never>> | undefined;
   async function endedThat(isWanted: (issue: IssueLink) => boolean): Promise<FlakeSubset> {
-    ended ??= liveFlakesWithEndings(context.db).then((ids) => knownFlakes(context, ids));
+    ended ??= liveFlakesWithEndings(context.db, scope).then((ids) => knownFlakes(context, ids));
     const ids = [...(await ended).values()].flatMap(({ id, issue }) => (issue && isWanted(issue) ? id : []));
     return { verdict: ['broken', 'flaky', 'suspect'], ids };
   }

@@ -6,9 +6,11 @@ import { flakes } from '../schema/flakes.js';
 import { flakeIssues, trackerIssues, trackers } from '../schema/issues.js';
 import { texts, timestamp } from '../sql.js';
 import { survivor } from '../tracker/links.js';
+import { repoScope, type Scope } from './filters.js';
 
 /** The flakes that are not resolved, with an issue that is closed or once was. */
-export async function liveFlakesWithEndings(db: Db): Promise<string[]> {
+export async function liveFlakesWithEndings(db: Db, scope: Scope): Promise<string[]> {
+  const inRepo = await repoScope(db, scope);
   const ended = db
     .select({ id: survivor })
     .from(flakeIssues)
@@ -21,7 +23,7 @@ export async function liveFlakesWithEndings(db: Db): Promise<string[]> {
   const rows = await db
     .select({ id: flakes.id })
     .from(flakes)
-    .where(and(sql`${flakes.id} = any(array(${ended}))`, ne(flakes.verdict, 'resolved')));
+    .where(and(sql`${flakes.id} = any(array(${ended}))`, ne(flakes.verdict, 'resolved'), inRepo(flakes.repoId)));
   return rows.map(({ id }) => id);
 }
 
