@@ -103,8 +103,9 @@ function describeHead(head: BranchHead, repo: string, results: Report['results']
 function healthOf(evidence: ReportEvidence): Answered & Pick<Report, 'results' | 'red' | 'broken'> {
   const { repo, branch, jobs, gaps, heads, causes, flakes } = evidence;
   const results = jobs.flatMap(({ decisive: run }) => (run ? { run, passed: run.result === 'success' } : []));
+  const byRun = groupBy(causes, ({ runId }) => runId);
   const causesOf = ({ id }: RunRef): ReportedFlake[] =>
-    causes.flatMap(({ runId, flakeId }) => (runId === id && flakes.get(flakeId ?? '')) || []);
+    (byRun.get(id) ?? []).flatMap(({ flakeId }) => flakes.get(flakeId ?? '') ?? []);
   const red = results.filter(({ passed }) => !passed).map(({ run }) => ({ run, flakes: causesOf(run) }));
   const broken = [...flakes.values()].flatMap((flake) => {
     const ongoing = flake.breakages.filter(({ isOngoing }) => isOngoing && flake.verdict === 'broken');

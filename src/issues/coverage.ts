@@ -76,7 +76,9 @@ function sinceClosing({ judgement, failures, linked, config }: CoverageFacts): S
     run.startedAt > fix.at &&
     (standingTo(fix, run) ?? 'contains') === 'contains';
   return {
-    ...{ fix, failuresSince, isBack: shownAt !== undefined },
+    fix,
+    failuresSince,
+    isBack: shownAt !== undefined,
     recurredAt: shownAt ?? (reopenedAt > Math.max(fix?.at ?? 0, closedAt) ? reopenedAt : null),
     unported: fix && judgement.verdict !== 'resolved' ? unportedAmong(fix, blameless) : [],
     isInDoubt: shownAt === undefined && failures.some(mayHaveFix),
@@ -124,11 +126,11 @@ export function coverageOf(facts: CoverageFacts): Coverage {
   const current = governing(linked);
   const unconfirmed = whyUnconfirmed(judgement, now);
   const as = (wish: Wish): Coverage => ({
+    issue: current && !current.issue.gone ? current : null,
     ...recurrence,
     ...(wish.wants && unconfirmed
       ? nothing(`${wish.wants === 'issue' ? 'It would be filed' : 'Its issue would be reopened'}, but ${unconfirmed}.`)
       : wish),
-    issue: current && !current.issue.gone ? current : null,
   });
   const unfiled = (): Coverage => {
     const why = whyNotFiled(judgement, config, now);

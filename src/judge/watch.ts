@@ -77,6 +77,7 @@ export function asOf<Stored extends Watchable>(
   const awaited = judgement.isSettled ? [] : judgement.jobs.filter((job) => !isReplaced(job));
   const records = awaited.map((job) => watchOf(job, watches));
   const ends = records.filter((watch) => !isWatched(watch, now)).map(({ until }) => until ?? judgement.lastSeen);
-  const current = { ...judgement, unwatchedSince: ends.length > 0 ? Math.min(...ends) : null };
-  return { ...current, summary: words(judgement.summary, caveatOf(current)) };
+  // V8 is many times slower to add to a copy that a spread made, and a repo has thousands of flakes.
+  const current = Object.assign({}, judgement, { unwatchedSince: ends.length > 0 ? Math.min(...ends) : null });
+  return Object.assign(current, { summary: words(judgement.summary, caveatOf(current)) });
 }

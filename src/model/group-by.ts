@@ -12,5 +12,10 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
 
 /** The first item of each key, in their order. */
 export function firstOfEach<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Item[] {
-  return [...groupBy(items, keyOf).values()].flatMap((same) => same.slice(0, 1));
+  const firsts = new Map<Key, Item>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!firsts.has(key)) firsts.set(key, item);
+  }
+  return [...firsts.values()];
 }

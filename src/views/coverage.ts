@@ -87,7 +87,7 @@ export async function withCoverage<Row extends FlakeRow>(
   const repoIds = [...new Set(all.map(({ repoId }) => repoId))];
   const [issues, watches, notes, open] = await Promise.all([
     loadIssuesOf(db, ids).then((found) => groupBy(found, ({ id }) => id)),
-    loadWatches(db, repoIds, at, [...jobs]).then((found) => groupBy(found, ({ repoId }) => repoId)),
+    loadWatches(db, repoIds, at, [...jobs]).then((found) => groupBy(found, ({ job }) => job)),
     loadFilingNotes(db, ids).then((found) => groupBy(found, ({ flakeId }) => flakeId)),
     publicTrackers(db),
   ]);
@@ -112,9 +112,12 @@ export async function withCoverage<Row extends FlakeRow>(
     if (!settings) return [];
     const tracker = trackerKeyOf(settings);
     const isHere = (each: { tracker: string }): boolean => each.tracker === tracker;
-    const judgement = asOf(row, watches.get(row.repoId) ?? [], at);
+    const watched = row.jobs.flatMap((job) => watches.get(job) ?? []).filter(({ repoId }) => repoId === row.repoId);
+    const judgement = asOf(row, watched, at);
     const facts = {
-      ...{ judgement, config: settings.issues, now: at },
+      judgement,
+      config: settings.issues,
+      now: at,
       failures: failures.get(row.id) ?? [],
       linked: distinct(issues.get(row.id)?.filter(isHere) ?? []),
       company: { lead: lead ? { id: lead.id, issue: lead.issue?.number ?? null } : null },

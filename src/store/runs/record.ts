@@ -96,5 +96,5 @@ export async function loadMergedRuns(db: Db, repoId: number): Promise<MergedRun[
   );
   const firstTested = new Map(rows.map(({ id, at }) => [id, at]));
   const found = await selectRuns(db, sql`select unnest(${bigints(firstTested.keys())})`);
-  return found.map((run) => ({ ...run, firstTestedAt: firstTested.get(run.id) ?? run.startedAt }));
+  return found.map((run) => ({ firstTestedAt: firstTested.get(run.id) ?? run.startedAt, ...run }));
 }
