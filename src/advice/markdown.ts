@@ -9,16 +9,26 @@ import { inlinesOf, isEmpty } from './document.js';
 
 const MAX_QUOTE_LENGTH = 300;
 
-/** In a `comment`, no link leaves a backlink on what it names. A `terminal` has no links, and spells out a run's address. */
-export type MarkdownOptions = TextOptions & { medium?: 'comment' | 'terminal' };
+/**
+ * In a `comment`, no link leaves a backlink on what it names. A `terminal` has no links, and spells out a run's address.
+ * `spans` keeps what has been set as code, since looking for secrets is most of the work for a long list.
+ */
+export type MarkdownOptions = TextOptions & { medium?: 'comment' | 'terminal'; spans?: Map<string, string> };
+
+function span(text: string, maxLength: number, { spans }: MarkdownOptions): string {
+  const key = `${maxLength} ${text}`;
+  const printed = spans?.get(key) ?? code(text, maxLength);
+  spans?.set(key, printed);
+  return printed;
+}
 
 function printInline(inline: Inline, options: MarkdownOptions): string {
   const { medium, sources, config } = options;
   if (typeof inline === 'string') return inline;
-  if ('quote' in inline) return code(inline.quote, MAX_QUOTE_LENGTH);
+  if ('quote' in inline) return span(inline.quote, MAX_QUOTE_LENGTH, options);
   if ('badge' in inline) return inline.tone === 'bad' && medium !== 'terminal' ? `**${inline.badge}**` : inline.badge;
   if ('run' in inline) {
-    const [job, { page }] = [code(inline.run.job, MAX_JOB_LENGTH), linksOf(sources, inline.run)];
+    const [job, { page }] = [span(inline.run.job, MAX_JOB_LENGTH, options), linksOf(sources, inline.run)];
     return medium === 'terminal' ? `${job} <${page}>` : link(job, page);
   }
   if ('issue' in inline) {

@@ -192,13 +192,23 @@ function itemOf(record: SpecRecord, reason: QuarantineReason, evidence: Quaranti
   const { failures = 0, executions = 0 } = flake.byJob.find((each) => each.job === job) ?? {};
   return [
     {
-      ...{ job, name, suite, reason, declaredAt, failures, executions, lastFailure, flakeId },
-      ...lookalikesOf(record, evidence),
-      ...{ prsBlocked: flake.prsBlocked, minutesLost: flake.minutesLost, approved: false },
+      job,
+      name,
+      suite,
+      reason,
+      declaredAt,
+      failures,
+      executions,
+      lastFailure,
+      flakeId,
+      prsBlocked: flake.prsBlocked,
+      minutesLost: flake.minutesLost,
+      approved: false,
       id: `${job}:${record.testId}`,
       confined: reason !== 'flaky' || flake.confinedTo !== null,
       sourceUrl: declaredAt && lastFailure.base && sourceUrl(evidence.repo, lastFailure.base, declaredAt),
       issue: flake.issue,
+      ...lookalikesOf(record, evidence),
     },
   ];
 }
@@ -209,7 +219,11 @@ function leftOutOf(omitted: [SpecRecord, Omission][], { flakes }: QuarantineEvid
   omitted.sort(([a, x], [b, y]) => order.indexOf(x) - order.indexOf(y) || compareText(a.name + a.job, b.name + b.job));
   return [...groupBy(omitted, ([{ name }]) => name).values()].flatMap((ofSpec) =>
     ofSpec.slice(0, 1).map(([{ name, flakeId }, reason]) => ({
-      ...{ name, reason, flakeId, why: OMISSIONS[reason], issue: flakes.get(flakeId)?.issue ?? null },
+      name,
+      reason,
+      flakeId,
+      why: OMISSIONS[reason],
+      issue: flakes.get(flakeId)?.issue ?? null,
       jobs: [...new Set(ofSpec.flatMap(([{ job }, why]) => (why === reason ? job : [])))],
     })),
   );

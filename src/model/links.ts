@@ -1,5 +1,6 @@
 /** Also escapes what `encodeURIComponent` leaves, so that the result is safe inside a Markdown link. */
 export function encodePath(path: string): string {
+  if (/^[\w./-]*$/.test(path)) return path;
   const encode = (segment: string): string =>
     encodeURIComponent(segment.toWellFormed()).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
   return path.split('/').map(encode).join('/');

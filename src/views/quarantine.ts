@@ -14,6 +14,7 @@ import {
   reposWithJob,
   runsById,
   specRecords,
+  withoutBareSuspects,
 } from '../store/queries/quarantine.js';
 import { findRepoId } from '../store/repos.js';
 import { findPull } from '../store/tracker/pulls.js';
@@ -70,16 +71,13 @@ export async function quarantine(context: Context, query: QuarantineQuery): Prom
   const skips = await skipsIn(context, { repoId, branch, job });
   const listable = records.filter(({ isProven, stillFailing }) => isProven || stillFailing);
   const named = tests.filter(({ name }) => platformRules.some((rule) => rule.name?.test(name)));
+  const flakeIds = new Set([...records, ...skips].flatMap(({ flakeId }) => flakeId ?? []));
   const [runs, flakes, longerNames, cites, tested] = await Promise.all([
     runsById(
       db,
       listable.map(({ lastRunId }) => lastRunId),
     ),
-    knownFlakes(
-      context,
-      [...records, ...skips].map(({ flakeId }) => flakeId),
-      ['byJob'],
-    ),
+    withoutBareSuspects(db, repoId, [...flakeIds]).then((ids) => knownFlakes(context, ids, ['byJob'])),
     namesEndingIn(
       db,
       repo,

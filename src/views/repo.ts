@@ -49,7 +49,7 @@ export function printed<View extends { repo: string }>(
   view: View,
   layOut: (view: View, options: TextOptions) => AdviceDocument,
 ): Printed<View> {
-  const options = textOptions(context, view.repo);
+  const options = { ...textOptions(context, view.repo), spans: new Map<string, string>() };
   const document = layOut(view, options);
   const text = printMarkdown(document, { ...options, medium: 'terminal' });
   return { ...view, document, text, markdown: printMarkdown(document, options) };

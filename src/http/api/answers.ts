@@ -161,9 +161,9 @@ export const answers: AddOperation[] = [
     async answer({ context, site, query }) {
       const view = await quarantine(context, query);
       const items = view.items.map((item) => ({
+        links: { flake: linksTo(site, 'flakes', item.flakeId).self },
         ...item,
         lastFailure: presentRunRef(site, item.lastFailure),
-        links: { flake: linksTo(site, 'flakes', item.flakeId).self },
       }));
       return { ...view, items, next: null, ginkgoCommand: templateFor(view.commands, null) ?? null };
     },

@@ -41,7 +41,7 @@ function listLink({ base }: Site, collection: Collection, filter: string, value:
 }
 
 export function presentRunRef(site: Site, view: RunRef): z.output<typeof runRef> {
-  return { ...view, url: linksOf(site.sources, view).page };
+  return { url: linksOf(site.sources, view).page, ...view };
 }
 
 export function presentFailure(site: Site, view: Omit<FailureItem, 'namesNoCause'>): z.output<typeof failure> {

@@ -8,6 +8,7 @@ import { type Db, queryRows } from '../db.js';
 import { authorIn, runRefColumns } from '../runs/refs.js';
 import { runs } from '../schema/runs.js';
 import { bigints, texts, timestamp } from '../sql.js';
+import { FLAKES_WITH_LINKS } from '../tracker/links.js';
 import { escapeLike, isAmong } from './filters.js';
 
 export type RecordFilter = { repoId: number; job: string | null; since: Instant };
@@ -21,16 +22,20 @@ export function specRecords(db: Db, { repoId, job, since }: RecordFilter): Promi
     job === null ? sql`f.repo_id = ${repoId} and f.started_at >= ${start}` : sql`f.run_id = any (array(${ofJob}))`;
   const ranIt = (run: SQL): SQL => sql`${run}.result in ('success', 'failure', 'error') and record.test_id = any (
     (select test_ids from test_sets where id = ${run}.set_id)::int[])`;
+  // Each `offset 0` has its subquery worked out once and as written, so that no details go through a sort.
   const query = sql`
       with shown as (
-        select f.id, f.flake_id collate "C", f.test_id, f.run_id, f.started_at, f.status, f.details is not null as detailed,
+        select f.id, f.flake_id collate "C", f.test_id, f.run_id, f.started_at, f.status, f.detailed,
           count(*) over (partition by f.run_id, f.flake_id collate "C") <= ${MAX_SPECS_AT_ONCE} as lone
-        from failures f where ${scope} and f.test_id is not null
+        from (
+          select id, flake_id, test_id, run_id, started_at, status, details is not null as detailed
+          from failures f where ${scope} and f.test_id is not null offset 0) f
       ), hit as (
         select shown.*, r.job collate "C", r.branch collate "C", k.verdict collate "C",
           case when lone then (select attribution from attributions where run_id = r.id and flake_id = k.id) end as attribution
         from shown join flakes k on k.id = shown.flake_id collate "default" and k.repo_id = ${repoId},
           lateral (select id, job, branch from runs where id = shown.run_id offset 0) r
+        offset 0
       ), record as materialized (
         select flake_id collate "default", case when lone or verdict = 'broken' then test_id end as test_id,
           job collate "default", branch collate "default", verdict, max(started_at) as last_failed_at,
@@ -63,6 +68,18 @@ export function specRecords(db: Db, { repoId, job, since }: RecordFilter): Promi
     await tx.execute(sql`set local jit = off`);
     return queryRows<SpecRecord>(tx, query);
   });
+}
+
+/** These flakes, less the suspects that no issue can speak for. Such a one is left out as unproven, whatever its judgement. */
+export async function withoutBareSuspects(db: Db, repoId: number, flakeIds: string[]): Promise<string[]> {
+  const bare = await queryRows<{ id: string }>(
+    db,
+    sql`select id from flakes where repo_id = ${repoId} and verdict = 'suspect' and merged_into is null
+        and id in (select unnest(${texts(flakeIds)})) and id not in (${FLAKES_WITH_LINKS})
+        and id not in (select jsonb_object_keys(by_follower) from leads where repo_id = ${repoId})`,
+  );
+  const left = new Set(bare.map(({ id }) => id));
+  return flakeIds.filter((id) => !left.has(id));
 }
 
 export async function runsById(db: Db, ids: number[]): Promise<Map<number, RunRef>> {
