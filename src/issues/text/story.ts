@@ -76,8 +76,23 @@ function subjectOf(report: FlakeReport, { name, details }: StoredFailure): Faili
   return details?.framework === 'go' ? 'go-test' : 'test';
 }
 
+/**
+ * An issue is refreshed before the newest run's logs are read. If an explained run of merged code has the same error,
+ * that one is quoted, so that the error and the findings name the same pods.
+ */
+function explainedLike(chosen: StoredFailure, { samples, explanation }: FlakeReport): StoredFailure {
+  const hasFindings = ({ id }: StoredFailure): boolean =>
+    explanation?.failures.some((each) => each.id === id && each.explanation.findings.length > 0) ?? false;
+  const isAlike = ({ name, location, message, run }: StoredFailure): boolean =>
+    run.pulls.length === 0 &&
+    name === chosen.name &&
+    location === chosen.location &&
+    shortError(message) === shortError(chosen.message);
+  return samples.find((sample) => hasFindings(sample) && isAlike(sample)) ?? chosen;
+}
+
 export function storyOf(report: FlakeReport): Story {
-  const sample = chooseSample(report);
+  const sample = explainedLike(chooseSample(report), report);
   const { verdict, breakage } = report.judgement;
   return { ...report, sample, subject: subjectOf(report, sample), breakage: verdict === 'broken' ? breakage : null };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { namedRecurrencesOf } from '../../../src/explain/history/recurrence.js';
 import { renderIssue } from '../../../src/issues/text/index.js';
-import { options, report, run, SPEC, sample } from './reports.js';
+import { details, options, report, run, SPEC, sample } from './reports.js';
 
 const merged = (id: number) => run(id, { pulls: [] });
 const explained = (of: ReturnType<typeof run>, finding: object) => ({
@@ -25,6 +25,16 @@ test.each([
   expect(bodyOf(shown, runs.map(withNewLine))).toMatch(
     new RegExp(`\`pod-${quoted}\`.* The same new line in ${runs.length} of ${runs.length} explained failures\\.`),
   );
+});
+
+test.each([
+  ['the same error is shown', sample(1).message, 'e2e-1'],
+  ['another error is not shown', 'the quota is exceeded', 'e2e-2'],
+])('while the newest run is unexplained, an earlier one with %s', (_, message, namespace) => {
+  const failed = (id: number) => ({ run: merged(id), details: details({ namespace: `e2e-${id}` }) });
+  const samples = [sample(2, failed(2)), sample(1, { ...failed(1), message })];
+  const explanation = { failures: [withNewLine(merged(1))], background: null };
+  expect(renderIssue({ ...report(samples), explanation }, options()).body).toContain(namespace);
 });
 
 test('apart from its finding, a line that recurs is named', () => {
