@@ -35,7 +35,8 @@ const fillQuota = () =>
 
 test('of many green runs a few are read, and the others pass no test', async () => {
   upload(50);
-  expect((await fill()).ingested).toBe(50);
+  // These short build ids hold no time, so a run that is still being read is taken to have begun at `since`.
+  expect((await backfill(world.context, { since: world.now - 11 * DAY })).ingested).toBe(50);
   const read = await readInFull();
   expect([read[19], read.length]).toEqual([19, downloads()]);
   expect(read.length).toBeGreaterThan(20);
