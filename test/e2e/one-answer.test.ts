@@ -177,7 +177,7 @@ describe('after a fix', () => {
     await project.pass(3);
     const { id, progress, resolution, fix } = await flakeOf(FERRY);
     expect([progress.passes, resolution.passesSince, fix.cleanRuns]).toEqual([20, 20, 18]);
-    expect(await textOf(`/flakes/${id}`)).toMatch(/20 passes since it last failed.*18 had the fix/);
+    expect(await textOf(`/flakes/${id}`)).toMatch(/20 passes since it last failed.*passed 18 runs with the fix/);
   });
 
   test('passes with the fix are not said to follow a later failure that lacked it', async () => {
