@@ -80,7 +80,7 @@ export function fixOutcome(judgement: BriefJudgement, since: SinceClosing, now: 
     );
   const hasPassed = (resolution?.kind === 'passes' || resolution?.kind === 'breakage-ended') && cleanRuns > 0;
   if (hasPassed && hasGoneQuiet(judgement, now) === 'yes')
-    return as('held', 'The fix worked', `It has passed ${count(cleanRuns, 'run')} with the fix.`);
+    return as('held', 'The fix worked', `In all, it has passed ${count(cleanRuns, 'run')} with the fix.`);
   const doubt =
     (isInDoubt && `It failed again on ${day(lastSeen)}, but nothing proves a flake on code that has the fix.`) ||
     ((unwatchedSince !== null || progress.hasGap) && 'Some runs of its jobs have not been read.');

@@ -16,7 +16,7 @@ function outcomeOf(text: string, history = {}) {
 
 test.each([
   ['too few passes', `${FLAKE} P@fix*5 +1d`, /^The fix holds so far: .*: 5 of 20; about four more days\.$/],
-  ['enough passes', `${FLAKE} P@fix*20`, /^The fix worked: It has passed 20 runs with the fix/],
+  ['enough passes', `${FLAKE} P@fix*20`, /^The fix worked: In all, it has passed 20 runs with the fix/],
   ['green runs that did not run the test', `${FLAKE} A@fix G`, /: 0 of 20\.$/],
   ['a failure on an old base', `${FLAKE} P@fix*3 R1@old`, /^The fix holds so far.*: 3 of/],
   ['enough passes, and then one on an old base', `${FLAKE} P@fix*90 R1@old`, /^The fix worked: It has passed 90 runs/],
