@@ -104,15 +104,11 @@ async function idle() {
   await repo.close();
 }
 
+/** Two weeks of runs, and the allowance of a workflow's own token. */
+const UNREAD_FORTNIGHT = { runs: 140, from: START - 13.9 * DAY, until: START - HOUR, rateLimit: 1000 };
+
 async function sync() {
-  const repo = await startRepo({
-    workflows: 10,
-    runs: 140,
-    from: START - 13.9 * DAY,
-    until: START - HOUR,
-    jobs: 2,
-    rateLimit: 1000,
-  });
+  const repo = await startRepo({ ...UNREAD_FORTNIGHT, workflows: 10, jobs: 2 });
   for (let pass = 1; pass <= 3; pass++, repo.clock.now += HOUR + MINUTE) {
     await syncOnce(repo.newProcess());
     const { all, today } = await repo.read();
@@ -124,14 +120,7 @@ async function sync() {
 }
 
 async function firstBackfill() {
-  const repo = await startRepo({
-    workflows: 2,
-    runs: 140,
-    from: START - 13.9 * DAY,
-    until: START - HOUR,
-    jobs: 7,
-    rateLimit: 1000,
-  });
+  const repo = await startRepo({ ...UNREAD_FORTNIGHT, workflows: 2, jobs: 7 });
   const { fake, clock } = repo;
   let first: { today: number } | undefined;
   async function wait(ms: number) {

@@ -2,7 +2,7 @@ import type { Coverage } from '../issues/coverage.js';
 import type { FixOutcome } from '../issues/fix.js';
 import { isInForce } from '../issues/quarantine.js';
 import { STAGE_NAMES, STAGES, type Stage } from '../issues/stage.js';
-import { issueReference } from '../issues/text/citations.js';
+import { citePull, issueReference } from '../issues/text/citations.js';
 import { cut } from '../issues/text/inert.js';
 import type { TextOptions } from '../issues/text/options.js';
 import type { BriefJudgement } from '../model/judgement.js';
@@ -12,7 +12,7 @@ import { DAY, type Instant } from '../model/time.js';
 import type { AdviceDocument, FlakeNote, Text } from './document.js';
 import { commitOf, flakeLink, joined, listing, text, verdictBadge } from './document.js';
 import { printMarkdown } from './markdown.js';
-import { pullOf, workOn } from './work.js';
+import { workOn } from './work.js';
 
 const WEEK = 7 * DAY;
 const MAX_NAME_LENGTH = 200;
@@ -42,7 +42,7 @@ function isOnBoard(flake: BoardFlake, now: Instant): boolean {
 }
 
 function describeEnding({ repo, stage, fix }: BoardFlake): Text {
-  const merged = fix && (fix.pull === null ? commitOf(repo, fix.commit) : pullOf(repo, fix.pull));
+  const merged = fix && (fix.pull === null ? commitOf(repo, fix.commit) : citePull(repo, fix.pull));
   if (stage === 'done')
     return fix?.state === 'held' ? text`fixed by ${merged}, which has held` : 'it has stopped failing';
   if (fix?.state === 'failed') return text`back after ${merged}`;

@@ -1,3 +1,4 @@
+import { citePull } from '../issues/text/citations.js';
 import { suspectCommits } from '../judge/suspect-commits.js';
 import { compareUrl } from '../model/links.js';
 import { clauses, count, day, duration, minute, percent, words } from '../model/phrases.js';
@@ -16,7 +17,7 @@ import {
   verdictBadge,
 } from './document.js';
 import type { Figures, Listed, QuarantinedFlake, Report, ReportedFlake } from './report.js';
-import { describeApproval, pullOf, workOn } from './work.js';
+import { describeApproval, workOn } from './work.js';
 
 const JOBS_SHOWN = 40;
 
@@ -58,7 +59,7 @@ function trendOf({ now, before }: Report): Block {
 function describeFix({ fix, repo }: ReportedFlake): Text {
   if (!fix) return 'it has stopped failing';
   const { at, heldAt, pull, title, detail } = fix;
-  const merged = text`fixed${pull !== null && text` by ${pullOf(repo, pull)}`} on ${day(at)}`;
+  const merged = text`fixed${pull !== null && text` by ${citePull(repo, pull)}`} on ${day(at)}`;
   if (heldAt !== null) return text`${merged}, and the fix has held: ${count(fix.cleanRuns, 'run')} with it passed`;
   if (fix.state !== 'needs-backport') return text`${merged}. ${title}. ${detail.replace(/\.$/, '')}`;
   return text`${merged}, but it still fails on ${joined(', ', fix.needsBackport.map(quote))}`;

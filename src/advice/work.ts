@@ -1,4 +1,4 @@
-import { QUIET_GITHUB } from '../issues/text/citations.js';
+import { citePull } from '../issues/text/citations.js';
 import type { IssueLink } from '../model/issue.js';
 import { day, words } from '../model/phrases.js';
 import type { FlakeQuarantine } from '../model/quarantine.js';
@@ -8,16 +8,10 @@ import { joined, quote, text } from './document.js';
 /** Anyone can open a PR that claims a fix. */
 const PULLS_NAMED = 3;
 
-/** It leaves no backlink where the text is pasted. */
-export const pullOf = (repo: string, number: number): Text => ({
-  url: `${QUIET_GITHUB}/${repo}/pull/${number}`,
-  label: `PR ${number}`,
-});
-
 /** Who is at work on a flake's open issue, and in which PR. It mentions nobody. */
 export function workOn({ repo, issue }: { repo: string; issue: IssueLink | null }): Text {
   if (issue?.state !== 'open') return null;
-  const pulls = issue.openFixes.slice(0, PULLS_NAMED).map((number) => pullOf(repo, number));
+  const pulls = issue.openFixes.slice(0, PULLS_NAMED).map((number) => citePull(repo, number));
   return joined('; ', [
     issue.assignees.length > 0 && text`assigned to ${joined(', ', issue.assignees.map(quote))}`,
     pulls.length > 0 && text`fix open in ${joined(', ', pulls)}`,

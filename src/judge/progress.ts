@@ -122,9 +122,10 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
   const hasFix = testedFix ? holdsFix(testedFix, executions) : () => false;
   const [withFix, withoutFix] = [counted.filter(hasFix), bearing.filter((each) => !hasFix(each))];
   const neededWithFix = lastFailure(withoutFix) < 0 ? null : neededAt(rateIn(withoutFix));
+  const cleanWithFix = sinceFailure(withFix);
   const provenAt = Math.min(
-    reachedAt(sinceFailure(withFix), neededWithFix ?? Infinity) ?? Infinity,
-    Math.max(goneAt, reachedAt(sinceFailure(withFix), 1) ?? Infinity),
+    reachedAt(cleanWithFix, neededWithFix ?? Infinity) ?? Infinity,
+    Math.max(goneAt, reachedAt(cleanWithFix, 1) ?? Infinity),
   );
   return {
     ...{ lastFailedAt, passes, needed, hasGap, ...progress },
@@ -134,7 +135,7 @@ export function progressOf(executions: readonly Execution[], circumstances: Circ
           commit: testedFix.fix.commit,
           compared: Object.keys(testedFix.fix.standings).length,
           since: withFix[lastFailure(withFix)]?.run.startedAt ?? testedFix.fix.at,
-          passes: passesSinceFailure(withFix),
+          passes: rateOf(cleanWithFix).executions,
           needed: neededWithFix,
           ...(provenAt < Infinity && { provenAt }),
           branches: [...new Set(withFix.map(({ run }) => run.branch))],

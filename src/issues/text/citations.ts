@@ -15,8 +15,14 @@ export function runLink(run: RunRef, { sources }: TextOptions, label = code(run.
   return link(label, linksOf(sources, run).page);
 }
 
+export const citePull = (repo: string, number: number): { url: string; label: string } => ({
+  url: `${QUIET_GITHUB}/${repo}/pull/${number}`,
+  label: `PR ${number}`,
+});
+
 export function pullLink(number: number, repo: string): string {
-  return link(`PR ${number}`, `${QUIET_GITHUB}/${repo}/pull/${number}`);
+  const { label, url } = citePull(repo, number);
+  return link(label, url);
 }
 
 export function quietIssueLink({ repo, number }: { repo: string; number: number }): string {
